@@ -1,0 +1,1 @@
+//! Models into a character that is ready to play.

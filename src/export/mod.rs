@@ -1,0 +1,1 @@
+//! A [`Model`](crate::model::Model) into a file, one format a module.

@@ -1,0 +1,7 @@
+//! Throng animates and draws very large crowds.
+
+pub mod bake;
+pub mod export;
+pub mod import;
+pub mod limits;
+pub mod model;

@@ -1,0 +1,59 @@
+//! The largest inputs that Throng takes. Past one, it refuses and gives the value and the limit.
+
+use std::fmt;
+
+/// A named upper bound.
+#[derive(Clone, Copy, Debug)]
+pub struct Limit {
+    what: &'static str,
+    pub most: u64,
+}
+
+pub const FILE_BYTES: Limit = Limit::new("bytes in a file", 1 << 30);
+pub const NODES: Limit = Limit::new("nodes in a model", 65_535);
+pub const JOINTS: Limit = Limit::new("joints in a character", 16_384);
+pub const VERTICES: Limit = Limit::new("vertices in a model", 5_000_000);
+pub const TRIANGLES: Limit = Limit::new("triangles in a model", 20_000_000);
+pub const MORPH_TARGETS: Limit = Limit::new("morph targets in a mesh", 1_024);
+pub const MORPH_DELTAS: Limit = Limit::new("morph deltas in a model", 32_000_000);
+pub const KEY_VALUES: Limit = Limit::new("key values in a model's clips", 128_000_000);
+pub const CLIP_SECONDS: Limit = Limit::new("seconds in a clip", 3_600);
+pub const IMAGE_SIDE: Limit = Limit::new("pixels along an image's side", 16_384);
+pub const IMAGE_PIXELS: Limit = Limit::new("pixels in a model's images", 1 << 29);
+pub const NESTING: Limit = Limit::new("levels of nesting", 256);
+pub const MATERIALS: Limit = Limit::new("materials in a character", 65_535);
+pub const CHARACTERS: Limit = Limit::new("characters in a scene", 10_000_000);
+pub const SLOTS: Limit = Limit::new("slots in a wardrobe", 16);
+pub const SLOT_OPTIONS: Limit = Limit::new("options in a slot", 255);
+pub const TINTS: Limit = Limit::new("tints of a character", 8);
+pub const TINT_COLORS: Limit = Limit::new("colours in a tint", 256);
+pub const THREADS: Limit = Limit::new("threads", 1_024);
+
+/// Influences kept per vertex. Weaker ones are dropped with a warning.
+pub const INFLUENCES: usize = 8;
+
+impl Limit {
+    const fn new(what: &'static str, most: u64) -> Self {
+        Self { what, most }
+    }
+
+    pub fn check(self, value: impl TryInto<u64>) -> Result<(), Exceeded> {
+        let value = value.try_into().unwrap_or(u64::MAX);
+        if value <= self.most { Ok(()) } else { Err(Exceeded { limit: self, value }) }
+    }
+}
+
+/// A value past its [`Limit`].
+#[derive(Clone, Copy, Debug)]
+pub struct Exceeded {
+    limit: Limit,
+    value: u64,
+}
+
+impl fmt::Display for Exceeded {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}; the limit is {}", self.value, self.limit.what, self.limit.most)
+    }
+}
+
+impl std::error::Error for Exceeded {}

@@ -1,0 +1,142 @@
+//! The plain evaluator: the definition of a right pose, written for reading and not for speed.
+
+use glam::{Affine3A, Mat3A, Quat, Vec3, Vec3A, Vec4};
+
+use super::{Clip, Model, Primitive, Property, Transform, smooth_normals};
+
+/// The local transform and morph weights of every node of a model.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pose {
+    pub parent_from_nodes: Vec<Transform>,
+    pub weights: Vec<Vec<f32>>,
+}
+
+/// The vertices of one primitive in model space, in the file's order.
+#[derive(Clone, Debug)]
+pub struct PosedPrimitive {
+    pub node: usize,
+    pub primitive: usize,
+    pub positions: Vec<Vec3>,
+    pub normals: Vec<Vec3>,
+}
+
+impl Pose {
+    pub fn rest(model: &Model) -> Self {
+        Self {
+            parent_from_nodes: model.nodes.iter().map(|node| node.rest).collect(),
+            weights: model.nodes.iter().map(|node| node.weights.clone()).collect(),
+        }
+    }
+
+    /// The rest pose, with whatever `clip` drives taken at `time`.
+    pub fn sample(model: &Model, clip: &Clip, time: f32) -> Self {
+        let mut pose = Self::rest(model);
+        for track in &clip.tracks {
+            let local = &mut pose.parent_from_nodes[track.node];
+            match track.property {
+                Property::Translation => local.translation = track.sample_vec3(time),
+                Property::Rotation => local.rotation = track.sample_rotation(time),
+                Property::Scale => local.scale = track.sample_vec3(time),
+                Property::Weights => track.sample(time, &mut pose.weights[track.node]),
+            }
+        }
+        pose
+    }
+
+    /// Moves `amount` of the way to `other` in local space, rotations by the short arc.
+    pub fn mix(&mut self, other: &Self, amount: impl Fn(usize) -> f32) {
+        for (node, ours) in self.parent_from_nodes.iter_mut().enumerate() {
+            let (theirs, t) = (other.parent_from_nodes[node], amount(node));
+            ours.translation = ours.translation.lerp(theirs.translation, t);
+            ours.rotation = ours.rotation.lerp(theirs.rotation, t);
+            ours.scale = ours.scale.lerp(theirs.scale, t);
+            for (weight, target) in self.weights[node].iter_mut().zip(&other.weights[node]) {
+                *weight += (target - *weight) * t;
+            }
+        }
+    }
+
+    /// The weighted mean in local space. Each rotation takes the short arc to the sum before it.
+    /// The weights sum to 1.
+    pub fn blend(poses: &[(Self, f32)]) -> Self {
+        let mut mean = poses[0].0.clone();
+        for (node, local) in mean.parent_from_nodes.iter_mut().enumerate() {
+            let (mut translation, mut rotation, mut scale) = (Vec3::ZERO, Vec4::ZERO, Vec3::ZERO);
+            mean.weights[node].fill(0.0);
+            for (pose, share) in poses {
+                let theirs = pose.parent_from_nodes[node];
+                let turn = Vec4::from(theirs.rotation);
+                translation += theirs.translation * *share;
+                rotation += turn * if rotation.dot(turn) < 0.0 { -share } else { *share };
+                scale += theirs.scale * *share;
+                for (sum, weight) in mean.weights[node].iter_mut().zip(&pose.weights[node]) {
+                    *sum += weight * share;
+                }
+            }
+            *local = Transform { translation, rotation: Quat::from_vec4(rotation).normalize(), scale };
+        }
+        mean
+    }
+
+    pub fn model_from_nodes(&self, model: &Model) -> Vec<Affine3A> {
+        let mut model_from_nodes = vec![Affine3A::IDENTITY; model.nodes.len()];
+        for node in model.parents_first() {
+            let model_from_parent =
+                model.nodes[node].parent.map_or(Affine3A::IDENTITY, |parent| model_from_nodes[parent]);
+            model_from_nodes[node] = model_from_parent * self.parent_from_nodes[node].to_affine();
+        }
+        model_from_nodes
+    }
+
+    /// Every primitive that the model shows, morphed and then skinned.
+    pub fn deform(&self, model: &Model) -> Vec<PosedPrimitive> {
+        let model_from_nodes = self.model_from_nodes(model);
+        let mut posed = Vec::new();
+        for (index, node, mesh) in model.mesh_nodes() {
+            for (number, primitive) in mesh.primitives.iter().enumerate() {
+                let (mut positions, mut normals) = morph(primitive, &self.weights[index]);
+                for (vertex, (position, normal)) in positions.iter_mut().zip(&mut normals).enumerate() {
+                    let mut model_from_mesh = model_from_nodes[index];
+                    if let (Some(skin), Some(influences)) = (node.skin, primitive.influences.get(vertex)) {
+                        model_from_mesh = Affine3A::ZERO;
+                        for (joint, weight) in influences.iter() {
+                            let joint = model.skins[skin].joints[joint];
+                            let matrix = model_from_nodes[joint.node] * joint.joint_from_mesh;
+                            model_from_mesh.matrix3 += matrix.matrix3 * weight;
+                            model_from_mesh.translation += matrix.translation * weight;
+                        }
+                    }
+                    *position = model_from_mesh.transform_point3(*position);
+                    *normal = transform_normal(model_from_mesh.matrix3, *normal);
+                }
+                posed.push(PosedPrimitive { node: index, primitive: number, positions, normals });
+            }
+        }
+        posed
+    }
+}
+
+fn morph(primitive: &Primitive, weights: &[f32]) -> (Vec<Vec3>, Vec<Vec3>) {
+    let (mut positions, mut normals) = (primitive.positions.clone(), primitive.normals.clone());
+    for (deltas, &weight) in primitive.targets.iter().zip(weights) {
+        for delta in deltas {
+            positions[delta.vertex as usize] += delta.position * weight;
+            if let Some(normal) = normals.get_mut(delta.vertex as usize) {
+                *normal += delta.normal * weight;
+            }
+        }
+    }
+    if normals.is_empty() {
+        normals = smooth_normals(&positions, &primitive.indices);
+    }
+    (positions, normals)
+}
+
+/// A unit normal carried through `matrix`: right under non-uniform scale, outward under a mirror,
+/// and still finite where the matrix collapses.
+pub fn transform_normal(matrix: Mat3A, normal: Vec3) -> Vec3 {
+    let Mat3A { x_axis: x, y_axis: y, z_axis: z } = matrix;
+    let cofactors = Mat3A::from_cols(y.cross(z), z.cross(x), x.cross(y));
+    let outward = if matrix.determinant() < 0.0 { -1.0 } else { 1.0 };
+    (cofactors * Vec3A::from(normal) * outward).normalize_or(Vec3A::Y).into()
+}

@@ -1,0 +1,108 @@
+use glam::{Affine2, Vec3, Vec4};
+
+/// A glTF metallic-roughness material. Colours are linear.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Material {
+    pub name: String,
+    pub base_color: Vec4,
+    pub metallic: f32,
+    pub roughness: f32,
+    pub emissive: Vec3,
+    pub normal_scale: f32,
+    pub occlusion_strength: f32,
+    pub alpha: AlphaMode,
+    pub double_sided: bool,
+    pub unlit: bool,
+    /// Indexed by [`MapKind`].
+    pub maps: [Option<Map>; MapKind::ALL.len()],
+    /// A separate map whose red channel multiplies alpha, as FBX and OBJ have.
+    pub opacity_map: Option<Map>,
+}
+
+impl Default for Material {
+    /// Matte white: glTF's own default is a metal, which hides the form of an unpainted model.
+    fn default() -> Self {
+        Self {
+            name: String::new(),
+            base_color: Vec4::ONE,
+            metallic: 0.0,
+            roughness: 0.8,
+            emissive: Vec3::ZERO,
+            normal_scale: 1.0,
+            occlusion_strength: 1.0,
+            alpha: AlphaMode::Opaque,
+            double_sided: false,
+            unlit: false,
+            maps: [None; MapKind::ALL.len()],
+            opacity_map: None,
+        }
+    }
+}
+
+impl Material {
+    pub fn map(&self, kind: MapKind) -> Option<&Map> {
+        self.maps[kind as usize].as_ref()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum AlphaMode {
+    Opaque,
+    Mask { cutoff: f32 },
+    Blend,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum MapKind {
+    /// sRGB, with linear alpha.
+    BaseColor,
+    /// Tangent space, green up.
+    Normal,
+    /// Roughness in green, metalness in blue.
+    MetalRough,
+    /// In red.
+    Occlusion,
+    /// sRGB.
+    Emissive,
+}
+
+impl MapKind {
+    pub const ALL: [Self; 5] =
+        [Self::BaseColor, Self::Normal, Self::MetalRough, Self::Occlusion, Self::Emissive];
+}
+
+/// An image and how a material samples it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Map {
+    pub image: usize,
+    /// 0 or 1.
+    pub uv_set: usize,
+    pub image_from_uv: Affine2,
+    /// Along U and V.
+    pub wrap: [Wrap; 2],
+    /// Magnify without filtering.
+    pub nearest: bool,
+}
+
+impl Map {
+    pub fn new(image: usize) -> Self {
+        let wrap = [Wrap::Repeat; 2];
+        Self { image, uv_set: 0, image_from_uv: Affine2::IDENTITY, wrap, nearest: false }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Wrap {
+    Repeat,
+    Clamp,
+    Mirror,
+}
+
+/// RGBA pixels, row by row from the top. Neither side is zero.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Image {
+    pub name: String,
+    pub width: u32,
+    pub height: u32,
+    pub pixels: Vec<[u8; 4]>,
+}

@@ -1,0 +1,101 @@
+use glam::{Vec2, Vec3, Vec4};
+
+use crate::limits::INFLUENCES;
+
+#[derive(Clone, Debug, Default)]
+pub struct Mesh {
+    pub name: String,
+    pub primitives: Vec<Primitive>,
+    /// One per morph target; empty where the file gives a target no name.
+    pub target_names: Vec<String>,
+    /// How many vertices the file lists, where the format indexes positions apart from normals and
+    /// UVs. `None` where the primitives' vertices are the file's own.
+    pub source_vertex_count: Option<usize>,
+}
+
+/// Triangles of one material. Each attribute is empty, or as long as `positions`.
+#[derive(Clone, Debug, Default)]
+pub struct Primitive {
+    pub positions: Vec<Vec3>,
+    /// Of unit length. Empty means flat shading.
+    pub normals: Vec<Vec3>,
+    /// `w` is the sign of the bitangent, `cross(normal, tangent) * w`.
+    pub tangents: Vec<Vec4>,
+    /// The origin is an image's top left corner.
+    pub uv_sets: [Vec<Vec2>; 2],
+    /// Linear, not premultiplied.
+    pub colors: Vec<Vec4>,
+    /// Empty on a primitive that follows its node rigidly.
+    pub influences: Vec<Influences>,
+    /// The file's index of each vertex. Filled when the mesh has a `source_vertex_count`.
+    pub source_vertices: Vec<u32>,
+    /// Three per triangle, counter-clockwise.
+    pub indices: Vec<u32>,
+    pub material: Option<usize>,
+    /// For each target of the mesh, the vertices that it changes, in rising order.
+    pub targets: Vec<Vec<Delta>>,
+}
+
+/// What a morph target at weight 1 adds to one vertex.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Delta {
+    pub vertex: u32,
+    pub position: Vec3,
+    pub normal: Vec3,
+    pub tangent: Vec3,
+}
+
+/// The joints that move a vertex, strongest first. Weights sum to 1; unused places hold zeros.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Influences {
+    /// Indices into the skin's joints.
+    pub joints: [u16; INFLUENCES],
+    pub weights: [f32; INFLUENCES],
+}
+
+impl Influences {
+    pub fn rigid(joint: u16) -> Self {
+        let mut rigid = Self::default();
+        (rigid.joints[0], rigid.weights[0]) = (joint, 1.0);
+        rigid
+    }
+
+    /// Adds up repeated joints, keeps the strongest and renormalises. `None` if no weight is positive.
+    pub fn from_pairs(pairs: impl IntoIterator<Item = (u16, f32)>) -> Option<Self> {
+        let mut merged: Vec<(u16, f32)> = pairs.into_iter().filter(|pair| pair.1 > 0.0).collect();
+        merged.sort_by_key(|pair| pair.0);
+        merged.dedup_by(|next, kept| {
+            let repeated = next.0 == kept.0;
+            if repeated {
+                kept.1 += next.1;
+            }
+            repeated
+        });
+        merged.sort_by(|a, b| b.1.total_cmp(&a.1));
+        merged.truncate(INFLUENCES);
+        let total: f32 = merged.iter().map(|pair| pair.1).sum();
+        let mut influences = Self::default();
+        for (place, &(joint, weight)) in merged.iter().enumerate() {
+            (influences.joints[place], influences.weights[place]) = (joint, weight / total);
+        }
+        (!merged.is_empty()).then_some(influences)
+    }
+
+    /// The `(joint, weight)` pairs in use.
+    pub fn iter(&self) -> impl Iterator<Item = (usize, f32)> + use<> {
+        self.joints.map(usize::from).into_iter().zip(self.weights).take_while(|pair| pair.1 > 0.0)
+    }
+}
+
+/// Area-weighted vertex normals. A vertex that no triangle with an area touches points up.
+pub fn smooth_normals(positions: &[Vec3], indices: &[u32]) -> Vec<Vec3> {
+    // Summed in f64, since the products of tiny or huge edges leave f32's range.
+    let mut sums = vec![glam::DVec3::ZERO; positions.len()];
+    for triangle in indices.as_chunks::<3>().0 {
+        let [a, b, c] = triangle.map(|index| positions[index as usize].as_dvec3());
+        for &index in triangle {
+            sums[index as usize] += (b - a).cross(c - a);
+        }
+    }
+    sums.into_iter().map(|sum| sum.normalize_or(glam::DVec3::Y).as_vec3()).collect()
+}

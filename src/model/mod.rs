@@ -1,0 +1,91 @@
+//! A model as its file describes it: plain data in metres and seconds, Y up.
+//!
+//! Importers build a [`Model`], baking packs it for play, and [`Pose`] evaluates it the slow and
+//! obvious way that every fast path is tested against.
+
+mod clip;
+mod evaluate;
+mod material;
+mod mesh;
+mod transform;
+
+use std::path::PathBuf;
+
+use glam::Affine3A;
+
+pub use clip::{Clip, Interpolation, Property, Track};
+pub use evaluate::{Pose, PosedPrimitive, transform_normal};
+pub use material::{AlphaMode, Image, Map, MapKind, Material, Wrap};
+pub use mesh::{Delta, Influences, Mesh, Primitive, smooth_normals};
+pub use transform::Transform;
+
+#[derive(Clone, Debug, Default)]
+pub struct Model {
+    /// In the file's order, so a parent may follow its child. Nodes that an importer adds come last.
+    pub nodes: Vec<Node>,
+    pub meshes: Vec<Mesh>,
+    pub skins: Vec<Skin>,
+    pub clips: Vec<Clip>,
+    pub materials: Vec<Material>,
+    pub images: Vec<Image>,
+    /// What was wrong with the file and what was done about it, a sentence each.
+    pub repairs: Vec<String>,
+    /// Other files that were read for it: buffers, textures, material libraries.
+    pub dependencies: Vec<PathBuf>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Node {
+    /// May be empty, and may be shared with other nodes.
+    pub name: String,
+    pub parent: Option<usize>,
+    /// `parent_from_node` where no clip says otherwise.
+    pub rest: Transform,
+    /// `None` too for a node outside the file's default scene.
+    pub mesh: Option<usize>,
+    /// With a skin, the joints alone place the mesh and this node's transform is ignored.
+    pub skin: Option<usize>,
+    /// Default morph weights, one per target of `mesh`.
+    pub weights: Vec<f32>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Skin {
+    pub name: String,
+    pub joints: Vec<Joint>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Joint {
+    pub node: usize,
+    /// The inverse bind matrix.
+    pub joint_from_mesh: Affine3A,
+}
+
+impl Model {
+    /// Node indices, depth first. Nodes on a cycle are left out.
+    pub fn parents_first(&self) -> Vec<usize> {
+        let mut children = vec![Vec::new(); self.nodes.len()];
+        let mut stack = Vec::new();
+        for (index, node) in self.nodes.iter().enumerate().rev() {
+            node.parent.map_or(&mut stack, |parent| &mut children[parent]).push(index);
+        }
+        let mut order = Vec::with_capacity(self.nodes.len());
+        while let Some(index) = stack.pop() {
+            order.push(index);
+            stack.append(&mut children[index]);
+        }
+        order
+    }
+
+    /// `node`, then its parent, and so on up to a root.
+    pub fn ancestors(&self, node: usize) -> impl Iterator<Item = usize> + '_ {
+        std::iter::successors(Some(node), |&index| self.nodes[index].parent)
+    }
+
+    /// The nodes that show a mesh, each with its index and that mesh.
+    pub fn mesh_nodes(&self) -> impl Iterator<Item = (usize, &Node, &Mesh)> {
+        let nodes = self.nodes.iter().enumerate();
+        nodes.filter_map(|(index, node)| Some((index, node, &self.meshes[node.mesh?])))
+    }
+}
