@@ -26,7 +26,14 @@ pub const CHARACTERS: Limit = Limit::new("characters in a scene", 10_000_000);
 pub const SLOTS: Limit = Limit::new("slots in a wardrobe", 16);
 pub const SLOT_OPTIONS: Limit = Limit::new("options in a slot", 255);
 pub const TINTS: Limit = Limit::new("tints of a character", 8);
-pub const TINT_COLORS: Limit = Limit::new("colours in a tint", 256);
+pub const TINT_COLORS: Limit = Limit::new("colours in a tint", 16);
+pub const BLENDED_CLIPS: Limit = Limit::new("clips in a blend", 8);
+pub const LAYERS: Limit = Limit::new("layers of a character", 4);
+pub const LIMBS: Limit = Limit::new("IK limbs of a character", 4);
+pub const PARAMETERS: Limit = Limit::new("parameters of a character", 4);
+/// Characters' kinds, crowds, clips, states and events are each numbered in 16 bits.
+pub const NAMED_ITEMS: Limit = Limit::new("entries in one list", 65_535);
+pub const PICTURE_SIDE: Limit = Limit::new("pixels along a picture's side", 16_384);
 pub const THREADS: Limit = Limit::new("threads", 1_024);
 
 /// Influences kept per vertex. Weaker ones are dropped with a warning.

@@ -1,0 +1,92 @@
+//! A clip as whole-rig frames, so that a sample is two rows and a lerp.
+
+use glam::{Quat, Vec4};
+
+use super::{Block, RowLayout, cells, cells_mut};
+
+/// Frames lie where the curves need them, not at one rate: a step is two frames at one time.
+/// A table of even buckets finds the frame, so a character searches once and a track never does.
+#[derive(Clone, Debug)]
+pub struct PackedClip {
+    duration: f32,
+    /// Closed by a copy of the last frame at infinity, so every time has a frame after it.
+    frames: Vec<FrameTime>,
+    rows: Vec<Block>,
+    row_blocks: usize,
+    first_frames: Vec<u32>,
+    buckets_per_second: f32,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct FrameTime {
+    start: f32,
+    inverse_span: f32,
+}
+
+/// The two rows around a time, and how far it lies from the first to the second.
+pub(super) struct Between<'a> {
+    pub from: &'a [Block],
+    pub to: &'a [Block],
+    pub fraction: f32,
+}
+
+impl PackedClip {
+    /// `times` start at 0 and never fall; neighbouring `rows` hold rotations in one hemisphere.
+    pub fn new(times: &[f32], mut rows: Vec<Block>) -> Self {
+        let row_blocks = rows.len() / times.len();
+        rows.extend_from_within(rows.len() - row_blocks..);
+        rows.shrink_to_fit();
+        let duration = times[times.len() - 1];
+        let ends = times[1..].iter().chain([&f32::INFINITY; 2]);
+        let frames = times.iter().chain([&f32::INFINITY]).zip(ends).map(|(&start, &end)| {
+            let inverse_span = (end - start).recip();
+            FrameTime { start, inverse_span: if inverse_span.is_finite() { inverse_span } else { 0.0 } }
+        });
+
+        let buckets = times.len() * 4;
+        let buckets_per_second = Some(buckets as f32 / duration).filter(|rate| rate.is_finite()).unwrap_or(0.0);
+        // Buckets are found by the same rounded product as in `at`, so none starts past its times.
+        let first_frames = (0..=buckets).map(|bucket| {
+            times.partition_point(|time| ((time * buckets_per_second) as usize) < bucket).saturating_sub(1) as u32
+        });
+        let (frames, first_frames) = (frames.collect(), first_frames.collect());
+        Self { duration, frames, rows, row_blocks, first_frames, buckets_per_second }
+    }
+
+    pub fn frame_count(&self) -> usize {
+        self.frames.len() - 1
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(&*self.rows) + size_of_val(&*self.frames) + size_of_val(&*self.first_frames)
+    }
+
+    /// Time clamps to the clip.
+    #[inline(always)]
+    pub(super) fn at(&self, seconds: f32) -> Between<'_> {
+        let seconds = if seconds > 0.0 { seconds.min(self.duration) } else { 0.0 };
+        let mut frame = self.first_frames[(seconds * self.buckets_per_second) as u32 as usize] as usize;
+        while self.frames[frame + 1].start <= seconds {
+            frame += 1;
+        }
+        let FrameTime { start, inverse_span } = self.frames[frame];
+        let (from, to) = self.rows[frame * self.row_blocks..][..2 * self.row_blocks].split_at(self.row_blocks);
+        Between { from, to, fraction: (seconds - start) * inverse_span }
+    }
+
+    /// The same motion as differences from its first frame.
+    pub fn to_additive(&self, layout: RowLayout) -> Self {
+        let mut additive = self.clone();
+        let first = cells(&self.rows[..self.row_blocks]);
+        for row in additive.rows.chunks_mut(self.row_blocks.max(1)) {
+            for (index, (cell, &reference)) in cells_mut(row).iter_mut().zip(first).enumerate() {
+                *cell = if index < layout.rotations * 2 {
+                    (Quat::from_array(reference).conjugate() * Quat::from_array(*cell)).to_array()
+                } else {
+                    (Vec4::from(*cell) - Vec4::from(reference)).to_array()
+                };
+            }
+        }
+        additive
+    }
+}

@@ -1,0 +1,101 @@
+//! Look-at and two-bone IK for eight characters at once. Both rewrite local rotations in the rows.
+
+use fearless_simd::{f32x8, prelude::*};
+use fearless_simd_macros::simd;
+
+use super::lanes::{Matrix, Rotation, Rows, Vector, gather, scatter};
+use super::skeleton::{along_chain, parent_from_joint};
+use super::{Goal, LANES, Limb, Local, LookJoint, Rig};
+
+#[simd]
+pub fn look<S: Simd>(simd: S, rig: &Rig, look: &LookJoint, goals: &[Goal; LANES], rows: &mut Rows) {
+    let (target_in_model, weight) = spread(simd, goals);
+    let target = chain(simd, rig, &look.ancestors, rows).undo_point(target_in_model);
+    let eye = local(simd, rig, look.joint, rows).column(3);
+    let forward = rotation(simd, rig, look.joint, rows).rotate(Vector::splat(simd, look.forward_in_joint));
+    let wanted = Rotation::arc(forward, (target - eye).unit());
+
+    // `w` is the cosine of half the angle, so the limit is a floor under it.
+    let w = wanted.w.max((look.most_radians / 2.0).cos());
+    let sine = (-w).mul_add(w, 1.0).max(0.0).sqrt();
+    let share = weight * look.share;
+    let turn = Rotation { axis: wanted.axis.unit() * (sine * share), w: (w - 1.0).mul_add(share, 1.0) };
+    turn_joint(simd, rig, look.joint, turn, goals, rows);
+}
+
+/// Places the middle joint where both bones keep their lengths, then swings each bone there.
+#[simd]
+pub fn reach<S: Simd>(simd: S, rig: &Rig, limb: &Limb, goals: &[Goal; LANES], rows: &mut Rows) {
+    // Points are in the space of the upper joint's parent.
+    let model_from_base = chain(simd, rig, &limb.ancestors, rows);
+    let upper_from_hinge = chain(simd, rig, &limb.above_lower, rows);
+    let hinge_from_lower = local(simd, rig, limb.lower, rows);
+    let hinge_from_end = hinge_from_lower * chain(simd, rig, &limb.above_end, rows) * local(simd, rig, limb.end, rows);
+    let base_from_upper = local(simd, rig, limb.upper, rows);
+    let base_from_hinge = base_from_upper * upper_from_hinge;
+    let root = base_from_upper.column(3);
+    let middle = (base_from_hinge * hinge_from_lower).column(3) - root;
+    let end = (base_from_hinge * hinge_from_end).column(3) - root;
+
+    let (target_in_model, weight) = spread(simd, goals);
+    let target = end + (model_from_base.undo_point(target_in_model) - root - end) * weight;
+    let (upper, lower) = (middle.length(), (end - middle).length());
+    let distance = target.length().min(upper + lower).max((upper - lower).abs()).max(1e-12);
+    let direction = target.unit();
+
+    // The limb keeps the plane that it bends in. The rig's hint counts only when it is straight.
+    let hint = model_from_base.undo_vector(Vector::splat(simd, limb.bend_in_model)).unit() * (upper * 1e-3);
+    let swing = Rotation::arc(end.unit(), direction);
+    let bend = swing.rotate((middle + hint).across(end.unit())).across(direction).unit();
+    let along = ((upper * upper - lower * lower) / distance + distance) * 0.5;
+    let new_middle = direction * along + bend * upper.mul_sub(upper, along * along).max(0.0).sqrt();
+    let turn = Rotation::arc(swing.rotate(middle).unit(), new_middle.unit()) * swing;
+    turn_joint(simd, rig, limb.upper, turn, goals, rows);
+
+    let base_from_hinge = local(simd, rig, limb.upper, rows) * upper_from_hinge;
+    let pivot = hinge_from_lower.column(3);
+    let wanted = base_from_hinge.undo_point(root + direction * distance) - pivot;
+    let turn = Rotation::arc((hinge_from_end.column(3) - pivot).unit(), wanted.unit());
+    turn_joint(simd, rig, limb.lower, turn, goals, rows);
+}
+
+#[simd]
+pub fn chain<S: Simd>(simd: S, rig: &Rig, joints: &[usize], rows: &Rows) -> Matrix<S> {
+    along_chain(simd, rig, joints, rows)
+}
+
+#[simd]
+fn local<S: Simd>(simd: S, rig: &Rig, joint: usize, rows: &Rows) -> Matrix<S> {
+    parent_from_joint(simd, &rig.joints[joint], rows)
+}
+
+#[inline(always)]
+fn spread<S: Simd>(simd: S, goals: &[Goal; LANES]) -> (Vector<S>, f32x8<S>) {
+    let [x, y, z] = [0, 1, 2].map(|axis| goals.map(|goal| goal.target_in_model[axis]));
+    let weights = goals.map(|goal| goal.weight);
+    (Vector(x.simd_into(simd), y.simd_into(simd), z.simd_into(simd)), weights.simd_into(simd))
+}
+
+fn rotation_cell(rig: &Rig, joint: usize) -> usize {
+    match rig.joints[joint].local {
+        Local::Keyed { rotation, .. } => rotation,
+        Local::Fixed(_) => unreachable!("baking keys every constrained joint"),
+    }
+}
+
+#[inline(always)]
+fn rotation<S: Simd>(simd: S, rig: &Rig, joint: usize, rows: &Rows) -> Rotation<S> {
+    Rotation::from_xyzw(gather(simd, rows, rotation_cell(rig, joint))).unit()
+}
+
+/// Applies `turn`, given in the parent's space. A lane without a goal keeps its row bit for bit.
+#[simd]
+fn turn_joint<S: Simd>(simd: S, rig: &Rig, joint: usize, turn: Rotation<S>, goals: &[Goal; LANES], rows: &mut Rows) {
+    let cell = rotation_cell(rig, joint);
+    let turned = scatter((turn * rotation(simd, rig, joint, rows)).to_xyzw());
+    for lane in 0..LANES {
+        if goals[lane].weight > 0.0 {
+            turned[lane].store_slice(&mut rows[cell / 2][lane].0[cell % 2 * 4..][..4]);
+        }
+    }
+}

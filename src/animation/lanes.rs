@@ -1,0 +1,268 @@
+//! Vectors, rotations and matrices whose every number holds eight characters.
+//!
+//! All of it is `#[inline(always)]`: it takes its instruction set from the `#[simd]` function that calls it.
+
+use std::ops::{Add, Mul, Sub};
+
+use fearless_simd::{f32x4, f32x8, prelude::*};
+use glam::Vec3;
+
+use super::{Block, Cell, LANES};
+
+/// Block `b` of the row of character `c` is `rows[b][c]`.
+pub type Rows = [[Block; LANES]];
+
+/// Picks the same places from both halves of `a` (0 to 3) and of `b` (4 to 7): one shuffle instruction.
+#[inline(always)]
+pub fn pick<S: Simd>(a: f32x8<S>, b: f32x8<S>, places: [usize; 4]) -> f32x8<S> {
+    let [p, q, r, s] = places;
+    let (x, y) = (a.to_array(), b.to_array());
+    let low = [x[0], x[1], x[2], x[3], y[0], y[1], y[2], y[3]];
+    let high = [x[4], x[5], x[6], x[7], y[4], y[5], y[6], y[7]];
+    [low[p], low[q], low[r], low[s], high[p], high[q], high[r], high[s]].simd_into(a.simd)
+}
+
+/// Transposes the 4 by 4 matrix in each half.
+#[inline(always)]
+fn transpose<S: Simd>([a, b, c, d]: [f32x8<S>; 4]) -> [f32x8<S>; 4] {
+    let (ab_low, ab_high) = (pick(a, b, [0, 4, 1, 5]), pick(a, b, [2, 6, 3, 7]));
+    let (cd_low, cd_high) = (pick(c, d, [0, 4, 1, 5]), pick(c, d, [2, 6, 3, 7]));
+    [
+        pick(ab_low, cd_low, [0, 1, 4, 5]),
+        pick(ab_low, cd_low, [2, 3, 6, 7]),
+        pick(ab_high, cd_high, [0, 1, 4, 5]),
+        pick(ab_high, cd_high, [2, 3, 6, 7]),
+    ]
+}
+
+/// One cell of every character's row, as `x`, `y`, `z` and `w` across the lanes.
+#[inline(always)]
+pub fn gather<S: Simd>(simd: S, rows: &Rows, cell: usize) -> [f32x8<S>; 4] {
+    #[inline(always)]
+    fn pair<S: Simd>(simd: S, blocks: &[Block; LANES], lane: usize, first: usize) -> f32x8<S> {
+        let low = f32x4::from_slice(simd, &blocks[lane].0[first..first + 4]);
+        low.combine(f32x4::from_slice(simd, &blocks[lane + 4].0[first..first + 4]))
+    }
+    let (blocks, at) = (&rows[cell / 2], cell % 2 * 4);
+    transpose([pair(simd, blocks, 0, at), pair(simd, blocks, 1, at), pair(simd, blocks, 2, at), pair(simd, blocks, 3, at)])
+}
+
+/// The inverse of [`gather`]: each character's cell.
+#[inline(always)]
+pub fn scatter<S: Simd>(xyzw: [f32x8<S>; 4]) -> [f32x4<S>; LANES] {
+    let [a, b, c, d] = transpose(xyzw);
+    let (a, b, c, d) = (a.split(), b.split(), c.split(), d.split());
+    [a.0, b.0, c.0, d.0, a.1, b.1, c.1, d.1]
+}
+
+#[derive(Clone, Copy)]
+pub struct Vector<S: Simd>(pub f32x8<S>, pub f32x8<S>, pub f32x8<S>);
+
+impl<S: Simd> Vector<S> {
+    #[inline(always)]
+    pub fn splat(simd: S, v: Vec3) -> Self {
+        Self(f32x8::splat(simd, v.x), f32x8::splat(simd, v.y), f32x8::splat(simd, v.z))
+    }
+
+    #[inline(always)]
+    pub fn dot(self, other: Self) -> f32x8<S> {
+        self.0.mul_add(other.0, self.1.mul_add(other.1, self.2 * other.2))
+    }
+
+    #[inline(always)]
+    pub fn cross(self, other: Self) -> Self {
+        Self(
+            self.1.mul_sub(other.2, self.2 * other.1),
+            self.2.mul_sub(other.0, self.0 * other.2),
+            self.0.mul_sub(other.1, self.1 * other.0),
+        )
+    }
+
+    #[inline(always)]
+    pub fn length(self) -> f32x8<S> {
+        self.dot(self).sqrt()
+    }
+
+    /// Zero stays zero.
+    #[inline(always)]
+    pub fn unit(self) -> Self {
+        self * self.length().max(1e-18).recip()
+    }
+
+    /// What is left after taking out the part along the unit vector `axis`.
+    #[inline(always)]
+    pub fn across(self, axis: Self) -> Self {
+        self - axis * self.dot(axis)
+    }
+}
+
+impl<S: Simd> Add for Vector<S> {
+    type Output = Self;
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        Self(self.0 + other.0, self.1 + other.1, self.2 + other.2)
+    }
+}
+
+impl<S: Simd> Sub for Vector<S> {
+    type Output = Self;
+    #[inline(always)]
+    fn sub(self, other: Self) -> Self {
+        Self(self.0 - other.0, self.1 - other.1, self.2 - other.2)
+    }
+}
+
+impl<S: Simd> Mul<f32x8<S>> for Vector<S> {
+    type Output = Self;
+    #[inline(always)]
+    fn mul(self, factor: f32x8<S>) -> Self {
+        Self(self.0 * factor, self.1 * factor, self.2 * factor)
+    }
+}
+
+/// A quaternion.
+#[derive(Clone, Copy)]
+pub struct Rotation<S: Simd> {
+    pub axis: Vector<S>,
+    pub w: f32x8<S>,
+}
+
+impl<S: Simd> Rotation<S> {
+    #[inline(always)]
+    pub fn from_xyzw([x, y, z, w]: [f32x8<S>; 4]) -> Self {
+        Self { axis: Vector(x, y, z), w }
+    }
+
+    #[inline(always)]
+    pub fn to_xyzw(self) -> [f32x8<S>; 4] {
+        [self.axis.0, self.axis.1, self.axis.2, self.w]
+    }
+
+    /// The shortest turn between two unit vectors. Opposite vectors have none, and give no turn.
+    #[inline(always)]
+    pub fn arc(from: Vector<S>, to: Vector<S>) -> Self {
+        Self { axis: from.cross(to), w: (from.dot(to) + 1.0).max(1e-9) }.unit()
+    }
+
+    #[inline(always)]
+    pub fn unit(self) -> Self {
+        let inverse = self.w.mul_add(self.w, self.axis.dot(self.axis)).sqrt().recip();
+        Self { axis: self.axis * inverse, w: self.w * inverse }
+    }
+
+    /// For a unit quaternion.
+    #[inline(always)]
+    pub fn rotate(self, v: Vector<S>) -> Vector<S> {
+        let half = self.axis.cross(v);
+        let twice = half + half;
+        v + twice * self.w + self.axis.cross(twice)
+    }
+
+    /// Takes any length, so a lerp needs one division here and no square root.
+    #[inline(always)]
+    pub fn to_matrix(self, translation: Vector<S>) -> Matrix<S> {
+        let Self { axis: Vector(x, y, z), w } = self;
+        let one = f32x8::splat(w.simd, 1.0);
+        let twice = (one + one) / (x.mul_add(x, y * y) + z.mul_add(z, w * w));
+        let (x2, y2, z2) = (x * twice, y * twice, z * twice);
+        let (wx, wy, wz) = (w * x2, w * y2, w * z2);
+        let (rest_x, rest_y) = ((-x).mul_add(x2, one), (-y).mul_add(y2, one));
+        Matrix([
+            [(-z).mul_add(z2, rest_y), x.mul_sub(y2, wz), x.mul_add(z2, wy), translation.0],
+            [x.mul_add(y2, wz), (-z).mul_add(z2, rest_x), y.mul_sub(z2, wx), translation.1],
+            [x.mul_sub(z2, wy), y.mul_add(z2, wx), (-y).mul_add(y2, rest_x), translation.2],
+        ])
+    }
+}
+
+impl<S: Simd> Mul for Rotation<S> {
+    type Output = Self;
+    #[inline(always)]
+    fn mul(self, other: Self) -> Self {
+        let axis = other.axis * self.w + self.axis * other.w + self.axis.cross(other.axis);
+        Self { axis, w: self.w.mul_sub(other.w, self.axis.dot(other.axis)) }
+    }
+}
+
+/// The three rows of an affine matrix.
+#[derive(Clone, Copy)]
+pub struct Matrix<S: Simd>(pub [[f32x8<S>; 4]; 3]);
+
+/// A [`Matrix`] at rest in memory.
+pub type StoredMatrix = [[Block; 4]; 3];
+
+/// Applies `$f` to each of twelve numbers. Closures would not inherit the caller's instruction set.
+macro_rules! each_number {
+    ($rows:expr, |$n:ident| $f:expr) => {{
+        let [a, b, c] = $rows;
+        [each_number!(@row a, $n, $f), each_number!(@row b, $n, $f), each_number!(@row c, $n, $f)]
+    }};
+    (@row $row:ident, $n:ident, $f:expr) => {
+        [{ let $n = &$row[0]; $f }, { let $n = &$row[1]; $f }, { let $n = &$row[2]; $f }, { let $n = &$row[3]; $f }]
+    };
+}
+
+impl<S: Simd> Matrix<S> {
+    #[inline(always)]
+    pub fn splat(simd: S, rows: &[Cell; 3]) -> Self {
+        Self(each_number!(rows, |number| f32x8::splat(simd, *number)))
+    }
+
+    #[inline(always)]
+    pub fn load(simd: S, stored: &StoredMatrix) -> Self {
+        Self(each_number!(stored, |block| f32x8::load_array_ref(simd, &block.0)))
+    }
+
+    #[inline(always)]
+    pub fn store(&self) -> StoredMatrix {
+        each_number!(&self.0, |lanes| Block(lanes.to_array()))
+    }
+
+    #[inline(always)]
+    pub fn column(&self, index: usize) -> Vector<S> {
+        Vector(self.0[0][index], self.0[1][index], self.0[2][index])
+    }
+
+    /// Scales first.
+    #[inline(always)]
+    pub fn scaled(mut self, scale: Vector<S>) -> Self {
+        for row in &mut self.0 {
+            *row = [row[0] * scale.0, row[1] * scale.1, row[2] * scale.2, row[3]];
+        }
+        self
+    }
+
+    /// The vector that this matrix takes to `v`; zero where the matrix has collapsed.
+    #[inline(always)]
+    pub fn undo_vector(&self, v: Vector<S>) -> Vector<S> {
+        let (x, y, z) = (self.column(0), self.column(1), self.column(2));
+        let determinant = x.dot(y.cross(z));
+        let inverse = determinant.abs().simd_gt(1e-30).select(determinant.recip(), determinant);
+        Vector(y.cross(z).dot(v), z.cross(x).dot(v), x.cross(y).dot(v)) * inverse
+    }
+
+    #[inline(always)]
+    pub fn undo_point(&self, point: Vector<S>) -> Vector<S> {
+        self.undo_vector(point - self.column(3))
+    }
+
+    /// One row of the product of a matrix and this one.
+    #[inline(always)]
+    pub fn after(&self, [x, y, z, w]: [f32x8<S>; 4]) -> [f32x8<S>; 4] {
+        let [a, b, c] = &self.0;
+        [
+            x.mul_add(a[0], y.mul_add(b[0], z * c[0])),
+            x.mul_add(a[1], y.mul_add(b[1], z * c[1])),
+            x.mul_add(a[2], y.mul_add(b[2], z * c[2])),
+            x.mul_add(a[3], y.mul_add(b[3], z.mul_add(c[3], w))),
+        ]
+    }
+}
+
+impl<S: Simd> Mul for Matrix<S> {
+    type Output = Self;
+    #[inline(always)]
+    fn mul(self, other: Self) -> Self {
+        Self([other.after(self.0[0]), other.after(self.0[1]), other.after(self.0[2])])
+    }
+}

@@ -1,0 +1,150 @@
+//! One character's clips, layers and morph weights into its row of local transforms.
+
+use std::ops::Range;
+
+use fearless_simd::{f32x8, prelude::*};
+
+use super::clip::Between;
+use super::lanes::{Rows, pick};
+use super::{Block, Extent, LANES, Layer, Recipe, Rig};
+
+/// Runs `$body` for each block of `$run`, with `$value` sampled there and `$out` the lane's block.
+/// A macro, because a closure would not inherit the caller's instruction set.
+macro_rules! along {
+    ($row:ident, $run:expr, $at:ident, |$index:pat_param, $value:ident, $out:ident| $body:block) => {{
+        let run: &Range<usize> = $run;
+        let pairs = $at.from[run.clone()].iter().zip(&$at.to[run.clone()]);
+        let fraction = f32x8::splat($row.simd, $at.fraction);
+        for (($index, (from, to)), blocks) in run.clone().zip(pairs).zip(&mut $row.rows[run.clone()]) {
+            let from = load($row.simd, from);
+            let $value = (load($row.simd, to) - from).mul_add(fraction, from);
+            let $out = load($row.simd, &blocks[$row.lane % LANES]);
+            blocks[$row.lane % LANES] = Block($body.to_array());
+        }
+    }};
+}
+
+/// One character's row among eight.
+struct Row<'a, S> {
+    simd: S,
+    rows: &'a mut Rows,
+    lane: usize,
+    extent: &'a Extent,
+}
+
+#[inline(always)]
+pub fn mix<S: Simd>(simd: S, rig: &Rig, extent: &Extent, recipe: &Recipe, rows: &mut Rows, lane: usize) {
+    let mut row = Row { simd, rows, lane, extent };
+    match recipe.clips.as_slice() {
+        [] => row.copy(Between { from: &rig.rest, to: &rig.rest, fraction: 0.0 }),
+        [only] => row.copy(rig.clips[only.index].at(only.seconds)),
+        [first, others @ ..] => {
+            row.begin_blend(rig.clips[first.index].at(first.seconds), first.weight);
+            for other in others {
+                row.blend(rig.clips[other.index].at(other.seconds), other.weight);
+            }
+        }
+    }
+    for sample in &recipe.layers {
+        let layer = &rig.layers[sample.index];
+        if layer.additive {
+            row.add_layer(layer, layer.clip.at(sample.seconds), sample.weight);
+        } else {
+            row.override_layer(layer, layer.clip.at(sample.seconds), sample.weight);
+        }
+    }
+    if extent.morph_channels > 0 {
+        for &(channel, weight) in &recipe.morphs {
+            rows[extent.weights.start + channel / 8][lane].0[channel % 8] = weight;
+        }
+    }
+}
+
+impl<S: Simd> Row<'_, S> {
+    #[inline(always)]
+    fn copy(&mut self, at: Between) {
+        for run in [&self.extent.rotations, &self.extent.vectors, &self.extent.weights] {
+            along!(self, run, at, |_, value, _old| { value });
+        }
+    }
+
+    #[inline(always)]
+    fn begin_blend(&mut self, at: Between, weight: f32) {
+        along!(self, &self.extent.rotations, at, |_, turn, _old| { turn * (unit_factor(turn) * weight) });
+        for run in [&self.extent.vectors, &self.extent.weights] {
+            along!(self, run, at, |_, value, _old| { value * weight });
+        }
+    }
+
+    #[inline(always)]
+    fn blend(&mut self, at: Between, weight: f32) {
+        along!(self, &self.extent.rotations, at, |_, turn, sum| {
+            turn.mul_add((unit_factor(turn) * weight).copysign(dot(sum, turn)), sum)
+        });
+        for run in [&self.extent.vectors, &self.extent.weights] {
+            along!(self, run, at, |_, value, sum| { value.mul_add(weight, sum) });
+        }
+    }
+
+    #[inline(always)]
+    fn override_layer(&mut self, layer: &Layer, at: Between, weight: f32) {
+        along!(self, &self.extent.rotations, at, |index, turn, base| {
+            let share = load(self.simd, &layer.mask[index]) * weight;
+            let kept = base * ((-share + 1.0) / dot(base, base).sqrt());
+            turn.mul_add((unit_factor(turn) * share).copysign(dot(base, turn)), kept)
+        });
+        for run in [&self.extent.vectors, &self.extent.weights] {
+            along!(self, run, at, |index, value, base| {
+                (value - base).mul_add(load(self.simd, &layer.mask[index]) * weight, base)
+            });
+        }
+    }
+
+    #[inline(always)]
+    fn add_layer(&mut self, layer: &Layer, at: Between, weight: f32) {
+        let identity = load(self.simd, &Block([0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0]));
+        along!(self, &self.extent.rotations, at, |index, turn, base| {
+            let share = load(self.simd, &layer.mask[index]) * weight;
+            let factor = (unit_factor(turn) * share).copysign(pick(turn, turn, [3; 4]));
+            multiply(base, turn.mul_add(factor, identity * (-share + 1.0)))
+        });
+        for run in [&self.extent.vectors, &self.extent.weights] {
+            along!(self, run, at, |index, value, base| {
+                value.mul_add(load(self.simd, &layer.mask[index]) * weight, base)
+            });
+        }
+    }
+}
+
+#[inline(always)]
+fn load<S: Simd>(simd: S, block: &Block) -> f32x8<S> {
+    f32x8::load_array_ref(simd, &block.0)
+}
+
+/// The dot product of each half, in all four of its places.
+#[inline(always)]
+fn dot<S: Simd>(a: f32x8<S>, b: f32x8<S>) -> f32x8<S> {
+    let products = a * b;
+    let pairs = products + pick(products, products, [1, 0, 3, 2]);
+    pairs + pick(pairs, pairs, [2, 3, 0, 1])
+}
+
+/// What brings a lerp between two frames back to unit length, so that it weighs what it should.
+/// Frames are close, so one Newton step from 1 is enough.
+#[inline(always)]
+fn unit_factor<S: Simd>(turn: f32x8<S>) -> f32x8<S> {
+    dot(turn, turn).mul_add(-0.5, 1.5)
+}
+
+/// The quaternion product in each half.
+#[inline(always)]
+fn multiply<S: Simd>(a: f32x8<S>, b: f32x8<S>) -> f32x8<S> {
+    #[inline(always)]
+    fn signed<S: Simd>(v: f32x8<S>, places: [usize; 4], [x, y, z, w]: [f32; 4]) -> f32x8<S> {
+        pick(v, v, places) * load(v.simd, &Block([x, y, z, w, x, y, z, w]))
+    }
+    let by_w = pick(a, a, [3; 4]) * b;
+    let by_x = pick(a, a, [0; 4]).mul_add(signed(b, [3, 2, 1, 0], [1.0, -1.0, 1.0, -1.0]), by_w);
+    let by_y = pick(a, a, [1; 4]).mul_add(signed(b, [2, 3, 0, 1], [1.0, 1.0, -1.0, -1.0]), by_x);
+    pick(a, a, [2; 4]).mul_add(signed(b, [1, 0, 3, 2], [-1.0, 1.0, 1.0, -1.0]), by_y)
+}

@@ -1,0 +1,264 @@
+//! `[characters.NAME]`: what a kind of character is made of and how it moves.
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::forms::{Color, Form, List, Never, Numbers, Short, Span};
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct CharacterSpec {
+    /// The file that gives the skeleton, the clips and, without `slots`, the meshes.
+    pub model: String,
+    /// A factor about the file's origin.
+    pub scale: Option<f32>,
+    /// The height of all of `model`'s meshes at rest, in place of `scale`.
+    pub height: Option<f32>,
+    /// How far the file's origin stands above the ground. By default, a model that reaches well below it is lifted.
+    pub lift: Option<f32>,
+    /// Blend shapes from whole meshes in the model's vertex order: name = file.
+    pub shapes: IndexMap<String, String>,
+    /// More clips: files or globs.
+    pub clips: List<Short<ClipFile>>,
+    /// Authored levels of detail, in place of the automatic ones.
+    pub lods: Vec<AuthoredLod>,
+    /// The wardrobe: each character draws one option per slot.
+    pub slots: IndexMap<String, List<Short<PartSpec>>>,
+    /// Named outfits: slot = option. A slot left out takes its first option.
+    pub outfits: IndexMap<String, IndexMap<String, String>>,
+    /// Colours that replace the base colour of the material, slot or node of that name. Each character draws one.
+    pub tints: IndexMap<String, List<Color>>,
+    /// Clips blended by real speed: clip = its ground speed, or a list whose speeds are measured.
+    pub gaits: IndexMap<String, GaitSpec>,
+    /// Clips played over the body's pose, in order.
+    pub layers: IndexMap<String, LayerSpec>,
+    /// The state machine. A crowd enters it with `state`.
+    pub states: IndexMap<String, StateSpec>,
+    /// Numbers that a program sets and transitions test, with their starting values.
+    pub parameters: IndexMap<String, f32>,
+    /// Clip = { event = times in seconds }.
+    pub events: IndexMap<String, IndexMap<String, List<f32>>>,
+    /// Clip = what becomes of its travel.
+    pub root_motion: IndexMap<String, RootMotionSpec>,
+    /// The joints that turn towards what the character looks at.
+    pub look_at: Option<LookSpec>,
+    /// Two-bone limbs that can reach for a target, by name.
+    pub ik: IndexMap<String, LimbSpec>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ClipFile {
+    /// A file or a glob.
+    pub file: String,
+    /// The clip's name. Default: the file's.
+    pub name: Option<String>,
+    /// Only this take of the file.
+    pub take: Option<String>,
+    /// The file's rig has other proportions, bone axes or another rest pose.
+    pub retarget: bool,
+    /// The file's bone = the model's bone, where their names differ.
+    pub bones: IndexMap<String, String>,
+}
+
+impl From<String> for ClipFile {
+    fn from(file: String) -> Self {
+        Self { file, ..Self::default() }
+    }
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct PartSpec {
+    /// "FILE", "FILE#NODE" (`*` matches several nodes) or "none".
+    pub part: String,
+    /// What outfits call it. Default: the node's name, or the file's.
+    pub name: Option<String>,
+    /// How often it is drawn, against the slot's other options.
+    pub weight: f32,
+    /// Slots that are empty while it is worn.
+    pub hides: List<String>,
+    /// The joint that holds it, for a rigid prop.
+    pub socket: Option<String>,
+    /// From the socket, in its joint's space.
+    pub offset: Option<Numbers<3>>,
+    /// Degrees about X, then Y, then Z.
+    pub rotation: Option<Numbers<3>>,
+    pub scale: Option<f32>,
+    /// Blend shapes of the part's file from whole meshes: name = file.
+    pub shapes: IndexMap<String, String>,
+    pub lods: Vec<AuthoredLod>,
+}
+
+impl Default for PartSpec {
+    fn default() -> Self {
+        Self {
+            part: String::new(),
+            name: None,
+            weight: 1.0,
+            hides: List::default(),
+            socket: None,
+            offset: None,
+            rotation: None,
+            scale: None,
+            shapes: IndexMap::new(),
+            lods: Vec::new(),
+        }
+    }
+}
+
+impl From<String> for PartSpec {
+    fn from(part: String) -> Self {
+        Self { part, ..Self::default() }
+    }
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AuthoredLod {
+    /// "FILE" or "FILE#NODE".
+    pub part: String,
+    /// How far it strays from the full mesh, in metres.
+    pub error: f32,
+}
+
+/// Clips whose ground speeds are measured, or clip = ground speed.
+pub type GaitSpec = Form<Never, Vec<String>, IndexMap<String, f32>>;
+
+/// One name; a list, of which each character draws one; or name = weight.
+pub type Names = Form<String, Vec<String>, IndexMap<String, f32>>;
+
+impl Names {
+    /// Every name, with weight 1 where none is written.
+    pub fn weighted(&self) -> Vec<(&str, f32)> {
+        match self {
+            Self::Scalar(name) => vec![(name, 1.0)],
+            Self::Array(names) => names.iter().map(|name| (name.as_str(), 1.0)).collect(),
+            Self::Table(weights) => weights.iter().map(|(name, &weight)| (name.as_str(), weight)).collect(),
+        }
+    }
+
+    pub fn is_table(&self) -> bool {
+        matches!(self, Self::Table(_))
+    }
+}
+
+impl GaitSpec {
+    pub fn speeds(&self) -> Vec<(&str, Option<f32>)> {
+        match self {
+            Self::Scalar(never) => match *never {},
+            Self::Array(names) => names.iter().map(|name| (name.as_str(), None)).collect(),
+            Self::Table(speeds) => speeds.iter().map(|(name, &speed)| (name.as_str(), Some(speed))).collect(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct LayerSpec {
+    pub clip: String,
+    /// The joints that it moves, each with all below it; or joint = share. Default: those that the clip drives.
+    pub joints: Option<Names>,
+    /// The morphs that it sets. Default: those that the clip moves.
+    pub morphs: Option<List<String>>,
+    /// Add the clip's change from its first frame, in place of overriding.
+    pub additive: bool,
+    /// Its weight where no state or crowd gives one.
+    pub weight: f32,
+    pub speed: f32,
+}
+
+impl Default for LayerSpec {
+    fn default() -> Self {
+        Self { clip: String::new(), joints: None, morphs: None, additive: false, weight: 1.0, speed: 1.0 }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum RepeatSpec {
+    #[default]
+    Loop,
+    Once,
+    PingPong,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct StateSpec {
+    /// A clip or gait; a list, of which one is drawn on entry; or clip = blend weight.
+    pub play: Option<Names>,
+    pub repeat: RepeatSpec,
+    /// Playback speed. Negative plays backward.
+    pub speed: f32,
+    /// A factor on the crowd's `move` speed: 0 stands still.
+    pub pace: f32,
+    /// Layer = weight while in this state.
+    pub layers: IndexMap<String, f32>,
+    /// Tried in order. One fires when all of its conditions hold.
+    pub transitions: Vec<TransitionSpec>,
+}
+
+impl Default for StateSpec {
+    fn default() -> Self {
+        let (layers, transitions) = Default::default();
+        Self { play: None, repeat: RepeatSpec::Loop, speed: 1.0, pace: 1.0, layers, transitions }
+    }
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct TransitionSpec {
+    /// A state; a list, of which one is drawn; or state = odds.
+    pub to: Names,
+    /// Seconds of cross-fade. Default: 0.25.
+    pub fade: Option<f32>,
+    pub on: Option<Trigger>,
+    /// Seconds in the state.
+    pub after: Option<Span>,
+    /// Metres a second.
+    pub faster_than: Option<f32>,
+    pub slower_than: Option<f32>,
+    /// Parameter = the value that it must exceed.
+    #[serde(default)]
+    pub above: IndexMap<String, f32>,
+    #[serde(default)]
+    pub below: IndexMap<String, f32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Trigger {
+    /// The clip has ended, or has just looped.
+    End,
+    /// The character has just reached its goal.
+    Arrival,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum RootMotionSpec {
+    /// The clip's travel moves the character.
+    Extract,
+    /// The clip plays in place.
+    Remove,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct LookSpec {
+    /// Joint = its share of the turn that is left, parents first.
+    pub joints: Names,
+    /// The most that one joint turns, in degrees. Default: 60.
+    pub limit: Option<f32>,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct LimbSpec {
+    /// Upper, lower and end, such as shoulder, elbow and hand.
+    pub joints: Vec<String>,
+    /// Where the middle joint goes when the limb is straight. Default: as it bends at rest, or forward.
+    pub bend: Option<Numbers<3>>,
+}

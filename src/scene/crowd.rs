@@ -1,0 +1,191 @@
+//! `[[crowds]]`: who stands where and does what.
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::forms::{Form, List, Never, Numbers, Span};
+use super::{Names, RepeatSpec};
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct CrowdSpec {
+    /// Default: the first character.
+    pub character: Option<String>,
+    /// How many. With `emit`, the most alive at once.
+    pub count: Option<u64>,
+    pub layout: LayoutSpec,
+    /// A clip or gait; a list, of which each character draws one; or clip = blend weight. Default: the first clip that moves.
+    pub play: Option<Names>,
+    /// In place of `play`, the state to start in; a list, of which each draws one; or state = odds.
+    pub state: Option<Names>,
+    pub repeat: RepeatSpec,
+    /// Playback speed. Negative plays backward.
+    pub speed: Option<Span>,
+    /// When each character's clip starts. Default: "random".
+    pub start: Option<StartSpec>,
+    /// Layer = weight.
+    pub layers: IndexMap<String, Span>,
+    /// Morph = weight, whatever the clips say.
+    pub morphs: IndexMap<String, Span>,
+    /// A factor on each character's height.
+    pub size: Option<Span>,
+    /// Opposite morphs, such as slim and heavy. Each character gets one of them, at a weight of its own.
+    pub build: List<String>,
+    /// A named outfit, or a list of which each draws one. Default: one option drawn per slot.
+    pub outfit: List<String>,
+    /// Timed changes of clothes.
+    pub changes: Vec<ChangeSpec>,
+    /// Degrees from +Z towards +X. Default: the way that it moves, or +Z.
+    pub facing: Option<FacingSpec>,
+    #[serde(rename = "move")]
+    pub movement: Option<MoveSpec>,
+    /// Personal space. When set, characters avoid each other, across crowds too.
+    pub radius: Option<f32>,
+    pub look_at: Option<GazeSpec>,
+    /// Limb = what it reaches for.
+    pub ik: IndexMap<String, ReachSpec>,
+    /// Spawn over time, in place of all at the start.
+    pub emit: Option<EmitSpec>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct LayoutSpec {
+    pub shape: Shape,
+    /// Between neighbours. Default: from the character's size.
+    pub spacing: Option<f32>,
+    /// `[x, z]`.
+    pub center: Numbers<2>,
+    /// For a grid: characters across. Default: a square.
+    pub columns: Option<u32>,
+    /// For rings: a radius that is added to every ring's, leaving the middle empty.
+    pub inner: f32,
+}
+
+impl Default for LayoutSpec {
+    fn default() -> Self {
+        Self { shape: Shape::Grid, spacing: None, center: Numbers([0.0; 2]), columns: None, inner: 0.0 }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Shape {
+    Grid,
+    Rings,
+    Scatter,
+}
+
+pub type StartSpec = Form<StartKind, Never, WaveSpec>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum StartKind {
+    Random,
+    InStep,
+}
+
+/// Start times that follow position.
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct WaveSpec {
+    /// The wave's velocity `[x, z]`, in metres a second.
+    pub along: Option<Numbers<2>>,
+    /// The seconds that it takes to go once round the layout's centre. Negative goes the other way.
+    pub around: Option<f32>,
+    /// Its speed outward from the centre, in metres a second.
+    pub outward: Option<f32>,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ChangeSpec {
+    /// Seconds from the start of the scene.
+    pub at: f32,
+    /// Again after this many seconds.
+    pub every: Option<f32>,
+    /// A named outfit. Default: one option drawn per slot.
+    #[serde(default)]
+    pub outfit: List<String>,
+}
+
+pub type FacingSpec = Form<Span, Span, TowardSpec>;
+
+/// Face a point.
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct TowardSpec {
+    /// `[x, z]`.
+    pub toward: Numbers<2>,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct MoveSpec {
+    pub kind: MoveKind,
+    /// Metres a second. Default: 1.3.
+    pub speed: Option<Span>,
+    /// For travel: `[x, z]` from the start to the far end.
+    pub by: Option<Numbers<2>>,
+    /// For a path: `[x, z]` points that the layout's centre visits in a loop. Each character keeps its offset.
+    pub points: Option<Vec<Numbers<2>>>,
+    /// For wandering: `[width, depth]` around the layout's centre. Default: the layout's own.
+    pub area: Option<Numbers<2>>,
+    /// For wandering: the farthest next goal. Default: 12.
+    pub range: Option<f32>,
+    /// The most change of velocity, in metres a second squared. Default: 6.
+    pub acceleration: Option<f32>,
+    /// The fastest turn, in degrees a second. Default: 360.
+    pub turning: Option<f32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum MoveKind {
+    /// Keep its place, but step aside for others and come back.
+    Stand,
+    Wander,
+    Path,
+    /// To the start plus `by`, then back.
+    Travel,
+    /// Around the layout's centre, alternate rings in opposite directions.
+    Orbit,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct GazeSpec {
+    /// `[x, y, z]` points, of which one is drawn at a time. With none, characters glance about.
+    pub targets: Vec<Numbers<3>>,
+    /// Seconds between choices.
+    pub every: Span,
+    pub weight: Span,
+}
+
+impl Default for GazeSpec {
+    fn default() -> Self {
+        Self { targets: Vec::new(), every: Span { low: 2.0, high: 5.0 }, weight: Span::exactly(1.0) }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ReachSpec {
+    /// `[x, y, z]` in the world.
+    pub target: Numbers<3>,
+    /// The target is in metres from the character's origin, and moves and turns with it.
+    #[serde(default)]
+    pub carried: bool,
+    /// Default: 1.
+    pub weight: Option<Span>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct EmitSpec {
+    /// Characters a second.
+    pub rate: f32,
+    /// Seconds that each lives. Default: until it reaches the end of its travel or path.
+    pub lifetime: Option<Span>,
+}

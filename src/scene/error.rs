@@ -1,0 +1,97 @@
+//! Errors that quote the scene's line.
+
+use std::fmt;
+use std::ops::Range;
+
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use super::Scene;
+
+/// Why a scene was refused, ready to print.
+#[derive(Debug)]
+pub struct SceneError(String);
+
+impl fmt::Display for SceneError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for SceneError {}
+
+/// The way to a value in a scene, such as `crowds.0.play`.
+#[derive(Clone, Debug, Default)]
+pub struct Key(Vec<String>);
+
+impl Key {
+    pub fn new(top: &str) -> Self {
+        Self(vec![top.to_owned()])
+    }
+
+    /// A key of this table, an index into this array, or a text that this array holds.
+    pub fn join(&self, step: impl ToString) -> Self {
+        Self(self.0.iter().cloned().chain([step.to_string()]).collect())
+    }
+
+    /// The place of the value, or of the nearest thing around it that the text has.
+    fn span_in(&self, text: &str) -> Option<Range<usize>> {
+        let root = DeTable::parse(text).ok()?;
+        let root = Spanned::new(root.span(), DeValue::Table(root.into_inner()));
+        let (mut value, mut span) = (&root, None);
+        for step in &self.0 {
+            let next = match value.get_ref() {
+                DeValue::Table(table) => table.get(step.as_str()),
+                DeValue::Array(items) => (items.iter().find(|item| item.get_ref().as_str() == Some(step)))
+                    .or_else(|| items.get(step.parse::<usize>().ok()?)),
+                _ => None,
+            };
+            let Some(next) = next else { break };
+            (value, span) = (next, Some(next.span()));
+        }
+        span
+    }
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.join("."))
+    }
+}
+
+impl Scene {
+    /// An error about the value at `key`.
+    pub fn error(&self, key: &Key, cause: impl fmt::Display) -> SceneError {
+        match self.overrides.iter().rfind(|set| key.0.starts_with(&set.steps)) {
+            Some(set) => self.error_at(None, format!("{set}: {cause}")),
+            None => self.error_at(key.span_in(&self.text), cause),
+        }
+    }
+
+    pub(super) fn error_at(&self, span: Option<Range<usize>>, cause: impl fmt::Display) -> SceneError {
+        let path = self.path.display().to_string();
+        let Some((span, before)) = span.and_then(|span| Some((span.clone(), self.text.get(..span.start)?))) else {
+            return SceneError(format!("{path}: {cause}"));
+        };
+        let line = before.matches('\n').count() + 1;
+        let title = format!("{path}, line {line}: {cause}");
+        let snippet = Snippet::source(&self.text).path(&path).annotation(AnnotationKind::Primary.span(span));
+        SceneError(Renderer::plain().render(&[Level::ERROR.no_name().primary_title(&title).element(snippet)]))
+    }
+}
+
+/// Says that there is no `what` called `name`, and which of `known` comes nearest.
+pub fn unknown_name<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    const MOST_LISTED: usize = 12;
+    let known: Vec<&str> = known.into_iter().collect();
+    let likeness = |other: &str| strsim::jaro_winkler(&name.to_lowercase(), &other.to_lowercase());
+    let Some(nearest) = known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) else {
+        return format!("no {what} is named `{name}`; there are none");
+    };
+    let mut listed = known[..known.len().min(MOST_LISTED)].join(", ");
+    if known.len() > MOST_LISTED {
+        listed += &format!(" and {} more", known.len() - MOST_LISTED);
+    }
+    format!("no {what} is named `{name}`; did you mean `{nearest}`? (There are: {listed})")
+}

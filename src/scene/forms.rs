@@ -1,0 +1,225 @@
+//! Values that a scene may write in more than one way.
+//!
+//! Serde's untagged enums would lose the place and the cause of a mistake, so the form is chosen
+//! by the TOML type and its own error comes through.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::Deref;
+
+use schemars::JsonSchema;
+use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
+use serde::de::{self, IntoDeserializer};
+use serde::{Deserialize, Deserializer};
+
+/// A scalar, an array or a table.
+#[derive(Clone, Debug, JsonSchema)]
+#[schemars(untagged, inline)]
+pub enum Form<S, A, T> {
+    Scalar(S),
+    Array(A),
+    Table(T),
+}
+
+/// Stands in a [`Form`] for a way of writing that is not allowed.
+#[derive(Clone, Debug)]
+pub enum Never {}
+
+impl JsonSchema for Never {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "Never".into()
+    }
+
+    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({ "not": {} })
+    }
+}
+
+impl<'de> Deserialize<'de> for Never {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let kind = toml::Value::deserialize(deserializer)?.type_str();
+        Err(de::Error::custom(format!("this key takes no {kind}")))
+    }
+}
+
+impl<'de, S: Deserialize<'de>, A: Deserialize<'de>, T: Deserialize<'de>> Deserialize<'de> for Form<S, A, T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(FormVisitor(PhantomData))
+    }
+}
+
+struct FormVisitor<F>(PhantomData<F>);
+
+macro_rules! visit_scalars {
+    ($($method:ident: $type:ty),*) => {$(
+        fn $method<E: de::Error>(self, value: $type) -> Result<Self::Value, E> {
+            S::deserialize(value.into_deserializer()).map(Form::Scalar)
+        }
+    )*};
+}
+
+impl<'de, S: Deserialize<'de>, A: Deserialize<'de>, T: Deserialize<'de>> de::Visitor<'de> for FormVisitor<Form<S, A, T>> {
+    type Value = Form<S, A, T>;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a value")
+    }
+
+    visit_scalars!(visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_f64: f64, visit_str: &str);
+
+    fn visit_seq<Q: de::SeqAccess<'de>>(self, items: Q) -> Result<Self::Value, Q::Error> {
+        A::deserialize(SeqAccessDeserializer::new(items)).map(Form::Array)
+    }
+
+    fn visit_map<M: de::MapAccess<'de>>(self, entries: M) -> Result<Self::Value, M::Error> {
+        T::deserialize(MapAccessDeserializer::new(entries)).map(Form::Table)
+    }
+}
+
+/// One item, or a list of them.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(from = "Form<T, Vec<T>, T>")]
+#[schemars(inline)]
+pub struct List<T>(Vec<T>);
+
+impl<T> From<Form<T, Vec<T>, T>> for List<T> {
+    fn from(form: Form<T, Vec<T>, T>) -> Self {
+        match form {
+            Form::Scalar(one) | Form::Table(one) => Self(vec![one]),
+            Form::Array(many) => Self(many),
+        }
+    }
+}
+
+impl<T> Default for List<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<T> Deref for List<T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        &self.0
+    }
+}
+
+/// A table, or just a text that stands for its main key.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(from = "Form<String, Never, T>", bound = "T: Deserialize<'de> + From<String>")]
+#[schemars(inline, bound = "T: JsonSchema")]
+pub struct Short<T>(T);
+
+impl<T: From<String>> From<Form<String, Never, T>> for Short<T> {
+    fn from(form: Form<String, Never, T>) -> Self {
+        match form {
+            Form::Scalar(text) => Self(text.into()),
+            Form::Table(table) => Self(table),
+        }
+    }
+}
+
+impl<T> Deref for Short<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+/// Settings; `true` for their defaults, or `false` to switch the feature off.
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(from = "Form<bool, Never, T>", bound = "T: Deserialize<'de> + Default")]
+#[schemars(inline, bound = "T: JsonSchema")]
+pub struct Toggle<T>(pub Option<T>);
+
+impl<T: Default> From<Form<bool, Never, T>> for Toggle<T> {
+    fn from(form: Form<bool, Never, T>) -> Self {
+        match form {
+            Form::Scalar(on) => Self(on.then(T::default)),
+            Form::Table(settings) => Self(Some(settings)),
+        }
+    }
+}
+
+impl<T: Default> Default for Toggle<T> {
+    fn default() -> Self {
+        Self(Some(T::default()))
+    }
+}
+
+/// A number, or `[low, high]` from which each character draws its own.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(try_from = "Form<f32, Numbers<2>, Never>")]
+pub struct Span {
+    pub low: f32,
+    pub high: f32,
+}
+
+impl Span {
+    pub const fn exactly(value: f32) -> Self {
+        Self { low: value, high: value }
+    }
+}
+
+impl TryFrom<Form<f32, Numbers<2>, Never>> for Span {
+    type Error = String;
+
+    fn try_from(form: Form<f32, Numbers<2>, Never>) -> Result<Self, String> {
+        match form {
+            Form::Scalar(value) => Ok(Self::exactly(value)),
+            Form::Array(Numbers([low, high])) if low <= high => Ok(Self { low, high }),
+            Form::Array(Numbers([low, high])) => Err(format!("a range is [low, high], but {low} is above {high}")),
+        }
+    }
+}
+
+/// Exactly `N` numbers. A plain array would let further ones pass unread.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(try_from = "Vec<f32>")]
+pub struct Numbers<const N: usize>(pub [f32; N]);
+
+impl<const N: usize> TryFrom<Vec<f32>> for Numbers<N> {
+    type Error = String;
+
+    fn try_from(numbers: Vec<f32>) -> Result<Self, String> {
+        let count = numbers.len();
+        numbers.try_into().map(Self).map_err(|_| format!("expected {N} numbers, found {count}"))
+    }
+}
+
+impl<const N: usize> JsonSchema for Numbers<N> {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        format!("Numbers{N}").into()
+    }
+
+    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({ "type": "array", "items": { "type": "number" }, "minItems": N, "maxItems": N })
+    }
+}
+
+/// An sRGB colour, `"#rrggbb"`.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+pub struct Color(pub u32);
+
+impl Color {
+    pub fn linear(self) -> [f32; 3] {
+        let [_, red, green, blue] = self.0.to_be_bytes();
+        [red, green, blue].map(|byte| {
+            let encoded = f32::from(byte) / 255.0;
+            if encoded <= 0.04045 { encoded / 12.92 } else { ((encoded + 0.055) / 1.055).powf(2.4) }
+        })
+    }
+}
+
+impl TryFrom<String> for Color {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let digits = text.strip_prefix('#').filter(|hex| hex.len() == 6 && hex.bytes().all(|b| b.is_ascii_hexdigit()));
+        let value = digits.and_then(|hex| u32::from_str_radix(hex, 16).ok());
+        value.map(Self).ok_or_else(|| format!("`{text}` is not a colour; write it as \"#rrggbb\""))
+    }
+}

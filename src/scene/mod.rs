@@ -1,0 +1,102 @@
+//! Scene files: TOML into a checked description, with errors that point at the line.
+//!
+//! The doc comments on the description's fields are also the JSON schema's help texts.
+
+mod character;
+mod check;
+mod crowd;
+mod error;
+mod forms;
+mod picture;
+mod source;
+#[cfg(test)]
+mod tests;
+
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+pub use character::*;
+pub use crowd::*;
+pub use error::{Key, SceneError, unknown_name};
+pub use forms::{Color, Form, List, Numbers, Span};
+pub use picture::*;
+pub use source::Override;
+
+/// The newest scene format.
+pub const VERSION: u32 = 1;
+
+/// A Throng scene. Metres, seconds and degrees; Y is up; characters face +Z.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Description {
+    /// The scene format: 1.
+    pub version: u32,
+    /// Decides every random choice.
+    pub seed: u64,
+    /// The kinds of character, by name.
+    pub characters: IndexMap<String, CharacterSpec>,
+    pub crowds: Vec<CrowdSpec>,
+    /// Without a position, the whole crowd is framed.
+    pub camera: CameraSpec,
+    pub render: RenderSpec,
+    /// The ways in which work is skipped. All are on unless switched off here.
+    pub shortcuts: Shortcuts,
+}
+
+impl Default for Description {
+    fn default() -> Self {
+        Self {
+            version: VERSION,
+            seed: 0,
+            characters: IndexMap::new(),
+            crowds: Vec::new(),
+            camera: CameraSpec::default(),
+            render: RenderSpec::default(),
+            shortcuts: Shortcuts::default(),
+        }
+    }
+}
+
+/// A description with the text that it came from, which errors quote.
+#[derive(Clone, Debug)]
+pub struct Scene {
+    pub path: PathBuf,
+    pub description: Description,
+    text: String,
+    overrides: Vec<Override>,
+}
+
+impl Scene {
+    /// `path` names the text in errors and anchors its relative paths.
+    pub fn parse(path: &Path, text: &str, overrides: &[Override]) -> Result<Self, SceneError> {
+        let mut scene = Self {
+            path: path.to_owned(),
+            description: Description::default(),
+            text: source::forgive_backslashes(text),
+            overrides: overrides.to_vec(),
+        };
+        scene.description = source::describe(&scene)?;
+        check::check(&scene)?;
+        Ok(scene)
+    }
+
+    /// Where a path in the scene leads.
+    pub fn resolve(&self, written: &str) -> PathBuf {
+        self.path.parent().unwrap_or(Path::new("")).join(written.replace('\\', "/"))
+    }
+
+    /// The index of the character that crowd `index` is made of.
+    pub fn character_of(&self, index: usize) -> usize {
+        let name = self.description.crowds[index].character.as_ref();
+        name.and_then(|name| self.description.characters.get_index_of(name)).unwrap_or(0)
+    }
+}
+
+/// The JSON schema of scene files, for editors.
+pub fn schema() -> serde_json::Value {
+    let settings = schemars::generate::SchemaSettings::draft07();
+    settings.into_generator().into_root_schema_for::<Description>().to_value()
+}

@@ -1,0 +1,133 @@
+//! From a scene's text and the overrides of its keys to its description.
+
+use std::fmt;
+use std::str::FromStr;
+
+use toml::{Table, Value};
+
+use super::{Description, Key, Scene, SceneError, VERSION, unknown_name};
+
+/// Keeps every product of two scene numbers well inside the range of `f32`.
+const LARGEST_NUMBER: f64 = 1e9;
+
+/// `KEY=VALUE`: a dotted key, with numbers for places in arrays, and a TOML value or a bare text.
+#[derive(Clone, Debug)]
+pub struct Override {
+    pub(super) steps: Vec<String>,
+    value: Value,
+}
+
+impl FromStr for Override {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let Some((key, value)) = text.split_once('=').filter(|(key, _)| !key.trim().is_empty()) else {
+            return Err(format!("`{text}` is not KEY=VALUE, such as render.msaa=1"));
+        };
+        let steps = key.trim().replace('[', ".").replace(']', "").split('.').map(str::to_owned).collect();
+        Ok(Self { steps, value: value.trim().parse().unwrap_or_else(|_| value.trim().into()) })
+    }
+}
+
+impl fmt::Display for Override {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}={}", self.steps.join("."), self.value)
+    }
+}
+
+impl Override {
+    fn apply(&self, root: &mut Value) -> Result<(), String> {
+        let mut place = root;
+        for step in &self.steps {
+            // A feature that was only switched on or off becomes a table of its settings.
+            if !place.is_table() && !place.is_array() {
+                *place = Table::new().into();
+            }
+            place = match place {
+                Value::Array(items) => {
+                    let count = items.len();
+                    let item = step.parse().ok().and_then(|index: usize| items.get_mut(index));
+                    item.ok_or_else(|| format!("`{step}` is no place in a list of {count}; count from 0"))?
+                }
+                Value::Table(table) => table.entry(step).or_insert(Table::new().into()),
+                _ => unreachable!("made a table above"),
+            };
+        }
+        *place = self.value.clone();
+        Ok(())
+    }
+}
+
+pub fn describe(scene: &Scene) -> Result<Description, SceneError> {
+    let in_text = |error: toml::de::Error| scene.error_at(error.span(), explain(error.message()));
+    let mut root = Value::Table(scene.text.parse().map_err(in_text)?);
+    // Checked first, because a later format's keys would be reported as mistakes.
+    if let Some(version) = root.get("version").and_then(Value::as_integer).filter(|&v| v != VERSION.into()) {
+        let cause = format!("this is scene version {version}, and this Throng reads version {VERSION}");
+        return Err(scene.error(&Key::new("version"), cause));
+    }
+    let mut description: Description = toml::from_str(&scene.text).map_err(in_text)?;
+    for set in &scene.overrides {
+        set.apply(&mut root).map_err(|cause| scene.error_at(None, format!("{set}: {cause}")))?;
+    }
+    check_numbers(scene, &Key::default(), &root)?;
+    if !scene.overrides.is_empty() {
+        description = root.try_into().map_err(|error: toml::de::Error| {
+            let sets: Vec<String> = scene.overrides.iter().map(Override::to_string).collect();
+            scene.error_at(None, format!("{}: {}", sets.join(" "), explain(error.message())))
+        })?;
+    }
+    Ok(description)
+}
+
+fn check_numbers(scene: &Scene, key: &Key, value: &Value) -> Result<(), SceneError> {
+    let number = match value {
+        Value::Table(table) => return table.iter().try_for_each(|(name, v)| check_numbers(scene, &key.join(name), v)),
+        Value::Array(items) => {
+            return items.iter().enumerate().try_for_each(|(index, v)| check_numbers(scene, &key.join(index), v));
+        }
+        Value::Float(number) => *number,
+        Value::Integer(number) if key.to_string() != "seed" && !key.to_string().ends_with(".count") => *number as f64,
+        _ => return Ok(()),
+    };
+    if number.abs() <= LARGEST_NUMBER {
+        return Ok(());
+    }
+    Err(scene.error(key, format!("{value} is not a number between -{LARGEST_NUMBER} and {LARGEST_NUMBER}")))
+}
+
+/// Turns serde's list of expected names into a suggestion.
+fn explain(message: &str) -> String {
+    let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
+    match quoted.split_first() {
+        Some((name, known)) if message.starts_with("unknown field") => unknown_name("key", name, known.iter().copied()),
+        Some((name, known)) if message.starts_with("unknown variant") => unknown_name("choice", name, known.iter().copied()),
+        _ => message.trim().to_owned(),
+    }
+}
+
+/// Makes slashes of the lone backslashes in a pasted Windows path, which TOML would read as
+/// escapes (`\t` in `models\tiger.glb`). The text keeps its length, so places in it still hold.
+pub fn forgive_backslashes(text: &str) -> String {
+    let is_path = |piece: &str| {
+        let file = piece.rsplit_once('#').map_or(piece, |(file, _)| file);
+        let extension = file.rsplit_once('.').map_or("", |(_, extension)| extension);
+        extension.len() >= 3 && extension.len() <= 4 && extension.bytes().all(|b| b.is_ascii_alphabetic())
+    };
+    let forgive = |piece: &str| {
+        let halves = piece.split("\\\\").map(|half| {
+            let is_unicode = |at: usize| {
+                let digits = half[at + 1..].strip_prefix('u').and_then(|rest| rest.get(..4));
+                digits.is_some_and(|digits| digits.bytes().all(|b| b.is_ascii_hexdigit()))
+            };
+            half.char_indices().map(|(at, c)| if c == '\\' && !is_unicode(at) { '/' } else { c }).collect::<String>()
+        });
+        halves.collect::<Vec<_>>().join("\\\\")
+    };
+    let lines = text.split_inclusive('\n').map(|line| {
+        let pieces = line.split('"').enumerate();
+        let pieces = pieces.map(|(index, piece)| if index % 2 == 1 && is_path(piece) { forgive(piece) } else { piece.to_owned() });
+        pieces.collect::<Vec<_>>().join("\"")
+    });
+    lines.collect()
+}
