@@ -1,1 +1,179 @@
-//! Models into a character that is ready to play.
+//! Models into a [`Character`] that is ready to play: a packed rig and clips, one vertex format,
+//! sparse morphs, a wardrobe, atlases, levels of detail and bounds.
+
+pub mod assemble;
+pub mod atlas;
+mod blueprint;
+mod bones;
+mod clips;
+mod geometry;
+mod levels;
+mod leverage;
+pub mod merge;
+mod morphs;
+mod paint;
+#[cfg(test)]
+pub mod random_model;
+mod shading;
+mod shared;
+mod simplify;
+mod skeleton;
+#[cfg(test)]
+mod tests;
+mod vertex;
+mod wardrobe;
+
+use glam::{Affine3A, Vec3};
+
+pub use blueprint::{Blueprint, LayerPlan, LimbPlan, PartPlan, Tint};
+pub use geometry::{Alpha, Batch, Class, Geometry};
+pub use levels::{Level, MOST_LEVELS};
+pub use morphs::Morph;
+pub use shared::SharedPalettes;
+pub use skeleton::Anchor;
+pub use vertex::{Texel, Vertex};
+pub use wardrobe::{Choices, Wardrobe, WardrobeOption, WardrobeSlot};
+
+use crate::animation::{Cell, Poser, Recipe, Rig};
+use crate::limits::{self, Exceeded};
+use crate::model::{Material, Model, Pose, PosedPrimitive};
+
+const ATLAS_PAGE_SIDE: u32 = 4096;
+
+/// A kind of character. Lengths are in the model's units; `scale` makes them metres.
+#[derive(Debug)]
+pub struct Character {
+    pub name: String,
+    /// What it was baked from, with every part of the wardrobe in it.
+    pub model: Model,
+    pub scale: f32,
+    /// How far the model's origin stands above the ground.
+    pub lift: f32,
+    pub rig: Rig,
+    /// One per node of `model`.
+    pub anchors: Vec<Anchor>,
+    pub clips: Vec<ClipFacts>,
+    pub morphs: Vec<Morph>,
+    pub geometry: Geometry,
+    pub textures: atlas::Textures,
+    pub wardrobe: Wardrobe,
+    pub tints: Vec<Tint>,
+    /// Finest first. The first is the model itself.
+    pub levels: Vec<Level>,
+    /// The skeleton as a mesh.
+    pub bones: Batch,
+    pub shared: SharedPalettes,
+    pub bounds: Bounds,
+}
+
+#[derive(Clone, Debug)]
+pub struct ClipFacts {
+    pub name: String,
+    pub duration: f32,
+    /// An upper estimate of how far resampling moves a vertex.
+    pub resampling_error: f32,
+    /// Of the fastest vertex, a second.
+    pub top_speed: f32,
+    pub moves: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Bounds {
+    /// The corners of the box around the rest pose.
+    pub rest: [Vec3; 2],
+    /// A sphere about a point above the origin, so that it holds whichever way the character faces.
+    /// It covers every rotation of every joint, and so every blend, layer and IK goal.
+    pub center_height: f32,
+    pub radius: f32,
+    /// What the radius grows by per unit of the largest morph weight.
+    pub morph_reach: f32,
+    /// The largest morph weight in any clip.
+    pub morph_peak: f32,
+}
+
+impl Bounds {
+    /// The diagonal at rest.
+    pub fn size(&self) -> f32 {
+        Some(self.rest[0].distance(self.rest[1])).filter(|size| *size > 0.0).unwrap_or(1.0)
+    }
+}
+
+/// The box around the vertices of the mesh nodes that `is_shown` accepts, at rest.
+pub fn rest_box(model: &Model, is_shown: impl Fn(usize) -> bool) -> Option<[Vec3; 2]> {
+    let posed = Pose::rest(model).deform(model);
+    let points = posed.iter().filter(|primitive| is_shown(primitive.node)).flat_map(|primitive| &primitive.positions);
+    points.filter(|point| point.is_finite()).map(|&point| [point; 2]).reduce(|[a, b], [c, d]| [a.min(c), b.max(d)])
+}
+
+impl Character {
+    pub fn bake(mut blueprint: Blueprint) -> Result<Self, Exceeded> {
+        puffin::profile_function!();
+        // The last material is for primitives that name none.
+        blueprint.model.materials.push(Material::default());
+        let model = &blueprint.model;
+        limits::MATERIALS.check(model.materials.len())?;
+        limits::NAMED_ITEMS.check(model.clips.len())?;
+
+        let rest = rest_box(model, |_| true).unwrap_or_default();
+        let leverage = leverage::Leverage::measure(&blueprint);
+        let bounds = leverage.bounds(model, rest);
+        let channels = morphs::Channels::find(model);
+        let mut skeleton = skeleton::Skeleton::build(&blueprint, &leverage, &channels)?;
+        let mut clips = clips::pack(&blueprint, &leverage, &channels, &mut skeleton, bounds.size())?;
+
+        let use_atlas = blueprint.atlas && model.materials.len() > 2;
+        let textures = atlas::pack(&model.materials, &model.images, use_atlas, ATLAS_PAGE_SIDE);
+        let mut geometry = Geometry::build(&blueprint, &skeleton, &channels, &textures);
+        let reference = skeleton.reference_palette(model, &leverage);
+        let shared = SharedPalettes::bake(&skeleton, &geometry, &mut clips);
+        let source = levels::Source {
+            blueprint: &blueprint,
+            skeleton: &skeleton,
+            textures: &textures,
+            reference: &reference,
+            samples: shared.spread_samples(),
+            size: bounds.size(),
+            morph_error: leverage.largest_morph,
+        };
+        let levels = levels::build(&source, &mut geometry);
+        let bones = bones::build(model, &skeleton, &reference, &mut geometry);
+
+        let Blueprint { name, mut model, scale, lift, wardrobe, tints, .. } = blueprint;
+        model.repairs.extend_from_slice(&textures.warnings);
+        let sunk = -rest[0].y;
+        let lift = lift.map_or(if sunk > 0.1 * (rest[1].y - rest[0].y) { sunk } else { 0.0 }, |metres| metres / scale);
+        let skeleton::Skeleton { rig, anchors, .. } = skeleton;
+        let morphs = channels.morphs;
+        Ok(Self {
+            name, model, scale, lift, rig, anchors, clips, morphs, geometry, textures, wardrobe, tints, levels, bones, shared, bounds,
+        })
+    }
+
+    /// One character's palette and morph weights at full detail.
+    pub fn pose(&self, recipe: &Recipe) -> Vec<Cell> {
+        Poser::default().pose_all(&self.rig, &self.levels[0].extent, std::slice::from_ref(recipe))
+    }
+
+    /// The position and normal of every full-detail vertex in `pose`, skinned as the shader does.
+    pub fn skin(&self, pose: &[Cell]) -> Vec<[Vec3; 2]> {
+        let vertices = &self.geometry.vertices[..self.geometry.full_detail_vertices];
+        vertices.iter().map(|vertex| vertex.deform(&self.geometry.deltas, &self.levels[0].extent, pose)).collect()
+    }
+
+    /// The primitives that `outfit` shows, in the file's vertex order, out of skinned vertices.
+    pub fn primitives(&self, skinned: &[[Vec3; 2]], outfit: Choices) -> Vec<PosedPrimitive> {
+        let worn: Vec<usize> = self.wardrobe.worn_nodes(outfit).collect();
+        let shown = worn.iter().flat_map(|&node| self.geometry.surfaces_of(node));
+        let posed = shown.map(|surface| {
+            let (positions, normals) = skinned[surface.file_vertices.clone()].iter().map(|&[p, n]| (p, n)).unzip();
+            PosedPrimitive { node: surface.node, primitive: surface.primitive, positions, normals }
+        });
+        posed.collect()
+    }
+
+    /// Where any node of the model is in the pose that `recipe` gives.
+    pub fn model_from_node(&self, poser: &mut Poser, recipe: &Recipe, node: usize) -> Affine3A {
+        let Anchor { joint, joint_from_node } = self.anchors[node];
+        poser.model_from_joint(&self.rig, recipe, joint) * joint_from_node
+    }
+}

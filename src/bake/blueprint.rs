@@ -1,0 +1,85 @@
+//! What baking takes: one assembled model, and what the scene asks of it, by index.
+
+use glam::Vec3;
+
+use super::Wardrobe;
+use crate::model::Model;
+
+#[derive(Clone, Debug)]
+pub struct Blueprint {
+    pub name: String,
+    pub model: Model,
+    /// Metres per unit of the model.
+    pub scale: f32,
+    /// Metres. `None` lifts a model that reaches well below its origin.
+    pub lift: Option<f32>,
+    pub wardrobe: Wardrobe,
+    pub tints: Vec<Tint>,
+    pub layers: Vec<LayerPlan>,
+    /// `(node, share)`, parents first.
+    pub look: Vec<(usize, f32)>,
+    pub look_radians: f32,
+    pub limbs: Vec<LimbPlan>,
+    pub atlas: bool,
+    /// Whether to make coarser levels of detail.
+    pub simplify: bool,
+}
+
+/// Mesh nodes that are worn together.
+#[derive(Clone, Debug, Default)]
+pub struct PartPlan {
+    pub nodes: Vec<usize>,
+    /// Authored stand-ins: how far each strays, in the model's units, and its nodes. Finest first.
+    pub lods: Vec<(f32, Vec<usize>)>,
+}
+
+/// Linear colours, one of which replaces the base colour of the material, slot or node `name`.
+#[derive(Clone, Debug)]
+pub struct Tint {
+    pub name: String,
+    pub colors: Vec<Vec3>,
+}
+
+#[derive(Clone, Debug)]
+pub struct LayerPlan {
+    pub clip: usize,
+    /// `(node, share)` for the node and all below it; the deepest wins. `None`: what the clip drives.
+    pub joints: Option<Vec<(usize, f32)>>,
+    /// `None`: what the clip moves.
+    pub morphs: Option<Vec<String>>,
+    pub additive: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct LimbPlan {
+    /// Upper, lower and end; each lies below the one before.
+    pub nodes: [usize; 3],
+    pub bend_in_model: Option<Vec3>,
+}
+
+impl Blueprint {
+    /// The model as it is: all of its meshes, always worn.
+    pub fn new(name: &str, model: Model) -> Self {
+        let part = PartPlan { nodes: model.mesh_nodes().map(|(index, ..)| index).collect(), lods: Vec::new() };
+        Self {
+            name: name.to_owned(),
+            model,
+            scale: 1.0,
+            lift: None,
+            wardrobe: Wardrobe::of_one(part),
+            tints: Vec::new(),
+            layers: Vec::new(),
+            look: Vec::new(),
+            look_radians: 0.0,
+            limbs: Vec::new(),
+            atlas: true,
+            simplify: true,
+        }
+    }
+
+    /// The nodes that look-at and IK turn.
+    pub(super) fn constrained_nodes(&self) -> impl Iterator<Item = usize> {
+        let limbs = self.limbs.iter().flat_map(|limb| limb.nodes);
+        self.look.iter().map(|&(node, _)| node).chain(limbs)
+    }
+}

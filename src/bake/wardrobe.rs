@@ -1,0 +1,111 @@
+//! Slots, their options, and what an outfit shows.
+
+use super::PartPlan;
+use crate::limits::SLOTS;
+
+/// The option worn in each slot.
+pub type Choices = [u8; SLOTS.most as usize];
+
+/// A character without slots has one, with one option.
+#[derive(Clone, Debug, Default)]
+pub struct Wardrobe {
+    pub slots: Vec<WardrobeSlot>,
+    pub named: Vec<(String, Choices)>,
+    /// Outfits that are drawn as one mesh, as [`Wardrobe::shown`] gives them.
+    pub merged: Vec<Choices>,
+}
+
+#[derive(Clone, Debug)]
+pub struct WardrobeSlot {
+    pub name: String,
+    pub options: Vec<WardrobeOption>,
+}
+
+#[derive(Clone, Debug)]
+pub struct WardrobeOption {
+    pub name: String,
+    pub weight: f32,
+    /// A bit for each slot that it hides.
+    pub hides: u16,
+    pub part: PartPlan,
+}
+
+impl Wardrobe {
+    /// In place of an option: the slot shows nothing.
+    pub const NOTHING: u8 = u8::MAX;
+
+    pub fn of_one(part: PartPlan) -> Self {
+        let options = vec![WardrobeOption { name: "model".into(), weight: 1.0, hides: 0, part }];
+        Self { slots: vec![WardrobeSlot { name: "model".into(), options }], ..Self::default() }
+    }
+
+    /// Every option of every slot. A part's place in this order is its number.
+    pub fn parts(&self) -> impl Iterator<Item = (&WardrobeSlot, &WardrobeOption)> {
+        self.slots.iter().flat_map(|slot| slot.options.iter().map(move |option| (slot, option)))
+    }
+
+    /// The number of the first part of `slot`. Merged outfits count as one more slot.
+    pub fn first_part(&self, slot: usize) -> usize {
+        self.slots[..slot].iter().map(|slot| slot.options.len()).sum()
+    }
+
+    /// Saturates, since sixteen slots can pass any integer.
+    pub fn outfit_count(&self) -> u64 {
+        self.slots.iter().fold(1, |count, slot| count.saturating_mul(slot.options.len() as u64))
+    }
+
+    pub fn has_choice(&self) -> bool {
+        self.slots.len() > 1 || self.outfit_count() > 1
+    }
+
+    /// `outfit` with hidden slots, and options that do not exist, made [`Self::NOTHING`].
+    #[inline]
+    pub fn shown(&self, outfit: Choices) -> Choices {
+        let mut shown = [Self::NOTHING; SLOTS.most as usize];
+        let mut hidden = 0;
+        for (index, slot) in self.slots.iter().enumerate() {
+            if let Some(option) = slot.options.get(usize::from(outfit[index])) {
+                shown[index] = outfit[index];
+                hidden |= option.hides;
+            }
+        }
+        while hidden != 0 {
+            shown[hidden.trailing_zeros() as usize] = Self::NOTHING;
+            hidden &= hidden - 1;
+        }
+        shown
+    }
+
+    /// The numbers of the parts in an outfit that [`Self::shown`] gave.
+    pub fn shown_parts(&self, shown: Choices) -> impl Iterator<Item = usize> {
+        let worn = (0..self.slots.len()).filter(move |&slot| shown[slot] != Self::NOTHING);
+        worn.map(move |slot| self.first_part(slot) + usize::from(shown[slot]))
+    }
+
+    pub fn worn_nodes(&self, outfit: Choices) -> impl Iterator<Item = usize> {
+        let worn = self.slots.iter().zip(self.shown(outfit));
+        worn.filter_map(|(slot, option)| slot.options.get(usize::from(option))).flat_map(|option| option.part.nodes.clone())
+    }
+
+    /// An option for each slot by its weight, from one number in `0..1` a slot.
+    pub fn draw(&self, mut unit: impl FnMut() -> f32) -> Choices {
+        let mut outfit = Choices::default();
+        for (choice, slot) in outfit.iter_mut().zip(&self.slots) {
+            *choice = crate::random::weighted(slot.options.iter().map(|option| option.weight), unit()) as u8;
+        }
+        outfit
+    }
+
+    /// Every outfit that can be drawn, if there are at most `most`.
+    pub fn few_outfits(&self, most: usize) -> Option<Vec<Choices>> {
+        let outfits = (0..Some(self.outfit_count()).filter(|&count| count <= most as u64)?).map(|mut number| {
+            let mut outfit = Choices::default();
+            for (choice, slot) in outfit.iter_mut().zip(&self.slots) {
+                *choice = (number % slot.options.len() as u64) as u8;
+                number /= slot.options.len() as u64;
+            }
+            outfit
+        });
+        Some(outfits.collect())
+    }
+}
