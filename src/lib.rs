@@ -5,3 +5,4 @@ pub mod export;
 pub mod import;
 pub mod limits;
 pub mod model;
+pub mod text;

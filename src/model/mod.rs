@@ -8,6 +8,7 @@ mod evaluate;
 mod material;
 mod mesh;
 mod transform;
+mod validate;
 
 use std::path::PathBuf;
 
@@ -18,6 +19,7 @@ pub use evaluate::{Pose, PosedPrimitive, transform_normal};
 pub use material::{AlphaMode, Image, Map, MapKind, Material, Wrap};
 pub use mesh::{Delta, Influences, Mesh, Primitive, smooth_normals};
 pub use transform::Transform;
+pub use validate::Invalid;
 
 #[derive(Clone, Debug, Default)]
 pub struct Model {
