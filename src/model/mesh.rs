@@ -11,6 +11,33 @@ pub struct Mesh {
     /// How many vertices the file lists, where the format indexes positions apart from normals and
     /// UVs. `None` where the primitives' vertices are the file's own.
     pub source_vertex_count: Option<usize>,
+    /// Weights that pass through several targets in turn. Nodes and clips hold per-target weights.
+    pub in_betweens: Vec<InBetween>,
+}
+
+/// A blend shape channel that shows one target after another as its weight grows.
+#[derive(Clone, Debug, PartialEq)]
+pub struct InBetween {
+    pub channel: String,
+    /// `(channel weight, target)`: where each target shows in full. At least one, rising, none at 0.
+    pub stops: Vec<(f32, usize)>,
+}
+
+impl InBetween {
+    /// Each stop's `(target, weight)` when the channel is at `weight`. The base mesh is a stop at 0,
+    /// and the outermost spans continue past their ends.
+    pub fn target_weights(&self, weight: f32) -> impl Iterator<Item = (usize, f32)> + '_ {
+        let base = self.stops.partition_point(|stop| stop.0 < 0.0);
+        let stop_at = move |place: usize| (place != base).then(|| place - usize::from(place > base));
+        let weight_at = |place: usize| stop_at(place).map_or(0.0, |stop| self.stops[stop].0);
+        let low = (1..self.stops.len()).take_while(|&place| weight_at(place) <= weight).count();
+        let t = (weight - weight_at(low)) / (weight_at(low + 1) - weight_at(low));
+        self.stops.iter().enumerate().map(move |(stop, &(_, target))| match Some(stop) {
+            stop if stop == stop_at(low) => (target, 1.0 - t),
+            stop if stop == stop_at(low + 1) => (target, t),
+            _ => (target, 0.0),
+        })
+    }
 }
 
 /// Triangles of one material. Each attribute is empty, or as long as `positions`.
@@ -98,4 +125,26 @@ pub fn smooth_normals(positions: &[Vec3], indices: &[u32]) -> Vec<Vec3> {
         }
     }
     sums.into_iter().map(|sum| sum.normalize_or(glam::DVec3::Y).as_vec3()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn in_betweens_hand_over_from_stop_to_stop() {
+        let weights = |stops: &[(f32, usize)], weight| {
+            let in_between = InBetween { channel: String::new(), stops: stops.to_vec() };
+            in_between.target_weights(weight).map(|pair| pair.1).collect::<Vec<_>>()
+        };
+        let rising = [(0.5, 0), (1.0, 1)];
+        assert_eq!(weights(&rising, 0.0), [0.0, 0.0]);
+        assert_eq!(weights(&rising, 0.25), [0.5, 0.0]);
+        assert_eq!(weights(&rising, 0.875), [0.25, 0.75]);
+        assert_eq!(weights(&rising, 1.5), [-1.0, 2.0]);
+        assert_eq!(weights(&rising, -0.25), [-0.5, 0.0]);
+        let both_ways = [(-1.0, 0), (1.0, 1)];
+        assert_eq!(weights(&both_ways, -0.25), [0.25, 0.0]);
+        assert_eq!(weights(&both_ways, 0.25), [0.0, 0.25]);
+    }
 }

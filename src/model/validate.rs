@@ -90,6 +90,15 @@ impl Model {
     fn check_mesh(&self, mesh: &Mesh) -> Checked {
         limits::MORPH_TARGETS.check(mesh.target_names.len())?;
         limits::VERTICES.check(mesh.source_vertex_count.unwrap_or(0))?;
+        each("in-between channel", &mesh.in_betweens, |channel| {
+            let stops = &channel.stops;
+            require!(!stops.is_empty(), "there are no shapes");
+            require!(stops.is_sorted_by(|a, b| a.0 < b.0), "the weights of its shapes do not rise");
+            each("shape", stops, |&(weight, target)| {
+                require!(weight.is_normal(), "it shows in full at a weight of {weight}");
+                exists("morph target", target, mesh.target_names.len())
+            })
+        })?;
         each("primitive", &mesh.primitives, |primitive| {
             primitive.material.map_or(Ok(()), |index| exists("material", index, self.materials.len()))?;
             check_vertices(primitive, mesh.source_vertex_count)?;
