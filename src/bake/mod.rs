@@ -1,1 +1,4 @@
 //! Models into a character that is ready to play.
+
+pub mod assemble;
+pub mod atlas;

@@ -1,0 +1,284 @@
+//! How one file's skeleton relates to another's: which bones are the same, and how their spaces differ.
+//!
+//! Matched bones move as one: `model_from_target = unit * model_from_source * source_from_target`, where
+//! the last is a constant rotation and scale per bone. Parts, clips and retargeting all follow from that.
+
+use glam::{Affine3A, Mat3, Quat, Vec3};
+
+use super::names::{Names, Role, describe};
+use super::{AssembleError, median};
+use crate::model::{Model, Pose};
+
+/// Ratios between metres and millimetres, centimetres, inches and decimetres.
+const UNIT_RATIOS: [f32; 9] = [1.0, 1e-3, 0.01, 0.0254, 0.1, 10.0, 1.0 / 0.0254, 100.0, 1e3];
+/// Sizes within this factor of each other differ by design, not by unit.
+const SAME_UNIT: f32 = 3.0;
+/// Cosine of the angle within which two bones point the same way.
+const SAME_WAY: f32 = 0.87;
+
+/// A model at rest.
+pub struct Rest<'a> {
+    pub model: &'a Model,
+    pub names: Names<'a>,
+    pub model_from_nodes: Vec<Affine3A>,
+    /// In model space, and defined even where a scale is zero.
+    rotations: Vec<Quat>,
+}
+
+impl<'a> Rest<'a> {
+    pub fn new(model: &'a Model) -> Self {
+        let mut rotations = vec![Quat::IDENTITY; model.nodes.len()];
+        for index in model.parents_first() {
+            let node = &model.nodes[index];
+            let above = node.parent.map_or(Quat::IDENTITY, |parent| rotations[parent]);
+            rotations[index] = (above * node.rest.rotation).normalize();
+        }
+        let model_from_nodes = Pose::rest(model).model_from_nodes(model);
+        Self { model, names: Names::new(model), model_from_nodes, rotations }
+    }
+
+    pub fn position(&self, node: usize) -> Vec3 {
+        self.model_from_nodes[node].translation.into()
+    }
+
+    pub fn scale(&self, node: usize) -> f32 {
+        self.model_from_nodes[node].matrix3.determinant().abs().cbrt()
+    }
+
+    /// The heights of the ground, which is the origin unless some of `nodes` lie lower, and of their top.
+    pub fn span(&self, nodes: impl Iterator<Item = usize>) -> (f32, f32) {
+        nodes.map(|node| self.position(node).y).fold((0.0, 0.0), |(low, high), y| (y.min(low), y.max(high)))
+    }
+}
+
+/// A node of the source and the same node of the target.
+#[derive(Clone, Copy, Debug)]
+pub struct Pair {
+    pub source: usize,
+    pub target: usize,
+    /// The pair of the target node's nearest matched ancestor.
+    pub parent: Option<usize>,
+    /// With `scale`, takes the target bone's space to the source bone's.
+    pub rotation: Quat,
+    pub scale: f32,
+}
+
+impl Pair {
+    pub fn target_from_source(&self) -> Affine3A {
+        let scale = Vec3::splat(self.scale.recip());
+        Affine3A::from_scale_rotation_translation(scale, self.rotation.inverse(), Vec3::ZERO)
+    }
+}
+
+pub struct Correspondence<'a> {
+    pub source: Rest<'a>,
+    pub target: Rest<'a>,
+    /// Parents first.
+    pub pairs: Vec<Pair>,
+    /// For each source node, its place in `pairs`.
+    pub pair_of: Vec<Option<usize>>,
+    /// Target model units per source model unit.
+    pub unit: f32,
+}
+
+/// From a matched bone to a matched child, in the model space of the source and of the target.
+type Limb = (Vec3, Vec3);
+
+/// For each source node, the target node of its name. `bone_map` holds (source, target) names and comes
+/// first. An ambiguous name is an error only on a node that is `needed`.
+pub fn match_nodes(
+    source: &Rest,
+    target: &Rest,
+    bone_map: &[(String, String)],
+    needed: &[bool],
+) -> Result<Vec<Option<usize>>, AssembleError> {
+    let (theirs, ours) = (&source.model.nodes, &target.model.nodes);
+    // One file on both sides needs no names, and may have none.
+    let twins = theirs.len() == ours.len()
+        && theirs.iter().zip(ours).all(|(a, b)| (&a.name, a.parent) == (&b.name, b.parent));
+    if twins && bone_map.is_empty() {
+        return Ok((0..ours.len()).map(Some).collect());
+    }
+    let mut claims: Vec<Vec<_>> = vec![Vec::new(); ours.len()];
+    let mut mapped = vec![false; theirs.len()];
+    for (from, to) in bone_map {
+        let node = source.names.require(from)?;
+        mapped[node] = true;
+        claims[target.names.require(to)?].push((None, node));
+    }
+    for (index, node) in theirs.iter().enumerate().filter(|&(index, _)| !mapped[index]) {
+        // A mesh is often named after the bone that it covers, and is not that bone.
+        let role = source.names.roles[index];
+        match target.names.find(&node.name, |other| role != Role::Mesh || other == Role::Mesh) {
+            Ok(Some(found)) => claims[found].push((Some((node.name != ours[found].name, role)), index)),
+            Err(error) if needed[index] => return Err(error),
+            _ => {}
+        }
+    }
+    let mut matches = vec![None; theirs.len()];
+    for (found, mut claims) in claims.into_iter().enumerate() {
+        let best = claims.iter().map(|claim| claim.0).min();
+        claims.retain(|claim| Some(claim.0) == best);
+        if let [(_, only)] = claims[..] {
+            matches[only] = Some(found);
+        } else if claims.iter().any(|claim| needed[claim.1]) {
+            let bones = claims.iter().map(|claim| describe(source.model, claim.1)).collect();
+            return Err(AssembleError::AmbiguousBone { name: ours[found].name.clone(), bones });
+        }
+    }
+    Ok(matches)
+}
+
+impl<'a> Correspondence<'a> {
+    /// With `other_rig`, nothing is assumed of the bones' axes. Without, they are taken to agree unless
+    /// the bones' offsets show that they do not.
+    pub fn new(source: Rest<'a>, target: Rest<'a>, matches: &[Option<usize>], other_rig: bool) -> Self {
+        let mut source_of = vec![None; target.model.nodes.len()];
+        for (node, found) in matches.iter().enumerate() {
+            found.inspect(|&found| source_of[found] = Some(node));
+        }
+        let (mut pairs, mut pair_of) = (Vec::new(), vec![None; matches.len()]);
+        for node in target.model.parents_first() {
+            let Some(source) = source_of[node] else { continue };
+            let parent = target.model.ancestors(node).skip(1).find_map(|above| pair_of[source_of[above]?]);
+            pair_of[source] = Some(pairs.len());
+            pairs.push(Pair { source, target: node, parent, rotation: Quat::IDENTITY, scale: 1.0 });
+        }
+        let mut this = Self { source, target, pairs, pair_of, unit: 1.0 };
+        let limbs = this.limbs();
+        this.unit = this.find_unit(&limbs);
+        this.find_scales();
+        this.find_rotations(&limbs, other_rig);
+        this
+    }
+
+    /// The pair of `node` of the source, or of its nearest ancestor that has one.
+    pub fn nearest_pair(&self, node: usize) -> Option<&Pair> {
+        self.source.model.ancestors(node).find_map(|node| Some(&self.pairs[self.pair_of[node]?]))
+    }
+
+    pub fn is_container(&self, pair: &Pair) -> bool {
+        let roles = [self.source.names.roles[pair.source], self.target.names.roles[pair.target]];
+        roles.contains(&Role::Container) && !roles.contains(&Role::Joint)
+    }
+
+    pub fn no_match(&self) -> AssembleError {
+        AssembleError::NoBoneMatches { theirs: self.source.names.bones(), ours: self.target.names.bones() }
+    }
+
+    /// For each pair, the limbs that leave it and have a length in both skeletons.
+    fn limbs(&self) -> Vec<Vec<Limb>> {
+        let mut limbs = vec![Vec::new(); self.pairs.len()];
+        for pair in &self.pairs {
+            let Some(index) = pair.parent else { continue };
+            let parent = &self.pairs[index];
+            let offset = |rest: &Rest, from, to| {
+                let offset = rest.position(to) - rest.position(from);
+                (offset.length() > 1e-3 * rest.position(to).length()).then_some(offset)
+            };
+            let joined = self.source.model.ancestors(pair.source).any(|node| node == parent.source);
+            if joined && !self.is_container(parent) {
+                let theirs = offset(&self.source, parent.source, pair.source);
+                limbs[index].extend(theirs.zip(offset(&self.target, parent.target, pair.target)));
+            }
+        }
+        limbs
+    }
+
+    /// The ratio of the limbs' lengths where they agree on one, and else the nearest ratio of units.
+    fn find_unit(&self, limbs: &[Vec<Limb>]) -> f32 {
+        let ratio =
+            |&(theirs, ours): &Limb| Some(ours.length() / theirs.length()).filter(|it| it.is_normal());
+        let ratios: Vec<f32> = limbs.iter().flatten().filter_map(ratio).collect();
+        // A lone bone has only its distance from the origin to go by.
+        let from_origin =
+            |it: &Pair| ratio(&(self.source.position(it.source), self.target.position(it.target)));
+        let middle =
+            median(ratios.clone()).or_else(|| median(self.pairs.iter().filter_map(from_origin).collect()));
+        let Some(middle) = middle else { return 1.0 };
+        let distance = |ratio: &f32| (ratio / middle).ln().abs();
+        let unit = UNIT_RATIOS.into_iter().min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or(1.0);
+        let agreeing = ratios.iter().filter(|ratio| distance(ratio) < 1e-3).count();
+        let scaled_copy = agreeing >= 2 && agreeing * 4 > ratios.len() * 3;
+        if scaled_copy && distance(&unit) > 1e-3 { middle } else { unit }
+    }
+
+    /// One scale for all bones, so that a bone which one file enlarges stays enlarged; but its own for a
+    /// node on the other side of a change of unit.
+    fn find_scales(&mut self) {
+        let own = |pair: &Pair| self.target.scale(pair.target) / (self.source.scale(pair.source) * self.unit);
+        let scales: Vec<f32> = self.pairs.iter().map(own).collect();
+        let usual = median(scales.iter().copied().filter(|scale| scale.is_normal()).collect()).unwrap_or(1.0);
+        let usual = if (usual - 1.0).abs() < 1e-5 { 1.0 } else { usual };
+        for (index, own) in scales.into_iter().enumerate() {
+            let apart = (own / usual).ln().abs() > SAME_UNIT.ln() || self.is_container(&self.pairs[index]);
+            self.pairs[index].scale = if apart && own.is_normal() { own } else { usual };
+        }
+    }
+
+    fn find_rotations(&mut self, limbs: &[Vec<Limb>], other_rig: bool) {
+        let same_way = |theirs: Vec3, ours: Vec3| theirs.normalize().dot(ours.normalize()) > SAME_WAY;
+        let rest_difference =
+            |pair: &Pair| self.source.rotations[pair.source] * self.target.rotations[pair.target].inverse();
+        let axes_differ = |(pair, limbs): (&Pair, &Vec<Limb>)| {
+            let turn = rest_difference(pair);
+            limbs.iter().filter(|limb| !same_way(limb.0, turn * limb.1)).count() * 2 > limbs.len()
+        };
+        let differing: Vec<bool> = self.pairs.iter().zip(limbs).map(axes_differ).collect();
+        let judged = limbs.iter().filter(|limbs| !limbs.is_empty()).count();
+        let other_axes = other_rig || differing.iter().filter(|&&it| it).count() * 2 > judged;
+
+        let turns = self.match_poses(limbs);
+        for (index, limbs) in limbs.iter().enumerate() {
+            let pair = self.pairs[index];
+            let reframed = differing[index] && limbs.iter().all(|limb| same_way(limb.0, limb.1));
+            if other_axes || reframed || self.is_container(&pair) {
+                let turn = if other_axes { turns[index] } else { Quat::IDENTITY };
+                let (theirs, ours) = (self.source.rotations[pair.source], self.target.rotations[pair.target]);
+                self.pairs[index].rotation = (theirs.inverse() * turn * ours).normalize();
+            }
+        }
+    }
+
+    /// For each pair, the turn in model space that takes the target bone from its rest to the source's
+    /// rest: what lifts an arm from an A pose to a T pose.
+    fn match_poses(&self, limbs: &[Vec<Limb>]) -> Vec<Quat> {
+        let (ground, top) = self.target.span(self.pairs.iter().map(|pair| pair.target));
+        let mut turns: Vec<Quat> = Vec::with_capacity(self.pairs.len());
+        for (pair, limbs) in self.pairs.iter().zip(limbs) {
+            let inherited = pair.parent.map_or(Quat::IDENTITY, |parent| turns[parent]);
+            let Some(&longest) = limbs.iter().max_by(|a, b| a.1.length().total_cmp(&b.1.length())) else {
+                turns.push(inherited);
+                continue;
+            };
+            let (theirs, ours) = (longest.0.normalize(), longest.1.normalize());
+            let spread = |limb: &&Limb| limb.1.normalize().cross(ours).length();
+            let widest = limbs.iter().max_by(|a, b| spread(a).total_cmp(&spread(b))).unwrap_or(&longest);
+            let height = (self.target.position(pair.target).y - ground) / (top - ground);
+            turns.push(if spread(&widest) > 0.3 {
+                // Hips and chests differ in build, which is no pose. Only facing another way counts.
+                let fitted = frame(longest.0, widest.0).zip(frame(longest.1, widest.1));
+                let fitted = fitted.map(|(theirs, ours)| theirs * ours.inverse());
+                fitted.filter(|fitted| fitted.angle_between(inherited) > 1.0).unwrap_or(inherited)
+            } else if height < 0.2 && pair.parent.is_some() && [theirs, ours].iter().all(is_foot) {
+                // Soles are flat in both rests, however high the ankles are.
+                Quat::from_rotation_y(theirs.x.atan2(theirs.z) - ours.x.atan2(ours.z))
+            } else {
+                Quat::from_rotation_arc((inherited * ours).normalize(), theirs) * inherited
+            });
+        }
+        turns
+    }
+}
+
+/// Whether a bone near the ground points level or down, as from ankle to toe, and not straight down.
+fn is_foot(direction: &Vec3) -> bool {
+    (-0.9..0.1).contains(&direction.y)
+}
+
+/// The rotation whose X axis is along `first` and whose XY plane holds `second`.
+fn frame(first: Vec3, second: Vec3) -> Option<Quat> {
+    let (x, z) = (first.normalize(), first.normalize().cross(second.normalize()));
+    let z = (z.length() > 0.1).then(|| z.normalize())?;
+    Some(Quat::from_mat3(&Mat3::from_cols(x, z.cross(x), z)))
+}

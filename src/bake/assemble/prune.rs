@@ -1,0 +1,50 @@
+//! Dropping what a model no longer shows.
+
+use std::mem::take;
+
+use super::index_or_push;
+use crate::model::{Material, Model, Property};
+
+/// Takes every mesh off its node, with the weights that went with it. The nodes stay.
+pub fn hide_meshes(model: &mut Model) {
+    for node in &mut model.nodes {
+        (node.mesh, node.skin, node.weights) = (None, None, Vec::new());
+    }
+    for clip in &mut model.clips {
+        clip.tracks.retain(|track| track.property != Property::Weights);
+    }
+    model.meshes.clear();
+}
+
+/// Drops the materials and images that no mesh uses, and keeps one of those that differ only in name.
+pub fn share_materials(model: &mut Model) {
+    let (materials, mut images) = (take(&mut model.materials), take(&mut model.images));
+    let mut image_places = vec![None; images.len()];
+    let mut material_places = vec![None; materials.len()];
+    let mut nameless = Vec::new();
+    let primitives = model.meshes.iter_mut().flat_map(|mesh| &mut mesh.primitives);
+    for index in primitives.filter_map(|primitive| primitive.material.as_mut()) {
+        *index = *material_places[*index].get_or_insert_with(|| {
+            let mut material = materials[*index].clone();
+            for map in material.maps.iter_mut().chain([&mut material.opacity_map]).flatten() {
+                map.image = *image_places[map.image].get_or_insert_with(|| {
+                    let image = &mut images[map.image];
+                    let same = model
+                        .images
+                        .iter()
+                        .position(|it| it.width == image.width && it.pixels == image.pixels);
+                    same.unwrap_or_else(|| {
+                        let pixels = take(&mut image.pixels);
+                        model.images.push(crate::model::Image { pixels, ..image.clone() });
+                        model.images.len() - 1
+                    })
+                });
+            }
+            let place = index_or_push(&mut nameless, Material { name: String::new(), ..material.clone() });
+            if place == model.materials.len() {
+                model.materials.push(material);
+            }
+            place
+        });
+    }
+}

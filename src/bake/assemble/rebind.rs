@@ -1,0 +1,192 @@
+//! Moving a mesh into a bind space that is already in use, so that it needs no new palette slots.
+
+use std::collections::HashMap;
+
+use glam::{Affine3A, Mat3A, Vec3, Vec3A};
+
+use super::curves::checked_inverse;
+use super::index_or_push;
+use crate::model::{Influences, Joint, Mesh, Model, Pose, Primitive};
+
+/// Two bind spaces are one if they move no vertex apart by more than this share of the mesh's reach.
+const SAME_SPACE: f32 = 3e-5;
+/// How many of a mesh's joints are tried as the one that shows its bind space.
+const TRIED_JOINTS: usize = 8;
+
+/// The inverse bind matrices in use on each node.
+pub struct Binds {
+    known: HashMap<usize, Vec<Affine3A>>,
+    model_from_nodes: Vec<Affine3A>,
+}
+
+/// A mesh in which every vertex has influences, and the joints that they index, all in use.
+pub struct BoundMesh {
+    pub mesh: Mesh,
+    pub joints: Vec<Joint>,
+}
+
+impl BoundMesh {
+    /// The mesh of `node`. Primitives that follow the node rigidly get it as a joint.
+    pub fn new(model: &Model, node: usize, mesh: &Mesh) -> Self {
+        let mut mesh = mesh.clone();
+        let mut joints = model.nodes[node].skin.map_or(Vec::new(), |skin| model.skins[skin].joints.clone());
+        let rigid = Influences::rigid(joints.len() as u16);
+        for primitive in &mut mesh.primitives {
+            if joints.is_empty() || primitive.influences.is_empty() {
+                primitive.influences = vec![rigid; primitive.positions.len()];
+            }
+        }
+        joints.push(Joint { node, joint_from_mesh: Affine3A::IDENTITY });
+        let mut bound = Self { mesh, joints };
+        bound.compact();
+        bound
+    }
+
+    /// Drops the joints that move nothing, and unites equal ones.
+    fn compact(&mut self) {
+        let mut used = vec![false; self.joints.len()];
+        let all = self.mesh.primitives.iter().flat_map(|primitive| &primitive.influences);
+        all.flat_map(Influences::iter).for_each(|(joint, _)| used[joint] = true);
+        let mut kept = Vec::new();
+        let place = |(joint, used): (&Joint, &bool)| {
+            if *used { index_or_push(&mut kept, (joint.node, joint.joint_from_mesh)) as u16 } else { 0 }
+        };
+        let places: Vec<u16> = self.joints.iter().zip(&used).map(place).collect();
+        let united = kept.len() < used.iter().filter(|&&used| used).count();
+        self.renumber(&places, united);
+        self.joints =
+            kept.into_iter().map(|(node, joint_from_mesh)| Joint { node, joint_from_mesh }).collect();
+    }
+
+    /// Has the vertices index joint `places[joint]` instead. `united` if two joints share a place.
+    pub fn renumber(&mut self, places: &[u16], united: bool) {
+        for influences in self.mesh.primitives.iter_mut().flat_map(|primitive| &mut primitive.influences) {
+            for (slot, (joint, _)) in influences.iter().enumerate() {
+                influences.joints[slot] = places[joint];
+            }
+            if united {
+                let pairs = influences.joints.into_iter().zip(influences.weights);
+                *influences = Influences::from_pairs(pairs).unwrap_or(*influences);
+            }
+        }
+    }
+
+    /// The corners of the mesh's box.
+    fn corners(&self) -> [Vec3; 8] {
+        let positions = self.mesh.primitives.iter().flat_map(|primitive| &primitive.positions);
+        let (low, high) =
+            positions.fold((Vec3::MAX, Vec3::MIN), |(low, high), &it| (low.min(it), high.max(it)));
+        std::array::from_fn(|bits| {
+            Vec3::select(glam::BVec3::new(bits & 1 > 0, bits & 2 > 0, bits & 4 > 0), high, low)
+        })
+    }
+}
+
+impl Binds {
+    /// Starts with the matrices of the skins of `model`.
+    pub fn new(model: &Model) -> Self {
+        let mut binds =
+            Self { known: HashMap::new(), model_from_nodes: Pose::rest(model).model_from_nodes(model) };
+        model.skins.iter().flat_map(|skin| &skin.joints).for_each(|joint| binds.remember(joint));
+        binds
+    }
+
+    fn remember(&mut self, joint: &Joint) {
+        index_or_push(self.known.entry(joint.node).or_default(), joint.joint_from_mesh);
+    }
+
+    fn known(&self, node: usize) -> &[Affine3A] {
+        self.known.get(&node).map_or(&[], Vec::as_slice)
+    }
+
+    /// Moves the mesh to the bind space in which most of its joints have a known matrix, and gives them
+    /// those, bit for bit. With none known, that is model space at rest. It deforms as it did.
+    pub fn adopt(&mut self, bound: &mut BoundMesh) {
+        let corners = bound.corners();
+        let reuse = |joint: &Joint, shared_from_mesh: Affine3A| {
+            self.known(joint.node).iter().copied().find(|known| {
+                let moved = *known * shared_from_mesh;
+                let reach = |matrix: Affine3A| {
+                    corners.map(|it| matrix.transform_point3(it).length()).into_iter().fold(0.0, f32::max)
+                };
+                let error = Affine3A {
+                    matrix3: moved.matrix3 - joint.joint_from_mesh.matrix3,
+                    translation: moved.translation - joint.joint_from_mesh.translation,
+                };
+                reach(error) <= SAME_SPACE * (reach(moved) + known.translation.length())
+            })
+        };
+        let known_spaces = bound.joints.iter().flat_map(|joint| {
+            self.known(joint.node)
+                .iter()
+                .filter_map(|&known| Some(checked_inverse(known)? * joint.joint_from_mesh))
+        });
+        let model_space = bound.joints.first().and_then(|joint| {
+            let model_from_mesh = *self.model_from_nodes.get(joint.node)? * joint.joint_from_mesh;
+            Some(model_from_mesh).filter(|it| !it.abs_diff_eq(Affine3A::IDENTITY, SAME_SPACE))
+        });
+        let spaces = model_space.into_iter().map(|space| (space, 1)).chain([(Affine3A::IDENTITY, 2)]);
+        let spaces = spaces.chain(known_spaces.take(TRIED_JOINTS).map(|space| (space, 0)));
+        let scored = spaces.filter_map(|(space, preference)| {
+            let reused = bound.joints.iter().filter(|joint| reuse(joint, space).is_some()).count();
+            // Leaving the vertices alone wins a tie, unless nothing is known.
+            Some((
+                (reused, if reused == 0 { preference % 2 } else { preference }),
+                space,
+                checked_inverse(space)?,
+            ))
+        });
+        let Some((_, shared_from_mesh, mesh_from_shared)) = scored.max_by_key(|scored| scored.0) else {
+            return;
+        };
+
+        for joint in &mut bound.joints {
+            let own = joint.joint_from_mesh * mesh_from_shared;
+            joint.joint_from_mesh = reuse(joint, shared_from_mesh).unwrap_or(own);
+        }
+        if shared_from_mesh != Affine3A::IDENTITY {
+            for primitive in &mut bound.mesh.primitives {
+                transform_vertices(primitive, |_| shared_from_mesh);
+            }
+        }
+        bound.compact();
+        bound.joints.iter().for_each(|joint| self.remember(joint));
+    }
+}
+
+/// Takes each vertex, with its morph deltas, through its matrix. Mirrored triangles still face outward.
+pub fn transform_vertices(primitive: &mut Primitive, matrix_of: impl Fn(usize) -> Affine3A) {
+    // Scaled per vertex to keep the base direction a unit, so that base plus deltas points as it should.
+    let unit_scaled = |matrix: Mat3A, direction: Vec3| {
+        Some(matrix * (matrix * direction).length_recip()).filter(Mat3A::is_finite).unwrap_or(Mat3A::IDENTITY)
+    };
+    let for_normal = |matrix: Mat3A, normal| unit_scaled(matrix.inverse().transpose(), normal);
+    let Primitive { positions, normals, tangents, targets, indices, .. } = primitive;
+    for delta in targets.iter_mut().flatten() {
+        let vertex = delta.vertex as usize;
+        let matrix = matrix_of(vertex).matrix3;
+        delta.position = (matrix * Vec3A::from(delta.position)).into();
+        if let Some(&normal) = normals.get(vertex) {
+            delta.normal = for_normal(matrix, normal) * delta.normal;
+        }
+        if let Some(tangent) = tangents.get(vertex) {
+            delta.tangent = unit_scaled(matrix, tangent.truncate()) * delta.tangent;
+        }
+    }
+    let mirrors = |vertex: usize| matrix_of(vertex).matrix3.determinant() < 0.0;
+    for (vertex, position) in positions.iter_mut().enumerate() {
+        let matrix = matrix_of(vertex);
+        *position = matrix.transform_point3(*position);
+        if let Some(normal) = normals.get_mut(vertex) {
+            *normal = for_normal(matrix.matrix3, *normal) * *normal;
+        }
+        if let Some(tangent) = tangents.get_mut(vertex) {
+            let direction = unit_scaled(matrix.matrix3, tangent.truncate()) * tangent.truncate();
+            *tangent = direction.extend(if mirrors(vertex) { -tangent.w } else { tangent.w });
+        }
+    }
+    for triangle in indices.as_chunks_mut::<3>().0.iter_mut().filter(|triangle| mirrors(triangle[0] as usize))
+    {
+        triangle.swap(1, 2);
+    }
+}

@@ -1,0 +1,49 @@
+//! Pages into BC7 and BC5 blocks.
+
+use block_compression::encode::compress_rgba8;
+use block_compression::{BC7Settings, CompressionVariant};
+use glam::UVec2;
+use rayon::prelude::*;
+
+use super::{Page, PageKind};
+
+/// The same in both formats.
+const BLOCK_BYTES: usize = 16;
+
+/// Each mip as rows of 4x4 blocks: BC5 (X and Y) for normals, BC7 for the rest. Mips that are not whole
+/// blocks repeat their edge. `None` if level 0 is not whole blocks, which GPUs refuse.
+pub fn compress(page: &Page) -> Option<Vec<Vec<u8>>> {
+    if !page.width.is_multiple_of(4) || !page.height.is_multiple_of(4) {
+        return None;
+    }
+    let variant = match page.kind {
+        PageKind::Normal => CompressionVariant::BC5,
+        _ if page.mips[0].iter().all(|pixel| pixel[3] == 255) => {
+            CompressionVariant::BC7(BC7Settings::opaque_ultra_fast())
+        }
+        _ => CompressionVariant::BC7(BC7Settings::alpha_ultrafast()),
+    };
+    let mips = page.mips.par_iter().enumerate();
+    Some(mips.map(|(level, pixels)| compress_mip(variant, pixels, page.mip_size(level))).collect())
+}
+
+fn compress_mip(variant: CompressionVariant, pixels: &[[u8; 4]], size: UVec2) -> Vec<u8> {
+    let (width, height) = (size.x as usize, size.y as usize);
+    let mut blocks = vec![0; width.div_ceil(4) * height.div_ceil(4) * BLOCK_BYTES];
+    blocks.par_chunks_mut(width.div_ceil(4) * BLOCK_BYTES).enumerate().for_each(|(row, blocks)| {
+        let mut previous: Option<([[u8; 4]; 16], &[u8])> = None;
+        for (column, block) in blocks.chunks_mut(BLOCK_BYTES).enumerate() {
+            let texels: [[u8; 4]; 16] = std::array::from_fn(|texel| {
+                let (x, y) = (column * 4 + texel % 4, row * 4 + texel / 4);
+                pixels[y.min(height - 1) * width + x.min(width - 1)]
+            });
+            // Gaps, padding and flat colour make long runs of one block.
+            match previous {
+                Some((same, encoded)) if same == texels => block.copy_from_slice(encoded),
+                _ => compress_rgba8(variant, texels.as_flattened(), block, 4, 4, 16),
+            }
+            previous = Some((texels, block));
+        }
+    });
+    blocks
+}

@@ -1,0 +1,38 @@
+//! The CPU twin of the shader's texture lookup.
+
+use glam::{Vec2, Vec4};
+
+use super::texel::View;
+use super::{Placement, Textures};
+use crate::model::{MapKind, Wrap};
+
+/// The linear, trilinearly filtered value of a material's map, before the material's factors.
+/// `uv` is the mesh's own, and `footprint` the width of a pixel in the same units.
+pub fn sample(textures: &Textures, material: usize, kind: MapKind, uv: Vec2, footprint: f32) -> Option<Vec4> {
+    let Placement { map, page, offset, size } = textures.materials[material].maps[kind as usize]?;
+    let page = &textures.pages[page];
+    let texels = (size * page.mip_size(0).as_vec2()).round();
+    let gradients = map.image_from_uv.matrix2 * footprint;
+    let stride = (gradients.x_axis * texels).length().max((gradients.y_axis * texels).length());
+    let level = stride.max(1.0).log2().min((page.mips.len() - 1) as f32);
+    let nearest = map.nearest && level == 0.0;
+
+    let mut uv = map.image_from_uv.transform_point2(uv);
+    if page.sampler.is_none() {
+        uv = offset + Vec2::new(wrap(map.wrap[0], uv.x), wrap(map.wrap[1], uv.y)) * size;
+    }
+    let wrap = page.sampler.map_or([Wrap::Clamp; 2], |sampler| sampler.0);
+    let at = |level: usize| {
+        View { kind: page.kind, size: page.mip_size(level), pixels: &page.mips[level], wrap, nearest }
+            .sample(uv)
+    };
+    Some(at(level as usize).lerp(at(level.ceil() as usize), level.fract()))
+}
+
+fn wrap(mode: Wrap, coordinate: f32) -> f32 {
+    match mode {
+        Wrap::Repeat => coordinate.rem_euclid(1.0),
+        Wrap::Clamp => coordinate.clamp(0.0, 1.0),
+        Wrap::Mirror => 1.0 - (coordinate.rem_euclid(2.0) - 1.0).abs(),
+    }
+}
