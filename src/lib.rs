@@ -5,4 +5,5 @@ pub mod export;
 pub mod import;
 pub mod limits;
 pub mod model;
+pub mod output;
 pub mod text;

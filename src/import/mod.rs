@@ -1,7 +1,9 @@
 //! Model files into a [`Model`], one format a module.
 
+mod affine;
 mod error;
 mod files;
+mod gltf;
 mod images;
 #[cfg(test)]
 mod mutation;
@@ -36,7 +38,8 @@ pub fn is_model_path(path: &Path) -> bool {
 fn read(path: &Path, bytes: &[u8]) -> Result<Model, Fault> {
     limits::FILE_BYTES.check(bytes.len())?;
     files::check_not_placeholder(bytes)?;
-    let model: Model = match format(path, bytes).as_str() {
+    let model = match format(path, bytes).as_str() {
+        "gltf" | "glb" | "vrm" => gltf::read(path, bytes),
         _ => Err(unknown_format()),
     }?;
     model.validate()?;

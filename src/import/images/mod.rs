@@ -12,9 +12,8 @@ use crate::model::{Image, Model};
 /// gives `None` and a repair note, so that its material falls back on a plain colour. Only an
 /// image past a limit is a fault.
 pub fn add(model: &mut Model, name: &str, bytes: Result<&[u8], &Fault>) -> Result<Option<usize>, Fault> {
-    if let Some(size) = bytes.ok().and_then(|bytes| size(bytes).ok()) {
-        let earlier = model.images.iter().map(|image| image.pixels.len() as u64).sum();
-        check_size(size, earlier).within(|| format!("texture \"{name}\""))?;
+    if let Ok(bytes) = bytes {
+        check_limits(name, bytes, model.images.iter().map(|image| image.pixels.len() as u64).sum())?;
     }
     match bytes.map_err(Fault::to_string).and_then(|bytes| decode(name, bytes).map_err(|f| f.to_string())) {
         Ok(image) => {
@@ -28,10 +27,21 @@ pub fn add(model: &mut Model, name: &str, bytes: Result<&[u8], &Fault>) -> Resul
     }
 }
 
+/// Refuses an image that is too large, alone or after `earlier_pixels`, and gives the new total.
+pub fn check_limits(name: &str, bytes: &[u8], earlier_pixels: u64) -> Result<u64, Fault> {
+    let Ok([width, height]) = size(bytes) else { return Ok(earlier_pixels) };
+    let total = earlier_pixels + u64::from(width) * u64::from(height);
+    IMAGE_SIDE
+        .check(width.max(height))
+        .and(IMAGE_PIXELS.check(total))
+        .within(|| format!("texture \"{name}\""))?;
+    Ok(total)
+}
+
 /// Decodes PNG, JPEG, WebP, BMP, TGA, DDS or KTX2, whatever the name says.
 pub fn decode(name: &str, bytes: &[u8]) -> Result<Image, Fault> {
     let [width, height] = size(bytes)?;
-    check_size([width, height], 0)?;
+    IMAGE_SIDE.check(width.max(height))?;
     let rgba = reader(bytes).decode()?.into_rgba8().into_raw();
     if rgba.is_empty() || rgba.len() != width as usize * height as usize * 4 {
         return Err(Fault::new(format_args!("{} bytes of pixels for {width} x {height}", rgba.len())));
@@ -42,11 +52,6 @@ pub fn decode(name: &str, bytes: &[u8]) -> Result<Image, Fault> {
 /// Width and height, from the header alone.
 fn size(bytes: &[u8]) -> Result<[u32; 2], Fault> {
     Ok(reader(bytes).into_dimensions()?.into())
-}
-
-fn check_size([width, height]: [u32; 2], earlier_pixels: u64) -> Result<(), Fault> {
-    IMAGE_SIDE.check(width.max(height))?;
-    Ok(IMAGE_PIXELS.check(earlier_pixels + u64::from(width) * u64::from(height))?)
 }
 
 fn reader(bytes: &[u8]) -> ImageReader<Cursor<&[u8]>> {

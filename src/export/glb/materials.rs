@@ -1,0 +1,138 @@
+//! Materials, with their textures, samplers and images.
+
+use glam::{Affine2, Vec2, Vec3, Vec4};
+use indexmap::IndexSet;
+use serde_json::{Value, json};
+
+use super::binary::{Binary, Usage};
+use super::unless;
+use crate::export::ExportError;
+use crate::model::{AlphaMode, Image, Map, MapKind, Material, Model, Wrap};
+
+/// What the materials so far refer to, each in the order of first use.
+#[derive(Default)]
+struct Tables {
+    images: IndexSet<usize>,
+    samplers: IndexSet<([Wrap; 2], bool)>,
+    /// An image and a sampler, as indices into the two sets above.
+    textures: IndexSet<(usize, usize)>,
+    extensions: IndexSet<&'static str>,
+}
+
+pub fn write(model: &Model, binary: &mut Binary, root: &mut Value) -> Result<(), ExportError> {
+    let mut tables = Tables::default();
+    root["materials"] = model.materials.iter().map(|material| tables.material(material)).collect();
+    root["textures"] =
+        tables.textures.iter().map(|used| json!({ "source": used.0, "sampler": used.1 })).collect();
+    root["samplers"] = tables.samplers.iter().map(|&(wrap, nearest)| sampler(wrap, nearest)).collect();
+    root["extensionsUsed"] = tables.extensions.into_iter().collect();
+    let images = tables.images.into_iter().map(|index| {
+        let image = &model.images[index];
+        let view = binary.view(&encode_png(image).map_err(ExportError::Image)?, Usage::Other);
+        Ok(json!({ "name": image.name, "mimeType": "image/png", "bufferView": view }))
+    });
+    root["images"] = images.collect::<Result<_, _>>()?;
+    Ok(())
+}
+
+impl Tables {
+    fn material(&mut self, material: &Material) -> Value {
+        let [base_color, mut normal, metal_rough, mut occlusion, emissive] =
+            MapKind::ALL.map(|kind| material.map(kind).map(|map| self.texture(map)));
+        if let Some(normal) = &mut normal {
+            normal["scale"] = unless(material.normal_scale, 1.0).into();
+        }
+        if let Some(occlusion) = &mut occlusion {
+            occlusion["strength"] = unless(material.occlusion_strength.clamp(0.0, 1.0), 1.0).into();
+        }
+        let (alpha_mode, cutoff) = match material.alpha {
+            AlphaMode::Opaque => (None, None),
+            AlphaMode::Mask { cutoff } => (Some("MASK"), Some(cutoff.max(0.0))),
+            AlphaMode::Blend => (Some("BLEND"), None),
+        };
+        let strength = material.emissive.max_element().max(1.0);
+        let glow = (material.emissive / strength).clamp(Vec3::ZERO, Vec3::ONE);
+
+        let mut extensions = json!({});
+        if material.unlit {
+            self.extend(&mut extensions, "KHR_materials_unlit", json!({}));
+        }
+        if strength > 1.0 {
+            self.extend(
+                &mut extensions,
+                "KHR_materials_emissive_strength",
+                json!({ "emissiveStrength": strength }),
+            );
+        }
+        json!({
+            "name": material.name,
+            "pbrMetallicRoughness": {
+                "baseColorFactor": unless(material.base_color.clamp(Vec4::ZERO, Vec4::ONE).to_array(), [1.0; 4]),
+                "baseColorTexture": base_color,
+                "metallicFactor": unless(material.metallic.clamp(0.0, 1.0), 1.0),
+                "roughnessFactor": unless(material.roughness.clamp(0.0, 1.0), 1.0),
+                "metallicRoughnessTexture": metal_rough,
+            },
+            "normalTexture": normal,
+            "occlusionTexture": occlusion,
+            "emissiveTexture": emissive,
+            "emissiveFactor": unless(glow.to_array(), [0.0; 3]),
+            "alphaMode": alpha_mode,
+            "alphaCutoff": cutoff,
+            "doubleSided": unless(material.double_sided, false),
+            "extensions": extensions,
+        })
+    }
+
+    fn texture(&mut self, map: &Map) -> Value {
+        let image = self.images.insert_full(map.image).0;
+        let sampler = self.samplers.insert_full((map.wrap, map.nearest)).0;
+        let mut extensions = json!({});
+        if map.image_from_uv != Affine2::IDENTITY {
+            self.extend(&mut extensions, "KHR_texture_transform", uv_transform(map.image_from_uv));
+        }
+        let index = self.textures.insert_full((image, sampler)).0;
+        json!({ "index": index, "texCoord": unless(map.uv_set, 0), "extensions": extensions })
+    }
+
+    fn extend(&mut self, extensions: &mut Value, name: &'static str, value: Value) {
+        self.extensions.insert(name);
+        extensions[name] = value;
+    }
+}
+
+/// The extension has no shear, so any is lost.
+fn uv_transform(image_from_uv: Affine2) -> Value {
+    let (u, v) = (image_from_uv.x_axis, image_from_uv.y_axis);
+    let direction = u.try_normalize().unwrap_or_else(|| -v.normalize_or(Vec2::Y).perp());
+    json!({
+        "offset": unless(image_from_uv.translation.to_array(), [0.0; 2]),
+        "rotation": unless(-direction.to_angle(), 0.0),
+        "scale": unless([u.dot(direction), v.dot(direction.perp())], [1.0; 2]),
+    })
+}
+
+fn sampler(wrap: [Wrap; 2], nearest: bool) -> Value {
+    const NEAREST: u32 = 9728;
+    const LINEAR: u32 = 9729;
+    const TRILINEAR: u32 = 9987;
+    let [s, t] = wrap.map(|wrap| match wrap {
+        Wrap::Repeat => None,
+        Wrap::Clamp => Some(33071),
+        Wrap::Mirror => Some(33648),
+    });
+    json!({ "magFilter": if nearest { NEAREST } else { LINEAR }, "minFilter": TRILINEAR, "wrapS": s, "wrapT": t })
+}
+
+fn encode_png(image: &Image) -> Result<Vec<u8>, png::EncodingError> {
+    let is_opaque = image.pixels.iter().all(|pixel| pixel[3] == u8::MAX);
+    let (color, channels) = if is_opaque { (png::ColorType::Rgb, 3) } else { (png::ColorType::Rgba, 4) };
+    let samples: Vec<u8> = image.pixels.iter().flat_map(|pixel| &pixel[..channels]).copied().collect();
+    let mut bytes = Vec::new();
+    let mut encoder = png::Encoder::new(&mut bytes, image.width, image.height);
+    encoder.set_color(color);
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(&samples)?;
+    writer.finish()?;
+    Ok(bytes)
+}

@@ -1,0 +1,138 @@
+//! A whole model as binary glTF. What the format forbids is first rewritten into something that
+//! poses the same, so that the writer proper only transcribes.
+
+mod binary;
+mod conform;
+mod keys;
+mod materials;
+mod meshes;
+mod opacity;
+
+use glam::{Mat4, Quat, Vec3};
+use serde_json::{Value, json};
+
+use self::binary::{Binary, Usage};
+use super::ExportError;
+use crate::model::{Clip, Interpolation, Model, Property, Skin};
+
+/// The same bytes for the same model. Nodes, clips and vertices keep their indices.
+pub fn glb(model: &Model) -> Result<Vec<u8>, ExportError> {
+    model.validate().map_err(ExportError::Invalid)?;
+    let model = conform::to_gltf_rules(model.clone());
+    model.validate().map_err(ExportError::Invalid)?;
+
+    let mut binary = Binary::default();
+    let roots: Vec<usize> =
+        (0..model.nodes.len()).filter(|&node| model.nodes[node].parent.is_none()).collect();
+    let mut root = json!({
+        "asset": { "version": "2.0", "generator": "Throng" },
+        "scene": 0,
+        "scenes": [{ "nodes": roots }],
+        "nodes": nodes(&model),
+        "meshes": model.meshes.iter().map(|mesh| meshes::write(&model, mesh, &mut binary)).collect::<Value>(),
+        "skins": model.skins.iter().map(|skin| write_skin(skin, &mut binary)).collect::<Value>(),
+        "animations": model.clips.iter().map(|clip| write_clip(clip, &mut binary)).collect::<Value>(),
+    });
+    materials::write(&model, &mut binary, &mut root)?;
+    let buffer = binary.finish(&mut root);
+    tidy(&mut root);
+    container(root.to_string().into_bytes(), buffer)
+}
+
+fn nodes(model: &Model) -> Value {
+    let mut children = vec![Vec::new(); model.nodes.len()];
+    for (index, node) in model.nodes.iter().enumerate() {
+        if let Some(parent) = node.parent {
+            children[parent].push(index);
+        }
+    }
+    let nodes = model.nodes.iter().zip(children).map(|(node, children)| {
+        json!({
+            "name": node.name,
+            "children": children,
+            "translation": unless(node.rest.translation, Vec3::ZERO).map(|value| value.to_array()),
+            "rotation": unless(node.rest.rotation, Quat::IDENTITY)
+                .map(|value| value.to_array().map(|number| number.clamp(-1.0, 1.0))),
+            "scale": unless(node.rest.scale, Vec3::ONE).map(|value| value.to_array()),
+            "mesh": node.mesh,
+            "skin": node.skin,
+            "weights": node.weights.iter().any(|&weight| weight != 0.0).then_some(&node.weights),
+        })
+    });
+    nodes.collect()
+}
+
+fn write_skin(skin: &Skin, binary: &mut Binary) -> Value {
+    let matrices = skin.joints.iter().map(|joint| Mat4::from(joint.joint_from_mesh).to_cols_array());
+    json!({
+        "name": skin.name,
+        "joints": skin.joints.iter().map(|joint| joint.node).collect::<Value>(),
+        "inverseBindMatrices": binary.accessor(&matrices.collect::<Vec<_>>(), Usage::Other),
+    })
+}
+
+fn write_clip(clip: &Clip, binary: &mut Binary) -> Value {
+    let (mut channels, mut samplers) = (Vec::new(), Vec::new());
+    for track in &clip.tracks {
+        let values = &track.values;
+        let (path, output) = match track.property {
+            Property::Translation => {
+                ("translation", binary.accessor(values.as_chunks::<3>().0, Usage::Other))
+            }
+            Property::Rotation => ("rotation", binary.accessor(values.as_chunks::<4>().0, Usage::Other)),
+            Property::Scale => ("scale", binary.accessor(values.as_chunks::<3>().0, Usage::Other)),
+            Property::Weights => ("weights", binary.accessor(values.as_chunks::<1>().0, Usage::Other)),
+        };
+        let interpolation = match track.interpolation {
+            Interpolation::Step => Some("STEP"),
+            Interpolation::Linear => None,
+            Interpolation::CubicSpline => Some("CUBICSPLINE"),
+        };
+        let input = binary.bounded(track.times.as_chunks::<1>().0, Usage::Other);
+        channels.push(json!({ "sampler": samplers.len(), "target": { "node": track.node, "path": path } }));
+        samplers.push(json!({ "input": input, "output": output, "interpolation": interpolation }));
+    }
+    json!({ "name": clip.name, "channels": channels, "samplers": samplers })
+}
+
+/// `None` for a default, which is then left out of the file.
+fn unless<T: PartialEq>(value: T, default: T) -> Option<T> {
+    (value != default).then_some(value)
+}
+
+/// Drops the members that say nothing, and writes floats with no more digits than an `f32` needs.
+fn tidy(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(tidy),
+        Value::Object(members) => members.retain(|key, member| {
+            tidy(member);
+            match member {
+                Value::Null => false,
+                Value::String(text) => !text.is_empty(),
+                Value::Array(items) => !items.is_empty(),
+                // An extension speaks by being there.
+                Value::Object(members) => !members.is_empty() || key.starts_with("KHR_"),
+                _ => true,
+            }
+        }),
+        Value::Number(number) if number.is_f64() => {
+            let shortest = number.as_f64().and_then(|wide| (wide as f32).to_string().parse::<f64>().ok());
+            *value = shortest.into();
+        }
+        _ => {}
+    }
+}
+
+fn container(mut json: Vec<u8>, buffer: Vec<u8>) -> Result<Vec<u8>, ExportError> {
+    json.resize(json.len().next_multiple_of(4), b' ');
+    let chunks = [(b"JSON", &json), (b"BIN\0", &buffer)].into_iter().filter(|(_, data)| !data.is_empty());
+    let bytes = 12 + chunks.clone().map(|(_, data)| 8 + data.len()).sum::<usize>();
+    let length = u32::try_from(bytes).map_err(|_| ExportError::TooLarge { bytes })?;
+    let mut file = Vec::with_capacity(bytes);
+    file.extend([*b"glTF", 2_u32.to_le_bytes(), length.to_le_bytes()].as_flattened());
+    for (kind, data) in chunks {
+        file.extend([(data.len() as u32).to_le_bytes(), *kind].as_flattened());
+        file.extend(data);
+    }
+    Ok(file)
+}

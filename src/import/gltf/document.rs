@@ -1,0 +1,192 @@
+//! The JSON of a glTF file, and checked ways to follow what it says.
+
+use gltf::json::validation::{Checked, USize64};
+use gltf::json::{self, Index};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use crate::import::error::{Fault, Within};
+use crate::limits::JSON_VALUES;
+use crate::text;
+
+const SUPPORTED_EXTENSIONS: [&str; 13] = [
+    "EXT_meshopt_compression",
+    "EXT_texture_webp",
+    "KHR_animation_pointer",
+    "KHR_draco_mesh_compression",
+    "KHR_materials_emissive_strength",
+    "KHR_materials_pbrSpecularGlossiness",
+    "KHR_materials_unlit",
+    "KHR_mesh_quantization",
+    "KHR_meshopt_compression",
+    "KHR_texture_basisu",
+    "KHR_texture_transform",
+    "MSFT_texture_dds",
+    // Lights are no part of a character.
+    "KHR_lights_punctual",
+];
+
+/// Stands in for the crate's `Root`, which cannot parse an empty scene or a channel without a node.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Document {
+    pub accessors: Vec<json::Accessor>,
+    pub animations: Vec<Animation>,
+    pub buffers: Vec<json::Buffer>,
+    pub buffer_views: Vec<json::buffer::View>,
+    extensions_required: Vec<String>,
+    extensions_used: Vec<String>,
+    pub images: Vec<json::Image>,
+    pub materials: Vec<super::materials::Description>,
+    pub meshes: Vec<json::Mesh>,
+    pub nodes: Vec<json::Node>,
+    pub samplers: Vec<json::texture::Sampler>,
+    pub scene: Option<Index<Scene>>,
+    pub scenes: Vec<Scene>,
+    pub skins: Vec<json::Skin>,
+    pub textures: Vec<json::Texture>,
+}
+
+#[derive(Deserialize)]
+pub struct Scene {
+    #[serde(default)]
+    pub nodes: Vec<Index<json::Node>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Animation {
+    pub name: Option<String>,
+    pub channels: Vec<Channel>,
+    pub samplers: Vec<json::animation::Sampler>,
+}
+
+#[derive(Deserialize)]
+pub struct Channel {
+    pub sampler: Index<json::animation::Sampler>,
+    pub target: Target,
+}
+
+#[derive(Deserialize)]
+pub struct Target {
+    pub node: Option<usize>,
+    pub path: String,
+    #[serde(default)]
+    pub extensions: Value,
+}
+
+/// Read first, because glTF 1 would fail to parse for less helpful reasons.
+#[derive(Deserialize)]
+struct Header {
+    asset: Option<Asset>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Asset {
+    version: String,
+    min_version: Option<String>,
+}
+
+impl Document {
+    pub fn parse(bytes: &[u8]) -> Result<Self, Fault> {
+        let not_gltf = || Fault::new("this is not glTF: it has no GLB header and no JSON with an \"asset\"");
+        if !bytes.iter().take(4096).any(|&byte| byte == b'{') {
+            return Err(not_gltf());
+        }
+        let text = text::decode(bytes)?;
+        JSON_VALUES.check(count_values(&text))?;
+        let asset = parse_json::<Header>(&text)?.asset.ok_or_else(not_gltf)?;
+        let version = asset.min_version.as_ref().unwrap_or(&asset.version);
+        if version != "2.0" && (asset.min_version.is_some() || version.split('.').next() != Some("2")) {
+            return Err(Fault::new(format_args!("this is glTF {version}; only glTF 2.0 is read")));
+        }
+        parse_json(&text)
+    }
+
+    pub fn check_extensions(&self, repairs: &mut Vec<String>) -> Result<(), Fault> {
+        for name in self.extensions_required.iter().filter(|n| !SUPPORTED_EXTENSIONS.contains(&n.as_str())) {
+            if !name.starts_with("KHR_materials_") {
+                return Err(Fault::new(format_args!(
+                    "it requires the extension {name}, which is not supported"
+                )));
+            }
+            repairs.push(format!("Materials are drawn without {name}, which the file asks for."));
+        }
+        if self.extensions_used.iter().any(|name| name == "EXT_mesh_gpu_instancing") {
+            repairs.push("EXT_mesh_gpu_instancing is ignored, so each node shows its mesh once.".to_owned());
+        }
+        Ok(())
+    }
+}
+
+fn parse_json<T: DeserializeOwned>(text: &str) -> Result<T, Fault> {
+    serde_json::from_str(text).map_err(|error| {
+        let cause = if error.is_eof() { "the file is cut short" } else { "the JSON is not valid glTF" };
+        Fault::new(format_args!("{cause}: {error}"))
+    })
+}
+
+/// At least as many as the JSON has values. Parsed, three bytes of text can take hundreds.
+fn count_values(text: &str) -> usize {
+    let (mut count, mut rest) = (0, text);
+    while let Some((outside, mut inside)) = rest.split_once('"').or((!rest.is_empty()).then_some((rest, "")))
+    {
+        count += outside.bytes().filter(|byte| matches!(byte, b',' | b'[' | b'{')).count();
+        rest = loop {
+            let (string, after) = inside.split_once('"').unwrap_or(("", ""));
+            if string.bytes().rev().take_while(|&byte| byte == b'\\').count() % 2 == 0 {
+                break after;
+            }
+            inside = after;
+        };
+    }
+    count
+}
+
+/// Follows an index of the file.
+pub fn item<'a, T>(kind: &str, items: &'a [T], index: usize) -> Result<&'a T, Fault> {
+    let missing = || Fault::new(format_args!("{kind} {index} does not exist; there are {}", items.len()));
+    items.get(index).ok_or_else(missing)
+}
+
+/// Reads every item of a list, and names the one that fails.
+pub fn read_each<'a, T, U>(
+    kind: &str,
+    items: &'a [T],
+    mut read: impl FnMut(usize, &'a T) -> Result<U, Fault>,
+) -> Result<Vec<U>, Fault> {
+    let items = items.iter().enumerate();
+    items.map(|(index, item)| read(index, item).within(|| format!("{kind} {index}"))).collect()
+}
+
+pub fn known<T: Copy>(property: &str, value: &Checked<T>) -> Result<T, Fault> {
+    match value {
+        Checked::Valid(value) => Ok(*value),
+        Checked::Invalid => {
+            Err(Fault::new(format_args!("\"{property}\" has a value that glTF does not define")))
+        }
+    }
+}
+
+pub fn size(value: USize64) -> usize {
+    value.0.try_into().unwrap_or(usize::MAX)
+}
+
+/// The first of `names` among an object's extensions, parsed.
+pub fn extension<T: DeserializeOwned>(
+    extensions: Option<&Map<String, Value>>,
+    names: &[&str],
+) -> Result<Option<T>, Fault> {
+    let found = names.iter().find_map(|&name| Some((name, extensions?.get(name)?)));
+    found.map(|(name, value)| T::deserialize(value).within(|| name.to_owned())).transpose()
+}
+
+/// `Mesh 2` or `Mesh 2 ("Body")`, to open a repair note.
+pub fn label(kind: &str, index: usize, name: Option<&str>) -> String {
+    match name {
+        Some(name) if !name.is_empty() => format!("{kind} {index} (\"{name}\")"),
+        _ => format!("{kind} {index}"),
+    }
+}

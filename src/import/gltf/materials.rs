@@ -1,0 +1,145 @@
+//! Materials. They have types of their own here, since the crate's give each kind of texture
+//! reference another shape, and leave the extensions as raw JSON.
+
+use glam::{Vec3, Vec4};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use super::document::{Document, label, read_each};
+use super::textures::TextureUse;
+use crate::import::error::Fault;
+use crate::model::{AlphaMode, MapKind, Material};
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Description {
+    name: Option<String>,
+    pbr_metallic_roughness: MetallicRoughness,
+    normal_texture: Option<Box<TextureUse>>,
+    occlusion_texture: Option<Box<TextureUse>>,
+    emissive_texture: Option<Box<TextureUse>>,
+    emissive_factor: [f32; 3],
+    alpha_mode: Alpha,
+    alpha_cutoff: Option<f32>,
+    double_sided: bool,
+    extensions: Extensions,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct MetallicRoughness {
+    base_color_factor: Option<[f32; 4]>,
+    base_color_texture: Option<Box<TextureUse>>,
+    metallic_factor: Option<f32>,
+    roughness_factor: Option<f32>,
+    metallic_roughness_texture: Option<Box<TextureUse>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+enum Alpha {
+    #[default]
+    Opaque,
+    Mask,
+    Blend,
+}
+
+#[derive(Default, Deserialize)]
+struct Extensions {
+    #[serde(rename = "KHR_materials_unlit")]
+    unlit: Option<IgnoredAny>,
+    #[serde(rename = "KHR_materials_emissive_strength")]
+    emissive: Option<EmissiveStrength>,
+    #[serde(rename = "KHR_materials_pbrSpecularGlossiness")]
+    specular_glossiness: Option<Box<SpecularGlossiness>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct EmissiveStrength {
+    emissive_strength: Option<f32>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct SpecularGlossiness {
+    diffuse_factor: Option<[f32; 4]>,
+    diffuse_texture: Option<Box<TextureUse>>,
+    specular_factor: Option<[f32; 3]>,
+    glossiness_factor: Option<f32>,
+    specular_glossiness_texture: Option<IgnoredAny>,
+}
+
+/// Each map's `image` is the file's index, until the images are loaded.
+pub fn read(document: &Document, repairs: &mut Vec<String>) -> Result<Vec<Material>, Fault> {
+    read_each("material", &document.materials, |index, json| {
+        let label = label("Material", index, json.name.as_deref());
+        let mut material = json.factors();
+        for kind in MapKind::ALL {
+            if let Some(texture) = json.texture(kind) {
+                material.maps[kind as usize] = texture.map(document, &label, repairs)?;
+            }
+        }
+        Ok(material)
+    })
+}
+
+impl Description {
+    fn factors(&self) -> Material {
+        let (pbr, extensions) = (&self.pbr_metallic_roughness, &self.extensions);
+        let strength = extensions.emissive.as_ref().and_then(|emissive| emissive.emissive_strength);
+        let mut material = Material {
+            name: self.name.clone().unwrap_or_default(),
+            base_color: pbr.base_color_factor.map_or(Vec4::ONE, Vec4::from),
+            metallic: pbr.metallic_factor.unwrap_or(1.0),
+            roughness: pbr.roughness_factor.unwrap_or(1.0),
+            emissive: Vec3::from(self.emissive_factor) * strength.unwrap_or(1.0),
+            normal_scale: self.normal_texture.as_ref().and_then(|map| map.scale).unwrap_or(1.0),
+            occlusion_strength: self.occlusion_texture.as_ref().and_then(|map| map.strength).unwrap_or(1.0),
+            alpha: match self.alpha_mode {
+                Alpha::Opaque => AlphaMode::Opaque,
+                Alpha::Mask => AlphaMode::Mask { cutoff: self.alpha_cutoff.unwrap_or(0.5) },
+                Alpha::Blend => AlphaMode::Blend,
+            },
+            double_sided: self.double_sided,
+            unlit: extensions.unlit.is_some(),
+            ..Material::default()
+        };
+        if let Some(specular_glossiness) = &extensions.specular_glossiness {
+            specular_glossiness.approximate(&mut material);
+        }
+        material
+    }
+
+    fn texture(&self, kind: MapKind) -> Option<&TextureUse> {
+        let pbr = &self.pbr_metallic_roughness;
+        match (kind, &self.extensions.specular_glossiness) {
+            (MapKind::BaseColor, Some(specular_glossiness)) => &specular_glossiness.diffuse_texture,
+            (MapKind::MetalRough, Some(_)) => &None,
+            (MapKind::BaseColor, None) => &pbr.base_color_texture,
+            (MapKind::MetalRough, None) => &pbr.metallic_roughness_texture,
+            (MapKind::Normal, _) => &self.normal_texture,
+            (MapKind::Occlusion, _) => &self.occlusion_texture,
+            (MapKind::Emissive, _) => &self.emissive_texture,
+        }
+        .as_deref()
+    }
+}
+
+impl SpecularGlossiness {
+    /// A dielectric of the diffuse colour, or a metal as far as the specular colour outshines it.
+    /// The factors of a textured material are only upper bounds, so they make no metal or mirror.
+    fn approximate(&self, material: &mut Material) {
+        /// What a dielectric reflects head on.
+        const DIELECTRIC: f32 = 0.04;
+
+        let diffuse = self.diffuse_factor.map_or(Vec4::ONE, Vec4::from);
+        let specular = self.specular_factor.map_or(Vec3::ONE, Vec3::from);
+        let is_mapped = self.specular_glossiness_texture.is_some();
+        let shine = (specular.max_element() - DIELECTRIC).max(0.0);
+        let is_plain = !is_mapped && self.diffuse_texture.is_none() && shine > 0.0;
+        material.metallic = if is_plain { shine / (shine + diffuse.truncate().max_element()) } else { 0.0 };
+        material.base_color = diffuse.truncate().lerp(specular, material.metallic).extend(diffuse.w);
+        material.roughness = 1.0 - self.glossiness_factor.unwrap_or(1.0) * if is_mapped { 0.4 } else { 1.0 };
+    }
+}

@@ -1,0 +1,267 @@
+//! Meshes: attributes, triangles and morph targets.
+
+use std::collections::BTreeMap;
+
+use glam::{Vec2, Vec3, Vec4};
+use gltf::json::mesh::{Mode, MorphTarget, Semantic};
+use gltf::json::validation::Checked::Valid;
+use gltf::json::{self, Index};
+use serde::Deserialize;
+
+use super::accessor::Accessor;
+use super::buffers::Buffers;
+use super::document::{Document, known, label, read_each};
+use super::draco::Draco;
+use super::influences;
+use crate::import::error::{Fault, Within};
+use crate::limits::{MORPH_DELTAS, TRIANGLES, VERTICES};
+use crate::model::{Delta, Mesh, Primitive, smooth_normals};
+
+/// How often each repair was made in a mesh, by the words that describe it.
+#[derive(Default)]
+pub struct Tally(BTreeMap<&'static str, usize>);
+
+impl Tally {
+    pub fn add(&mut self, repair: &'static str, times: impl Into<usize>) {
+        if let times @ 1.. = times.into() {
+            *self.0.entry(repair).or_default() += times;
+        }
+    }
+}
+
+/// What has been decoded so far. Neither Draco streams nor dense targets declare it beforehand.
+#[derive(Default)]
+struct Totals {
+    vertices: usize,
+    triangles: usize,
+    deltas: usize,
+}
+
+pub fn read(document: &Document, buffers: &Buffers, repairs: &mut Vec<String>) -> Result<Vec<Mesh>, Fault> {
+    let joint_counts = influences::joint_counts(document);
+    let mut totals = Totals::default();
+    read_each("mesh", &document.meshes, |index, mesh| {
+        let (mut tally, targets) = (Tally::default(), target_count(mesh));
+        let primitives = read_each("primitive", &mesh.primitives, |_, json| {
+            let source = Source { document, buffers, json, draco: Draco::decode(json, buffers)? };
+            let mut primitive = source.read(joint_counts[index], &mut totals, &mut tally)?;
+            let is_short = primitive.targets.len() < targets && !primitive.positions.is_empty();
+            tally.add("primitives with too few morph targets, given empty ones", is_short);
+            primitive.targets.resize(targets, Vec::new());
+            Ok(primitive)
+        })?;
+        let label = label("Mesh", index, mesh.name.as_deref());
+        repairs.extend(tally.0.iter().map(|(repair, times)| format!("{label} has {repair} ({times}).")));
+
+        let mut target_names = target_names(mesh).unwrap_or_default();
+        target_names.resize(targets, String::new());
+        Ok(Mesh {
+            name: mesh.name.clone().unwrap_or_default(),
+            primitives,
+            target_names,
+            source_vertex_count: None,
+        })
+    })
+}
+
+pub fn target_count(mesh: &json::Mesh) -> usize {
+    mesh.primitives.iter().filter_map(|primitive| Some(primitive.targets.as_ref()?.len())).max().unwrap_or(0)
+}
+
+/// A convention, not part of the format. VRM exporters put the names on each primitive.
+fn target_names(mesh: &json::Mesh) -> Option<Vec<String>> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Extras {
+        target_names: Vec<String>,
+    }
+    let extras = mesh.extras.iter().chain(mesh.primitives.iter().flat_map(|primitive| &primitive.extras));
+    extras.filter_map(|raw| serde_json::from_str::<Extras>(raw.get()).ok()).map(|e| e.target_names).next()
+}
+
+/// A primitive of the file, with all that is needed to decode it.
+struct Source<'a> {
+    document: &'a Document,
+    buffers: &'a Buffers<'a>,
+    json: &'a json::mesh::Primitive,
+    draco: Option<Draco>,
+}
+
+impl Source<'_> {
+    fn read(&self, joint_count: usize, totals: &mut Totals, tally: &mut Tally) -> Result<Primitive, Fault> {
+        let Some(positions) = self.attribute(Semantic::Positions, &[3], None)? else {
+            tally.add("primitives without positions, left empty", true);
+            return Ok(Primitive::default());
+        };
+        let count = positions.count;
+        let mut primitive = Primitive {
+            positions: positions.iter().map(Vec3::from).collect(),
+            indices: self.triangles(count, tally)?,
+            material: self.json.material.map(|material| material.value()),
+            ..Primitive::default()
+        };
+        totals.vertices += count;
+        totals.triangles += primitive.indices.len() / 3;
+        VERTICES.check(totals.vertices)?;
+        TRIANGLES.check(totals.triangles)?;
+
+        self.read_shading(&mut primitive, tally)?;
+        primitive.influences = influences::read(&self.influence_sets(count)?, joint_count, tally)?;
+        let targets = self.json.targets.as_deref().unwrap_or_default();
+        primitive.targets = read_each("morph target", targets, |_, target| {
+            let deltas = self.deltas(target, &primitive)?;
+            totals.deltas += deltas.len();
+            MORPH_DELTAS.check(totals.deltas)?;
+            Ok(deltas)
+        })?;
+        Ok(primitive)
+    }
+
+    /// `None` if the primitive lacks it. It must have `count` elements, where that is given.
+    fn attribute(
+        &self,
+        semantic: Semantic,
+        widths: &[usize],
+        count: Option<usize>,
+    ) -> Result<Option<Accessor<'_>>, Fault> {
+        let name = semantic.to_string();
+        let open = |&index| {
+            let mut accessor = Accessor::open(self.document, self.buffers, index, widths)?;
+            if let Some(draco) = &self.draco {
+                draco.fill(&name, &mut accessor)?;
+            }
+            one_per_vertex(count.unwrap_or(accessor.count), accessor)
+        };
+        self.json.attributes.get(&Valid(semantic)).map(open).transpose().within(|| name)
+    }
+
+    fn triangles(&self, vertex_count: usize, tally: &mut Tally) -> Result<Vec<u32>, Fault> {
+        let mode = known("mode", &self.json.mode)?;
+        if !matches!(mode, Mode::Triangles | Mode::TriangleStrip | Mode::TriangleFan) {
+            tally.add("primitives of points or lines, not drawn", true);
+            return Ok(Vec::new());
+        }
+        if let Some(indices) = self.draco.as_ref().map(Draco::indices) {
+            let in_range = indices.iter().all(|&index| (index as usize) < vertex_count);
+            return if in_range {
+                Ok(indices)
+            } else {
+                Err(Fault::new("a Draco face uses a missing vertex"))
+            };
+        }
+        let mut corners = match self.json.indices {
+            Some(index) => Accessor::open(self.document, self.buffers, index, &[1])
+                .and_then(|indices| indices.indices(vertex_count))
+                .within(|| "indices".to_owned())?,
+            None => (0..vertex_count as u32).collect(),
+        };
+        let steps = corners.array_windows().enumerate();
+        Ok(match mode {
+            Mode::TriangleStrip => steps
+                .flat_map(|(step, &[a, b, c])| if step % 2 == 0 { [a, b, c] } else { [a, c, b] })
+                .collect(),
+            Mode::TriangleFan => steps.flat_map(|(_, &[_, b, c])| [b, c, corners[0]]).collect(),
+            _ => {
+                tally.add("corners that complete no triangle, ignored", corners.len() % 3);
+                corners.truncate(corners.len() / 3 * 3);
+                corners
+            }
+        })
+    }
+
+    fn read_shading(&self, primitive: &mut Primitive, tally: &mut Tally) -> Result<(), Fault> {
+        let count = Some(primitive.positions.len());
+        if let Some(normals) = self.attribute(Semantic::Normals, &[3], count)? {
+            primitive.normals = normals.iter().map(|normal| Vec3::from(normal).normalize_or_zero()).collect();
+            if primitive.normals.contains(&Vec3::ZERO) {
+                let smooth = smooth_normals(&primitive.positions, &primitive.indices);
+                for (normal, smooth) in
+                    primitive.normals.iter_mut().zip(smooth).filter(|n| *n.0 == Vec3::ZERO)
+                {
+                    tally.add("normals without a direction, recomputed", true);
+                    *normal = smooth;
+                }
+            }
+            // The format has tangents ignored where there are no normals.
+            if let Some(tangents) = self.attribute(Semantic::Tangents, &[4], count)? {
+                let unit = |[x, y, z, w]: [f32; 4]| {
+                    Some(Vec3::new(x, y, z).try_normalize()?.extend(if w < 0.0 { -1.0 } else { 1.0 }))
+                };
+                let tangents: Option<Vec<Vec4>> = tangents.iter().map(unit).collect();
+                tally.add("primitives with broken tangents, recomputed", tangents.is_none());
+                primitive.tangents = tangents.unwrap_or_default();
+            }
+        }
+        for (set, uvs) in (0..).zip(&mut primitive.uv_sets) {
+            if let Some(accessor) = self.attribute(Semantic::TexCoords(set), &[2], count)? {
+                *uvs = accessor.iter().map(Vec2::from).collect();
+            }
+        }
+        if let Some(colors) = self.attribute(Semantic::Colors(0), &[4, 3], count)? {
+            primitive.colors = match colors.width {
+                3 => colors.iter().map(|rgb| Vec3::from(rgb).extend(1.0)).collect(),
+                _ => colors.iter().map(Vec4::from).collect(),
+            };
+        }
+        Ok(())
+    }
+
+    /// Each `JOINTS_n` with its `WEIGHTS_n`.
+    fn influence_sets(&self, count: usize) -> Result<Vec<[Accessor<'_>; 2]>, Fault> {
+        let mut sets = Vec::new();
+        for semantic in self.json.attributes.keys() {
+            let Valid(Semantic::Joints(set) | Semantic::Weights(set)) = *semantic else { continue };
+            let joints = self.attribute(Semantic::Joints(set), &[4], Some(count))?;
+            let weights = self.attribute(Semantic::Weights(set), &[4], Some(count))?;
+            match (joints, weights, semantic) {
+                (Some(joints), Some(weights), Valid(Semantic::Joints(_))) => sets.push([joints, weights]),
+                (Some(_), Some(_), _) => {}
+                _ => {
+                    return Err(Fault::new(format_args!("JOINTS_{set} and WEIGHTS_{set} must come together")));
+                }
+            }
+        }
+        Ok(sets)
+    }
+
+    /// Only the vertices that the target changes, read straight from the buffers.
+    fn deltas(&self, target: &MorphTarget, base: &Primitive) -> Result<Vec<Delta>, Fault> {
+        let count = base.positions.len();
+        let open = |index: Option<Index<json::Accessor>>, name: &str| {
+            let open =
+                |index| one_per_vertex(count, Accessor::open(self.document, self.buffers, index, &[3])?);
+            index.map(open).transpose().within(|| name.to_owned())
+        };
+        let offsets = [
+            open(target.positions, "POSITION")?,
+            open(target.normals.filter(|_| !base.normals.is_empty()), "NORMAL")?,
+            open(target.tangents.filter(|_| !base.tangents.is_empty()), "TANGENT")?,
+        ];
+        let offset = |which: usize, vertex: u32| {
+            offsets[which].as_ref().map_or(Vec3::ZERO, |offsets| offsets.get(vertex as usize).into())
+        };
+        let changed = |vertex| {
+            let (position, normal, tangent) = (offset(0, vertex), offset(1, vertex), offset(2, vertex));
+            let delta = Delta { vertex, position, normal, tangent };
+            (delta != Delta { vertex, ..Delta::default() }).then_some(delta)
+        };
+        let lists: Option<Vec<&[u32]>> = offsets.iter().flatten().map(Accessor::listed).collect();
+        let mut deltas: Vec<Delta> = match lists.map(|lists| lists.concat()) {
+            Some(mut listed) => {
+                listed.sort();
+                listed.dedup();
+                listed.into_iter().filter_map(changed).collect()
+            }
+            None => (0..count as u32).filter_map(changed).collect(),
+        };
+        deltas.shrink_to_fit();
+        Ok(deltas)
+    }
+}
+
+fn one_per_vertex(count: usize, accessor: Accessor) -> Result<Accessor, Fault> {
+    if accessor.count != count {
+        return Err(Fault::new(format_args!("{} elements for {count} vertices", accessor.count)));
+    }
+    Ok(accessor)
+}

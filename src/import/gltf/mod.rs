@@ -1,0 +1,40 @@
+//! glTF 2.0, as JSON or GLB. The `gltf` crate gives the JSON types and nothing else, since its
+//! readers and its validator panic on damaged files and misread some valid ones.
+
+mod accessor;
+mod buffers;
+mod clips;
+mod container;
+mod cost;
+mod document;
+mod draco;
+mod influences;
+mod materials;
+mod meshes;
+mod meshopt;
+mod nodes;
+mod textures;
+
+use std::path::Path;
+
+use self::buffers::Buffers;
+use self::document::Document;
+use super::error::Fault;
+use crate::model::Model;
+
+pub fn read(path: &Path, bytes: &[u8]) -> Result<Model, Fault> {
+    let (json, binary) = container::split(bytes)?;
+    let mut model = Model::default();
+    let document = Document::parse(json)?;
+    document.check_extensions(&mut model.repairs)?;
+    cost::check(&document)?;
+
+    let buffers = Buffers::load(&document, binary, path, &mut model)?;
+    model.meshes = meshes::read(&document, &buffers, &mut model.repairs)?;
+    model.skins = nodes::read_skins(&document, &buffers)?;
+    nodes::read(&document, &mut model)?;
+    model.clips = clips::read(&document, &buffers, &model.nodes, &mut model.repairs)?;
+    model.materials = materials::read(&document, &mut model.repairs)?;
+    textures::load_images(&document, &buffers, path, &mut model)?;
+    Ok(model)
+}

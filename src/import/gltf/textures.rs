@@ -1,0 +1,144 @@
+//! Texture references, samplers and the images behind them.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use glam::{Affine2, Vec2};
+use gltf::json;
+use gltf::json::texture::{MagFilter, WrappingMode};
+use gltf::json::validation::Checked::{self, Valid};
+use serde::Deserialize;
+
+use super::buffers::{Buffers, is_data_uri, read_uri};
+use super::document::{Document, extension, item};
+use crate::import::error::Fault;
+use crate::import::images;
+use crate::limits::BUFFER_BYTES;
+use crate::model::{Map, Model, Wrap};
+
+/// A material's reference to a texture, of any kind.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TextureUse {
+    index: usize,
+    #[serde(default)]
+    tex_coord: usize,
+    pub scale: Option<f32>,
+    pub strength: Option<f32>,
+    #[serde(default)]
+    extensions: Extensions,
+}
+
+#[derive(Default, Deserialize)]
+struct Extensions {
+    #[serde(default, rename = "KHR_texture_transform")]
+    transform: UvTransform,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct UvTransform {
+    offset: [f32; 2],
+    /// Radians, from U towards -V.
+    rotation: f32,
+    scale: Option<[f32; 2]>,
+    tex_coord: Option<usize>,
+}
+
+impl TextureUse {
+    /// `None`, with a repair note about `material`, for a texture that cannot be drawn.
+    pub fn map(
+        &self,
+        document: &Document,
+        material: &str,
+        repairs: &mut Vec<String>,
+    ) -> Result<Option<Map>, Fault> {
+        let texture = item("texture", &document.textures, self.index)?;
+        let UvTransform { offset, rotation, scale, tex_coord } = self.extensions.transform;
+        let (uv_set, image) = (tex_coord.unwrap_or(self.tex_coord), source(texture)?);
+        let Some(image) = image.filter(|_| uv_set < 2) else {
+            let cause = if image.is_some() {
+                "only two UV sets are read"
+            } else {
+                "it has no image in a known format"
+            };
+            repairs.push(format!("{material} is drawn without texture {}: {cause}.", self.index));
+            return Ok(None);
+        };
+        item("image", &document.images, image)?;
+
+        let scale = scale.map_or(Vec2::ONE, Vec2::from);
+        let image_from_uv = Affine2::from_scale_angle_translation(scale, -rotation, offset.into());
+        let mut map = Map { uv_set, image_from_uv, ..Map::new(image) };
+        if let Some(sampler) = texture.sampler {
+            let sampler = item("sampler", &document.samplers, sampler.value())?;
+            map.wrap = [sampler.wrap_s, sampler.wrap_t].map(wrap);
+            map.nearest = sampler.mag_filter == Some(Valid(MagFilter::Nearest));
+        }
+        Ok(Some(map))
+    }
+}
+
+/// The plain image comes first where there is a choice: the others are lossy copies of it.
+fn source(texture: &json::Texture) -> Result<Option<usize>, Fault> {
+    /// What the crate puts for a missing `source`.
+    const ABSENT: usize = u32::MAX as usize;
+
+    #[derive(Deserialize)]
+    struct Alternative {
+        source: Option<usize>,
+    }
+    let names = ["EXT_texture_webp", "KHR_texture_basisu", "MSFT_texture_dds"];
+    let alternative = extension::<Alternative>(texture.extensions.as_ref().map(|e| &e.others), &names)?;
+    let plain = Some(texture.source.value()).filter(|&source| source != ABSENT);
+    Ok(plain.or(alternative.and_then(|alternative| alternative.source)))
+}
+
+fn wrap(mode: Checked<WrappingMode>) -> Wrap {
+    match mode {
+        Valid(WrappingMode::ClampToEdge) => Wrap::Clamp,
+        Valid(WrappingMode::MirroredRepeat) => Wrap::Mirror,
+        _ => Wrap::Repeat,
+    }
+}
+
+/// Decodes the images that materials use, and points their maps at them.
+pub fn load_images(
+    document: &Document,
+    buffers: &Buffers,
+    path: &Path,
+    model: &mut Model,
+) -> Result<(), Fault> {
+    let maps = model.materials.iter().flat_map(|material| material.maps.iter().flatten());
+    let used: BTreeSet<usize> = maps.map(|map| map.image).collect();
+
+    // All sizes are checked before any time goes into decoding.
+    let (mut files, mut total_bytes, mut total_pixels) = (Vec::new(), 0, 0);
+    for index in used {
+        let image = &document.images[index];
+        let file_name = image.uri.clone().filter(|uri| !is_data_uri(uri));
+        let name = image.name.clone().filter(|name| !name.is_empty()).or(file_name);
+        let name = name.unwrap_or_else(|| format!("image {index}"));
+        let bytes = match (image.buffer_view, &image.uri) {
+            (Some(view), _) => buffers.view(view.value()).map(Cow::Borrowed),
+            (None, Some(uri)) => read_uri(path, uri, model).map(Cow::Owned),
+            (None, None) => Err(Fault::new("it has neither a URI nor a buffer view")),
+        };
+        if let Ok(bytes) = &bytes {
+            total_bytes += bytes.len();
+            BUFFER_BYTES.check(total_bytes)?;
+            total_pixels = images::check_limits(&name, bytes, total_pixels)?;
+        }
+        files.push((index, name, bytes));
+    }
+
+    let mut loaded = BTreeMap::new();
+    for (index, name, bytes) in files {
+        loaded.insert(index, images::add(model, &name, bytes.as_deref())?);
+    }
+    for slot in model.materials.iter_mut().flat_map(|material| &mut material.maps) {
+        *slot = slot.and_then(|map| Some(Map { image: loaded[&map.image]?, ..map }));
+    }
+    Ok(())
+}
