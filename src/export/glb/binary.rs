@@ -25,11 +25,15 @@ impl Component for f32 {
     const TYPE: u32 = 5126;
 }
 
+/// A buffer view may serve only one of these.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Usage {
-    Vertices = 34962,
-    Indices = 34963,
+    Vertices,
+    Indices,
+    BindMatrices,
+    /// Keys, and the parts of sparse accessors.
     Other,
+    Image,
 }
 
 #[derive(Default)]
@@ -46,7 +50,11 @@ pub struct Binary {
 impl Binary {
     /// Adds a buffer view of its own.
     pub fn view(&mut self, bytes: &[u8], usage: Usage) -> usize {
-        let target = (usage != Usage::Other).then_some(usage as u32);
+        let target = match usage {
+            Usage::Vertices => Some(34962),
+            Usage::Indices => Some(34963),
+            _ => None,
+        };
         let start = self.append(bytes);
         self.views
             .push(json!({ "buffer": 0, "byteOffset": start, "byteLength": bytes.len(), "target": target }));

@@ -28,7 +28,7 @@ pub fn write(model: &Model, binary: &mut Binary, root: &mut Value) -> Result<(),
     root["extensionsUsed"] = tables.extensions.into_iter().collect();
     let images = tables.images.into_iter().map(|index| {
         let image = &model.images[index];
-        let view = binary.view(&encode_png(image).map_err(ExportError::Image)?, Usage::Other);
+        let view = binary.view(&encode_png(image).map_err(ExportError::Image)?, Usage::Image);
         Ok(json!({ "name": image.name, "mimeType": "image/png", "bufferView": view }))
     });
     root["images"] = images.collect::<Result<_, _>>()?;

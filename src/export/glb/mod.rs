@@ -67,7 +67,7 @@ fn write_skin(skin: &Skin, binary: &mut Binary) -> Value {
     json!({
         "name": skin.name,
         "joints": skin.joints.iter().map(|joint| joint.node).collect::<Value>(),
-        "inverseBindMatrices": binary.accessor(&matrices.collect::<Vec<_>>(), Usage::Other),
+        "inverseBindMatrices": binary.accessor(&matrices.collect::<Vec<_>>(), Usage::BindMatrices),
     })
 }
 
