@@ -1,12 +1,16 @@
 //! Model files into a [`Model`], one format a module.
 
 mod affine;
+mod collada;
+mod dcc;
 mod error;
+mod fbx;
 mod files;
 mod gltf;
 mod images;
 #[cfg(test)]
 mod mutation;
+mod obj;
 
 use std::path::Path;
 
@@ -17,7 +21,7 @@ use crate::limits;
 use crate::model::Model;
 
 /// The file name extensions of the formats that can be read.
-const EXTENSIONS: &[&str] = &["gltf", "glb", "vrm"];
+const EXTENSIONS: &[&str] = &["gltf", "glb", "vrm", "fbx", "dae", "obj"];
 
 /// Reads and validates a model, with the buffers and textures that it refers to.
 pub fn load(path: &Path) -> Result<Model, ImportError> {
@@ -40,6 +44,9 @@ fn read(path: &Path, bytes: &[u8]) -> Result<Model, Fault> {
     files::check_not_placeholder(bytes)?;
     let model = match format(path, bytes).as_str() {
         "gltf" | "glb" | "vrm" => gltf::read(path, bytes),
+        "fbx" => fbx::read(path, bytes),
+        "dae" => collada::read(path, bytes),
+        "obj" => obj::read(path, bytes),
         _ => Err(unknown_format()),
     }?;
     model.validate()?;

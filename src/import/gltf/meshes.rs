@@ -59,7 +59,7 @@ pub fn read(document: &Document, buffers: &Buffers, repairs: &mut Vec<String>) -
             name: mesh.name.clone().unwrap_or_default(),
             primitives,
             target_names,
-            source_vertex_count: None,
+            ..Mesh::default()
         })
     })
 }
@@ -217,7 +217,9 @@ impl Source<'_> {
                 (Some(joints), Some(weights), Valid(Semantic::Joints(_))) => sets.push([joints, weights]),
                 (Some(_), Some(_), _) => {}
                 _ => {
-                    return Err(Fault::new(format_args!("JOINTS_{set} and WEIGHTS_{set} must come together")));
+                    return Err(Fault::new(format_args!(
+                        "JOINTS_{set} and WEIGHTS_{set} must come together"
+                    )));
                 }
             }
         }

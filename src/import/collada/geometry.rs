@@ -1,0 +1,208 @@
+//! `<mesh>`: positions, and polygons in each of their five spellings.
+
+use std::rc::Rc;
+
+use glam::{Vec2, Vec3};
+
+use super::document::{At, Document, Element, Xml};
+use super::source::Source;
+use crate::import::dcc::{Builder, Corner, Part, linear_from_srgb};
+use crate::import::error::Fault;
+use crate::limits::VERTICES;
+
+/// The `<mesh>` of a `<geometry>`.
+#[derive(Clone, Copy)]
+pub struct Geometry<'a> {
+    mesh: Element<'a>,
+    vertices: Element<'a>,
+}
+
+impl<'a> Geometry<'a> {
+    /// `None` for splines and other geometry that is not a mesh.
+    pub fn of(geometry: Element<'a>) -> Result<Option<Self>, Fault> {
+        geometry.child("mesh").map(|mesh| Ok(Self { mesh, vertices: mesh.required("vertices")? })).transpose()
+    }
+
+    /// In metres.
+    pub fn positions(&self, document: &Document<'a>) -> Result<Vec<Vec3>, Fault> {
+        let mut positions = vectors(document, self.vertices.required_input("POSITION")?)?;
+        positions.iter_mut().for_each(|position| *position *= document.metres_per_unit);
+        match positions.iter().position(|position| !position.is_finite()) {
+            Some(vertex) => Err(self.vertices.fault(format_args!("position {vertex} overflows in metres"))),
+            None => Ok(positions),
+        }
+    }
+
+    /// The normals, if there is one for each position.
+    pub fn vertex_normals(&self, document: &Document<'a>) -> Result<Option<Vec<Vec3>>, Fault> {
+        self.vertices.input("NORMAL").map(|input| vectors(document, input)).transpose()
+    }
+
+    /// A part for each list of polygons. `material` is given its symbol and its TEXCOORD sets.
+    pub fn parts(
+        &self,
+        document: &Document<'a>,
+        positions: &[Vec3],
+        builder: &mut Builder,
+        mut material: impl FnMut(&mut Builder, &str, &[usize]) -> Result<Option<usize>, Fault>,
+    ) -> Result<Vec<Part>, Fault> {
+        let mut parts = Vec::new();
+        for list in self.mesh.children() {
+            match list.kind() {
+                "triangles" | "polylist" | "polygons" | "tristrips" | "trifans" => {
+                    document.spend(list, list.range().len())?;
+                    let inputs = Inputs::of(document, list, self.vertices, positions)?;
+                    let sets: Vec<usize> = inputs.uv_sets.iter().map(|(set, _)| *set).collect();
+                    let mut part =
+                        Part::new(material(builder, list.attribute("material").unwrap_or_default(), &sets)?);
+                    inputs.read(list, &mut part)?;
+                    parts.push(part);
+                }
+                "lines" | "linestrips" => builder.repair("Lines are left out."),
+                _ => {}
+            }
+        }
+        Ok(parts)
+    }
+}
+
+fn vectors<'a>(document: &Document<'a>, input: Element<'a>) -> Result<Vec<Vec3>, Fault> {
+    let source = document.source(input)?;
+    VERTICES.check(source.count).at(input)?;
+    document.spend(input, source.count * 3)?;
+    (0..source.count).map(|row| source.vector(row, 3).map(Vec3::from)).collect::<Result<_, _>>().at(input)
+}
+
+/// A source, and the place of its index among those of a corner.
+type Input<'a> = (usize, Rc<Source<'a>>);
+
+/// How to read the corners of one list of polygons.
+struct Inputs<'a, 'p> {
+    positions: &'p [Vec3],
+    /// Indices to a corner.
+    stride: usize,
+    vertex_offset: usize,
+    normals: Option<Input<'a>>,
+    colors: Option<Input<'a>>,
+    /// The lowest two sets, by number.
+    uv_sets: Vec<(usize, Input<'a>)>,
+}
+
+impl<'a, 'p> Inputs<'a, 'p> {
+    fn of(
+        document: &Document<'a>,
+        list: Element<'a>,
+        vertices: Element<'a>,
+        positions: &'p [Vec3],
+    ) -> Result<Self, Fault> {
+        let vertex_offset = list.required_input("VERTEX")?.count("offset")?.unwrap_or(0);
+        let mut inputs =
+            Self { positions, stride: 1, vertex_offset, normals: None, colors: None, uv_sets: Vec::new() };
+        for input in list.all("input").chain(vertices.all("input")) {
+            let offset = if input.parent() == Some(list) {
+                input.count("offset")?.unwrap_or(0)
+            } else {
+                vertex_offset
+            };
+            inputs.stride = inputs.stride.max(offset + 1);
+            let read = || document.source(input).map(|source| (offset, source));
+            match input.attribute("semantic") {
+                Some("NORMAL") if inputs.normals.is_none() => inputs.normals = Some(read()?),
+                Some("COLOR") if inputs.colors.is_none() => inputs.colors = Some(read()?),
+                Some("TEXCOORD") => inputs.uv_sets.push((input.count("set")?.unwrap_or(0), read()?)),
+                _ => {}
+            }
+        }
+        inputs.uv_sets.sort_by_key(|(set, _)| *set);
+        inputs.uv_sets.truncate(2);
+        Ok(inputs)
+    }
+
+    fn read(&self, list: Element<'a>, part: &mut Part) -> Result<(), Fault> {
+        let mut add = |corners: &[Corner], hole_starts: &[usize]| match corners.len() {
+            ..3 => Ok(()),
+            _ => part.add(self.positions, corners, hole_starts).at(list),
+        };
+        let sizes: Vec<usize> = list
+            .child("vcount")
+            .map_or(Ok(Vec::new()), Xml::integers::<u32>)?
+            .into_iter()
+            .map(|size| size as usize)
+            .collect();
+        let (mut sizes, mut found) = (sizes.into_iter(), 0);
+        for p in list.all("p") {
+            let indices: Vec<u32> = p.integers()?;
+            let unit = self.stride * if list.kind() == "triangles" { 3 } else { 1 };
+            if !indices.len().is_multiple_of(unit) {
+                return Err(p.fault(format_args!("{} indices are not a multiple of {unit}", indices.len())));
+            }
+            let mut rest = &indices[..];
+            while !rest.is_empty() {
+                let size = match list.kind() {
+                    "triangles" => Some(3),
+                    "polylist" => sizes.next(),
+                    _ => Some(rest.len() / self.stride),
+                };
+                let split = size.and_then(|size| rest.split_at_checked(size.saturating_mul(self.stride)));
+                let polygon;
+                (polygon, rest) = split.ok_or_else(|| p.fault("its indices do not add up to <vcount>"))?;
+                let corners = self.corners(polygon).at(p)?;
+                for last in 2..corners.len() {
+                    let triangle = match list.kind() {
+                        "trifans" => [0, last - 1, last],
+                        "tristrips" if last % 2 == 0 => [last - 2, last - 1, last],
+                        "tristrips" => [last - 1, last - 2, last],
+                        _ => break,
+                    };
+                    add(&triangle.map(|corner| corners[corner]), &[])?;
+                }
+                if !matches!(list.kind(), "trifans" | "tristrips") {
+                    add(&corners, &[])?;
+                }
+                found += 1;
+            }
+        }
+        for pierced in list.all("ph") {
+            let (mut corners, mut starts) = (Vec::new(), Vec::new());
+            for ring in [pierced.required("p")?].into_iter().chain(pierced.all("h")) {
+                let indices: Vec<u32> = ring.integers()?;
+                if indices.len() / 3 < self.stride || !indices.len().is_multiple_of(self.stride) {
+                    return Err(ring.fault("its indices do not make three or more whole corners"));
+                }
+                starts.push(corners.len());
+                corners.extend(self.corners(&indices).at(ring)?);
+            }
+            add(&corners, &starts[1..])?;
+            found += 1;
+        }
+        // A count that is too low loses nothing, since all that is listed has been read.
+        match list.count("count")?.unwrap_or(0).max(found + sizes.filter(|&size| size > 0).count()) {
+            promised if promised > found => {
+                Err(list.fault(format_args!("{found} of its {promised} polygons are listed")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn corners(&self, indices: &[u32]) -> Result<Vec<Corner>, Fault> {
+        indices.chunks_exact(self.stride).map(|indices| self.corner(indices)).collect()
+    }
+
+    fn corner(&self, indices: &[u32]) -> Result<Corner, Fault> {
+        let mut corner = Corner { source: indices[self.vertex_offset], ..Corner::default() };
+        if corner.source as usize >= self.positions.len() {
+            let (source, count) = (corner.source, self.positions.len());
+            return Err(Fault::new(format_args!("vertex {source} does not exist; there are {count}")));
+        }
+        if let Some((offset, normals)) = &self.normals {
+            corner.normal = normals.vector(indices[*offset] as usize, 3)?.into();
+        }
+        if let Some((offset, colors)) = &self.colors {
+            corner.color = Some(linear_from_srgb(colors.vector(indices[*offset] as usize, 3)?.into()));
+        }
+        for (uv, (_, (offset, uvs))) in corner.uvs.iter_mut().zip(&self.uv_sets) {
+            *uv = Some(Vec2::from(uvs.vector::<2>(indices[*offset] as usize, 2)?));
+        }
+        Ok(corner)
+    }
+}

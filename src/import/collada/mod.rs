@@ -1,0 +1,43 @@
+//! COLLADA 1.4 and 1.5.
+//!
+//! Lengths are converted to metres wherever they occur. The up axis is turned at the root nodes
+//! alone, so that every other node keeps the axes that its author gave it.
+
+mod animation;
+mod controller;
+mod curve;
+mod document;
+mod effect;
+mod geometry;
+mod scene;
+mod source;
+mod stack;
+#[cfg(test)]
+mod tests;
+
+use std::path::Path;
+
+use super::dcc::{Builder, decode_text};
+use super::error::Fault;
+use crate::model::Model;
+use animation::Animations;
+use controller::Meshes;
+use document::Document;
+use scene::Scene;
+
+pub fn read(path: &Path, bytes: &[u8]) -> Result<Model, Fault> {
+    if bytes.starts_with(b"PK\x03\x04") {
+        return Err(Fault::new("this is a ZIP archive; unpack the .dae file from it"));
+    }
+    let text = decode_text(bytes)?;
+    let xml = document::parse(&text)?;
+    let mut builder = Builder::new(path);
+    let document = Document::new(&xml, &mut builder)?;
+
+    let animations = Animations::read(&document, &mut builder)?;
+    let mut scene = Scene::place(&document, &mut builder)?;
+    scene.set_transforms(&document, &animations.channels, &mut builder)?;
+    let morphs = Meshes::attach_all(&document, &scene, &mut builder)?;
+    animations.add_clips(&document, &scene, &morphs, &mut builder)?;
+    Ok(builder.model)
+}

@@ -1,0 +1,141 @@
+//! Offsets of a file's positions into sparse deltas of split vertices, normals included.
+
+use glam::{DQuat, DVec3, Vec3};
+
+use super::polygons::{Shading, area};
+use crate::model::Delta;
+
+/// A normal that turns less than this many radians stays as it is.
+const LEAST_TURN: f32 = 1e-5;
+
+/// A blend shape as its file lists it.
+pub struct Target {
+    pub name: String,
+    /// Those that move, in any order; those of one vertex add up.
+    pub offsets: Vec<Offset>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Offset {
+    pub source: u32,
+    pub position: Vec3,
+    /// If zero throughout a target, its normals are recomputed.
+    pub normal: Vec3,
+}
+
+impl Offset {
+    pub fn moves(&self) -> bool {
+        self.position != Vec3::ZERO || self.normal != Vec3::ZERO
+    }
+}
+
+/// Converts the targets of one mesh, each in time proportional to what it moves.
+pub(super) struct Morpher<'a> {
+    positions: &'a [Vec3],
+    shading: &'a Shading,
+    triangles_of_source: Lists<u32>,
+    /// `(part, vertex)`.
+    vertices_of_point: Lists<(u32, u32)>,
+    /// Position and normal offsets by source vertex; zero between targets.
+    offsets: Vec<[Vec3; 2]>,
+    /// By point; zero between targets.
+    area_changes: Vec<DVec3>,
+}
+
+impl<'a> Morpher<'a> {
+    pub fn new(positions: &'a [Vec3], shading: &'a Shading) -> Self {
+        let corners = shading.triangles.iter().zip(0..).flat_map(|(points, triangle)| {
+            points.map(|point| (shading.points[point as usize].source, triangle))
+        });
+        let vertices = shading.parts.iter().zip(0..).flat_map(|(points, part)| {
+            points.iter().zip(0..).map(move |(&point, vertex)| (point, (part, vertex)))
+        });
+        Self {
+            positions,
+            shading,
+            triangles_of_source: Lists::new(positions.len(), corners),
+            vertices_of_point: Lists::new(shading.points.len(), vertices),
+            offsets: vec![[Vec3::ZERO; 2]; positions.len()],
+            area_changes: vec![DVec3::ZERO; shading.points.len()],
+        }
+    }
+
+    /// The target's deltas for each part.
+    pub fn deltas(&mut self, target: &Target) -> Vec<Vec<Delta>> {
+        let Shading { points, triangles, parts } = self.shading;
+        let has_normals = target.offsets.iter().any(|offset| offset.normal != Vec3::ZERO);
+        for offset in &target.offsets {
+            let [position, normal] = &mut self.offsets[offset.source as usize];
+            (*position, *normal) = (*position + offset.position, *normal + offset.normal);
+        }
+
+        // A vertex that moves also turns the normals of its neighbours.
+        let sources = distinct(target.offsets.iter().map(|offset| offset.source));
+        let bent = distinct(sources.iter().flat_map(|&source| self.triangles_of_source.get(source)).copied());
+        for triangle in bent.iter().map(|&triangle| triangles[triangle as usize]) {
+            let sources = triangle.map(|point| points[point as usize].source as usize);
+            let before = area(sources.map(|source| self.positions[source]));
+            let after = area(sources.map(|source| self.positions[source] + self.offsets[source][0]));
+            triangle.iter().for_each(|&point| self.area_changes[point as usize] += after - before);
+        }
+
+        let mut deltas = vec![Vec::new(); parts.len()];
+        for index in distinct(bent.iter().flat_map(|&triangle| triangles[triangle as usize])) {
+            let point = &points[index as usize];
+            let area_change = std::mem::take(&mut self.area_changes[index as usize]);
+            let [position, mut normal] = self.offsets[point.source as usize];
+            if !has_normals {
+                normal = normal_change(point.normal, point.area, point.area + area_change);
+            }
+            if [position, normal] != [Vec3::ZERO; 2] {
+                for &(part, vertex) in self.vertices_of_point.get(index) {
+                    deltas[part as usize].push(Delta { vertex, position, normal, tangent: Vec3::ZERO });
+                }
+            }
+        }
+        sources.iter().for_each(|&source| self.offsets[source as usize] = [Vec3::ZERO; 2]);
+        deltas.iter_mut().for_each(|deltas| deltas.sort_unstable_by_key(|delta| delta.vertex));
+        deltas
+    }
+}
+
+/// Turns `normal` as its surface turns, so that an artist's edits to it survive.
+fn normal_change(normal: Vec3, area_before: DVec3, area_after: DVec3) -> Vec3 {
+    let (Some(before), Some(after)) = (area_before.try_normalize(), area_after.try_normalize()) else {
+        return Vec3::ZERO;
+    };
+    let change = (DQuat::from_rotation_arc(before, after) * normal.as_dvec3()).as_vec3() - normal;
+    if change.length() < LEAST_TURN { Vec3::ZERO } else { change }
+}
+
+fn distinct(items: impl Iterator<Item = u32>) -> Vec<u32> {
+    let mut items: Vec<u32> = items.collect();
+    items.sort_unstable();
+    items.dedup();
+    items
+}
+
+/// A list for each of `0..count`, in one allocation.
+struct Lists<T> {
+    starts: Vec<usize>,
+    items: Vec<T>,
+}
+
+impl<T: Copy + Default> Lists<T> {
+    fn new(count: usize, pairs: impl Iterator<Item = (u32, T)> + Clone) -> Self {
+        // Each entry first marks its list's end, and moves down to the start as the list fills.
+        let mut starts = vec![0; count + 1];
+        pairs.clone().for_each(|(list, _)| starts[list as usize] += 1);
+        (0..count).for_each(|list| starts[list + 1] += starts[list]);
+        let mut items = vec![T::default(); starts[count]];
+        for (list, item) in pairs {
+            starts[list as usize] -= 1;
+            items[starts[list as usize]] = item;
+        }
+        Self { starts, items }
+    }
+
+    fn get(&self, list: u32) -> &[T] {
+        &self.items[self.starts[list as usize]..self.starts[list as usize + 1]]
+    }
+}

@@ -1,0 +1,245 @@
+//! Polygons whose corners index positions apart from normals and UVs, into indexed triangles.
+
+use std::collections::HashMap;
+
+use glam::{Affine3A, DVec3, Vec2, Vec3, Vec4};
+
+use super::Builder;
+use super::morphs::{Morpher, Target};
+use super::triangulate::triangulate;
+use crate::import::error::Fault;
+use crate::limits::{MORPH_DELTAS, MORPH_TARGETS, TRIANGLES, VERTICES};
+use crate::model::{InBetween, Influences, Mesh, Primitive, transform_normal};
+
+/// A mesh as its file lists it. "Source" vertices are the file's positions, before seams split them.
+#[derive(Default)]
+pub struct Polygons {
+    pub name: String,
+    /// One per source vertex, all finite.
+    pub positions: Vec<Vec3>,
+    /// Empty, or one per source vertex.
+    pub influences: Vec<Influences>,
+    pub parts: Vec<Part>,
+    pub targets: Vec<Target>,
+    pub in_betweens: Vec<InBetween>,
+}
+
+/// The polygons of one material.
+#[derive(Default)]
+pub struct Part {
+    pub material: Option<usize>,
+    /// Each distinct corner once.
+    pub(super) vertices: Vec<Corner>,
+    pub(super) triangles: Vec<[u32; 3]>,
+    numbers: HashMap<CornerKey, u32>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Corner {
+    pub source: u32,
+    /// Of any length. Zero where the file has none.
+    pub normal: Vec3,
+    /// Corners without a normal are smooth with the others of this group on their source vertex.
+    pub smoothing_group: u32,
+    /// With the origin at the bottom left, as in the file.
+    pub uvs: [Option<Vec2>; 2],
+    /// Linear.
+    pub color: Option<Vec4>,
+}
+
+type ShadingKey = (u32, [u32; 3]);
+type CornerKey = (ShadingKey, [u32; 8]);
+
+impl Corner {
+    /// Equal for corners that share a normal, whatever their UVs and materials.
+    fn shading_key(&self) -> ShadingKey {
+        match self.normal.try_normalize() {
+            Some(normal) => (self.source, bits(normal.into())),
+            // No unit vector has these bits.
+            None => (self.source, [u32::MAX, u32::MAX, self.smoothing_group]),
+        }
+    }
+
+    fn key(&self) -> CornerKey {
+        let [first, second] = self.uvs.map(Option::unwrap_or_default);
+        let [r, g, b, a] = self.color.unwrap_or(Vec4::ONE).into();
+        (self.shading_key(), bits([first.x, first.y, second.x, second.y, r, g, b, a]))
+    }
+}
+
+fn bits<const N: usize>(numbers: [f32; N]) -> [u32; N] {
+    // Adding zero turns -0 into 0.
+    numbers.map(|number| (number + 0.0).to_bits())
+}
+
+impl Part {
+    pub fn new(material: Option<usize>) -> Self {
+        Self { material, ..Self::default() }
+    }
+
+    /// Adds an outline of at least three corners, followed by holes that begin at `hole_starts`.
+    pub fn add(
+        &mut self,
+        positions: &[Vec3],
+        corners: &[Corner],
+        hole_starts: &[usize],
+    ) -> Result<(), Fault> {
+        TRIANGLES.check(self.triangles.len() + corners.len() - 2)?;
+        let mut number = |corner: &Corner| {
+            *self.numbers.entry(corner.key()).or_insert_with(|| {
+                self.vertices.push(*corner);
+                self.vertices.len() as u32 - 1
+            })
+        };
+        if let [a, b, c] = corners {
+            self.triangles.push([a, b, c].map(number));
+        } else {
+            let numbers: Vec<u32> = corners.iter().map(&mut number).collect();
+            let points: Vec<Vec3> = corners.iter().map(|corner| positions[corner.source as usize]).collect();
+            triangulate(&points, hole_starts, |triangle| self.triangles.push(triangle.map(|i| numbers[i])))?;
+        }
+        Ok(VERTICES.check(self.vertices.len())?)
+    }
+
+    fn to_primitive(&self, mesh: &Polygons, normals: impl Iterator<Item = Vec3>) -> Primitive {
+        let sources = || self.vertices.iter().map(|vertex| vertex.source as usize);
+        let top_left = |uv: Vec2| Vec2::new(uv.x, 1.0 - uv.y);
+        Primitive {
+            positions: sources().map(|source| mesh.positions[source]).collect(),
+            normals: normals.collect(),
+            uv_sets: [0, 1].map(|set| self.attribute(|corner| corner.uvs[set].map(top_left), Vec2::Y)),
+            colors: self.attribute(|corner| corner.color, Vec4::ONE),
+            influences: sources().filter_map(|source| mesh.influences.get(source).copied()).collect(),
+            source_vertices: sources().map(|source| source as u32).collect(),
+            indices: self.triangles.concat(),
+            material: self.material,
+            ..Primitive::default()
+        }
+    }
+
+    /// Empty if no corner has the attribute.
+    fn attribute<T: Copy>(&self, of: impl Fn(&Corner) -> Option<T>, absent: T) -> Vec<T> {
+        if self.vertices.iter().all(|corner| of(corner).is_none()) {
+            return Vec::new();
+        }
+        self.vertices.iter().map(|corner| of(corner).unwrap_or(absent)).collect()
+    }
+}
+
+impl Polygons {
+    /// Moves the mesh into another space. Faces still point outward after a mirror.
+    pub fn transform(&mut self, new_from_old: Affine3A) {
+        let turn = |normal: Vec3| match normal.try_normalize() {
+            Some(unit) => transform_normal(new_from_old.matrix3, unit) * normal.length(),
+            None => Vec3::ZERO,
+        };
+        for position in &mut self.positions {
+            *position = new_from_old.transform_point3(*position);
+        }
+        for offset in self.targets.iter_mut().flat_map(|target| &mut target.offsets) {
+            offset.position = new_from_old.transform_vector3(offset.position);
+            offset.normal = turn(offset.normal);
+        }
+        for part in &mut self.parts {
+            part.vertices.iter_mut().for_each(|corner| corner.normal = turn(corner.normal));
+            if new_from_old.matrix3.determinant() < 0.0 {
+                part.triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
+            }
+        }
+    }
+}
+
+/// The mesh joined up across UV seams and materials, and split only where its normals are.
+/// Its vertices are called points.
+pub(super) struct Shading {
+    pub points: Vec<Point>,
+    pub triangles: Vec<[u32; 3]>,
+    /// For each part, the point of each vertex.
+    pub parts: Vec<Vec<u32>>,
+}
+
+pub(super) struct Point {
+    pub source: u32,
+    /// The file's, or else the direction of `area`.
+    pub normal: Vec3,
+    /// The sum of the area vectors of the triangles around it.
+    pub area: DVec3,
+}
+
+impl Shading {
+    fn of(mesh: &Polygons) -> Self {
+        let (mut points, mut triangles, mut parts) = (Vec::new(), Vec::new(), Vec::new());
+        let mut numbers = HashMap::new();
+        for part in &mesh.parts {
+            let number = |corner: &Corner| {
+                *numbers.entry(corner.shading_key()).or_insert_with(|| {
+                    points.push(Point { source: corner.source, normal: corner.normal, area: DVec3::ZERO });
+                    points.len() as u32 - 1
+                })
+            };
+            let of_vertex: Vec<u32> = part.vertices.iter().map(number).collect();
+            triangles.extend(part.triangles.iter().map(|triangle| triangle.map(|i| of_vertex[i as usize])));
+            parts.push(of_vertex);
+        }
+        for triangle in &triangles {
+            let area = area(triangle.map(|point| mesh.positions[points[point as usize].source as usize]));
+            triangle.iter().for_each(|&point| points[point as usize].area += area);
+        }
+        for point in &mut points {
+            point.normal = point.normal.normalize_or(point.area.normalize_or(DVec3::Y).as_vec3());
+        }
+        Self { points, triangles, parts }
+    }
+}
+
+/// Twice the area along the normal. In f64, since products of tiny or huge edges leave f32's range.
+pub(super) fn area(triangle: [Vec3; 3]) -> DVec3 {
+    let [a, b, c] = triangle.map(|corner| corner.as_dvec3());
+    (b - a).cross(c - a)
+}
+
+impl Builder<'_> {
+    /// Adds the mesh to the model and gives its index, or `None` if it has no triangles.
+    pub fn add_mesh(&mut self, mut mesh: Polygons) -> Result<Option<usize>, Fault> {
+        mesh.parts.retain(|part| !part.triangles.is_empty());
+        self.vertices += mesh.positions.len().max(mesh.parts.iter().map(|part| part.vertices.len()).sum());
+        self.triangles += mesh.parts.iter().map(|part| part.triangles.len()).sum::<usize>();
+        VERTICES.check(self.vertices)?;
+        TRIANGLES.check(self.triangles)?;
+        MORPH_TARGETS.check(mesh.targets.len())?;
+        if mesh.parts.is_empty() {
+            return Ok(None);
+        }
+
+        let shading = Shading::of(&mesh);
+        let normal = |&point: &u32| shading.points[point as usize].normal;
+        let parts = mesh.parts.iter().zip(&shading.parts);
+        let mut primitives: Vec<Primitive> =
+            parts.map(|(part, points)| part.to_primitive(&mesh, points.iter().map(normal))).collect();
+
+        let mut morpher = None;
+        for target in &mesh.targets {
+            let morpher = morpher.get_or_insert_with(|| Morpher::new(&mesh.positions, &shading));
+            for (primitive, deltas) in primitives.iter_mut().zip(morpher.deltas(target)) {
+                self.deltas += deltas.len().max(1);
+                primitive.targets.push(deltas);
+            }
+            MORPH_DELTAS.check(self.deltas)?;
+        }
+
+        self.model.meshes.push(Mesh {
+            name: mesh.name,
+            primitives,
+            target_names: mesh.targets.into_iter().map(|target| target.name).collect(),
+            source_vertex_count: Some(mesh.positions.len()),
+            in_betweens: mesh.in_betweens,
+        });
+        Ok(Some(self.model.meshes.len() - 1))
+    }
+}
+
+/// Authoring programs store vertex colours as they are displayed. Alpha is linear already.
+pub fn linear_from_srgb(color: Vec4) -> Vec4 {
+    let decode = |c: f32| if c <= 0.04045 { c / 12.92 } else { ((c + 0.055) / 1.055).powf(2.4) };
+    color.truncate().map(decode).extend(color.w)
+}

@@ -1,0 +1,81 @@
+//! Polygons into triangles that keep their outline and winding.
+
+use earcut::Earcut;
+use glam::{DVec3, Vec3};
+
+use crate::import::error::Fault;
+use crate::limits::CONCAVE_CORNERS;
+
+/// Calls `emit` with the corners of each triangle. `points` is the outline, followed by the holes
+/// that begin at `hole_starts`. There are at least three, all finite.
+pub fn triangulate(
+    points: &[Vec3],
+    hole_starts: &[usize],
+    mut emit: impl FnMut([usize; 3]),
+) -> Result<(), Fault> {
+    let count = hole_starts.first().copied().unwrap_or(points.len());
+    let area = |triangle: [usize; 3]| {
+        let [a, b, c] = triangle.map(|corner| points[corner].as_dvec3());
+        (b - a).cross(c - a)
+    };
+    let fan = |apex: usize| (1..count - 1).map(move |side| [0, side, side + 1].map(|i| (apex + i) % count));
+    let normal: DVec3 = fan(0).map(area).sum();
+
+    // A fan is right if none of its triangles turns over. One of these two fits any simple quad.
+    let fits = |&apex: &usize| fan(apex).all(|triangle| area(triangle).dot(normal) >= 0.0);
+    if let Some(apex) = (0..2).find(fits).filter(|_| hole_starts.is_empty()) {
+        fan(apex).for_each(emit);
+        return Ok(());
+    }
+
+    CONCAVE_CORNERS.check(points.len())?;
+    let (right, up) = normal.normalize_or(DVec3::Z).any_orthonormal_pair();
+    let flat = points.iter().map(|point| [right, up].map(|axis| axis.dot(point.as_dvec3())));
+    let mut corners: Vec<usize> = Vec::new();
+    Earcut::new().earcut(flat, hole_starts, &mut corners);
+    for &[a, b, c] in corners.as_chunks().0 {
+        emit(if area([a, b, c]).dot(normal) < 0.0 { [a, c, b] } else { [a, b, c] });
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The signed areas of the triangles of a polygon in the plane `y = 0`, seen from above.
+    fn areas(outline: &[[f32; 2]], hole_starts: &[usize]) -> Vec<f32> {
+        let points: Vec<Vec3> = outline.iter().map(|&[x, y]| Vec3::new(x, 0.0, -y)).collect();
+        let mut areas = Vec::new();
+        let measure = |triangle: [usize; 3]| {
+            let [a, b, c] = triangle.map(|corner| points[corner]);
+            areas.push((b - a).cross(c - a).y / 2.0);
+        };
+        triangulate(&points, hole_starts, measure).unwrap();
+        areas
+    }
+
+    #[test]
+    fn concave_polygons_keep_their_area_and_winding_from_any_first_corner() {
+        let dart = vec![[0., 0.], [2., 1.], [4., 0.], [2., 3.]];
+        let cup = vec![[0., 0.], [3., 0.], [3., 3.], [2., 3.], [2., 1.], [1., 1.], [1., 3.], [0., 3.]];
+        for (mut outline, mut expected) in [(dart, 4.0), (cup, 7.0)] {
+            for _ in 0..2 {
+                for _ in 0..outline.len() {
+                    let areas = areas(&outline, &[]);
+                    assert!(areas.iter().all(|area| area * expected >= 0.0), "{areas:?}");
+                    assert_eq!(areas.iter().sum::<f32>(), expected);
+                    outline.rotate_left(1);
+                }
+                outline.reverse();
+                expected = -expected;
+            }
+        }
+    }
+
+    #[test]
+    fn holes_stay_open() {
+        let frame = [[0., 0.], [3., 0.], [3., 3.], [0., 3.], [1., 1.], [1., 2.], [2., 2.], [2., 1.]];
+        assert_eq!(areas(&frame, &[4]).iter().sum::<f32>(), 8.0);
+    }
+}
