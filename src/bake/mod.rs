@@ -2,3 +2,4 @@
 
 pub mod assemble;
 pub mod atlas;
+pub mod merge;

@@ -56,7 +56,8 @@ impl Dresser {
         for clip in &mut skeleton.clips {
             clip.tracks.retain(|track| track.property == Property::Weights);
         }
-        Self { binds: Binds::new(&skeleton), skeleton, animated, dressed }
+        let binds = Binds::new(&skeleton, skeleton.skins.iter().flat_map(|skin| &skin.joints));
+        Self { binds, skeleton, animated, dressed }
     }
 
     /// Returns the new mesh nodes, in the order of the part's file.

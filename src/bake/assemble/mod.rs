@@ -8,12 +8,16 @@ mod correspondence;
 mod curves;
 mod dresser;
 mod error;
+#[cfg(test)]
+pub(super) mod fixtures;
 mod ground_speed;
 mod names;
 pub(super) mod prune;
 pub(super) mod rebind;
 mod root_motion;
 mod shapes;
+#[cfg(test)]
+mod tests;
 pub(super) mod weights;
 
 pub use clips::{ClipSource, add_clips};

@@ -83,11 +83,11 @@ impl BoundMesh {
 }
 
 impl Binds {
-    /// Starts with the matrices of the skins of `model`.
-    pub fn new(model: &Model) -> Self {
+    /// Starts with the matrices of `joints`, which are on nodes of `model`.
+    pub fn new<'a>(model: &Model, joints: impl IntoIterator<Item = &'a Joint>) -> Self {
         let mut binds =
             Self { known: HashMap::new(), model_from_nodes: Pose::rest(model).model_from_nodes(model) };
-        model.skins.iter().flat_map(|skin| &skin.joints).for_each(|joint| binds.remember(joint));
+        joints.into_iter().for_each(|joint| binds.remember(joint));
         binds
     }
 

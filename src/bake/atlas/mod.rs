@@ -7,6 +7,8 @@ mod compress;
 mod mips;
 mod sample;
 pub(super) mod shelves;
+#[cfg(test)]
+mod tests;
 pub(super) mod texel;
 mod tile;
 

@@ -1,0 +1,5 @@
+mod clips;
+mod dresser;
+mod motion;
+mod names;
+mod shapes;
