@@ -10,7 +10,7 @@ use glam::{Affine3A, Mat3, Quat, Vec3};
 use super::correspondence::{Correspondence, Pair, Rest, match_nodes};
 use super::curves::{Curves, Keys, decompose, inverse_or_identity, linear};
 use super::error::list;
-use super::names::{bare, label};
+use super::names::{Role, bare, label};
 use super::{AssembleError, weights};
 use crate::limits;
 use crate::model::{Clip, Model, Property, Track};
@@ -41,6 +41,12 @@ pub fn add_clips(target: &mut Model, source: &ClipSource) -> Result<(), Assemble
     let rigs = Correspondence::new(theirs, ours, &matches, source.retarget);
     let travel = source.retarget.then(|| Travel::new(&rigs));
 
+    let is_skinned_mesh = |node: usize| {
+        rigs.target.names.roles[node] == Role::Mesh
+            && target.nodes[node].skin.is_some()
+            && target.nodes.iter().all(|other| other.parent != Some(node))
+    };
+
     let mut lost_targets = BTreeSet::new();
     let mut clips = Vec::new();
     let mut binds = rigs.pairs.iter().any(|pair| animated[pair.source] && !rigs.is_container(pair));
@@ -50,7 +56,7 @@ pub fn add_clips(target: &mut Model, source: &ClipSource) -> Result<(), Assemble
         // A take of the face alone leaves the body to other clips.
         if take.tracks.iter().any(|track| track.property != Property::Weights) {
             let curves = Curves::new(source.model, take);
-            for pair in 0..rigs.pairs.len() {
+            for pair in (0..rigs.pairs.len()).filter(|&pair| !is_skinned_mesh(rigs.pairs[pair].target)) {
                 tracks.extend(bone_tracks(&rigs, pair, &curves, take.duration, travel.as_ref()));
             }
         }

@@ -1,60 +1,95 @@
 //! How fast the ground must pass under an in-place clip for its feet not to slide.
+//!
+//! A foot rolls from heel to toe, so no bone of it is still for long. The vertices that touch the ground
+//! are, and they vote: a planted sole outnumbers a dragging toe or the tip of a sword.
 
 use glam::Vec3;
 
 use super::median;
-use super::rebind::BoundMesh;
-use crate::model::{Model, Pose};
+use crate::model::{Clip, Mesh, Model, Pose, Primitive};
 
 const STEPS: usize = 120;
-/// A foot comes this near to the ground, as a share of the rig's height.
-const FOOT_HEIGHT: f32 = 0.12;
-/// A foot is planted in this lowest share of its own rise.
+/// Poses in which the whole model is searched for its soles.
+const SEARCH_STEPS: usize = 12;
+/// About how many vertices are followed.
+const PROBES: usize = 1024;
+/// A sole comes this near to the ground, as a share of the model's height.
+const SOLE_HEIGHT: f32 = 0.02;
+/// A vertex is planted in this lowest share of its own rise.
 const PLANTED: f32 = 0.15;
-/// Slower than this, in heights of the rig a second, is shuffling on the spot.
-const STANDING: f32 = 0.05;
+/// Slower than this, in heights of the model a second, is shuffling on the spot.
+const STANDING: f32 = 0.03;
 
 /// Model units a second at which planted feet move along -Z: zero for an idle, negative for walking
 /// backward. Feet are found by how they move, so any number of legs will do.
 pub fn ground_speed(model: &Model, clip: usize) -> f32 {
     let clip = &model.clips[clip];
-    let bones = bones(model);
-    if clip.duration <= 0.0 || bones.is_empty() {
+    if clip.duration <= 0.0 {
         return 0.0;
     }
-    let step = clip.duration / STEPS as f32;
-    let mut paths: Vec<Vec<Vec3>> = vec![Vec::new(); bones.len()];
-    for frame in 0..=STEPS {
-        let model_from_nodes = Pose::sample(model, clip, frame as f32 * step).model_from_nodes(model);
-        for (path, &bone) in paths.iter_mut().zip(&bones) {
-            path.push(model_from_nodes[bone].translation.into());
-        }
-    }
-    let (lowest, highest) = bounds(paths.iter().flatten());
-    let height = highest.y - lowest.y;
-    paths.retain(|path| bounds(path).0.y <= lowest.y + FOOT_HEIGHT * height);
-    // Roots, tails and hems are low too, but do not stride.
-    let stride = |path: &Vec<Vec3>| bounds(path).1.z - bounds(path).0.z;
-    let longest = paths.iter().map(stride).fold(0.0, f32::max);
-    paths.retain(|path| stride(path) >= 0.5 * longest);
+    let coarse = paths(model, clip, SEARCH_STEPS);
+    // The usual lowest point and not the very lowest, since weapons and toes dip through the ground.
+    let lowest_at = |step: usize| coarse.iter().map(|path| path[step].y).fold(f32::MAX, f32::min);
+    let ground = median((0..SEARCH_STEPS).map(lowest_at).collect()).unwrap_or(0.0);
+    let height = bounds(coarse.iter().flatten()).1.y - ground;
+    let is_sole = |path: &Vec<Vec3>| bounds(path).0.y <= ground + SOLE_HEIGHT * height;
+    let soles = thinned(model, &coarse.iter().map(is_sole).collect::<Vec<_>>());
 
     let mut speeds = Vec::new();
-    for path in &paths {
-        let (low, high) = bounds(path);
-        let planted =
-            path.windows(2).filter(|pair| pair[0].y.max(pair[1].y) <= low.y + PLANTED * (high.y - low.y));
-        speeds.extend(planted.map(|pair| (pair[0].z - pair[1].z) / step));
+    for path in paths(&soles, clip, STEPS).into_iter().filter(is_sole) {
+        let (low, high) = bounds(&path);
+        let ceiling = low.y + (PLANTED * (high.y - low.y)).max(1e-3 * height);
+        let planted = path.windows(2).filter(|pair| pair[0].y.max(pair[1].y) <= ceiling);
+        speeds.extend(planted.map(|pair| (pair[0].z - pair[1].z) * STEPS as f32 / clip.duration));
     }
-    median(speeds).filter(|speed| speed.abs() > STANDING * height).unwrap_or(0.0)
+    commonest(speeds).filter(|speed| speed.abs() > STANDING * height).unwrap_or(0.0)
 }
 
-/// The nodes that move vertices, which leaves out IK controls; all nodes where there is no mesh.
-fn bones(model: &Model) -> Vec<usize> {
-    let joints = model.mesh_nodes().flat_map(|(node, _, mesh)| BoundMesh::new(model, node, mesh).joints);
-    let mut bones: Vec<usize> = joints.map(|joint| joint.node).collect();
-    bones.sort_unstable();
-    bones.dedup();
-    if bones.is_empty() { (0..model.nodes.len()).collect() } else { bones }
+/// The middle of the narrowest range that holds half of `values`.
+fn commonest(mut values: Vec<f32>) -> Option<f32> {
+    values.sort_by(f32::total_cmp);
+    let width = |half: &[f32]| half[half.len() - 1] - half[0];
+    let narrowest = values.windows(values.len() / 2 + 1).min_by(|a, b| width(a).total_cmp(&width(b)))?;
+    Some(narrowest[narrowest.len() / 2])
+}
+
+/// Where each vertex is at both ends of each step; each node, where there is no mesh.
+fn paths(model: &Model, clip: &Clip, steps: usize) -> Vec<Vec<Vec3>> {
+    let mut paths = Vec::new();
+    for step in 0..=steps {
+        let pose = Pose::sample(model, clip, clip.duration * step as f32 / steps as f32);
+        let mut points: Vec<Vec3> = pose.deform(model).into_iter().flat_map(|it| it.positions).collect();
+        if points.is_empty() {
+            points.extend(pose.model_from_nodes(model).iter().map(|it| Vec3::from(it.translation)));
+        }
+        paths.resize(points.len(), Vec::new());
+        paths.iter_mut().zip(points).for_each(|(path, point)| path.push(point));
+    }
+    paths
+}
+
+/// The nodes of `model`, showing an even sample of the vertices that are `wanted` and nothing else.
+fn thinned(model: &Model, wanted: &[bool]) -> Model {
+    let every = wanted.iter().filter(|&&wanted| wanted).count().div_ceil(PROBES);
+    let (mut wanted, mut turns) = (wanted.iter(), (0..every).cycle());
+    let mut thin = |primitive: &Primitive| {
+        let mut kept = Primitive::default();
+        for (vertex, (position, &wanted)) in primitive.positions.iter().zip(&mut wanted).enumerate() {
+            if wanted && turns.next() == Some(0) {
+                kept.positions.push(*position);
+                kept.influences.extend(primitive.influences.get(vertex));
+            }
+        }
+        kept
+    };
+    let mut thinned = Model { nodes: model.nodes.clone(), skins: model.skins.clone(), ..Default::default() };
+    for (node, _, mesh) in model.mesh_nodes() {
+        thinned.nodes[node].mesh = Some(thinned.meshes.len());
+        thinned
+            .meshes
+            .push(Mesh { primitives: mesh.primitives.iter().map(&mut thin).collect(), ..Default::default() });
+    }
+    thinned
 }
 
 fn bounds<'a>(points: impl IntoIterator<Item = &'a Vec3>) -> (Vec3, Vec3) {

@@ -70,13 +70,13 @@ pub fn extract_root_motion(model: &mut Model, clip: usize, bone: Option<usize>) 
         return RootMotion::default();
     };
 
-    // Feet and controls that are animated beside the bone, not below it, have travelled with it.
+    // Feet and controls beside the bone, not below it, would otherwise be carried along.
     let line: Vec<usize> = model.ancestors(bone).collect();
+    let roles = roles(model);
     let beside = |node: usize| {
-        let parent = model.nodes[node].parent;
-        moving_below[node] > 0
+        (moving_below[node] > 0 || roles[node] == Role::Joint)
             && !line.contains(&node)
-            && parent.is_none_or(|parent| line[1..].contains(&parent))
+            && model.nodes[node].parent.is_none_or(|parent| line[1..].contains(&parent))
     };
     let stripped = (0..model.nodes.len()).filter(|&node| node == bone || beside(node));
     let tracks: Vec<Track> =

@@ -54,10 +54,15 @@ impl Bands {
     }
 }
 
-/// `primitive` with its triangles cut so that UV set 0 stays within one period of a texture.
+/// `primitive` with its triangles cut so that `uv_set` stays within one period of a texture.
 /// `None` if that makes more than `most_pieces`.
-pub fn at_texture_edges(primitive: &Primitive, wrap: [Wrap; 2], most_pieces: usize) -> Option<Primitive> {
-    let (uvs, bands) = (&primitive.uv_sets[0], wrap.map(Bands));
+pub fn at_texture_edges(
+    primitive: &Primitive,
+    uv_set: usize,
+    wrap: [Wrap; 2],
+    most_pieces: usize,
+) -> Option<Primitive> {
+    let (uvs, bands) = (&primitive.uv_sets[uv_set], wrap.map(Bands));
     let touched = |triangle: &[u32; 3]| {
         [0, 1].map(|axis| bands[axis].touched(triangle.map(|it| uvs[it as usize][axis])))
     };
@@ -107,7 +112,9 @@ pub fn at_texture_edges(primitive: &Primitive, wrap: [Wrap; 2], most_pieces: usi
             indices.extend(corners[1..].windows(2).flat_map(|pair| [corners[0], pair[0], pair[1]]));
         }
     }
-    Some(Primitive { indices, uv_sets: [new_uvs, Vec::new()], ..mix_vertices(primitive, &mixes) })
+    let mut cut = Primitive { indices, ..mix_vertices(primitive, &mixes) };
+    cut.uv_sets[uv_set] = new_uvs;
+    Some(cut)
 }
 
 /// The part of a convex polygon where `depth` is not negative (Sutherland and Hodgman, 1974).

@@ -5,6 +5,7 @@
 mod cut;
 mod morphs;
 mod paint;
+mod sheet;
 mod skin;
 mod swatch;
 #[cfg(test)]
@@ -12,13 +13,13 @@ mod tests;
 
 use std::mem::discriminant;
 
-use glam::{UVec2, Vec2, Vec4};
+use glam::Vec4;
+use indexmap::IndexMap;
 
 use super::assemble::rebind::BoundMesh;
 use super::assemble::{index_or_push, prune};
-use super::atlas::shelves;
 use crate::model::{AlphaMode, Delta, MapKind, Material, Mesh, Model, Node, Primitive};
-use swatch::Swatch;
+use sheet::Sheet;
 
 /// The side of an atlas page, unless one image needs more.
 const PAGE_SIDE: u32 = 4096;
@@ -52,16 +53,13 @@ fn merge_on_pages(model: &Model, nodes: &[usize], page_side: u32) -> Model {
         merged.nodes.push(Node { name, mesh: Some(0), skin: Some(0), weights, ..Default::default() });
     }
 
-    let mut keys = Vec::new();
-    let mut classes: Vec<Vec<Piece>> = Vec::new();
+    let mut classes: IndexMap<_, Vec<Piece>> = IndexMap::new();
     for primitive in parts.into_iter().flat_map(|part| part.1.mesh.primitives) {
         let material = primitive.material.map_or_else(Material::default, |it| model.materials[it].clone());
-        let class =
-            index_or_push(&mut keys, (discriminant(&material.alpha), material.double_sided, material.unlit));
-        classes.resize_with(keys.len(), Vec::new);
-        classes[class].push(Piece { primitive, material });
+        let class = (discriminant(&material.alpha), material.double_sided, material.unlit);
+        classes.entry(class).or_default().push(Piece { primitive, material });
     }
-    for class in classes {
+    for class in classes.into_values() {
         mesh.primitives.extend(merge_class(class, page_side, &mut merged));
     }
     merged.meshes.extend((!mesh.primitives.is_empty()).then_some(mesh));
@@ -71,44 +69,44 @@ fn merge_on_pages(model: &Model, nodes: &[usize], page_side: u32) -> Model {
 
 /// The primitives for pieces of one class. Their materials and images are added to `merged`.
 fn merge_class(pieces: Vec<Piece>, page_side: u32, merged: &mut Model) -> Vec<Primitive> {
-    let is_nearest = |piece: &Piece| piece.material.maps.iter().flatten().all(|map| map.nearest);
-    let nearest = pieces.iter().all(is_nearest);
-    let (mut swatches, mut placed, mut apart) = (Vec::<Swatch>::new(), Vec::new(), Vec::new());
+    let mut sheets = Sheet::for_class(&pieces, page_side);
+    let (mut placed, mut apart) = (Vec::new(), Vec::new());
     for mut piece in pieces {
-        match Swatch::new(&mut piece, &merged.images, nearest, page_side) {
-            Ok(swatch) => placed.push((swatch.join(&mut swatches, page_side), piece)),
+        match Sheet::add(&mut sheets, &mut piece, &merged.images) {
+            Ok(swatches) => placed.push((swatches, piece)),
             Err(reason) => {
                 let warning = format!("material `{}` is not merged: {reason}", piece.material.name);
                 index_or_push(&mut merged.repairs, warning);
-                apart.push(piece.primitive);
+                apart.push(Primitive { source_vertices: Vec::new(), ..piece.primitive });
             }
         }
     }
+    let painted = sheets.each_mut().map(|sheet| sheet.paint(&mut merged.images));
+    let mut by_pages: IndexMap<[usize; 2], Vec<Piece>> = IndexMap::new();
+    for (swatches, mut piece) in placed {
+        let pages = [0, 1].map(|set| sheets[set].remap(swatches[set], &mut piece.primitive.uv_sets[set]));
+        by_pages.entry(pages).or_default().push(piece);
+    }
 
-    let cells: Vec<(usize, UVec2)> = swatches.iter().map(Swatch::cell_size).enumerate().collect();
-    let side = cells.iter().map(|cell| cell.1.max_element()).fold(page_side, u32::max);
-    let (layouts, _) = shelves::arrange(cells, side.next_multiple_of(swatch::PADDING), swatch::PADDING);
     let mut primitives = Vec::new();
-    for layout in layouts {
-        let corner_of = |swatch: usize| layout.corners.iter().find(|it| it.0 == swatch).map(|it| it.1);
-        let mut members: Vec<_> = placed.extract_if(.., |member| corner_of(member.0).is_some()).collect();
-        let mut material = paint::material(&layout, &swatches, nearest, &mut merged.images);
-        material.alpha = shared_alpha(members.iter().map(|member| member.1.material.alpha));
-        for (swatch, piece) in &mut members {
-            let corner = corner_of(*swatch).unwrap_or_default();
-            let remap =
-                |uv: &Vec2| (corner.as_vec2() + swatches[*swatch].texel_of(*uv)) / layout.size.as_vec2();
-            let textured = material.maps.iter().any(Option::is_some);
-            let uvs = piece.primitive.uv_sets[0].iter().filter(|_| textured).map(remap).collect();
-            piece.primitive.uv_sets = [uvs, Vec::new()];
-            tint(piece, material.alpha);
-        }
-        let primitive = concatenate(members.into_iter().map(|member| member.1).collect());
+    for (pages, mut members) in by_pages {
+        let [first, second] = [0, 1].map(|set| &painted[set][pages[set]]);
+        let material = Material {
+            alpha: shared_alpha(members.iter().map(|member| member.material.alpha)),
+            metallic: first.metallic + second.metallic,
+            roughness: first.roughness + second.roughness,
+            emissive: first.emissive + second.emissive,
+            maps: MapKind::ALL.map(|kind| first.map(kind).or(second.map(kind)).copied()),
+            ..first.clone()
+        };
+        members.iter_mut().for_each(|piece| tint(piece, material.alpha));
+        let mut primitive = concatenate(members);
+        let last_used = material.maps.iter().flatten().map(|map| map.uv_set).max();
+        primitive.uv_sets[last_used.map_or(0, |set| set + 1)..].fill(Vec::new());
         primitives.push(Primitive { material: Some(merged.materials.len()), ..primitive });
         merged.materials.push(material);
     }
-    primitives
-        .extend(apart.into_iter().map(|primitive| Primitive { source_vertices: Vec::new(), ..primitive }));
+    primitives.append(&mut apart);
     primitives
 }
 
@@ -123,16 +121,14 @@ fn shared_alpha(modes: impl Iterator<Item = AlphaMode>) -> AlphaMode {
 
 /// Moves the material's colour, and its own cutoff, into the vertex colours.
 fn tint(piece: &mut Piece, shared: AlphaMode) {
-    let mut factor = piece.material.base_color;
-    match (piece.material.alpha, shared) {
-        (AlphaMode::Mask { cutoff: own }, AlphaMode::Mask { cutoff }) if own > 0.0 => {
-            factor.w *= cutoff / own
-        }
-        _ => {}
-    }
-    let primitive = &mut piece.primitive;
+    let Piece { primitive, material } = piece;
     primitive.colors.resize(primitive.positions.len(), Vec4::ONE);
-    primitive.colors.iter_mut().for_each(|color| *color *= factor);
+    for color in &mut primitive.colors {
+        *color *= material.base_color;
+        if let (AlphaMode::Mask { cutoff: own }, AlphaMode::Mask { cutoff }) = (material.alpha, shared) {
+            color.w = if own > 0.0 { color.w * cutoff / own } else { 1.0 };
+        }
+    }
 }
 
 /// One primitive with the vertices of all, each given the attributes that the others have.
@@ -161,7 +157,7 @@ fn concatenate(pieces: Vec<Piece>) -> Primitive {
         all.positions.append(&mut next.positions);
         all.normals.append(&mut next.normals);
         all.tangents.extend(next.tangents.into_iter().filter(|_| with_tangents));
-        all.uv_sets[0].append(&mut next.uv_sets[0]);
+        all.uv_sets.iter_mut().zip(next.uv_sets).for_each(|(all, uvs)| all.extend(uvs));
         all.colors.append(&mut next.colors);
         all.influences.append(&mut next.influences);
     }

@@ -9,10 +9,10 @@ use crate::bake::atlas::shelves::Layout;
 use crate::bake::atlas::texel::{View, encode};
 use crate::model::{AlphaMode, Image, Map, MapKind, Material, Wrap};
 
-/// The material for the swatches of `layout`. Its images are added to `images`.
+/// The material for the swatches of `layout`. Its images are added to `images`, and read as `sampler` is.
 ///
 /// Each factor is the largest among the swatches, and the maps dim it. A map that would be blank is left out.
-pub fn material(layout: &Layout, swatches: &[Swatch], nearest: bool, images: &mut Vec<Image>) -> Material {
+pub fn material(layout: &Layout, swatches: &[Swatch], sampler: Map, images: &mut Vec<Image>) -> Material {
     let members = || layout.corners.iter().map(|&(swatch, _)| &swatches[swatch].material);
     let largest = |factor: fn(&Material) -> f32| members().map(factor).fold(0.0, f32::max);
     let first = &swatches[layout.corners[0].0].material;
@@ -33,7 +33,7 @@ pub fn material(layout: &Layout, swatches: &[Swatch], nearest: bool, images: &mu
         };
         if members().any(needs_map) {
             images.push(paint(kind, layout, swatches, &shared, images));
-            let map = Map { wrap: [Wrap::Clamp; 2], nearest, ..Map::new(images.len() - 1) };
+            let map = Map { wrap: [Wrap::Clamp; 2], image: images.len() - 1, ..sampler };
             shared.maps[kind as usize] = Some(map);
         }
     }

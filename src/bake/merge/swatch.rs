@@ -1,10 +1,10 @@
 //! The part of a material's textures that a mesh uses, laid out flat so that it needs no wrapping.
 
-use glam::{Affine2, UVec2, Vec2, Vec4};
+use glam::{Affine2, UVec2, Vec2};
 
-use super::{Piece, cut};
+use super::cut;
 use crate::limits;
-use crate::model::{AlphaMode, Image, Map, Material};
+use crate::model::{Image, Map, Material, Primitive};
 
 /// Texels around a swatch, and what its sides are a multiple of: four mips stay clean.
 pub const PADDING: u32 = 16;
@@ -27,24 +27,19 @@ pub struct Swatch {
 }
 
 impl Swatch {
-    /// Leaves the piece with points of the plane in UV set 0, its triangles cut if they reach too far.
-    /// On failure it is unchanged, and the error says why.
+    /// Turns `uv_set`, which all maps of `material` use, into points of the plane, and cuts the triangles
+    /// if they reach too far. `nearest` is how the page will be sampled.
     pub fn new(
-        piece: &mut Piece,
+        mut material: Material,
+        primitive: &mut Primitive,
+        uv_set: usize,
         images: &[Image],
         nearest: bool,
         page_side: u32,
     ) -> Result<Self, &'static str> {
-        let mut material = Material { name: String::new(), base_color: Vec4::ONE, ..piece.material.clone() };
-        if let AlphaMode::Mask { cutoff } = &mut material.alpha {
-            // Only a cutoff of zero, which shows everything, cannot be had by dimming vertices.
-            *cutoff = if *cutoff > 0.0 { 1.0 } else { 0.0 };
-        }
-        let primitive = &piece.primitive;
         let mut maps: Vec<&mut Map> =
             material.maps.iter_mut().chain([&mut material.opacity_map]).flatten().collect();
         let Some(first) = maps.first().map(|map| **map) else {
-            piece.primitive.uv_sets[0] = vec![Vec2::ZERO; primitive.positions.len()];
             return Ok(Self { material, resolution: Vec2::ONE, window: [Vec2::ZERO; 2] });
         };
 
@@ -56,12 +51,10 @@ impl Swatch {
             } else {
                 map.image_from_uv * first.image_from_uv.inverse()
             };
-            if primitive.uv_sets[map.uv_set] != primitive.uv_sets[first.uv_set]
-                || !map.image_from_uv.is_finite()
-            {
-                return Err("its maps use different UVs");
+            if !map.image_from_uv.is_finite() {
+                return Err("its first map's transform collapses, and the others' do not");
             }
-            map.uv_set = 0;
+            map.uv_set = uv_set;
             let mut size = UVec2::new(images[map.image].width, images[map.image].height).as_vec2();
             if map.nearest && !nearest {
                 size *= (CRISP_SIDE / size.max_element()).floor().clamp(1.0, 16.0);
@@ -73,25 +66,22 @@ impl Swatch {
         let periodic =
             maps.iter().all(|map| (map.image_from_uv, map.wrap) == (Affine2::IDENTITY, first.wrap));
 
-        let mut flat = primitive.clone();
-        let uv = |vertex| primitive.uv_sets[first.uv_set].get(vertex).copied().unwrap_or_default();
-        flat.uv_sets[0] =
-            (0..flat.positions.len()).map(|it| first.image_from_uv.transform_point2(uv(it))).collect();
-        let mut swatch = Self { material, resolution, window: window(&flat.uv_sets[0], resolution) };
-        let most_pieces = flat.indices.len() / 3 + MOST_CUTS;
+        primitive.uv_sets[uv_set].iter_mut().for_each(|uv| *uv = first.image_from_uv.transform_point2(*uv));
+        let mut swatch =
+            Self { material, resolution, window: window(&primitive.uv_sets[uv_set], resolution) };
+        let most_pieces = primitive.indices.len() / 3 + MOST_CUTS;
         if !swatch.is_cheap(page_side)
             && periodic
-            && let Some(cut) = cut::at_texture_edges(&flat, first.wrap, most_pieces)
+            && let Some(cut) = cut::at_texture_edges(primitive, uv_set, first.wrap, most_pieces)
         {
-            swatch.window = window(&cut.uv_sets[0], resolution);
-            flat = cut;
+            swatch.window = window(&cut.uv_sets[uv_set], resolution);
+            *primitive = cut;
         } else if !swatch.is_cheap(page_side) && swatch.cell_size().max_element() > page_side {
             return Err("its textures repeat too often to be laid out or cut apart");
         }
         if limits::IMAGE_SIDE.check(swatch.cell_size().max_element()).is_err() {
             return Err("with padding its textures are larger than an image may be");
         }
-        piece.primitive = flat;
         Ok(swatch)
     }
 

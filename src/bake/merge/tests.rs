@@ -238,13 +238,26 @@ fn overflow_adds_a_primitive_and_shrinks_nothing() {
 }
 
 #[test]
-fn a_material_that_no_atlas_can_show_stays_as_it_is() {
-    let mut two_sets = colored(Map::new(0));
-    two_sets.maps[MapKind::Occlusion as usize] = Some(Map { uv_set: 1, ..Map::new(0) });
-    let model =
-        squares(vec![noise(8, 8, 0)], vec![(two_sets, [0.0, 1.0]), (colored(Map::new(0)), [0.0, 1e3])]);
+fn a_map_on_the_second_uv_set_gets_a_layout_of_its_own() {
+    let occluded = |uv_set| {
+        let mut material = colored(Map::new(0));
+        material.maps[MapKind::Occlusion as usize] = Some(Map { uv_set, ..Map::new(1) });
+        material
+    };
+    let materials =
+        vec![(occluded(1), [0.0, 20.0]), (occluded(0), [0.0, 1.0]), (Material::default(), [0.0, 1.0])];
+    let model = squares(vec![noise(32, 32, 0), noise(12, 12, 1)], materials);
     let merged = merge_all(&model, PAGE_SIDE);
-    assert_eq!((merged.meshes[0].primitives.len(), merged.repairs.len()), (2, 2));
+    assert_eq!((merged.meshes[0].primitives.len(), merged.repairs.len()), (1, 0));
+    assert_looks_the_same(&merged, &model);
+}
+
+#[test]
+fn a_material_that_repeats_without_end_stays_as_it_is() {
+    let materials = [1.0, 1e3].map(|repeats| (colored(Map::new(0)), [0.0, repeats]));
+    let model = squares(vec![noise(8, 8, 0)], materials.to_vec());
+    let merged = merge_all(&model, PAGE_SIDE);
+    assert_eq!((merged.meshes[0].primitives.len(), merged.repairs.len()), (2, 1));
     assert_looks_the_same(&merged, &model);
 }
 

@@ -4,7 +4,7 @@ use glam::{Affine3A, Quat, Vec2, Vec3, vec2, vec3};
 
 use crate::bake::assemble::fixtures::*;
 use crate::bake::assemble::{RootMotion, extract_root_motion, ground_speed};
-use crate::model::{Clip, Model, Pose, Track, Transform};
+use crate::model::{Clip, Influences, Model, Pose, Track, Transform};
 
 fn times() -> Vec<f32> {
     (0..=240).map(|key| key as f32 / 120.0).collect()
@@ -71,10 +71,12 @@ fn travel_and_turn_leave_the_clip_and_sway_and_bob_stay() {
 }
 
 #[test]
-fn feet_that_travel_beside_the_hips_are_brought_back_too() {
+fn feet_beside_the_hips_replay_as_they_were_whether_moving_or_planted() {
     let mut original = BIPED.dancing();
     let foot = bone(&original, "foot.l");
-    original.nodes[foot].parent = Some(0);
+    let planted = bone(&original, "foot.r");
+    (original.nodes[foot].parent, original.nodes[planted].parent) = (Some(0), Some(0));
+    original.clips[0].tracks.retain(|track| track.node < planted);
     original.clips[0].tracks.push(translations(foot, &[0.0, 1.0], &[Vec3::ZERO, Vec3::Z * 2.0]));
     for bone in [None, Some(1)] {
         let mut model = original.clone();
@@ -121,6 +123,9 @@ fn gait(limbs: &[&str], speed: f32, stance: f32) -> Model {
     };
     let tracks: Vec<Track> = limbs.iter().enumerate().map(step).collect();
     tracks.iter().for_each(|track| model.nodes[track.node].parent = Some(0));
+    for influences in &mut model.meshes[0].primitives[0].influences {
+        *influences = Influences::rigid(influences.joints[0]);
+    }
     model.clips.push(Clip { duration: 1.0, tracks, ..Default::default() });
     model
 }
