@@ -41,11 +41,8 @@ pub fn add_clips(target: &mut Model, source: &ClipSource) -> Result<(), Assemble
     let rigs = Correspondence::new(theirs, ours, &matches, source.retarget);
     let travel = source.retarget.then(|| Travel::new(&rigs));
 
-    let is_skinned_mesh = |node: usize| {
-        rigs.target.names.roles[node] == Role::Mesh
-            && target.nodes[node].skin.is_some()
-            && target.nodes.iter().all(|other| other.parent != Some(node))
-    };
+    let bones: Vec<usize> =
+        (0..rigs.pairs.len()).filter(|&pair| !is_inert(&rigs.target, rigs.pairs[pair].target)).collect();
 
     let mut lost_targets = BTreeSet::new();
     let mut clips = Vec::new();
@@ -56,7 +53,7 @@ pub fn add_clips(target: &mut Model, source: &ClipSource) -> Result<(), Assemble
         // A take of the face alone leaves the body to other clips.
         if take.tracks.iter().any(|track| track.property != Property::Weights) {
             let curves = Curves::new(source.model, take);
-            for pair in (0..rigs.pairs.len()).filter(|&pair| !is_skinned_mesh(rigs.pairs[pair].target)) {
+            for &pair in &bones {
                 tracks.extend(bone_tracks(&rigs, pair, &curves, take.duration, travel.as_ref()));
             }
         }
@@ -93,6 +90,14 @@ pub fn add_clips(target: &mut Model, source: &ClipSource) -> Result<(), Assemble
     }
     target.clips.extend(clips);
     Ok(())
+}
+
+/// Whether `node` is only a skinned mesh, whose own transform moves nothing.
+fn is_inert(rest: &Rest, node: usize) -> bool {
+    let nodes = &rest.model.nodes;
+    rest.names.roles[node] == Role::Mesh
+        && nodes[node].skin.is_some()
+        && nodes.iter().all(|other| other.parent != Some(node))
 }
 
 fn select_takes<'a>(source: &ClipSource<'a>) -> Result<Vec<&'a Clip>, AssembleError> {

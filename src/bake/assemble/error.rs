@@ -59,13 +59,14 @@ impl fmt::Display for AssembleError {
             }
             Self::NeedsSocket { bones } => write!(
                 f,
-                "the part has no skin and hangs on no bone of the skeleton, so it needs a socket; the bones are {}",
+                "the part has no skin and hangs on no bone of the skeleton, so it needs a socket; \
+                 the bones are {}",
                 list(bones)
             ),
             Self::VertexCount { base, shape } => write!(
                 f,
-                "the shape has {shape} vertices and the base has {base}; a shape lists the base's vertices in \
-                 the same order"
+                "the shape has {shape} vertices and the base has {base}; a shape lists the base's \
+                 vertices in the same order"
             ),
             Self::ShapeExists { name } => write!(f, "the base already has a morph target called `{name}`"),
             Self::NoMesh => f.write_str("there is no mesh"),

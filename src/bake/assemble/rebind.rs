@@ -1,5 +1,6 @@
 //! Moving a mesh into a bind space that is already in use, so that it needs no new palette slots.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use glam::{Affine3A, Mat3A, Vec3, Vec3A};
@@ -10,8 +11,8 @@ use crate::model::{Influences, Joint, Mesh, Model, Pose, Primitive};
 
 /// Two bind spaces are one if they move no vertex apart by more than this share of the mesh's reach.
 const SAME_SPACE: f32 = 3e-5;
-/// How many of a mesh's joints are tried as the one that shows its bind space.
-const TRIED_JOINTS: usize = 8;
+/// How many of the bind spaces that a mesh's joints suggest are tried.
+const TRIED_SPACES: usize = 8;
 
 /// The inverse bind matrices in use on each node.
 pub struct Binds {
@@ -99,50 +100,48 @@ impl Binds {
         self.known.get(&node).map_or(&[], Vec::as_slice)
     }
 
+    /// A known matrix that does for the mesh's `corners`, once moved by `shared_from_mesh`, what the joint's
+    /// own does for them now.
+    fn equivalent(&self, joint: &Joint, shared_from_mesh: Affine3A, corners: &[Vec3; 8]) -> Option<Affine3A> {
+        let farthest = |distance: &dyn Fn(Vec3) -> f32| corners.map(distance).into_iter().fold(0.0, f32::max);
+        self.known(joint.node).iter().copied().find(|&known| {
+            let moved = |corner| (known * shared_from_mesh).transform_point3(corner);
+            let error =
+                farthest(&|corner| moved(corner).distance(joint.joint_from_mesh.transform_point3(corner)));
+            error <= SAME_SPACE * (farthest(&|corner| moved(corner).length()) + known.translation.length())
+        })
+    }
+
+    /// An invertible `shared_from_mesh`. Leaving the vertices alone wins a tie.
+    fn best_space(&self, joints: &[Joint], corners: &[Vec3; 8]) -> Affine3A {
+        let invertible = |space: &Affine3A| checked_inverse(*space).is_some();
+        let known_spaces = joints.iter().flat_map(|joint| {
+            let inverses = self.known(joint.node).iter().filter_map(|&known| checked_inverse(known));
+            inverses.map(|shared_from_joint| shared_from_joint * joint.joint_from_mesh)
+        });
+        let spaces =
+            [Affine3A::IDENTITY].into_iter().chain(known_spaces.filter(invertible).take(TRIED_SPACES));
+        let reused = |space| joints.iter().filter_map(|joint| self.equivalent(joint, space, corners)).count();
+        let scored = spaces.map(|space| (reused(space), space)).filter(|scored| scored.0 > 0);
+        let model_space = || {
+            let first = joints.first()?;
+            let model_from_mesh = *self.model_from_nodes.get(first.node)? * first.joint_from_mesh;
+            Some(model_from_mesh)
+                .filter(|it| invertible(it) && !it.abs_diff_eq(Affine3A::IDENTITY, SAME_SPACE))
+        };
+        let best = scored.min_by_key(|scored| Reverse(scored.0)).map(|scored| scored.1);
+        best.or_else(model_space).unwrap_or_default()
+    }
+
     /// Moves the mesh to the bind space in which most of its joints have a known matrix, and gives them
     /// those, bit for bit. With none known, that is model space at rest. It deforms as it did.
     pub fn adopt(&mut self, bound: &mut BoundMesh) {
         let corners = bound.corners();
-        let reuse = |joint: &Joint, shared_from_mesh: Affine3A| {
-            self.known(joint.node).iter().copied().find(|known| {
-                let moved = *known * shared_from_mesh;
-                let reach = |matrix: Affine3A| {
-                    corners.map(|it| matrix.transform_point3(it).length()).into_iter().fold(0.0, f32::max)
-                };
-                let error = Affine3A {
-                    matrix3: moved.matrix3 - joint.joint_from_mesh.matrix3,
-                    translation: moved.translation - joint.joint_from_mesh.translation,
-                };
-                reach(error) <= SAME_SPACE * (reach(moved) + known.translation.length())
-            })
-        };
-        let known_spaces = bound.joints.iter().flat_map(|joint| {
-            self.known(joint.node)
-                .iter()
-                .filter_map(|&known| Some(checked_inverse(known)? * joint.joint_from_mesh))
-        });
-        let model_space = bound.joints.first().and_then(|joint| {
-            let model_from_mesh = *self.model_from_nodes.get(joint.node)? * joint.joint_from_mesh;
-            Some(model_from_mesh).filter(|it| !it.abs_diff_eq(Affine3A::IDENTITY, SAME_SPACE))
-        });
-        let spaces = model_space.into_iter().map(|space| (space, 1)).chain([(Affine3A::IDENTITY, 2)]);
-        let spaces = spaces.chain(known_spaces.take(TRIED_JOINTS).map(|space| (space, 0)));
-        let scored = spaces.filter_map(|(space, preference)| {
-            let reused = bound.joints.iter().filter(|joint| reuse(joint, space).is_some()).count();
-            // Leaving the vertices alone wins a tie, unless nothing is known.
-            Some((
-                (reused, if reused == 0 { preference % 2 } else { preference }),
-                space,
-                checked_inverse(space)?,
-            ))
-        });
-        let Some((_, shared_from_mesh, mesh_from_shared)) = scored.max_by_key(|scored| scored.0) else {
-            return;
-        };
-
+        let shared_from_mesh = self.best_space(&bound.joints, &corners);
+        let mesh_from_shared = shared_from_mesh.inverse();
         for joint in &mut bound.joints {
             let own = joint.joint_from_mesh * mesh_from_shared;
-            joint.joint_from_mesh = reuse(joint, shared_from_mesh).unwrap_or(own);
+            joint.joint_from_mesh = self.equivalent(joint, shared_from_mesh, &corners).unwrap_or(own);
         }
         if shared_from_mesh != Affine3A::IDENTITY {
             for primitive in &mut bound.mesh.primitives {
