@@ -10,10 +10,17 @@ pub struct Limit {
 }
 
 pub const FILE_BYTES: Limit = Limit::new("bytes in a file", 1 << 30);
+pub const BUFFER_BYTES: Limit = Limit::new("bytes in a glTF model's buffers or image files", 1 << 30);
+pub const JSON_VALUES: Limit = Limit::new("values in a glTF model's JSON", 8_000_000);
+pub const ACCESSOR_NUMBERS: Limit = Limit::new("numbers read from a glTF model's accessors", 400_000_000);
 pub const NODES: Limit = Limit::new("nodes in a model", 65_535);
 pub const JOINTS: Limit = Limit::new("joints in a character", 16_384);
 pub const VERTICES: Limit = Limit::new("vertices in a model", 5_000_000);
 pub const TRIANGLES: Limit = Limit::new("triangles in a model", 20_000_000);
+pub const CONCAVE_CORNERS: Limit = Limit::new("corners in a concave polygon", 16_384);
+pub const XML_NODES: Limit = Limit::new("elements and texts in an XML file", 8_000_000);
+pub const XML_ATTRIBUTES: Limit = Limit::new("attributes on an XML element", 256);
+pub const FBX_BYTES: Limit = Limit::new("bytes of memory to unpack an FBX file", 3 << 30);
 pub const MORPH_TARGETS: Limit = Limit::new("morph targets in a mesh", 1_024);
 pub const MORPH_DELTAS: Limit = Limit::new("morph deltas in a model", 32_000_000);
 pub const KEY_VALUES: Limit = Limit::new("key values in a model's clips", 128_000_000);
