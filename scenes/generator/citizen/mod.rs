@@ -1,0 +1,80 @@
+//! The citizen, and the wardrobe that fits it.
+
+mod body;
+mod face;
+mod gaits;
+mod gestures;
+mod hair;
+mod hats;
+mod head;
+mod legwear;
+mod physique;
+mod posing;
+mod rig;
+mod shoes;
+mod tops;
+
+use throng::model::Model;
+
+use crate::kit::assembly::{Target, add_part};
+use crate::kit::occlusion::occluded;
+use crate::kit::shape::Shape;
+use face::Expression;
+use rig::SKELETON;
+
+type Garment = (&'static str, fn() -> Shape);
+
+const DEFAULT_OUTFIT: [Garment; 4] = [
+    ("Hair_Short", hair::short),
+    ("Top_Shirt", tops::shirt),
+    ("Legs_Jeans", legwear::jeans),
+    ("Shoes_Sneakers", shoes::sneakers),
+];
+
+const WARDROBE: [Garment; 16] = [
+    ("Hair_Long", hair::long),
+    ("Hair_Bun", hair::bun),
+    ("Hair_Curly", hair::curly),
+    ("Hat_Cap", hats::cap),
+    ("Hat_Straw", hats::straw_hat),
+    ("Hat_Beanie", hats::beanie),
+    ("Top_Sweater", tops::sweater),
+    ("Top_Jacket", tops::jacket),
+    ("Top_Hoodie", tops::hoodie),
+    ("Top_Stripes", tops::stripes),
+    ("Legs_Shorts", legwear::shorts),
+    ("Legs_Skirt", legwear::skirt),
+    ("Legs_Trousers", legwear::trousers),
+    ("Shoes_Boots", shoes::boots),
+    ("Shoes_Loafers", shoes::loafers),
+    ("Glasses", hats::glasses),
+];
+
+pub fn citizen() -> Model {
+    let mut model = SKELETON.model();
+    let head = occluded(head::head(), &[]);
+    let limbs = occluded(body::limbs(), &[&head]);
+    let with = |expression| face::face(head.clone(), expression) + limbs.clone();
+    let neutral = with(Expression::NEUTRAL);
+    let expressions = Expression::TARGETS.map(|(name, expression)| (name, with(expression)));
+    let targets: Vec<Target> = expressions.into_iter().chain(physique::targets(&neutral)).collect();
+    let body = add_part(&mut model, "Body", &neutral, &targets);
+    dress(&mut model, &DEFAULT_OUTFIT);
+    model.clips = [gestures::clips(body), gaits::clips()].concat();
+    model
+}
+
+pub fn wardrobe() -> Model {
+    let mut model = SKELETON.model();
+    dress(&mut model, &WARDROBE);
+    model
+}
+
+fn dress(model: &mut Model, garments: &[Garment]) {
+    let (head, top) = (head::head(), tops::stripes());
+    for (name, garment) in garments {
+        let above = if name.starts_with("Legs") { &top } else { &head };
+        let shape = occluded(garment(), &[above]);
+        add_part(model, name, &shape, &physique::targets(&shape));
+    }
+}

@@ -1,0 +1,70 @@
+//! One frame of a clip in the making, with forward and inverse kinematics.
+
+use glam::{Mat3, Quat, Vec3};
+
+use super::skeleton::{HIPS, Joint, Skeleton};
+
+/// A limb never straightens past this share of its length, where its middle joint would snap.
+const LONGEST_REACH: f32 = 0.998;
+
+pub struct Posture {
+    pub skeleton: &'static Skeleton,
+    /// Each joint's, relative to its parent.
+    pub rotations: Vec<Quat>,
+    /// Of the hips, from where they rest.
+    pub shift: Vec3,
+}
+
+impl Posture {
+    pub fn rest(skeleton: &'static Skeleton) -> Self {
+        Self { skeleton, rotations: vec![Quat::IDENTITY; skeleton.joint_count()], shift: Vec3::ZERO }
+    }
+
+    /// In model space.
+    pub fn orientation(&self, joint: Joint) -> Quat {
+        self.parent_orientation(joint) * self.rotations[joint]
+    }
+
+    /// In model space.
+    pub fn position(&self, joint: Joint) -> Vec3 {
+        let parent = self.skeleton.parent(joint).map_or(Vec3::ZERO, |parent| self.position(parent));
+        let shift = if joint == HIPS { self.shift } else { Vec3::ZERO };
+        parent + self.parent_orientation(joint) * self.skeleton.offset(joint) + shift
+    }
+
+    /// Where a point of the rest pose goes if it follows `joint`.
+    pub fn carry(&self, joint: Joint, at_rest: Vec3) -> Vec3 {
+        self.position(joint) + self.orientation(joint) * (at_rest - self.skeleton.position(joint))
+    }
+
+    /// Turns `joint` to an orientation in model space.
+    pub fn orient(&mut self, joint: Joint, orientation: Quat) {
+        self.rotations[joint] = (self.parent_orientation(joint).inverse() * orientation).normalize();
+    }
+
+    /// Puts `end` on `target` by turning the two joints before it. The middle one points toward `pole`,
+    /// and bends about the same hinge as at rest.
+    pub fn reach(&mut self, end: Joint, target: Vec3, pole: Vec3) {
+        let (upper, middle) = (end - 2, end - 1);
+        let (first, second) = (self.skeleton.offset(middle), self.skeleton.offset(end));
+        let (a, b) = (first.length(), second.length());
+        let (along, distance) = (target - self.position(upper)).normalize_and_length();
+        let distance = distance.min((a + b) * LONGEST_REACH);
+        let advance = (a * a - b * b + distance * distance) / (2.0 * distance);
+        let outward = pole.reject_from(along).normalize();
+        let bend = along * advance + outward * (a * a - advance * advance).max(0.0).sqrt();
+        let (hinge, hinge_at_rest) = (outward.cross(along), first.cross(second));
+        self.orient(upper, frame(bend, hinge) * frame(first, hinge_at_rest).inverse());
+        self.orient(middle, frame(along * distance - bend, hinge) * frame(second, hinge_at_rest).inverse());
+    }
+
+    fn parent_orientation(&self, joint: Joint) -> Quat {
+        self.skeleton.parent(joint).map_or(Quat::IDENTITY, |parent| self.orientation(parent))
+    }
+}
+
+/// The rotation that takes Y to `along`, and X as near to `across` as it can.
+pub fn frame(along: Vec3, across: Vec3) -> Quat {
+    let (y, z) = (along.normalize(), across.cross(along).normalize());
+    Quat::from_mat3(&Mat3::from_cols(y.cross(z), y, z))
+}
