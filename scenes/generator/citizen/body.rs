@@ -29,7 +29,7 @@ fn arm() -> Shape {
         &[
             (0.1, 0.054),
             (above, 0.054),
-            (elbow, 0.052),
+            (elbow, 0.056),
             (below, 0.053),
             (WRIST - 0.02, 0.043),
             (WRIST + 0.025, 0.034),
@@ -38,11 +38,11 @@ fn arm() -> Shape {
 }
 
 fn hand() -> Shape {
-    let palm_path = |t| arc([vec3(0.0, -0.03, 0.0), vec3(-0.018, 0.095, 0.0), vec3(0.03, 0.15, 0.0)], t);
+    let palm_path = |t| arc([vec3(0.0, -0.03, 0.0), vec3(-0.014, 0.1, 0.0), vec3(0.018, 0.162, 0.0)], t);
     let rings = [(0.0, 0.036), (0.16, 0.06), (0.4, 0.07), (0.68, 0.068), (0.9, 0.047), (1.0, 0.0)];
-    let palm = Shape::tube(SKIN, 10, &rings, palm_path, |_| Vec3::X, 0.68);
+    let palm = Shape::tube(SKIN, 10, &rings, palm_path, |_| Vec3::X, 0.63);
     let thumb_path =
-        |t| arc([vec3(0.006, 0.015, 0.02), vec3(0.016, 0.035, 0.074), vec3(0.034, 0.092, 0.084)], t);
+        |t| arc([vec3(0.006, 0.015, 0.02), vec3(0.014, 0.032, 0.078), vec3(0.028, 0.088, 0.098)], t);
     let rings = [(0.0, 0.032), (0.5, 0.029), (0.86, 0.023), (1.0, 0.0)];
     let thumb = Shape::tube(SKIN, 6, &rings, thumb_path, |_| Vec3::X, 1.0);
     (palm + thumb).turned(model_from_hand()).at(SKELETON.position(HAND)).skinned(arm_weights)
@@ -50,7 +50,7 @@ fn hand() -> Shape {
 
 fn leg() -> Shape {
     let [below, knee, above] = KNEE_RINGS;
-    let rings = [(0.1, 0.045), (0.25, 0.053), (below, 0.061), (knee, 0.061), (above, 0.066), (0.57, 0.07)];
+    let rings = [(0.1, 0.045), (0.25, 0.055), (below, 0.061), (knee, 0.066), (above, 0.066), (0.57, 0.07)];
     Shape::loft(SKIN, 8, &rings, |azimuth, (y, radius)| leg_axis(y) + direction(azimuth, 0.0) * radius)
         .skinned(trunk_weights)
 }

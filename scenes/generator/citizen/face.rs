@@ -8,6 +8,7 @@ use super::rig::{HEAD, SKELETON};
 use crate::kit::curve::{bump, cos, ease, mix, sin, steps};
 use crate::kit::paint::Paint;
 use crate::kit::shape::Shape;
+use crate::kit::skeleton::Side;
 
 pub const EYE_AZIMUTH: f32 = 22.5;
 pub const EYE_ELEVATION: f32 = -4.0;
@@ -44,7 +45,8 @@ impl Expression {
 
 /// Puts the features on `head`, and moves its cheeks and chin with them.
 pub fn face(head: Shape, expression: Expression) -> Shape {
-    let features = (eye(expression) + brow(expression)).paired(&SKELETON) + mouth(expression);
+    let eyes: Shape = Side::BOTH.into_iter().map(|side| eye(side, expression)).sum();
+    let features = eyes + brow(expression).paired(&SKELETON) + mouth(expression);
     (head + features.on(HEAD)).warped(|position| {
         let chin = ease(1.33, 1.22, position.y) * ease(0.0, 0.15, position.z);
         let cheek = bump(0.0, 0.09, position.with_x(position.x.abs()).distance(surface(42.0, -24.0, 0.0)));
@@ -53,13 +55,14 @@ pub fn face(head: Shape, expression: Expression) -> Shape {
     })
 }
 
-fn eye(Expression { blink, smile, .. }: Expression) -> Shape {
+/// The eyes are not mirror images, since both catch the light on the same side.
+fn eye(side: Side, Expression { blink, smile, .. }: Expression) -> Shape {
     // From a unit disc to the head. Shut, the eye is a lash line that curves downward.
     let place = |x: f32, y: f32, lift: f32| {
         let open = vec2(x * 7.8, y * 10.6);
-        let shut = vec2(x * 8.6, y * 1.5 - 5.0 + 3.6 * x * x);
+        let shut = vec2(x * 8.6, y * 1.9 - 5.0 + 3.6 * x * x);
         let point = mix(open, shut, blink);
-        surface(EYE_AZIMUTH + point.x, EYE_ELEVATION + point.y + 1.2 * smile, lift)
+        surface(EYE_AZIMUTH * side.sign() + point.x, EYE_ELEVATION + point.y + 1.2 * smile, lift)
     };
     let rings = [(1.0, -0.002), (0.8, 0.004), (0.0, 0.007)];
     let pupil = Shape::loft(PUPIL, 12, &rings, |angle, (radius, lift)| {
@@ -67,7 +70,7 @@ fn eye(Expression { blink, smile, .. }: Expression) -> Shape {
     });
     let glint = Shape::loft(GLINT, 6, &[1.0, 0.0], |angle, radius| {
         let size = radius * (1.0 - 0.9 * blink);
-        place(0.22 + cos(angle) * 0.33 * size, 0.38 + sin(angle) * 0.25 * size, 0.008 - 0.009 * blink)
+        place(-0.24 + cos(angle) * 0.33 * size, 0.38 + sin(angle) * 0.25 * size, 0.008 - 0.009 * blink)
     });
     pupil + glint
 }
@@ -86,21 +89,21 @@ fn brow(Expression { blink, smile, frown, jaw_open }: Expression) -> Shape {
 /// Layers of strips. At rest the teeth and tongue hide behind the line of the lips.
 fn mouth(Expression { smile, frown, jaw_open, .. }: Expression) -> Shape {
     const LINE: f32 = 2.3;
-    let half_width = 13.0 + 5.5 * smile - 2.0 * frown - 1.5 * jaw_open;
-    let curl = 4.4 + 2.0 * smile - 8.4 * frown - 2.8 * jaw_open;
-    let middle = MOUTH_ELEVATION + 1.4 * smile + 1.5 * jaw_open + 2.0 * frown;
+    let half_width = 13.0 + 4.0 * smile - 2.0 * frown - 1.5 * jaw_open;
+    let curl = 4.4 + 0.2 * smile - 8.4 * frown - 2.2 * jaw_open;
+    let middle = MOUTH_ELEVATION + 3.2 * smile + 1.5 * jaw_open + 2.0 * frown;
     // A strip spans a share of the width, and two depths below the top of the upper lip.
     let strip = |paint, share: f32, depths: [f32; 2], lift| {
-        Shape::sheet(paint, &steps(-share, share, 6), &depths, |across, depth| {
-            let (x, fullness) = (sin(across * 90.0), cos(across * 90.0).max(0.0).powf(0.7));
+        Shape::sheet(paint, &steps(-share, share, 8), &depths, |across, depth| {
+            let (x, fullness) = (sin(across * 90.0), cos(across * 90.0).max(0.0).powf(0.8));
             let elevation = middle + curl * x * x - depth.min(LINE) * mix(0.55, 1.0, fullness);
             surface(x * half_width, elevation - (depth - LINE).max(0.0) * fullness, lift)
         })
     };
-    let gap = LINE + 6.5 * smile + 10.0 * jaw_open;
+    let gap = LINE + 8.5 * smile + 9.0 * jaw_open;
     let line = strip(THROAT, 1.0, [LINE, 0.0], 0.004);
     let throat = strip(THROAT, 1.0, [gap, LINE / 2.0], 0.002);
-    let teeth = strip(TEETH, 0.6, [LINE + 3.0 * smile + 0.8 * jaw_open, LINE / 2.0], 0.003);
-    let tongue = strip(TONGUE, 0.45, [gap - 0.7, gap - 1.0 - 1.2 * smile - 4.0 * jaw_open], 0.003);
+    let teeth = strip(TEETH, 0.6, [LINE + 2.2 * smile + 0.7 * jaw_open, LINE / 2.0], 0.003);
+    let tongue = strip(TONGUE, 0.45, [gap - 0.7, gap - 1.0 - 2.6 * smile - 3.4 * jaw_open], 0.003);
     line + throat + teeth + tongue
 }

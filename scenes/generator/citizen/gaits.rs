@@ -21,17 +21,17 @@ const WALK: Stride = Stride {
     lead: 0.255,
     landing_pitch: 22.0,
     leaving_pitch: 48.0,
-    lift: 0.025,
-    peak: 0.4,
+    lift: 0.042,
+    peak: 0.42,
 };
 
 const RUN: Stride = Stride {
     timing: Timing::frames(18),
     speed: RUN_SPEED,
     flat: 0.055,
-    heel_off: 0.14,
+    heel_off: 0.167,
     toe_off: 0.335,
-    lead: 0.235,
+    lead: 0.245,
     landing_pitch: 10.0,
     leaving_pitch: 52.0,
     lift: 0.17,
@@ -64,7 +64,7 @@ fn step(mut posture: Posture, stride: &Stride, phase: f32) -> Posture {
 fn walk(phase: f32) -> Posture {
     let bob = |lag: f32| wave(phase * 2.0, 0.55 + lag);
     let mut posture = trunk(
-        vec3(0.016 * wave(phase, 0.28), -0.0215 + 0.016 * bob(0.0), 0.0),
+        vec3(0.016 * wave(phase, 0.28), -0.0232 + 0.016 * bob(0.0), 0.0),
         turn(2.0, -7.0 * wave(phase, 0.0), 3.0 * wave(phase, 0.2)),
         turn(3.5 - 1.2 * bob(0.1), 7.0 * wave(phase, 0.03), -1.8 * wave(phase, 0.28)),
         turn(-1.0 - 1.4 * bob(0.22), 1.5 * wave(phase, 0.1), -1.4 * wave(phase, 0.38)),
@@ -104,7 +104,7 @@ fn run(phase: f32) -> Posture {
 
 fn march(phase: f32) -> Posture {
     let mut posture = trunk(
-        Vec3::Y * (-0.023 + 0.019 * wave(phase * 2.0, 0.54)) + Vec3::X * 0.008 * wave(phase, 0.26),
+        Vec3::Y * (-0.0245 + 0.019 * wave(phase * 2.0, 0.54)) + Vec3::X * 0.008 * wave(phase, 0.26),
         turn(0.0, -4.0 * wave(phase, 0.0), 1.5 * wave(phase, 0.25)),
         turn(-4.0, 3.0 * wave(phase, 0.0), 0.0),
         turn(-6.0, 0.0, 0.0),

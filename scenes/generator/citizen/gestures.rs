@@ -28,8 +28,11 @@ const GESTURES: [Gesture; 8] = [
 ];
 
 /// Arms up in a V, wide of the head and of any hat.
-const RAISED: Arm = Arm { swing: -22.0, spread: 130.0, twist: 62.0, elbow: 14.0, palm: 20.0, wrist: 0.0 };
+const RAISED: Arm = Arm { swing: -16.0, spread: 130.0, twist: 74.0, elbow: 12.0, palm: 8.0, wrist: 0.0 };
+/// How far the feet turn out.
 const SPLAY: f32 = 9.0;
+/// The hips' height when standing at ease, from their rest.
+const SLOUCH: f32 = -0.001;
 
 /// `body` is the node whose morphs the face tracks drive.
 pub fn clips(body: usize) -> Vec<Clip> {
@@ -56,9 +59,6 @@ fn stand(mut posture: Posture, pitch: f32, hop: f32) -> Posture {
     }
     posture
 }
-
-/// The hips' height when standing at ease, from their rest.
-const SLOUCH: f32 = -0.001;
 
 /// Two breaths, a shift of weight to each side, and a look round. At phase 0 it stands square.
 fn idle(phase: f32) -> Posture {
@@ -92,12 +92,12 @@ fn greet(phase: f32) -> Posture {
         turn(-3.0, 3.0, 7.0 + 2.0 * wave(phase, 0.2)),
     );
     let arm = Arm {
-        swing: -18.0,
-        spread: 106.0 + 6.0 * flap(-0.08),
-        twist: 66.0,
-        elbow: 46.0 + 19.0 * flap(0.0),
-        palm: 12.0,
-        wrist: 20.0 * flap(0.16),
+        swing: -14.0,
+        spread: 109.0 + 4.0 * flap(-0.08),
+        twist: 90.0,
+        elbow: 36.0 + 14.0 * flap(0.0),
+        palm: -4.0,
+        wrist: -4.0 + 18.0 * flap(0.16),
     };
     set_arm(&mut posture, Side::Left, arm);
     set_arm(&mut posture, Side::Right, Arm { elbow: Arm::CARRYING.elbow + 2.0 * flap(0.3), ..Arm::CARRYING });
@@ -114,7 +114,7 @@ fn cheer(phase: f32) -> Posture {
         turn(-1.0 - 7.0 * spring(0.05), 5.0 * wave(phase, 0.25), 3.0 * wave(phase, 0.3)),
         turn(-8.0 - 6.0 * spring(0.14), 4.0 * wave(phase, 0.32), 4.0 * wave(phase, 0.38)),
     );
-    let cocked = Arm { swing: -10.0, spread: 84.0, twist: 74.0, elbow: 76.0, ..RAISED };
+    let cocked = Arm { swing: -10.0, spread: 84.0, twist: 88.0, elbow: 70.0, ..RAISED };
     for side in Side::BOTH {
         let arm = mix(cocked, RAISED, 0.5 + 0.5 * spring(0.02 + 0.02 * side.sign()));
         set_arm(&mut posture, side, Arm { wrist: -10.0 * spring(0.25), ..arm });
@@ -136,7 +136,7 @@ fn clap(phase: f32) -> Posture {
     );
     for side in Side::BOTH {
         let (hand, chest) = (SKELETON.on(side, HAND), posture.orientation(CHEST));
-        let wrist = vec3(TOUCHING + 0.125 * apart, 0.985 - 0.01 * apart, 0.285 - 0.012 * apart);
+        let wrist = vec3(TOUCHING + 0.125 * apart, 0.985 - 0.01 * apart, 0.3 - 0.012 * apart);
         posture.reach(
             hand,
             posture.carry(CHEST, side.point(wrist)),
@@ -165,7 +165,7 @@ fn talk(phase: f32) -> Posture {
             8.0 * shrug(0.03) - 3.0 * point(0.03),
         ),
     );
-    let ready = Arm { elbow: 52.0, palm: 10.0, ..Arm::CARRYING };
+    let ready = Arm { elbow: 56.0, palm: 10.0, ..Arm::CARRYING };
     let open = Arm { swing: 6.0, spread: 27.0, twist: 42.0, elbow: 92.0, palm: 62.0, wrist: -12.0 };
     let pointing = Arm {
         swing: 20.0,
@@ -179,7 +179,7 @@ fn talk(phase: f32) -> Posture {
     set_arm(
         &mut posture,
         Side::Right,
-        mix(Arm { elbow: 52.0 + 3.0 * beat(0.2), ..ready }, open, 0.8 * shrug(0.015)),
+        mix(Arm { elbow: 56.0 + 3.0 * beat(0.2), ..ready }, open, 0.8 * shrug(0.015)),
     );
     stand(posture, 0.0, 0.0)
 }

@@ -4,8 +4,7 @@ use glam::{Vec3, vec3};
 
 use super::head::{facing, stroke, surface};
 use super::rig::{CHEST, HEAD, SKELETON};
-use crate::kit::curve::{bump, cos, ease, linear, mix, noise, steps, turn};
-use crate::kit::occlusion::GOLDEN_ANGLE;
+use crate::kit::curve::{bump, cos, ease, mix, noise, steps, turn};
 use crate::kit::paint::{Finish, Paint};
 use crate::kit::shape::Shape;
 use crate::kit::skeleton::chain;
@@ -65,7 +64,7 @@ pub fn shell(hairline: &Hairline, top: f32, bands: usize, thickness: impl Fn(f32
 
 /// A tapering lock along an arc of `(azimuth, elevation, lift)`.
 pub fn lock(width: f32, points: [[f32; 3]; 3]) -> Shape {
-    let rings = [(0.0, 0.45), (0.25, 0.92), (0.52, 1.0), (0.8, 0.62), (1.0, 0.0)];
+    let rings = [(0.0, 0.45), (0.25, 0.92), (0.52, 1.0), (0.78, 0.68), (1.0, 0.0)];
     stroke(HAIR, 6, &rings.map(|(t, share)| (t, share * width)), 0.55, points.map(Vec3::from))
 }
 
@@ -77,7 +76,7 @@ pub fn short() -> Shape {
         lock(0.06, [[40.0, 52.0, 0.025], [8.0, 42.0, 0.065], [-24.0, 23.0, 0.018]]),
         lock(0.07, [[70.0, 72.0, 0.03], [-40.0, 76.0, 0.085], [-74.0, 38.0, 0.05]]),
         lock(0.052, [[34.0, 56.0, 0.025], [52.0, 44.0, 0.06], [62.0, 16.0, 0.024]]),
-        lock(0.04, [[170.0, 70.0, 0.02], [175.0, 66.0, 0.09], [190.0, 50.0, 0.11]]),
+        lock(0.055, [[175.0, 86.0, 0.02], [175.0, 66.0, 0.07], [182.0, 46.0, 0.088]]),
     ];
     (shell + fringe.into_iter().sum()).on(HEAD)
 }
@@ -95,7 +94,7 @@ pub fn long() -> Shape {
     ];
     // Behind the ears it falls on down the back, and there stays with the chest.
     let falling = shell.warped(|point| {
-        point + vec3(0.0, -0.125, -0.035) * ease(1.4, 1.16, point.y) * ease(0.04, -0.14, point.z)
+        point + vec3(0.0, -0.125, -0.062) * ease(1.4, 1.16, point.y) * ease(0.04, -0.14, point.z)
     });
     (falling + fringe.into_iter().sum()).skinned(|point| chain(HEAD, &[(CHEST, 1.3, 0.95)], point.y))
 }
@@ -118,18 +117,22 @@ pub fn bun() -> Shape {
 }
 
 pub fn curly() -> Shape {
-    const CANDIDATES: i32 = 32;
-    let depth = |elevation| 0.025 + 0.035 * ease(-30.0, 50.0, elevation);
-    // Curls are spread evenly over the whole head, and kept where there is hair.
-    let curls = (0..CANDIDATES).filter_map(|index| {
-        let azimuth = (index as f32 * GOLDEN_ANGLE + 180.0).rem_euclid(360.0) - 180.0;
-        let elevation = (1.0 - 2.0 * (index as f32 + 0.5) / CANDIDATES as f32).asin().to_degrees();
-        let radius = 0.094 + 0.014 * noise(index, 1);
-        (elevation > linear(CROPPED, azimuth.abs()) + 11.0).then(|| {
-            let curl = Shape::lathe(HAIR, 7, &[(-0.55, 0.8), (0.12, 0.98), (0.6, 0.62), (0.76, 0.0)])
-                .warped(|point| turn(90.0, 0.0, 0.0) * point * radius);
-            curl.turned(facing(azimuth, elevation)).at(surface(azimuth, elevation, depth(elevation) - 0.03))
-        })
-    });
-    (shell(CROPPED, 90.0, 3, |_, elevation| depth(elevation)) + curls.sum()).on(HEAD)
+    // The elevation of each ring of curls, and their azimuths.
+    const CURLS: [(f32, &[f32]); 5] = [
+        (80.0, &[170.0]),
+        (46.0, &[-94.0, -46.0, -2.0, 42.0, 90.0, 146.0, -150.0]),
+        (21.0, &[-72.0, 70.0, 116.0, -118.0, 178.0]),
+        (0.0, &[-150.0, 148.0]),
+        (-21.0, &[-132.0, 130.0, 180.0]),
+    ];
+    let depth = |elevation| 0.022 + 0.03 * ease(-30.0, 50.0, elevation);
+    let curl = |azimuth: f32, elevation: f32| {
+        let radius = 0.098 + 0.014 * noise(azimuth as i32, 1) + 0.0002 * elevation;
+        Shape::lathe(HAIR, 8, &[(-0.55, 0.72), (0.1, 0.98), (0.58, 0.64), (0.76, 0.0)])
+            .warped(|point| facing(azimuth, elevation) * turn(90.0, 0.0, 0.0) * point * radius)
+            .at(surface(azimuth, elevation, depth(elevation) - 0.025))
+    };
+    let curls =
+        CURLS.iter().flat_map(|&(elevation, ring)| ring.iter().map(move |&azimuth| curl(azimuth, elevation)));
+    (shell(CROPPED, 90.0, 3, |_, elevation| depth(elevation)).shaded(|_| 0.8) + curls.sum()).on(HEAD)
 }

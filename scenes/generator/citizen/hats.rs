@@ -1,6 +1,6 @@
 //! Hats, each with the hair that shows below it, and glasses.
 
-use glam::{Vec3, vec3};
+use glam::{Vec2, Vec3, vec3};
 
 use super::face::{EYE_AZIMUTH, EYE_ELEVATION};
 use super::hair::{CROPPED, HAIR, RIBBON, lock, shell};
@@ -20,7 +20,7 @@ const POMPOM: Paint = Paint::matte(0xfaf3e6);
 const FRAME: Paint = Paint::gloss(0x3a2a2c);
 
 fn hair_below() -> Shape {
-    shell(CROPPED, 26.0, 2, |_, _| 0.02).without(|position| position.y > 1.53 && position.z > 0.1)
+    shell(CROPPED, 26.0, 2, |_, _| 0.02)
 }
 
 /// The elevation of a hat's edge, which sits higher in front.
@@ -51,20 +51,25 @@ pub fn cap() -> Shape {
     });
     let button = Shape::dome(POMPOM, 6, 2, vec3(0.024, 0.024, 0.018)).turned(turn(-90.0, 0.0, 0.0));
     let tuft = lock(0.036, [[48.0, 32.0, 0.0], [54.0, 20.0, 0.03], [58.0, 2.0, 0.012]]).paired(&SKELETON);
-    (hair_below()
-        + tuft
-        + crown
-        + visor.tiled(0.1, 1.0).mapped(|vertex| vertex.uv + 0.03)
-        + button.at(surface(0.0, 90.0, 0.069)))
-    .on(HEAD)
+    // The visor takes its texture from between two seams.
+    let visor = visor.tiled(0.1, 1.0).mapped(|vertex| vertex.uv + Vec2::X * 0.03);
+    (hair_below() + tuft + crown + visor + button.at(surface(0.0, 90.0, 0.069))).on(HEAD)
 }
 
 pub fn beanie() -> Shape {
     let wool = WOOL.paint();
-    let rows =
-        [(-0.02, 0.0), (-0.02, 0.052), (0.2, 0.064), (0.23, 0.044), (0.46, 0.06), (0.72, 0.08), (1.0, 0.095)];
+    let rows = [
+        (-0.02, 0.0),
+        (-0.02, 0.052),
+        (0.2, 0.064),
+        (0.23, 0.044),
+        (0.42, 0.062),
+        (0.62, 0.08),
+        (0.82, 0.091),
+        (1.0, 0.095),
+    ];
     let crown = crown(wool, &rows).banded(wool.toned(228), 0..3).tiled(10.0, 1.0);
-    let pompom = Shape::ball(POMPOM, 8, 5, Vec3::splat(0.062)).at(surface(180.0, 86.0, 0.135));
+    let pompom = Shape::ball(POMPOM, 10, 6, Vec3::splat(0.062)).at(surface(180.0, 86.0, 0.135));
     let fringe = lock(0.045, [[30.0, 40.0, 0.0], [6.0, 27.0, 0.028], [-26.0, 22.0, 0.008]])
         + lock(0.036, [[30.0, 38.0, 0.0], [48.0, 24.0, 0.028], [58.0, 4.0, 0.012]]);
     (hair_below() + fringe + crown + pompom).on(HEAD)
@@ -76,18 +81,19 @@ pub fn straw_hat() -> Shape {
     let brim = Shape::loft(
         BRIM.paint(),
         16,
-        &[(-0.022, 0.43), (-0.018, 0.33), (0.004, 0.21)],
+        &[(-0.012, 0.395), (-0.014, 0.315), (0.004, 0.21)],
         |azimuth, (y, radius)| {
             direction(azimuth, 0.0) * radius + Vec3::Y * (y + (radius - 0.21) * 0.1 * cos(azimuth * 2.0))
         },
     );
     let brim = brim.mapped(|vertex| vertex.uv.with_y(0.99 - 0.98 * vertex.uv.y)).tiled(12.0, 1.0);
-    let hat = (crown + brim).turned(turn(-13.0, 0.0, 0.0)).at(CENTRE + vec3(0.0, 0.1, -0.02));
+    let hat = (crown + brim).turned(turn(-17.0, 0.0, 0.0)).at(CENTRE + vec3(0.0, 0.1, -0.028));
 
     let path = |t| arc([surface(118.0, -22.0, 0.0), vec3(0.27, 1.32, -0.13), vec3(0.255, 1.17, -0.13)], t);
-    let rings = [(0.0, 0.05), (0.22, 0.032), (0.34, 0.033), (0.55, 0.056), (0.8, 0.042), (1.0, 0.0)];
-    let pigtail = Shape::tube(HAIR, 6, &rings, path, |_| Vec3::Z, 1.0).banded(RIBBON, [1]);
-    let curtain = lock(0.048, [[-2.0, 42.0, 0.0], [34.0, 28.0, 0.03], [64.0, 2.0, 0.014]]);
+    let rings =
+        [(0.0, 0.05), (0.22, 0.032), (0.34, 0.033), (0.5, 0.055), (0.7, 0.056), (0.88, 0.034), (1.0, 0.0)];
+    let pigtail = Shape::tube(HAIR, 8, &rings, path, |_| Vec3::Z, 1.0).banded(RIBBON, [1]);
+    let curtain = lock(0.054, [[-2.0, 46.0, 0.0], [40.0, 32.0, 0.03], [67.0, 0.0, 0.016]]);
     (hair_below() + (pigtail + curtain).paired(&SKELETON) + hat).on(HEAD)
 }
 
@@ -96,7 +102,7 @@ pub fn glasses() -> Shape {
     const WIRE: f32 = 0.0085;
     let centre = surface(EYE_AZIMUTH, EYE_ELEVATION, 0.024).with_x(0.092);
     let rim = |angle: f32| centre + turn(0.0, 12.0, 0.0) * vec3(cos(angle), 0.92 * sin(angle), 0.0) * RADIUS;
-    let rings: Vec<_> = steps(0.0, 360.0, 10).into_iter().map(|angle| (angle / 360.0, WIRE)).collect();
+    let rings: Vec<_> = steps(0.0, 1.0, 13).into_iter().map(|t| (t, WIRE)).collect();
     let lens = Shape::tube(FRAME, 3, &rings, |t| rim(t * 360.0), |_| Vec3::NEG_Z, 1.0);
     let hinge = surface(56.0, 0.0, 0.016);
     let temple = Shape::rod(FRAME, 3, WIRE, rim(0.0), hinge)

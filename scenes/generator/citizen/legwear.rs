@@ -4,14 +4,14 @@ use glam::{Vec3, vec2, vec3};
 
 use super::body::KNEE_RINGS;
 use super::rig::{CROTCH, SKELETON, leg_axis, skirt_weights, trunk_weights};
-use crate::kit::curve::{cos, ease, mix};
+use crate::kit::curve::{cos, ease, mix, sin};
 use crate::kit::paint::{Finish, Paint};
 use crate::kit::shape::{Shape, direction, squircle};
-use crate::kit::textures::{CANVAS, DENIM, PLEATS};
+use crate::kit::textures::{CANVAS, CREASE, DENIM, PLEATS};
 
 static JEANS: Finish = Finish::textured("legs", 0x41679c, 0.9, DENIM);
 static CHINO: Finish = Finish::textured("legs", 0xc9a46b, 0.85, CANVAS);
-static WORSTED: Finish = Finish::textured("legs", 0x4a4e63, 0.8, DENIM);
+static WORSTED: Finish = Finish::textured("legs", 0x4a4e63, 0.8, CREASE);
 static POPLIN: Finish = Finish::textured("legs", 0x3c8d8f, 0.85, PLEATS);
 const TURN_UP: Paint = Paint::matte(0xd9dee6);
 const PIPING: Paint = Paint::matte(0xf7f2e8);
@@ -20,54 +20,50 @@ const SIDES: usize = 10;
 const WAIST: f32 = 0.79;
 
 /// Both legs, from `rings` of `(y, radius)` below the crotch.
-fn trouser_legs(paint: Paint, rings: &[(f32, f32)], trim: Paint, trimmed_bands: usize) -> Shape {
+fn trouser_legs(paint: Paint, rings: &[(f32, f32)]) -> Shape {
     let rings = [rings, &[(CROTCH, 0.095), (0.665, 0.096), (0.73, 0.092), (WAIST, 0.075)]].concat();
     let left = Shape::loft(paint, SIDES, &rings, |azimuth, (y, radius)| {
         let round = leg_axis(y) + direction(azimuth, 0.0) * radius;
-        // Toward the seat the ring becomes half of the pelvis, flat against the other half.
-        let outward = squircle(direction(((azimuth.abs() - 90.0) * 0.72 + 90.0).copysign(1.0), 0.0), 2.3);
-        let half_pelvis = if azimuth >= -1.0 && azimuth < 179.0 || azimuth.abs() > 179.0 {
-            outward * vec3(0.1 + radius, 0.0, radius + 0.04)
-        } else {
-            Vec3::Z
-                * (radius + 0.04)
-                * cos(azimuth).signum()
-                * if cos(azimuth).abs() > 0.5 { 1.0 } else { 0.4 }
-        };
-        let point = mix(round, half_pelvis.with_y(y), ease(CROTCH - 0.06, CROTCH + 0.065, y));
-        if y >= CROTCH && cos(azimuth).abs() < 0.5 && azimuth < 0.0 { point.with_x(0.0) } else { point }
+        let point =
+            mix(round, half_pelvis(azimuth, radius).with_y(y), ease(CROTCH - 0.06, CROTCH + 0.065, y));
+        let on_inseam = y >= CROTCH && (azimuth + 90.0).abs() < 30.0;
+        if on_inseam { point.with_x(0.0) } else { point }
     });
     left.without(|position| position.x < 1e-4)
-        .banded(trim, 0..trimmed_bands)
         .mapped(|vertex| vec2(vertex.uv.x, (WAIST - vertex.position.y) / 0.7))
         .skinned(trunk_weights)
         .paired(&SKELETON)
 }
 
+/// What a ring of the left leg becomes at the seat: a D, with its flat side against the right one.
+fn half_pelvis(azimuth: f32, radius: f32) -> Vec3 {
+    let size = vec3(radius + 0.1, 0.0, radius + 0.04);
+    if sin(azimuth) > -0.1 {
+        squircle(direction(mix(90.0, azimuth.abs(), 0.72), 0.0), 2.3) * size
+    } else {
+        Vec3::Z * size.z * (cos(azimuth) * 1.25).clamp(-1.0, 1.0)
+    }
+}
+
 fn knee(radius: f32) -> [(f32, f32); 4] {
     let [below, knee, above] = KNEE_RINGS;
-    [(below, radius - 0.003), (knee, radius), (above, radius + 0.004), (0.54, 0.089)]
+    [(below, radius - 0.003), (knee, radius + 0.003), (above, radius + 0.004), (0.54, 0.089)]
 }
 
 pub fn jeans() -> Shape {
     let turn_up = [(0.15, 0.03), (0.145, 0.076), (0.19, 0.078), (0.195, 0.069)];
-    trouser_legs(JEANS.paint(), &[turn_up, knee(0.078)].concat(), TURN_UP, 3)
+    trouser_legs(JEANS.paint(), &[turn_up, knee(0.078)].concat()).banded(TURN_UP, 0..3)
 }
 
 pub fn trousers() -> Shape {
-    let cloth = WORSTED.paint();
-    trouser_legs(
-        cloth,
-        &[&[(0.135, 0.03), (0.128, 0.073), (0.25, 0.074)], &knee(0.081)[..]].concat(),
-        cloth,
-        0,
-    )
+    let shin = [(0.135, 0.03), (0.128, 0.073), (0.25, 0.074)];
+    trouser_legs(WORSTED.paint(), &[&shin[..], &knee(0.081)].concat())
 }
 
 pub fn shorts() -> Shape {
     let cloth = CHINO.paint();
     let rings = [(0.48, 0.03), (0.465, 0.093), (0.505, 0.096), (0.51, 0.089), (0.55, 0.091)];
-    trouser_legs(cloth, &rings, cloth.toned(222), 3)
+    trouser_legs(cloth, &rings).banded(cloth.toned(222), 0..3)
 }
 
 pub fn skirt() -> Shape {

@@ -34,7 +34,7 @@ impl Arm {
         Self { swing: -4.0, spread: 19.0, twist: 0.0, elbow: 22.0, palm: -8.0, wrist: 4.0 };
     /// The right arm is a little more bent, which keeps a prop clear of the leg.
     pub const CARRYING: Self =
-        Self { swing: -7.0, spread: 21.0, twist: 10.0, elbow: 44.0, palm: 4.0, wrist: 12.0 };
+        Self { swing: -7.0, spread: 21.0, twist: 10.0, elbow: 50.0, palm: 4.0, wrist: 12.0 };
 
     pub fn at_ease(side: Side) -> Self {
         if side == Side::Left { Self::RELAXED } else { Self::CARRYING }

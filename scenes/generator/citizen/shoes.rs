@@ -3,7 +3,7 @@
 use glam::vec3;
 
 use super::rig::{FOOT, SKELETON, shoe_weights};
-use crate::kit::curve::{arc, cos, ease, mix, turn};
+use crate::kit::curve::{arc, cos, ease, mix};
 use crate::kit::paint::{Finish, Paint};
 use crate::kit::shape::{Shape, direction, squircle};
 use crate::kit::textures;
@@ -53,23 +53,17 @@ fn pair(left: Shape) -> Shape {
 
 pub fn sneakers() -> Shape {
     let outlines = [
-        (0.036, 0.078, -0.083, 0.206),
-        (0.04, 0.071, -0.078, 0.185),
-        (0.078, 0.068, -0.077, 0.16),
-        (0.104, 0.062, -0.072, 0.118),
+        (0.034, 0.078, -0.083, 0.206),
+        (0.038, 0.072, -0.078, 0.198),
+        (0.07, 0.07, -0.078, 0.19),
+        (0.092, 0.065, -0.075, 0.158),
+        (0.108, 0.061, -0.071, 0.112),
         (0.142, 0.057, -0.064, 0.062),
         (0.135, 0.0, 0.0, 0.0),
     ];
-    let upper = last(CANVAS.paint(), &outlines).banded(RUBBER, 0..3);
-    let toe_cap = Shape::dome(RUBBER, 8, 2, vec3(0.072, 0.068, 0.068))
-        .turned(turn(-90.0, 0.0, 0.0))
-        .at(vec3(0.0, 0.033, 0.138));
-    pair(
-        upper
-            + toe_cap
-            + strap(RUBBER, 0.034, 0.009, 0.116, 0.103)
-            + strap(RUBBER, 0.032, 0.009, 0.134, 0.078),
-    )
+    let upper =
+        last(CANVAS.paint(), &outlines).banded(RUBBER, 0..3).patched(RUBBER, |centre| centre.z > 0.14);
+    pair(upper + strap(RUBBER, 0.034, 0.009, 0.115, 0.106) + strap(RUBBER, 0.032, 0.009, 0.133, 0.08))
 }
 
 /// The shaft is wider than any trouser leg, which it tucks in.

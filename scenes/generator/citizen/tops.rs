@@ -76,8 +76,12 @@ fn long_sleeve(paint: Paint, cuff: Paint, radius: f32) -> Shape {
 
 /// A band round the neck, `height` tall.
 fn neckband(paint: Paint, height: f32) -> Shape {
-    let profile = [(1.15, 0.112), (1.17 + height, 0.103), (1.18 + height, 0.066)];
-    Shape::lathe(paint, 10, &profile).warped(|point| point - Vec3::Y * point.z * 0.14)
+    Shape::loft(paint, SIDES, &[0, 1, 2, 3], |azimuth, row| {
+        let seam = 1.16 - 0.006 * cos(azimuth);
+        let top = direction(azimuth, 0.0) * 0.092 + Vec3::Y * (NECKLINE + height - 0.012 * cos(azimuth));
+        [trunk(azimuth, seam, -0.004), trunk(azimuth, seam + 0.004, 0.01), top, top * vec3(0.7, 1.0, 0.7)]
+            [row]
+    })
 }
 
 /// A turned-down collar, open `gap` degrees to either side, whose points reach down to `tip`.
@@ -160,7 +164,7 @@ pub fn jacket() -> Shape {
     });
     let undershirt =
         Shape::sheet(COTTON, &[-30.0, 0.0, 30.0], &TRUNK, |azimuth, (y, _)| trunk(azimuth, y, -0.003));
-    let pocket = patch(cloth.toned(215), 1, &[0.82, 0.855], SLACK, |_| [28.0, 56.0]);
+    let pocket = patch(cloth.toned(215), 2, &[0.82, 0.855], SLACK, |_| [28.0, 56.0]);
     let buttons = [0.9, 0.99].into_iter().map(|y| button(BRASS, opening(y) + 8.0, y, SLACK - 0.002)).sum();
     let details =
         undershirt + (pocket + buttons).paired(&SKELETON) + collar(cloth.toned(215), 24.0, 1.07, SLACK);
@@ -201,5 +205,5 @@ pub fn stripes() -> Shape {
     let [above, elbow, below] = ELBOW_RINGS;
     let rings = [(0.115, 0.068), (above, 0.066), (elbow, 0.064), (below, 0.064), (0.305, 0.061), (0.3, 0.02)];
     let sleeve = sleeve(cloth, 0.07, &rings).banded(COTTON, [3, 5, 7]);
-    sew(0.2, torso(cloth, &rows).banded(COTTON, [2, 4, 6, 8]), sleeve, neckband(COTTON, 0.016))
+    sew(0.2, torso(cloth, &rows).banded(COTTON, [2, 4, 6, 8]), sleeve, neckband(COTTON, 0.014))
 }

@@ -53,7 +53,7 @@ fn neck() -> Shape {
         chain(
             CHEST,
             &[(NECK, 0.0, 0.4), (HEAD, 0.55, 1.0)],
-            (at - path(0.0)).dot(path(1.0) - path(0.0)) / 0.0544,
+            (at - path(0.0)).dot(path(1.0) - path(0.0)) / path(0.0).distance_squared(path(1.0)),
         )
     })
 }
@@ -86,7 +86,8 @@ fn eye() -> Shape {
 
 fn ear() -> Shape {
     let path = |t| arc([vec3(0.08, 0.7, 0.255), vec3(0.205, 0.76, 0.255), vec3(0.178, 0.49, 0.27)], t);
-    let rings = [(0.0, 0.03), (0.25, 0.046), (0.5, 0.06), (0.75, 0.07), (0.92, 0.052), (1.0, 0.0)];
+    let rings =
+        [(0.0, 0.03), (0.25, 0.046), (0.5, 0.06), (0.75, 0.07), (0.9, 0.06), (0.98, 0.034), (1.0, 0.0)];
     Shape::tube(FUR.toned(170), 8, &rings, path, |centre| centre - HEAD_CENTRE, 0.44)
         .skinned(|at| chain(HEAD, &[(EAR, 0.0, 0.07), (EAR_TIP, 0.1, 0.22)], at.distance(path(0.0))))
 }
@@ -108,7 +109,7 @@ fn leg(upper: Joint, girdle: Joint, haunch: f32) -> Shape {
         (0.032, 0.054, 0.017),
         (0.066, 0.047, 0.004),
         (0.115, 0.046, 0.0),
-        (0.19, haunch * 0.76, 0.0),
+        (0.19, haunch * 0.84, 0.0),
         (0.26, haunch * 0.95, 0.0),
         (0.335, haunch, 0.0),
         (0.385, haunch * 0.7, 0.0),
@@ -119,7 +120,7 @@ fn leg(upper: Joint, girdle: Joint, haunch: f32) -> Shape {
         let tucked = Vec3::NEG_X * 0.035 * ease(0.27, 0.41, y);
         centre
             + tucked
-            + direction(azimuth, 0.0) * vec3(radius.min(0.06), 0.0, radius * (1.0 + toes * 8.0))
+            + direction(azimuth, 0.0) * vec3(radius.min(0.068), 0.0, radius * (1.0 + toes * 8.0))
             + Vec3::Z * toes
     });
     let handovers = [(upper, 0.44, 0.3), (upper + 1, 0.24, 0.14), (upper + 2, 0.11, 0.04)];

@@ -82,7 +82,8 @@ fn flap(posture: &mut Posture, sweep: f32, lift: impl Fn(f32) -> f32) {
 
 /// `offset` is from the paw's rest, as for the left.
 fn set_paw(posture: &mut Posture, (side, paw): (Side, Joint), offset: Vec3, pitch: f32) {
-    let pole = if paw == FRONT_PAW { Vec3::NEG_Z } else { vec3(0.0, 0.4, 1.0) };
+    // A hind knee points out as far as its paw is set out.
+    let pole = if paw == FRONT_PAW { Vec3::NEG_Z } else { vec3(offset.x * 14.0 * side.sign(), 0.4, 1.0) };
     posture.reach(SKELETON.on(side, paw), side.point(SKELETON.position(paw) + offset), pole);
     posture.orient(SKELETON.on(side, paw), turn(pitch, 0.0, 0.0));
 }
@@ -118,7 +119,7 @@ fn sit(phase: f32) -> Posture {
     wag(&mut posture, 14.0, |lag| 20.0 * wave(phase * 6.0, lag));
     flap(&mut posture, 0.0, |lag| 3.0 + 2.0 * wave(phase * 9.0, 0.3 + lag));
     for paw in PAWS {
-        let offset = if paw.1 == FRONT_PAW { vec3(-0.015, 0.0, 0.0) } else { vec3(0.055, 0.0, 0.2) };
+        let offset = if paw.1 == FRONT_PAW { vec3(-0.015, 0.0, 0.0) } else { vec3(0.06, 0.0, 0.19) };
         set_paw(&mut posture, paw, offset, 0.0);
     }
     posture

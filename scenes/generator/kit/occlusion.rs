@@ -10,7 +10,7 @@ const REACH: f32 = 0.14;
 /// Rays start this far out, clear of buttons and pockets, which would blotch so coarse a mesh.
 const CLEARANCE: f32 = 0.012;
 const DARKEST: f32 = 0.5;
-pub const GOLDEN_ANGLE: f32 = 137.507_77;
+const GOLDEN_ANGLE: f32 = 137.507_77;
 
 /// Darkens `shape` where it, or one of its `neighbours`, hides the sky.
 pub fn occluded(mut shape: Shape, neighbours: &[&Shape]) -> Shape {

@@ -2,7 +2,7 @@
 
 use std::f32::consts::PI;
 
-use glam::{Vec3, Vec4, vec3};
+use glam::{Vec3, Vec4};
 
 use super::curve::{ease, hermite, turn};
 use super::recording::Timing;
@@ -50,7 +50,7 @@ impl Stride {
         let phase = phase.rem_euclid(1.0);
         let swung = (phase - self.toe_off) / (1.0 - self.toe_off);
         let ankle = if swung <= 0.0 { self.planted(pivots, phase) } else { self.swinging(pivots, swung) };
-        let toe_pitch = if phase < self.flat { ankle.w } else { ankle.w * ease(0.0, 0.35, swung) };
+        let toe_pitch = if phase < self.flat { ankle.w } else { ankle.w * ease(0.05, 0.7, swung) };
         Footfall { offset: ankle.truncate(), pitch: ankle.w, toe_pitch }
     }
 
@@ -73,8 +73,7 @@ impl Stride {
             let place = self.planted(pivots, phase);
             [place, (self.planted(pivots, phase + STEP) - place) * share * ((1.0 - self.toe_off) / STEP)]
         };
-        let arch = (swung.powf(0.5_f32.ln() / self.peak.ln()) * PI).sin().max(0.0).powf(1.6);
-        hermite(end(self.toe_off, LEAVING_SLOPE), end(0.0, LANDING_SLOPE), swung)
-            + vec3(0.0, self.lift * arch, 0.0).extend(0.0)
+        let arch = (swung.powf(0.5_f32.ln() / self.peak.ln()) * PI).sin().max(0.0).powf(1.5);
+        hermite(end(self.toe_off, LEAVING_SLOPE), end(0.0, LANDING_SLOPE), swung) + Vec4::Y * self.lift * arch
     }
 }

@@ -13,6 +13,7 @@ pub const RIBS: Texture = Texture { name: "ribs", side: 64, texel: ribs };
 pub const KNIT: Texture = Texture { name: "knit", side: 64, texel: |uv| grey(0.86 + 0.14 * yarn_height(uv)) };
 pub const KNIT_NORMALS: Texture = Texture { name: "knit normals", side: 64, texel: knit_normals };
 pub const DENIM: Texture = Texture { name: "denim", side: 128, texel: denim };
+pub const CREASE: Texture = Texture { name: "crease", side: 64, texel: crease };
 pub const PLEATS: Texture = Texture { name: "pleats", side: 64, texel: pleats };
 pub const PANELS: Texture = Texture { name: "panels", side: 128, texel: panels };
 pub const STRAW: Texture = Texture { name: "straw", side: 64, texel: straw };
@@ -85,6 +86,12 @@ fn denim(uv: Vec2) -> Vec4 {
 /// How far `x` is past the nearest whole number.
 fn past_whole(x: f32) -> f32 {
     x - x.round()
+}
+
+/// One leg, pressed down its front and back.
+fn crease(uv: Vec2) -> Vec4 {
+    let pressed = lines(uv.x * 2.0, 0.05) * ease(0.15, 0.3, uv.y);
+    grey(0.93 + 0.07 * pressed - 0.1 * lines(uv.x + 0.25, 0.02) - 0.03 * speckle(uv, 64.0, 64.0))
 }
 
 fn pleats(uv: Vec2) -> Vec4 {
