@@ -1,6 +1,7 @@
 //! Throng animates and draws very large crowds.
 
 pub mod bake;
+pub mod crowd;
 pub mod export;
 pub mod import;
 pub mod limits;

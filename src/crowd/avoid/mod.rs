@@ -1,0 +1,95 @@
+//! Local avoidance: each agent anticipates its closest approach to its neighbours and steps aside in good time.
+//!
+//! Agents react to the time left before a collision and not to distance, after Karamouzas, Skinner and Guy,
+//! "Universal Power Law Governing Pedestrian Interactions" (2014). Their force is singular at grazing contact, so a
+//! bounded one with the same inverse-square urgency stands in for it. What overlap remains is projected out as in
+//! Weiss, Litteneker, Jiang and Terzopoulos, "Position-Based Multi-Agent Dynamics for Real-Time Crowd Simulation" (2017).
+//!
+//! Every agent reads only the state before the step, in an order that the input fixes, so threads change nothing.
+
+mod grid;
+mod motion;
+mod neighbours;
+#[cfg(test)]
+mod tests;
+
+use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd_macros::simd;
+use glam::Vec2;
+use rayon::prelude::*;
+
+use grid::Grid;
+use motion::Motion;
+use neighbours::Bodies;
+
+/// Agents in one rayon task.
+const TASK: usize = 1024;
+
+/// A disc on the ground, as (x, z), in metres and seconds.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Agent {
+    pub position: Vec2,
+    pub velocity: Vec2,
+    /// Zero for one that stands: it leaves the dodging to those who walk, and gives way only when bumped.
+    pub preferred_velocity: Vec2,
+    pub radius: f32,
+    /// Bounds all movement, overlap correction too. Zero for one that cannot be moved.
+    pub max_speed: f32,
+    pub max_acceleration: f32,
+}
+
+impl Agent {
+    fn walks(&self) -> bool {
+        self.max_speed > 0.0 && self.preferred_velocity != Vec2::ZERO
+    }
+}
+
+/// Scratch memory, proportional to the number of agents. Nothing in it carries over from one step to the next.
+#[derive(Default)]
+pub struct Avoidance {
+    grid: Grid,
+    bodies: Bodies,
+    /// In the grid's order.
+    motions: Vec<Motion>,
+}
+
+impl Avoidance {
+    /// Writes each agent's position and velocity `seconds` later, on the current rayon pool. Stable up to 0.1 s.
+    pub fn step(&mut self, agents: &mut [Agent], seconds: f32) {
+        if seconds <= 0.0 {
+            return;
+        }
+        let Self { grid, bodies, motions } = self;
+        grid.sort(agents);
+        bodies.gather(agents, grid.order());
+
+        let level = Level::new();
+        motions.resize(agents.len(), Motion::default());
+        motions.par_chunks_mut(TASK).enumerate().for_each(|(task, motions)| {
+            dispatch!(level, simd => steer(simd, agents, grid, bodies, task * TASK, seconds, motions));
+        });
+
+        agents.par_iter_mut().zip(grid.slots()).with_min_len(TASK).for_each(|(agent, &slot)| {
+            Motion { position: agent.position, velocity: agent.velocity } = motions[slot as usize];
+        });
+    }
+}
+
+/// Fills `motions` for the agents from `first_slot` on.
+#[simd]
+fn steer<S: Simd>(
+    simd: S,
+    agents: &[Agent],
+    grid: &Grid,
+    bodies: &Bodies,
+    first_slot: usize,
+    seconds: f32,
+    motions: &mut [Motion],
+) {
+    for (slot, motion) in (first_slot..).zip(motions) {
+        let index = grid.order()[slot];
+        let agent = &agents[index as usize];
+        let influence = bodies.influence(simd, grid, agent, slot);
+        *motion = motion::advance(agent, index, &influence, seconds);
+    }
+}
