@@ -11,12 +11,14 @@ use rayon::prelude::*;
 
 use super::{Agent, TASK};
 
-/// Metres. A row costs a SIMD loop and a column costs nothing, so cells are narrow and deep.
+/// Metres. Deep rows make compact groups, and narrow columns make tight runs.
 const CELL: Vec2 = Vec2::new(1.0, 2.5);
 /// Enough that the rows of one query never share a bucket.
 const FEWEST_BUCKETS: usize = 4096;
 /// A run is cut to this many slots, so that a heap of agents on one spot costs linear time.
 pub const LONGEST_RUN: usize = 256;
+/// Columns by which an agent may lie from the first of its group.
+const WIDEST_GROUP: f32 = 24.0;
 
 #[derive(Default)]
 pub struct Grid {
@@ -80,11 +82,21 @@ impl Grid {
         self.largest_radius
     }
 
-    /// Visits runs of slots that hold, once each, the agents within `reach` of `center`, and some others.
-    /// An overlong run is cut to the part nearest to `own_slot`, if it has that slot, or else to its middle.
+    /// How many of these agents, from the first on, are close enough to share one search. At least one.
     #[inline(always)]
-    pub fn for_each_run(&self, center: Vec2, reach: f32, own_slot: usize, mut visit: impl FnMut(Range<usize>)) {
-        let (low, high) = (self.cell(center - reach), self.cell(center + reach));
+    pub fn count_side_by_side(&self, sorted: &[Agent]) -> usize {
+        let is_close = |agent: &&Agent| {
+            let cells = ((agent.position - sorted[0].position) * self.cells_per_metre).abs();
+            cells.x <= WIDEST_GROUP && cells.y <= 2.0
+        };
+        1 + sorted[1..].iter().take_while(is_close).count()
+    }
+
+    /// Visits runs of slots that hold, once each, the agents in the box from `low` to `high`, and some others.
+    /// An overlong run is cut to the part around `own_slot`, if it has that slot, or else to its middle.
+    #[inline(always)]
+    pub fn for_each_run(&self, low: Vec2, high: Vec2, own_slot: usize, mut visit: impl FnMut(Range<usize>)) {
+        let (low, high) = (self.cell(low), self.cell(high));
         for row in low.y..high.y.saturating_add(1) {
             let mut first = self.bucket(IVec2::new(low.x, row));
             let last = self.bucket(IVec2::new(high.x, row));

@@ -5,9 +5,13 @@
 //! bounded one with the same inverse-square urgency stands in for it. What overlap remains is projected out as in
 //! Weiss, Litteneker, Jiang and Terzopoulos, "Position-Based Multi-Agent Dynamics for Real-Time Crowd Simulation" (2017).
 //!
-//! Every agent reads only the state before the step, in an order that the input fixes, so threads change nothing.
+//! Agents are sorted into a grid, and eight that lie side by side meet their common neighbours together, one in each
+//! SIMD lane. Every agent reads only the state before the step, in an order that the input fixes, so threads change nothing.
 
+mod encounter;
 mod grid;
+mod group;
+mod lanes;
 mod motion;
 mod neighbours;
 #[cfg(test)]
@@ -18,9 +22,12 @@ use fearless_simd_macros::simd;
 use glam::Vec2;
 use rayon::prelude::*;
 
+use encounter::{Influence, View};
 use grid::Grid;
+use group::Group;
+use lanes::LANES;
 use motion::Motion;
-use neighbours::Bodies;
+use neighbours::Neighbours;
 
 /// Agents in one rayon task.
 const TASK: usize = 1024;
@@ -48,8 +55,8 @@ impl Agent {
 #[derive(Default)]
 pub struct Avoidance {
     grid: Grid,
-    bodies: Bodies,
-    /// In the grid's order.
+    /// The agents as they were before the step, in the grid's order, as is all that follows.
+    sorted: Vec<Agent>,
     motions: Vec<Motion>,
 }
 
@@ -59,14 +66,14 @@ impl Avoidance {
         if seconds <= 0.0 {
             return;
         }
-        let Self { grid, bodies, motions } = self;
+        let Self { grid, sorted, motions } = self;
         grid.sort(agents);
-        bodies.gather(agents, grid.order());
+        grid.order().par_iter().with_min_len(TASK).map(|&index| agents[index as usize]).collect_into_vec(sorted);
 
         let level = Level::new();
         motions.resize(agents.len(), Motion::default());
         motions.par_chunks_mut(TASK).enumerate().for_each(|(task, motions)| {
-            dispatch!(level, simd => steer(simd, agents, grid, bodies, task * TASK, seconds, motions));
+            dispatch!(level, simd => steer(simd, sorted, grid, task * TASK, seconds, motions));
         });
 
         agents.par_iter_mut().zip(grid.slots()).with_min_len(TASK).for_each(|(agent, &slot)| {
@@ -77,19 +84,20 @@ impl Avoidance {
 
 /// Fills `motions` for the agents from `first_slot` on.
 #[simd]
-fn steer<S: Simd>(
-    simd: S,
-    agents: &[Agent],
-    grid: &Grid,
-    bodies: &Bodies,
-    first_slot: usize,
-    seconds: f32,
-    motions: &mut [Motion],
-) {
-    for (slot, motion) in (first_slot..).zip(motions) {
-        let index = grid.order()[slot];
-        let agent = &agents[index as usize];
-        let influence = bodies.influence(simd, grid, agent, slot);
-        *motion = motion::advance(agent, index, &influence, seconds);
+fn steer<S: Simd>(simd: S, sorted: &[Agent], grid: &Grid, first_slot: usize, seconds: f32, motions: &mut [Motion]) {
+    let end = first_slot + motions.len();
+    let mut neighbours = Neighbours::new();
+    let mut slot = first_slot;
+    while slot < end {
+        let slots = slot..slot + grid.count_side_by_side(&sorted[slot..end.min(slot + LANES)]);
+        let group = Group::load(simd, sorted, slots.clone());
+        let view = View::of(simd, &group);
+        let mut influence = Influence::none(simd);
+        for &other in neighbours.find(simd, grid, sorted, &group, &view) {
+            influence.add(simd, &group, &view, &sorted[other as usize], other as usize);
+        }
+        let motions = &mut motions[slots.start - first_slot..slots.end - first_slot];
+        motion::advance(simd, &group, &influence, seconds, motions);
+        slot = slots.end;
     }
 }

@@ -1,16 +1,22 @@
-//! One agent's step, from its wish and its neighbours' influence, within its limits.
+//! A group's step, from its wishes and its neighbours' influence, within its limits.
 
+use fearless_simd::{f32x8, prelude::*};
+use fearless_simd_macros::simd;
 use glam::Vec2;
 
-use super::Agent;
-use super::neighbours::Influence;
+use super::encounter::Influence;
+use super::group::Group;
+use super::lanes::{TINY, Vec2x8, ramp};
 
 /// The rate, in 1/s, at which the velocity returns to the preferred one.
 const RESOLVE: f32 = 3.0;
-/// The part of its braking that a blocked agent turns into a step to the right.
-const VEER: f32 = 0.3;
+/// Below this part of its preferred speed an agent begins to count as stalled.
+const STALL: f32 = 0.8;
+const PATIENCE: f32 = 2.0;
+/// The part of its preferred speed at which a blocked agent steps to the right.
+const VEER: f32 = 0.6;
 /// The rate, in 1/s, at which overlaps are undone.
-const SEPARATION_RATE: f32 = 10.0;
+const SEPARATION_RATE: f32 = 30.0;
 /// Below this speed, in m/s, an agent that wants to stand stops dead.
 const REST_SPEED: f32 = 0.02;
 /// Radians. Its multiples point in well-spread directions.
@@ -22,34 +28,47 @@ pub struct Motion {
     pub velocity: Vec2,
 }
 
-/// `index` tells apart agents that are otherwise the same.
-#[inline(always)]
-pub fn advance(agent: &Agent, index: u32, influence: &Influence, seconds: f32) -> Motion {
-    let mut acceleration = (agent.preferred_velocity - agent.velocity) * RESOLVE + influence.brake;
-    if agent.walks() {
-        // Dodges to both sides of a gap that is too narrow cancel. Veering takes the agent along the obstacle.
-        let wish = agent.preferred_velocity;
-        let blocked = (-influence.brake.dot(wish)).max(0.0) / wish.length_squared().max(f32::MIN_POSITIVE);
-        acceleration += influence.dodge + wish.perp() * (blocked * VEER);
-    }
-    // A backward Euler step in the agent's own velocity, so that stiff braking cannot overshoot in a long step.
-    let change = acceleration * (seconds / (1.0 + (RESOLVE + influence.stiffness) * seconds));
-    let most_change = agent.max_acceleration * seconds;
-    let mut velocity = limit(agent.velocity + limit(change, most_change), agent.max_speed);
-    if !agent.walks() && velocity.length_squared() < REST_SPEED.powi(2) && agent.velocity.length() <= most_change {
-        velocity = Vec2::ZERO;
-    }
+/// Fills one of `motions` for each agent in the group.
+#[simd]
+pub fn advance<S: Simd>(simd: S, group: &Group<S>, influence: &Influence<S>, seconds: f32, motions: &mut [Motion]) {
+    let zero = Vec2x8::splat(simd, Vec2::ZERO);
+    let pull = (wish(simd, group, influence) - group.velocity) * RESOLVE;
+    let acceleration = pull + influence.brake + Vec2x8::select(group.walks, influence.dodge, zero);
 
-    // Separation moves the agent without entering its velocity, so it neither turns nor flings it.
+    // A backward Euler step in the agent's own velocity, so that stiff braking cannot overshoot in a long step.
+    let change = acceleration * (influence.stiffness + (RESOLVE + seconds.recip())).recip();
+    let most_change = group.max_acceleration * seconds;
+    let velocity = (group.velocity + change.limit(most_change)).limit(group.max_speed);
+    let can_stop = velocity.length().simd_lt(REST_SPEED) & group.velocity.length().simd_le(most_change);
+    let velocity = Vec2x8::select(can_stop & !group.walks, zero, velocity);
+
+    // Separation moves an agent without entering its velocity, so it neither turns nor flings it.
     let mut separation = influence.separation;
-    if influence.coincides {
-        separation += Vec2::from_angle((f64::from(index) * GOLDEN_ANGLE % std::f64::consts::TAU) as f32) * agent.radius;
+    if influence.coincides.any_true() {
+        let way_out = Vec2x8::from_fn(simd, |lane| way_out(group.slot[lane])) * group.radius;
+        separation = separation + Vec2x8::select(influence.coincides, way_out, zero);
     }
+    // It never undoes more than half in a step, or agents with several overlaps would overshoot.
     let drift = separation * (SEPARATION_RATE / (1.0 + 2.0 * SEPARATION_RATE * seconds));
-    Motion { position: agent.position + limit(velocity + drift, agent.max_speed) * seconds, velocity }
+    let position = group.position + (velocity + drift).limit(group.max_speed) * seconds;
+
+    for (lane, motion) in motions.iter_mut().enumerate() {
+        *motion = Motion { position: position.lane(lane), velocity: velocity.lane(lane) };
+    }
 }
 
-#[inline(always)]
-fn limit(vector: Vec2, length: f32) -> Vec2 {
-    vector.clamp_length_max(length.max(0.0))
+/// The preferred velocity, turned to the right as far as the agent is both obstructed and stalled. So nobody leans on
+/// those in front, a jam turns into a roundabout, and a gap that is too narrow is left for the next.
+#[simd]
+fn wish<S: Simd>(simd: S, group: &Group<S>, influence: &Influence<S>) -> Vec2x8<S> {
+    let preferred = group.preferred_velocity;
+    let per_speed = (preferred.length() + TINY).recip();
+    let progress = group.velocity.dot(preferred) * per_speed * per_speed;
+    let stalled = ramp(f32x8::splat(simd, 1.0) - progress * STALL.recip());
+    let blocked = ramp(influence.obstruction * per_speed * PATIENCE) * stalled;
+    preferred + (preferred.right() * VEER - preferred) * blocked
+}
+
+fn way_out(slot: u32) -> Vec2 {
+    Vec2::from_angle((f64::from(slot) * GOLDEN_ANGLE % std::f64::consts::TAU) as f32)
 }
