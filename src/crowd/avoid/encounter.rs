@@ -25,11 +25,11 @@ pub const REACTION_SECONDS: f32 = 0.25;
 pub const EARLY_DODGE: f32 = 6.0;
 pub const LATE_DODGE: f32 = 4.0;
 /// An agent on a collision course brakes so as not to close the gap within this time.
-pub const HEADWAY_SECONDS: f32 = 0.35;
+pub const HEADWAY_SECONDS: f32 = 0.25;
 /// Deceleration for each m/s by which it closes faster than that.
 pub const BRAKE_RATE: f32 = 30.0;
 /// The gap, in metres, at which it means to come to a halt.
-pub const STANDOFF: f32 = 0.08;
+pub const STANDOFF: f32 = 0.04;
 
 /// The disc that an agent watches. It lies mostly ahead, since whoever comes from behind does the avoiding.
 pub struct View<S: Simd> {
@@ -51,7 +51,7 @@ pub struct Influence<S: Simd> {
     pub dodge: Vec2x8<S>,
     /// Acceleration straight away from those that close in too fast.
     pub brake: Vec2x8<S>,
-    /// How fast the braking falls as the velocity follows it, in 1/s.
+    /// How fast those two fall as the velocity follows them, in 1/s.
     pub stiffness: f32x8<S>,
     /// How much of the preferred velocity, in m/s, points at those within the clearance.
     pub obstruction: f32x8<S>,
@@ -100,8 +100,9 @@ impl<S: Simd> Influence<S> {
         let seconds_squared = (offset.length_squared() - clear * clear) * per_speed * per_speed;
         let fade = ramp((one - seconds_squared * HORIZON_SECONDS.powi(-2)).min(ahead) * 3.0);
         let urgency = one / ahead.mul_add(per_speed, REACTION_SECONDS);
-        let dodge = weight * fade * shortfall * side * urgency * urgency.mul_add(LATE_DODGE, EARLY_DODGE);
-        self.dodge = self.dodge + forward.right() * dodge;
+        let dodge_rate = weight * fade * urgency.mul_add(LATE_DODGE, EARLY_DODGE);
+        self.dodge = self.dodge + forward.right() * (side * dodge_rate * shortfall * urgency);
+        self.stiffness += dodge_rate * ramp(shortfall * (10.0 / CLEARANCE));
 
         // Brake, as far as the dodge is failing.
         let standoff = group.walks.select(f32x8::splat(simd, STANDOFF), zero);
@@ -113,7 +114,7 @@ impl<S: Simd> Influence<S> {
 
         let closeness = (one - gap * CLEARANCE.recip()).max(zero);
         self.obstruction += group.preferred_velocity.dot(toward).max(zero) * closeness;
-        self.separation = self.separation + toward * (gap.min(zero) * share);
+        self.separation = self.separation + toward * (gap.min(zero) * if other.max_speed > 0.0 { 0.5 } else { 1.0 });
         self.coincides |= distance.simd_eq(zero) & group.slot.simd_ne(other_slot as u32);
     }
 }

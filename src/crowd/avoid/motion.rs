@@ -11,12 +11,15 @@ use super::lanes::{TINY, Vec2x8, ramp};
 /// The rate, in 1/s, at which the velocity returns to the preferred one.
 const RESOLVE: f32 = 3.0;
 /// Below this part of its preferred speed an agent begins to count as stalled.
-const STALL: f32 = 0.8;
-const PATIENCE: f32 = 2.0;
-/// The part of its preferred speed at which a blocked agent steps to the right.
-const VEER: f32 = 0.6;
-/// The rate, in 1/s, at which overlaps are undone.
-const SEPARATION_RATE: f32 = 30.0;
+const STALL: f32 = 0.6;
+/// How readily a stalled agent gives up its course when obstructed.
+const YIELD: f32 = 1.2;
+/// The part of its preferred speed at which a blocked agent sets off to the right.
+const LEAN_RIGHT: f32 = 0.7;
+/// How strongly it keeps to the side that it is already moving to.
+const COMMITMENT: f32 = 10.0;
+/// The part of an overlap that a step undoes. With more, agents that have several would overshoot.
+const SEPARATION: f32 = 0.5;
 /// Below this speed, in m/s, an agent that wants to stand stops dead.
 const REST_SPEED: f32 = 0.02;
 /// Radians. Its multiples point in well-spread directions.
@@ -35,7 +38,7 @@ pub fn advance<S: Simd>(simd: S, group: &Group<S>, influence: &Influence<S>, sec
     let pull = (wish(simd, group, influence) - group.velocity) * RESOLVE;
     let acceleration = pull + influence.brake + Vec2x8::select(group.walks, influence.dodge, zero);
 
-    // A backward Euler step in the agent's own velocity, so that stiff braking cannot overshoot in a long step.
+    // A backward Euler step in the agent's own velocity, so that stiff reactions cannot overshoot in a long step.
     let change = acceleration * (influence.stiffness + (RESOLVE + seconds.recip())).recip();
     let most_change = group.max_acceleration * seconds;
     let velocity = (group.velocity + change.limit(most_change)).limit(group.max_speed);
@@ -48,8 +51,7 @@ pub fn advance<S: Simd>(simd: S, group: &Group<S>, influence: &Influence<S>, sec
         let way_out = Vec2x8::from_fn(simd, |lane| way_out(group.slot[lane])) * group.radius;
         separation = separation + Vec2x8::select(influence.coincides, way_out, zero);
     }
-    // It never undoes more than half in a step, or agents with several overlaps would overshoot.
-    let drift = separation * (SEPARATION_RATE / (1.0 + 2.0 * SEPARATION_RATE * seconds));
+    let drift = separation * (SEPARATION / seconds);
     let position = group.position + (velocity + drift).limit(group.max_speed) * seconds;
 
     for (lane, motion) in motions.iter_mut().enumerate() {
@@ -57,7 +59,7 @@ pub fn advance<S: Simd>(simd: S, group: &Group<S>, influence: &Influence<S>, sec
     }
 }
 
-/// The preferred velocity, turned to the right as far as the agent is both obstructed and stalled. So nobody leans on
+/// The preferred velocity, turned aside as far as the agent is both obstructed and stalled. So nobody leans on
 /// those in front, a jam turns into a roundabout, and a gap that is too narrow is left for the next.
 #[simd]
 fn wish<S: Simd>(simd: S, group: &Group<S>, influence: &Influence<S>) -> Vec2x8<S> {
@@ -65,8 +67,10 @@ fn wish<S: Simd>(simd: S, group: &Group<S>, influence: &Influence<S>) -> Vec2x8<
     let per_speed = (preferred.length() + TINY).recip();
     let progress = group.velocity.dot(preferred) * per_speed * per_speed;
     let stalled = ramp(f32x8::splat(simd, 1.0) - progress * STALL.recip());
-    let blocked = ramp(influence.obstruction * per_speed * PATIENCE) * stalled;
-    preferred + (preferred.right() * VEER - preferred) * blocked
+    let blocked = ramp(influence.obstruction * per_speed * YIELD) * stalled;
+    let sidestep = group.velocity.dot(preferred.right()) * per_speed * per_speed;
+    let side = sidestep.mul_add(COMMITMENT, LEAN_RIGHT).clamp(-1.0, 1.0);
+    preferred + (preferred.right() * side - preferred) * blocked
 }
 
 fn way_out(slot: u32) -> Vec2 {
