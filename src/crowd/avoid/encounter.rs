@@ -7,6 +7,8 @@ use super::Agent;
 use super::group::Group;
 use super::lanes::{TINY, Vec2x8, ramp};
 
+/// How far from its velocity to its preferred one an agent plans ahead. So one that is held up still looks for a way.
+pub const INTENT: f32 = 0.3;
 /// The gap, in metres, at which an agent notices someone behind it.
 pub const SIGHT_BEHIND: f32 = 0.5;
 /// Seconds of its own travel by which it sees further ahead.
@@ -22,10 +24,10 @@ pub const KEEP_RIGHT: f32 = 0.08;
 /// Added to the time until the closest approach, which bounds the urgency.
 pub const REACTION_SECONDS: f32 = 0.25;
 /// The dodge is `shortfall * (EARLY_DODGE / t + LATE_DODGE / t²)`. The first term outweighs the pull back on course.
-pub const EARLY_DODGE: f32 = 6.0;
-pub const LATE_DODGE: f32 = 4.0;
+pub const EARLY_DODGE: f32 = 3.0;
+pub const LATE_DODGE: f32 = 6.0;
 /// An agent on a collision course brakes so as not to close the gap within this time.
-pub const HEADWAY_SECONDS: f32 = 0.25;
+pub const HEADWAY_SECONDS: f32 = 0.2;
 /// Deceleration for each m/s by which it closes faster than that.
 pub const BRAKE_RATE: f32 = 30.0;
 /// The gap, in metres, at which it means to come to a halt.
@@ -35,13 +37,16 @@ pub const STANDOFF: f32 = 0.04;
 pub struct View<S: Simd> {
     pub center: Vec2x8<S>,
     pub radius: f32x8<S>,
+    /// The velocity that the agent plans with.
+    pub intent: Vec2x8<S>,
 }
 
 impl<S: Simd> View<S> {
     #[simd]
     pub fn of(simd: S, group: &Group<S>) -> Self {
-        let ahead = (group.velocity * (SIGHT_SECONDS / 2.0)).limit(f32x8::splat(simd, LONGEST_SIGHT / 2.0));
-        Self { center: group.position + ahead, radius: ahead.length() + group.radius + SIGHT_BEHIND }
+        let intent = group.velocity + (group.preferred_velocity - group.velocity) * INTENT;
+        let ahead = (intent * (SIGHT_SECONDS / 2.0)).limit(f32x8::splat(simd, LONGEST_SIGHT / 2.0));
+        Self { center: group.position + ahead, radius: ahead.length() + group.radius + SIGHT_BEHIND, intent }
     }
 }
 
@@ -62,19 +67,36 @@ pub struct Influence<S: Simd> {
 }
 
 impl<S: Simd> Influence<S> {
+    /// The influence of the agents in the slots `others`.
     #[simd]
-    pub fn none(simd: S) -> Self {
+    pub fn of(simd: S, group: &Group<S>, view: &View<S>, sorted: &[Agent], others: &[u32]) -> Self {
+        let mut influence = Self::none(simd);
+        for &slot in others {
+            influence.add(simd, group, view, &sorted[slot as usize], slot);
+        }
+        influence
+    }
+
+    #[inline(always)]
+    fn none(simd: S) -> Self {
         let zero = f32x8::splat(simd, 0.0);
         let nowhere = Vec2x8 { x: zero, z: zero };
         let coincides = mask32x8::splat(simd, false);
-        Self { dodge: nowhere, brake: nowhere, stiffness: zero, obstruction: zero, separation: nowhere, coincides }
+        Self {
+            dodge: nowhere,
+            brake: nowhere,
+            stiffness: zero,
+            obstruction: zero,
+            separation: nowhere,
+            coincides,
+        }
     }
 
-    /// `other` may be one of the group: with no offset and no relative velocity, it asks nothing of itself.
+    /// `other` may be one of the group: with no offset, it asks nothing of itself.
     #[inline(always)]
-    pub fn add(&mut self, simd: S, group: &Group<S>, view: &View<S>, other: &Agent, other_slot: usize) {
+    fn add(&mut self, simd: S, group: &Group<S>, view: &View<S>, other: &Agent, other_slot: u32) {
         let (zero, one) = (f32x8::splat(simd, 0.0), f32x8::splat(simd, 1.0));
-        let position = Vec2x8::splat(simd, other.position);
+        let (position, velocity) = (Vec2x8::splat(simd, other.position), Vec2x8::splat(simd, other.velocity));
         let offset = position - group.position;
         let distance = offset.length();
         let toward = offset * (one / (distance + TINY));
@@ -86,8 +108,8 @@ impl<S: Simd> Influence<S> {
         let sight = view.radius + other.radius;
         let weight = ramp((one - (position - view.center).length_squared() / (sight * sight)) * 3.0) * share;
 
-        // The closest approach, if both keep their velocities, and by how much it falls short of the clearance.
-        let closing = group.velocity - Vec2x8::splat(simd, other.velocity);
+        // The closest approach, if nobody changes plan, and by how much it falls short of the clearance.
+        let closing = view.intent - velocity;
         let speed = closing.length() + TINY;
         let per_speed = one / speed;
         let forward = closing * per_speed;
@@ -102,19 +124,22 @@ impl<S: Simd> Influence<S> {
         let urgency = one / ahead.mul_add(per_speed, REACTION_SECONDS);
         let dodge_rate = weight * fade * urgency.mul_add(LATE_DODGE, EARLY_DODGE);
         self.dodge = self.dodge + forward.right() * (side * dodge_rate * shortfall * urgency);
-        self.stiffness += dodge_rate * ramp(shortfall * (10.0 / CLEARANCE));
+        self.stiffness += shortfall.simd_gt(zero).select(dodge_rate, zero);
 
         // Brake, as far as the dodge is failing.
+        let closeness = (one - gap * CLEARANCE.recip()).max(zero);
+        let danger = (fade * shortfall * CLEARANCE.recip()).max(closeness).min(one);
         let standoff = group.walks.select(f32x8::splat(simd, STANDOFF), zero);
-        let excess = (standoff - gap).mul_add(HEADWAY_SECONDS.recip(), closing.dot(toward));
+        let excess =
+            (standoff - gap).mul_add(HEADWAY_SECONDS.recip(), (group.velocity - velocity).dot(toward));
         let brakes = excess.simd_gt(zero) & distance.simd_gt(zero);
-        let rate = brakes.select(weight * ramp(shortfall.max(-gap + CLEARANCE) * CLEARANCE.recip()) * BRAKE_RATE, zero);
+        let rate = brakes.select(weight * danger * BRAKE_RATE, zero);
         self.brake = self.brake - toward * (rate * excess);
         self.stiffness += rate;
 
-        let closeness = (one - gap * CLEARANCE.recip()).max(zero);
         self.obstruction += group.preferred_velocity.dot(toward).max(zero) * closeness;
-        self.separation = self.separation + toward * (gap.min(zero) * if other.max_speed > 0.0 { 0.5 } else { 1.0 });
-        self.coincides |= distance.simd_eq(zero) & group.slot.simd_ne(other_slot as u32);
+        let overlap_share = if other.max_speed > 0.0 { 0.5 } else { 1.0 };
+        self.separation = self.separation + toward * (gap.min(zero) * overlap_share);
+        self.coincides |= distance.simd_eq(zero) & group.slot.simd_ne(other_slot);
     }
 }

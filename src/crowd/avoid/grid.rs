@@ -12,11 +12,11 @@ use rayon::prelude::*;
 use super::{Agent, TASK};
 
 /// Metres. Deep rows make compact groups, and narrow columns make tight runs.
-const CELL: Vec2 = Vec2::new(1.0, 2.5);
+const CELL: Vec2 = Vec2::new(1.5, 3.0);
 /// Enough that the rows of one query never share a bucket.
 const FEWEST_BUCKETS: usize = 4096;
 /// A run is cut to this many slots, so that a heap of agents on one spot costs linear time.
-pub const LONGEST_RUN: usize = 256;
+pub const LONGEST_RUN: usize = 512;
 /// Columns by which an agent may lie from the first of its group.
 const WIDEST_GROUP: f32 = 24.0;
 
@@ -39,7 +39,8 @@ impl Grid {
         let buckets = (2 * agents.len()).next_power_of_two().max(FEWEST_BUCKETS);
         self.mask = buckets as u32 - 1;
         self.row_stride = (buckets as f64 / std::f64::consts::GOLDEN_RATIO) as u32 | 1;
-        self.largest_radius = agents.par_iter().with_min_len(TASK).map(|agent| agent.radius).reduce(|| 0.0, f32::max);
+        self.largest_radius =
+            agents.par_iter().with_min_len(TASK).map(|agent| agent.radius).reduce(|| 0.0, f32::max);
         // Cells grow with giants, which bounds the rows that a query spans.
         self.cells_per_metre = (CELL * (self.largest_radius / CELL.y).max(1.0)).recip();
 
@@ -133,4 +134,46 @@ fn shorten(run: Range<usize>, own_slot: usize) -> Range<usize> {
     let middle = if run.contains(&own_slot) { own_slot } else { run.start.midpoint(run.end) };
     let start = middle.saturating_sub(LONGEST_RUN / 2).clamp(run.start, run.end - LONGEST_RUN);
     start..start + LONGEST_RUN
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::crowd::avoid::tests::motley;
+
+    fn slots_in(grid: &Grid, low: Vec2, high: Vec2, own_slot: usize) -> Vec<usize> {
+        let mut slots = Vec::new();
+        grid.for_each_run(low, high, own_slot, |run| slots.extend(run));
+        slots
+    }
+
+    #[test]
+    fn runs_hold_each_agent_in_the_box_once() {
+        for side in [100.0, 400.0, 1e6] {
+            let agents = motley(2000, side, 9);
+            let mut grid = Grid::default();
+            grid.sort(&agents);
+            assert_eq!(grid.starts.len(), FEWEST_BUCKETS + 1);
+            for center in agents.iter().take(50).map(|agent| agent.position) {
+                let mut visits = vec![0; agents.len()];
+                for slot in slots_in(&grid, center - 40.0, center + 40.0, 0) {
+                    visits[grid.order()[slot] as usize] += 1;
+                }
+                for (agent, visits) in agents.iter().zip(visits) {
+                    let inside = (agent.position - center).abs().max_element() < 40.0;
+                    assert!(visits == 1 || (visits == 0 && !inside));
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn a_heap_is_cut_to_the_slots_around_the_agent() {
+        let mut grid = Grid::default();
+        grid.sort(&vec![Agent::default(); 100_000]);
+        for own_slot in [0, 50_000, 99_999] {
+            let slots = slots_in(&grid, Vec2::NEG_ONE, Vec2::ONE, own_slot);
+            assert!(slots.len() == LONGEST_RUN && slots.contains(&own_slot));
+        }
+    }
 }

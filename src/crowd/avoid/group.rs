@@ -35,7 +35,8 @@ impl<S: Simd> Group<S> {
             radius: f32x8::from_fn(simd, |lane| agents[lane].radius),
             max_speed,
             max_acceleration: f32x8::from_fn(simd, |lane| agents[lane].max_acceleration),
-            walks: max_speed.simd_gt(0.0) & (preferred_velocity.x.simd_ne(0.0) | preferred_velocity.z.simd_ne(0.0)),
+            walks: max_speed.simd_gt(0.0)
+                & (preferred_velocity.x.simd_ne(0.0) | preferred_velocity.z.simd_ne(0.0)),
         }
     }
 }

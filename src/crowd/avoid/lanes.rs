@@ -23,7 +23,10 @@ impl<S: Simd> Vec2x8<S> {
 
     #[inline(always)]
     pub fn from_fn(simd: S, vector: impl Fn(usize) -> Vec2) -> Self {
-        Self { x: f32x8::from_fn(simd, |lane| vector(lane).x), z: f32x8::from_fn(simd, |lane| vector(lane).y) }
+        Self {
+            x: f32x8::from_fn(simd, |lane| vector(lane).x),
+            z: f32x8::from_fn(simd, |lane| vector(lane).y),
+        }
     }
 
     #[inline(always)]

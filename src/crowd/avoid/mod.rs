@@ -1,12 +1,12 @@
 //! Local avoidance: each agent anticipates its closest approach to its neighbours and steps aside in good time.
 //!
-//! Agents react to the time left before a collision and not to distance, after Karamouzas, Skinner and Guy,
-//! "Universal Power Law Governing Pedestrian Interactions" (2014). Their force is singular at grazing contact, so a
-//! bounded one with the same inverse-square urgency stands in for it. What overlap remains is projected out as in
-//! Weiss, Litteneker, Jiang and Terzopoulos, "Position-Based Multi-Agent Dynamics for Real-Time Crowd Simulation" (2017).
+//! Agents react to the time left before a collision rather than to distance, after Karamouzas, Skinner and Guy,
+//! "Universal Power Law Governing Pedestrian Interactions" (2014). That force is singular at grazing contact, so
+//! a bounded one stands in for it. What overlap remains is projected out, after Weiss, Litteneker, Jiang and
+//! Terzopoulos, "Position-Based Multi-Agent Dynamics for Real-Time Crowd Simulation" (2017).
 //!
-//! Agents are sorted into a grid, and eight that lie side by side meet their common neighbours together, one in each
-//! SIMD lane. Every agent reads only the state before the step, in an order that the input fixes, so threads change nothing.
+//! Agents are sorted into a grid, and eight that lie side by side meet their neighbours together, one in each SIMD
+//! lane. They read only the state before the step, in an order that the input fixes, so threads change nothing.
 
 mod encounter;
 mod grid;
@@ -14,6 +14,8 @@ mod group;
 mod lanes;
 mod motion;
 mod neighbours;
+#[cfg(test)]
+mod plain;
 #[cfg(test)]
 mod tests;
 
@@ -32,7 +34,7 @@ use neighbours::Neighbours;
 /// Agents in one rayon task.
 const TASK: usize = 1024;
 
-/// A disc on the ground, as (x, z), in metres and seconds.
+/// A disc on the ground, as (x, z), in metres and seconds. Every value is finite, and the scalars are not negative.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Agent {
     pub position: Vec2,
@@ -55,8 +57,9 @@ impl Agent {
 #[derive(Default)]
 pub struct Avoidance {
     grid: Grid,
-    /// The agents as they were before the step, in the grid's order, as is all that follows.
+    /// The agents before the step, by slot.
     sorted: Vec<Agent>,
+    /// Their state after it, by slot.
     motions: Vec<Motion>,
 }
 
@@ -68,7 +71,11 @@ impl Avoidance {
         }
         let Self { grid, sorted, motions } = self;
         grid.sort(agents);
-        grid.order().par_iter().with_min_len(TASK).map(|&index| agents[index as usize]).collect_into_vec(sorted);
+        grid.order()
+            .par_iter()
+            .with_min_len(TASK)
+            .map(|&index| agents[index as usize])
+            .collect_into_vec(sorted);
 
         let level = Level::new();
         motions.resize(agents.len(), Motion::default());
@@ -84,7 +91,14 @@ impl Avoidance {
 
 /// Fills `motions` for the agents from `first_slot` on.
 #[simd]
-fn steer<S: Simd>(simd: S, sorted: &[Agent], grid: &Grid, first_slot: usize, seconds: f32, motions: &mut [Motion]) {
+fn steer<S: Simd>(
+    simd: S,
+    sorted: &[Agent],
+    grid: &Grid,
+    first_slot: usize,
+    seconds: f32,
+    motions: &mut [Motion],
+) {
     let end = first_slot + motions.len();
     let mut neighbours = Neighbours::new();
     let mut slot = first_slot;
@@ -92,10 +106,8 @@ fn steer<S: Simd>(simd: S, sorted: &[Agent], grid: &Grid, first_slot: usize, sec
         let slots = slot..slot + grid.count_side_by_side(&sorted[slot..end.min(slot + LANES)]);
         let group = Group::load(simd, sorted, slots.clone());
         let view = View::of(simd, &group);
-        let mut influence = Influence::none(simd);
-        for &other in neighbours.find(simd, grid, sorted, &group, &view) {
-            influence.add(simd, &group, &view, &sorted[other as usize], other as usize);
-        }
+        let others = neighbours.find(simd, grid, sorted, &group, &view);
+        let influence = Influence::of(simd, &group, &view, sorted, others);
         let motions = &mut motions[slots.start - first_slot..slots.end - first_slot];
         motion::advance(simd, &group, &influence, seconds, motions);
         slot = slots.end;

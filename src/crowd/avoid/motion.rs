@@ -11,7 +11,7 @@ use super::lanes::{TINY, Vec2x8, ramp};
 /// The rate, in 1/s, at which the velocity returns to the preferred one.
 const RESOLVE: f32 = 3.0;
 /// Below this part of its preferred speed an agent begins to count as stalled.
-const STALL: f32 = 0.6;
+const STALL: f32 = 0.55;
 /// How readily a stalled agent gives up its course when obstructed.
 const YIELD: f32 = 1.2;
 /// The part of its preferred speed at which a blocked agent sets off to the right.
@@ -33,7 +33,13 @@ pub struct Motion {
 
 /// Fills one of `motions` for each agent in the group.
 #[simd]
-pub fn advance<S: Simd>(simd: S, group: &Group<S>, influence: &Influence<S>, seconds: f32, motions: &mut [Motion]) {
+pub fn advance<S: Simd>(
+    simd: S,
+    group: &Group<S>,
+    influence: &Influence<S>,
+    seconds: f32,
+    motions: &mut [Motion],
+) {
     let zero = Vec2x8::splat(simd, Vec2::ZERO);
     let pull = (wish(simd, group, influence) - group.velocity) * RESOLVE;
     let acceleration = pull + influence.brake + Vec2x8::select(group.walks, influence.dodge, zero);

@@ -24,22 +24,35 @@ impl Neighbours {
 
     /// The slots of all that have an influence on anyone in the group.
     #[simd]
-    pub fn find<S: Simd>(&mut self, simd: S, grid: &Grid, sorted: &[Agent], group: &Group<S>, view: &View<S>) -> &[u32] {
+    pub fn find<S: Simd>(
+        &mut self,
+        simd: S,
+        grid: &Grid,
+        sorted: &[Agent],
+        group: &Group<S>,
+        view: &View<S>,
+    ) -> &[u32] {
         let (center, reach) = (view.center, view.radius + grid.largest_radius());
         let low = Vec2::new((center.x - reach).reduce_min(), (center.z - reach).reduce_min());
         let high = Vec2::new((center.x + reach).reduce_max(), (center.z + reach).reduce_max());
 
         let mut count = 0;
-        grid.for_each_run(low, high, group.slot[0] as usize, #[inline(always)] |run| {
-            if count + run.len() > CAPACITY {
-                return;
-            }
-            for (slot, other) in (run.start as u32..).zip(&sorted[run]) {
-                // No branch, since it could not be predicted.
-                self.slots[count] = slot;
-                count += usize::from(matters(simd, group, view, other, slot));
-            }
-        });
+        grid.for_each_run(
+            low,
+            high,
+            group.slot[0] as usize,
+            #[inline(always)]
+            |run| {
+                if count + run.len() > CAPACITY {
+                    return;
+                }
+                for (slot, other) in (run.start as u32..).zip(&sorted[run]) {
+                    // No branch, since it could not be predicted.
+                    self.slots[count] = slot;
+                    count += usize::from(matters(simd, group, view, other, slot));
+                }
+            },
+        );
         &self.slots[..count]
     }
 }
@@ -52,7 +65,7 @@ fn matters<S: Simd>(simd: S, group: &Group<S>, view: &View<S>, other: &Agent, ot
     let in_view = (position - view.center).length_squared().simd_lt(sight * sight);
 
     let offset = position - group.position;
-    let closing = group.velocity - Vec2x8::splat(simd, other.velocity);
+    let closing = view.intent - Vec2x8::splat(simd, other.velocity);
     let clear = group.radius + CLEARANCE + other.radius;
     let tangent_squared = offset.length_squared() - clear * clear;
     let (approach, speed_squared) = (offset.dot(closing).max(0.0), closing.length_squared());

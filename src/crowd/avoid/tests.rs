@@ -1,0 +1,257 @@
+use std::f32::consts::TAU;
+
+use glam::{Vec2, vec2};
+
+use super::{Agent, Avoidance};
+
+const FRAME: f32 = 1.0 / 60.0;
+const LONGEST_STEP: f32 = 0.1;
+
+struct Random(u64);
+
+impl Random {
+    fn unit(&mut self) -> f32 {
+        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        (self.0 >> 40) as f32 / (1 << 24) as f32
+    }
+
+    fn in_square(&mut self, side: f32) -> Vec2 {
+        (vec2(self.unit(), self.unit()) - 0.5) * side
+    }
+}
+
+/// Agents of every size and speed, some standing and some immovable, strewn over a square with overlaps.
+pub fn motley(count: usize, side: f32, seed: u64) -> Vec<Agent> {
+    let mut random = Random(seed);
+    let agent = |index| {
+        let speed = if index % 7 == 0 { 0.0 } else { 0.3 + 5.7 * random.unit().powi(3) };
+        let wish = if index % 5 == 0 { 0.0 } else { speed };
+        Agent {
+            position: random.in_square(side),
+            velocity: random.in_square(2.0 * speed),
+            preferred_velocity: Vec2::from_angle(TAU * random.unit()) * wish,
+            radius: 0.1 + 1.9 * random.unit().powi(6),
+            max_speed: 1.5 * speed,
+            max_acceleration: 2.0 + 6.0 * random.unit(),
+        }
+    };
+    (0..count).map(agent).collect()
+}
+
+fn person(position: Vec2) -> Agent {
+    Agent { position, radius: 0.3, max_speed: 1.95, max_acceleration: 6.0, ..Agent::default() }
+}
+
+/// Agents that walk to their goals at two thirds of their top speed, and stand there.
+#[derive(Default)]
+struct Walk {
+    agents: Vec<Agent>,
+    goals: Vec<Vec2>,
+    avoidance: Avoidance,
+}
+
+impl Walk {
+    fn add(&mut self, agent: Agent, goal: Vec2) {
+        self.agents.push(agent);
+        self.goals.push(goal);
+    }
+
+    fn add_block(&mut self, count: usize, spacing: f32, center: Vec2, by: Vec2) {
+        let side = (count as f32).sqrt().ceil() as usize;
+        for index in 0..count {
+            let cell = vec2((index % side) as f32, (index / side) as f32) - (side - 1) as f32 / 2.0;
+            let start = center + cell * spacing;
+            self.add(person(start), start + by);
+        }
+    }
+
+    /// Calls `watch` with the agents before and after each step.
+    fn run(&mut self, seconds: f32, step: f32, mut watch: impl FnMut(&[Agent], &[Agent])) {
+        for _ in 0..(seconds / step).round() as usize {
+            for (agent, goal) in self.agents.iter_mut().zip(&self.goals) {
+                let way = *goal - agent.position;
+                let speed = if way.length() < 0.5 { 0.0 } else { agent.max_speed / 1.5 };
+                agent.preferred_velocity = way.normalize_or_zero() * speed;
+            }
+            let before = self.agents.clone();
+            self.avoidance.step(&mut self.agents, step);
+            watch(&before, &self.agents);
+        }
+    }
+
+    fn all_arrived(&self) -> bool {
+        self.agents.iter().zip(&self.goals).all(|(agent, goal)| agent.position.distance(*goal) < 1.0)
+    }
+}
+
+/// The smallest distance between two agents as a part of their touching distance, or 1 if none touch.
+fn tightest(agents: &[Agent]) -> f32 {
+    let mut by_x = agents.to_vec();
+    by_x.sort_unstable_by(|a, b| a.position.x.total_cmp(&b.position.x));
+    let widest = 2.0 * agents.iter().map(|agent| agent.radius).fold(0.0, f32::max);
+    let mut tightest = 1.0_f32;
+    for (index, a) in by_x.iter().enumerate() {
+        for b in by_x[index + 1..].iter().take_while(|b| b.position.x - a.position.x < widest) {
+            tightest = tightest.min(a.position.distance(b.position) / (a.radius + b.radius));
+        }
+    }
+    tightest
+}
+
+fn assert_passes_freely(mut walk: Walk, seconds: f32, step: f32, metres: f32) {
+    let starts = walk.agents.clone();
+    walk.run(seconds, step, |_, agents| assert!(tightest(agents) > 0.9));
+    for (agent, start) in walk.agents.iter().zip(starts) {
+        assert!(agent.position.distance(start.position) > metres, "held up at {}", agent.position);
+    }
+}
+
+#[test]
+fn a_head_on_pair_keeps_right_without_touching_or_wobbling() {
+    for step in [FRAME, LONGEST_STEP] {
+        for (radius, speed) in [(0.3, 1.3), (0.1, 0.3), (0.3, 6.0), (2.0, 6.0), (2.0, 0.5)] {
+            let start = Vec2::Y * (radius + 4.0 * speed);
+            let mut walk = Walk::default();
+            for start in [-start, start] {
+                walk.add(Agent { radius, max_speed: 1.5 * speed, ..person(start) }, -2.0 * start);
+            }
+            let (mut passed, mut reversals) = (false, 0);
+            walk.run(6.0 + 3.0 * radius / speed, step, |before, after| {
+                assert_eq!(tightest(after), 1.0, "radius {radius} at {speed} m/s");
+                // Facing +Z, the right hand is at -X.
+                assert!(passed || after[0].position.x <= 0.0);
+                reversals += usize::from(!passed && before[0].velocity.x * after[0].velocity.x < 0.0);
+                passed |= after[0].position.y > 0.0;
+            });
+            assert!(passed && reversals <= 1, "radius {radius} at {speed} m/s: {reversals} reversals");
+        }
+    }
+}
+
+#[test]
+fn an_antipodal_circle_does_not_deadlock() {
+    for step in [FRAME, LONGEST_STEP] {
+        for count in [3, 4, 8, 32] {
+            let mut walk = Walk::default();
+            for index in 0..count {
+                let start = Vec2::from_angle(TAU * index as f32 / count as f32) * 8.0;
+                walk.add(person(start), -start);
+            }
+            walk.run(22.0, step, |_, _| {});
+            assert!(walk.all_arrived(), "{count} agents in steps of {step} s");
+        }
+    }
+}
+
+#[test]
+fn aligned_blocks_walk_through_each_other() {
+    for step in [FRAME, LONGEST_STEP] {
+        let mut walk = Walk::default();
+        walk.add_block(144, 1.6, vec2(-12.0, 0.0), vec2(60.0, 0.0));
+        walk.add_block(144, 1.6, vec2(12.0, 0.0), vec2(-60.0, 0.0));
+        assert_passes_freely(walk, 20.0, step, 24.0);
+    }
+}
+
+#[test]
+fn interleaved_blocks_flow_against_each_other() {
+    let mut walk = Walk::default();
+    walk.add_block(200, 2.0, Vec2::ZERO, vec2(100.0, 0.0));
+    walk.add_block(200, 2.0, vec2(1.0, 0.3), vec2(-100.0, 0.0));
+    assert_passes_freely(walk, 10.0, FRAME, 11.0);
+}
+
+#[test]
+fn a_walker_goes_round_a_row_that_stands_still() {
+    for max_speed in [0.0, 1.95] {
+        let mut walk = Walk::default();
+        walk.add(person(vec2(-5.0, 0.35)), vec2(5.0, 0.35));
+        for index in -3..=3 {
+            let position = vec2(0.0, 0.7 * index as f32);
+            walk.add(Agent { max_speed, ..person(position) }, position);
+        }
+        walk.run(20.0, FRAME, |_, agents| assert!(tightest(agents) > 0.95));
+        assert!(walk.all_arrived());
+        for (agent, start) in walk.agents.iter().zip(&walk.goals).skip(1) {
+            assert!(agent.position.distance(*start) <= 0.02 * max_speed);
+        }
+    }
+}
+
+#[test]
+fn one_that_stops_comes_to_rest_exactly() {
+    let mut walk = Walk::default();
+    walk.add(person(Vec2::ZERO), vec2(3.0, 1.0));
+    walk.run(5.0, FRAME, |_, _| {});
+    assert!(walk.all_arrived());
+    walk.run(1.0, FRAME, |before, after| {
+        assert_eq!((after[0].position, after[0].velocity), (before[0].position, Vec2::ZERO));
+    });
+}
+
+#[test]
+fn speed_and_acceleration_stay_within_their_limits() {
+    for step in [0.001, FRAME, LONGEST_STEP] {
+        let mut agents = motley(400, 25.0, 4);
+        let mut avoidance = Avoidance::default();
+        for _ in 0..60 {
+            let before = agents.clone();
+            avoidance.step(&mut agents, step);
+            for (old, new) in before.iter().zip(&agents) {
+                let rounding = 1e-5;
+                assert!(new.position.distance(old.position) <= old.max_speed * step + rounding);
+                assert!(new.velocity.distance(old.velocity) <= old.max_acceleration * step + rounding);
+                assert!(old.max_speed > 0.0 || new.position == old.position);
+            }
+        }
+    }
+}
+
+#[test]
+fn agents_on_one_spot_spread_out_and_settle() {
+    for (count, step) in [(2, FRAME), (100, FRAME), (100, LONGEST_STEP), (1000, LONGEST_STEP)] {
+        let mut agents = vec![person(vec2(5.0, -3.0)); count];
+        let mut avoidance = Avoidance::default();
+        for _ in 0..400 {
+            avoidance.step(&mut agents, step);
+        }
+        assert!(tightest(&agents) > 0.95, "{count} agents in steps of {step} s");
+        assert!(agents.iter().all(|agent| agent.velocity == Vec2::ZERO));
+    }
+}
+
+#[test]
+fn thread_count_and_earlier_steps_change_no_bit() {
+    let run = |threads, avoidance: &mut Avoidance| {
+        let mut agents = motley(5000, 100.0, 5);
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| (0..10).for_each(|_| avoidance.step(&mut agents, FRAME)));
+        let bits = |agent: &Agent| [agent.position, agent.velocity].map(|v| v.to_array().map(f32::to_bits));
+        agents.iter().map(bits).collect::<Vec<_>>()
+    };
+    let mut used = Avoidance::default();
+    used.step(&mut motley(9000, 300.0, 6), FRAME);
+    used.step(&mut [], FRAME);
+    assert!(run(1, &mut Avoidance::default()) == run(5, &mut used));
+}
+
+#[test]
+fn pairs_kilometres_apart_each_avoid_their_own() {
+    let mut random = Random(7);
+    let mut walk = Walk::default();
+    for _ in 0..50 {
+        let (center, reach) = (random.in_square(20_000.0), Vec2::from_angle(TAU * random.unit()) * 4.0);
+        walk.add(person(center - reach), center + reach);
+        walk.add(person(center + reach), center - reach);
+    }
+    walk.run(9.0, FRAME, |_, agents| assert_eq!(tightest(agents), 1.0));
+    assert!(walk.all_arrived());
+}
+
+#[test]
+fn a_step_of_no_time_changes_nothing() {
+    let mut agents = motley(50, 5.0, 8);
+    let before = format!("{agents:?}");
+    Avoidance::default().step(&mut agents, 0.0);
+    assert_eq!(format!("{agents:?}"), before);
+}

@@ -1,0 +1,124 @@
+//! The influences computed the obvious way, one pair at a time over all pairs, to test the grid and the SIMD against.
+
+use fearless_simd::{Level, Simd, dispatch, prelude::*};
+use glam::Vec2;
+
+use super::Agent;
+use super::encounter::*;
+use super::grid::Grid;
+use super::group::Group;
+use super::lanes::LANES;
+use super::neighbours::Neighbours;
+use super::tests::motley;
+
+#[derive(Debug, Default)]
+struct Plain {
+    dodge: Vec2,
+    brake: Vec2,
+    stiffness: f32,
+    obstruction: f32,
+    separation: Vec2,
+    coincides: bool,
+}
+
+fn all_pairs(agents: &[Agent], own: usize) -> Plain {
+    let ramp = |value: f32| value.clamp(0.0, 1.0);
+    let agent = agents[own];
+    let intent = agent.velocity.lerp(agent.preferred_velocity, INTENT);
+    let look = (intent * SIGHT_SECONDS).clamp_length_max(LONGEST_SIGHT) / 2.0;
+    let mut sum = Plain::default();
+    for other in agents[..own].iter().chain(&agents[own + 1..]) {
+        let offset = other.position - agent.position;
+        let Some(toward) = offset.try_normalize() else {
+            sum.coincides = true;
+            continue;
+        };
+        let touching = agent.radius + other.radius;
+        let gap = offset.length() - touching;
+        let sight = look.length() + touching + SIGHT_BEHIND;
+        let attention = ramp(3.0 - 3.0 * (offset.distance(look) / sight).powi(2));
+        let weight = attention * if other.walks() { 0.5 } else { 1.0 };
+
+        let closeness = (1.0 - gap / CLEARANCE).max(0.0);
+        let mut danger = closeness;
+        let closing = intent - other.velocity;
+        if offset.dot(closing) > 0.0 {
+            let seconds = offset.dot(closing) / closing.length_squared();
+            let right = closing.normalize().perp();
+            let away = if offset.dot(right) < KEEP_RIGHT { right } else { -right };
+            let shortfall = touching + CLEARANCE + offset.dot(away);
+            let tangent_squared = offset.length_squared() - (touching + CLEARANCE).powi(2);
+            let nearness = 1.0 - tangent_squared / (closing * HORIZON_SECONDS).length_squared();
+            let fade = ramp(3.0 * nearness.min(seconds * closing.length()));
+            if shortfall > 0.0 {
+                let rate = weight * fade * (EARLY_DODGE + LATE_DODGE / (seconds + REACTION_SECONDS));
+                sum.dodge += away * rate * shortfall / (seconds + REACTION_SECONDS);
+                sum.stiffness += rate;
+                danger = danger.max(fade * shortfall / CLEARANCE);
+            }
+        }
+
+        let room = if agent.walks() { gap - STANDOFF } else { gap };
+        let excess = (agent.velocity - other.velocity).dot(toward) - room / HEADWAY_SECONDS;
+        if excess > 0.0 {
+            let rate = weight * ramp(danger) * BRAKE_RATE;
+            sum.brake -= toward * rate * excess;
+            sum.stiffness += rate;
+        }
+        sum.obstruction += agent.preferred_velocity.dot(toward).max(0.0) * closeness;
+        sum.separation += toward * gap.min(0.0) * if other.max_speed > 0.0 { 0.5 } else { 1.0 };
+    }
+    sum
+}
+
+fn compare<S: Simd>(simd: S, agents: &[Agent]) {
+    let mut grid = Grid::default();
+    grid.sort(agents);
+    let sorted: Vec<Agent> = grid.order().iter().map(|&index| agents[index as usize]).collect();
+    let (mut slot, mut dodging, mut braking) = (0, 0, 0);
+    while slot < sorted.len() {
+        let count = grid.count_side_by_side(&sorted[slot..sorted.len().min(slot + LANES)]);
+        let group = Group::load(simd, &sorted, slot..slot + count);
+        let view = View::of(simd, &group);
+        let others = Neighbours::new().find(simd, &grid, &sorted, &group, &view).to_vec();
+        let fast = Influence::of(simd, &group, &view, &sorted, &others);
+        for lane in 0..count {
+            let plain = all_pairs(&sorted, slot + lane);
+            for (what, fast, plain) in [
+                ("dodge", fast.dodge.lane(lane), plain.dodge),
+                ("brake", fast.brake.lane(lane), plain.brake),
+                ("separation", fast.separation.lane(lane), plain.separation),
+                ("stiffness", Vec2::splat(fast.stiffness[lane]), Vec2::splat(plain.stiffness)),
+                ("obstruction", Vec2::splat(fast.obstruction[lane]), Vec2::splat(plain.obstruction)),
+            ] {
+                assert!(
+                    fast.distance(plain) < 1e-3 * (1.0 + plain.length()),
+                    "{what}: {fast} is not {plain}"
+                );
+            }
+            assert_eq!(fast.coincides.test(lane), plain.coincides);
+            dodging += usize::from(plain.dodge != Vec2::ZERO);
+            braking += usize::from(plain.brake != Vec2::ZERO);
+        }
+        slot += count;
+    }
+    assert!(dodging.min(braking) > agents.len() / 10, "too few encounters to tell: {dodging}, {braking}");
+}
+
+#[test]
+fn grid_and_simd_find_the_same_influences_as_all_pairs() {
+    // Sparse enough for rows to share buckets, and across the origin, where they wrap around the table.
+    let mut agents = motley(500, 35.0, 1);
+    agents.extend(motley(300, 200.0, 2));
+    agents.extend_from_within(..20);
+    for level in [Level::new(), Level::baseline()] {
+        dispatch!(level, simd => compare(simd, &agents));
+    }
+}
+
+#[test]
+fn a_giant_is_seen_from_its_rim() {
+    let mut agents = motley(300, 50.0, 3);
+    agents[0] = Agent { radius: 12.0, ..Agent::default() };
+    dispatch!(Level::new(), simd => compare(simd, &agents));
+}
