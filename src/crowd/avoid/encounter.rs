@@ -1,4 +1,6 @@
-//! What one neighbour asks of each agent in a group. Every term fades to zero at the edge of its range, so that motion is smooth.
+//! What one neighbour asks of each agent in a group.
+//!
+//! Every term fades to zero at the edge of its range, so that motion is smooth.
 
 use fearless_simd::{f32x8, mask32x8, prelude::*};
 use fearless_simd_macros::simd;
@@ -7,7 +9,7 @@ use super::Agent;
 use super::group::Group;
 use super::lanes::{TINY, Vec2x8, ramp};
 
-/// How far from its velocity to its preferred one an agent plans ahead. So one that is held up still looks for a way.
+/// Agents plan with a velocity this much of the way to the preferred one, so one held up still looks for a way.
 pub const INTENT: f32 = 0.3;
 /// The gap, in metres, at which an agent notices someone behind it.
 pub const SIGHT_BEHIND: f32 = 0.5;
@@ -23,7 +25,7 @@ pub const CLEARANCE: f32 = 0.2;
 pub const KEEP_RIGHT: f32 = 0.08;
 /// Added to the time until the closest approach, which bounds the urgency.
 pub const REACTION_SECONDS: f32 = 0.25;
-/// The dodge is `shortfall * (EARLY_DODGE / t + LATE_DODGE / t²)`. The first term outweighs the pull back on course.
+/// The dodge is `shortfall * (EARLY_DODGE / t + LATE_DODGE / t²)`, with `t` the time until the closest approach.
 pub const EARLY_DODGE: f32 = 3.0;
 pub const LATE_DODGE: f32 = 6.0;
 /// An agent on a collision course brakes so as not to close the gap within this time.

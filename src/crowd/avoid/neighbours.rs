@@ -10,7 +10,7 @@ use super::grid::{Grid, LONGEST_RUN};
 use super::group::Group;
 use super::lanes::Vec2x8;
 
-/// The search ends when another run might not fit. Only a heap of agents on one spot gets that far.
+/// A run that might not fit is skipped. Only a heap of agents on one spot gets that far.
 const CAPACITY: usize = 4 * LONGEST_RUN;
 
 pub struct Neighbours {

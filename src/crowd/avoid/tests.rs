@@ -156,8 +156,8 @@ fn aligned_blocks_walk_through_each_other() {
 #[test]
 fn interleaved_blocks_flow_against_each_other() {
     let mut walk = Walk::default();
-    walk.add_block(200, 2.0, Vec2::ZERO, vec2(100.0, 0.0));
-    walk.add_block(200, 2.0, vec2(1.0, 0.3), vec2(-100.0, 0.0));
+    walk.add_block(1000, 2.0, Vec2::ZERO, vec2(100.0, 0.0));
+    walk.add_block(1000, 2.0, vec2(1.0, 0.3), vec2(-100.0, 0.0));
     assert_passes_freely(walk, 10.0, FRAME, 11.0);
 }
 
