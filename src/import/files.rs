@@ -102,3 +102,48 @@ fn entry_in_any_case(folder: &Path, name: &str) -> Option<PathBuf> {
     let matching = entries.filter(|entry| entry.to_string_lossy().to_lowercase() == wanted);
     matching.min().map(|entry| folder.join(entry))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn references_are_found_however_they_were_written() {
+        let folder = tempfile::tempdir().unwrap();
+        fs::create_dir(folder.path().join("maps")).unwrap();
+        for name in ["my skin.png", "100%25.png", "maps/Лицо.png"] {
+            fs::write(folder.path().join(name), name).unwrap();
+        }
+        for (reference, name) in [
+            ("my skin.png", "my skin.png"),
+            ("./my%20skin.png", "my skin.png"),
+            ("MY SKIN.PNG", "my skin.png"),
+            ("C:\\Users\\artist\\my skin.png", "my skin.png"),
+            ("file:///C:/Users/artist/my%20skin.png", "my skin.png"),
+            ("\\\\studio\\share\\my skin.png", "my skin.png"),
+            ("100%25.png", "100%25.png"),
+            ("maps\\%D0%9B%D0%B8%D1%86%D0%BE.png", "maps/Лицо.png"),
+            ("/home/artist/Maps/лицо.png", "maps/Лицо.png"),
+        ] {
+            let mut model = Model::default();
+            for _ in 0..2 {
+                let bytes = read_beside(&folder.path().join("model.gltf"), reference, &mut model).unwrap();
+                assert_eq!((&bytes[..], model.dependencies.len()), (name.as_bytes(), 1), "{reference}");
+            }
+        }
+    }
+
+    #[test]
+    fn only_regular_files_within_the_limit_are_read() {
+        let folder = tempfile::tempdir().unwrap();
+        let cause = |path: &Path| read(path).unwrap_err().to_string();
+        let path = folder.path().join("large.glb");
+        assert_eq!(cause(&path), "there is no such file");
+        assert_eq!(cause(folder.path()), "this is a folder, not a file");
+        File::create(&path).unwrap().set_len(FILE_BYTES.most + 1).unwrap();
+        assert_eq!(cause(&path), "1073741825 bytes in a file; the limit is 1073741824");
+        if cfg!(unix) {
+            assert!(cause(Path::new("/dev/null")).ends_with("not a regular file"));
+        }
+    }
+}

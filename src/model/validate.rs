@@ -1,5 +1,8 @@
 //! The one check of a [`Model`]. What passes it can be indexed and evaluated without further care.
 
+#[cfg(test)]
+mod tests;
+
 use std::fmt;
 
 use glam::{Vec3, Vec4};

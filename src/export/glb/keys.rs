@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use crate::model::{Clip, Interpolation, Node, Property, Track};
 
 /// Straight pieces for each span of a spline that has to be cut.
-const SPLINE_PIECES: usize = 64;
+const SPLINE_PIECES: usize = 256;
 
 /// `first_node` is held still by a clip that has no track of its own.
 pub fn conform(clip: &mut Clip, first_node: &Node) {

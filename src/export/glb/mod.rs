@@ -7,6 +7,8 @@ mod keys;
 mod materials;
 mod meshes;
 mod opacity;
+#[cfg(test)]
+mod tests;
 
 use glam::{Mat4, Quat, Vec3};
 use serde_json::{Value, json};

@@ -92,7 +92,8 @@ struct Asset {
 impl Document {
     pub fn parse(bytes: &[u8]) -> Result<Self, Fault> {
         let not_gltf = || Fault::new("this is not glTF: it has no GLB header and no JSON with an \"asset\"");
-        if !bytes.iter().take(4096).any(|&byte| byte == b'{') {
+        // Byte order marks and the zeros of UTF-16 may come before the opening brace.
+        if bytes.iter().find(|byte| byte.is_ascii_graphic()) != Some(&b'{') {
             return Err(not_gltf());
         }
         let text = text::decode(bytes)?;

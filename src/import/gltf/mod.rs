@@ -13,6 +13,8 @@ mod materials;
 mod meshes;
 mod meshopt;
 mod nodes;
+#[cfg(test)]
+mod tests;
 mod textures;
 
 use std::path::Path;

@@ -1,5 +1,11 @@
 //! Image files into RGBA pixels.
 
+mod dds;
+mod ktx;
+#[cfg(test)]
+mod tests;
+mod texels;
+
 use std::io::Cursor;
 
 use image::{ImageFormat, ImageReader};
@@ -42,24 +48,46 @@ pub fn check_limits(name: &str, bytes: &[u8], earlier_pixels: u64) -> Result<u64
 pub fn decode(name: &str, bytes: &[u8]) -> Result<Image, Fault> {
     let [width, height] = size(bytes)?;
     IMAGE_SIDE.check(width.max(height))?;
-    let rgba = reader(bytes).decode()?.into_rgba8().into_raw();
-    if rgba.is_empty() || rgba.len() != width as usize * height as usize * 4 {
-        return Err(Fault::new(format_args!("{} bytes of pixels for {width} x {height}", rgba.len())));
+    let size = [width as usize, height as usize];
+    let pixels = match bytes {
+        _ if size.contains(&0) => return Err(Fault::new("it has no pixels")),
+        _ if bytes.starts_with(dds::SIGNATURE) => dds::decode(bytes, size)?,
+        _ if bytes.starts_with(ktx::SIGNATURE) => ktx::decode(bytes, size)?,
+        _ => into_pixels(reader(bytes)?.decode()?.into_rgba8().into_raw()),
+    };
+    if pixels.len() != size[0] * size[1] {
+        return Err(Fault::new(format_args!("it has {} pixels for {width} x {height}", pixels.len())));
     }
-    Ok(Image { name: name.to_owned(), width, height, pixels: rgba.as_chunks().0.to_vec() })
+    Ok(Image { name: name.to_owned(), width, height, pixels })
 }
 
 /// Width and height, from the header alone.
 fn size(bytes: &[u8]) -> Result<[u32; 2], Fault> {
-    Ok(reader(bytes).into_dimensions()?.into())
+    match bytes {
+        _ if bytes.starts_with(dds::SIGNATURE) => dds::size(bytes),
+        _ if bytes.starts_with(ktx::SIGNATURE) => ktx::size(bytes),
+        // The decoder gives no size for a PNG that is too large to address.
+        [0x89, b'P', b'N', b'G', rest @ ..] if rest.len() >= 20 && &rest[8..12] == b"IHDR" => {
+            Ok([3, 4].map(|word| u32::from_be_bytes(rest.as_chunks().0[word])))
+        }
+        _ => Ok(reader(bytes)?.into_dimensions()?.into()),
+    }
 }
 
-fn reader(bytes: &[u8]) -> ImageReader<Cursor<&[u8]>> {
-    // TGA alone has no signature.
-    let format = image::guess_format(bytes).unwrap_or(ImageFormat::Tga);
+fn into_pixels(rgba: Vec<u8>) -> Vec<[u8; 4]> {
+    bytemuck::try_cast_vec(rgba).unwrap_or_else(|(_, rgba)| rgba.as_chunks().0.to_vec())
+}
+
+fn reader(bytes: &[u8]) -> Result<ImageReader<Cursor<&[u8]>>, Fault> {
+    let format = match (image::guess_format(bytes), bytes) {
+        // TGA has no signature, only a kind of palette and of image. One kind looks like an icon.
+        (Err(_) | Ok(ImageFormat::Ico), [_, 0 | 1, 1..=3 | 9..=11, ..]) => ImageFormat::Tga,
+        (Ok(format), _) if format.reading_enabled() => format,
+        _ => return Err(Fault::new("it is not PNG, JPEG, WebP, BMP, TGA, DDS or KTX2")),
+    };
     let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
     let mut limits = image::Limits::default();
     limits.max_alloc = Some(IMAGE_SIDE.most * IMAGE_SIDE.most * 8);
     reader.limits(limits);
-    reader
+    Ok(reader)
 }
