@@ -70,7 +70,7 @@ fn files() -> Vec<(&'static str, Vec<u8>, usize, u8)> {
         ("TGA", encode(sample(), ImageFormat::Tga), 4, 0),
         ("DDS BGRA", dds([6, 7], [0x41, 0, 32, 0xFF_0000, 0xFF00, 0xFF, 0xFF00_0000], &bgra), 4, 0),
         ("DDS BC1", dds([6, 7], four_cc(b"DXT1"), &blocks(BC1)), 3, 8),
-        ("DDS BC2", dds([6, 7], four_cc(b"DXT3"), &blocks(BC2)), 4, 8),
+        ("DDS BC2", dds([6, 7], four_cc(b"DXT3"), &blocks(BC2)), 4, 255 / 15),
         ("DDS BC3", dds([6, 7], four_cc(b"DXT5"), &blocks(BC3)), 4, 8),
         ("DDS BC4", dds([6, 7], four_cc(b"ATI1"), &blocks(BC4)), 1, 1),
         ("DDS BC5", dds([6, 7], four_cc(b"ATI2"), &blocks(BC5)), 2, 1),
