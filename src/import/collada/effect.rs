@@ -164,7 +164,10 @@ impl<'a> Effect<'a, '_> {
         let direct = sampler.and_then(|sampler| sampler.child("instance_image")?.attribute("url"));
         let image =
             match self.document.follow(texture, through_surface.or(direct).unwrap_or(name), &["image"]) {
-                Ok(image) => read_image(image, builder)?,
+                Ok(image) => {
+                    self.document.spend(texture, image.range().len())?;
+                    read_image(image, builder)?
+                }
                 Err(fault) => {
                     builder.repair(format!("Texture \"{name}\" is replaced by a plain colour: {fault}."));
                     None
@@ -203,7 +206,7 @@ fn read_image(image: Element, builder: &mut Builder) -> Result<Option<usize>, Fa
             hex.words().flat_map(str::chars).map(|digit| digit.to_digit(16)).collect();
         let digits = digits.ok_or_else(|| hex.fault("it holds more than hexadecimal digits"))?;
         let bytes: Vec<u8> = digits.as_chunks().0.iter().map(|[high, low]| (high * 16 + low) as u8).collect();
-        return builder.embedded_image(image.id().get_usize(), image.label(), &bytes);
+        return builder.embedded_image(image.label(), &bytes);
     }
     let reference = below(image, "ref").or(image.child("init_from")).map_or("", Xml::word);
     builder.image_file(&[if reference.is_empty() { image.label() } else { reference }])

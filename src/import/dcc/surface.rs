@@ -1,5 +1,7 @@
 //! Phong and PBR surfaces, with a file per map, into glTF's metallic-roughness material.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
 use glam::{Affine2, Vec2, Vec3};
 
 use super::Builder;
@@ -84,9 +86,13 @@ impl Builder<'_> {
         })
     }
 
-    /// An image inside the model's file, which `id` tells from others of the same name.
-    pub fn embedded_image(&mut self, id: usize, name: &str, bytes: &[u8]) -> Result<Option<usize>, Fault> {
-        self.image(format!("embedded {id}"), |builder| images::add(&mut builder.model, name, Ok(bytes)))
+    /// An image inside the model's file, where each texture that shows it may hold a copy.
+    pub fn embedded_image(&mut self, name: &str, bytes: &[u8]) -> Result<Option<usize>, Fault> {
+        // Only the tail is hashed, so that asking again for a large image costs little.
+        let mut hasher = DefaultHasher::new();
+        (bytes.len(), bytes.rchunks(4096).next()).hash(&mut hasher);
+        let key = format!("embedded {name} {}", hasher.finish());
+        self.image(key, |builder| images::add(&mut builder.model, name, Ok(bytes)))
     }
 
     fn image(

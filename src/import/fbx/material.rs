@@ -133,9 +133,8 @@ fn map(texture: &ufbx::Texture, geometry: &ufbx::Mesh, builder: &mut Builder) ->
     let image = if file.content.is_empty() {
         builder.image_file(&references)?
     } else {
-        // Textures that show one file share its bytes.
         let name = references.into_iter().find(|name| !name.is_empty()).unwrap_or(name);
-        builder.embedded_image(file.content.as_ptr().addr(), name, &file.content)?
+        builder.embedded_image(name, &file.content)?
     };
 
     let m = &file.texture_to_uv;

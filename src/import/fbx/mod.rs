@@ -5,6 +5,7 @@
 
 mod material;
 mod mesh;
+mod parse;
 mod shapes;
 mod takes;
 #[cfg(test)]
@@ -13,22 +14,18 @@ mod tests;
 use std::path::Path;
 
 use glam::{Affine3A, DQuat, Quat, Vec3};
-use ufbx::{ElementType, ErrorType, SpaceConversion, WarningType};
+use ufbx::WarningType;
 
 use super::dcc::Builder;
 use super::error::{Fault, Within};
-use crate::limits::{FBX_BYTES, JOINTS, NODES};
+use crate::limits::NODES;
 use crate::model::{Model, Node, Transform};
 use mesh::Meshes;
 
 pub fn read(path: &Path, bytes: &[u8]) -> Result<Model, Fault> {
-    let mut scene = parse(bytes, SpaceConversion::ModifyGeometry)?;
-    if roots_undo_the_unit(&scene) {
-        drop(scene);
-        scene = parse(bytes, SpaceConversion::AdjustTransforms)?;
-    }
+    let scene = parse::scene(bytes)?;
     let mut builder = Builder::new(path);
-    report_omissions(&scene, &mut builder)?;
+    report_omissions(&scene, &mut builder);
 
     let nodes = Nodes::of(&scene)?;
     for node in &nodes.in_file_order {
@@ -44,59 +41,7 @@ pub fn read(path: &Path, bytes: &[u8]) -> Result<Model, Fault> {
     Ok(builder.model)
 }
 
-fn parse(bytes: &[u8], space_conversion: SpaceConversion) -> Result<ufbx::SceneRoot, Fault> {
-    // A small file that inflates to gigabytes is stopped long before the limit.
-    let memory = (FBX_BYTES.most as usize).min((256 << 20) + bytes.len().saturating_mul(64));
-    let allocator = || ufbx::AllocatorOpts { memory_limit: memory / 2, ..Default::default() };
-    let options = ufbx::LoadOpts {
-        temp_allocator: allocator(),
-        result_allocator: allocator(),
-        file_format: ufbx::FileFormat::Fbx,
-        index_error_handling: ufbx::IndexErrorHandling::AbortLoading,
-        node_depth_limit: JOINTS.most as u32,
-        target_axes: ufbx::CoordinateAxes::right_handed_y_up(),
-        target_unit_meters: 1.0,
-        space_conversion,
-        handedness_conversion_axis: ufbx::MirrorAxis::X,
-        inherit_mode_handling: ufbx::InheritModeHandling::Compensate,
-        generate_missing_normals: true,
-        use_blender_pbr_material: true,
-        ..Default::default()
-    };
-    ufbx::load_memory(bytes, options).map_err(|error| {
-        Fault::new(match error.type_ {
-            ErrorType::TruncatedFile => "the file is cut short".to_owned(),
-            ErrorType::MemoryLimit => {
-                format!("it unpacks to more than {} MiB, the limit for a file of this size", memory >> 21)
-            }
-            ErrorType::NodeDepthLimit => format!("nodes nest too deeply; the limit is {}", JOINTS.most),
-            ErrorType::BadIndex => format!("a mesh has an index out of range: {}", error.info()),
-            ErrorType::Unknown => "the file is damaged, cut short or not FBX".to_owned(),
-            _ => format!("{} {}", error.description, error.info()).trim_end().to_lowercase(),
-        })
-    })
-}
-
-/// Blender writes a scene in metres as one in centimetres whose roots are scaled by 100. Converting
-/// at the roots cancels that, and leaves the bones as they are in the artist's other exports.
-fn roots_undo_the_unit(scene: &ufbx::Scene) -> bool {
-    let with = |kind| (&scene.nodes).into_iter().find(|node| node.attrib_type == kind);
-    let node = with(ElementType::Bone).or_else(|| with(ElementType::Mesh));
-    let root = node.and_then(|node| ancestors(node).find(|node| node.node_depth == 1));
-    let unit = scene.metadata.geometry_scale as f32;
-    let undoes = |root: &ufbx::Node| (vector(root.local_transform.scale) * unit).abs_diff_eq(Vec3::ONE, 1e-3);
-    (unit - 1.0).abs() > 1e-3 && root.is_some_and(undoes)
-}
-
-fn report_omissions(scene: &ufbx::Scene, builder: &mut Builder) -> Result<(), Fault> {
-    // ufbx takes any text that parses as an empty scene.
-    if scene.nodes.len() <= 1 {
-        return Err(Fault::new("there are no nodes; the file is empty, cut short or not FBX"));
-    }
-    let unit = scene.metadata.geometry_scale * scene.metadata.root_scale;
-    if !(scene.settings.unit_meters > 0.0 && (unit as f32).is_normal()) {
-        return Err(Fault::new(format_args!("the unit is {} metres long", scene.settings.unit_meters)));
-    }
+fn report_omissions(scene: &ufbx::Scene, builder: &mut Builder) {
     if !ufbx::coordinate_axes_valid(scene.settings.axes) {
         builder.repair("The file's axes are not valid, so Y is taken as up.");
     }
@@ -117,7 +62,6 @@ fn report_omissions(scene: &ufbx::Scene, builder: &mut Builder) -> Result<(), Fa
             builder.repair(format!("The file's {what} ({count}) are ignored; {remedy}."));
         }
     }
-    Ok(())
 }
 
 /// ufbx's nodes as the model numbers them: without the implicit root, and helpers last.

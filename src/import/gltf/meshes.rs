@@ -55,12 +55,7 @@ pub fn read(document: &Document, buffers: &Buffers, repairs: &mut Vec<String>) -
 
         let mut target_names = target_names(mesh).unwrap_or_default();
         target_names.resize(targets, String::new());
-        Ok(Mesh {
-            name: mesh.name.clone().unwrap_or_default(),
-            primitives,
-            target_names,
-            ..Mesh::default()
-        })
+        Ok(Mesh { name: mesh.name.clone().unwrap_or_default(), primitives, target_names, ..Mesh::default() })
     })
 }
 
