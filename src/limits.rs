@@ -11,7 +11,7 @@ pub struct Limit {
 
 pub const FILE_BYTES: Limit = Limit::new("bytes in a file", 1 << 30);
 pub const BUFFER_BYTES: Limit = Limit::new("bytes in a glTF model's buffers or image files", 1 << 30);
-pub const JSON_VALUES: Limit = Limit::new("values in a glTF model's JSON", 8_000_000);
+pub const JSON_VALUES: Limit = Limit::new("values in a glTF model's JSON", 5_000_000);
 pub const ACCESSOR_NUMBERS: Limit = Limit::new("numbers read from a glTF model's accessors", 400_000_000);
 pub const NODES: Limit = Limit::new("nodes in a model", 65_535);
 pub const JOINTS: Limit = Limit::new("joints in a character", 16_384);
@@ -25,6 +25,7 @@ pub const MORPH_TARGETS: Limit = Limit::new("morph targets in a mesh", 1_024);
 pub const MORPH_DELTAS: Limit = Limit::new("morph deltas in a model", 32_000_000);
 pub const KEY_VALUES: Limit = Limit::new("key values in a model's clips", 128_000_000);
 pub const CLIP_SECONDS: Limit = Limit::new("seconds in a clip", 3_600);
+pub const IMAGES: Limit = Limit::new("images in a model", 4_096);
 pub const IMAGE_SIDE: Limit = Limit::new("pixels along an image's side", 16_384);
 pub const IMAGE_PIXELS: Limit = Limit::new("pixels in a model's images", 1 << 29);
 pub const NESTING: Limit = Limit::new("levels of nesting", 256);

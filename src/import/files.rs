@@ -73,7 +73,7 @@ pub fn resolve(model_path: &Path, reference: &str) -> Result<PathBuf, Fault> {
         _ => &written,
     };
     let decoded = percent_decode_str(written).decode_utf8().unwrap_or(written.into());
-    let found = [&*decoded, written].into_iter().find_map(|path| find(folder, path));
+    let found = find(folder, &decoded).or_else(|| (decoded != written).then(|| find(folder, written))?);
     found.ok_or_else(|| Fault::new("there is no such file beside the model"))
 }
 

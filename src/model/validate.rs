@@ -55,6 +55,7 @@ impl Model {
     pub fn validate(&self) -> Checked {
         limits::NODES.check(self.nodes.len())?;
         limits::MATERIALS.check(self.materials.len())?;
+        limits::IMAGES.check(self.images.len())?;
         limits::IMAGE_PIXELS.check(self.images.iter().map(|image| image.pixels.len()).sum::<usize>())?;
         let tracks = self.clips.iter().flat_map(|clip| &clip.tracks);
         limits::KEY_VALUES.check(tracks.map(|track| track.values.len()).sum::<usize>())?;

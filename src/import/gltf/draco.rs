@@ -43,6 +43,12 @@ impl Draco {
         Ok(Some(Self { mesh, ids: compressed.attributes }))
     }
 
+    pub fn decoded_size(&self) -> usize {
+        let attributes =
+            (0..self.mesh.num_attributes()).map(|id| self.mesh.attribute(id).buffer().data_size());
+        size_of_val(self.mesh.faces()) + attributes.sum::<usize>()
+    }
+
     /// Three vertices a triangle.
     pub fn indices(&self) -> Vec<u32> {
         self.mesh.faces().iter().flatten().map(|point| point.0).collect()

@@ -14,7 +14,7 @@ use super::document::{Document, known, label, read_each};
 use super::draco::Draco;
 use super::influences;
 use crate::import::error::{Fault, Within};
-use crate::limits::{MORPH_DELTAS, TRIANGLES, VERTICES};
+use crate::limits::{BUFFER_BYTES, MORPH_DELTAS, TRIANGLES, VERTICES};
 use crate::model::{Delta, Mesh, Primitive, smooth_normals};
 
 /// How often each repair was made in a mesh, by the words that describe it.
@@ -35,6 +35,7 @@ struct Totals {
     vertices: usize,
     triangles: usize,
     deltas: usize,
+    draco_bytes: usize,
 }
 
 pub fn read(document: &Document, buffers: &Buffers, repairs: &mut Vec<String>) -> Result<Vec<Mesh>, Fault> {
@@ -84,6 +85,8 @@ struct Source<'a> {
 
 impl Source<'_> {
     fn read(&self, joint_count: usize, totals: &mut Totals, tally: &mut Tally) -> Result<Primitive, Fault> {
+        totals.draco_bytes += self.draco.as_ref().map_or(0, Draco::decoded_size);
+        BUFFER_BYTES.check(totals.draco_bytes)?;
         let Some(positions) = self.attribute(Semantic::Positions, &[3], None)? else {
             tally.add("primitives without positions, left empty", true);
             return Ok(Primitive::default());
@@ -150,12 +153,13 @@ impl Source<'_> {
                 .within(|| "indices".to_owned())?,
             None => (0..vertex_count as u32).collect(),
         };
-        let steps = corners.array_windows().enumerate();
+        let steps = corners.array_windows();
         Ok(match mode {
             Mode::TriangleStrip => steps
+                .enumerate()
                 .flat_map(|(step, &[a, b, c])| if step % 2 == 0 { [a, b, c] } else { [a, c, b] })
                 .collect(),
-            Mode::TriangleFan => steps.flat_map(|(_, &[_, b, c])| [b, c, corners[0]]).collect(),
+            Mode::TriangleFan => steps.flat_map(|&[_, b, c]| [b, c, corners[0]]).collect(),
             _ => {
                 tally.add("corners that complete no triangle, ignored", corners.len() % 3);
                 corners.truncate(corners.len() / 3 * 3);

@@ -22,7 +22,7 @@ use std::path::Path;
 use self::buffers::Buffers;
 use self::document::Document;
 use super::error::Fault;
-use crate::model::Model;
+use crate::model::{Material, Model};
 
 pub fn read(path: &Path, bytes: &[u8]) -> Result<Model, Fault> {
     let (json, binary) = container::split(bytes)?;
@@ -36,6 +36,11 @@ pub fn read(path: &Path, bytes: &[u8]) -> Result<Model, Fault> {
     model.skins = nodes::read_skins(&document, &buffers)?;
     nodes::read(&document, &mut model)?;
     model.clips = clips::read(&document, &buffers, &model.nodes, &mut model.repairs)?;
+    if !document.images.is_empty() {
+        // Images can take far longer to decode than all the rest, so other faults are found first.
+        model.materials = vec![Material::default(); document.materials.len()];
+        model.validate()?;
+    }
     model.materials = materials::read(&document, &mut model.repairs)?;
     textures::load_images(&document, &buffers, path, &mut model)?;
     Ok(model)

@@ -14,7 +14,7 @@ use super::buffers::{Buffers, is_data_uri, read_uri};
 use super::document::{Document, extension, item};
 use crate::import::error::Fault;
 use crate::import::images;
-use crate::limits::BUFFER_BYTES;
+use crate::limits::{BUFFER_BYTES, IMAGES};
 use crate::model::{Map, Model, Wrap};
 
 /// A material's reference to a texture, of any kind.
@@ -114,6 +114,7 @@ pub fn load_images(
     let used: BTreeSet<usize> = maps.map(|map| map.image).collect();
 
     // All sizes are checked before any time goes into decoding.
+    IMAGES.check(used.len())?;
     let (mut files, mut total_bytes, mut total_pixels) = (Vec::new(), 0, 0);
     for index in used {
         let image = &document.images[index];

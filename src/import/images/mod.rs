@@ -11,7 +11,7 @@ use std::io::Cursor;
 use image::{ImageFormat, ImageReader};
 
 use super::error::{Fault, Within};
-use crate::limits::{IMAGE_PIXELS, IMAGE_SIDE};
+use crate::limits::{IMAGE_PIXELS, IMAGE_SIDE, IMAGES};
 use crate::model::{Image, Model};
 
 /// Adds a texture's image to `model` and gives its index. One that could not be read or decoded
@@ -19,6 +19,7 @@ use crate::model::{Image, Model};
 /// image past a limit is a fault.
 pub fn add(model: &mut Model, name: &str, bytes: Result<&[u8], &Fault>) -> Result<Option<usize>, Fault> {
     if let Ok(bytes) = bytes {
+        IMAGES.check(model.images.len() + 1)?;
         check_limits(name, bytes, model.images.iter().map(|image| image.pixels.len() as u64).sum())?;
     }
     match bytes.map_err(Fault::to_string).and_then(|bytes| decode(name, bytes).map_err(|f| f.to_string())) {

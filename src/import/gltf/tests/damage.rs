@@ -128,8 +128,8 @@ fn counts_that_cost_no_bytes_are_refused_before_decoding() {
     let clips = vec![file.json["animations"][0].clone(); 43];
     file.with("/animations", json!(clips)).assert_refused("129000000 key values");
 
-    let commas = format!("{{\"asset\":\"\\\",\\\\\",\"nodes\":[{}]}}", "{},".repeat(4_000_000));
-    assert_refused("wide.gltf", commas.as_bytes(), "8000003 values in a glTF model's JSON");
+    let commas = format!("{{\"asset\":\"\\\",\\\\\",\"nodes\":[{}]}}", "{},".repeat(2_500_000));
+    assert_refused("wide.gltf", commas.as_bytes(), "5000003 values in a glTF model's JSON");
 }
 
 #[test]
@@ -145,6 +145,16 @@ fn limits_hold_exactly() {
         |count| File::triangle().with(&format!("{PRIMITIVE}/targets"), json!(vec![json!({}); count]));
     assert_eq!(targets(1024).load().nodes[0].weights.len(), 1024);
     targets(1025).assert_refused("mesh 0: 1025 morph targets");
+
+    let images = |count| {
+        let list = |item: fn(usize) -> Value| (0..count).map(item).collect();
+        File::triangle()
+            .with("/images", list(|_| json!({ "uri": data_uri(&materials::png(0)) })))
+            .with("/textures", list(|index| json!({ "source": index })))
+            .with("/materials", list(|index| json!({ "normalTexture": { "index": index } })))
+    };
+    assert_eq!(images(4096).load().images.len(), 4096);
+    images(4097).assert_refused("4097 images in a model");
 
     let joints = |count| File::triangle().with("/skins", json!([{ "joints": vec![0; count] }]));
     assert_eq!(joints(16_384).load().skins[0].joints.len(), 16_384);
