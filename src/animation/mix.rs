@@ -6,7 +6,7 @@ use fearless_simd::{f32x8, prelude::*};
 
 use super::clip::Between;
 use super::lanes::{Rows, pick};
-use super::{Block, Extent, LANES, Layer, Recipe, Rig};
+use super::{Block, Extent, LANES, Layer, Recipe, Rig, Sample};
 
 /// Runs `$body` for each block of `$run`, with `$value` sampled there and `$out` the lane's block.
 /// A macro, because a closure would not inherit the caller's instruction set.
@@ -36,12 +36,12 @@ struct Row<'a, S> {
 pub fn mix<S: Simd>(simd: S, rig: &Rig, extent: &Extent, recipe: &Recipe, rows: &mut Rows, lane: usize) {
     let mut row = Row { simd, rows, lane, extent };
     match recipe.clips.as_slice() {
-        [] => row.copy(Between { from: &rig.rest, to: &rig.rest, fraction: 0.0 }),
-        [only] => row.copy(rig.clips[only.index].at(only.seconds)),
+        [] => row.copy(at_rest(rig)),
+        [only] => row.copy(locate(rig, only)),
         [first, others @ ..] => {
-            row.begin_blend(rig.clips[first.index].at(first.seconds), first.weight);
+            row.begin_blend(locate(rig, first), first.weight);
             for other in others {
-                row.blend(rig.clips[other.index].at(other.seconds), other.weight);
+                row.blend(locate(rig, other), other.weight);
             }
         }
     }
@@ -57,6 +57,19 @@ pub fn mix<S: Simd>(simd: S, rig: &Rig, extent: &Extent, recipe: &Recipe, rows: 
         for &(channel, weight) in &recipe.morphs {
             rows[extent.weights.start + channel / 8][lane].0[channel % 8] = weight;
         }
+    }
+}
+
+#[inline(always)]
+fn at_rest(rig: &Rig) -> Between<'_> {
+    Between { from: &rig.rest, to: &rig.rest, fraction: 0.0 }
+}
+
+#[inline(always)]
+fn locate<'a>(rig: &'a Rig, sample: &Sample) -> Between<'a> {
+    match rig.clips.get(sample.index) {
+        Some(clip) => clip.at(sample.seconds),
+        None => at_rest(rig),
     }
 }
 

@@ -11,7 +11,7 @@ use crate::limits::LIMBS;
 /// Everything that decides one character's pose. There is no previous pose in it.
 #[derive(Clone, Debug, Default)]
 pub struct Recipe {
-    /// Weights sum to 1. None at all gives the rest pose.
+    /// Weights sum to 1. None at all, or one that the rig does not have, gives the rest pose.
     pub clips: Vec<Sample>,
     /// Applied in order.
     pub layers: Vec<Sample>,
@@ -63,7 +63,8 @@ impl Poser {
     }
 
     /// Poses up to [`LANES`] characters into `out`, `extent.texels()` each.
-    pub fn pose(&mut self, rig: &Rig, extent: &Extent, recipes: &[Recipe], out: &mut [Cell]) {
+    /// Returns how many of each one's morph weights are other than 0.
+    pub fn pose(&mut self, rig: &Rig, extent: &Extent, recipes: &[Recipe], out: &mut [Cell]) -> [usize; LANES] {
         assert!(recipes.len() <= LANES && out.len() == recipes.len() * extent.texels());
         self.reserve(rig);
         let Self { level, rows, model_from_joints, spare } = self;
@@ -72,13 +73,14 @@ impl Poser {
             spare.resize(LANES * extent.texels(), Cell::default());
         }
         let group = if is_full { &mut *out } else { &mut **spare };
-        dispatch!(*level, simd => {
+        let active = dispatch!(*level, simd => {
             local_poses(simd, rig, extent, recipes, rows);
-            write_group(simd, rig, extent, rows, model_from_joints, group);
+            write_group(simd, rig, extent, rows, model_from_joints, group)
         });
         if !is_full {
             out.copy_from_slice(&spare[..out.len()]);
         }
+        active
     }
 
     /// The poses of any number of characters, one after another.
@@ -141,10 +143,11 @@ fn write_group<S: Simd>(
     rows: &Rows,
     model_from_joints: &mut [StoredMatrix],
     out: &mut [Cell],
-) {
+) -> [usize; LANES] {
     skeleton::palettes(simd, rig, extent, rows, model_from_joints, out);
+    let mut active = [0; LANES];
     if extent.morph_channels == 0 {
-        return;
+        return active;
     }
     for (lane, region) in out.chunks_exact_mut(extent.texels()).enumerate() {
         let (masks, weights) = region[extent.palette_texels()..].split_at_mut(extent.mask_texels());
@@ -159,7 +162,9 @@ fn write_group<S: Simd>(
                 *second = high.to_array();
             }
         }
+        active[lane] = masks.iter().map(|bits| bits.count_ones() as usize).sum();
     }
+    active
 }
 
 /// The instruction set that posing uses on this machine.

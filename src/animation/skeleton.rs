@@ -25,7 +25,7 @@ pub fn palettes<S: Simd>(
     }
 
     let mut regions = out.chunks_exact_mut(extent.texels().max(1));
-    let mut palettes: [&mut [[Cell; 3]]; LANES] = std::array::from_fn(|_| {
+    let palettes: [&mut [[Cell; 3]]; LANES] = std::array::from_fn(|_| {
         &mut regions.next().unwrap_or_default().as_chunks_mut().0[..extent.slots]
     });
     for (index, slot) in rig.slots[..extent.slots].iter().enumerate() {

@@ -49,6 +49,8 @@ pub struct Character {
     pub scale: f32,
     /// How far the model's origin stands above the ground.
     pub lift: f32,
+    /// Metres from the ground to the last of its look-at joints, at rest.
+    pub eye_height: f32,
     pub rig: Rig,
     /// One per node of `model`.
     pub anchors: Vec<Anchor>,
@@ -98,6 +100,13 @@ impl Bounds {
     }
 }
 
+/// What each clip is called in a scene. One without a name, or whose name is taken, goes by its index.
+pub fn clip_names(model: &Model) -> Vec<String> {
+    let mut taken = std::collections::HashSet::new();
+    let clips = model.clips.iter().enumerate();
+    clips.map(|(index, clip)| if !clip.name.is_empty() && taken.insert(&clip.name) { clip.name.clone() } else { index.to_string() }).collect()
+}
+
 /// The box around the vertices of the mesh nodes that `is_shown` accepts, at rest.
 pub fn rest_box(model: &Model, is_shown: impl Fn(usize) -> bool) -> Option<[Vec3; 2]> {
     let posed = Pose::rest(model).deform(model);
@@ -121,6 +130,8 @@ impl Character {
         let mut skeleton = skeleton::Skeleton::build(&blueprint, &leverage, &channels)?;
         let mut clips = clips::pack(&blueprint, &leverage, &channels, &mut skeleton, bounds.size())?;
 
+        clips.iter_mut().zip(clip_names(model)).for_each(|(clip, name)| clip.name = name);
+
         let use_atlas = blueprint.atlas && model.materials.len() > 2;
         let textures = atlas::pack(&model.materials, &model.images, use_atlas, ATLAS_PAGE_SIDE);
         let mut geometry = Geometry::build(&blueprint, &skeleton, &channels, &textures);
@@ -138,15 +149,22 @@ impl Character {
         let levels = levels::build(&source, &mut geometry);
         let bones = bones::build(model, &skeleton, &reference, &mut geometry);
 
+        let eyes = blueprint.look.last().map(|&(node, _)| Pose::rest(model).model_from_nodes(model)[node].translation.y);
         let Blueprint { name, mut model, scale, lift, wardrobe, tints, .. } = blueprint;
         model.repairs.extend_from_slice(&textures.warnings);
         let sunk = -rest[0].y;
         let lift = lift.map_or(if sunk > 0.1 * (rest[1].y - rest[0].y) { sunk } else { 0.0 }, |metres| metres / scale);
+        let eye_height = (eyes.unwrap_or(rest[1].y) + lift) * scale;
         let skeleton::Skeleton { rig, anchors, .. } = skeleton;
         let morphs = channels.morphs;
         Ok(Self {
-            name, model, scale, lift, rig, anchors, clips, morphs, geometry, textures, wardrobe, tints, levels, bones, shared, bounds,
+            name, model, scale, lift, eye_height, rig, anchors, clips, morphs, geometry, textures, wardrobe, tints, levels, bones, shared, bounds,
         })
+    }
+
+    /// The triangles of a part or merged outfit at a level. The piece after the last is the skeleton.
+    pub fn batches(&self, level: usize, piece: usize) -> &[Batch] {
+        self.levels[level].pieces.get(piece).map_or(std::slice::from_ref(&self.bones), Vec::as_slice)
     }
 
     /// One character's palette and morph weights at full detail.

@@ -95,3 +95,8 @@ pub fn unknown_name<'a>(what: &str, name: &str, known: impl IntoIterator<Item = 
     }
     format!("no {what} is named `{name}`; did you mean `{nearest}`? (There are: {listed})")
 }
+
+/// The index of `name` among `known`, or a sentence that suggests the nearest.
+pub fn find<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a String> + Clone) -> Result<usize, String> {
+    known.clone().position(|other| other == name).ok_or_else(|| unknown_name(what, name, known.map(String::as_str)))
+}

@@ -20,7 +20,7 @@ use serde::Deserialize;
 
 pub use character::*;
 pub use crowd::*;
-pub use error::{Key, SceneError, unknown_name};
+pub use error::{Key, SceneError, find, unknown_name};
 pub use forms::{Color, Form, List, Numbers, Span};
 pub use picture::*;
 pub use source::Override;

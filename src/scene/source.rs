@@ -49,7 +49,7 @@ impl Override {
                     let item = step.parse().ok().and_then(|index: usize| items.get_mut(index));
                     item.ok_or_else(|| format!("`{step}` is no place in a list of {count}; count from 0"))?
                 }
-                Value::Table(table) => table.entry(step).or_insert(Table::new().into()),
+                Value::Table(table) => table.entry(step.clone()).or_insert(Value::Table(Table::new())),
                 _ => unreachable!("made a table above"),
             };
         }

@@ -1,0 +1,52 @@
+//! Items grouped by a small key. Clearing costs only as much as the keys that were used.
+
+pub struct Buckets<T> {
+    /// For each key, its list's index plus one, or 0.
+    places: Vec<u32>,
+    /// Those past `used` are spare, and keep their memory.
+    lists: Vec<(usize, Vec<T>)>,
+    used: usize,
+}
+
+impl<T> Buckets<T> {
+    pub fn new(keys: usize) -> Self {
+        Self { places: vec![0; keys], lists: Vec::new(), used: 0 }
+    }
+
+    pub fn clear(&mut self) {
+        for (key, list) in &mut self.lists[..self.used] {
+            self.places[*key] = 0;
+            list.clear();
+        }
+        self.used = 0;
+    }
+
+    #[inline]
+    pub fn push(&mut self, key: usize, item: T) {
+        let place = match self.places[key] {
+            0 => self.open(key),
+            place => place as usize - 1,
+        };
+        self.lists[place].1.push(item);
+    }
+
+    #[cold]
+    fn open(&mut self, key: usize) -> usize {
+        if self.used == self.lists.len() {
+            self.lists.push((key, Vec::new()));
+        }
+        self.lists[self.used].0 = key;
+        self.used += 1;
+        self.places[key] = self.used as u32;
+        self.used - 1
+    }
+
+    pub fn get(&self, key: usize) -> &[T] {
+        (self.places[key] as usize).checked_sub(1).map_or(&[], |place| &self.lists[place].1)
+    }
+
+    /// In the order in which their keys first came.
+    pub fn iter(&self) -> impl Iterator<Item = (usize, &[T])> {
+        self.lists[..self.used].iter().map(|(key, list)| (*key, list.as_slice()))
+    }
+}

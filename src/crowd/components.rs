@@ -1,0 +1,234 @@
+//! What a character's entity holds besides its playback and its movement.
+
+use glam::{Affine3A, Mat3A, Vec2, Vec3, Vec3A};
+
+use crate::bake::Choices;
+use crate::limits::{LAYERS, LIMBS, PARAMETERS};
+
+/// Where a character stands.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Transform {
+    /// In metres.
+    pub position: Vec3,
+    /// The way it faces: a unit vector, as x and z.
+    pub facing: Vec2,
+    /// A factor on the size that the scene gives its kind.
+    pub scale: f32,
+}
+
+impl Transform {
+    /// Facing +Z, at its normal size.
+    pub fn at(position: Vec3) -> Self {
+        Self { position, facing: Vec2::Y, scale: 1.0 }
+    }
+
+    /// Degrees from +Z towards +X.
+    pub fn heading(&self) -> f32 {
+        self.facing.x.atan2(self.facing.y).to_degrees()
+    }
+
+    /// Turned to `degrees` from +Z towards +X.
+    #[must_use]
+    pub fn with_heading(self, degrees: f32) -> Self {
+        Self { facing: degrees.to_radians().sin_cos().into(), ..self }
+    }
+
+    pub(crate) fn ground(&self) -> Vec2 {
+        Vec2::new(self.position.x, self.position.z)
+    }
+
+    pub(crate) fn set_ground(&mut self, ground: Vec2) {
+        (self.position.x, self.position.z) = (ground.x, ground.y);
+    }
+
+    pub(crate) fn world_from_own(&self) -> Mat3A {
+        let Vec2 { x: sin, y: cos } = self.facing;
+        Mat3A::from_cols(Vec3A::new(cos, 0.0, -sin), Vec3A::Y, Vec3A::new(sin, 0.0, cos))
+    }
+
+    pub(crate) fn world_from_model(&self, character: &crate::bake::Character) -> Affine3A {
+        let scale = self.scale * character.scale;
+        let translation = (self.position + Vec3::Y * character.lift * scale).into();
+        Affine3A { matrix3: self.world_from_own() * scale, translation }
+    }
+}
+
+/// Which character an entity is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Member {
+    pub(crate) id: u32,
+    pub(crate) kind: u16,
+    pub(crate) crowd: u16,
+}
+
+impl Member {
+    /// A number that no other character of the run has. Characters are numbered as they spawn.
+    pub fn id(&self) -> u32 {
+        self.id
+    }
+
+    /// Its kind.
+    pub fn character(&self) -> CharacterId {
+        CharacterId(self.kind)
+    }
+}
+
+macro_rules! ids {
+    ($($(#[$doc:meta])* $name:ident($inner:ty);)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub struct $name(pub(crate) $inner);
+    )*};
+}
+
+ids! {
+    /// A kind of character in a scene.
+    CharacterId(u16);
+    /// A morph of one kind of character.
+    MorphId(usize);
+    /// A joint of one kind of character.
+    JointId(usize);
+    /// A layer of one kind of character.
+    LayerId(usize);
+    /// An IK limb of one kind of character.
+    LimbId(usize);
+    /// A parameter of one kind's state machine.
+    ParameterId(usize);
+    /// An event that one kind's clips raise.
+    EventId(u16);
+    /// One option of one slot in a kind's wardrobe.
+    PartId([u8; 2]);
+}
+
+/// What a character wears. Writing it changes clothes: nothing is rebuilt and no animation restarts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Outfit(pub(crate) Choices);
+
+impl Outfit {
+    /// Puts `part` on, in place of what its slot held.
+    pub fn wear(&mut self, PartId([slot, option]): PartId) {
+        self.0[usize::from(slot)] = option;
+    }
+
+    /// Whether `part` is its slot's choice, even if another part hides the slot.
+    pub fn wears(&self, PartId([slot, option]): PartId) -> bool {
+        self.0[usize::from(slot)] == option
+    }
+}
+
+/// Four bits for each tint: which of its colours this character has.
+#[derive(Clone, Copy, Debug)]
+pub struct Tints(pub u32);
+
+/// Morph weights that hold whatever the clips say. They may be negative, or above 1.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct MorphWeights {
+    pub(crate) weights: Vec<(MorphId, f32)>,
+    /// The largest so far, which widens the bounds.
+    pub(crate) peak: f32,
+}
+
+impl MorphWeights {
+    /// Holds `morph` at `weight`.
+    pub fn set(&mut self, morph: MorphId, weight: f32) {
+        self.release(morph);
+        self.weights.push((morph, weight));
+        self.peak = self.peak.max(weight.abs());
+    }
+
+    /// Gives `morph` back to the clips.
+    pub fn release(&mut self, morph: MorphId) {
+        self.weights.retain(|held| held.0 != morph);
+    }
+
+    /// The weight that `morph` is held at.
+    pub fn get(&self, morph: MorphId) -> Option<f32> {
+        self.weights.iter().find(|held| held.0 == morph).map(|held| held.1)
+    }
+}
+
+/// The layers of a character whose kind has some.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Layers(pub(crate) [LayerState; LAYERS.most as usize]);
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct LayerState {
+    /// As in [`Playback`](super::Playback).
+    pub phase: u32,
+    pub weight: f32,
+    pub wanted: f32,
+    /// Weight a second, on the way to `wanted`.
+    pub rate: f32,
+    /// What is wanted in a state that does not say.
+    pub usual: f32,
+}
+
+impl Layers {
+    /// How much of `layer` shows, from 0 to 1.
+    pub fn weight(&self, layer: LayerId) -> f32 {
+        self.0[layer.0].weight
+    }
+
+    /// Takes `layer` to `weight` over `seconds`. A layer that was silent starts from its beginning.
+    pub fn fade(&mut self, layer: LayerId, weight: f32, seconds: f32) {
+        let state = &mut self.0[layer.0];
+        if state.weight == 0.0 {
+            state.phase = 0;
+        }
+        state.wanted = weight.clamp(0.0, 1.0);
+        state.rate = (state.wanted - state.weight).abs() / seconds.max(1e-6);
+    }
+}
+
+/// A point that the kind's `look_at` joints turn towards.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct LookAt {
+    /// In the world.
+    pub target: Vec3,
+    /// From 0 to 1.
+    pub weight: f32,
+}
+
+impl LookAt {
+    /// At full weight.
+    pub fn new(target: Vec3) -> Self {
+        Self { target, weight: 1.0 }
+    }
+}
+
+/// What a character's IK limbs reach for.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Reach(pub(crate) [LimbGoal; LIMBS.most as usize]);
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct LimbGoal {
+    pub target: Vec3,
+    pub weight: f32,
+    /// The target is relative to the character, not to the world.
+    pub carried: bool,
+}
+
+impl Reach {
+    /// Sends the end of `limb` `weight` of the way to `target` in the world.
+    pub fn set(&mut self, limb: LimbId, target: Vec3, weight: f32) {
+        self.0[limb.0] = LimbGoal { target, weight, carried: false };
+    }
+}
+
+/// The numbers that a character's transitions test.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Parameters(pub(crate) [f32; PARAMETERS.most as usize]);
+
+impl Parameters {
+    /// The value of `parameter`.
+    pub fn get(&self, parameter: ParameterId) -> f32 {
+        self.0[parameter.0]
+    }
+
+    /// Transitions see the new value in the next step.
+    pub fn set(&mut self, parameter: ParameterId, value: f32) {
+        self.0[parameter.0] = value;
+    }
+}

@@ -1,0 +1,73 @@
+//! Where each character of a crowd starts.
+
+use std::f32::consts::TAU;
+
+use glam::Vec2;
+
+use crate::random::Random;
+use crate::scene::{LayoutSpec, Shape};
+
+/// How far a scattered character may be from its place in staggered rows, in spacings along each axis.
+const JITTER: f32 = 0.3;
+
+#[derive(Clone, Debug)]
+pub struct Layout {
+    pub center: Vec2,
+    /// Half the width and depth that it covers.
+    pub half_size: Vec2,
+    spacing: f32,
+    places: Places,
+}
+
+#[derive(Clone, Debug)]
+enum Places {
+    Rows { columns: u32, rows: u32, scattered: bool },
+    /// The first character of each ring, then the count.
+    Rings { firsts: Vec<u32>, inner: f32 },
+}
+
+impl Layout {
+    pub fn new(spec: &LayoutSpec, spacing: f32, count: u32) -> Self {
+        let (places, half_size) = if spec.shape == Shape::Rings {
+            let mut firsts = vec![0];
+            while let Some(&first) = firsts.last().filter(|&&first| first < count) {
+                let room = TAU * (firsts.len() as f32 + spec.inner / spacing);
+                firsts.push(first + (room as u32).min(count - first));
+            }
+            let radius = spec.inner + (firsts.len() - 1) as f32 * spacing;
+            (Places::Rings { firsts, inner: spec.inner }, Vec2::splat(radius))
+        } else {
+            let columns = spec.columns.unwrap_or(f64::from(count).sqrt().ceil() as u32).clamp(1, count.max(1));
+            let (rows, scattered) = (count.div_ceil(columns).max(1), spec.shape == Shape::Scatter && count > 1);
+            let spans = Vec2::new(columns as f32, rows as f32) - if scattered { 0.0 } else { 1.0 };
+            (Places::Rows { columns, rows, scattered }, spans * spacing / 2.0)
+        };
+        Self { center: spec.center.0.into(), half_size, spacing, places }
+    }
+
+    /// The position of character `index`, as x and z.
+    pub fn place(&self, index: u32, random: &mut Random) -> Vec2 {
+        let offset = match &self.places {
+            &Places::Rows { columns, rows, scattered } => {
+                // The first row is in front, so a last row that is not full hides at the back.
+                let cell = Vec2::new((index % columns) as f32, (rows - 1 - index / columns) as f32);
+                let centered = cell - Vec2::new(columns as f32 - 1.0, rows as f32 - 1.0) / 2.0;
+                let stagger = Vec2::X * if (index / columns).is_multiple_of(2) { -0.2 } else { 0.2 };
+                let jitter = Vec2::new(random.between(-JITTER, JITTER), random.between(-JITTER, JITTER));
+                (if scattered { centered + stagger + jitter } else { centered }) * self.spacing
+            }
+            Places::Rings { firsts, inner } => {
+                let ring = firsts.partition_point(|&first| first <= index);
+                let turn = (index - firsts[ring - 1]) as f32 / (firsts[ring] - firsts[ring - 1]) as f32;
+                Vec2::from_angle(turn * TAU) * (inner + ring as f32 * self.spacing)
+            }
+        };
+        self.center + offset
+    }
+
+    /// Whether a position is on an odd ring, counted in spacings from the centre.
+    pub fn is_on_odd_ring(&self, position: Vec2) -> bool {
+        let inner = if let Places::Rings { inner, .. } = self.places { inner } else { 0.0 };
+        !(((position.distance(self.center) - inner) / self.spacing).round() as u32).is_multiple_of(2)
+    }
+}

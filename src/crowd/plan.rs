@@ -1,0 +1,118 @@
+//! A scene's crowd with every name resolved, ready to spawn from.
+
+use glam::{Vec2, Vec3};
+
+use super::graph::{Repertoire, find_states};
+use super::layout::Layout;
+use super::mover::Behaviour;
+use super::{Kind, MorphId};
+use crate::bake::Choices;
+use crate::scene::{CrowdSpec, Key, ReachSpec, Scene, SceneError, Span, find};
+
+#[derive(Clone, Debug)]
+pub struct Plan {
+    pub kind: usize,
+    pub count: u32,
+    pub(super) spec: CrowdSpec,
+    pub(super) layout: Layout,
+    pub(super) behaviour: Behaviour,
+    pub(super) play: Repertoire,
+    /// With their odds. Empty for a crowd that only plays.
+    pub(super) states: Vec<(u16, f32)>,
+    pub(super) layers: Vec<(usize, Span)>,
+    pub(super) morphs: Vec<(MorphId, Span)>,
+    pub(super) build: Vec<MorphId>,
+    /// Empty where each slot is drawn.
+    pub(super) outfits: Vec<Choices>,
+    /// The same for each of `spec.changes`.
+    pub(super) changes: Vec<Vec<Choices>>,
+    pub(super) reaches: Vec<(usize, ReachSpec)>,
+}
+
+impl Plan {
+    /// Crowd `index` of `scene`, with `count` characters `crowding` times as close as it says.
+    pub fn new(scene: &Scene, index: usize, kinds: &[Kind], count: u32, crowding: f32) -> Result<Self, SceneError> {
+        let (key, spec) = (Key::new("crowds").join(index), &scene.description.crowds[index]);
+        let kind = &kinds[scene.character_of(index)];
+        let mut plan = Self::bare(scene.character_of(index), kind, spec.clone(), count, crowding);
+        plan.play = Repertoire::new(scene, &key.join("play"), kind, spec.play.as_ref())?;
+        if let Some(states) = &spec.state {
+            plan.states = find_states(scene, &key.join("state"), kind, states)?;
+        }
+
+        let refuse = |table: &str, name: &str| {
+            let key = key.join(table).join(name);
+            move |cause| scene.error(&key, cause)
+        };
+        for (name, &weight) in &spec.layers {
+            plan.layers.push((find("layer", name, kind.spec.layers.keys()).map_err(refuse("layers", name))?, weight));
+        }
+        for (name, &weight) in &spec.morphs {
+            plan.morphs.push((kind.morph(name).map_err(refuse("morphs", name))?, weight));
+        }
+        for name in spec.build.iter() {
+            plan.build.push(kind.morph(name).map_err(refuse("build", name))?);
+        }
+        for (name, &reach) in &spec.ik {
+            plan.reaches.push((find("limb", name, kind.spec.ik.keys()).map_err(refuse("ik", name))?, reach));
+        }
+        let outfits = |key: Key, names: &[String]| -> Result<Vec<Choices>, SceneError> {
+            let named = &kind.character.wardrobe.named;
+            let found = names.iter().map(|name| {
+                let index = find("outfit", name, named.iter().map(|outfit| &outfit.0));
+                Ok(named[index.map_err(|cause| scene.error(&key.join("outfit").join(name), cause))?].1)
+            });
+            found.collect()
+        };
+        plan.outfits = outfits(key.clone(), &spec.outfit)?;
+        for (number, change) in spec.changes.iter().enumerate() {
+            plan.changes.push(outfits(key.join("changes").join(number), &change.outfit)?);
+        }
+        if spec.look_at.is_some() && kind.spec.look_at.is_none() {
+            let cause = format!("`{}` has no `look_at` that names the joints to turn", kind.character.name);
+            return Err(scene.error(&key.join("look_at"), cause));
+        }
+        Ok(plan)
+    }
+
+    /// A crowd of nobody, with every default.
+    pub(super) fn empty(index: usize, kind: &Kind) -> Self {
+        let first_state = (!kind.states.is_empty()).then_some((0, 1.0));
+        Self { states: first_state.into_iter().collect(), ..Self::bare(index, kind, CrowdSpec::default(), 0, 1.0) }
+    }
+
+    fn bare(index: usize, kind: &Kind, spec: CrowdSpec, count: u32, crowding: f32) -> Self {
+        let [low, high] = kind.character.bounds.rest;
+        let footprint = ((high - low) * Vec3::new(1.0, 0.6, 1.0)).max_element() * kind.character.scale;
+        let spacing = spec.layout.spacing.unwrap_or(if footprint > 0.0 { 1.3 * footprint } else { 1.0 });
+        let layout = Layout::new(&spec.layout, spacing / crowding, count);
+        Self {
+            kind: index,
+            count,
+            behaviour: Behaviour::new(spec.movement.as_ref(), &layout),
+            layout,
+            spec,
+            play: Repertoire::of_default(kind),
+            states: Vec::new(),
+            layers: Vec::new(),
+            morphs: Vec::new(),
+            build: Vec::new(),
+            outfits: Vec::new(),
+            changes: Vec::new(),
+            reaches: Vec::new(),
+        }
+    }
+
+    /// The factor on the size of its largest character.
+    pub fn largest_scale(&self) -> f32 {
+        self.spec.size.map_or(1.0, |size| size.high)
+    }
+
+    /// The box that its characters fill at the start, in their rest pose.
+    pub fn world_box(&self, kind: &Kind) -> [Vec3; 2] {
+        let (character, Layout { center, half_size, .. }) = (&kind.character, &self.layout);
+        let [low, high] = character.bounds.rest.map(|corner| (corner + Vec3::Y * character.lift) * character.scale * self.largest_scale());
+        let ground = |point: Vec2| Vec3::new(point.x, 0.0, point.y);
+        [ground(center - half_size) + low, ground(center + half_size) + high]
+    }
+}

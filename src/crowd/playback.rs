@@ -1,0 +1,258 @@
+//! What a character is playing: a short list of clips, times and weights, and never a pose.
+
+use crate::limits::BLENDED_CLIPS;
+
+const MOST_CLIPS: usize = BLENDED_CLIPS.most as usize;
+
+/// Phases are fixed-point, so a loop wraps exactly and a clock never drifts or loses precision.
+pub const CYCLE: i64 = 1 << 32;
+
+/// A clip of one kind of character.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct ClipId(pub(crate) u16);
+
+impl ClipId {
+    /// No clip has this index, and a clip that does not exist gives the rest pose.
+    pub(crate) const REST: Self = Self(u16::MAX);
+
+    pub(crate) fn index(self) -> usize {
+        self.0.into()
+    }
+}
+
+/// What happens at the end of a clip.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Repeat {
+    /// It starts again.
+    #[default]
+    Loop,
+    /// It holds its last pose.
+    Once,
+    /// It plays backward to its start, and so on.
+    PingPong,
+}
+
+/// The clip that a character plays, and where it is in it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Playback {
+    /// 1 is the clip's own speed. Negative plays backward.
+    pub speed: f32,
+    /// A ping-pong's phase covers both ways.
+    pub(crate) phase: u32,
+    pub(crate) clip: ClipId,
+    pub(crate) repeat: Repeat,
+    /// The last step reached an end of the clip.
+    pub(crate) at_end: bool,
+}
+
+/// The phases that one step passed: `from` is among them, and `from + by` is not.
+#[derive(Clone, Copy, Debug)]
+pub struct Sweep {
+    pub from: i64,
+    pub by: i64,
+}
+
+impl Playback {
+    /// Looping `clip` from its start.
+    pub fn new(clip: ClipId) -> Self {
+        Self { speed: 1.0, phase: 0, clip, repeat: Repeat::Loop, at_end: false }
+    }
+
+    /// At `speed` and repeating as `repeat` says. A clip played once and backward starts at its end.
+    #[must_use]
+    pub fn with(self, speed: f32, repeat: Repeat) -> Self {
+        let phase = if repeat == Repeat::Once && speed < 0.0 { u32::MAX } else { 0 };
+        Self { speed, phase, repeat, at_end: false, ..self }
+    }
+
+    /// The clip, or in a [`Blend`] the one that weighs most.
+    pub fn clip(&self) -> ClipId {
+        self.clip
+    }
+
+    /// From 0 at the clip's start to 1 at its end.
+    pub fn progress(&self) -> f32 {
+        self.fixed_progress() as f32 / CYCLE as f32
+    }
+
+    /// Jumps there without raising events.
+    pub fn set_progress(&mut self, progress: f32) {
+        let ways = if self.repeat == Repeat::PingPong { 2.0 } else { 1.0 };
+        (self.phase, self.at_end) = ((f64::from(progress.clamp(0.0, 1.0)) / ways * CYCLE as f64) as u32, false);
+    }
+
+    #[inline]
+    pub(crate) fn fixed_progress(&self) -> u32 {
+        if self.repeat == Repeat::PingPong { self.phase.min(!self.phase) * 2 } else { self.phase }
+    }
+
+    /// Moves on by `lengths` of the clip.
+    #[inline]
+    pub(crate) fn step(&mut self, lengths: f32) -> Sweep {
+        // Past this, a step's events would be without number.
+        const MOST_LENGTHS: f32 = 1024.0;
+        let from = i64::from(self.phase);
+        let mut by = (lengths.clamp(-MOST_LENGTHS, MOST_LENGTHS) * CYCLE as f32) as i64;
+        if self.repeat == Repeat::Once {
+            let is_held = self.at_end && (self.phase != 0) == (by > 0);
+            by = if is_held { 0 } else { (from + by).clamp(-1, CYCLE) - from };
+            self.at_end = !(0..CYCLE).contains(&(from + by)) || (self.at_end && by == 0);
+            self.phase = (from + by).clamp(0, CYCLE - 1) as u32;
+        } else {
+            by /= if self.repeat == Repeat::PingPong { 2 } else { 1 };
+            self.at_end = !(0..CYCLE).contains(&(from + by));
+            self.phase = (from + by) as u32;
+        }
+        Sweep { from, by }
+    }
+}
+
+impl Sweep {
+    /// How far into the sweep it passed `progress`, each time that it did.
+    pub fn passes(self, progress: u32, repeat: Repeat) -> impl Iterator<Item = i64> {
+        let at = i64::from(progress);
+        let is_turning_point = progress <= 1 || progress == u32::MAX;
+        let phases = match repeat {
+            Repeat::PingPong => [Some(at / 2), (!is_turning_point).then_some(CYCLE - at / 2)],
+            _ => [Some(at), None],
+        };
+        phases.into_iter().flatten().flat_map(move |phase| {
+            let first = ((phase - self.from) * self.by.signum()).rem_euclid(CYCLE);
+            (0..).map(move |cycles| first + cycles * CYCLE).take_while(move |&into| into < self.by.abs())
+        })
+    }
+}
+
+/// Clips played together in place of the [`Playback`]'s own, all at its progress.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Blend {
+    count: u8,
+    /// The gait that rewrites the weights every step.
+    pub(crate) gait: Option<u16>,
+    /// Lengths a second in the last step.
+    pub(crate) rate: f32,
+    clips: [ClipId; MOST_CLIPS],
+    weights: [f32; MOST_CLIPS],
+}
+
+impl Blend {
+    /// The weights are scaled to sum to 1. `None` if more than eight are above 0.
+    pub fn new(weights: impl IntoIterator<Item = (ClipId, f32)>) -> Option<Self> {
+        let mut blend = Self::default();
+        for (clip, weight) in weights.into_iter().filter(|entry| entry.1 > 0.0) {
+            let place = usize::from(blend.count);
+            (*blend.clips.get_mut(place)?, blend.weights[place]) = (clip, weight);
+            blend.count += 1;
+        }
+        let total: f32 = blend.weights.iter().sum();
+        blend.weights[..blend.count.into()].iter_mut().for_each(|weight| *weight /= total);
+        Some(blend)
+    }
+
+    /// Its clips and their weights.
+    pub fn iter(&self) -> impl Iterator<Item = (ClipId, f32)> + '_ {
+        self.clips.iter().copied().zip(self.weights.iter().copied()).take(self.count.into())
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.count.into()
+    }
+
+    /// The weights sum to 1.
+    pub(crate) fn set_pair(&mut self, pair: [(ClipId, f32); 2]) {
+        for (place, (clip, weight)) in pair.into_iter().enumerate() {
+            (self.clips[place], self.weights[place]) = (clip, weight);
+        }
+        self.count = if pair[1].1 > 0.0 { 2 } else { 1 };
+    }
+
+    pub(crate) fn of_gait(gait: u16) -> Self {
+        Self { gait: Some(gait), ..Self::default() }
+    }
+}
+
+/// Each clip that is playing and its weight, whether or not there is a blend.
+#[inline]
+pub fn playing<'a>(playback: &Playback, blend: Option<&'a Blend>) -> impl Iterator<Item = (ClipId, f32)> + use<'a> {
+    let blend = blend.filter(|blend| blend.count > 0);
+    blend.is_none().then_some((playback.clip, 1.0)).into_iter().chain(blend.into_iter().flat_map(Blend::iter))
+}
+
+/// Clips that are still playing while they fade out.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)] // `count` first, so that asking whether anything fades touches one cache line.
+pub struct Fade {
+    count: u8,
+    /// From 0 to 1.
+    progress: f32,
+    rate: f32,
+    outgoing: [Outgoing; MOST_CLIPS],
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Outgoing {
+    /// Its `speed` is in lengths a second.
+    pub playback: Playback,
+    /// Among the outgoing clips.
+    pub weight: f32,
+}
+
+impl Default for Fade {
+    fn default() -> Self {
+        let outgoing = [Outgoing { playback: Playback::new(ClipId::REST), weight: 0.0 }; MOST_CLIPS];
+        Self { count: 0, progress: 1.0, rate: 0.0, outgoing }
+    }
+}
+
+impl Fade {
+    pub fn outgoing(&self) -> &[Outgoing] {
+        &self.outgoing[..self.count.into()]
+    }
+
+    pub fn outgoing_mut(&mut self) -> &mut [Outgoing] {
+        &mut self.outgoing[..self.count.into()]
+    }
+
+    /// The share of the pose that the incoming clips have.
+    #[inline]
+    pub fn incoming(&self) -> f32 {
+        self.progress * self.progress * (3.0 - 2.0 * self.progress)
+    }
+
+    pub fn has_room_for(&self, clips: usize) -> bool {
+        usize::from(self.count) + clips <= MOST_CLIPS
+    }
+
+    /// Starts to fade out all that shows now, at the weights that it has now, so nothing pops.
+    /// Without room, the faintest clips are dropped.
+    pub fn begin(&mut self, playback: &Playback, blend: Option<&Blend>, lengths_a_second: f32, seconds: f32) {
+        if seconds <= 0.0 {
+            return *self = Self::default();
+        }
+        let incoming = self.incoming();
+        self.outgoing_mut().iter_mut().for_each(|old| old.weight *= 1.0 - incoming);
+        for (clip, weight) in playing(playback, blend).filter(|_| incoming > 0.0) {
+            let leaving = Outgoing { playback: Playback { clip, speed: lengths_a_second, ..*playback }, weight: weight * incoming };
+            if self.has_room_for(1) {
+                self.outgoing[usize::from(self.count)] = leaving;
+                self.count += 1;
+            } else if let Some(faintest) = self.outgoing.iter_mut().min_by(|a, b| a.weight.total_cmp(&b.weight))
+                && faintest.weight < leaving.weight
+            {
+                *faintest = leaving;
+            }
+        }
+        let total: f32 = self.outgoing().iter().map(|old| old.weight).sum();
+        self.outgoing_mut().iter_mut().for_each(|old| old.weight /= total);
+        (self.progress, self.rate) = (0.0, seconds.recip());
+    }
+
+    #[inline]
+    pub fn step(&mut self, seconds: f32) {
+        if self.count > 0 {
+            self.progress = (self.progress + self.rate * seconds).min(1.0);
+            self.count *= u8::from(self.progress < 1.0);
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! From a character's components to what the kernel needs to pose it.
+
+use glam::{Affine3A, Vec3};
+use hecs::Entity;
+
+use super::chunks::Chunk;
+use super::playback::{CYCLE, playing};
+use super::{ClipId, Crowds, Kind};
+use crate::animation::{Goal, Recipe, Sample};
+
+impl Chunk<'_> {
+    /// Rewrites `recipe`, keeping its memory.
+    #[inline]
+    pub fn write_recipe(&self, row: usize, kind: &Kind, recipe: &mut Recipe) {
+        let playback = &self.playbacks[row];
+        recipe.clips.clear();
+        let mut add = |clip: ClipId, progress: f32, weight: f32| {
+            if let Some(rules) = kind.clips.get(clip.index()) {
+                recipe.clips.push(Sample { index: clip.index(), seconds: progress * rules.duration, weight });
+            }
+        };
+        if self.blends.is_empty() && self.fades.is_empty() {
+            add(playback.clip, playback.progress(), 1.0);
+        } else {
+            let fade = self.fades.get(row).filter(|fade| !fade.outgoing().is_empty());
+            let incoming = fade.map_or(1.0, |fade| fade.incoming());
+            for old in fade.map_or(&[][..], |fade| fade.outgoing()) {
+                add(old.playback.clip, old.playback.progress(), old.weight * (1.0 - incoming));
+            }
+            for (clip, weight) in playing(playback, self.blends.get(row)) {
+                add(clip, playback.progress(), weight * incoming);
+            }
+            // What is left belongs to the rest pose, which plays in place of a clip that does not exist.
+            let rest = 1.0 - recipe.clips.iter().map(|sample| sample.weight).sum::<f32>();
+            if rest > 1e-4 {
+                recipe.clips.push(Sample { index: kind.clips.len(), seconds: 0.0, weight: rest });
+            }
+        }
+
+        recipe.layers.clear();
+        if let Some(layers) = self.layers.get(row) {
+            for (index, (layer, &(clip, _))) in layers.0.iter().zip(&kind.layers).enumerate().filter(|entry| entry.1.0.weight > 0.0) {
+                let seconds = layer.phase as f32 / CYCLE as f32 * kind.rules(clip).duration;
+                recipe.layers.push(Sample { index, seconds, weight: layer.weight });
+            }
+        }
+
+        recipe.morphs.clear();
+        for (morph, weight) in self.morphs.get(row).map_or(&[][..], |held| &held.weights) {
+            if let Some(morph) = kind.character.morphs.get(morph.0) {
+                morph.channel_weights(*weight).for_each(|entry| recipe.morphs.push(entry));
+            }
+        }
+
+        (recipe.look, recipe.limbs) = Default::default();
+        if !self.looks.is_empty() || !self.reaches.is_empty() {
+            self.write_goals(row, kind, recipe);
+        }
+    }
+
+    fn write_goals(&self, row: usize, kind: &Kind, recipe: &mut Recipe) {
+        let (transform, character) = (&self.transforms[row], &kind.character);
+        let goal = |own: Vec3, weight: f32| Goal {
+            target_in_model: own / (transform.scale * character.scale) - Vec3::Y * character.lift,
+            weight: weight.clamp(0.0, 1.0),
+        };
+        let own_from_world = |point: Vec3| transform.world_from_own().transpose() * (point - transform.position);
+        if let Some(look) = self.looks.get(row) {
+            recipe.look = goal(own_from_world(look.target), look.weight);
+        }
+        for (out, limb) in recipe.limbs.iter_mut().zip(self.reaches.get(row).into_iter().flat_map(|reach| &reach.0)) {
+            *out = goal(if limb.carried { limb.target * transform.scale } else { own_from_world(limb.target) }, limb.weight);
+        }
+    }
+}
+
+impl Crowds {
+    /// What poses `entity` as it is now, whatever the camera sees: its kind, its recipe and `world_from_model`.
+    pub fn recipe(&self, entity: Entity) -> Option<(&Kind, Recipe, Affine3A)> {
+        Chunk::of_entity(&self.world, entity, |chunk| {
+            let (kind, mut recipe) = (&self.kinds[usize::from(chunk.members[0].kind)], Recipe::default());
+            chunk.write_recipe(0, kind, &mut recipe);
+            (kind, recipe, chunk.transforms[0].world_from_model(&kind.character))
+        })
+    }
+}
