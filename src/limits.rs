@@ -18,6 +18,7 @@ pub const JOINTS: Limit = Limit::new("joints in a character", 16_384);
 pub const VERTICES: Limit = Limit::new("vertices in a model", 5_000_000);
 pub const TRIANGLES: Limit = Limit::new("triangles in a model", 20_000_000);
 pub const CONCAVE_CORNERS: Limit = Limit::new("corners in a concave polygon", 16_384);
+pub const TANGLED_CORNERS: Limit = Limit::new("corners in a polygon that crosses itself", 256);
 pub const XML_NODES: Limit = Limit::new("elements and texts in an XML file", 8_000_000);
 pub const XML_ATTRIBUTES: Limit = Limit::new("attributes on an XML element", 256);
 pub const FBX_BYTES: Limit = Limit::new("bytes of memory to unpack an FBX file", 3 << 30);

@@ -59,7 +59,8 @@ impl Animations {
         }
         if let [first, ..] = unbound[..] {
             builder.repair(format!(
-                "Channels that drive neither a transform nor a morph weight are not played: {}, such as \"{first}\".",
+                "Channels that drive neither a transform nor a morph weight are not played: \
+                 {}, such as \"{first}\".",
                 unbound.len()
             ));
         }
@@ -229,7 +230,8 @@ fn resolve<'a>(
 /// An id, then for each further name the closest element below with that `sid`.
 fn find<'a>(document: &Document<'a>, channel: Element, path: &str) -> Result<Option<Element<'a>>, Fault> {
     let mut names = path.split('/');
-    let mut found = names.next().and_then(|id| document.by_id(id));
+    let mut found =
+        names.next().and_then(|id| document.find(id, &["node"]).or(document.with_id(id).first().copied()));
     for sid in names {
         let mut level: Vec<Element> = found.take().into_iter().collect();
         while found.is_none() && !level.is_empty() {

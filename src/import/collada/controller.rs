@@ -44,9 +44,9 @@ struct Binding<'a> {
     joints: Vec<(&'a str, Affine3A)>,
     /// The names are ids and not sids.
     by_id: bool,
+    /// For each joint, and last for the bind shape, which the file calls joint -1.
     is_used: Vec<bool>,
     file_from_mesh: Affine3A,
-    has_unweighted: bool,
 }
 
 impl<'a, 'd> Meshes<'a, 'd> {
@@ -162,7 +162,7 @@ impl<'a, 'd> Meshes<'a, 'd> {
                 node.ok_or_else(|| instance.fault(format_args!("joint \"{name}\" is not in the scene")))?;
             joints.push(Joint { node, joint_from_mesh });
         }
-        if binding.has_unweighted {
+        if binding.is_used[binding.joints.len()] {
             let rest = Transform { rotation: self.document.model_from_file, ..Transform::IDENTITY };
             let add = || builder.add_node(Node { name: "(bind shape)".into(), rest, ..Node::default() });
             let node = self.anchor.map_or_else(add, Ok).at(instance)?;
@@ -229,7 +229,6 @@ fn read_morph<'a>(
     Ok((weights, weight_source.array.id()))
 }
 
-/// Gives `mesh` its influences.
 fn read_skin<'a>(
     document: &Document<'a>,
     skin: Element<'a>,
@@ -244,68 +243,64 @@ fn read_skin<'a>(
     let names = name_source.names()?;
     let inverse_binds = document.source(listing.required_input("INV_BIND_MATRIX")?)?.matrices(unit)?;
     if names.len() != inverse_binds.len() {
-        return Err(listing.fault(format_args!(
-            "{} matrices for {} joints",
-            inverse_binds.len(),
-            names.len()
-        )));
+        let (matrices, joints) = (inverse_binds.len(), names.len());
+        return Err(listing.fault(format_args!("{matrices} matrices for {joints} joints")));
     }
+    let is_used = read_weights(document, skin.required("vertex_weights")?, &names, mesh, builder)?;
+    let joint_from_meshes = inverse_binds.into_iter().map(|joint_from_file| joint_from_file * file_from_mesh);
+    let joints = names.into_iter().zip(joint_from_meshes).collect();
+    Ok(Binding { joints, by_id: name_source.array.kind() == "IDREF_array", is_used, file_from_mesh })
+}
 
-    let table = skin.required("vertex_weights")?;
+/// Gives `mesh` its influences, and tells whether each joint, and last the bind shape, has any.
+fn read_weights<'a>(
+    document: &Document<'a>,
+    table: Element<'a>,
+    joint_names: &[&str],
+    mesh: &mut Polygons,
+    builder: &mut Builder,
+) -> Result<Vec<bool>, Fault> {
     document.spend(table, table.range().len())?;
-    let inputs = [table.required_input("JOINT")?, table.required_input("WEIGHT")?];
+    let (joint_input, weight_input) = (table.required_input("JOINT")?, table.required_input("WEIGHT")?);
     let offset = |input: Element| input.count("offset").map(Option::unwrap_or_default);
-    let (joint_offset, weight_offset) = (offset(inputs[0])?, offset(inputs[1])?);
+    let (joint_offset, weight_offset) = (offset(joint_input)?, offset(weight_input)?);
     let stride =
         table.all("input").try_fold(1, |stride, input| offset(input).map(|offset| stride.max(offset + 1)))?;
-    // The weights may index a list of joints of their own.
-    let listed: HashMap<&str, usize> = names.iter().copied().zip(0..).collect();
-    let weighted = document.source(inputs[0])?.names()?;
-    let joint_at = |index: usize| {
-        if weighted.get(index) == names.get(index) {
-            Some(index)
-        } else {
-            listed.get(weighted.get(index)?).copied()
-        }
-    };
-    let weights = document.source(inputs[1])?;
+
     let counts: Vec<u32> = table.child("vcount").map_or(Ok(Vec::new()), Xml::integers)?;
     let indices: Vec<i32> = table.child("v").map_or(Ok(Vec::new()), Xml::integers)?;
     let needed = counts.iter().map(|&count| count as usize).sum::<usize>().saturating_mul(stride);
-    if counts.len() != mesh.positions.len() {
-        return Err(table.fault(format_args!(
-            "weights for {} of {} vertices",
-            counts.len(),
-            mesh.positions.len()
-        )));
+    let vertex_count = mesh.positions.len();
+    if counts.len() != vertex_count {
+        return Err(table.fault(format_args!("weights for {} of {vertex_count} vertices", counts.len())));
     } else if indices.len() != needed {
         return Err(table.fault(format_args!("{} indices, where <vcount> needs {needed}", indices.len())));
     }
 
-    // Joint -1 is the bind shape itself, which comes after the listed joints.
-    let mut is_used = vec![false; names.len() + 1];
+    // The table may index a list of names of its own, in another order.
+    let own_names = document.source(joint_input)?.names()?;
+    let by_name: HashMap<&str, usize> = joint_names.iter().copied().zip(0..).collect();
+    let is_same_list = own_names == joint_names;
+    let joint_count = joint_names.len();
+    let joint_at = |index: i32| match own_names.get(index as usize) {
+        None => (index == -1).then_some(joint_count),
+        Some(_) if is_same_list => Some(index as usize),
+        Some(name) => by_name.get(name).copied(),
+    };
+
+    let weights = document.source(weight_input)?;
+    let mut is_used = vec![false; joint_count + 1];
     let mut entries = indices.chunks_exact(stride).map(|entry| {
-        let joint = match entry[joint_offset] {
-            -1 => names.len(),
-            index => joint_at(index as usize).filter(|&joint| joint < names.len()).ok_or_else(|| {
-                Fault::new(format_args!("joint {index} does not exist; there are {}", names.len()))
-            })?,
-        };
+        let index = entry[joint_offset];
+        let missing = || Fault::new(format_args!("joint {index} does not exist; there are {joint_count}"));
+        let joint = joint_at(index).ok_or_else(missing)?;
         let [weight] = weights.vector(entry[weight_offset] as usize, 1)?;
         is_used[joint] |= weight > 0.0;
         Ok((joint, weight))
     });
     let vertices = counts.iter().map(|&count| entries.by_ref().take(count as usize).collect());
-    let has_unweighted;
-    (mesh.influences, has_unweighted) = builder.influences(&mesh.name, names.len(), vertices).at(table)?;
-    Ok(Binding {
-        has_unweighted: has_unweighted || is_used[names.len()],
-        joints: names
-            .into_iter()
-            .zip(inverse_binds.into_iter().map(|inverse| inverse * file_from_mesh))
-            .collect(),
-        by_id: name_source.array.kind() == "IDREF_array",
-        is_used,
-        file_from_mesh,
-    })
+    let (influences, has_unweighted) = builder.influences(&mesh.name, joint_count, vertices).at(table)?;
+    mesh.influences = influences;
+    is_used[joint_count] |= has_unweighted;
+    Ok(is_used)
 }

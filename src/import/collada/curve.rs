@@ -70,17 +70,7 @@ impl Curve {
         };
         let spans = (0..times.len()).map(span).collect();
 
-        let behaviours =
-            ["pre_behavior", "post_behavior"].into_iter().filter_map(|name| sampler.attribute(name));
-        let extras = sampler
-            .next_siblings()
-            .take(8)
-            .filter(|sibling| sibling.kind() == "extra")
-            .chain(sampler.all("extra"));
-        let maya = extras
-            .flat_map(|extra| extra.descendants())
-            .filter(|element| element.kind().ends_with("_infinity"));
-        if behaviours.chain(maya.map(Xml::word)).any(|mode| !matches!(mode, "CONSTANT" | "UNDEFINED")) {
+        if extrapolates(sampler) {
             builder.repair("Curves that repeat or continue past their keys hold their end values instead.");
         }
         Ok(Self { width: values.len() / times.len(), times, values, spans, tangents })
@@ -137,6 +127,15 @@ impl Curve {
         let s = (2..30).fold(0.5, |s, bit| s + (time - at(s).x).signum() / f64::from(1 << bit));
         at(s).y as f32
     }
+}
+
+/// COLLADA 1.5 says so on the sampler, and Maya in an `<extra>` within it or just after its channel.
+fn extrapolates(sampler: Element) -> bool {
+    let stated = ["pre_behavior", "post_behavior"].into_iter().filter_map(|name| sampler.attribute(name));
+    let nearby = sampler.children().chain(sampler.next_siblings().take(8));
+    let extras = nearby.filter(|element| element.kind() == "extra").flat_map(|extra| extra.descendants());
+    let by_maya = extras.filter(|element| element.kind().ends_with("_infinity")).map(Xml::word);
+    stated.chain(by_maya).any(|mode| !matches!(mode, "CONSTANT" | "UNDEFINED"))
 }
 
 /// Mixing the numbers of two matrices would shrink a turning joint, which no authoring program does.

@@ -15,6 +15,9 @@ use crate::import::dcc::{Builder, parse_number};
 use crate::import::error::{Fault, Within};
 use crate::limits::{NESTING, XML_ATTRIBUTES, XML_NODES};
 
+/// More kinds of element than a reference can ask for.
+const NAMESAKES: usize = 32;
+
 pub type Element<'a> = roxmltree::Node<'a, 'a>;
 
 pub fn parse(text: &str) -> Result<roxmltree::Document<'_>, Fault> {
@@ -45,7 +48,8 @@ pub struct Document<'a> {
     pub root: Element<'a>,
     pub metres_per_unit: f32,
     pub model_from_file: Quat,
-    ids: HashMap<&'a str, Element<'a>>,
+    /// The first element of each kind.
+    ids: HashMap<&'a str, Vec<Element<'a>>>,
     pub(super) sources: RefCell<HashMap<NodeId, Rc<Source<'a>>>>,
     work_left: Cell<usize>,
 }
@@ -57,7 +61,7 @@ impl<'a> Document<'a> {
             return Err(root.fault("the root element is not <COLLADA>"));
         }
         let (metres_per_unit, model_from_file) = space(root.child("asset"), (1.0, Quat::IDENTITY))?;
-        let (mut ids, mut depths) = (HashMap::<_, Element>::new(), Vec::<(NodeId, usize)>::new());
+        let (mut ids, mut depths) = (HashMap::<_, Vec<Element>>::new(), Vec::<(NodeId, usize)>::new());
         for element in root.descendants().filter(Element::is_element) {
             while depths.pop_if(|open| Some(open.0) != element.parent().map(|parent| parent.id())).is_some() {
             }
@@ -66,8 +70,11 @@ impl<'a> Document<'a> {
             NESTING.check(depth).at(element)?;
             depths.push((element.id(), depth));
 
-            if let Some(id) = element.attribute("id") {
-                ids.entry(id).or_insert(element);
+            if let Some(namesakes) = element.attribute("id").map(|id| ids.entry(id).or_default())
+                && namesakes.len() < NAMESAKES
+                && namesakes.iter().all(|other| other.kind() != element.kind())
+            {
+                namesakes.push(element);
             }
             let outer = (metres_per_unit, model_from_file);
             if element.kind() == "asset" && space(Some(element), outer)? != outer {
@@ -92,27 +99,30 @@ impl<'a> Document<'a> {
         self.root.all(library).flat_map(move |library| library.all(kind))
     }
 
-    pub fn by_id(&self, id: &str) -> Option<Element<'a>> {
-        self.ids.get(id).or_else(|| self.ids.get(&*percent_decode_str(id).decode_utf8_lossy())).copied()
+    /// The elements with an id. There should be one, but some exporters give a node, its geometry
+    /// and its material the same.
+    pub fn with_id(&self, url: &str) -> &[Element<'a>] {
+        let id = url.strip_prefix('#').unwrap_or(url);
+        let found = self.ids.get(id).or_else(|| self.ids.get(&*percent_decode_str(id).decode_utf8_lossy()));
+        found.map_or(&[], Vec::as_slice)
     }
 
-    /// The element, of one of `kinds`, that a URL in `from` refers to.
+    /// The element, of one of `kinds`, that a URL refers to.
+    pub fn find(&self, url: &str, kinds: &[&str]) -> Option<Element<'a>> {
+        self.with_id(url).iter().copied().find(|element| kinds.contains(&element.kind()))
+    }
+
+    /// As [`Self::find`], for an element that `from` cannot do without.
     pub fn follow(&self, from: Element, url: &str, kinds: &[&str]) -> Result<Element<'a>, Fault> {
-        let Some(found) = self.by_id(url.strip_prefix('#').unwrap_or(url)) else {
-            let is_external = url.find('#').is_some_and(|place| place > 0);
-            let cause = if is_external { "is in another file, which is not read" } else { "does not exist" };
-            return Err(from.fault(format_args!("\"{url}\" {cause}")));
-        };
-        if kinds.contains(&found.kind()) {
-            return Ok(found);
-        }
-        // Some exporters give a node, its geometry and its material one id.
-        self.spend(from, self.root.document().input_text().len() / 16)?;
-        let mut namesakes =
-            self.root.descendants().filter(|other| other.attribute("id") == found.attribute("id"));
-        let wrong_kind =
-            || from.fault(format_args!("\"{url}\" is a <{}>, not a <{}>", found.kind(), kinds[0]));
-        namesakes.find(|other| kinds.contains(&other.kind())).ok_or_else(wrong_kind)
+        self.find(url, kinds).ok_or_else(|| match self.with_id(url) {
+            [other, ..] => {
+                from.fault(format_args!("\"{url}\" is a <{}>, not a <{}>", other.kind(), kinds[0]))
+            }
+            [] if url.find('#') > Some(0) => {
+                from.fault(format_args!("\"{url}\" is in another file, which is not read"))
+            }
+            [] => from.fault(format_args!("\"{url}\" does not exist")),
+        })
     }
 
     /// As [`Self::follow`], for the URL in an attribute that `from` must have.

@@ -36,10 +36,7 @@ impl Materials {
         let instance =
             instances.find(|instance| symbol.is_empty() || instance.attribute("symbol") == Some(symbol));
         let url = instance.and_then(|instance| instance.attribute("target")).unwrap_or(symbol);
-        let material = document
-            .by_id(url.trim_start_matches('#'))
-            .and_then(|_| document.follow(instance.unwrap_or(document.root), url, &["material"]).ok());
-        let Some(material) = material else {
+        let Some(material) = document.find(url, &["material"]) else {
             if instance.is_some() {
                 builder.repair(format!("Material \"{url}\" is not in the file, so it is plain white."));
             }
@@ -57,18 +54,16 @@ impl Materials {
         if let Some(&known) = self.converted.get(&key) {
             return Ok(Some(known));
         }
-        let mut surface =
-            match material.child("instance_effect").map(|used| document.link(used, "url", &["effect"])) {
-                Some(Ok(effect)) => Effect { document, effect, on_second_set: &key.1 }.surface(builder)?,
-                _ => None,
-            }
-            .unwrap_or_else(|| {
-                builder.repair(format!(
-                    "Material \"{}\" has no effect in the common profile, so it is plain white.",
-                    material.label()
-                ));
-                Surface::default()
-            });
+        let effect = material
+            .child("instance_effect")
+            .and_then(|used| document.find(used.attribute("url")?, &["effect"]));
+        let surface =
+            effect.map(|effect| Effect { document, effect, on_second_set: &key.1 }.surface(builder));
+        let mut surface = surface.transpose()?.flatten().unwrap_or_else(|| {
+            let name = material.label();
+            builder.repair(format!("Material \"{name}\" has no common effect, so it is plain white."));
+            Surface::default()
+        });
         surface.factors.name = material.label().to_owned();
         let index = builder.add_material(surface).at(material)?;
         self.converted.insert(key, index);
@@ -162,17 +157,12 @@ impl<'a> Effect<'a, '_> {
         let surface = sampler.and_then(|sampler| self.parameter(sampler.child("source")?.word()));
         let through_surface = surface.and_then(|surface| below(surface, "init_from")).map(Xml::word);
         let direct = sampler.and_then(|sampler| sampler.child("instance_image")?.attribute("url"));
-        let image =
-            match self.document.follow(texture, through_surface.or(direct).unwrap_or(name), &["image"]) {
-                Ok(image) => {
-                    self.document.spend(texture, image.range().len())?;
-                    read_image(image, builder)?
-                }
-                Err(fault) => {
-                    builder.repair(format!("Texture \"{name}\" is replaced by a plain colour: {fault}."));
-                    None
-                }
-            };
+        let Some(image) = self.document.find(through_surface.or(direct).unwrap_or(name), &["image"]) else {
+            builder.repair(format!("Texture \"{name}\" is replaced by a plain colour: it names no <image>."));
+            return Ok(None);
+        };
+        self.document.spend(texture, image.range().len())?;
+        let image = read_image(image, builder)?;
 
         let wrap = ["wrap_s", "wrap_t"].map(|axis| {
             match sampler.and_then(|sampler| sampler.child(axis)).map(Xml::word) {

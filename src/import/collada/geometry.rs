@@ -119,17 +119,9 @@ impl<'a, 'p> Inputs<'a, 'p> {
     }
 
     fn read(&self, list: Element<'a>, part: &mut Part) -> Result<(), Fault> {
-        let mut add = |corners: &[Corner], hole_starts: &[usize]| match corners.len() {
-            ..3 => Ok(()),
-            _ => part.add(self.positions, corners, hole_starts).at(list),
-        };
-        let sizes: Vec<usize> = list
-            .child("vcount")
-            .map_or(Ok(Vec::new()), Xml::integers::<u32>)?
-            .into_iter()
-            .map(|size| size as usize)
-            .collect();
-        let (mut sizes, mut found) = (sizes.into_iter(), 0);
+        let vcount = list.child("vcount").filter(|_| list.kind() == "polylist");
+        let mut sizes = vcount.map_or(Ok(Vec::new()), Xml::integers::<usize>)?.into_iter();
+        let mut found = 0;
         for p in list.all("p") {
             let indices: Vec<u32> = p.integers()?;
             let unit = self.stride * if list.kind() == "triangles" { 3 } else { 1 };
@@ -143,45 +135,49 @@ impl<'a, 'p> Inputs<'a, 'p> {
                     "polylist" => sizes.next(),
                     _ => Some(rest.len() / self.stride),
                 };
-                let split = size.and_then(|size| rest.split_at_checked(size.saturating_mul(self.stride)));
-                let polygon;
-                (polygon, rest) = split.ok_or_else(|| p.fault("its indices do not add up to <vcount>"))?;
-                let corners = self.corners(polygon).at(p)?;
-                for last in 2..corners.len() {
-                    let triangle = match list.kind() {
-                        "trifans" => [0, last - 1, last],
-                        "tristrips" if last % 2 == 0 => [last - 2, last - 1, last],
-                        "tristrips" => [last - 1, last - 2, last],
-                        _ => break,
-                    };
-                    add(&triangle.map(|corner| corners[corner]), &[])?;
-                }
-                if !matches!(list.kind(), "trifans" | "tristrips") {
-                    add(&corners, &[])?;
-                }
+                let polygon = size.and_then(|size| rest.split_off(..size.saturating_mul(self.stride)));
+                let polygon = polygon.ok_or_else(|| p.fault("its indices do not add up to <vcount>"))?;
+                self.add(list.kind(), polygon, part).at(p)?;
                 found += 1;
             }
         }
         for pierced in list.all("ph") {
-            let (mut corners, mut starts) = (Vec::new(), Vec::new());
-            for ring in [pierced.required("p")?].into_iter().chain(pierced.all("h")) {
-                let indices: Vec<u32> = ring.integers()?;
-                if indices.len() / 3 < self.stride || !indices.len().is_multiple_of(self.stride) {
-                    return Err(ring.fault("its indices do not make three or more whole corners"));
-                }
-                starts.push(corners.len());
-                corners.extend(self.corners(&indices).at(ring)?);
-            }
-            add(&corners, &starts[1..])?;
+            self.add_pierced(pierced, part)?;
             found += 1;
         }
         // A count that is too low loses nothing, since all that is listed has been read.
-        match list.count("count")?.unwrap_or(0).max(found + sizes.filter(|&size| size > 0).count()) {
-            promised if promised > found => {
-                Err(list.fault(format_args!("{found} of its {promised} polygons are listed")))
-            }
-            _ => Ok(()),
+        let promised = list.count("count")?.unwrap_or(0).max(found + sizes.filter(|&size| size > 0).count());
+        if promised > found {
+            return Err(list.fault(format_args!("{found} of its {promised} polygons are listed")));
         }
+        Ok(())
+    }
+
+    /// Adds one polygon, fan or strip from a list of this `kind`.
+    fn add(&self, kind: &str, indices: &[u32], part: &mut Part) -> Result<(), Fault> {
+        let corners = self.corners(indices)?;
+        let triangle: fn(usize) -> [usize; 3] = match kind {
+            _ if corners.len() < 3 => return Ok(()),
+            "trifans" => |last| [0, last - 1, last],
+            // Every other triangle of a strip runs the other way round.
+            "tristrips" => |last| [last - 2 + last % 2, last - 1 - last % 2, last],
+            _ => return part.add(self.positions, &corners, &[]),
+        };
+        (2..corners.len())
+            .try_for_each(|last| part.add(self.positions, &triangle(last).map(|i| corners[i]), &[]))
+    }
+
+    fn add_pierced(&self, pierced: Element<'a>, part: &mut Part) -> Result<(), Fault> {
+        let (mut corners, mut starts) = (Vec::new(), Vec::new());
+        for ring in [pierced.required("p")?].into_iter().chain(pierced.all("h")) {
+            let indices: Vec<u32> = ring.integers()?;
+            if indices.len() / 3 < self.stride || !indices.len().is_multiple_of(self.stride) {
+                return Err(ring.fault("its indices do not make three or more whole corners"));
+            }
+            starts.push(corners.len());
+            corners.extend(self.corners(&indices).at(ring)?);
+        }
+        part.add(self.positions, &corners, &starts[1..]).at(pierced)
     }
 
     fn corners(&self, indices: &[u32]) -> Result<Vec<Corner>, Fault> {

@@ -42,7 +42,7 @@ impl<'a> Source<'a> {
         let inner = element.children().find(|child| ARRAYS.contains(&child.kind()));
         let is_meant = |array: &Element| {
             let id = url.trim_start_matches('#');
-            array.attribute("id") == Some(id) || document.by_id(id).is_none()
+            array.attribute("id") == Some(id) || document.with_id(id).is_empty()
         };
         let array = inner.filter(is_meant).map_or_else(|| document.follow(accessor, url, &ARRAYS), Ok)?;
         document.spend(element, array.range().len())?;

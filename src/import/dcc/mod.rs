@@ -22,6 +22,8 @@ use crate::limits;
 use crate::model::{Model, Node};
 use crate::text;
 
+const LISTED_REPAIRS: usize = 1000;
+
 /// A model under construction, with the running totals that stop a huge one early.
 pub struct Builder<'a> {
     pub model: Model,
@@ -44,8 +46,13 @@ impl<'a> Builder<'a> {
     /// Lists a repair, unless the same sentence is there already.
     pub fn repair(&mut self, sentence: impl Into<String>) {
         let sentence = sentence.into();
-        if self.noted.insert(sentence.clone()) {
-            self.model.repairs.push(sentence);
+        if self.noted.len() <= LISTED_REPAIRS && self.noted.insert(sentence.clone()) {
+            let is_one_too_many = self.noted.len() > LISTED_REPAIRS;
+            self.model.repairs.push(if is_one_too_many {
+                "Further repairs are not listed.".into()
+            } else {
+                sentence
+            });
         }
     }
 

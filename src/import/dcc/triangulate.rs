@@ -4,7 +4,7 @@ use earcut::Earcut;
 use glam::{DVec3, Vec3};
 
 use crate::import::error::Fault;
-use crate::limits::CONCAVE_CORNERS;
+use crate::limits::{CONCAVE_CORNERS, TANGLED_CORNERS};
 
 /// Calls `emit` with the corners of each triangle. `points` is the outline, followed by the holes
 /// that begin at `hole_starts`. There are at least three, all finite.
@@ -33,7 +33,16 @@ pub fn triangulate(
     let flat = points.iter().map(|point| [right, up].map(|axis| axis.dot(point.as_dvec3())));
     let mut corners: Vec<usize> = Vec::new();
     Earcut::new().earcut(flat, hole_starts, &mut corners);
-    for &[a, b, c] in corners.as_chunks().0 {
+    let ears = corners.as_chunks::<3>().0;
+
+    // An outline that crosses itself has no inside, and ears would leave gaps in it.
+    let covered: f64 = ears.iter().map(|&ear| area(ear).dot(normal).abs()).sum();
+    if hole_starts.is_empty() && (covered / normal.length_squared() - 1.0).abs() > 1e-6 {
+        TANGLED_CORNERS.check(count)?;
+        fan(0).for_each(emit);
+        return Ok(());
+    }
+    for &[a, b, c] in ears {
         emit(if area([a, b, c]).dot(normal) < 0.0 { [a, c, b] } else { [a, b, c] });
     }
     Ok(())
@@ -71,6 +80,14 @@ mod tests {
                 expected = -expected;
             }
         }
+    }
+
+    #[test]
+    fn an_outline_that_crosses_itself_loses_no_corner_or_is_refused() {
+        assert_eq!(areas(&[[0., 0.], [3., 2.], [3., 0.], [0., 1.]], &[]).len(), 2);
+        let star: Vec<Vec3> = (0..300).map(|i| glam::Vec2::from_angle((i * i) as f32).extend(0.0)).collect();
+        let fault = triangulate(&star, &[], |_| ()).unwrap_err();
+        assert_eq!(fault.to_string(), "300 corners in a polygon that crosses itself; the limit is 256");
     }
 
     #[test]

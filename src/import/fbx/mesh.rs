@@ -6,7 +6,8 @@ use glam::{Affine3A, Vec2, Vec3, Vec4};
 use ufbx::{ElementType, SkinningMethod};
 
 use super::material::Materials;
-use super::{Nodes, affine, name, shapes, vector};
+use super::shapes::{self, Channel};
+use super::{Nodes, affine, name, vector};
 use crate::import::dcc::{Builder, Corner, Part, Polygons, linear_from_srgb};
 use crate::import::error::Fault;
 use crate::limits::{TRIANGLES, VERTICES};
@@ -22,10 +23,11 @@ pub struct Meshes {
 /// The geometry, its materials, and the bits of its geometric transform.
 type Usage = (u32, Vec<u32>, [u32; 12]);
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 struct Converted {
     mesh: Option<usize>,
     skin: Option<usize>,
+    weights: Vec<f32>,
 }
 
 impl Meshes {
@@ -50,18 +52,16 @@ impl Meshes {
         let materials = node.materials.iter().map(|material| material.element.typed_id).collect();
         let placement = affine(&node.geometry_to_node).to_cols_array().map(f32::to_bits);
         let usage = (geometry.element.typed_id, materials, placement);
-        let Converted { mesh, skin } = match self.converted.get(&usage) {
-            Some(&converted) => converted,
+        let Converted { mesh, skin, weights } = match self.converted.get(&usage) {
+            Some(converted) => converted.clone(),
             None => {
                 let converted = self.convert(geometry, index, nodes, builder)?;
-                *self.converted.entry(usage).or_insert(converted)
+                self.converted.entry(usage).or_insert(converted).clone()
             }
         };
         if mesh.is_some() {
             let node = &mut builder.model.nodes[index];
-            (node.mesh, node.skin) = (mesh, skin);
-            node.weights =
-                shapes::channels(geometry).iter().flat_map(|channel| channel.rest_weights()).collect();
+            (node.mesh, node.skin, node.weights) = (mesh, skin, weights);
         }
         Ok(())
     }
@@ -110,7 +110,8 @@ impl Meshes {
         if node.has_geometry_transform {
             mesh.transform(affine(&node.geometry_to_node));
         }
-        Ok(Converted { mesh: builder.add_mesh(mesh)?, skin })
+        let weights = shapes::channels(geometry).iter().flat_map(Channel::rest_weights).collect();
+        Ok(Converted { mesh: builder.add_mesh(mesh)?, skin, weights })
     }
 }
 
@@ -165,7 +166,8 @@ fn add_skin(
     };
     if is_dual {
         builder.repair(format!(
-            "Mesh \"{name}\" asks for dual quaternion skinning and is skinned linearly, so twisted joints lose volume."
+            "Mesh \"{name}\" asks for dual quaternion skinning and is skinned linearly, \
+             so twisted joints lose volume."
         ));
     }
 

@@ -25,7 +25,7 @@ use mesh::Meshes;
 pub fn read(path: &Path, bytes: &[u8]) -> Result<Model, Fault> {
     let scene = parse::scene(bytes)?;
     let mut builder = Builder::new(path);
-    report_omissions(&scene, &mut builder);
+    report_omissions(&scene, bytes, &mut builder);
 
     let nodes = Nodes::of(&scene)?;
     for node in &nodes.in_file_order {
@@ -41,7 +41,7 @@ pub fn read(path: &Path, bytes: &[u8]) -> Result<Model, Fault> {
     Ok(builder.model)
 }
 
-fn report_omissions(scene: &ufbx::Scene, builder: &mut Builder) {
+fn report_omissions(scene: &ufbx::Scene, bytes: &[u8], builder: &mut Builder) {
     if !ufbx::coordinate_axes_valid(scene.settings.axes) {
         builder.repair("The file's axes are not valid, so Y is taken as up.");
     }
@@ -50,6 +50,13 @@ fn report_omissions(scene: &ufbx::Scene, builder: &mut Builder) {
             WarningType::DuplicateConnection => {}
             _ => builder.repair(format!("The FBX reader worked around a fault: {}.", warning.description)),
         }
+    }
+    // ufbx does not keep a cluster's link mode, so its record is looked for as it is written.
+    let additive: &[u8] =
+        if scene.metadata.ascii { b"\tMode: \"Additive\"" } else { b"\x04ModeS\x08\0\0\0Additive" };
+    let has_skins = !scene.skin_clusters.is_empty();
+    if has_skins && bytes.windows(additive.len()).any(|run| run[0] == additive[0] && run == additive) {
+        builder.repair("Additive skin clusters are played as normalised ones.");
     }
     let loose_clusters = (&scene.skin_clusters).into_iter().filter(|cluster| cluster.bone_node.is_none());
     for (count, what, remedy) in [

@@ -8,16 +8,18 @@ use ufbx::{AllocatorOpts, ElementType, ErrorType, LoadOpts, SceneRoot, SpaceConv
 use super::{ancestors, vector};
 use crate::import::error::Fault;
 use crate::limits::{FBX_BYTES, JOINTS};
+use crate::text;
 
 const BINARY_SIGNATURE: &[u8] = b"Kaydara FBX Binary";
 
 pub fn scene(bytes: &[u8]) -> Result<SceneRoot, Fault> {
+    let is_binary = bytes.starts_with(BINARY_SIGNATURE);
+    // Text in a code page goes through as it is, and ufbx replaces the letters that it cannot read.
+    let text = if is_binary { None } else { text::decode(bytes).ok() };
+    let bytes = text.as_deref().map_or(bytes, str::as_bytes);
+
     // ufbx takes the end of the file for the end of whatever is open, and would give part of a model.
-    if bytes.starts_with(BINARY_SIGNATURE) {
-        check_binary_is_whole(bytes)?;
-    } else {
-        check_ascii_is_whole(bytes)?;
-    }
+    if is_binary { check_binary_is_whole(bytes) } else { check_ascii_is_whole(bytes) }?;
     let mut scene = load(bytes, SpaceConversion::ModifyGeometry)?;
     if roots_undo_the_unit(&scene) {
         drop(scene);
@@ -101,7 +103,7 @@ fn explain(error: &ufbx::Error, bytes: &[u8], reached: usize) -> Fault {
         ErrorType::NodeDepthLimit => format!("nodes nest too deeply; the limit is {}", JOINTS.most),
         ErrorType::BadIndex => format!("{place}: a mesh has an index out of range: {}", error.info()),
         ErrorType::Unknown if loads_bare() => {
-            format!("{place}: a mesh, skin or curve has an index out of range or an array that does not fit")
+            format!("{place}: the mesh, skin or curve there has an index out of range or a bad array")
         }
         ErrorType::Unknown => format!("{place}: a record is malformed, or nodes form a cycle"),
         _ => format!("{place}: {} {}", error.description, error.info()).trim_end().to_owned(),

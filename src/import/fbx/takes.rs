@@ -97,9 +97,13 @@ impl<'a> Take<'a> {
         drivers.extend(self.connected_to(&node.element));
         // Scale that has moved to a helper still spreads the children of its node apart.
         let scaled = std::iter::successors(node.parent.as_deref(), |node| node.inherit_scale_node.as_deref());
-        for helper in scaled.enumerate().take_while(|(up, node)| *up == 0 || node.scale_helper.is_some()) {
-            fitter.spend(helper.0.min(1))?;
-            drivers.extend(helper.1.scale_helper.iter().flat_map(|helper| self.of_element(&helper.element)));
+        for (up, ancestor) in scaled.enumerate() {
+            match &ancestor.scale_helper {
+                Some(helper) => drivers.extend(self.of_element(&helper.element)),
+                None if up > 0 => break,
+                None => continue,
+            }
+            fitter.spend(1)?;
         }
         if drivers.is_empty() {
             return Ok(Vec::new());

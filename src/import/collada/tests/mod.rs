@@ -41,6 +41,13 @@ fn units_and_up_axes_become_metres_and_y_up() {
 }
 
 #[test]
+fn a_node_and_its_geometry_may_share_an_id() {
+    let nodes = format!(r#"<node id="sail"><translate sid="t">0 0 0</translate>{SHOW}{SHOW}</node>"#);
+    let model = load(&(sail() + &ramp("a", "sail/t.Z", "0 2")), &nodes);
+    assert_near(&at(&model, 1.0), &[[0., 0., 2.], [1., 0., 2.], [0., 1., 2.]].repeat(2));
+}
+
+#[test]
 fn every_spelling_of_polygons_covers_the_same_face() {
     let positions = "0 0 0 3 0 0 3 3 0 0 3 0 1 1 0 1 2 0 2 2 0 2 1 0";
     for (list, expected) in [
@@ -133,7 +140,8 @@ fn matrix_keys_turn_without_shrinking_even_when_mirrored() {
 #[test]
 fn channels_address_whole_steps_members_and_matrix_cells() {
     let steps = format!(
-        r#"<translate sid="t.1">0 0 0</translate><matrix sid="m">{IDENTITY}</matrix><scale sid="s">1 1 1</scale>"#
+        r#"<translate sid="t.1">0 0 0</translate><matrix sid="m">{IDENTITY}</matrix>
+        <scale sid="s">1 1 1</scale>"#
     );
     for (target, values, expected) in [
         ("n/t.1", "0 0 0 2 4 6", [2., 2., 3.]),
@@ -179,7 +187,8 @@ fn each_interpolation_follows_the_specification() {
 fn clips_play_their_own_animations_from_their_own_start() {
     let clips = r##"<library_animation_clips>
         <animation_clip name="late" start="0.5" end="0.75"><instance_animation url="#x"/></animation_clip>
-        <animation_clip id="rise"><instance_animation url="#y"/></animation_clip></library_animation_clips>"##;
+        <animation_clip id="rise"><instance_animation url="#y"/></animation_clip>
+        </library_animation_clips>"##;
     let animations = ramp("x", "n/t.X", "0 4") + &ramp("y", "n/t.Y", "0 8") + clips;
     let model = moved(r#"<translate sid="t">0 0 0</translate>"#, &animations);
     let clips: Vec<_> = model.clips.iter().map(|clip| (&*clip.name, clip.duration)).collect();
@@ -189,7 +198,8 @@ fn clips_play_their_own_animations_from_their_own_start() {
 }
 
 const RIG: &str = r##"<node id="hip" sid="bone"><translate sid="t">0 2 0</translate></node>
-    <node><translate>9 9 9</translate><instance_controller url="#skin"><skeleton>#hip</skeleton></instance_controller></node>"##;
+    <node><translate>9 9 9</translate><instance_controller url="#skin"><skeleton>#hip</skeleton>
+    </instance_controller></node>"##;
 const BIND_SHAPE: &str = "1 0 0 4 0 1 0 0 0 0 1 0 0 0 0 1";
 const INVERSE_BIND: &str = "1 0 0 0 0 1 0 -2 0 0 1 0 0 0 0 1";
 
@@ -236,10 +246,12 @@ fn morphs_of_both_methods_animate_under_a_skin_and_turn_the_normals() {
 fn painted(image: &str, shader: &str) -> String {
     let head = format!(
         r##"<library_images><image id="image">{image}</image></library_images>
-        <library_materials><material id="m" name="canvas"><instance_effect url="#fx"/></material></library_materials>
+        <library_materials><material id="m" name="canvas"><instance_effect url="#fx"/></material>
+        </library_materials>
         <library_effects><effect id="fx"><profile_COMMON>
         <newparam sid="surface"><surface><init_from>image</init_from></surface></newparam>
-        <newparam sid="sampler"><sampler2D><source>surface</source><wrap_t>MIRROR</wrap_t></sampler2D></newparam>
+        <newparam sid="sampler"><sampler2D><source>surface</source><wrap_t>MIRROR</wrap_t>
+        </sampler2D></newparam>
         <technique><phong>{shader}</phong></technique></profile_COMMON>
         <extra><technique><double_sided>1</double_sided></technique></extra></effect></library_effects>{}"##,
         sail().replace("<triangles", r#"<triangles material="slot""#)
@@ -248,7 +260,8 @@ fn painted(image: &str, shader: &str) -> String {
     file(
         &head,
         &format!(
-            r##"<node><instance_geometry url="#sail"><bind_material>{binding}</bind_material></instance_geometry></node>"##
+            r##"<node><instance_geometry url="#sail"><bind_material>{binding}</bind_material>
+            </instance_geometry></node>"##
         ),
     )
 }
@@ -322,7 +335,7 @@ fn faults_are_refused_with_their_line_and_cause() {
         ("t.Z", "t.ANGLE", "a <translate> has no member \".ANGLE\""),
         ("t.Z", "t", "keys of 1 numbers, where \"hip/t\" has 3"),
         ("</skeleton>", "</skull>", "line 4: bad XML"),
-        ("</COLLADA>", "", "cut short at line 4"),
+        ("</COLLADA>", "", "cut short at line 5"),
         ("<COLLADA", "<!DOCTYPE a [<!ENTITY b \"c\">]><COLLADA", "entities are not expanded"),
     ] {
         assert!(valid.contains(good), "{good}");

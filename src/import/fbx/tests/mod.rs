@@ -104,7 +104,7 @@ fn a_mesh_moved_before_binding_stays_there_and_unweighted_vertices_follow_it() {
     let (mut fbx, _, geometry) =
         triangle("Lcl Translation=5,0,0; Lcl Rotation=0,0,90; GeometricTranslation=0,0,2");
     let bone = fbx.bone("bone", 0, "");
-    let skin = fbx.skin(geometry, "SkinningType: \"DualQuaternion\"\n");
+    let skin = fbx.skin(geometry, "SkinningType: \"DualQuaternion\"\n\tMode: \"Additive\"\n");
     fbx.cluster(
         skin,
         bone,
@@ -117,7 +117,7 @@ fn a_mesh_moved_before_binding_stays_there_and_unweighted_vertices_follow_it() {
     let model = load(&fbx);
     assert_near(&posed(&model, None).0, &[[5., 0., 2.], [5., 1., 2.], [4., 0., 2.]]);
     assert_near(&posed(&model, Some((0, 1.0))).0, &[[5., 3., 2.], [5., 4., 2.], [4., 0., 2.]]);
-    for words in ["dual quaternion", "1 vertices with no weights", "do not sum to 1"] {
+    for words in ["dual quaternion", "Additive", "1 vertices with no weights", "do not sum to 1"] {
         assert_repaired(&model, words);
     }
 }
@@ -261,7 +261,8 @@ fn phong_materials_and_embedded_textures_are_converted() {
 #[test]
 fn a_3ds_max_physical_material_keeps_its_metalness_and_roughness() {
     let (mut fbx, node, _) = triangle("");
-    let values = "3dsMax|ClassIDa=1030429932; 3dsMax|ClassIDb=-559038463; 3dsMax|Parameters|base_color=1,0.5,0,1; \
+    let values = "3dsMax|ClassIDa=1030429932; 3dsMax|ClassIDb=-559038463; \
+                  3dsMax|Parameters|base_color=1,0.5,0,1; \
                   3dsMax|Parameters|metalness=0.75; 3dsMax|Parameters|roughness=0.25";
     fbx.material(node, "brass", values);
     let brass = &load(&fbx).materials[0];
@@ -329,6 +330,15 @@ fn faults_are_refused_with_their_place_and_cause() {
     let second = fbx.node("hen", first, "");
     fbx.connect(first, second, "");
     assert_both_refused(&fbx, "nodes form a cycle");
+}
+
+#[test]
+fn ascii_resaved_by_an_editor_reads_like_the_original() {
+    let saved = format!("\u{FEFF}{}", face().ascii().replace('\n', "\r\n"));
+    let utf16 = saved.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in [saved.into_bytes(), utf16] {
+        assert_eq!(format!("{:?}", testing::load("test.FBX", bytes)), format!("{:?}", load(&face())));
+    }
 }
 
 #[test]

@@ -168,7 +168,7 @@ impl Fbx {
         let mut file = [&b"Kaydara FBX Binary  \0\x1a\0"[..], &7400u32.to_le_bytes()].concat();
         let mut open = Vec::new();
         for line in self.ascii().lines().skip(1) {
-            if let Some((name, rest)) = line.split_once(": ") {
+            if let Some((name, rest)) = line.trim().split_once(": ") {
                 let (count, values) = binary_values(name, rest.trim_end_matches('{').trim());
                 open.push(file.len());
                 file.extend([0, count as u32, values.len() as u32].map(u32::to_le_bytes).concat());
