@@ -1,14 +1,61 @@
-//! Throng animates and draws very large crowds.
+//! Throng animates and draws very large crowds of skinned, morphing, individually dressed characters.
+//!
+//! The library runs a scene with no window and no GPU. Each character is one [`hecs`] entity, and
+//! [`Engine::step`] takes all of them through `think`, `advance`, `steer`, `cull` and `pose`.
+//!
+//! ```
+//! use throng::glam::Vec3;
+//! use throng::{Engine, Options, Playback, Transform};
+//!
+//! let mut engine = Engine::load("plaza", &Options::default().count(0))?;
+//! let citizen = engine.character("citizen")?;
+//! let names = engine.names(citizen);
+//! let (cheer, hand) = (names.clip("Cheer")?, names.joint("LeftHand")?);
+//!
+//! let fan = engine.spawn(citizen, Transform::at(Vec3::ZERO));
+//! engine.play(fan, Playback::new(cheer), 0.2)?;
+//! engine.step(0.5)?;
+//! assert!(engine.socket(fan, hand)?.translation.y > 1.0);
+//! # Ok::<(), throng::Error>(())
+//! ```
 
-pub mod animation;
-pub mod bake;
-pub mod crowd;
-pub mod export;
-pub mod frame;
-pub mod import;
-pub mod limits;
-pub mod model;
-pub mod output;
-pub mod random;
-pub mod scene;
-pub mod text;
+#![deny(unsafe_code)]
+#![warn(missing_docs)]
+
+mod animation;
+mod bake;
+mod cli;
+mod crowd;
+mod engine;
+mod export;
+mod frame;
+mod import;
+mod limits;
+mod measure;
+mod model;
+mod output;
+mod random;
+mod render;
+mod scene;
+mod text;
+
+pub use crowd::{
+    Blend, CharacterId, ClipId, Event, EventId, JointId, LayerId, Layers, LimbId, LookAt, Member, MorphId,
+    MorphWeights, Mover, Outfit, ParameterId, Parameters, PartId, PersonalSpace, Playback, Reach, Repeat,
+    Transform,
+};
+pub use engine::{Engine, Error, Names, Options, Palette};
+pub use frame::Camera;
+pub use {glam, hecs};
+
+/// For this package's own binary, benchmarks and cast generator. It is no part of the API, and may
+/// change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::cli::main;
+
+    pub mod model {
+        pub use crate::export::glb;
+        pub use crate::model::*;
+    }
+}

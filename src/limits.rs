@@ -13,6 +13,7 @@ pub const FILE_BYTES: Limit = Limit::new("bytes in a file", 1 << 30);
 pub const BUFFER_BYTES: Limit = Limit::new("bytes in a glTF model's buffers or image files", 1 << 30);
 pub const JSON_VALUES: Limit = Limit::new("values in a glTF model's JSON", 5_000_000);
 pub const ACCESSOR_NUMBERS: Limit = Limit::new("numbers read from a glTF model's accessors", 400_000_000);
+pub const SCENE_BYTES: Limit = Limit::new("bytes in a scene file", 16 << 20);
 pub const NODES: Limit = Limit::new("nodes in a model", 65_535);
 pub const JOINTS: Limit = Limit::new("joints in a character", 16_384);
 pub const VERTICES: Limit = Limit::new("vertices in a model", 5_000_000);

@@ -1,7 +1,7 @@
 //! Things to hold. Each has its origin in the right hand, whose grip joint the clips keep level.
 
 use glam::{Vec3, vec3};
-use throng::model::Model;
+use throng::internal::model::Model;
 
 use crate::kit::assembly::add_part;
 use crate::kit::curve::{arc, sin, steps, turn};

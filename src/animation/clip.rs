@@ -44,10 +44,12 @@ impl PackedClip {
         });
 
         let buckets = times.len() * 4;
-        let buckets_per_second = Some(buckets as f32 / duration).filter(|rate| rate.is_finite()).unwrap_or(0.0);
+        let buckets_per_second =
+            Some(buckets as f32 / duration).filter(|rate| rate.is_finite()).unwrap_or(0.0);
         // Buckets are found by the same rounded product as in `at`, so none starts past its times.
         let first_frames = (0..=buckets).map(|bucket| {
-            times.partition_point(|time| ((time * buckets_per_second) as usize) < bucket).saturating_sub(1) as u32
+            times.partition_point(|time| ((time * buckets_per_second) as usize) < bucket).saturating_sub(1)
+                as u32
         });
         let (frames, first_frames) = (frames.collect(), first_frames.collect());
         Self { duration, frames, rows, row_blocks, first_frames, buckets_per_second }
@@ -70,7 +72,8 @@ impl PackedClip {
             frame += 1;
         }
         let FrameTime { start, inverse_span } = self.frames[frame];
-        let (from, to) = self.rows[frame * self.row_blocks..][..2 * self.row_blocks].split_at(self.row_blocks);
+        let (from, to) =
+            self.rows[frame * self.row_blocks..][..2 * self.row_blocks].split_at(self.row_blocks);
         Between { from, to, fraction: (seconds - start) * inverse_span }
     }
 

@@ -30,7 +30,8 @@ pub fn reach<S: Simd>(simd: S, rig: &Rig, limb: &Limb, goals: &[Goal; LANES], ro
     let model_from_base = chain(simd, rig, &limb.ancestors, rows);
     let upper_from_hinge = chain(simd, rig, &limb.above_lower, rows);
     let hinge_from_lower = local(simd, rig, limb.lower, rows);
-    let hinge_from_end = hinge_from_lower * chain(simd, rig, &limb.above_end, rows) * local(simd, rig, limb.end, rows);
+    let hinge_from_end =
+        hinge_from_lower * chain(simd, rig, &limb.above_end, rows) * local(simd, rig, limb.end, rows);
     let base_from_upper = local(simd, rig, limb.upper, rows);
     let base_from_hinge = base_from_upper * upper_from_hinge;
     let root = base_from_upper.column(3);
@@ -90,7 +91,14 @@ fn rotation<S: Simd>(simd: S, rig: &Rig, joint: usize, rows: &Rows) -> Rotation<
 
 /// Applies `turn`, given in the parent's space. A lane without a goal keeps its row bit for bit.
 #[simd]
-fn turn_joint<S: Simd>(simd: S, rig: &Rig, joint: usize, turn: Rotation<S>, goals: &[Goal; LANES], rows: &mut Rows) {
+fn turn_joint<S: Simd>(
+    simd: S,
+    rig: &Rig,
+    joint: usize,
+    turn: Rotation<S>,
+    goals: &[Goal; LANES],
+    rows: &mut Rows,
+) {
     let cell = rotation_cell(rig, joint);
     let turned = scatter((turn * rotation(simd, rig, joint, rows)).to_xyzw());
     for lane in 0..LANES {

@@ -44,7 +44,12 @@ pub fn gather<S: Simd>(simd: S, rows: &Rows, cell: usize) -> [f32x8<S>; 4] {
         low.combine(f32x4::from_slice(simd, &blocks[lane + 4].0[first..first + 4]))
     }
     let (blocks, at) = (&rows[cell / 2], cell % 2 * 4);
-    transpose([pair(simd, blocks, 0, at), pair(simd, blocks, 1, at), pair(simd, blocks, 2, at), pair(simd, blocks, 3, at)])
+    transpose([
+        pair(simd, blocks, 0, at),
+        pair(simd, blocks, 1, at),
+        pair(simd, blocks, 2, at),
+        pair(simd, blocks, 3, at),
+    ])
 }
 
 /// The inverse of [`gather`]: each character's cell.

@@ -64,7 +64,13 @@ impl Poser {
 
     /// Poses up to [`LANES`] characters into `out`, `extent.texels()` each.
     /// Returns how many of each one's morph weights are other than 0.
-    pub fn pose(&mut self, rig: &Rig, extent: &Extent, recipes: &[Recipe], out: &mut [Cell]) -> [usize; LANES] {
+    pub fn pose(
+        &mut self,
+        rig: &Rig,
+        extent: &Extent,
+        recipes: &[Recipe],
+        out: &mut [Cell],
+    ) -> [usize; LANES] {
         assert!(recipes.len() <= LANES && out.len() == recipes.len() * extent.texels());
         self.reserve(rig);
         let Self { level, rows, model_from_joints, spare } = self;
@@ -153,7 +159,9 @@ fn write_group<S: Simd>(
         let (masks, weights) = region[extent.palette_texels()..].split_at_mut(extent.mask_texels());
         masks.fill(Cell::default());
         let masks: &mut [u32] = bytemuck::cast_slice_mut(masks);
-        for (index, (blocks, out)) in rows[extent.weights.clone()].iter().zip(weights.chunks_mut(2)).enumerate() {
+        for (index, (blocks, out)) in
+            rows[extent.weights.clone()].iter().zip(weights.chunks_mut(2)).enumerate()
+        {
             let block = fearless_simd::f32x8::load_array_ref(simd, &blocks[lane].0);
             masks[index / 4] |= (block.simd_ne(0.0).to_bitmask() as u32) << (index % 4 * 8);
             let (low, high) = block.split();

@@ -25,9 +25,8 @@ pub fn palettes<S: Simd>(
     }
 
     let mut regions = out.chunks_exact_mut(extent.texels().max(1));
-    let palettes: [&mut [[Cell; 3]]; LANES] = std::array::from_fn(|_| {
-        &mut regions.next().unwrap_or_default().as_chunks_mut().0[..extent.slots]
-    });
+    let palettes: [&mut [[Cell; 3]]; LANES] =
+        std::array::from_fn(|_| &mut regions.next().unwrap_or_default().as_chunks_mut().0[..extent.slots]);
     for (index, slot) in rig.slots[..extent.slots].iter().enumerate() {
         let model_from_joint = Matrix::load(simd, &model_from_joints[slot.joint]);
         let joint_from_mesh = Matrix::splat(simd, &slot.joint_from_mesh);

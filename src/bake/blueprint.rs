@@ -29,7 +29,7 @@ pub struct Blueprint {
 #[derive(Clone, Debug, Default)]
 pub struct PartPlan {
     pub nodes: Vec<usize>,
-    /// Authored stand-ins: how far each strays, in the model's units, and its nodes. Finest first.
+    /// Authored stand-ins: how far each strays, in metres, and its nodes. Finest first.
     pub lods: Vec<(f32, Vec<usize>)>,
 }
 
@@ -60,7 +60,8 @@ pub struct LimbPlan {
 impl Blueprint {
     /// The model as it is: all of its meshes, always worn.
     pub fn new(name: &str, model: Model) -> Self {
-        let part = PartPlan { nodes: model.mesh_nodes().map(|(index, ..)| index).collect(), lods: Vec::new() };
+        let part =
+            PartPlan { nodes: model.mesh_nodes().map(|(index, ..)| index).collect(), lods: Vec::new() };
         Self {
             name: name.to_owned(),
             model,

@@ -11,8 +11,12 @@ use crate::model::{Influences, Model, transform_normal};
 pub fn build(model: &Model, skeleton: &Skeleton, reference: &[Affine3A], geometry: &mut Geometry) -> Batch {
     let (first_vertex, first_index) = (geometry.vertices.len(), geometry.indices.len() as u32);
     for (joint, &node) in skeleton.rig.joints.iter().zip(&skeleton.nodes) {
-        let Some(slot) = joint.parent.and_then(|parent| skeleton.rig.joints[parent].slots.clone().next()) else { continue };
-        let model_from_joint = |slot: usize| reference[slot] * Slot::matrix(&skeleton.rig.slots[slot].joint_from_mesh).inverse();
+        let Some(slot) = joint.parent.and_then(|parent| skeleton.rig.joints[parent].slots.clone().next())
+        else {
+            continue;
+        };
+        let model_from_joint =
+            |slot: usize| reference[slot] * Slot::matrix(&skeleton.rig.slots[slot].joint_from_mesh).inverse();
         let root = Vec3::from(model_from_joint(slot).translation);
         let tip = model_from_joint(slot).transform_point3(model.nodes[node].rest.translation);
         let Some(axis) = (tip - root).try_normalize() else { continue };
@@ -26,7 +30,10 @@ pub fn build(model: &Model, skeleton: &Skeleton, reference: &[Affine3A], geometr
                     let mesh_from_model = reference[slot].inverse();
                     let mut vertex = Vertex {
                         position: mesh_from_model.transform_point3(position).into(),
-                        normal: Vertex::pack_direction(transform_normal(mesh_from_model.matrix3, normal), 0.0),
+                        normal: Vertex::pack_direction(
+                            transform_normal(mesh_from_model.matrix3, normal),
+                            0.0,
+                        ),
                         ..Vertex::default()
                     };
                     vertex.set_color(Vec4::new(1.0, 0.35, 0.02, 1.0));

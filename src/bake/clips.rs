@@ -66,7 +66,9 @@ impl Packer<'_> {
     fn pack(&self, clip: &Clip) -> Result<(PackedClip, ClipFacts), Exceeded> {
         let tracks: Vec<&Track> = clip.tracks.iter().filter(|track| self.is_sampled(track)).collect();
         let inside = |time: &f32| *time > 0.0 && *time <= clip.duration;
-        let keys = sorted(tracks.iter().flat_map(|track| &track.times).copied().chain([clip.duration]).filter(inside));
+        let keys = sorted(
+            tracks.iter().flat_map(|track| &track.times).copied().chain([clip.duration]).filter(inside),
+        );
         let jumps = sorted(tracks.iter().flat_map(|track| jump_times(track)).filter(inside));
 
         let mut frames = Frames::default();
@@ -88,13 +90,26 @@ impl Packer<'_> {
         let mut rows = frames.rows.chunks(self.rig().layout.blocks().max(1));
         let first = rows.next().unwrap_or_default();
         let moves = rows.any(|row| self.distance(first, row) > TOLERANCE * self.size);
-        let facts = ClipFacts { name: clip.name.clone(), duration: clip.duration, resampling_error: frames.error, top_speed: 0.0, moves };
+        let facts = ClipFacts {
+            name: clip.name.clone(),
+            duration: clip.duration,
+            resampling_error: frames.error,
+            top_speed: 0.0,
+            moves,
+        };
         Ok((PackedClip::new(&frames.times, frames.rows), facts))
     }
 
     /// Adds the frames after `from` up to `to`, halving the span until a lerp follows the curves.
     /// Returns the last frame, whose rotations may have changed sign on the way.
-    fn refine(&self, tracks: &[&Track], frames: &mut Frames, from: &(f32, Row), mut to: (f32, Row), depth: u32) -> Result<(f32, Row), Exceeded> {
+    fn refine(
+        &self,
+        tracks: &[&Track],
+        frames: &mut Frames,
+        from: &(f32, Row),
+        mut to: (f32, Row),
+        depth: u32,
+    ) -> Result<(f32, Row), Exceeded> {
         let least_dot = self.align(&mut to.1, &from.1);
         let error_at = |fraction: f32| {
             let mut lerped = from.1.clone();
@@ -106,9 +121,14 @@ impl Packer<'_> {
         let middle = from.0.midpoint(to.0);
         let can_split = depth < MOST_HALVINGS && from.0.next_up() < middle && middle < to.0.next_down();
         // A lerp is farthest from a slerp at 0.21 and 0.79 of the way, and from a spline near the middle.
-        let error = if can_split || depth > 0 { [0.21, 0.5, 0.79].map(error_at).into_iter().fold(0.0, f32::max) } else { 0.0 };
+        let error = if can_split || depth > 0 {
+            [0.21, 0.5, 0.79].map(error_at).into_iter().fold(0.0, f32::max)
+        } else {
+            0.0
+        };
         if can_split && (error > TOLERANCE * self.size || least_dot < LEAST_DOT) {
-            let middle = self.refine(tracks, frames, from, (middle, self.row_at(tracks, middle, &from.1)), depth + 1)?;
+            let middle =
+                self.refine(tracks, frames, from, (middle, self.row_at(tracks, middle, &from.1)), depth + 1)?;
             return self.refine(tracks, frames, &middle, to, depth + 1);
         }
         frames.error = frames.error.max(error);
@@ -126,7 +146,9 @@ impl Packer<'_> {
     /// The row cell that a track drives, if the rig has one for it.
     fn cell_of(&self, node: usize, property: Property) -> Option<usize> {
         let joint = self.skeleton.anchors[node].joint;
-        let Local::Keyed { rotation, translation, scale, .. } = self.rig().joints[joint].local else { return None };
+        let Local::Keyed { rotation, translation, scale, .. } = self.rig().joints[joint].local else {
+            return None;
+        };
         let cell = match property {
             Property::Translation => translation,
             Property::Rotation => Some(rotation),
@@ -137,8 +159,10 @@ impl Packer<'_> {
     }
 
     fn is_sampled(&self, track: &Track) -> bool {
-        let leads_a_channel = || self.channels.of_nodes[track.node].iter().any(|&c| self.channels.sources[c].0 == track.node);
-        self.cell_of(track.node, track.property).is_some() || (track.property == Property::Weights && leads_a_channel())
+        let leads_a_channel =
+            || self.channels.of_nodes[track.node].iter().any(|&c| self.channels.sources[c].0 == track.node);
+        self.cell_of(track.node, track.property).is_some()
+            || (track.property == Property::Weights && leads_a_channel())
     }
 
     fn weights<'r>(&self, row: &'r mut [Block]) -> &'r mut [f32] {
@@ -150,7 +174,9 @@ impl Packer<'_> {
         let mut row = self.rig().rest.clone();
         for track in tracks {
             match (self.cell_of(track.node, track.property), track.property) {
-                (Some(cell), Property::Rotation) => cells_mut(&mut row)[cell] = track.sample_rotation(time).to_array(),
+                (Some(cell), Property::Rotation) => {
+                    cells_mut(&mut row)[cell] = track.sample_rotation(time).to_array()
+                }
                 (Some(cell), _) => track.sample(time, &mut cells_mut(&mut row)[cell][..3]),
                 (None, _) => {
                     let mut weights = vec![0.0; track.width()];
@@ -193,8 +219,10 @@ impl Packer<'_> {
             errors.push(error);
         }
         let first_weight = self.rig().layout.rotations + self.rig().layout.vectors;
-        let weights = a[first_weight..].iter().zip(&b[first_weight..]).flat_map(|(a, b)| a.0.into_iter().zip(b.0));
-        errors.into_iter().fold(0.0, f32::max) + self.leverage.largest_morph * weights.map(|(a, b)| (a - b).abs()).sum::<f32>()
+        let weights =
+            a[first_weight..].iter().zip(&b[first_weight..]).flat_map(|(a, b)| a.0.into_iter().zip(b.0));
+        errors.into_iter().fold(0.0, f32::max)
+            + self.leverage.largest_morph * weights.map(|(a, b)| (a - b).abs()).sum::<f32>()
     }
 
     fn mask(&self, blueprint: &Blueprint, plan: &LayerPlan) -> Row {
@@ -202,8 +230,14 @@ impl Packer<'_> {
         let mut mask = vec![Block::default(); self.rig().layout.blocks()];
         for &node in &self.skeleton.nodes {
             let share = match &plan.joints {
-                Some(shares) => model.ancestors(node).find_map(|above| shares.iter().find(|share| share.0 == above)).map_or(0.0, |share| share.1),
-                None => tracks.iter().any(|track| track.node == node && track.property != Property::Weights).into(),
+                Some(shares) => model
+                    .ancestors(node)
+                    .find_map(|above| shares.iter().find(|share| share.0 == above))
+                    .map_or(0.0, |share| share.1),
+                None => tracks
+                    .iter()
+                    .any(|track| track.node == node && track.property != Property::Weights)
+                    .into(),
             };
             let properties = [Property::Translation, Property::Rotation, Property::Scale];
             for cell in properties.into_iter().filter_map(|property| self.cell_of(node, property)) {
@@ -218,8 +252,11 @@ impl Packer<'_> {
             None => {
                 let tracks = tracks.iter().filter(|track| track.property == Property::Weights);
                 let moved = tracks.flat_map(|track| {
-                    let (defaults, channels) = (&model.nodes[track.node].weights, &self.channels.of_nodes[track.node]);
-                    let is_moved = move |&target: &usize| (0..track.times.len()).any(|key| track.key(key)[target] != defaults[target]);
+                    let (defaults, channels) =
+                        (&model.nodes[track.node].weights, &self.channels.of_nodes[track.node]);
+                    let is_moved = move |&target: &usize| {
+                        (0..track.times.len()).any(|key| track.key(key)[target] != defaults[target])
+                    };
                     (0..channels.len()).filter(is_moved).map(move |target| channels[target])
                 });
                 moved.collect()

@@ -62,7 +62,12 @@ pub struct Batch {
 }
 
 impl Geometry {
-    pub(super) fn build(blueprint: &Blueprint, skeleton: &Skeleton, channels: &Channels, textures: &Textures) -> Self {
+    pub(super) fn build(
+        blueprint: &Blueprint,
+        skeleton: &Skeleton,
+        channels: &Channels,
+        textures: &Textures,
+    ) -> Self {
         let model = &blueprint.model;
         let classes = model.materials.iter().zip(&textures.materials).map(|(material, placed)| Class {
             alpha: match material.alpha {
@@ -74,11 +79,13 @@ impl Geometry {
             binding: Some(placed.binding),
         });
         // The table's first texel is unused, so that address 0 can mean no deltas.
-        let mut geometry = Self { classes: classes.collect(), deltas: vec![Texel::default()], ..Self::default() };
+        let mut geometry =
+            Self { classes: classes.collect(), deltas: vec![Texel::default()], ..Self::default() };
         let model_from_nodes = Pose::rest(model).model_from_nodes(model);
         let at_rest = |slot: usize| {
             let slot = &skeleton.rig.slots[slot];
-            model_from_nodes[skeleton.nodes[slot.joint]] * crate::animation::Slot::matrix(&slot.joint_from_mesh)
+            model_from_nodes[skeleton.nodes[slot.joint]]
+                * crate::animation::Slot::matrix(&slot.joint_from_mesh)
         };
 
         for (node, _, mesh) in model.mesh_nodes() {
@@ -86,15 +93,23 @@ impl Geometry {
                 let material = primitive.material.unwrap_or(model.materials.len() - 1);
                 let shaded = with_shading(primitive, &model.materials[material]);
                 let first = geometry.vertices.len();
-                geometry.add_vertices(&shaded, &Style::of(blueprint, node, material), skeleton, node, &channels.of_nodes[node]);
+                geometry.add_vertices(
+                    &shaded,
+                    &Style::of(blueprint, node, material),
+                    skeleton,
+                    node,
+                    &channels.of_nodes[node],
+                );
 
                 let vertices = &geometry.vertices[first..];
                 let mut indices = weld(vertices, &shaded.indices);
                 for triangle in indices.as_chunks_mut::<3>().0 {
                     // A mirror turns a triangle inside out, whether it is in the palette or was folded in.
-                    let folded = skeleton.bindings[node].rigid.filter(|_| !is_skinned(skeleton, node, &shaded));
+                    let folded =
+                        skeleton.bindings[node].rigid.filter(|_| !is_skinned(skeleton, node, &shaded));
                     let model_from_slot_mesh = vertices[triangle[0] as usize].model_from_mesh(at_rest);
-                    let model_from_mesh = model_from_slot_mesh * folded.map_or(Affine3A::IDENTITY, |rigid| rigid.1);
+                    let model_from_mesh =
+                        model_from_slot_mesh * folded.map_or(Affine3A::IDENTITY, |rigid| rigid.1);
                     if model_from_mesh.matrix3.determinant() < 0.0 {
                         triangle.swap(1, 2);
                     }
@@ -113,12 +128,20 @@ impl Geometry {
         &self.surfaces[first..self.surfaces.partition_point(|surface| surface.node <= node)]
     }
 
-    fn add_vertices(&mut self, primitive: &Primitive, style: &Style, skeleton: &Skeleton, node: usize, channels: &[usize]) {
+    fn add_vertices(
+        &mut self,
+        primitive: &Primitive,
+        style: &Style,
+        skeleton: &Skeleton,
+        node: usize,
+        channels: &[usize],
+    ) {
         let binding = &skeleton.bindings[node];
         let rigid = binding.rigid.filter(|_| !is_skinned(skeleton, node, primitive));
         let fold = rigid.map_or(Affine3A::IDENTITY, |rigid| rigid.1);
         let handedness = fold.matrix3.determinant().signum();
-        let normal_fold = Some(fold.matrix3.inverse().transpose()).filter(|matrix| matrix.is_finite()).unwrap_or_default();
+        let normal_fold =
+            Some(fold.matrix3.inverse().transpose()).filter(|matrix| matrix.is_finite()).unwrap_or_default();
 
         let mut deltas: Vec<(usize, Delta)> = Vec::new();
         for (target, &channel) in primitive.targets.iter().zip(channels) {
@@ -140,7 +163,8 @@ impl Geometry {
         for (index, (&position, &normal)) in primitive.positions.iter().zip(&primitive.normals).enumerate() {
             let tangent = primitive.tangents.get(index).copied().unwrap_or(Vec4::X + Vec4::W);
             let folded_tangent = fold.transform_vector3(tangent.truncate());
-            let [uv, second_uv] = primitive.uv_sets.each_ref().map(|uvs| uvs.get(index).copied().unwrap_or_default());
+            let [uv, second_uv] =
+                primitive.uv_sets.each_ref().map(|uvs| uvs.get(index).copied().unwrap_or_default());
             let mut vertex = Vertex {
                 position: fold.transform_point3(position).into(),
                 normal: Vertex::pack_direction(transform_normal(fold.matrix3, normal), 0.0),
@@ -155,7 +179,8 @@ impl Geometry {
                 Some((slot, _)) => Influences::rigid(slot as u16),
                 None => {
                     let pairs = primitive.influences[index].iter();
-                    let pairs = pairs.filter_map(|(joint, weight)| Some((binding.skin_slots[joint]? as u16, weight)));
+                    let pairs =
+                        pairs.filter_map(|(joint, weight)| Some((binding.skin_slots[joint]? as u16, weight)));
                     Influences::from_pairs(pairs).expect("a valid vertex has a weight")
                 }
             });
@@ -211,13 +236,20 @@ impl Style {
     fn of(blueprint: &Blueprint, node: usize, index: usize) -> Self {
         let material = &blueprint.model.materials[index];
         let holds_node = |option: &super::WardrobeOption| {
-            option.part.nodes.contains(&node) || option.part.lods.iter().any(|(_, nodes)| nodes.contains(&node))
+            option.part.nodes.contains(&node)
+                || option.part.lods.iter().any(|(_, nodes)| nodes.contains(&node))
         };
-        let slot = blueprint.wardrobe.parts().find(|(_, option)| holds_node(option)).map(|(slot, _)| &slot.name);
+        let slot =
+            blueprint.wardrobe.parts().find(|(_, option)| holds_node(option)).map(|(slot, _)| &slot.name);
         // A slot goes by its name only where no material does, so that a hat's own colours stay.
-        let is_material = |name: &&String| blueprint.model.materials.iter().any(|material| &material.name == *name);
-        let parts = [&blueprint.model.nodes[node].name].into_iter().chain(slot).filter(|name| !is_material(name));
-        let tint = [&material.name].into_iter().chain(parts).find_map(|name| blueprint.tints.iter().position(|tint| &tint.name == name));
+        let is_material =
+            |name: &&String| blueprint.model.materials.iter().any(|material| &material.name == *name);
+        let parts =
+            [&blueprint.model.nodes[node].name].into_iter().chain(slot).filter(|name| !is_material(name));
+        let tint = [&material.name]
+            .into_iter()
+            .chain(parts)
+            .find_map(|name| blueprint.tints.iter().position(|tint| &tint.name == name));
         Self {
             material: index as u16,
             color: if tint.is_some() { Vec3::ONE.extend(material.base_color.w) } else { material.base_color },

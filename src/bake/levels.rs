@@ -13,8 +13,15 @@ use crate::animation::{Cell, Extent};
 use crate::model::{Influences, transform_normal};
 
 /// The error of each coarser level as a share of the character's size, and its most influences.
-const STEPS: [(f32, usize); 7] =
-    [(1.0 / 512.0, 4), (1.0 / 256.0, 4), (1.0 / 128.0, 4), (1.0 / 64.0, 2), (1.0 / 32.0, 2), (1.0 / 16.0, 1), (PROXY, 1)];
+const STEPS: [(f32, usize); 7] = [
+    (1.0 / 512.0, 4),
+    (1.0 / 256.0, 4),
+    (1.0 / 128.0, 4),
+    (1.0 / 64.0, 2),
+    (1.0 / 32.0, 2),
+    (1.0 / 16.0, 1),
+    (PROXY, 1),
+];
 pub const MOST_LEVELS: usize = STEPS.len() + 1;
 /// From this error on, colours are painted on the vertices and no texture is read.
 const PAINTED: f32 = 1.0 / 32.0;
@@ -53,8 +60,11 @@ pub(super) fn build(source: &Source, geometry: &mut Geometry) -> Vec<Level> {
     let parts: Vec<&PartPlan> = source.blueprint.wardrobe.parts().map(|(_, option)| &option.part).collect();
     let full = parts.iter().map(|part| {
         let mut triangles = Triangles::new();
-        for surface in part.nodes.iter().flat_map(|&node| geometry.surfaces_of(node)).filter(|s| !s.indices.is_empty()) {
-            let class = geometry.classes[usize::from(geometry.vertices[surface.indices[0] as usize].material)];
+        for surface in
+            part.nodes.iter().flat_map(|&node| geometry.surfaces_of(node)).filter(|s| !s.indices.is_empty())
+        {
+            let class =
+                geometry.classes[usize::from(geometry.vertices[surface.indices[0] as usize].material)];
             triangles.entry(class).or_default().extend(&surface.indices);
         }
         triangles
@@ -63,11 +73,13 @@ pub(super) fn build(source: &Source, geometry: &mut Geometry) -> Vec<Level> {
     let extent = source.skeleton.rig.extent(source.skeleton.joints_within(0.0), true);
     let mut levels = vec![finish(source, geometry, 0.0, extent, &full)];
 
-    let coarser = if source.blueprint.simplify { simplify_parts(source, geometry, &parts) } else { Vec::new() };
+    let coarser =
+        if source.blueprint.simplify { simplify_parts(source, geometry, &parts) } else { Vec::new() };
     let mut triangles_before = count_triangles(&full);
     for (step, &(share, influences)) in STEPS.iter().enumerate().filter(|_| !coarser.is_empty()) {
         let error = share * source.size;
-        let extent = source.skeleton.rig.extent(source.skeleton.joints_within(error), source.morph_error > error);
+        let extent =
+            source.skeleton.rig.extent(source.skeleton.joints_within(error), source.morph_error > error);
         let corners = coarser.iter().flat_map(|steps| &steps[step]).map(|mesh| mesh.indices.len());
         let triangles = corners.sum::<usize>() / 3;
         // A level costs draw calls, so it must save something.
@@ -76,7 +88,8 @@ pub(super) fn build(source: &Source, geometry: &mut Geometry) -> Vec<Level> {
         }
         triangles_before = triangles;
         let rebinder = Rebinder::new(source, &extent, influences);
-        let pieces: Vec<Triangles> = coarser.iter().map(|steps| rebinder.add(geometry, &steps[step])).collect();
+        let pieces: Vec<Triangles> =
+            coarser.iter().map(|steps| rebinder.add(geometry, &steps[step])).collect();
         levels.push(Level { is_proxy: share == PROXY, ..finish(source, geometry, error, extent, &pieces) });
     }
     geometry.surfaces.iter_mut().for_each(|surface| surface.indices = Vec::new());
@@ -96,16 +109,19 @@ pub(super) struct Coarse {
 
 /// By part, then by step.
 fn simplify_parts(source: &Source, geometry: &Geometry, parts: &[&PartPlan]) -> Vec<Vec<Vec<Coarse>>> {
-    let mut simplifiers: Vec<_> = parts.par_iter().map(|part| Simplifier::new(source, geometry, &part.nodes)).collect();
+    let mut simplifiers: Vec<_> =
+        parts.par_iter().map(|part| Simplifier::new(source, geometry, &part.nodes)).collect();
     let slots = source.blueprint.wardrobe.parts().map(|(slot, _)| slot.options.len() as f32);
-    let typical_area: f32 = simplifiers.iter().zip(slots).map(|(simplifier, options)| simplifier.area() / options).sum();
+    let typical_area: f32 =
+        simplifiers.iter().zip(slots).map(|(simplifier, options)| simplifier.area() / options).sum();
     let steps_of_part = simplifiers.par_iter_mut().zip(parts).map(|(simplifier, part)| {
         let steps = STEPS.iter().map(|&(share, _)| {
             let (error, paint) = (share * source.size, share >= PAINTED);
             if share == PROXY {
-                return simplifier.reduce(Target::Triangles(PROXY_TRIANGLES * simplifier.area() / typical_area), paint);
+                return simplifier
+                    .reduce(Target::Triangles(PROXY_TRIANGLES * simplifier.area() / typical_area), paint);
             }
-            match part.lods.iter().rfind(|lod| lod.0 <= error) {
+            match part.lods.iter().rfind(|lod| lod.0 <= error * source.blueprint.scale) {
                 Some((_, nodes)) => Simplifier::new(source, geometry, nodes).reduce(Target::Unchanged, paint),
                 None if part.lods.is_empty() => simplifier.reduce(Target::Error(error), paint),
                 None => simplifier.reduce(Target::Unchanged, paint),
@@ -129,7 +145,8 @@ impl<'a> Rebinder<'a> {
     fn new(source: &'a Source, extent: &Extent, influences: usize) -> Self {
         let slots = source.skeleton.rig.slots.iter().enumerate().map(|(index, slot)| {
             let above = || source.skeleton.slot_above(slot.joint, |slot| slot < extent.slots);
-            (if index < extent.slots { index } else { above().expect("a topmost slot is never dropped") }) as u16
+            (if index < extent.slots { index } else { above().expect("a topmost slot is never dropped") })
+                as u16
         });
         Self { source, kept_slots: slots.collect(), influences, morphs: extent.morph_channels > 0 }
     }
@@ -149,18 +166,26 @@ impl<'a> Rebinder<'a> {
         let mut vertex = point.vertex;
         let palette = |slot: usize| self.source.reference[slot];
         let model_from_old = vertex.model_from_mesh(palette);
-        let merged = Influences::from_pairs(vertex.influences().map(|(slot, weight)| (self.kept_slots[slot], weight)));
+        let merged =
+            Influences::from_pairs(vertex.influences().map(|(slot, weight)| (self.kept_slots[slot], weight)));
         let strongest = merged.iter().flat_map(Influences::iter).take(self.influences);
-        vertex.set_influences(Influences::from_pairs(strongest.map(|(slot, weight)| (slot as u16, weight))).expect("weights sum to 1"));
+        vertex.set_influences(
+            Influences::from_pairs(strongest.map(|(slot, weight)| (slot as u16, weight)))
+                .expect("weights sum to 1"),
+        );
 
         let new_from_model = vertex.model_from_mesh(palette).inverse();
         if new_from_model.is_finite() {
             let position = if self.morphs { point.position } else { point.position + point.default_morph };
-            let (new_from_old, tangent) = (new_from_model * model_from_old, Vertex::unpack_direction(vertex.tangent));
+            let (new_from_old, tangent) =
+                (new_from_model * model_from_old, Vertex::unpack_direction(vertex.tangent));
             vertex.position = new_from_model.transform_point3(position).into();
-            vertex.normal = Vertex::pack_direction(transform_normal(new_from_model.matrix3, point.normal), 0.0);
-            let (along, handedness): (Vec3, f32) = (tangent.truncate(), new_from_old.matrix3.determinant().signum());
-            vertex.tangent = Vertex::pack_direction(new_from_old.transform_vector3(along), tangent.w * handedness);
+            vertex.normal =
+                Vertex::pack_direction(transform_normal(new_from_model.matrix3, point.normal), 0.0);
+            let (along, handedness): (Vec3, f32) =
+                (tangent.truncate(), new_from_old.matrix3.determinant().signum());
+            vertex.tangent =
+                Vertex::pack_direction(new_from_old.transform_vector3(along), tangent.w * handedness);
         }
         if !self.morphs {
             vertex.deltas = 0;
@@ -170,7 +195,13 @@ impl<'a> Rebinder<'a> {
 }
 
 /// Writes each part's indices, and each merged outfit's: merging copies indices, never vertices.
-fn finish(source: &Source, geometry: &mut Geometry, error: f32, extent: Extent, parts: &[Triangles]) -> Level {
+fn finish(
+    source: &Source,
+    geometry: &mut Geometry,
+    error: f32,
+    extent: Extent,
+    parts: &[Triangles],
+) -> Level {
     let wardrobe = &source.blueprint.wardrobe;
     let merged = wardrobe.merged.iter().map(|&outfit| {
         let mut merged = Triangles::new();

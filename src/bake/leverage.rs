@@ -88,7 +88,8 @@ impl Leverage {
         });
         let defaults = model.nodes.iter().flat_map(|node| &node.weights);
         let morph_peak = defaults.fold(0.0, |peak, weight| weight.abs().max(peak));
-        let mut leverage = Self { nodes: at_rest.collect(), largest_morph: 0.0, morph_reach: 0.0, morph_peak };
+        let mut leverage =
+            Self { nodes: at_rest.collect(), largest_morph: 0.0, morph_reach: 0.0, morph_peak };
         model.clips.iter().flat_map(|clip| &clip.tracks).for_each(|track| leverage.add_track(model, track));
         for layer in blueprint.layers.iter().filter(|layer| layer.additive) {
             leverage.add_on_top(&model.clips[layer.clip].tracks);
@@ -108,7 +109,8 @@ impl Leverage {
         for &index in order.iter().rev() {
             let lever = &mut leverage.nodes[index];
             lever.reach = farther(lever.reach, lever.own_reach);
-            let from_parent = lever.reach.map(|reach| lever.translation.farthest().length() + lever.stretch * reach);
+            let from_parent =
+                lever.reach.map(|reach| lever.translation.farthest().length() + lever.stretch * reach);
             if let Some(parent) = model.nodes[index].parent {
                 leverage.nodes[parent].reach = farther(leverage.nodes[parent].reach, from_parent);
             }
@@ -125,12 +127,14 @@ impl Leverage {
                 Property::Translation => lever.translation = lever.translation.with(track.sample_vec3(time)),
                 Property::Scale => lever.scale = lever.scale.with(track.sample_vec3(time)),
                 Property::Rotation => {
-                    let turn = model.nodes[track.node].rest.rotation.conjugate() * track.sample_rotation(time);
+                    let turn =
+                        model.nodes[track.node].rest.rotation.conjugate() * track.sample_rotation(time);
                     lever.swing = lever.swing.max(2.0 * turn.xyz().length());
                 }
                 Property::Weights => {
                     track.sample(time, &mut weights);
-                    self.morph_peak = weights.iter().fold(self.morph_peak, |peak, weight| weight.abs().max(peak));
+                    self.morph_peak =
+                        weights.iter().fold(self.morph_peak, |peak, weight| weight.abs().max(peak));
                 }
             }
         }
@@ -150,7 +154,8 @@ impl Leverage {
                 Property::Weights => continue,
             };
             let first = track.sample_vec3(0.0);
-            let change = telling_times(track).fold(Extremes::at(Vec3::ZERO), |e, t| e.with(track.sample_vec3(t) - first));
+            let change = telling_times(track)
+                .fold(Extremes::at(Vec3::ZERO), |e, t| e.with(track.sample_vec3(t) - first));
             *extremes = Extremes { low: extremes.low + change.low, high: extremes.high + change.high };
         }
         if tracks.iter().any(|track| track.property == Property::Weights) {
@@ -164,11 +169,15 @@ impl Leverage {
             let ((sum, largest), length) = (&mut morphs[delta.vertex as usize], delta.position.length());
             (*sum, *largest) = (*sum + length, largest.max(length));
         }
-        let skin = model.nodes[node].skin.filter(|_| !primitive.influences.is_empty()).map(|skin| &model.skins[skin]);
+        let skin = model.nodes[node]
+            .skin
+            .filter(|_| !primitive.influences.is_empty())
+            .map(|skin| &model.skins[skin]);
         for (vertex, (&position, (sum, largest))) in primitive.positions.iter().zip(morphs).enumerate() {
             let mut bind = |node: usize, joint_from_mesh: Affine3A| {
                 let lever = &mut self.nodes[node];
-                lever.own_reach = farther(lever.own_reach, Some(joint_from_mesh.transform_point3(position).length()));
+                lever.own_reach =
+                    farther(lever.own_reach, Some(joint_from_mesh.transform_point3(position).length()));
                 if sum > 0.0 {
                     let gain = lever.gain * lever.stretch * longest_axis(joint_from_mesh.matrix3);
                     lever.moves_morphs = true;
@@ -198,12 +207,16 @@ impl Leverage {
             is_still[index] = !lever.varies();
             if let Some(reach) = if is_still[index] { lever.own_reach } else { lever.reach } {
                 let model_from_parent = parent.map_or(Affine3A::IDENTITY, |parent| model_from_nodes[parent]);
-                let center = model_from_parent.transform_point3(lever.translation.low.midpoint(lever.translation.high));
-                spheres.push((center, lever.gain * (lever.translation.spread() / 2.0 + lever.stretch * reach)));
+                let center = model_from_parent
+                    .transform_point3(lever.translation.low.midpoint(lever.translation.high));
+                spheres
+                    .push((center, lever.gain * (lever.translation.spread() / 2.0 + lever.stretch * reach)));
             }
         }
-        let center_height = spheres.iter().max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0.0, |sphere| sphere.0.y);
-        let reaches = spheres.iter().map(|(center, radius)| center.distance(Vec3::Y * center_height) + radius);
+        let center_height =
+            spheres.iter().max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0.0, |sphere| sphere.0.y);
+        let reaches =
+            spheres.iter().map(|(center, radius)| center.distance(Vec3::Y * center_height) + radius);
         // The margin is for a spline that overshoots between the times that were looked at.
         let radius = reaches.fold(0.0, f32::max) * 1.02;
         Bounds { rest, center_height, radius, morph_reach: self.morph_reach, morph_peak: self.morph_peak }

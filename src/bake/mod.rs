@@ -54,6 +54,8 @@ pub struct Character {
     pub rig: Rig,
     /// One per node of `model`.
     pub anchors: Vec<Anchor>,
+    /// The node of each of the rig's joints.
+    pub joint_nodes: Vec<usize>,
     pub clips: Vec<ClipFacts>,
     pub morphs: Vec<Morph>,
     pub geometry: Geometry,
@@ -104,14 +106,25 @@ impl Bounds {
 pub fn clip_names(model: &Model) -> Vec<String> {
     let mut taken = std::collections::HashSet::new();
     let clips = model.clips.iter().enumerate();
-    clips.map(|(index, clip)| if !clip.name.is_empty() && taken.insert(&clip.name) { clip.name.clone() } else { index.to_string() }).collect()
+    clips
+        .map(|(index, clip)| {
+            if !clip.name.is_empty() && taken.insert(&clip.name) {
+                clip.name.clone()
+            } else {
+                index.to_string()
+            }
+        })
+        .collect()
 }
 
-/// The box around the vertices of the mesh nodes that `is_shown` accepts, at rest.
-pub fn rest_box(model: &Model, is_shown: impl Fn(usize) -> bool) -> Option<[Vec3; 2]> {
+/// The box around all of a model's vertices at rest.
+pub fn rest_box(model: &Model) -> Option<[Vec3; 2]> {
     let posed = Pose::rest(model).deform(model);
-    let points = posed.iter().filter(|primitive| is_shown(primitive.node)).flat_map(|primitive| &primitive.positions);
-    points.filter(|point| point.is_finite()).map(|&point| [point; 2]).reduce(|[a, b], [c, d]| [a.min(c), b.max(d)])
+    let points = posed.iter().flat_map(|primitive| &primitive.positions);
+    points
+        .filter(|point| point.is_finite())
+        .map(|&point| [point; 2])
+        .reduce(|[a, b], [c, d]| [a.min(c), b.max(d)])
 }
 
 impl Character {
@@ -123,7 +136,7 @@ impl Character {
         limits::MATERIALS.check(model.materials.len())?;
         limits::NAMED_ITEMS.check(model.clips.len())?;
 
-        let rest = rest_box(model, |_| true).unwrap_or_default();
+        let rest = rest_box(model).unwrap_or_default();
         let leverage = leverage::Leverage::measure(&blueprint);
         let bounds = leverage.bounds(model, rest);
         let channels = morphs::Channels::find(model);
@@ -149,16 +162,37 @@ impl Character {
         let levels = levels::build(&source, &mut geometry);
         let bones = bones::build(model, &skeleton, &reference, &mut geometry);
 
-        let eyes = blueprint.look.last().map(|&(node, _)| Pose::rest(model).model_from_nodes(model)[node].translation.y);
+        let eyes = blueprint
+            .look
+            .last()
+            .map(|&(node, _)| Pose::rest(model).model_from_nodes(model)[node].translation.y);
         let Blueprint { name, mut model, scale, lift, wardrobe, tints, .. } = blueprint;
         model.repairs.extend_from_slice(&textures.warnings);
         let sunk = -rest[0].y;
-        let lift = lift.map_or(if sunk > 0.1 * (rest[1].y - rest[0].y) { sunk } else { 0.0 }, |metres| metres / scale);
+        let lift = lift
+            .map_or(if sunk > 0.1 * (rest[1].y - rest[0].y) { sunk } else { 0.0 }, |metres| metres / scale);
         let eye_height = (eyes.unwrap_or(rest[1].y) + lift) * scale;
-        let skeleton::Skeleton { rig, anchors, .. } = skeleton;
+        let skeleton::Skeleton { rig, anchors, nodes: joint_nodes, .. } = skeleton;
         let morphs = channels.morphs;
         Ok(Self {
-            name, model, scale, lift, eye_height, rig, anchors, clips, morphs, geometry, textures, wardrobe, tints, levels, bones, shared, bounds,
+            name,
+            model,
+            scale,
+            lift,
+            eye_height,
+            rig,
+            anchors,
+            joint_nodes,
+            clips,
+            morphs,
+            geometry,
+            textures,
+            wardrobe,
+            tints,
+            levels,
+            bones,
+            shared,
+            bounds,
         })
     }
 
@@ -175,7 +209,10 @@ impl Character {
     /// The position and normal of every full-detail vertex in `pose`, skinned as the shader does.
     pub fn skin(&self, pose: &[Cell]) -> Vec<[Vec3; 2]> {
         let vertices = &self.geometry.vertices[..self.geometry.full_detail_vertices];
-        vertices.iter().map(|vertex| vertex.deform(&self.geometry.deltas, &self.levels[0].extent, pose)).collect()
+        vertices
+            .iter()
+            .map(|vertex| vertex.deform(&self.geometry.deltas, &self.levels[0].extent, pose))
+            .collect()
     }
 
     /// The primitives that `outfit` shows, in the file's vertex order, out of skinned vertices.
@@ -183,7 +220,8 @@ impl Character {
         let worn: Vec<usize> = self.wardrobe.worn_nodes(outfit).collect();
         let shown = worn.iter().flat_map(|&node| self.geometry.surfaces_of(node));
         let posed = shown.map(|surface| {
-            let (positions, normals) = skinned[surface.file_vertices.clone()].iter().map(|&[p, n]| (p, n)).unzip();
+            let (positions, normals) =
+                skinned[surface.file_vertices.clone()].iter().map(|&[p, n]| (p, n)).unzip();
             PosedPrimitive { node: surface.node, primitive: surface.primitive, positions, normals }
         });
         posed.collect()

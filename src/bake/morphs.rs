@@ -50,7 +50,8 @@ impl Channels {
                 of_nodes[index].push(channel);
             }
             for stages in &mesh.in_betweens {
-                let stops: Vec<_> = stages.stops.iter().map(|&(weight, target)| (weight, of_nodes[index][target])).collect();
+                let stops: Vec<_> =
+                    stages.stops.iter().map(|&(weight, target)| (weight, of_nodes[index][target])).collect();
                 let morph = morphs.entry(stages.channel.clone()).or_default();
                 morph.channels.retain(|channel| stops.iter().all(|stop| stop.1 != *channel));
                 morph.in_betweens.push(InBetween { channel: stages.channel.clone(), stops });
@@ -65,13 +66,15 @@ impl Morph {
     /// The names that a mesh's morphs answer to. An unnamed target goes by its index.
     pub fn names_in(mesh: &crate::model::Mesh) -> impl Iterator<Item = String> {
         let targets = mesh.target_names.iter().enumerate();
-        let targets = targets.map(|(index, name)| if name.is_empty() { index.to_string() } else { name.clone() });
+        let targets =
+            targets.map(|(index, name)| if name.is_empty() { index.to_string() } else { name.clone() });
         targets.chain(mesh.in_betweens.iter().map(|stages| stages.channel.clone()))
     }
 }
 
 fn curve_hashes(model: &Model) -> Vec<Vec<DefaultHasher>> {
-    let mut hashes: Vec<_> = model.nodes.iter().map(|node| vec![DefaultHasher::new(); node.weights.len()]).collect();
+    let mut hashes: Vec<_> =
+        model.nodes.iter().map(|node| vec![DefaultHasher::new(); node.weights.len()]).collect();
     for (number, clip) in model.clips.iter().enumerate() {
         for track in clip.tracks.iter().filter(|track| track.property == Property::Weights) {
             for (target, hash) in hashes[track.node].iter_mut().enumerate() {

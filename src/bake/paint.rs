@@ -22,14 +22,19 @@ pub struct Swatch {
 pub fn color_at(textures: &Textures, vertex: &Vertex, uvs: Vec4, footprint: f32) -> Vec4 {
     let material = usize::from(vertex.material);
     let placement = textures.materials[material].maps[MapKind::BaseColor as usize].as_ref();
-    let uv: Vec2 = if placement.is_some_and(|placement| placement.map.uv_set == 1) { uvs.zw() } else { uvs.xy() };
-    vertex.linear_color() * atlas::sample(textures, material, MapKind::BaseColor, uv, footprint).unwrap_or(Vec4::ONE)
+    let uv: Vec2 =
+        if placement.is_some_and(|placement| placement.map.uv_set == 1) { uvs.zw() } else { uvs.xy() };
+    vertex.linear_color()
+        * atlas::sample(textures, material, MapKind::BaseColor, uv, footprint).unwrap_or(Vec4::ONE)
 }
 
 /// Swatches spread evenly over a mesh, and its area.
 pub fn swatches(textures: &Textures, points: &[Point], indices: &[u32]) -> (Vec<Swatch>, f32) {
-    let triangles = || indices.as_chunks::<3>().0.iter().map(|triangle| triangle.map(|index| &points[index as usize]));
-    let area_of = |[a, b, c]: [&Point; 3]| f64::from((b.position - a.position).cross(c.position - a.position).length()) / 2.0;
+    let triangles =
+        || indices.as_chunks::<3>().0.iter().map(|triangle| triangle.map(|index| &points[index as usize]));
+    let area_of = |[a, b, c]: [&Point; 3]| {
+        f64::from((b.position - a.position).cross(c.position - a.position).length()) / 2.0
+    };
     let area: f64 = triangles().map(area_of).sum();
     let (mut swatches, mut covered, mut random) = (Vec::new(), 0.0, Random::new(0));
     for corners in triangles() {
@@ -37,7 +42,9 @@ pub fn swatches(textures: &Textures, points: &[Point], indices: &[u32]) -> (Vec<
         while (swatches.len() as f64 + 0.5) * area < covered * SWATCHES as f64 {
             let (root, across) = (random.unit().sqrt(), random.unit());
             let shares = [1.0 - root, root * (1.0 - across), root * across];
-            let mean = |of: &dyn Fn(&Point) -> Vec4| corners.iter().zip(shares).map(|(corner, share)| of(corner) * share).sum::<Vec4>();
+            let mean = |of: &dyn Fn(&Point) -> Vec4| {
+                corners.iter().zip(shares).map(|(corner, share)| of(corner) * share).sum::<Vec4>()
+            };
             let mut vertex = corners[0].vertex;
             vertex.set_color(mean(&|point| point.vertex.linear_color()));
             swatches.push(Swatch {

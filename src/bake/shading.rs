@@ -13,14 +13,19 @@ use crate::model::{Delta, Map, Primitive, smooth_normals};
 pub fn add_flat_normals(primitive: &mut Primitive) {
     let morphs = primitive.targets.iter().any(|deltas| !deltas.is_empty());
     let faces = primitive.indices.as_chunks::<3>().0.iter().enumerate().map(|(index, triangle)| {
-        let normal = smooth_normals(&triangle.map(|vertex| primitive.positions[vertex as usize]), &[0, 1, 2])[0];
+        let normal =
+            smooth_normals(&triangle.map(|vertex| primitive.positions[vertex as usize]), &[0, 1, 2])[0];
         // A morph may fold faces that lie in one plane at rest.
         [if morphs { [index as u32; 4] } else { normal.extend(0.0).to_array().map(f32::to_bits) }; 3]
     });
     let corners: Vec<[u32; 4]> = faces.flatten().collect();
     split_corners(primitive, &corners);
     primitive.normals = smooth_normals(&primitive.positions, &primitive.indices);
-    follow_targets(primitive, |primitive, positions| smooth_normals(positions, &primitive.indices), |delta| &mut delta.normal);
+    follow_targets(
+        primitive,
+        |primitive, positions| smooth_normals(positions, &primitive.indices),
+        |delta| &mut delta.normal,
+    );
 }
 
 /// MikkTSpace tangents for the UVs that `normal_map` is sampled with.
@@ -31,7 +36,8 @@ pub fn add_tangents(primitive: &mut Primitive, normal_map: &Map) {
         normal_map.image_from_uv.transform_point2(uv) * Vec2::new(1.0, -1.0)
     };
     let uvs = primitive.indices.iter().map(|&vertex| uv(primitive, vertex)).collect();
-    let mut corners = Corners { primitive, uvs, tangents: vec![[1.0, 0.0, 0.0, 1.0]; primitive.indices.len()] };
+    let mut corners =
+        Corners { primitive, uvs, tangents: vec![[1.0, 0.0, 0.0, 1.0]; primitive.indices.len()] };
     // Its error type has no values.
     let _ = bevy_mikktspace::generate_tangents(&mut corners);
     let tangents = corners.tangents;
@@ -44,7 +50,8 @@ pub fn add_tangents(primitive: &mut Primitive, normal_map: &Map) {
     let along_u = |primitive: &Primitive, positions: &[Vec3]| {
         let mut sums = vec![Vec3::ZERO; positions.len()];
         for triangle in primitive.indices.as_chunks::<3>().0 {
-            let ([p, q, r], [a, b, c]) = (triangle.map(|v| positions[v as usize]), triangle.map(|v| uv(primitive, v)));
+            let ([p, q, r], [a, b, c]) =
+                (triangle.map(|v| positions[v as usize]), triangle.map(|v| uv(primitive, v)));
             let tangent = ((q - p) * (c - a).y - (r - p) * (b - a).y) * (b - a).perp_dot(c - a).signum();
             triangle.iter().for_each(|&vertex| sums[vertex as usize] += tangent.normalize_or_zero());
         }
@@ -54,15 +61,21 @@ pub fn add_tangents(primitive: &mut Primitive, normal_map: &Map) {
 }
 
 /// Stores in each target's deltas how it changes the direction that `measure` gives at each vertex.
-fn follow_targets(primitive: &mut Primitive, measure: impl Fn(&Primitive, &[Vec3]) -> Vec<Vec3>, field: fn(&mut Delta) -> &mut Vec3) {
+fn follow_targets(
+    primitive: &mut Primitive,
+    measure: impl Fn(&Primitive, &[Vec3]) -> Vec<Vec3>,
+    field: fn(&mut Delta) -> &mut Vec3,
+) {
     let at_rest = measure(primitive, &primitive.positions);
     for target in 0..primitive.targets.len() {
-        let mut deltas: BTreeMap<u32, Delta> = primitive.targets[target].iter().map(|delta| (delta.vertex, *delta)).collect();
+        let mut deltas: BTreeMap<u32, Delta> =
+            primitive.targets[target].iter().map(|delta| (delta.vertex, *delta)).collect();
         let mut positions = primitive.positions.clone();
         deltas.values().for_each(|delta| positions[delta.vertex as usize] += delta.position);
         for (vertex, (after, before)) in (0..).zip(measure(primitive, &positions).into_iter().zip(&at_rest)) {
             if !after.abs_diff_eq(*before, 1e-4) {
-                *field(deltas.entry(vertex).or_insert(Delta { vertex, ..Delta::default() })) = after - *before;
+                *field(deltas.entry(vertex).or_insert(Delta { vertex, ..Delta::default() })) =
+                    after - *before;
             }
         }
         primitive.targets[target] = deltas.into_values().collect();

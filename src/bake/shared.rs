@@ -40,14 +40,21 @@ impl SharedPalettes {
         let mut clips = Vec::new();
         for (index, clip) in facts.iter_mut().enumerate() {
             let spans = (clip.duration * rate).ceil().max(1.0);
-            let recipes = (0..=spans as u32).map(|frame| Recipe::of_clip(index, clip.duration * frame as f32 / spans));
+            let recipes =
+                (0..=spans as u32).map(|frame| Recipe::of_clip(index, clip.duration * frame as f32 / spans));
             let frames = poser.pose_all(rig, &extent, &recipes.collect::<Vec<_>>());
             let matrices = frames.as_chunks::<3>().0;
             let steps = matrices.iter().zip(&matrices[extent.slots..]).zip(tips.iter().cycle());
-            let steps = steps.map(|((a, b), &tip)| Slot::matrix(a).transform_point3(tip).distance(Slot::matrix(b).transform_point3(tip)));
+            let steps = steps.map(|((a, b), &tip)| {
+                Slot::matrix(a).transform_point3(tip).distance(Slot::matrix(b).transform_point3(tip))
+            });
             let longest_step = steps.fold(0.0, f32::max);
             clip.top_speed = if clip.duration > 0.0 { longest_step * spans / clip.duration } else { 0.0 };
-            clips.push(SharedClip { first_texel: texels.len() as u32, spans: spans as u32, error: longest_step / 2.0 });
+            clips.push(SharedClip {
+                first_texel: texels.len() as u32,
+                spans: spans as u32,
+                error: longest_step / 2.0,
+            });
             texels.extend(frames);
         }
         Self { texels, palette_texels: extent.texels() as u32, clips }
@@ -74,8 +81,10 @@ impl SharedPalettes {
 
 /// For each slot, the point farthest from its joint among the vertices that follow it most.
 fn tips(skeleton: &Skeleton, geometry: &Geometry) -> Vec<Vec3> {
-    let joint_from_meshes: Vec<_> = skeleton.rig.slots.iter().map(|slot| Slot::matrix(&slot.joint_from_mesh)).collect();
-    let mut tips: Vec<_> = joint_from_meshes.iter().map(|matrix| (0.0, Vec3::from(matrix.inverse().translation))).collect();
+    let joint_from_meshes: Vec<_> =
+        skeleton.rig.slots.iter().map(|slot| Slot::matrix(&slot.joint_from_mesh)).collect();
+    let mut tips: Vec<_> =
+        joint_from_meshes.iter().map(|matrix| (0.0, Vec3::from(matrix.inverse().translation))).collect();
     for vertex in &geometry.vertices {
         let (slot, position) = (usize::from(vertex.slots[0]), Vec3::from(vertex.position));
         let distance = joint_from_meshes[slot].transform_point3(position).length();

@@ -64,13 +64,18 @@ struct Group {
 impl Simplifier {
     pub(super) fn new(source: &Source, geometry: &Geometry, nodes: &[usize]) -> Self {
         let mut corners: BTreeMap<(Class, bool), Vec<u32>> = BTreeMap::new();
-        for surface in nodes.iter().flat_map(|&node| geometry.surfaces_of(node)).filter(|s| !s.indices.is_empty()) {
+        for surface in
+            nodes.iter().flat_map(|&node| geometry.surfaces_of(node)).filter(|s| !s.indices.is_empty())
+        {
             let material = usize::from(geometry.vertices[surface.indices[0] as usize].material);
             let class = geometry.classes[material];
-            let can_paint = class.alpha == Alpha::Opaque && source.blueprint.model.materials[material].emissive == Vec3::ZERO;
+            let can_paint = class.alpha == Alpha::Opaque
+                && source.blueprint.model.materials[material].emissive == Vec3::ZERO;
             corners.entry((class, can_paint)).or_default().extend(&surface.indices);
         }
-        let groups = corners.into_iter().map(|((class, can_paint), corners)| Group::new(source, geometry, class, can_paint, &corners));
+        let groups = corners
+            .into_iter()
+            .map(|((class, can_paint), corners)| Group::new(source, geometry, class, can_paint, &corners));
         Self { groups: groups.collect() }
     }
 
@@ -102,8 +107,10 @@ impl Group {
         for vertex in used.iter().map(|&index| geometry.vertices[index as usize]) {
             let model_from_mesh = vertex.model_from_mesh(|slot| source.reference[slot]);
             let position = finite(model_from_mesh.transform_point3(vertex.position.into()));
-            let normal = transform_normal(model_from_mesh.matrix3, Vertex::unpack_direction(vertex.normal).truncate());
-            let morphed = model_from_mesh.transform_point3(vertex.morph(&geometry.deltas, &all_active, default_weights)[0]);
+            let normal =
+                transform_normal(model_from_mesh.matrix3, Vertex::unpack_direction(vertex.normal).truncate());
+            let morphed = model_from_mesh
+                .transform_point3(vertex.morph(&geometry.deltas, &all_active, default_weights)[0]);
             points.push(Point { vertex, position, normal, default_morph: finite(morphed - position) });
 
             let moves = source.samples.iter().map(|palette| {
@@ -129,7 +136,19 @@ impl Group {
             }
         }
         let (swatches, area) = paint::swatches(source.textures, &points, &indices);
-        Self { class, can_paint, points, attributes, weights, seams, welded, swatches, area, indices, error: 0.0 }
+        Self {
+            class,
+            can_paint,
+            points,
+            attributes,
+            weights,
+            seams,
+            welded,
+            swatches,
+            area,
+            indices,
+            error: 0.0,
+        }
     }
 
     /// The index count and the error to stop at, and the options.
@@ -137,42 +156,74 @@ impl Group {
         let options = SimplifyOptions::ErrorAbsolute | SimplifyOptions::Permissive;
         match target {
             Target::Unchanged => None,
-            Target::Error(error) => Some((0, (error / WORST_OVER_MEAN - spent).max(0.0), options | SimplifyOptions::Prune)),
+            Target::Error(error) => {
+                Some((0, (error / WORST_OVER_MEAN - spent).max(0.0), options | SimplifyOptions::Prune))
+            }
             Target::Triangles(count) => Some(((count.round() as usize).max(4) * 3, f32::MAX, options)),
         }
     }
 
     fn textured(&mut self, target: Target) -> Coarse {
-        if let Some((count, error, options)) = self.goal(target, self.error / 2.0).filter(|goal| goal.0 < self.indices.len()) {
+        if let Some((count, error, options)) =
+            self.goal(target, self.error / 2.0).filter(|goal| goal.0 < self.indices.len())
+        {
             let free = vec![SimplifyVertex::None; self.points.len()];
             let locks = if count > 0 { &free } else { &self.seams };
             let (positions, stride) = (positions(&self.points), size_of::<[f32; ATTRIBUTES]>());
             let (vertices, attributes) = (adapter(&positions), self.attributes.as_flattened());
             let reached = Some(&mut self.error);
             self.indices = meshopt::simplify_with_attributes_and_locks(
-                &self.indices, &vertices, attributes, &self.weights, stride, locks, count, error, options, reached,
+                &self.indices,
+                &vertices,
+                attributes,
+                &self.weights,
+                stride,
+                locks,
+                count,
+                error,
+                options,
+                reached,
             );
             self.indices = force(&self.indices, &positions, count);
         }
         let (used, indices) = compact(&meshopt::optimize_vertex_cache(&self.indices, self.points.len()));
-        Coarse { class: self.class, points: used.iter().map(|&index| self.points[index as usize]).collect(), indices }
+        Coarse {
+            class: self.class,
+            points: used.iter().map(|&index| self.points[index as usize]).collect(),
+            indices,
+        }
     }
 
     /// Without textures there are no seams, so the mesh is welded and its vertices may move.
     fn painted(&self, target: Target) -> Coarse {
         let mut indices: Vec<u32> = self.indices.iter().map(|&index| self.welded[index as usize]).collect();
         let mut positions = positions(&self.points);
-        if let Some((count, error, options)) = self.goal(target, self.error / 2.0).filter(|goal| goal.0 < indices.len()) {
+        if let Some((count, error, options)) =
+            self.goal(target, self.error / 2.0).filter(|goal| goal.0 < indices.len())
+        {
             let (mut attributes, stride) = (self.attributes.clone(), size_of::<[f32; ATTRIBUTES]>());
             let weights = &self.weights[..3 * SAMPLE_POSES];
             let attributes = attributes.as_flattened_mut();
-            let kept = meshopt::simplify_with_update(&mut indices, &mut positions, attributes, weights, stride, None, count, error, options, None);
+            let kept = meshopt::simplify_with_update(
+                &mut indices,
+                &mut positions,
+                attributes,
+                weights,
+                stride,
+                None,
+                count,
+                error,
+                options,
+                None,
+            );
             indices = force(&indices[..kept], &positions, count);
         }
         let (used, indices) = compact(&meshopt::optimize_vertex_cache(&indices, self.points.len()));
         let moved: Vec<Vec3> = used.iter().map(|&index| positions[index as usize].into()).collect();
         let placed = used.iter().zip(&moved).zip(smooth_normals(&moved, &indices));
-        let mut points: Vec<Point> = placed.map(|((&index, &position), normal)| Point { position, normal, ..self.points[index as usize] }).collect();
+        let mut points: Vec<Point> = placed
+            .map(|((&index, &position), normal)| Point { position, normal, ..self.points[index as usize] })
+            .collect();
         paint::paint(&mut points, &self.swatches);
         Coarse { class: Class { binding: None, ..self.class }, points, indices }
     }
@@ -181,7 +232,8 @@ impl Group {
 /// Where the topology kept a mesh far above `count` indices, gives up the topology. 0 means no count.
 fn force(indices: &[u32], positions: &[[f32; 3]], count: usize) -> Vec<u32> {
     let is_stuck = count > 0 && indices.len() > count * 2;
-    let forced = is_stuck.then(|| meshopt::simplify_sloppy(indices, &adapter(positions), count * 2, 1.0, None));
+    let forced =
+        is_stuck.then(|| meshopt::simplify_sloppy(indices, &adapter(positions), count * 2, 1.0, None));
     forced.filter(|forced| !forced.is_empty()).unwrap_or_else(|| indices.to_vec())
 }
 
@@ -203,7 +255,8 @@ fn positions(points: &[Point]) -> Vec<[f32; 3]> {
 }
 
 fn adapter(positions: &[[f32; 3]]) -> VertexDataAdapter<'_> {
-    VertexDataAdapter::new(bytemuck::cast_slice(positions), size_of::<[f32; 3]>(), 0).expect("whole positions")
+    VertexDataAdapter::new(bytemuck::cast_slice(positions), size_of::<[f32; 3]>(), 0)
+        .expect("whole positions")
 }
 
 /// Huge transforms can overflow, and `meshopt` must see numbers.

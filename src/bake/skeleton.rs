@@ -50,7 +50,8 @@ impl Skeleton {
         let mut nodes: Vec<usize> = order.into_iter().filter(|&node| anchors[node].joint == node).collect();
         nodes.sort_by(|&a, &b| importance[b].total_cmp(&importance[a]));
         let importance: Vec<f32> = nodes.iter().map(|&node| importance[node]).collect();
-        limits::JOINTS.check(importance.partition_point(|&error| error >= 0.0).max(slots.iter().map(Vec::len).sum()))?;
+        limits::JOINTS
+            .check(importance.partition_point(|&error| error >= 0.0).max(slots.iter().map(Vec::len).sum()))?;
 
         let mut joint_of_node = vec![0; model.nodes.len()];
         nodes.iter().enumerate().for_each(|(joint, &node)| joint_of_node[node] = joint);
@@ -94,13 +95,16 @@ impl Skeleton {
             let translation = lever.translation.varies().then(|| cell_for(rest.translation));
             let is_scaled = lever.scale.varies() || !rest.scale.abs_diff_eq(Vec3::ONE, NOISE);
             let scale = is_scaled.then(|| cell_for(rest.scale));
-            self.rig.joints[joint].local = Local::Keyed { rotation, translation, scale, offset: rest.translation };
+            self.rig.joints[joint].local =
+                Local::Keyed { rotation, translation, scale, offset: rest.translation };
         }
         let vectors = cells.len().div_ceil(2) - rotation_blocks;
-        let layout = RowLayout { rotations: rotation_blocks, vectors, weights: channels.sources.len().div_ceil(8) };
+        let layout =
+            RowLayout { rotations: rotation_blocks, vectors, weights: channels.sources.len().div_ceil(8) };
         self.rig.layout = layout;
         self.rig.rest = vec![Block::default(); layout.blocks()];
-        let (transforms, weights) = cells_mut(&mut self.rig.rest).split_at_mut((layout.rotations + vectors) * 2);
+        let (transforms, weights) =
+            cells_mut(&mut self.rig.rest).split_at_mut((layout.rotations + vectors) * 2);
         transforms[..cells.len()].copy_from_slice(&cells);
         for (weight, &(node, target)) in weights.as_flattened_mut().iter_mut().zip(&channels.sources) {
             *weight = model.nodes[node].weights[target];
@@ -112,8 +116,15 @@ impl Skeleton {
         let ancestors = |joint: usize| self.rig.chain(self.rig.joints[joint].parent);
         let look = blueprint.look.iter().map(|&(node, share)| {
             let joint = self.anchors[node].joint;
-            let forward_in_joint = model_from_nodes[node].inverse().transform_vector3(Vec3::Z).normalize_or(Vec3::Z);
-            LookJoint { joint, ancestors: ancestors(joint), forward_in_joint, share, most_radians: blueprint.look_radians }
+            let forward_in_joint =
+                model_from_nodes[node].inverse().transform_vector3(Vec3::Z).normalize_or(Vec3::Z);
+            LookJoint {
+                joint,
+                ancestors: ancestors(joint),
+                forward_in_joint,
+                share,
+                most_radians: blueprint.look_radians,
+            }
         });
         let limbs = blueprint.limbs.iter().map(|plan| {
             let [upper, lower, end] = plan.nodes.map(|node| self.anchors[node].joint);
@@ -148,7 +159,9 @@ impl Skeleton {
         }
         let model_from_nodes = pose.model_from_nodes(model);
         let slots = self.rig.slots.iter();
-        slots.map(|slot| model_from_nodes[self.nodes[slot.joint]] * Slot::matrix(&slot.joint_from_mesh)).collect()
+        slots
+            .map(|slot| model_from_nodes[self.nodes[slot.joint]] * Slot::matrix(&slot.joint_from_mesh))
+            .collect()
     }
 
     /// The first slot of `joint`, or of the nearest joint above it, that `is_kept` accepts.
@@ -167,11 +180,13 @@ fn anchor_nodes(model: &Model, leverage: &Leverage, order: &[usize]) -> Vec<Anch
             is_joint[parent] |= is_joint[node];
         }
     }
-    let mut anchors: Vec<_> = (0..model.nodes.len()).map(|joint| Anchor { joint, joint_from_node: Affine3A::IDENTITY }).collect();
+    let mut anchors: Vec<_> =
+        (0..model.nodes.len()).map(|joint| Anchor { joint, joint_from_node: Affine3A::IDENTITY }).collect();
     for &node in order {
         if let Some(parent) = model.nodes[node].parent.filter(|_| !is_joint[node]) {
             let Anchor { joint, joint_from_node: joint_from_parent } = anchors[parent];
-            anchors[node] = Anchor { joint, joint_from_node: joint_from_parent * model.nodes[node].rest.to_affine() };
+            anchors[node] =
+                Anchor { joint, joint_from_node: joint_from_parent * model.nodes[node].rest.to_affine() };
         }
     }
     anchors
@@ -195,7 +210,9 @@ fn find_slots(model: &Model, anchors: &[Anchor]) -> (SlotsByNode, Vec<Binding>) 
         let radius = positions.map(|position| position.length()).fold(0.0, f32::max);
         let skin_slots = &mut bindings[index].skin_slots;
         skin_slots.resize(skin.joints.len(), None);
-        for (joint, _) in mesh.primitives.iter().flat_map(|p| &p.influences).flat_map(|influences| influences.iter()) {
+        for (joint, _) in
+            mesh.primitives.iter().flat_map(|p| &p.influences).flat_map(|influences| influences.iter())
+        {
             skin_slots[joint].get_or_insert_with(|| {
                 let (slots, ours) = (&mut slots[skin.joints[joint].node], skin.joints[joint].joint_from_mesh);
                 let same = slots.iter().copied().find(|&(_, theirs)| is_same_bind(ours, theirs, radius));
@@ -210,7 +227,8 @@ fn find_slots(model: &Model, anchors: &[Anchor]) -> (SlotsByNode, Vec<Binding>) 
             let Anchor { joint, joint_from_node } = anchors[index];
             let size = longest_axis(joint_from_node.matrix3);
             let borrowed = slots[joint].iter().copied().find(|(_, theirs)| is_well_shaped(*theirs, size));
-            let (slot, joint_from_mesh) = borrowed.unwrap_or_else(|| add(&mut slots[joint], Affine3A::IDENTITY));
+            let (slot, joint_from_mesh) =
+                borrowed.unwrap_or_else(|| add(&mut slots[joint], Affine3A::IDENTITY));
             bindings[index].rigid = Some((slot, joint_from_mesh.inverse() * joint_from_node));
         }
     }
@@ -220,14 +238,16 @@ fn find_slots(model: &Model, anchors: &[Anchor]) -> (SlotsByNode, Vec<Binding>) 
 fn is_same_bind(a: Affine3A, b: Affine3A, mesh_radius: f32) -> bool {
     let size = longest_axis(a.matrix3);
     longest_axis(a.matrix3 - b.matrix3) <= SAME_SLOT * size
-        && a.translation.distance(b.translation) <= SAME_SLOT * (size * mesh_radius).max(a.translation.length())
+        && a.translation.distance(b.translation)
+            <= SAME_SLOT * (size * mesh_radius).max(a.translation.length())
 }
 
 /// Whether undoing and redoing `matrix` keeps the precision of vertices that come at scale `size`.
 fn is_well_shaped(matrix: Affine3A, size: f32) -> bool {
     let longest = longest_axis(matrix.matrix3);
     matrix == Affine3A::IDENTITY
-        || (matrix.matrix3.determinant().abs() > 0.1 * longest.powi(3) && matrix.translation.length() < 1e3 * size.max(1.0))
+        || (matrix.matrix3.determinant().abs() > 0.1 * longest.powi(3)
+            && matrix.translation.length() < 1e3 * size.max(1.0))
 }
 
 /// For each node, the error of drawing its vertices with the nearest slot above it.

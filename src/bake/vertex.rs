@@ -30,14 +30,16 @@ pub struct Vertex {
     pub flags: u16,
 }
 
-/// A tangent delta is stored in ten bits an axis, between these bounds.
-const TANGENT_RANGE: f32 = 2.0;
-
 impl Vertex {
     pub const UNLIT: u16 = 1 << 8;
+    /// A tangent delta is stored in ten bits an axis, up to this far from 0.
+    pub const TANGENT_RANGE: f32 = 2.0;
 
     pub fn pack_direction(direction: Vec3, w: f32) -> [i16; 4] {
-        (direction.normalize_or(Vec3::Y).extend(w) * f32::from(i16::MAX)).round().to_array().map(|number| number as i16)
+        (direction.normalize_or(Vec3::Y).extend(w) * f32::from(i16::MAX))
+            .round()
+            .to_array()
+            .map(|number| number as i16)
     }
 
     pub fn unpack_direction(packed: [i16; 4]) -> Vec4 {
@@ -84,9 +86,11 @@ impl Vertex {
             let present = word.iter().fold(0, |bits, (channel, _)| bits | 1 << (channel % 32));
             table.push([(word[0].0 / 32) as u32, present, words.peek().is_some().into(), 0]);
             for (_, delta) in word {
-                let steps = (delta.tangent / TANGENT_RANGE).clamp(Vec3::NEG_ONE, Vec3::ONE) * 511.0 + 512.0;
+                let steps =
+                    (delta.tangent / Self::TANGENT_RANGE).clamp(Vec3::NEG_ONE, Vec3::ONE) * 511.0 + 512.0;
                 let [x, y, z] = steps.round().as_uvec3().to_array();
-                let [position, normal] = [delta.position, delta.normal].map(|v| v.to_array().map(f32::to_bits));
+                let [position, normal] =
+                    [delta.position, delta.normal].map(|v| v.to_array().map(f32::to_bits));
                 table.push([position[0], position[1], position[2], x | y << 10 | z << 20]);
                 table.push([normal[0], normal[1], normal[2], 0]);
             }
@@ -102,7 +106,8 @@ impl Vertex {
             for bit in (0..32).filter(|bit| present & active[word as usize] & (1 << bit) != 0) {
                 let first = at + 1 + 2 * (present & ((1 << bit) - 1)).count_ones() as usize;
                 for (sum, &texel) in morphed.iter_mut().zip(&table[first..]) {
-                    *sum += Vec4::from(texel.map(f32::from_bits)).truncate() * weights[word as usize * 32 + bit];
+                    *sum +=
+                        Vec4::from(texel.map(f32::from_bits)).truncate() * weights[word as usize * 32 + bit];
                 }
             }
             header = (more != 0).then_some(at + 1 + 2 * present.count_ones() as usize);

@@ -84,7 +84,8 @@ impl Wardrobe {
 
     pub fn worn_nodes(&self, outfit: Choices) -> impl Iterator<Item = usize> {
         let worn = self.slots.iter().zip(self.shown(outfit));
-        worn.filter_map(|(slot, option)| slot.options.get(usize::from(option))).flat_map(|option| option.part.nodes.clone())
+        worn.filter_map(|(slot, option)| slot.options.get(usize::from(option)))
+            .flat_map(|option| option.part.nodes.clone())
     }
 
     /// An option for each slot by its weight, from one number in `0..1` a slot.
@@ -98,14 +99,15 @@ impl Wardrobe {
 
     /// Every outfit that can be drawn, if there are at most `most`.
     pub fn few_outfits(&self, most: usize) -> Option<Vec<Choices>> {
-        let outfits = (0..Some(self.outfit_count()).filter(|&count| count <= most as u64)?).map(|mut number| {
-            let mut outfit = Choices::default();
-            for (choice, slot) in outfit.iter_mut().zip(&self.slots) {
-                *choice = (number % slot.options.len() as u64) as u8;
-                number /= slot.options.len() as u64;
-            }
-            outfit
-        });
+        let outfits =
+            (0..Some(self.outfit_count()).filter(|&count| count <= most as u64)?).map(|mut number| {
+                let mut outfit = Choices::default();
+                for (choice, slot) in outfit.iter_mut().zip(&self.slots) {
+                    *choice = (number % slot.options.len() as u64) as u8;
+                    number /= slot.options.len() as u64;
+                }
+                outfit
+            });
         Some(outfits.collect())
     }
 }

@@ -26,7 +26,8 @@ pub struct Travel {
     pub turn: f32,
 }
 
-type Extras<'a> = (Option<&'a mut Blend>, Option<&'a mut Fade>, Option<&'a mut Layers>, Option<&'a mut Travel>);
+type Extras<'a> =
+    (Option<&'a mut Blend>, Option<&'a mut Fade>, Option<&'a mut Layers>, Option<&'a mut Travel>);
 type Clocks<'a> = (Entity, &'a Member, &'a mut Playback, Extras<'a>, Option<(&'a Mover, &'a Transform)>);
 
 pub fn advance(crowds: &mut Crowds, seconds: f32) {
@@ -37,9 +38,18 @@ pub fn advance(crowds: &mut Crowds, seconds: f32) {
     // Most of a very large crowd plays one clip and nothing else, and gets a loop of its own.
     type Extra<'a> = hecs::Or<hecs::Or<&'a Blend, &'a Fade>, hecs::Or<&'a Layers, &'a Travel>>;
     if !has_events {
-        for_each("clocks", world, &mut world.query::<(&Member, &mut Playback)>().without::<Extra>(), |(member, playback)| {
-            playback.step(playback.speed * kinds[usize::from(member.kind)].rules(playback.clip).lengths_a_second * seconds);
-        });
+        for_each(
+            "clocks",
+            world,
+            &mut world.query::<(&Member, &mut Playback)>().without::<Extra>(),
+            |(member, playback)| {
+                playback.step(
+                    playback.speed
+                        * kinds[usize::from(member.kind)].rules(playback.clip).lengths_a_second
+                        * seconds,
+                );
+            },
+        );
     }
 
     let mut query = world.query::<(Clocks, hecs::Satisfies<Extra>)>();
@@ -73,7 +83,11 @@ fn advance_one(kind: &Kind, clocks: Clocks, seconds: f32, raised: &mut Raised) {
     let first_event = raised.len();
     let mut raise = |clip: ClipId, sweep: Sweep, repeat: Repeat| {
         for &(progress, id) in &kind.rules(clip).events {
-            raised.extend(sweep.passes(progress, repeat).map(|into| (into as f32 / sweep.by.abs() as f32, Event { entity, id })));
+            raised.extend(
+                sweep
+                    .passes(progress, repeat)
+                    .map(|into| (into as f32 / sweep.by.abs() as f32, Event { entity, id })),
+            );
         }
     };
     raise(playback.clip, sweep, playback.repeat);
@@ -94,7 +108,11 @@ fn advance_one(kind: &Kind, clocks: Clocks, seconds: f32, raised: &mut Raised) {
         for old in fade.outgoing_mut() {
             let before = old.playback;
             let sweep = old.playback.step(old.playback.speed * seconds);
-            moved.add(kind, before.clip, lengths_played(&before, &old.playback, sweep) * old.weight * (1.0 - incoming));
+            moved.add(
+                kind,
+                before.clip,
+                lengths_played(&before, &old.playback, sweep) * old.weight * (1.0 - incoming),
+            );
         }
     }
     if let Some(travel) = travel {
@@ -121,7 +139,11 @@ fn update_blend(kind: &Kind, playback: &mut Playback, blend: &mut Blend, ground_
 }
 
 fn lengths_played(before: &Playback, after: &Playback, sweep: Sweep) -> f32 {
-    if before.repeat == Repeat::PingPong { after.progress() - before.progress() } else { sweep.by as f32 / CYCLE as f32 }
+    if before.repeat == Repeat::PingPong {
+        after.progress() - before.progress()
+    } else {
+        sweep.by as f32 / CYCLE as f32
+    }
 }
 
 impl Travel {

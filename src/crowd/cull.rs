@@ -56,7 +56,10 @@ pub struct TooLarge {
 impl fmt::Display for TooLarge {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [needed, room] = [self.bytes, self.room].map(|bytes| bytes / 1_000_000);
-        write!(f, "the crowd's palettes need {needed} MB, and there is room for {room} MB; lower the count or allow shortcuts")
+        write!(
+            f,
+            "the crowd's palettes need {needed} MB, and there is room for {room} MB; lower the count or allow shortcuts"
+        )
     }
 }
 
@@ -114,7 +117,8 @@ pub struct Visibility {
 impl Visibility {
     pub fn new(kinds: &[Kind]) -> Self {
         let lengths = kinds.iter().map(|kind| kind.character.shared.texels.len() as u32);
-        let shared_offsets = lengths.scan(0, |next, length| Some(std::mem::replace(next, *next + length))).collect();
+        let shared_offsets =
+            lengths.scan(0, |next, length| Some(std::mem::replace(next, *next + length))).collect();
         let keys = Keys::new(kinds);
         Self { tick: 0, findings: Vec::new(), totals: vec![0; keys.count()], keys, shared_offsets }
     }
@@ -129,7 +133,15 @@ pub fn cull(crowds: &mut Crowds, frame: &mut Frame, sight: Sight) -> Result<Coun
     }
     visibility.tick = visibility.tick.checked_add(1).unwrap_or(PERIODS[2]);
     let Visibility { tick, findings, keys, shared_offsets, totals } = visibility;
-    let judge = Judge { eye: Eye::new(frame, sight), kinds, keys, shared_offsets, sight, tick: *tick, view: &frame.view.clone() };
+    let judge = Judge {
+        eye: Eye::new(frame, sight),
+        kinds,
+        keys,
+        shared_offsets,
+        sight,
+        tick: *tick,
+        view: &frame.view.clone(),
+    };
 
     with_chunks(world, |mut chunks| {
         findings.resize_with(chunks.len(), || Findings {
@@ -156,7 +168,9 @@ pub fn cull(crowds: &mut Crowds, frame: &mut Frame, sight: Sight) -> Result<Coun
         frame.instances.resize(findings.iter().map(|found| found.rows.len()).sum(), Instance::default());
 
         let outputs = split(&mut frame.instances, findings.iter().map(|found| found.rows.len()));
-        let starts = findings.iter().scan([0; 3], |next, found| Some(std::mem::replace(next, [0, 1, 2].map(|rate| next[rate] + found.texels[rate]))));
+        let starts = findings.iter().scan([0; 3], |next, found| {
+            Some(std::mem::replace(next, [0, 1, 2].map(|rate| next[rate] + found.texels[rate])))
+        });
         let tasks: Vec<_> = chunks.iter_mut().zip(&*findings).zip(outputs).zip(starts).collect();
         tasks.into_par_iter().for_each(|((((chunk, details), found), instances), starts)| {
             puffin::profile_scope!("task", "instances");
@@ -165,12 +179,21 @@ pub fn cull(crowds: &mut Crowds, frame: &mut Frame, sight: Sight) -> Result<Coun
         });
 
         let [main, shadows] = draws::gather(kinds, keys, findings, totals, frame);
-        let mut counts = Counts { simulated: chunks.iter().map(|(_, details)| details.len()).sum(), main, shadows, ..Counts::default() };
+        let mut counts = Counts {
+            simulated: chunks.iter().map(|(_, details)| details.len()).sum(),
+            main,
+            shadows,
+            ..Counts::default()
+        };
         for found in &*findings {
             counts.drawn.iter_mut().zip(found.drawn).for_each(|(total, drawn)| *total += drawn);
             found.jobs.iter().for_each(|(key, jobs)| counts.posed[job_parts(key).1] += jobs.len());
         }
-        let changed = frame.regions.iter().zip(versions).filter(|(region, version)| region.version != *version || *tick == 1);
+        let changed = frame
+            .regions
+            .iter()
+            .zip(versions)
+            .filter(|(region, version)| region.version != *version || *tick == 1);
         counts.upload_bytes = size_of_val(&*frame.instances) + size_of_val(&*frame.members);
         counts.upload_bytes += changed.map(|(region, _)| size_of_val(&*region.texels)).sum::<usize>();
         Ok(counts)
@@ -195,7 +218,8 @@ struct Eye {
 impl Eye {
     fn new(frame: &Frame, sight: Sight) -> Self {
         let (axes, slopes) = (frame.camera.axes(), frame.camera.slopes(frame.size));
-        let view_from_offset = Mat3A::from_cols(axes.x_axis.into(), axes.y_axis.into(), (-axes.z_axis).into()).transpose();
+        let view_from_offset =
+            Mat3A::from_cols(axes.x_axis.into(), axes.y_axis.into(), (-axes.z_axis).into()).transpose();
         let to_sun = Vec3A::from(frame.lighting.to_sun);
         Self {
             position: frame.camera.position.into(),
@@ -225,7 +249,9 @@ impl Eye {
         if center.z - depth_reach < last.far && self.sees(center, reach + half_way.length()) {
             for (index, cascade) in self.cascades.iter().enumerate() {
                 let depth_reach = radius + 4.0 * cascade.texel + half_way.z.abs();
-                views |= u32::from(center.z + depth_reach > cascade.near && center.z - depth_reach < cascade.far) << (index + 1);
+                views |=
+                    u32::from(center.z + depth_reach > cascade.near && center.z - depth_reach < cascade.far)
+                        << (index + 1);
             }
         }
         views
@@ -252,22 +278,29 @@ impl Judge<'_> {
         let all_views = (2 << self.eye.cascades.len()) - 1;
         let uses_lod = shortcuts.lod && !self.view.needs_full_detail();
 
-        for (row, ((member, transform), detail)) in chunk.members.iter().zip(chunk.transforms).zip(details).enumerate() {
+        for (row, ((member, transform), detail)) in
+            chunk.members.iter().zip(chunk.transforms).zip(details).enumerate()
+        {
             let kind = usize::from(member.kind);
             let character = &*self.kinds[kind].character;
             let (bounds, scale) = (&character.bounds, transform.scale.abs() * character.scale);
-            let peak = chunk.morphs.get(row).map_or(bounds.morph_peak, |held| held.peak.max(bounds.morph_peak));
+            let peak =
+                chunk.morphs.get(row).map_or(bounds.morph_peak, |held| held.peak.max(bounds.morph_peak));
             let radius = (bounds.radius + bounds.morph_reach * peak) * scale;
-            let center = Vec3A::from(transform.position) + Vec3A::Y * ((bounds.center_height + character.lift) * scale);
+            let center = Vec3A::from(transform.position)
+                + Vec3A::Y * ((bounds.center_height + character.lift) * scale);
             let in_view = self.eye.view_from_offset * (center - self.eye.position);
 
             // The level follows distance for the unseen too, so it does not depend on who is culled.
             let allowed = (in_view.length() - bounds.radius * scale).max(0.0) * self.eye.error_slope / scale;
-            let mut level = if uses_lod { usize::from(detail.level).min(character.levels.len() - 1) } else { 0 };
+            let mut level =
+                if uses_lod { usize::from(detail.level).min(character.levels.len() - 1) } else { 0 };
             while level > 0 && character.levels[level].error > allowed {
                 level -= 1;
             }
-            while uses_lod && character.levels.get(level + 1).is_some_and(|next| next.error <= allowed * HYSTERESIS) {
+            while uses_lod
+                && character.levels.get(level + 1).is_some_and(|next| next.error <= allowed * HYSTERESIS)
+            {
                 level += 1;
             }
             detail.level = level as u8;
@@ -279,9 +312,14 @@ impl Judge<'_> {
             let instance = found.rows.len() as u32;
             found.rows.push(row as u32);
             found.drawn[level] += views as usize & 1;
-            self.keys.list(kind, character, level, views, chunk.outfits.get(row), self.view, |key| found.draws.push(key, instance));
+            self.keys.list(kind, character, level, views, chunk.outfits.get(row), self.view, |key| {
+                found.draws.push(key, instance)
+            });
             if let Some(rate) = self.find_pose(chunk, row, detail, allowed) {
-                found.jobs.push((kind * MOST_LEVELS + level) * PERIODS.len() + rate, Job { row: row as u32, instance });
+                found.jobs.push(
+                    (kind * MOST_LEVELS + level) * PERIODS.len() + rate,
+                    Job { row: row as u32, instance },
+                );
                 found.texels[rate] += character.levels[level].extent.texels();
             }
         }
@@ -300,9 +338,14 @@ impl Judge<'_> {
                 && chunk.looks.is_empty()
                 && chunk.reaches.is_empty()
         };
-        let is_close_enough = || character.shared.clips.get(clip).is_none_or(|shared| shared.error <= allowed);
-        if shortcuts.share && level.extent.morph_channels == 0 && (level.is_proxy || (is_close_enough() && is_plain())) {
-            let offset = self.shared_offsets[usize::from(member.kind)] + character.shared.address(clip, playback.fixed_progress());
+        let is_close_enough =
+            || character.shared.clips.get(clip).is_none_or(|shared| shared.error <= allowed);
+        if shortcuts.share
+            && level.extent.morph_channels == 0
+            && (level.is_proxy || (is_close_enough() && is_plain()))
+        {
+            let offset = self.shared_offsets[usize::from(member.kind)]
+                + character.shared.address(clip, playback.fixed_progress());
             *detail = Detail { level: detail.level, region: SHARED as u8, offset, ..Detail::default() };
             return None;
         }
@@ -319,7 +362,8 @@ impl Judge<'_> {
             && u32::from(detail.period) <= PERIODS[rate]
             && detail.posed_level == detail.level;
         // One that is not yet due gets a pose for this frame alone, which keeps the turns even.
-        (!is_good).then(|| if self.tick.wrapping_add(member.id).is_multiple_of(PERIODS[rate]) { rate } else { 0 })
+        (!is_good)
+            .then(|| if self.tick.wrapping_add(member.id).is_multiple_of(PERIODS[rate]) { rate } else { 0 })
     }
 
     /// Gives each job its place, in the order in which posing will fill them.
@@ -327,23 +371,47 @@ impl Judge<'_> {
         for (key, jobs) in found.jobs.iter() {
             let (kind, level, rate) = job_parts(key);
             let extent = &self.kinds[kind].character.levels[level].extent;
-            let (region, period, level) = (regions::rebuilt(rate, self.tick) as u8, PERIODS[rate] as u8, level as u8);
+            let (region, period, level) =
+                (regions::rebuilt(rate, self.tick) as u8, PERIODS[rate] as u8, level as u8);
             for job in jobs {
                 let (offset, has_morphs) = (offsets[rate] as u32, extent.morph_channels > 0);
-                details[job.row as usize] = Detail { level, region, period, posed_level: level, has_morphs, offset, posed_at: self.tick };
+                details[job.row as usize] = Detail {
+                    level,
+                    region,
+                    period,
+                    posed_level: level,
+                    has_morphs,
+                    offset,
+                    posed_at: self.tick,
+                };
                 offsets[rate] += extent.texels();
             }
         }
     }
 
-    fn write_instances(&self, chunk: &Chunk, details: &[Detail], rows: &[u32], regions: &[Region], instances: &mut [Instance]) {
+    fn write_instances(
+        &self,
+        chunk: &Chunk,
+        details: &[Detail],
+        rows: &[u32],
+        regions: &[Region],
+        instances: &mut [Instance],
+    ) {
         for (row, instance) in rows.iter().map(|&row| row as usize).zip(instances) {
             let (transform, detail) = (&chunk.transforms[row], details[row]);
             let character = &*self.kinds[usize::from(chunk.members[row].kind)].character;
-            let (scale, palette) = (transform.scale * character.scale, regions[usize::from(detail.region)].address + detail.offset);
-            let palette_texels = || character.levels[usize::from(detail.level)].extent.palette_texels() as u32;
+            let (scale, palette) = (
+                transform.scale * character.scale,
+                regions[usize::from(detail.region)].address + detail.offset,
+            );
+            let palette_texels =
+                || character.levels[usize::from(detail.level)].extent.palette_texels() as u32;
             *instance = Instance {
-                position: [transform.position.x, transform.position.y + character.lift * scale, transform.position.z],
+                position: [
+                    transform.position.x,
+                    transform.position.y + character.lift * scale,
+                    transform.position.z,
+                ],
                 tints: chunk.tints.get(row).map_or(0, |tints| tints.0),
                 facing: (transform.facing * scale).into(),
                 palette,

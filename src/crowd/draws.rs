@@ -43,7 +43,16 @@ impl Keys {
     /// Calls `add` with the key of each draw that shows a character in `views`.
     #[inline]
     #[expect(clippy::too_many_arguments, reason = "each is one axis of the key")]
-    pub fn list(&self, kind: usize, character: &Character, level: usize, views: u32, outfit: Option<&Outfit>, view: &View, mut add: impl FnMut(usize)) {
+    pub fn list(
+        &self,
+        kind: usize,
+        character: &Character,
+        level: usize,
+        views: u32,
+        outfit: Option<&Outfit>,
+        view: &View,
+        mut add: impl FnMut(usize),
+    ) {
         let ((first, pieces), wardrobe) = (self.kinds[kind], &character.wardrobe);
         let first = first + level * pieces;
         if matches!(view, View::Skeleton) && views & 1 != 0 {
@@ -65,7 +74,9 @@ impl Keys {
         }
         let mut first_part = 0;
         for (slot, option) in wardrobe.slots.iter().zip(shown) {
-            if option != Wardrobe::NOTHING && !character.levels[level].pieces[first_part + usize::from(option)].is_empty() {
+            if option != Wardrobe::NOTHING
+                && !character.levels[level].pieces[first_part + usize::from(option)].is_empty()
+            {
                 add_piece(first_part + usize::from(option));
             }
             first_part += slot.options.len();
@@ -83,7 +94,13 @@ impl Keys {
 
 /// Joins the tasks' lists into the frame's. Returns the work of the camera's view, and of the shadows.
 /// `totals` has a zero for every key, and is left so.
-pub fn gather(kinds: &[Kind], keys: &Keys, findings: &[Findings], totals: &mut [u32], frame: &mut Frame) -> [Work; 2] {
+pub fn gather(
+    kinds: &[Kind],
+    keys: &Keys,
+    findings: &[Findings],
+    totals: &mut [u32],
+    frame: &mut Frame,
+) -> [Work; 2] {
     let mut used = Vec::new();
     for (key, members) in findings.iter().flat_map(|found| found.draws.iter()) {
         used.extend((totals[key] == 0).then_some(key));
@@ -117,12 +134,17 @@ pub fn gather(kinds: &[Kind], keys: &Keys, findings: &[Findings], totals: &mut [
         let (mut first_instance, mut filled) = (0, 0);
         for found in findings {
             let own = found.draws.get(key);
-            members[filled..].iter_mut().zip(own).for_each(|(member, instance)| *member = first_instance + instance);
+            members[filled..]
+                .iter_mut()
+                .zip(own)
+                .for_each(|(member, instance)| *member = first_instance + instance);
             first_instance += found.rows.len() as u32;
             filled += own.len();
         }
         if is_blended {
-            let distance = |member: u32| Vec3::from(frame.instances[member as usize].position).distance_squared(frame.camera.position);
+            let distance = |member: u32| {
+                Vec3::from(frame.instances[member as usize].position).distance_squared(frame.camera.position)
+            };
             members.sort_unstable_by(|&a, &b| distance(b).total_cmp(&distance(a)).then(a.cmp(&b)));
         }
     });

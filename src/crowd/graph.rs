@@ -4,7 +4,10 @@ use super::playback::Fade;
 use super::{Blend, ClipId, Kind, LayerId, Layers, Mover, Parameters, Playback, Repeat};
 use crate::bake::assemble::ground_speed;
 use crate::random::Random;
-use crate::scene::{GaitSpec, Key, Names, RepeatSpec, Scene, SceneError, Span, StateSpec, TransitionSpec, Trigger, find, unknown_name};
+use crate::scene::{
+    GaitSpec, Key, Names, RepeatSpec, Scene, SceneError, Span, StateSpec, TransitionSpec, Trigger, find,
+    unknown_name,
+};
 
 const FADE_SECONDS: f32 = 0.25;
 
@@ -23,15 +26,19 @@ impl Repertoire {
             let weights = play.weighted().into_iter().map(|(name, weight)| {
                 Ok((kind.clip(name).map_err(|cause| scene.error(&key.join(name), cause))?, weight))
             });
-            let blend = Blend::new(weights.collect::<Result<Vec<_>, _>>()?).expect("the scene's check counted them");
+            let blend =
+                Blend::new(weights.collect::<Result<Vec<_>, _>>()?).expect("the scene's check counted them");
             return Ok(Self(vec![(heaviest(&blend), blend)]));
         }
-        let options = play.weighted().into_iter().map(|(name, _)| match (kind.spec.gaits.get_index_of(name), kind.clip(name)) {
-            (Some(gait), _) => Ok((kind.gaits[gait].0[0].clip, Blend::of_gait(gait as u16))),
-            (None, Ok(clip)) => Ok((clip, Blend::default())),
-            (None, Err(_)) => {
-                let known = kind.character.clips.iter().map(|clip| &clip.name).chain(kind.spec.gaits.keys());
-                Err(scene.error(&key.join(name), unknown_name("clip", name, known.map(String::as_str))))
+        let options = play.weighted().into_iter().map(|(name, _)| {
+            match (kind.spec.gaits.get_index_of(name), kind.clip(name)) {
+                (Some(gait), _) => Ok((kind.gaits[gait].0[0].clip, Blend::of_gait(gait as u16))),
+                (None, Ok(clip)) => Ok((clip, Blend::default())),
+                (None, Err(_)) => {
+                    let known =
+                        kind.character.clips.iter().map(|clip| &clip.name).chain(kind.spec.gaits.keys());
+                    Err(scene.error(&key.join(name), unknown_name("clip", name, known.map(String::as_str))))
+                }
             }
         });
         Ok(Self(options.collect::<Result<_, _>>()?))
@@ -63,19 +70,30 @@ struct Pace {
 }
 
 impl Gait {
-    pub fn new(scene: &Scene, key: &Key, kind: &Kind, name: &str, spec: &GaitSpec) -> Result<Self, SceneError> {
+    pub fn new(
+        scene: &Scene,
+        key: &Key,
+        kind: &Kind,
+        name: &str,
+        spec: &GaitSpec,
+    ) -> Result<Self, SceneError> {
         if kind.clip(name).is_ok() {
             return Err(scene.error(key, format!("`{name}` is already the name of a clip")));
         }
         let paces = spec.speeds().into_iter().map(|(name, speed)| {
             let clip = kind.clip(name).map_err(|cause| scene.error(&key.join(name), cause))?;
-            let speed = speed.unwrap_or_else(|| ground_speed(&kind.character.model, clip.index()).max(0.0) * kind.character.scale);
+            let speed = speed.unwrap_or_else(|| {
+                ground_speed(&kind.character.model, clip.index()).max(0.0) * kind.character.scale
+            });
             Ok(Pace { clip, speed, duration: kind.rules(clip).duration.max(1e-3) })
         });
         let mut paces: Vec<Pace> = paces.collect::<Result<_, SceneError>>()?;
         paces.sort_by(|a, b| a.speed.total_cmp(&b.speed));
         match paces.windows(2).find(|pair| pair[0].speed == pair[1].speed) {
-            Some(pair) => Err(scene.error(key, format!("two clips of the gait have the ground speed {}", pair[0].speed))),
+            Some(pair) => {
+                Err(scene
+                    .error(key, format!("two clips of the gait have the ground speed {}", pair[0].speed)))
+            }
             None => Ok(Self(paces)),
         }
     }
@@ -85,7 +103,8 @@ impl Gait {
     pub fn at(&self, speed: f32, tempo: f32) -> ([(ClipId, f32); 2], f32) {
         let next = self.0.partition_point(|pace| pace.speed <= speed);
         let (slow, fast) = (self.0[next.saturating_sub(1)], self.0[next.min(self.0.len() - 1)]);
-        let share = if fast.speed > slow.speed { (speed - slow.speed) / (fast.speed - slow.speed) } else { 0.0 };
+        let share =
+            if fast.speed > slow.speed { (speed - slow.speed) / (fast.speed - slow.speed) } else { 0.0 };
         let stride = slow.speed * slow.duration * (1.0 - share) + fast.speed * fast.duration * share;
         let standing = tempo / slow.duration;
         let matched = if stride > 0.0 { speed / stride } else { standing };
@@ -128,9 +147,15 @@ impl From<RepeatSpec> for Repeat {
 }
 
 /// The states that `names` lists, with their odds.
-pub fn find_states(scene: &Scene, key: &Key, kind: &Kind, names: &Names) -> Result<Vec<(u16, f32)>, SceneError> {
+pub fn find_states(
+    scene: &Scene,
+    key: &Key,
+    kind: &Kind,
+    names: &Names,
+) -> Result<Vec<(u16, f32)>, SceneError> {
     let states = names.weighted().into_iter().map(|(name, odds)| {
-        let state = find("state", name, kind.spec.states.keys()).map_err(|cause| scene.error(&key.join(name), cause))?;
+        let state = find("state", name, kind.spec.states.keys())
+            .map_err(|cause| scene.error(&key.join(name), cause))?;
         Ok((state as u16, odds))
     });
     states.collect()
@@ -143,7 +168,8 @@ impl State {
             Ok((layer.map_err(|cause| scene.error(&key.join("layers").join(name), cause))?, weight))
         });
         let transitions = spec.transitions.iter().enumerate();
-        let transitions = transitions.map(|(index, spec)| Transition::new(scene, &key.join("transitions").join(index), kind, spec));
+        let transitions = transitions
+            .map(|(index, spec)| Transition::new(scene, &key.join("transitions").join(index), kind, spec));
         Ok(Self {
             play: Repertoire::new(scene, &key.join("play"), kind, spec.play.as_ref())?,
             repeat: spec.repeat.into(),
@@ -156,7 +182,11 @@ impl State {
 
     /// The least time that a character spends here before a timer can move it on.
     pub fn shortest_timer(&self) -> f32 {
-        self.transitions.iter().filter_map(|transition| Some(transition.after?.low)).reduce(f32::min).unwrap_or(0.0)
+        self.transitions
+            .iter()
+            .filter_map(|transition| Some(transition.after?.low))
+            .reduce(f32::min)
+            .unwrap_or(0.0)
     }
 }
 
@@ -208,7 +238,10 @@ impl Body<'_> {
     /// Cross-fades to `playback`.
     pub fn play(&mut self, kind: &Kind, playback: Playback, blend: Blend, seconds: f32) {
         let blended = self.blend.as_deref().filter(|blend| blend.len() > 0);
-        let rate = blended.map_or(self.playback.speed * kind.rules(self.playback.clip).lengths_a_second, |blend| blend.rate);
+        let rate = blended
+            .map_or(self.playback.speed * kind.rules(self.playback.clip).lengths_a_second, |blend| {
+                blend.rate
+            });
         self.fade.begin(self.playback, blended, rate, seconds);
         *self.playback = playback;
         if let Some(ours) = &mut self.blend {
@@ -218,7 +251,11 @@ impl Body<'_> {
 
     fn is_looping(&self, clip: ClipId, blend: &Blend) -> bool {
         let ours = self.blend.as_deref().copied().unwrap_or_default();
-        let is_same = if blend.gait.is_some() { blend.gait == ours.gait } else { ours.gait.is_none() && clip == self.playback.clip && blend.iter().eq(ours.iter()) };
+        let is_same = if blend.gait.is_some() {
+            blend.gait == ours.gait
+        } else {
+            ours.gait.is_none() && clip == self.playback.clip && blend.iter().eq(ours.iter())
+        };
         is_same && self.playback.repeat == Repeat::Loop
     }
 }
@@ -237,9 +274,14 @@ impl Brain {
         let speed = body.mover.as_ref().map_or(0.0, |mover| mover.velocity.length());
         let fired = kind.states[usize::from(self.state)].transitions.iter().find(|transition| {
             transition.on.is_none_or(|trigger| triggers[trigger as usize])
-                && transition.after.is_none_or(|after| self.seconds >= after.low + (after.high - after.low) * self.jitter)
+                && transition
+                    .after
+                    .is_none_or(|after| self.seconds >= after.low + (after.high - after.low) * self.jitter)
                 && (speed > transition.faster_than && speed < transition.slower_than)
-                && transition.parameters.iter().all(|&(index, above, below)| parameters.0[index] > above && parameters.0[index] < below)
+                && transition
+                    .parameters
+                    .iter()
+                    .all(|&(index, above, below)| parameters.0[index] > above && parameters.0[index] < below)
         });
         let Some(transition) = fired else { return };
         // Waiting for the oldest clips to fade away is better than a pop.
@@ -264,7 +306,11 @@ impl Brain {
         }
         if let Some(layers) = &mut body.layers {
             for layer in 0..kind.layers.len() {
-                let weight = state.layers.iter().find(|entry| entry.0 == layer).map_or(layers.0[layer].usual, |entry| entry.1);
+                let weight = state
+                    .layers
+                    .iter()
+                    .find(|entry| entry.0 == layer)
+                    .map_or(layers.0[layer].usual, |entry| entry.1);
                 layers.fade(LayerId(layer), weight, fade_seconds);
             }
         }

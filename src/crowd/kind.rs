@@ -37,11 +37,16 @@ pub struct ClipRules {
     pub travel: Option<(Vec2, f32)>,
 }
 
-static NO_RULES: ClipRules = ClipRules { duration: 0.0, lengths_a_second: 0.0, events: Vec::new(), travel: None };
+static NO_RULES: ClipRules =
+    ClipRules { duration: 0.0, lengths_a_second: 0.0, events: Vec::new(), travel: None };
 
 impl Kind {
     /// `root_motions` are those that move the character, with their clips.
-    pub fn new(scene: &Scene, character: Arc<Character>, root_motions: &[(usize, RootMotion)]) -> Result<Self, SceneError> {
+    pub fn new(
+        scene: &Scene,
+        character: Arc<Character>,
+        root_motions: &[(usize, RootMotion)],
+    ) -> Result<Self, SceneError> {
         let key = Key::new("characters").join(&character.name);
         let spec = &scene.description.characters[&character.name];
         let clips = character.clips.iter().map(|clip| ClipRules {
@@ -68,7 +73,9 @@ impl Kind {
         kind.parameters.0.iter_mut().zip(spec.parameters.values()).for_each(|(value, start)| *value = *start);
         kind.add_events(scene, &key.join("events"), spec)?;
         for (name, layer) in &spec.layers {
-            let clip = kind.clip(&layer.clip).map_err(|cause| scene.error(&key.join("layers").join(name).join("clip"), cause))?;
+            let clip = kind
+                .clip(&layer.clip)
+                .map_err(|cause| scene.error(&key.join("layers").join(name).join("clip"), cause))?;
             kind.layers.push((clip, layer.speed));
         }
         for (name, gait) in &spec.gaits {
@@ -88,11 +95,14 @@ impl Kind {
                 let key = key.join(clip_name).join(name);
                 let known = self.event_names.iter().position(|known| known == name);
                 let event = known.unwrap_or(self.event_names.len());
-                crate::limits::NAMED_ITEMS.check(event + 1).map_err(|exceeded| scene.error(&key, exceeded))?;
+                crate::limits::NAMED_ITEMS
+                    .check(event + 1)
+                    .map_err(|exceeded| scene.error(&key, exceeded))?;
                 self.event_names.extend(known.is_none().then(|| name.clone()));
                 for &time in times.iter() {
                     if !(0.0..=rules.duration).contains(&time) {
-                        let cause = format!("{time} s is outside `{clip_name}`, which lasts {} s", rules.duration);
+                        let cause =
+                            format!("{time} s is outside `{clip_name}`, which lasts {} s", rules.duration);
                         return Err(scene.error(&key, cause));
                     }
                     let progress = f64::from(time) / f64::from(rules.duration) * CYCLE as f64;
@@ -109,7 +119,8 @@ impl Kind {
     }
 
     pub fn clip(&self, name: &str) -> Result<ClipId, String> {
-        find("clip", name, self.character.clips.iter().map(|clip| &clip.name)).map(|index| ClipId(index as u16))
+        find("clip", name, self.character.clips.iter().map(|clip| &clip.name))
+            .map(|index| ClipId(index as u16))
     }
 
     pub fn morph(&self, name: &str) -> Result<MorphId, String> {

@@ -21,9 +21,16 @@ pub struct Layout {
 
 #[derive(Clone, Debug)]
 enum Places {
-    Rows { columns: u32, rows: u32, scattered: bool },
+    Rows {
+        columns: u32,
+        rows: u32,
+        scattered: bool,
+    },
     /// The first character of each ring, then the count.
-    Rings { firsts: Vec<u32>, inner: f32 },
+    Rings {
+        firsts: Vec<u32>,
+        inner: f32,
+    },
 }
 
 impl Layout {
@@ -37,8 +44,10 @@ impl Layout {
             let radius = spec.inner + (firsts.len() - 1) as f32 * spacing;
             (Places::Rings { firsts, inner: spec.inner }, Vec2::splat(radius))
         } else {
-            let columns = spec.columns.unwrap_or(f64::from(count).sqrt().ceil() as u32).clamp(1, count.max(1));
-            let (rows, scattered) = (count.div_ceil(columns).max(1), spec.shape == Shape::Scatter && count > 1);
+            let columns =
+                spec.columns.unwrap_or(f64::from(count).sqrt().ceil() as u32).clamp(1, count.max(1));
+            let (rows, scattered) =
+                (count.div_ceil(columns).max(1), spec.shape == Shape::Scatter && count > 1);
             let spans = Vec2::new(columns as f32, rows as f32) - if scattered { 0.0 } else { 1.0 };
             (Places::Rows { columns, rows, scattered }, spans * spacing / 2.0)
         };

@@ -33,7 +33,18 @@ impl Mover {
     /// Heading for `goal`, where it will stop.
     pub fn towards(goal: Vec2, speed: f32) -> Self {
         let (velocity, home) = (Vec2::ZERO, goal);
-        Self { speed, pace: 1.0, velocity, goal, home, patience: 0.0, leg: 0, arrived: false, resting: false, directed: true }
+        Self {
+            speed,
+            pace: 1.0,
+            velocity,
+            goal,
+            home,
+            patience: 0.0,
+            leg: 0,
+            arrived: false,
+            resting: false,
+            directed: true,
+        }
     }
 
     /// Leaves its crowd's behaviour and heads for `goal`, where it will stop.
@@ -81,9 +92,15 @@ pub struct Behaviour {
 #[derive(Clone, Debug)]
 enum Route {
     Stand,
-    Wander { half_area: Vec2, range: f32 },
+    Wander {
+        half_area: Vec2,
+        range: f32,
+    },
     /// Goals as offsets from each character's start, visited in a loop. `ends_after` of them make the journey.
-    Waypoints { offsets: Vec<Vec2>, ends_after: u32 },
+    Waypoints {
+        offsets: Vec<Vec2>,
+        ends_after: u32,
+    },
     Orbit,
 }
 
@@ -94,12 +111,17 @@ impl Behaviour {
             MoveKind::Orbit => Route::Orbit,
             MoveKind::Wander => {
                 let range = spec.range.unwrap_or(12.0);
-                let own = if layout.half_size == Vec2::ZERO { Vec2::splat(range / 2.0) } else { layout.half_size };
+                let own =
+                    if layout.half_size == Vec2::ZERO { Vec2::splat(range / 2.0) } else { layout.half_size };
                 Route::Wander { half_area: spec.area.map_or(own, |area| Vec2::from(area.0) / 2.0), range }
             }
-            MoveKind::Travel => Route::Waypoints { offsets: vec![spec.by.map_or(Vec2::ZERO, |by| by.0.into()), Vec2::ZERO], ends_after: 1 },
+            MoveKind::Travel => Route::Waypoints {
+                offsets: vec![spec.by.map_or(Vec2::ZERO, |by| by.0.into()), Vec2::ZERO],
+                ends_after: 1,
+            },
             MoveKind::Path => {
-                let offsets: Vec<Vec2> = spec.points.iter().flatten().map(|point| Vec2::from(point.0) - layout.center).collect();
+                let offsets: Vec<Vec2> =
+                    spec.points.iter().flatten().map(|point| Vec2::from(point.0) - layout.center).collect();
                 Route::Waypoints { ends_after: offsets.len() as u32, offsets }
             }
         });
@@ -112,7 +134,12 @@ impl Behaviour {
     pub fn mover(&self, home: Vec2, speed: f32, layout: &Layout, random: Random) -> Mover {
         let mut mover = Mover { directed: false, ..Mover::towards(home, speed) };
         match self.route {
-            Route::Orbit => mover.goal = Vec2::new(home.distance(self.center), if layout.is_on_odd_ring(home) { 1.0 } else { -1.0 }),
+            Route::Orbit => {
+                mover.goal = Vec2::new(
+                    home.distance(self.center),
+                    if layout.is_on_odd_ring(home) { 1.0 } else { -1.0 },
+                )
+            }
             _ => self.choose_goal(&mut mover, home, random),
         }
         mover
@@ -130,11 +157,14 @@ impl Behaviour {
     fn choose_goal(&self, mover: &mut Mover, position: Vec2, random: Random) {
         match &self.route {
             Route::Stand | Route::Orbit => mover.resting = true,
-            Route::Waypoints { offsets, .. } => mover.goal = mover.home + offsets[mover.leg as usize % offsets.len()],
+            Route::Waypoints { offsets, .. } => {
+                mover.goal = mover.home + offsets[mover.leg as usize % offsets.len()]
+            }
             &Route::Wander { half_area, range } => {
                 let mut random = random.fork(mover.leg.into());
                 let distance = range * random.between(0.35, 1.0);
-                let goal = position - self.center + Vec2::from_angle(random.unit() * std::f32::consts::TAU) * distance;
+                let goal = position - self.center
+                    + Vec2::from_angle(random.unit() * std::f32::consts::TAU) * distance;
                 // Mirrored at the border, since goals clamped to it would gather the crowd there.
                 let inside = goal.clamp(-half_area, half_area);
                 mover.goal = self.center + (inside * 2.0 - goal).clamp(-half_area, half_area);
@@ -145,12 +175,21 @@ impl Behaviour {
 
     /// The velocity that `mover` would take if it were alone. A goal counts as reached `within` metres.
     #[inline]
-    pub fn prefer(&self, mover: &mut Mover, position: Vec2, within: f32, seconds: f32, random: impl Fn() -> Random) -> Vec2 {
+    pub fn prefer(
+        &self,
+        mover: &mut Mover,
+        position: Vec2,
+        within: f32,
+        seconds: f32,
+        random: impl Fn() -> Random,
+    ) -> Vec2 {
         let speed = mover.speed * mover.pace;
         mover.arrived = false;
         if self.is_on_rails(mover) {
             let outward = (position - self.center).normalize_or(Vec2::X);
-            let next = (outward * mover.goal.x + outward.perp() * (mover.goal.y * speed * seconds)).normalize_or_zero() * mover.goal.x;
+            let next = (outward * mover.goal.x + outward.perp() * (mover.goal.y * speed * seconds))
+                .normalize_or_zero()
+                * mover.goal.x;
             return ((self.center - position + next) / seconds).clamp_length_max(speed);
         }
         mover.patience -= speed * seconds;

@@ -8,7 +8,10 @@ use rayon::prelude::*;
 pub fn task_size(world: &World) -> usize {
     const MOST_TASKS: usize = 192;
     const LEAST_CHARACTERS: usize = 256;
-    (world.len() as usize).div_ceil(MOST_TASKS).max(LEAST_CHARACTERS).next_multiple_of(crate::animation::LANES)
+    (world.len() as usize)
+        .div_ceil(MOST_TASKS)
+        .max(LEAST_CHARACTERS)
+        .next_multiple_of(crate::animation::LANES)
 }
 
 pub fn batches<'q, Q: Query>(world: &World, query: &'q mut QueryBorrow<'_, Q>) -> Vec<Batch<'q, Q>> {
@@ -16,8 +19,12 @@ pub fn batches<'q, Q: Query>(world: &World, query: &'q mut QueryBorrow<'_, Q>) -
 }
 
 /// Runs `system` on every match. `name` is the tasks' profiler scope.
-pub fn for_each<'q, Q: Query>(name: &'static str, world: &World, query: &'q mut QueryBorrow<'_, Q>, system: impl Fn(Q::Item<'q>) + Sync)
-where
+pub fn for_each<'q, Q: Query>(
+    name: &'static str,
+    world: &World,
+    query: &'q mut QueryBorrow<'_, Q>,
+    system: impl Fn(Q::Item<'q>) + Sync,
+) where
     Batch<'q, Q>: Send,
 {
     batches(world, query).into_par_iter().for_each(|batch| {

@@ -31,7 +31,13 @@ pub struct Plan {
 
 impl Plan {
     /// Crowd `index` of `scene`, with `count` characters `crowding` times as close as it says.
-    pub fn new(scene: &Scene, index: usize, kinds: &[Kind], count: u32, crowding: f32) -> Result<Self, SceneError> {
+    pub fn new(
+        scene: &Scene,
+        index: usize,
+        kinds: &[Kind],
+        count: u32,
+        crowding: f32,
+    ) -> Result<Self, SceneError> {
         let (key, spec) = (Key::new("crowds").join(index), &scene.description.crowds[index]);
         let kind = &kinds[scene.character_of(index)];
         let mut plan = Self::bare(scene.character_of(index), kind, spec.clone(), count, crowding);
@@ -45,7 +51,10 @@ impl Plan {
             move |cause| scene.error(&key, cause)
         };
         for (name, &weight) in &spec.layers {
-            plan.layers.push((find("layer", name, kind.spec.layers.keys()).map_err(refuse("layers", name))?, weight));
+            plan.layers.push((
+                find("layer", name, kind.spec.layers.keys()).map_err(refuse("layers", name))?,
+                weight,
+            ));
         }
         for (name, &weight) in &spec.morphs {
             plan.morphs.push((kind.morph(name).map_err(refuse("morphs", name))?, weight));
@@ -78,7 +87,10 @@ impl Plan {
     /// A crowd of nobody, with every default.
     pub(super) fn empty(index: usize, kind: &Kind) -> Self {
         let first_state = (!kind.states.is_empty()).then_some((0, 1.0));
-        Self { states: first_state.into_iter().collect(), ..Self::bare(index, kind, CrowdSpec::default(), 0, 1.0) }
+        Self {
+            states: first_state.into_iter().collect(),
+            ..Self::bare(index, kind, CrowdSpec::default(), 0, 1.0)
+        }
     }
 
     fn bare(index: usize, kind: &Kind, spec: CrowdSpec, count: u32, crowding: f32) -> Self {
@@ -111,7 +123,10 @@ impl Plan {
     /// The box that its characters fill at the start, in their rest pose.
     pub fn world_box(&self, kind: &Kind) -> [Vec3; 2] {
         let (character, Layout { center, half_size, .. }) = (&kind.character, &self.layout);
-        let [low, high] = character.bounds.rest.map(|corner| (corner + Vec3::Y * character.lift) * character.scale * self.largest_scale());
+        let [low, high] = character
+            .bounds
+            .rest
+            .map(|corner| (corner + Vec3::Y * character.lift) * character.scale * self.largest_scale());
         let ground = |point: Vec2| Vec3::new(point.x, 0.0, point.y);
         [ground(center - half_size) + low, ground(center + half_size) + high]
     }

@@ -79,7 +79,8 @@ impl Playback {
     /// Jumps there without raising events.
     pub fn set_progress(&mut self, progress: f32) {
         let ways = if self.repeat == Repeat::PingPong { 2.0 } else { 1.0 };
-        (self.phase, self.at_end) = ((f64::from(progress.clamp(0.0, 1.0)) / ways * CYCLE as f64) as u32, false);
+        (self.phase, self.at_end) =
+            ((f64::from(progress.clamp(0.0, 1.0)) / ways * CYCLE as f64) as u32, false);
     }
 
     #[inline]
@@ -174,7 +175,10 @@ impl Blend {
 
 /// Each clip that is playing and its weight, whether or not there is a blend.
 #[inline]
-pub fn playing<'a>(playback: &Playback, blend: Option<&'a Blend>) -> impl Iterator<Item = (ClipId, f32)> + use<'a> {
+pub fn playing<'a>(
+    playback: &Playback,
+    blend: Option<&'a Blend>,
+) -> impl Iterator<Item = (ClipId, f32)> + use<'a> {
     let blend = blend.filter(|blend| blend.count > 0);
     blend.is_none().then_some((playback.clip, 1.0)).into_iter().chain(blend.into_iter().flat_map(Blend::iter))
 }
@@ -233,11 +237,15 @@ impl Fade {
         let incoming = self.incoming();
         self.outgoing_mut().iter_mut().for_each(|old| old.weight *= 1.0 - incoming);
         for (clip, weight) in playing(playback, blend).filter(|_| incoming > 0.0) {
-            let leaving = Outgoing { playback: Playback { clip, speed: lengths_a_second, ..*playback }, weight: weight * incoming };
+            let leaving = Outgoing {
+                playback: Playback { clip, speed: lengths_a_second, ..*playback },
+                weight: weight * incoming,
+            };
             if self.has_room_for(1) {
                 self.outgoing[usize::from(self.count)] = leaving;
                 self.count += 1;
-            } else if let Some(faintest) = self.outgoing.iter_mut().min_by(|a, b| a.weight.total_cmp(&b.weight))
+            } else if let Some(faintest) =
+                self.outgoing.iter_mut().min_by(|a, b| a.weight.total_cmp(&b.weight))
                 && faintest.weight < leaving.weight
             {
                 *faintest = leaving;

@@ -19,13 +19,15 @@ thread_local! {
 pub fn pose(crowds: &mut Crowds, frame: &mut Frame) -> usize {
     let Crowds { world, kinds, visibility, .. } = &*crowds;
     let findings = &visibility.findings;
-    let rebuilt = frame.regions.get_disjoint_mut([0, 1, 2].map(|rate| regions::rebuilt(rate, visibility.tick)));
+    let rebuilt =
+        frame.regions.get_disjoint_mut([0, 1, 2].map(|rate| regions::rebuilt(rate, visibility.tick)));
     let mut rates = 0..;
     let mut shares = rebuilt.expect("each rate has regions of its own").map(|region| {
         let rate = rates.next().unwrap_or_default();
         split(&mut region.texels, findings.iter().map(|found| found.texels[rate])).into_iter()
     });
-    let outputs: Vec<_> = findings.iter().map(|_| shares.each_mut().map(|share| share.next().unwrap_or_default())).collect();
+    let outputs: Vec<_> =
+        findings.iter().map(|_| shares.each_mut().map(|share| share.next().unwrap_or_default())).collect();
     let instances = split(&mut frame.instances, findings.iter().map(|found| found.rows.len()));
 
     with_chunks(world, |chunks| {
@@ -41,7 +43,9 @@ pub fn pose(crowds: &mut Crowds, frame: &mut Frame) -> usize {
                         for (job, recipe) in group.iter().zip(&mut *recipes) {
                             chunk.write_recipe(job.row as usize, kind, recipe);
                         }
-                        let out = outputs[rate].split_off_mut(..group.len() * extent.texels()).expect("culling counted the texels");
+                        let out = outputs[rate]
+                            .split_off_mut(..group.len() * extent.texels())
+                            .expect("culling counted the texels");
                         let active = poser.pose(&kind.character.rig, extent, &recipes[..group.len()], out);
                         for (job, active) in group.iter().zip(active).filter(|_| extent.morph_channels > 0) {
                             active_morphs += active;

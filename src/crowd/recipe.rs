@@ -39,7 +39,9 @@ impl Chunk<'_> {
 
         recipe.layers.clear();
         if let Some(layers) = self.layers.get(row) {
-            for (index, (layer, &(clip, _))) in layers.0.iter().zip(&kind.layers).enumerate().filter(|entry| entry.1.0.weight > 0.0) {
+            for (index, (layer, &(clip, _))) in
+                layers.0.iter().zip(&kind.layers).enumerate().filter(|entry| entry.1.0.weight > 0.0)
+            {
                 let seconds = layer.phase as f32 / CYCLE as f32 * kind.rules(clip).duration;
                 recipe.layers.push(Sample { index, seconds, weight: layer.weight });
             }
@@ -64,12 +66,18 @@ impl Chunk<'_> {
             target_in_model: own / (transform.scale * character.scale) - Vec3::Y * character.lift,
             weight: weight.clamp(0.0, 1.0),
         };
-        let own_from_world = |point: Vec3| transform.world_from_own().transpose() * (point - transform.position);
+        let own_from_world =
+            |point: Vec3| transform.world_from_own().transpose() * (point - transform.position);
         if let Some(look) = self.looks.get(row) {
             recipe.look = goal(own_from_world(look.target), look.weight);
         }
-        for (out, limb) in recipe.limbs.iter_mut().zip(self.reaches.get(row).into_iter().flat_map(|reach| &reach.0)) {
-            *out = goal(if limb.carried { limb.target * transform.scale } else { own_from_world(limb.target) }, limb.weight);
+        for (out, limb) in
+            recipe.limbs.iter_mut().zip(self.reaches.get(row).into_iter().flat_map(|reach| &reach.0))
+        {
+            *out = goal(
+                if limb.carried { limb.target * transform.scale } else { own_from_world(limb.target) },
+                limb.weight,
+            );
         }
     }
 }

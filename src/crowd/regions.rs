@@ -28,7 +28,8 @@ pub fn create(kinds: &[Kind]) -> Vec<Region> {
 /// The texels of address space that `regions` need, if those rebuilt at `tick` get `lengths`.
 pub fn room_needed(regions: &[Region], tick: u32, lengths: [usize; 3]) -> usize {
     let old = |rate: usize| regions[rebuilt(rate, tick)].texels.len();
-    let kept = regions.iter().map(|region| region.texels.len()).sum::<usize>() - (0..3).map(old).sum::<usize>();
+    let kept =
+        regions.iter().map(|region| region.texels.len()).sum::<usize>() - (0..3).map(old).sum::<usize>();
     kept + lengths.iter().sum::<usize>()
 }
 

@@ -67,7 +67,12 @@ struct Expiry(Option<f64>);
 
 impl Spawner {
     pub fn new(plans: usize) -> Self {
-        Self { builder: EntityBuilder::new(), next_id: 0, tallies: vec![Tally::default(); plans], leaving: Vec::new() }
+        Self {
+            builder: EntityBuilder::new(),
+            next_id: 0,
+            tallies: vec![Tally::default(); plans],
+            leaving: Vec::new(),
+        }
     }
 }
 
@@ -75,7 +80,8 @@ impl Crowds {
     pub(super) fn populate(&mut self) {
         puffin::profile_function!();
         // Emitters fill up and empty again first, so that the world never grows while they run.
-        let (emitted, placed): (Vec<usize>, Vec<usize>) = (0..self.plans.len()).partition(|&crowd| self.plans[crowd].spec.emit.is_some());
+        let (emitted, placed): (Vec<usize>, Vec<usize>) =
+            (0..self.plans.len()).partition(|&crowd| self.plans[crowd].spec.emit.is_some());
         for crowd in emitted {
             (0..self.plans[crowd].count).for_each(|_| _ = self.spawn(crowd, None));
         }
@@ -90,7 +96,9 @@ impl Crowds {
     pub(super) fn emit(&mut self, seconds: f32) {
         let Spawner { tallies, leaving, .. } = &mut self.spawner;
         tallies.iter_mut().for_each(|tally| tally.alive = 0);
-        for (entity, member, expiry, mover) in self.world.query_mut::<(Entity, &Member, &Expiry, Option<&Mover>)>() {
+        for (entity, member, expiry, mover) in
+            self.world.query_mut::<(Entity, &Member, &Expiry, Option<&Mover>)>()
+        {
             let crowd = usize::from(member.crowd);
             let has_finished = || mover.is_some_and(|mover| self.plans[crowd].behaviour.has_finished(mover));
             if expiry.0.map_or_else(has_finished, |time| self.seconds >= time) {
@@ -119,7 +127,11 @@ impl Crowds {
         spawner.tallies[crowd].spawned += 1;
         spawner.next_id = spawner.next_id.wrapping_add(1);
 
-        let newcomer = Newcomer { plan, kind: &self.kinds[plan.kind], random: self.random.fork(crowd as u64).fork(serial) };
+        let newcomer = Newcomer {
+            plan,
+            kind: &self.kinds[plan.kind],
+            random: self.random.fork(crowd as u64).fork(serial),
+        };
         let builder = &mut spawner.builder;
         let mut transform = place.unwrap_or_else(|| newcomer.place(serial));
         let mut mover = plan.spec.movement.as_ref().map(|spec| {
@@ -132,7 +144,10 @@ impl Crowds {
         if let Some(mut mover) = mover {
             // It is already under way, so the first frame shows the crowd as it will go on.
             let seconds = 1.0 / 60.0;
-            mover.velocity = plan.behaviour.prefer(&mut mover.clone(), transform.ground(), 1e-3, seconds, || member.wandering(self.random));
+            mover.velocity =
+                plan.behaviour.prefer(&mut mover.clone(), transform.ground(), 1e-3, seconds, || {
+                    member.wandering(self.random)
+                });
             if place.is_none() && plan.spec.facing.is_none() {
                 transform.facing = mover.velocity.normalize_or(transform.facing);
             }
@@ -142,21 +157,35 @@ impl Crowds {
             builder.add(PersonalSpace::new(radius));
         }
         if let Some(emit) = plan.spec.emit {
-            builder.add(Expiry(emit.lifetime.map(|span| self.seconds + f64::from(newcomer.stream(Stream::Lifetime).within(span)))));
+            builder.add(Expiry(
+                emit.lifetime
+                    .map(|span| self.seconds + f64::from(newcomer.stream(Stream::Lifetime).within(span))),
+            ));
         }
         self.world.spawn(builder.add(member).add(transform).add(Detail::default()).build())
     }
 
     /// Cross-fades `entity` to `playback`, and takes it out of its state machine.
-    pub fn play(&mut self, entity: Entity, playback: Playback, fade_seconds: f32) -> Result<(), hecs::QueryOneError> {
+    pub fn play(
+        &mut self,
+        entity: Entity,
+        playback: Playback,
+        fade_seconds: f32,
+    ) -> Result<(), hecs::QueryOneError> {
         let (member, has_fade) = self.world.query_one_mut::<(&Member, hecs::Satisfies<&Fade>)>(entity)?;
         let kind = &self.kinds[usize::from(member.kind)];
         if !has_fade {
             _ = self.world.insert_one(entity, Fade::default());
         }
         _ = self.world.remove_one::<Brain>(entity);
-        let (ours, blend, fade) = self.world.query_one_mut::<(&mut Playback, Option<&mut Blend>, &mut Fade)>(entity)?;
-        Body { playback: ours, blend, fade, layers: None, mover: None }.play(kind, playback, Blend::default(), fade_seconds);
+        let (ours, blend, fade) =
+            self.world.query_one_mut::<(&mut Playback, Option<&mut Blend>, &mut Fade)>(entity)?;
+        Body { playback: ours, blend, fade, layers: None, mover: None }.play(
+            kind,
+            playback,
+            Blend::default(),
+            fade_seconds,
+        );
         Ok(())
     }
 }
@@ -192,8 +221,12 @@ impl Newcomer<'_> {
         transform.scale = spec.size.map_or(1.0, |size| self.stream(Stream::Size).within(size));
         match &spec.facing {
             None => transform,
-            Some(Form::Scalar(degrees) | Form::Array(degrees)) => transform.with_heading(self.stream(Stream::Facing).within(*degrees)),
-            Some(Form::Table(point)) => Transform { facing: (Vec2::from(point.toward.0) - ground).normalize_or(Vec2::Y), ..transform },
+            Some(Form::Scalar(degrees) | Form::Array(degrees)) => {
+                transform.with_heading(self.stream(Stream::Facing).within(*degrees))
+            }
+            Some(Form::Table(point)) => {
+                Transform { facing: (Vec2::from(point.toward.0) - ground).normalize_or(Vec2::Y), ..transform }
+            }
         }
     }
 
@@ -206,9 +239,15 @@ impl Newcomer<'_> {
             Form::Array(never) => match *never {},
             Form::Table(wave) => {
                 let along = wave.along.map(|along| Vec2::from(along.0));
-                let along = along.map(|velocity| (offset.dot(velocity) + layout.half_size.dot(velocity.abs())) / velocity.length_squared());
-                let around = wave.around.map(|seconds| (offset.x.atan2(offset.y) / TAU * seconds.signum()).rem_euclid(1.0) * seconds.abs());
-                let outward = wave.outward.map(|speed| (offset.length() - if speed < 0.0 { layout.half_size.length() } else { 0.0 }) / speed);
+                let along = along.map(|velocity| {
+                    (offset.dot(velocity) + layout.half_size.dot(velocity.abs())) / velocity.length_squared()
+                });
+                let around = wave.around.map(|seconds| {
+                    (offset.x.atan2(offset.y) / TAU * seconds.signum()).rem_euclid(1.0) * seconds.abs()
+                });
+                let outward = wave.outward.map(|speed| {
+                    (offset.length() - if speed < 0.0 { layout.half_size.length() } else { 0.0 }) / speed
+                });
                 along.or(around).or(outward)
             }
         }
@@ -221,7 +260,11 @@ impl Newcomer<'_> {
         let mut playback = Playback::new(clip).with(tempo, plan.spec.repeat.into());
         let (mut layers, mut weights) = (Layers::default(), self.stream(Stream::Layers));
         for (index, (layer, spec)) in layers.0.iter_mut().zip(kind.spec.layers.values()).enumerate() {
-            layer.usual = plan.layers.iter().find(|entry| entry.0 == index).map_or(spec.weight, |entry| weights.within(entry.1));
+            layer.usual = plan
+                .layers
+                .iter()
+                .find(|entry| entry.0 == index)
+                .map_or(spec.weight, |entry| weights.within(entry.1));
             layer.wanted = layer.usual;
         }
 
@@ -230,15 +273,26 @@ impl Newcomer<'_> {
         if !plan.states.is_empty() {
             let state = *random.pick(&plan.states);
             let (mut brain, mut fade) = (Brain::new(tempo, random), Fade::default());
-            let mut body = Body { playback: &mut playback, blend: Some(&mut blend), fade: &mut fade, layers: Some(&mut layers), mover };
+            let mut body = Body {
+                playback: &mut playback,
+                blend: Some(&mut blend),
+                fade: &mut fade,
+                layers: Some(&mut layers),
+                mover,
+            };
             brain.enter(kind, state, &mut body, 0.0);
-            brain.seconds = delay.map_or_else(|| start.unit() * kind.states[usize::from(state)].shortest_timer(), |delay| -delay);
+            brain.seconds = delay.map_or_else(
+                || start.unit() * kind.states[usize::from(state)].shortest_timer(),
+                |delay| -delay,
+            );
             blends = kind.states.iter().any(|state| state.play.blends());
             builder.add(brain).add(fade);
         }
 
         let mut phase_of = |clip: ClipId, speed: f32| match delay {
-            Some(delay) => (-f64::from(delay * speed * kind.rules(clip).lengths_a_second) * CYCLE as f64) as i64 as u32,
+            Some(delay) => {
+                (-f64::from(delay * speed * kind.rules(clip).lengths_a_second) * CYCLE as f64) as i64 as u32
+            }
             None => start.bits() as u32,
         };
         match playback.repeat {
@@ -271,7 +325,11 @@ impl Newcomer<'_> {
         }
         if !character.tints.is_empty() {
             let mut random = self.stream(Stream::Tints);
-            let colors = character.tints.iter().enumerate().map(|(index, tint)| (random.below(tint.colors.len()) as u32) << (4 * index));
+            let colors = character
+                .tints
+                .iter()
+                .enumerate()
+                .map(|(index, tint)| (random.below(tint.colors.len()) as u32) << (4 * index));
             builder.add(Tints(colors.sum()));
         }
         let mut weights = MorphWeights::default();

@@ -30,7 +30,8 @@ pub fn steer(crowds: &mut Crowds, seconds: f32) {
     for_each("root motion", world, &mut world.query::<(&mut Transform, &Travel)>(), |(transform, travel)| {
         // A steady turn covers the chord of an arc, which points half the turn ahead.
         let half = travel.turn / 2.0;
-        let chord = travel.distance * transform.scale * if half.abs() > 1e-4 { half.sin() / half } else { 1.0 };
+        let chord =
+            travel.distance * transform.scale * if half.abs() > 1e-4 { half.sin() / half } else { 1.0 };
         let half_turn = Vec2::from_angle(-half);
         transform.facing = half_turn.rotate(transform.facing);
         transform.position += transform.world_from_own() * Vec3::new(chord.x, 0.0, chord.y);
@@ -47,9 +48,12 @@ pub fn steer(crowds: &mut Crowds, seconds: f32) {
 fn walk_alone(Crowds { world, plans, random, .. }: &Crowds, seconds: f32, is_first_part: bool) {
     let mut query = world.query::<(&Member, &mut Transform, &mut Mover)>().without::<&PersonalSpace>();
     for_each("walk", world, &mut query, |(member, transform, mover)| {
-        let (behaviour, had_arrived) = (&plans[usize::from(member.crowd)].behaviour, mover.arrived && !is_first_part);
-        let preferred = behaviour.prefer(mover, transform.ground(), ARRIVAL_METRES, seconds, || member.wandering(*random));
-        let most_change = if behaviour.is_on_rails(mover) { f32::INFINITY } else { behaviour.acceleration * seconds };
+        let (behaviour, had_arrived) =
+            (&plans[usize::from(member.crowd)].behaviour, mover.arrived && !is_first_part);
+        let preferred = behaviour
+            .prefer(mover, transform.ground(), ARRIVAL_METRES, seconds, || member.wandering(*random));
+        let most_change =
+            if behaviour.is_on_rails(mover) { f32::INFINITY } else { behaviour.acceleration * seconds };
         mover.velocity += (preferred - mover.velocity).clamp_length_max(most_change);
         mover.arrived |= had_arrived;
         transform.set_ground(transform.ground() + mover.velocity * seconds);
@@ -62,28 +66,38 @@ fn walk_among_others(crowds: &mut Crowds, seconds: f32, is_first_part: bool) {
     let Crowds { world, plans, random, avoidance: Avoiders { avoidance, agents }, .. } = crowds;
     let matching = world.archetypes().filter(|archetype| archetype.satisfies::<Avoider>());
     let task_size = parallel::task_size(world);
-    let task_sizes: Vec<usize> = matching.flat_map(|archetype| chunks::sizes(archetype.len() as usize, task_size)).collect();
+    let task_sizes: Vec<usize> =
+        matching.flat_map(|archetype| chunks::sizes(archetype.len() as usize, task_size)).collect();
     agents.resize(task_sizes.iter().sum(), Agent::default());
     if agents.is_empty() {
         return;
     }
-    let for_each_agent = |agents: &mut [Agent], system: &(dyn Fn(hecs::Batch<Avoider>, &mut [Agent]) + Sync)| {
-        let shares = chunks::split(agents, task_sizes.iter().copied());
-        batches(world, &mut world.query::<Avoider>()).into_par_iter().zip(shares).for_each(|(batch, agents)| {
-            puffin::profile_scope!("task", "agents");
-            system(batch, agents);
-        });
-    };
+    let for_each_agent =
+        |agents: &mut [Agent], system: &(dyn Fn(hecs::Batch<Avoider>, &mut [Agent]) + Sync)| {
+            let shares = chunks::split(agents, task_sizes.iter().copied());
+            batches(world, &mut world.query::<Avoider>()).into_par_iter().zip(shares).for_each(
+                |(batch, agents)| {
+                    puffin::profile_scope!("task", "agents");
+                    system(batch, agents);
+                },
+            );
+        };
 
     for_each_agent(agents, &|batch, agents| {
         for ((member, transform, mover, space), agent) in batch.zip(agents) {
-            *agent = Agent { position: transform.ground(), radius: space.radius.max(0.0), ..Agent::default() };
+            *agent =
+                Agent { position: transform.ground(), radius: space.radius.max(0.0), ..Agent::default() };
             let Some(mover) = mover else { continue };
-            let (behaviour, had_arrived) = (&plans[usize::from(member.crowd)].behaviour, mover.arrived && !is_first_part);
-            agent.preferred_velocity = behaviour.prefer(mover, agent.position, CROWDED_ARRIVAL_METRES, seconds, || member.wandering(*random));
+            let (behaviour, had_arrived) =
+                (&plans[usize::from(member.crowd)].behaviour, mover.arrived && !is_first_part);
+            agent.preferred_velocity =
+                behaviour.prefer(mover, agent.position, CROWDED_ARRIVAL_METRES, seconds, || {
+                    member.wandering(*random)
+                });
             agent.velocity = mover.velocity;
             // One that is slowing down from a run may not be stopped short.
-            agent.max_speed = (HURRY * mover.speed * mover.pace.max(1.0)).max(mover.velocity.length() - behaviour.acceleration * seconds);
+            agent.max_speed = (HURRY * mover.speed * mover.pace.max(1.0))
+                .max(mover.velocity.length() - behaviour.acceleration * seconds);
             agent.max_acceleration = behaviour.acceleration;
             mover.arrived |= had_arrived;
         }

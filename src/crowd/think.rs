@@ -17,16 +17,37 @@ pub fn think(crowds: &mut Crowds, seconds: f32) {
 
     let Crowds { world, kinds, plans, .. } = &*crowds;
     type Thinker<'a> = (&'a Member, &'a mut Brain, Option<&'a Parameters>);
-    type Parts<'a> = (&'a mut Playback, Option<&'a mut Blend>, &'a mut Fade, Option<&'a mut Layers>, Option<&'a mut Mover>);
-    for_each("states", world, &mut world.query::<(Thinker, Parts)>(), |((member, brain, parameters), parts)| {
-        let ((playback, blend, fade, layers, mover), kind) = (parts, &kinds[usize::from(member.kind)]);
-        brain.think(kind, &mut Body { playback, blend, fade, layers, mover }, parameters.unwrap_or(&kind.parameters), seconds);
-    });
-    for_each("gazes", world, &mut world.query::<(&Member, &Transform, &mut Gaze, &mut LookAt)>(), |(member, transform, gaze, look)| {
-        if let Some(spec) = &plans[usize::from(member.crowd)].spec.look_at {
-            *look = gaze.step(spec, &kinds[usize::from(member.kind)], transform, look.weight, seconds);
-        }
-    });
+    type Parts<'a> = (
+        &'a mut Playback,
+        Option<&'a mut Blend>,
+        &'a mut Fade,
+        Option<&'a mut Layers>,
+        Option<&'a mut Mover>,
+    );
+    for_each(
+        "states",
+        world,
+        &mut world.query::<(Thinker, Parts)>(),
+        |((member, brain, parameters), parts)| {
+            let ((playback, blend, fade, layers, mover), kind) = (parts, &kinds[usize::from(member.kind)]);
+            brain.think(
+                kind,
+                &mut Body { playback, blend, fade, layers, mover },
+                parameters.unwrap_or(&kind.parameters),
+                seconds,
+            );
+        },
+    );
+    for_each(
+        "gazes",
+        world,
+        &mut world.query::<(&Member, &Transform, &mut Gaze, &mut LookAt)>(),
+        |(member, transform, gaze, look)| {
+            if let Some(spec) = &plans[usize::from(member.crowd)].spec.look_at {
+                *look = gaze.step(spec, &kinds[usize::from(member.kind)], transform, look.weight, seconds);
+            }
+        },
+    );
 }
 
 /// Makes the changes that fell due since the time `before`.
@@ -36,7 +57,11 @@ fn change_clothes(crowds: &Crowds, before: f64) {
         for (number, (change, outfits)) in plan.spec.changes.iter().zip(&plan.changes).enumerate() {
             let times_made = |time: f64| {
                 let since = time - f64::from(change.at);
-                if since <= 0.0 { 0 } else { change.every.map_or(1, |every| (since / f64::from(every)).ceil() as u64) }
+                if since <= 0.0 {
+                    0
+                } else {
+                    change.every.map_or(1, |every| (since / f64::from(every)).ceil() as u64)
+                }
             };
             if times_made(*now) == times_made(before) {
                 continue;
@@ -44,7 +69,11 @@ fn change_clothes(crowds: &Crowds, before: f64) {
             let random = random.stream(Stream::Change).fork(number as u64).fork(times_made(*now));
             for_each("clothes", world, &mut world.query::<(&Member, &mut Outfit)>(), |(member, outfit)| {
                 if usize::from(member.crowd) == crowd {
-                    *outfit = draw_outfit(&kinds[plan.kind].character.wardrobe, outfits, random.fork(member.id.into()));
+                    *outfit = draw_outfit(
+                        &kinds[plan.kind].character.wardrobe,
+                        outfits,
+                        random.fork(member.id.into()),
+                    );
                 }
             });
         }
@@ -72,10 +101,18 @@ impl Gaze {
     }
 
     #[inline]
-    fn step(&mut self, spec: &GazeSpec, kind: &Kind, transform: &Transform, weight: f32, seconds: f32) -> LookAt {
+    fn step(
+        &mut self,
+        spec: &GazeSpec,
+        kind: &Kind,
+        transform: &Transform,
+        weight: f32,
+        seconds: f32,
+    ) -> LookAt {
         self.seconds_left -= seconds;
         if self.seconds_left <= 0.0 {
-            (self.seconds_left, self.weight) = (self.random.within(spec.every), self.random.within(spec.weight));
+            (self.seconds_left, self.weight) =
+                (self.random.within(spec.every), self.random.within(spec.weight));
             self.interest = match spec.targets.len() {
                 0 => Vec3::new(self.random.between(-1.3, 1.3), self.random.between(-0.15, 0.2), 1.0) * 8.0,
                 count => spec.targets[self.random.below(count)].0.into(),
@@ -83,12 +120,19 @@ impl Gaze {
         }
         let eyes = transform.position + Vec3::Y * (kind.character.eye_height * transform.scale);
         let world_from_own = transform.world_from_own();
-        let wanted = if spec.targets.is_empty() { self.interest } else { world_from_own.transpose() * (self.interest - eyes) };
+        let wanted = if spec.targets.is_empty() {
+            self.interest
+        } else {
+            world_from_own.transpose() * (self.interest - eyes)
+        };
         // Interest fades as a target passes behind, where the head would have to flip sides.
         let in_front = (wanted.z / wanted.length().max(1e-6) * 2.5 + 1.0).clamp(0.0, 1.0);
         let ease = (Self::QUICKNESS * seconds).min(1.0);
         let distance = wanted.length();
         self.offset = self.offset.lerp(wanted.with_z(wanted.z.max(0.0)).normalize_or(Vec3::Z), ease);
-        LookAt { target: eyes + world_from_own * self.offset * distance, weight: weight + (self.weight * in_front - weight) * ease }
+        LookAt {
+            target: eyes + world_from_own * self.offset * distance,
+            weight: weight + (self.weight * in_front - weight) * ease,
+        }
     }
 }

@@ -52,7 +52,11 @@ impl Camera {
 
     /// Depth runs from 1 at the near plane to 0 at infinity.
     pub(crate) fn clip_from_offset(&self, [width, height]: [u32; 2]) -> Mat4 {
-        let clip_from_view = directx::perspective_infinite_reverse(self.fov.to_radians(), width as f32 / height as f32, self.near());
+        let clip_from_view = directx::perspective_infinite_reverse(
+            self.fov.to_radians(),
+            width as f32 / height as f32,
+            self.near(),
+        );
         clip_from_view * Mat4::from_mat3(self.axes().transpose())
     }
 
@@ -63,9 +67,13 @@ impl Camera {
         let flatness = 1.0 - half.y / half.max_element();
         let back = Vec3::new(0.38, 0.15 + 0.5 * flatness, 1.0).normalize();
         let camera = Self { position: center + back, look_at: center, fov };
-        let (view_from_offset, slopes) = (Self::new(back, Vec3::ZERO).axes().transpose(), camera.slopes(size) / 1.06);
-        let corners = (0..8).map(|corner| half * Vec3::from([1, 2, 4].map(|bit| if corner & bit == 0 { -1.0 } else { 1.0 })));
-        let distances = corners.map(|corner| view_from_offset * corner).map(|v| v.z + (v.truncate().abs() / slopes).max_element());
+        let (view_from_offset, slopes) =
+            (Self::new(back, Vec3::ZERO).axes().transpose(), camera.slopes(size) / 1.06);
+        let corners = (0..8)
+            .map(|corner| half * Vec3::from([1, 2, 4].map(|bit| if corner & bit == 0 { -1.0 } else { 1.0 })));
+        let distances = corners
+            .map(|corner| view_from_offset * corner)
+            .map(|v| v.z + (v.truncate().abs() / slopes).max_element());
         Self { position: center + back * distances.fold(0.0, f32::max), ..camera }
     }
 }

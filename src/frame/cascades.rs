@@ -23,12 +23,21 @@ pub struct Cascade {
 }
 
 /// `tallest` is the height in metres below which all characters lie, and `largest` their size.
-pub fn fit_cascades(camera: &Camera, size: [u32; 2], to_sun: Vec3, shadows: Shadows, tallest: f32, largest: f32) -> Vec<Cascade> {
+pub fn fit_cascades(
+    camera: &Camera,
+    size: [u32; 2],
+    to_sun: Vec3,
+    shadows: Shadows,
+    tallest: f32,
+    largest: f32,
+) -> Vec<Cascade> {
     // Only the depths at which the view is between the ground and `tallest` hold anything.
     let (axes, slopes) = (camera.axes(), camera.slopes(size));
     let [steepest, shallowest] = [1.0, -1.0].map(|edge| axes.z_axis.y + edge * axes.y_axis.y * slopes.y);
-    let first = if camera.position.y > tallest { (camera.position.y - tallest) / steepest.max(0.0) } else { 0.0 };
-    let last = if shallowest > 0.0 { camera.position.y.max(0.0) / shallowest + tallest } else { f32::INFINITY };
+    let first =
+        if camera.position.y > tallest { (camera.position.y - tallest) / steepest.max(0.0) } else { 0.0 };
+    let last =
+        if shallowest > 0.0 { camera.position.y.max(0.0) / shallowest + tallest } else { f32::INFINITY };
     let reach = shadows.distance.unwrap_or(largest * camera.focal_pixels(size) / SMALLEST_CASTER_PIXELS);
     // The last cascade fades out towards its end, which should lie past all that is seen.
     let (near, far) = (in_steps(first, f32::floor), in_steps(last * 1.25, f32::ceil).min(reach));

@@ -36,6 +36,13 @@ pub struct Frame {
     pub draws: [Vec<Draw>; VIEWS],
 }
 
+impl Frame {
+    /// Empty regions that keep the versions, so that a renderer sees what next fills them as new.
+    pub fn retire_regions(&mut self) -> Vec<Region> {
+        self.regions.drain(..).map(|region| Region { version: region.version, ..Region::default() }).collect()
+    }
+}
+
 /// Twin of `Instance` in `shaders/shared/deform.wgsl`.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
@@ -113,7 +120,11 @@ impl std::str::FromStr for View {
             "lod" => Self::Lod,
             _ => match text.strip_prefix("joint:") {
                 Some(name) => Self::Joint(name.to_owned()),
-                None => return Err("expected shaded, weights, joint:NAME, morphs, normals, skeleton or lod".into()),
+                None => {
+                    return Err(
+                        "expected shaded, weights, joint:NAME, morphs, normals, skeleton or lod".into()
+                    );
+                }
             },
         })
     }

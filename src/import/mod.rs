@@ -25,8 +25,12 @@ const EXTENSIONS: &[&str] = &["gltf", "glb", "vrm", "fbx", "dae", "obj"];
 
 /// Reads and validates a model, with the buffers and textures that it refers to.
 pub fn load(path: &Path) -> Result<Model, ImportError> {
-    let bytes = files::read(path).map_err(|fault| ImportError { path: path.to_owned(), fault })?;
-    from_bytes(path, &bytes)
+    from_bytes(path, &read_file(path)?)
+}
+
+/// The bytes of a regular file that is not too large.
+pub fn read_file(path: &Path) -> Result<Vec<u8>, ImportError> {
+    files::read(path).map_err(|fault| ImportError { path: path.to_owned(), fault })
 }
 
 /// As [`load`], for a file that is already in memory. `path` names it and anchors its references.

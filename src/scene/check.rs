@@ -39,7 +39,10 @@ impl At<'_> {
     }
 
     fn span(&self, key: &str, span: impl Into<Option<Span>>, range: RangeInclusive<f32>) -> Checked {
-        span.into().iter().flat_map(|span| [span.low, span.high]).try_for_each(|end| self.range(key, end, range.clone()))
+        span.into()
+            .iter()
+            .flat_map(|span| [span.low, span.high])
+            .try_for_each(|end| self.range(key, end, range.clone()))
     }
 
     fn limit(&self, key: &str, limit: Limit, value: impl TryInto<u64>) -> Checked {
@@ -50,7 +53,11 @@ impl At<'_> {
         let Some(weighted) = names.map(Names::weighted) else { return Ok(()) };
         weighted.iter().try_for_each(|&(name, weight)| self.enter(key).range(name, weight, NOT_NEGATIVE))?;
         let total: f32 = weighted.iter().map(|entry| entry.1).sum();
-        self.require(key, POSITIVE.contains(&total), format!("`{key}` must name something, with a weight above 0"))
+        self.require(
+            key,
+            POSITIVE.contains(&total),
+            format!("`{key}` must name something, with a weight above 0"),
+        )
     }
 
     fn play(&self, play: Option<&Names>) -> Checked {
@@ -62,7 +69,11 @@ impl At<'_> {
 
 pub fn check(scene: &Scene) -> Checked {
     let (top, description) = (At { scene, key: Key::default() }, &scene.description);
-    top.require("characters", !description.characters.is_empty(), "the scene has no [characters.NAME] with a `model`")?;
+    top.require(
+        "characters",
+        !description.characters.is_empty(),
+        "the scene has no [characters.NAME] with a `model`",
+    )?;
     top.limit("characters", limits::NAMED_ITEMS, description.characters.len())?;
     top.limit("crowds", limits::NAMED_ITEMS, description.crowds.len())?;
     for (name, spec) in &description.characters {
@@ -81,13 +92,21 @@ pub fn check(scene: &Scene) -> Checked {
 
 fn character(at: &At, spec: &CharacterSpec) -> Checked {
     at.require("model", !spec.model.is_empty(), "a character needs a `model` file")?;
-    at.require("height", spec.scale.is_none() || spec.height.is_none(), "give `scale` or `height`, not both")?;
+    at.require(
+        "height",
+        spec.scale.is_none() || spec.height.is_none(),
+        "give `scale` or `height`, not both",
+    )?;
     at.range("scale", spec.scale, POSITIVE)?;
     at.range("height", spec.height, POSITIVE)?;
     for (index, clips) in spec.clips.iter().enumerate() {
         at.enter("clips").enter(index).require("file", !clips.file.is_empty(), "clips need a `file`")?;
     }
-    at.require("lods", spec.lods.is_empty() || spec.slots.is_empty(), "with `slots`, give `lods` to the parts")?;
+    at.require(
+        "lods",
+        spec.lods.is_empty() || spec.slots.is_empty(),
+        "with `slots`, give `lods` to the parts",
+    )?;
     lods(at, &spec.lods)?;
     wardrobe(at, spec)?;
     at.limit("layers", limits::LAYERS, spec.layers.len())?;
@@ -111,16 +130,25 @@ fn character(at: &At, spec: &CharacterSpec) -> Checked {
     }
     at.limit("ik", limits::LIMBS, spec.ik.len())?;
     spec.ik.iter().try_for_each(|(name, limb)| {
-        at.enter("ik").enter(name).require("joints", limb.joints.len() == 3, "a limb is three joints: upper, lower and end")
+        at.enter("ik").enter(name).require(
+            "joints",
+            limb.joints.len() == 3,
+            "a limb is three joints: upper, lower and end",
+        )
     })
 }
 
 fn shares(at: &At, joints: Option<&Names>) -> Checked {
-    joints.iter().flat_map(|names| names.weighted()).try_for_each(|(name, share)| at.enter("joints").range(name, share, SHARE))
+    joints
+        .iter()
+        .flat_map(|names| names.weighted())
+        .try_for_each(|(name, share)| at.enter("joints").range(name, share, SHARE))
 }
 
 fn lods(at: &At, lods: &[AuthoredLod]) -> Checked {
-    lods.iter().enumerate().try_for_each(|(index, lod)| at.enter("lods").enter(index).range("error", lod.error, POSITIVE))
+    lods.iter()
+        .enumerate()
+        .try_for_each(|(index, lod)| at.enter("lods").enter(index).range("error", lod.error, POSITIVE))
 }
 
 fn wardrobe(at: &At, spec: &CharacterSpec) -> Checked {
@@ -133,7 +161,11 @@ fn wardrobe(at: &At, spec: &CharacterSpec) -> Checked {
             at.range("weight", option.weight, NOT_NEGATIVE)?;
             at.range("scale", option.scale, POSITIVE)?;
             let is_placed = option.offset.is_some() || option.rotation.is_some() || option.scale.is_some();
-            at.require("socket", option.socket.is_some() || !is_placed, "`offset`, `rotation` and `scale` need a `socket`")?;
+            at.require(
+                "socket",
+                option.socket.is_some() || !is_placed,
+                "`offset`, `rotation` and `scale` need a `socket`",
+            )?;
             lods(&at, &option.lods)?;
         }
         let can_be_drawn = options.iter().any(|option| POSITIVE.contains(&option.weight));
@@ -159,7 +191,11 @@ fn state(at: &At, spec: &StateSpec) -> Checked {
             || transition.after.is_some()
             || transition.faster_than.or(transition.slower_than).is_some()
             || transition.above.len() + transition.below.len() > 0;
-        at.require("on", has_condition, "a transition needs `on`, `after`, `faster_than`, `slower_than`, `above` or `below`")?;
+        at.require(
+            "on",
+            has_condition,
+            "a transition needs `on`, `after`, `faster_than`, `slower_than`, `above` or `below`",
+        )?;
     }
     Ok(())
 }
@@ -167,19 +203,35 @@ fn state(at: &At, spec: &StateSpec) -> Checked {
 fn crowd(at: &At, spec: &CrowdSpec) -> Checked {
     let characters = &at.scene.description.characters;
     if let Some(name) = spec.character.as_ref().filter(|&name| !characters.contains_key(name)) {
-        return at.require("character", false, unknown_name("character", name, characters.keys().map(String::as_str)));
+        return at.require(
+            "character",
+            false,
+            unknown_name("character", name, characters.keys().map(String::as_str)),
+        );
     }
     at.require("count", spec.count.is_some(), "a crowd needs a `count`")?;
     let (in_layout, layout) = (at.enter("layout"), spec.layout);
     in_layout.range("spacing", layout.spacing, POSITIVE)?;
     in_layout.range("inner", layout.inner, NOT_NEGATIVE)?;
     in_layout.range("columns", layout.columns.map(|columns| columns as f32), POSITIVE)?;
-    in_layout.require("inner", layout.inner == 0.0 || layout.shape == Shape::Rings, "`inner` is for rings")?;
-    in_layout.require("columns", layout.columns.is_none() || layout.shape == Shape::Grid, "`columns` is for a grid")?;
+    in_layout.require(
+        "inner",
+        layout.inner == 0.0 || layout.shape == Shape::Rings,
+        "`inner` is for rings",
+    )?;
+    in_layout.require(
+        "columns",
+        layout.columns.is_none() || layout.shape != Shape::Rings,
+        "`columns` is not for rings",
+    )?;
     at.play(spec.play.as_ref())?;
     at.names("state", spec.state.as_ref())?;
     at.require("state", spec.play.is_none() || spec.state.is_none(), "give `play` or `state`, not both")?;
-    at.require("repeat", spec.repeat == RepeatSpec::Loop || spec.state.is_none(), "with `state`, each state says how it repeats")?;
+    at.require(
+        "repeat",
+        spec.repeat == RepeatSpec::Loop || spec.state.is_none(),
+        "with `state`, each state says how it repeats",
+    )?;
     if let Some(Form::Table(wave)) = &spec.start {
         let speeds = [wave.along.map(|along| along.0[0].hypot(along.0[1])), wave.around, wave.outward];
         let given: Vec<f32> = speeds.into_iter().flatten().collect();
@@ -197,13 +249,20 @@ fn crowd(at: &At, spec: &CrowdSpec) -> Checked {
         at.enter("look_at").span("every", gaze.every, POSITIVE)?;
         at.enter("look_at").span("weight", gaze.weight, SHARE)?;
     }
-    spec.ik.iter().try_for_each(|(name, reach)| at.enter("ik").enter(name).span("weight", reach.weight, SHARE))?;
+    spec.ik
+        .iter()
+        .try_for_each(|(name, reach)| at.enter("ik").enter(name).span("weight", reach.weight, SHARE))?;
     if let Some(emit) = spec.emit {
         let at = at.enter("emit");
         at.range("rate", emit.rate, POSITIVE)?;
         at.span("lifetime", emit.lifetime, POSITIVE)?;
-        let ends = spec.movement.as_ref().is_some_and(|m| matches!(m.kind, MoveKind::Travel | MoveKind::Path));
-        at.require("lifetime", ends || emit.lifetime.is_some(), "without a travel or path to finish, `emit` needs a `lifetime`")?;
+        let ends =
+            spec.movement.as_ref().is_some_and(|m| matches!(m.kind, MoveKind::Travel | MoveKind::Path));
+        at.require(
+            "lifetime",
+            ends || emit.lifetime.is_some(),
+            "without a travel or path to finish, `emit` needs a `lifetime`",
+        )?;
     }
     spec.movement.as_ref().map_or(Ok(()), |spec| movement(&at.enter("move"), spec))
 }
@@ -215,26 +274,50 @@ fn movement(at: &At, spec: &MoveSpec) -> Checked {
     at.range("turning", spec.turning, POSITIVE)?;
     spec.area.iter().flat_map(|area| area.0).try_for_each(|side| at.range("area", side, NOT_NEGATIVE))?;
     let has_points = spec.points.as_ref().is_some_and(|points| !points.is_empty());
-    at.require("by", spec.by.is_some() == (spec.kind == MoveKind::Travel), "`by` and kind \"travel\" go together")?;
-    at.require("points", has_points == (spec.kind == MoveKind::Path), "`points` and kind \"path\" go together")?;
+    at.require(
+        "by",
+        spec.by.is_some() == (spec.kind == MoveKind::Travel),
+        "`by` and kind \"travel\" go together",
+    )?;
+    at.require(
+        "points",
+        has_points == (spec.kind == MoveKind::Path),
+        "`points` and kind \"path\" go together",
+    )?;
     let wanders = spec.kind == MoveKind::Wander;
-    at.require("kind", wanders || (spec.area.is_none() && spec.range.is_none()), "`area` and `range` are for kind \"wander\"")
+    at.require(
+        "kind",
+        wanders || (spec.area.is_none() && spec.range.is_none()),
+        "`area` and `range` are for kind \"wander\"",
+    )
 }
 
 fn camera(at: &At, spec: &CameraSpec) -> Checked {
     at.range("fov", spec.fov, 0.1..=170.0)?;
-    at.require("look_at", spec.position.is_none() || spec.position != spec.look_at, "the camera looks at its own position")?;
+    at.require(
+        "look_at",
+        spec.position.is_none() || spec.position != spec.look_at,
+        "the camera looks at its own position",
+    )?;
     let mut earlier = 0.0;
     for (index, waypoint) in spec.path.iter().enumerate() {
         let cause = format!("a waypoint's `time` must be after {earlier}");
-        at.enter("path").enter(index).require("time", POSITIVE.contains(&(waypoint.time - earlier)), cause)?;
+        at.enter("path").enter(index).require(
+            "time",
+            POSITIVE.contains(&(waypoint.time - earlier)),
+            cause,
+        )?;
         earlier = waypoint.time;
     }
     Ok(())
 }
 
 fn render(at: &At, spec: &RenderSpec) -> Checked {
-    at.require("msaa", matches!(spec.msaa, 1 | 2 | 4 | 8), format!("`msaa` is {}, and must be 1, 2, 4 or 8", spec.msaa))?;
+    at.require(
+        "msaa",
+        matches!(spec.msaa, 1 | 2 | 4 | 8),
+        format!("`msaa` is {}, and must be 1, 2, 4 or 8", spec.msaa),
+    )?;
     at.range("quality", spec.quality, POSITIVE)?;
     at.range("budget_ms", spec.budget_ms, POSITIVE)?;
     at.range("exposure", spec.exposure, POSITIVE)?;
@@ -248,5 +331,5 @@ fn render(at: &At, spec: &RenderSpec) -> Checked {
     at.enter("ambient").range("intensity", spec.ambient.0.map(|ambient| ambient.intensity), NOT_NEGATIVE)?;
     at.enter("sky").range("clouds", spec.sky.0.map(|sky| sky.clouds), SHARE)?;
     at.enter("haze").range("distance", spec.haze.0.and_then(|haze| haze.distance), POSITIVE)?;
-    at.enter("ground").range("tile", spec.ground.0.map(|ground| ground.tile), POSITIVE)
+    at.enter("ground").range("tile", spec.ground.0.and_then(|ground| ground.tile), POSITIVE)
 }

@@ -57,7 +57,7 @@ pub struct LayoutSpec {
     pub spacing: Option<f32>,
     /// `[x, z]`.
     pub center: Numbers<2>,
-    /// For a grid: characters across. Default: a square.
+    /// For a grid or scatter: characters across. Default: a square.
     pub columns: Option<u32>,
     /// For rings: a radius that is added to every ring's, leaving the middle empty.
     pub inner: f32,

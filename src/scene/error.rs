@@ -71,7 +71,8 @@ impl Scene {
 
     pub(super) fn error_at(&self, span: Option<Range<usize>>, cause: impl fmt::Display) -> SceneError {
         let path = self.path.display().to_string();
-        let Some((span, before)) = span.and_then(|span| Some((span.clone(), self.text.get(..span.start)?))) else {
+        let Some((span, before)) = span.and_then(|span| Some((span.clone(), self.text.get(..span.start)?)))
+        else {
             return SceneError(format!("{path}: {cause}"));
         };
         let line = before.matches('\n').count() + 1;
@@ -97,6 +98,13 @@ pub fn unknown_name<'a>(what: &str, name: &str, known: impl IntoIterator<Item = 
 }
 
 /// The index of `name` among `known`, or a sentence that suggests the nearest.
-pub fn find<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a String> + Clone) -> Result<usize, String> {
-    known.clone().position(|other| other == name).ok_or_else(|| unknown_name(what, name, known.map(String::as_str)))
+pub fn find<'a>(
+    what: &str,
+    name: &str,
+    known: impl Iterator<Item = &'a String> + Clone,
+) -> Result<usize, String> {
+    known
+        .clone()
+        .position(|other| other == name)
+        .ok_or_else(|| unknown_name(what, name, known.map(String::as_str)))
 }

@@ -58,7 +58,9 @@ macro_rules! visit_scalars {
     )*};
 }
 
-impl<'de, S: Deserialize<'de>, A: Deserialize<'de>, T: Deserialize<'de>> de::Visitor<'de> for FormVisitor<Form<S, A, T>> {
+impl<'de, S: Deserialize<'de>, A: Deserialize<'de>, T: Deserialize<'de>> de::Visitor<'de>
+    for FormVisitor<Form<S, A, T>>
+{
     type Value = Form<S, A, T>;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -170,7 +172,9 @@ impl TryFrom<Form<f32, Numbers<2>, Never>> for Span {
         match form {
             Form::Scalar(value) => Ok(Self::exactly(value)),
             Form::Array(Numbers([low, high])) if low <= high => Ok(Self { low, high }),
-            Form::Array(Numbers([low, high])) => Err(format!("a range is [low, high], but {low} is above {high}")),
+            Form::Array(Numbers([low, high])) => {
+                Err(format!("a range is [low, high], but {low} is above {high}"))
+            }
         }
     }
 }
@@ -218,7 +222,8 @@ impl TryFrom<String> for Color {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        let digits = text.strip_prefix('#').filter(|hex| hex.len() == 6 && hex.bytes().all(|b| b.is_ascii_hexdigit()));
+        let digits =
+            text.strip_prefix('#').filter(|hex| hex.len() == 6 && hex.bytes().all(|b| b.is_ascii_hexdigit()));
         let value = digits.and_then(|hex| u32::from_str_radix(hex, 16).ok());
         value.map(Self).ok_or_else(|| format!("`{text}` is not a colour; write it as \"#rrggbb\""))
     }

@@ -83,6 +83,11 @@ impl Scene {
         Ok(scene)
     }
 
+    /// For a scene whose text the user never wrote, and which errors should not quote.
+    pub fn without_text(self) -> Self {
+        Self { text: String::new(), ..self }
+    }
+
     /// Where a path in the scene leads.
     pub fn resolve(&self, written: &str) -> PathBuf {
         self.path.parent().unwrap_or(Path::new("")).join(written.replace('\\', "/"))

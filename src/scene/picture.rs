@@ -66,15 +66,18 @@ settings!(RenderSpec {
     ground: Toggle<GroundSpec> = Toggle::default(),
 });
 
-settings!(#[derive(Copy)] SunSpec {
-    /// Where it stands, in degrees from +Z towards +X.
-    azimuth: f32 = 48.0,
-    /// Degrees above the horizon.
-    elevation: f32 = 40.0,
-    color: Color = Color(0xfff0dc),
-    /// At 1, a white surface that faces it is white.
-    intensity: f32 = 1.0,
-});
+settings!(
+    #[derive(Copy)]
+    SunSpec {
+        /// Where it stands, in degrees from +Z towards +X.
+        azimuth: f32 = 48.0,
+        /// Degrees above the horizon.
+        elevation: f32 = 40.0,
+        color: Color = Color(0xfff0dc),
+        /// At 1, a white surface that faces it is white.
+        intensity: f32 = 1.0,
+    }
+);
 
 settings!(#[derive(Copy)] ShadowSpec {
     /// 1 to 4.
@@ -85,21 +88,27 @@ settings!(#[derive(Copy)] ShadowSpec {
     distance: Option<f32> = None,
 });
 
-settings!(#[derive(Copy)] AmbientSpec {
-    /// The light from above.
-    sky: Color = Color(0xc4d8ff),
-    /// The light from below.
-    ground: Color = Color(0xc2b09c),
-    intensity: f32 = 0.55,
-});
+settings!(
+    #[derive(Copy)]
+    AmbientSpec {
+        /// The light from above.
+        sky: Color = Color(0xc4d8ff),
+        /// The light from below.
+        ground: Color = Color(0xc2b09c),
+        intensity: f32 = 0.55,
+    }
+);
 
-settings!(#[derive(Copy)] SkySpec {
-    zenith: Color = Color(0x4b8ee0),
-    /// Also the colour of the haze.
-    horizon: Color = Color(0xdbe8f4),
-    /// How much of the sky they cover, 0 to 1.
-    clouds: f32 = 0.4,
-});
+settings!(
+    #[derive(Copy)]
+    SkySpec {
+        zenith: Color = Color(0x4b8ee0),
+        /// Also the colour of the haze.
+        horizon: Color = Color(0xdbe8f4),
+        /// How much of the sky they cover, 0 to 1.
+        clouds: f32 = 0.4,
+    }
+);
 
 settings!(#[derive(Copy)] HazeSpec {
     /// Where it hides half of what is there. Default: from the size of the view.
@@ -108,20 +117,23 @@ settings!(#[derive(Copy)] HazeSpec {
 
 settings!(#[derive(Copy)] GroundSpec {
     color: Color = Color(0xbdb2a3),
-    /// The side of a paving stone.
-    tile: f32 = 1.0,
+    /// The side of a paving stone. Default: about half a character's height.
+    tile: Option<f32> = None,
 });
 
-settings!(#[derive(Copy, PartialEq, Eq, Serialize)] Shortcuts {
-    /// Skip characters that neither the camera nor a shadow shows.
-    cull: bool = true,
-    /// Fewer triangles, influences, joints and morphs with distance.
-    lod: bool = true,
-    /// Pose distant characters every second or fourth frame.
-    throttle: bool = true,
-    /// Point the farthest characters at palettes baked once.
-    share: bool = true,
-});
+settings!(
+    #[derive(Copy, PartialEq, Eq, Serialize)]
+    Shortcuts {
+        /// Skip characters that neither the camera nor a shadow shows.
+        cull: bool = true,
+        /// Fewer triangles, influences, joints and morphs with distance.
+        lod: bool = true,
+        /// Pose distant characters every second or fourth frame.
+        throttle: bool = true,
+        /// Point the farthest characters at palettes baked once.
+        share: bool = true,
+    }
+);
 
 impl Shortcuts {
     pub const NONE: Self = Self { cull: false, lod: false, throttle: false, share: false };

@@ -62,7 +62,9 @@ pub fn describe(scene: &Scene) -> Result<Description, SceneError> {
     let in_text = |error: toml::de::Error| scene.error_at(error.span(), explain(error.message()));
     let mut root = Value::Table(scene.text.parse().map_err(in_text)?);
     // Checked first, because a later format's keys would be reported as mistakes.
-    if let Some(version) = root.get("version").and_then(Value::as_integer).filter(|&v| v != VERSION.into()) {
+    if let Some(version) =
+        root.get("version").and_then(Value::as_integer).filter(|&v| v != i64::from(VERSION))
+    {
         let cause = format!("this is scene version {version}, and this Throng reads version {VERSION}");
         return Err(scene.error(&Key::new("version"), cause));
     }
@@ -82,12 +84,19 @@ pub fn describe(scene: &Scene) -> Result<Description, SceneError> {
 
 fn check_numbers(scene: &Scene, key: &Key, value: &Value) -> Result<(), SceneError> {
     let number = match value {
-        Value::Table(table) => return table.iter().try_for_each(|(name, v)| check_numbers(scene, &key.join(name), v)),
+        Value::Table(table) => {
+            return table.iter().try_for_each(|(name, v)| check_numbers(scene, &key.join(name), v));
+        }
         Value::Array(items) => {
-            return items.iter().enumerate().try_for_each(|(index, v)| check_numbers(scene, &key.join(index), v));
+            return items
+                .iter()
+                .enumerate()
+                .try_for_each(|(index, v)| check_numbers(scene, &key.join(index), v));
         }
         Value::Float(number) => *number,
-        Value::Integer(number) if key.to_string() != "seed" && !key.to_string().ends_with(".count") => *number as f64,
+        Value::Integer(number) if key.to_string() != "seed" && !key.to_string().ends_with(".count") => {
+            *number as f64
+        }
         _ => return Ok(()),
     };
     if number.abs() <= LARGEST_NUMBER {
@@ -100,8 +109,12 @@ fn check_numbers(scene: &Scene, key: &Key, value: &Value) -> Result<(), SceneErr
 fn explain(message: &str) -> String {
     let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
     match quoted.split_first() {
-        Some((name, known)) if message.starts_with("unknown field") => unknown_name("key", name, known.iter().copied()),
-        Some((name, known)) if message.starts_with("unknown variant") => unknown_name("choice", name, known.iter().copied()),
+        Some((name, known)) if message.starts_with("unknown field") => {
+            unknown_name("key", name, known.iter().copied())
+        }
+        Some((name, known)) if message.starts_with("unknown variant") => {
+            unknown_name("choice", name, known.iter().copied())
+        }
         _ => message.trim().to_owned(),
     }
 }
@@ -120,13 +133,20 @@ pub fn forgive_backslashes(text: &str) -> String {
                 let digits = half[at + 1..].strip_prefix('u').and_then(|rest| rest.get(..4));
                 digits.is_some_and(|digits| digits.bytes().all(|b| b.is_ascii_hexdigit()))
             };
-            half.char_indices().map(|(at, c)| if c == '\\' && !is_unicode(at) { '/' } else { c }).collect::<String>()
+            half.char_indices()
+                .map(|(at, c)| if c == '\\' && !is_unicode(at) { '/' } else { c })
+                .collect::<String>()
         });
         halves.collect::<Vec<_>>().join("\\\\")
     };
     let lines = text.split_inclusive('\n').map(|line| {
         let pieces = line.split('"').enumerate();
-        let pieces = pieces.map(|(index, piece)| if index % 2 == 1 && is_path(piece) { forgive(piece) } else { piece.to_owned() });
+        let pieces =
+            pieces.map(
+                |(index, piece)| {
+                    if index % 2 == 1 && is_path(piece) { forgive(piece) } else { piece.to_owned() }
+                },
+            );
         pieces.collect::<Vec<_>>().join("\"")
     });
     lines.collect()

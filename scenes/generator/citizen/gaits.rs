@@ -1,7 +1,7 @@
 //! Walk, run and march. Each starts as the left foot lands, and the right lands at phase 0.5.
 
 use glam::{Vec3, vec3};
-use throng::model::Clip;
+use throng::internal::model::Clip;
 
 use super::posing::{Arm, set_arm, set_foot, trunk};
 use super::rig::{FOOT, SKELETON, TOES};

@@ -1,7 +1,7 @@
 //! What the citizen does while standing, and its face tracks.
 
 use glam::{Vec3, vec3};
-use throng::model::Clip;
+use throng::internal::model::Clip;
 
 use super::face::Expression;
 use super::physique::BUILDS;

@@ -14,7 +14,7 @@ mod rig;
 mod shoes;
 mod tops;
 
-use throng::model::Model;
+use throng::internal::model::Model;
 
 use crate::kit::assembly::{Target, add_part};
 use crate::kit::occlusion::occluded;

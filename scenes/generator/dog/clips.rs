@@ -1,7 +1,7 @@
 //! The dog's clips.
 
 use glam::{Quat, Vec3, vec3};
-use throng::model::Clip;
+use throng::internal::model::Clip;
 
 use super::rig::{CHEST, EAR, EAR_TIP, FRONT_PAW, HEAD, HIND_PAW, NECK, SKELETON, SPINE, TAIL, TAIL_TIP};
 use crate::kit::curve::{eased, turn, wave};

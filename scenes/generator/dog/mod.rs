@@ -4,7 +4,7 @@ mod body;
 mod clips;
 mod rig;
 
-use throng::model::Model;
+use throng::internal::model::Model;
 
 use crate::kit::assembly::add_part;
 

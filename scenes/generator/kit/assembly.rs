@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 
 use glam::{Vec3, vec2};
-use throng::model::{AlphaMode, Delta, Image, Map, MapKind, Material, Mesh, Model, Node, Primitive};
+use throng::internal::model::{
+    AlphaMode, Delta, Image, Map, MapKind, Material, Mesh, Model, Node, Primitive,
+};
 
 use super::paint::{Finish, Texture, linear_rgb};
 use super::shape::{Face, Shape};

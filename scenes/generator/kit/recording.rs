@@ -1,7 +1,7 @@
 //! Samples functions of phase, from 0 to 1, into looping clips.
 
 use glam::Quat;
-use throng::model::{Clip, Interpolation, Property, Track};
+use throng::internal::model::{Clip, Interpolation, Property, Track};
 
 use super::posture::Posture;
 use super::skeleton::HIPS;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Add;
 
 use glam::{Quat, Vec2, Vec3, vec2, vec3};
-use throng::model::{Influences, smooth_normals};
+use throng::internal::model::{Influences, smooth_normals};
 
 use super::curve::{cos, sin, steps};
 use super::paint::Paint;

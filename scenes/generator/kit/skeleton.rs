@@ -1,7 +1,7 @@
 //! Symmetric skeletons whose joints all rest with the model's own axes.
 
 use glam::{Affine3A, Quat, Vec3, vec3};
-use throng::model::{self, Model, Node, Skin, Transform};
+use throng::internal::model::{self, Model, Node, Skin, Transform};
 
 use super::curve::ease;
 

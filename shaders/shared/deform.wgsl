@@ -1,0 +1,151 @@
+// Morphing, then skinning. Twin of `Vertex::deform` in src/bake/vertex.rs.
+
+struct Vertex {
+    @location(0) position: vec3f,
+    @location(1) normal: vec4f,
+    @location(2) tangent: vec4f,
+    @location(3) uvs: vec4f,
+    @location(4) color: vec4f,
+    @location(5) slots: vec4u,
+    @location(6) more_slots: vec4u,
+    @location(7) weights: vec4f,
+    @location(8) more_weights: vec4f,
+    @location(9) deltas: u32,
+    @location(10) material_and_flags: vec2u,
+    @location(11) instance: u32,
+}
+
+// Twin of `Instance` in src/frame/mod.rs.
+struct Instance {
+    position: vec3f,
+    tints: u32,
+    facing: vec2f,
+    palette: u32,
+    morphs: u32,
+}
+
+// Twin of `Constants` in src/render/character.rs.
+struct Constants {
+    tints: array<vec4f, TINT_COLORS * TINTS>,
+    mask_texels: u32,
+    delta_layer_shift: u32,
+    table_layer_shift: u32,
+    // Where the table has each slot's joint.
+    slot_joints: u32,
+    shown_joint: u32,
+    size: f32,
+    padding: vec2f,
+}
+
+@group(0) @binding(1) var instances: texture_2d_array<u32>;
+@group(0) @binding(2) var palettes: texture_2d_array<u32>;
+@group(2) @binding(0) var<uniform> character: Constants;
+@group(2) @binding(1) var deltas: texture_2d_array<u32>;
+@group(2) @binding(2) var table: texture_2d_array<u32>;
+
+struct Shape {
+    position: vec3f,
+    normal: vec3f,
+    tangent: vec3f,
+}
+
+struct Deformed {
+    offset: vec3f,
+    normal: vec3f,
+    tangent: vec4f,
+    // How far morphs moved it, in the model's units.
+    morphed_by: f32,
+    tints: u32,
+}
+
+fn load_instance(index: u32) -> Instance {
+    let first = fetch(instances, globals.instance_layer_shift, index * 2u);
+    let second = fetch(instances, globals.instance_layer_shift, index * 2u + 1u);
+    return Instance(bitcast<vec3f>(first.xyz), first.w, bitcast<vec2f>(second.xy), second.z, second.w);
+}
+
+fn palette_texel(address: u32) -> vec4u {
+    return fetch(palettes, globals.palette_layer_shift, address);
+}
+
+// Visits only the deltas that the vertex has and whose weight is not zero.
+fn morph(vertex: Vertex, morphs: u32) -> Shape {
+    var shape = Shape(vertex.position, vertex.normal.xyz, vertex.tangent.xyz);
+    var at = select(vertex.deltas, 0u, morphs == 0u);
+    while at != 0u {
+        let header = fetch(deltas, character.delta_layer_shift, at);
+        let word = header.x;
+        var wanted = header.y & palette_texel(morphs + word / 4u)[word % 4u];
+        while wanted != 0u {
+            let bit = firstTrailingBit(wanted);
+            wanted &= wanted - 1u;
+            let channel = word * 32u + bit;
+            let weight = bitcast<f32>(palette_texel(morphs + character.mask_texels + channel / 4u)[channel % 4u]);
+            let address = at + 1u + 2u * countOneBits(header.y & ((1u << bit) - 1u));
+            let first = fetch(deltas, character.delta_layer_shift, address);
+            let tangent = vec3f((vec3u(first.w) >> vec3u(0u, 10u, 20u)) & vec3u(1023u));
+            shape.position += bitcast<vec3f>(first.xyz) * weight;
+            shape.tangent += (tangent - 512.0) * (TANGENT_RANGE / 511.0 * weight);
+            shape.normal += bitcast<vec3f>(fetch(deltas, character.delta_layer_shift, address + 1u).xyz) * weight;
+        }
+        at = select(0u, at + 1u + 2u * countOneBits(header.y), header.z != 0u);
+    }
+    return shape;
+}
+
+// The columns are the rows of `model_from_mesh`, so a point multiplies it from the left.
+fn slot_matrix(palette: u32, slot: u32, weight: f32) -> mat3x4f {
+    let at = palette + slot * 3u;
+    return mat3x4f(
+        bitcast<vec4f>(palette_texel(at)) * weight,
+        bitcast<vec4f>(palette_texel(at + 1u)) * weight,
+        bitcast<vec4f>(palette_texel(at + 2u)) * weight,
+    );
+}
+
+fn skin(vertex: Vertex, palette: u32) -> mat3x4f {
+    var sum = slot_matrix(palette, vertex.slots.x, vertex.weights.x);
+    if INFLUENCES > 1u && vertex.weights.y > 0.0 {
+        sum += slot_matrix(palette, vertex.slots.y, vertex.weights.y);
+    }
+    if INFLUENCES > 2u && vertex.weights.z > 0.0 {
+        sum += slot_matrix(palette, vertex.slots.z, vertex.weights.z);
+        sum += slot_matrix(palette, vertex.slots.w, vertex.weights.w);
+    }
+    if INFLUENCES > 4u && vertex.more_weights.x > 0.0 {
+        for (var index = 0; index < 4; index++) {
+            sum += slot_matrix(palette, vertex.more_slots[index], vertex.more_weights[index]);
+        }
+    }
+    return sum;
+}
+
+fn world_from_model(facing: vec2f, v: vec3f) -> vec3f {
+    return vec3f(facing.y * v.x + facing.x * v.z, length(facing) * v.y, facing.y * v.z - facing.x * v.x);
+}
+
+// Any length in, and up where a scale of zero has left no direction.
+fn unit(v: vec3f) -> vec3f {
+    let longest = max(abs(v.x), max(abs(v.y), abs(v.z)));
+    return normalize(select(vec3f(0.0, 1.0, 0.0), v / longest, longest > 1e-36));
+}
+
+fn deform(vertex: Vertex) -> Deformed {
+    let instance = load_instance(vertex.instance);
+    var shape = Shape(vertex.position, vertex.normal.xyz, vertex.tangent.xyz);
+    if MORPHS {
+        shape = morph(vertex, instance.morphs);
+    }
+    let rows = skin(vertex, instance.palette);
+    // Cofactors keep a normal square to the surface under any scale.
+    let cofactors = mat3x3f(cross(rows[1].xyz, rows[2].xyz), cross(rows[2].xyz, rows[0].xyz), cross(rows[0].xyz, rows[1].xyz));
+    let mirror = select(1.0, -1.0, dot(rows[0].xyz, cofactors[0]) < 0.0);
+
+    var out: Deformed;
+    out.offset = (instance.position - globals.eye) + world_from_model(instance.facing, vec4f(shape.position, 1.0) * rows);
+    out.normal = unit(world_from_model(instance.facing, shape.normal * cofactors * mirror));
+    out.tangent = vec4f(unit(world_from_model(instance.facing, vec4f(shape.tangent, 0.0) * rows)), vertex.tangent.w * mirror);
+    out.morphed_by = length(vec4f(shape.position - vertex.position, 0.0) * rows);
+    out.tints = instance.tints;
+    return out;
+}

@@ -1,0 +1,137 @@
+// The characters, in the camera's view.
+
+struct Fragment {
+    @builtin(position) @invariant clip: vec4f,
+    @location(0) offset: vec3f,
+    @location(1) normal: vec3f,
+    @location(2) color: vec4f,
+    @location(3) uvs: vec4f,
+    @location(4) tangent: vec4f,
+    @location(5) @interpolate(flat, either) material_and_flags: vec2u,
+}
+
+@vertex
+fn vertex_main(vertex: Vertex) -> Fragment {
+    let deformed = deform(vertex);
+    var out: Fragment;
+    out.clip = globals.clip_from_offset * vec4f(deformed.offset, 1.0);
+    out.offset = deformed.offset;
+    out.normal = deformed.normal;
+    out.color = vertex.color;
+    out.uvs = vertex.uvs;
+    out.material_and_flags = vertex.material_and_flags;
+    if has_map(NORMAL) {
+        out.tangent = deformed.tangent;
+    }
+    let tint = vertex.material_and_flags.y % UNLIT;
+    if TINTED && tint != 0u {
+        out.color *= character.tints[(tint - 1u) * TINT_COLORS + ((deformed.tints >> (4u * (tint - 1u))) & 15u)];
+    }
+    if VIEW != VIEW_SHADED {
+        out.color = vec4f(view_color(vertex, deformed), vertex.color.a);
+    }
+    if STAGE == STAGE_OVERLAY {
+        // Into a thin slice at the near plane: over everything, and still in order among themselves.
+        out.clip.z = mix(out.clip.w, out.clip.z, 0.5);
+    }
+    return out;
+}
+
+@fragment
+fn fragment_main(in: Fragment, @builtin(front_facing) is_front: bool) -> @location(0) vec4f {
+    let material = in.material_and_flags.x;
+    let side = select(-1.0, 1.0, is_front);
+    let normal = normalize(in.normal);
+    let base = in.color * base_color(material, in.uvs);
+
+    var color: vec3f;
+    if VIEW == VIEW_NORMALS {
+        color = srgb_to_linear(mapped_normal(in, normal) * side * 0.5 + 0.5);
+    } else if VIEW != VIEW_SHADED {
+        color = in.color.rgb * (0.45 + 0.55 * abs(dot(normal, normalize(in.offset))));
+    } else {
+        var lit: vec3f;
+        if PAINTED {
+            lit = shade_matte(base.rgb, in.offset, normal * side);
+        } else {
+            lit = shade(in, base.rgb, normal * side, mapped_normal(in, normal) * side);
+        }
+        color = through_haze(select(lit, base.rgb, in.material_and_flags.y >= UNLIT), in.offset);
+    }
+
+    if STAGE == STAGE_BLEND {
+        return vec4f(color, base.a);
+    }
+    if STAGE == STAGE_MASK && base.a < cutoff(material) {
+        discard;
+    }
+    return vec4f(color, 1.0);
+}
+
+fn mapped_normal(in: Fragment, normal: vec3f) -> vec3f {
+    if !has_map(NORMAL) {
+        return normal;
+    }
+    let material = in.material_and_flags.x;
+    // Two channels, since BC5 keeps no third.
+    let slope = read_map(NORMAL, normal_page, normal_sampler, material, in.uvs, vec4f(0.5)).xy * 2.0 - 1.0;
+    let height = sqrt(max(1.0 - dot(slope, slope), 1e-4));
+    let tangent = unit(in.tangent.xyz - normal * dot(normal, in.tangent.xyz));
+    let bitangent = cross(normal, tangent) * sign(in.tangent.w);
+    return normalize((tangent * slope.x + bitangent * slope.y) * material_texel(material, 0u).z + normal * height);
+}
+
+// The mean of what `shade` gives a rough surface, for characters of a few pixels.
+fn shade_matte(albedo: vec3f, offset: vec3f, normal: vec3f) -> vec3f {
+    let sun = globals.sun * saturate(dot(normal, globals.to_sun)) * sunlight(offset, normal, false);
+    return (albedo * 0.96 + 0.025) * (sun + ambient(normal));
+}
+
+// glTF's metallic-roughness model: Lambert, and GGX with Schlick's Fresnel.
+fn shade(in: Fragment, base: vec3f, surface_normal: vec3f, normal: vec3f) -> vec3f {
+    let material = in.material_and_flags.x;
+    var factors = material_texel(material, 0u);
+    var emissive = material_texel(material, 1u).rgb;
+    var occlusion = 1.0;
+    if has_map(METAL_ROUGH) {
+        let map = read_map(METAL_ROUGH, metal_rough_page, metal_rough_sampler, material, in.uvs, vec4f(1.0));
+        factors *= vec4f(map.bg, 1.0, 1.0);
+    }
+    if has_map(OCCLUSION) {
+        occlusion = mix(1.0, read_map(OCCLUSION, occlusion_page, occlusion_sampler, material, in.uvs, vec4f(1.0)).r, factors.w);
+    }
+    if has_map(EMISSIVE) {
+        emissive *= read_map(EMISSIVE, emissive_page, emissive_sampler, material, in.uvs, vec4f(1.0)).rgb;
+    }
+    let metallic = saturate(factors.x);
+    let roughness = clamp(factors.y, 0.06, 1.0);
+    let diffuse = base * (1.0 - metallic) * 0.96;
+    let head_on = mix(vec3f(0.04), base, metallic);
+
+    let to_eye = -normalize(in.offset);
+    let halfway = normalize(to_eye + globals.to_sun);
+    let facing_eye = max(dot(normal, to_eye), 1e-3);
+    let facing_sun = saturate(dot(normal, globals.to_sun));
+    let facing_halfway = saturate(dot(normal, halfway));
+    let alpha = roughness * roughness;
+    let spread = alpha / (facing_halfway * facing_halfway * (alpha * alpha - 1.0) + 1.0);
+    let visibility = 0.5 / mix(2.0 * facing_sun * facing_eye, facing_sun + facing_eye, alpha);
+    let fresnel = mix(head_on, vec3f(1.0), fifth_power(1.0 - saturate(dot(to_eye, halfway))));
+    let sun = globals.sun * facing_sun * sunlight(in.offset, surface_normal, true);
+
+    // A smooth surface mirrors a sharp horizon, and a rough one the mean of sky and ground.
+    let mirrored = reflect(-to_eye, normal);
+    let surroundings = ambient(vec3f(0.0, clamp(mirrored.y / max(roughness, 0.1), -1.0, 1.0), 0.0));
+    let grazing = max(vec3f(1.0 - roughness), head_on);
+    let reflectance = mix(head_on, grazing, fifth_power(1.0 - facing_eye)) * (1.0 - 0.4 * alpha);
+    let indirect = diffuse * ambient(normal) + reflectance * surroundings * (1.0 + 0.4 * metallic);
+    return (diffuse + fresnel * (spread * spread * visibility)) * sun + indirect * occlusion + emissive;
+}
+
+fn fifth_power(x: f32) -> f32 {
+    return x * x * x * x * x;
+}
+
+fn srgb_to_linear(encoded: vec3f) -> vec3f {
+    return select(pow((encoded + 0.055) / 1.055, vec3f(2.4)), encoded / 12.92, encoded <= vec3f(0.04045));
+}

@@ -1,0 +1,43 @@
+//! The scenes and models in `scenes/`, inside the binary.
+
+use std::path::{Path, PathBuf};
+
+/// The folder that built-in files seem to be in, in paths and in messages.
+const FOLDER: &str = "(built-in)";
+
+/// The scene that runs when none is named.
+pub const DEFAULT: &str = "plaza";
+
+macro_rules! embed {
+    ($include:ident, $suffix:literal, $($name:literal),*) => {
+        &[$(($name, $include!(concat!("../../scenes/", $name, $suffix)))),*]
+    };
+}
+
+/// Each one's name and text.
+pub const SCENES: &[(&str, &str)] = embed!(
+    include_str,
+    ".toml",
+    "plaza",
+    "wardrobe",
+    "faces",
+    "crossing",
+    "march",
+    "stadium",
+    "commute",
+    "million"
+);
+
+const MODELS: &[(&str, &[u8])] =
+    embed!(include_bytes, "", "cast/citizen.glb", "cast/wardrobe.glb", "cast/props.glb", "cast/dog.glb");
+
+/// The path and text of the scene called `name`.
+pub fn scene(name: &Path) -> Option<(PathBuf, &'static str)> {
+    let (name, text) = SCENES.iter().find(|scene| name == Path::new(scene.0))?;
+    Some((Path::new(FOLDER).join(format!("{name}.toml")), text))
+}
+
+pub fn model(path: &Path) -> Option<&'static [u8]> {
+    let inside = path.strip_prefix(FOLDER).ok()?;
+    MODELS.iter().find(|model| inside == Path::new(model.0)).map(|model| model.1)
+}

@@ -1,0 +1,227 @@
+//! A scene's characters: their files assembled into one model each, and baked.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use glam::Vec3;
+use indexmap::IndexMap;
+
+use super::dress::dress;
+use super::source::Library;
+use crate::bake::assemble::{self, ClipSource, RootMotion, find_bone};
+use crate::bake::{Blueprint, Character, LayerPlan, LimbPlan, Morph, Tint, clip_names, rest_box};
+use crate::crowd::Kind;
+use crate::model::Model;
+use crate::scene::{CharacterSpec, ClipFile, Key, Names, RootMotionSpec, Scene, SceneError, find};
+
+pub struct Cast {
+    pub kinds: Vec<Kind>,
+    pub files: Vec<PathBuf>,
+    pub warnings: Vec<String>,
+}
+
+pub fn load(scene: &Scene, simplify: bool) -> Result<Cast, SceneError> {
+    let (mut library, mut kinds) = (Library::new(scene), Vec::new());
+    for (index, (name, spec)) in scene.description.characters.iter().enumerate() {
+        let key = Key::new("characters").join(name);
+        let mut blueprint = assemble(&mut library, &key, index, name, spec)?;
+        blueprint.atlas = scene.description.render.atlas;
+        blueprint.simplify = simplify;
+        let root_motions = take_root_motion(scene, &key, spec, &mut blueprint.model)?;
+        add_graph(scene, &key, spec, &mut blueprint)?;
+        add_tints(scene, &key, spec, &mut blueprint)?;
+        let mut character =
+            Character::bake(blueprint).map_err(|exceeded| scene.error(&key.join("model"), exceeded))?;
+        library.warnings.extend(character.model.repairs.drain(..).map(|repair| format!("{name}: {repair}")));
+        kinds.push(Kind::new(scene, Arc::new(character), &root_motions)?);
+    }
+    Ok(Cast { kinds, files: library.files, warnings: library.warnings })
+}
+
+/// The model with its shapes, its wardrobe and its clips from other files, and its scale.
+fn assemble(
+    library: &mut Library,
+    key: &Key,
+    index: usize,
+    name: &str,
+    spec: &CharacterSpec,
+) -> Result<Blueprint, SceneError> {
+    let (scene, path) = (library.scene, library.scene.resolve(&spec.model));
+    let is_dressed = !spec.slots.is_empty() || !spec.lods.is_empty();
+    let is_last_use = !is_dressed && index + 1 == scene.description.characters.len() && spec.clips.is_empty();
+    let mut model = library.own_model(&key.join("model"), &path, is_last_use)?;
+    add_shapes(library, key, &path, &mut model, &spec.shapes)?;
+
+    let scale_for = |model: &Model| -> Option<Result<f32, SceneError>> {
+        let Some(height) = spec.height else { return Some(Ok(spec.scale.unwrap_or(1.0))) };
+        let [low, high] = rest_box(model)?;
+        let scale = Some(height / (high.y - low.y)).filter(|scale| scale.is_finite());
+        Some(scale.ok_or_else(|| {
+            scene.error(&key.join("height"), "the model is flat, so it has no height to scale; use `scale`")
+        }))
+    };
+    // A bare skeleton has no height of its own, and takes that of its whole wardrobe.
+    let own_scale = scale_for(&model);
+    let mut blueprint =
+        if is_dressed { dress(library, key, index, name, model)? } else { Blueprint::new(name, model) };
+    let no_height =
+        || Err(scene.error(&key.join("height"), "the model has no mesh, so it has no height to scale"));
+    blueprint.scale = own_scale.or_else(|| scale_for(&blueprint.model)).unwrap_or_else(no_height)?;
+    blueprint.lift = spec.lift;
+    if blueprint.model.mesh_nodes().next().is_none() {
+        library.warnings.push(format!("{name}: there is no mesh to draw"));
+    }
+    for (number, clips) in spec.clips.iter().enumerate() {
+        add_clips(library, &key.join("clips").join(number), &mut blueprint.model, clips)?;
+    }
+    Ok(blueprint)
+}
+
+pub fn add_shapes(
+    library: &mut Library,
+    key: &Key,
+    path: &Path,
+    model: &mut Model,
+    shapes: &IndexMap<String, String>,
+) -> Result<(), SceneError> {
+    for (name, file) in shapes {
+        let (key, shape_path) = (key.join("shapes").join(name), library.scene.resolve(file));
+        let shape = library.model(&key, &shape_path)?;
+        assemble::add_shape(model, name, &shape).map_err(|cause| {
+            library
+                .scene
+                .error(&key, format!("{} is no shape of {}: {cause}", shape_path.display(), path.display()))
+        })?;
+    }
+    Ok(())
+}
+
+fn add_clips(library: &mut Library, key: &Key, model: &mut Model, spec: &ClipFile) -> Result<(), SceneError> {
+    let scene = library.scene;
+    let paths = expand(scene, &spec.file).map_err(|cause| scene.error(key, cause))?;
+    if spec.name.is_some() && paths.len() > 1 {
+        return Err(scene.error(
+            &key.join("name"),
+            format!("one name cannot serve the {} files that match", paths.len()),
+        ));
+    }
+    let bone_map: Vec<(String, String)> = spec.bones.clone().into_iter().collect();
+    for path in paths {
+        let (source, stem) =
+            (library.model(key, &path)?, path.file_stem().unwrap_or_default().to_string_lossy());
+        let (name, take) = (spec.name.as_deref().unwrap_or(&stem), spec.take.as_deref());
+        let source = ClipSource { model: &source, name, take, retarget: spec.retarget, bone_map: &bone_map };
+        assemble::add_clips(model, &source)
+            .map_err(|cause| scene.error(key, format!("{}: {cause}", path.display())))?;
+    }
+    Ok(())
+}
+
+/// The model files that a path or a glob names, in order.
+fn expand(scene: &Scene, pattern: &str) -> Result<Vec<PathBuf>, String> {
+    let literal = scene.resolve(pattern);
+    if !pattern.contains(['*', '?', '[']) || literal.is_file() {
+        return Ok(vec![literal]);
+    }
+    let folder = glob::Pattern::escape(&scene.resolve("").to_string_lossy());
+    let full = Path::new(&folder).join(pattern.replace('\\', "/"));
+    let options = glob::MatchOptions { case_sensitive: false, ..Default::default() };
+    let matches = glob::glob_with(&full.to_string_lossy(), options)
+        .map_err(|error| format!("`{pattern}` is no glob: {}", error.msg))?;
+    let mut paths: Vec<PathBuf> = matches.collect::<Result<_, _>>().map_err(|error| error.to_string())?;
+    paths.retain(|path| crate::import::is_model_path(path));
+    if paths.is_empty() { Err(format!("no model file matches {}", literal.display())) } else { Ok(paths) }
+}
+
+fn find_clip(scene: &Scene, key: &Key, model: &Model, name: &str) -> Result<usize, SceneError> {
+    find("clip", name, clip_names(model).iter()).map_err(|cause| scene.error(key, cause))
+}
+
+/// Strips the travel from the clips that the scene names, and returns that which moves the character.
+fn take_root_motion(
+    scene: &Scene,
+    key: &Key,
+    spec: &CharacterSpec,
+    model: &mut Model,
+) -> Result<Vec<(usize, RootMotion)>, SceneError> {
+    let mut extracted = Vec::new();
+    for (name, &fate) in &spec.root_motion {
+        let clip = find_clip(scene, &key.join("root_motion").join(name), model, name)?;
+        let motion = assemble::extract_root_motion(model, clip, None);
+        extracted.extend((fate == RootMotionSpec::Extract).then_some((clip, motion)));
+    }
+    Ok(extracted)
+}
+
+/// The layers and constraints, which decide what the rig must keep.
+fn add_graph(
+    scene: &Scene,
+    key: &Key,
+    spec: &CharacterSpec,
+    blueprint: &mut Blueprint,
+) -> Result<(), SceneError> {
+    let model = &blueprint.model;
+    let bone = |key: &Key, name: &str| {
+        find_bone(model, name).map_err(|cause| scene.error(&key.join("joints").join(name), cause))
+    };
+    let shares = |key: &Key, names: &Names| -> Result<Vec<(usize, f32)>, SceneError> {
+        names.weighted().into_iter().map(|(name, share)| Ok((bone(key, name)?, share))).collect()
+    };
+
+    let morphs: Vec<String> = model.mesh_nodes().flat_map(|(.., mesh)| Morph::names_in(mesh)).collect();
+    for (name, layer) in &spec.layers {
+        let key = key.join("layers").join(name);
+        for morph in layer.morphs.iter().flat_map(|names| names.iter()) {
+            find("morph", morph, morphs.iter())
+                .map_err(|cause| scene.error(&key.join("morphs").join(morph), cause))?;
+        }
+        blueprint.layers.push(LayerPlan {
+            clip: find_clip(scene, &key.join("clip"), model, &layer.clip)?,
+            joints: layer.joints.as_ref().map(|names| shares(&key, names)).transpose()?,
+            morphs: layer.morphs.as_ref().map(|names| names.to_vec()),
+            additive: layer.additive,
+        });
+    }
+    if let Some(look) = &spec.look_at {
+        blueprint.look = shares(&key.join("look_at"), &look.joints)?;
+        blueprint.look.sort_by_key(|&(node, _)| model.ancestors(node).count());
+        blueprint.look_radians = look.limit.unwrap_or(60.0).to_radians();
+    }
+    for (name, limb) in &spec.ik {
+        let key = key.join("ik").join(name);
+        let nodes =
+            [bone(&key, &limb.joints[0])?, bone(&key, &limb.joints[1])?, bone(&key, &limb.joints[2])?];
+        if let Some(above) =
+            (0..2).find(|&above| !model.ancestors(nodes[above + 1]).skip(1).any(|node| node == nodes[above]))
+        {
+            return Err(scene.error(
+                &key.join("joints"),
+                format!("`{}` does not lie below `{}`", limb.joints[above + 1], limb.joints[above]),
+            ));
+        }
+        blueprint.limbs.push(LimbPlan { nodes, bend_in_model: limb.bend.map(|bend| bend.0.into()) });
+    }
+    Ok(())
+}
+
+fn add_tints(
+    scene: &Scene,
+    key: &Key,
+    spec: &CharacterSpec,
+    blueprint: &mut Blueprint,
+) -> Result<(), SceneError> {
+    let materials = blueprint.model.materials.iter().map(|material| &material.name);
+    let known: Vec<&String> = materials
+        .chain(spec.slots.keys())
+        .chain(blueprint.model.mesh_nodes().map(|(_, node, _)| &node.name))
+        .collect();
+    for (name, colors) in &spec.tints {
+        find("material, slot or mesh node", name, known.iter().copied())
+            .map_err(|cause| scene.error(&key.join("tints").join(name), cause))?;
+        blueprint.tints.push(Tint {
+            name: name.clone(),
+            colors: colors.iter().map(|color| Vec3::from(color.linear())).collect(),
+        });
+    }
+    Ok(())
+}

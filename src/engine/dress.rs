@@ -1,0 +1,178 @@
+//! A character's `slots`, `outfits` and `lods` into a wardrobe on one model.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use glam::{EulerRot, Quat, Vec3};
+
+use super::cast::add_shapes;
+use super::source::Library;
+use crate::bake::assemble::{Dresser, PartSource, Socket};
+use crate::bake::{Blueprint, Choices, PartPlan, Wardrobe, WardrobeOption, WardrobeSlot};
+use crate::import::is_model_path;
+use crate::model::{Model, Transform};
+use crate::scene::{AuthoredLod, CharacterSpec, Key, PartSpec, Scene, SceneError, find};
+
+const NONE: &str = "none";
+/// Past this many, looking an outfit up costs more than merging saves.
+const MOST_MERGED: usize = 16;
+
+/// `index` is the character's place in the scene.
+pub fn dress(
+    library: &mut Library,
+    key: &Key,
+    index: usize,
+    name: &str,
+    model: Model,
+) -> Result<Blueprint, SceneError> {
+    let scene = library.scene;
+    let spec = &scene.description.characters[index];
+    let mut tailor =
+        Tailor { dresser: Dresser::new(model.clone()), own: (scene.resolve(&spec.model), &model), library };
+    let mut wardrobe = Wardrobe::default();
+    if spec.slots.is_empty() {
+        let whole = PartSpec { lods: spec.lods.clone(), ..PartSpec::from(spec.model.clone()) };
+        wardrobe = Wardrobe::of_one(tailor.part(key, &whole)?);
+    }
+    for (slot, options) in &spec.slots {
+        let options = options.iter().enumerate().map(|(number, option)| {
+            let key = key.join("slots").join(slot).join(number);
+            let hidden = option.hides.iter().map(|name| {
+                find("slot", name, spec.slots.keys())
+                    .map_err(|cause| scene.error(&key.join("hides").join(name), cause))
+            });
+            let hides =
+                hidden.collect::<Result<Vec<_>, _>>()?.into_iter().fold(0, |bits, slot| bits | 1 << slot);
+            Ok(WardrobeOption {
+                name: option_name(option),
+                weight: option.weight,
+                hides,
+                part: tailor.part(&key, option)?,
+            })
+        });
+        wardrobe
+            .slots
+            .push(WardrobeSlot { name: slot.clone(), options: options.collect::<Result<_, SceneError>>()? });
+    }
+    wardrobe.named = named_outfits(scene, key, spec, &wardrobe)?;
+    if scene.description.render.merge {
+        wardrobe.merged = outfits_to_merge(scene, index, &wardrobe);
+    }
+    Ok(Blueprint { wardrobe, ..Blueprint::new(name, tailor.dresser.finish()) })
+}
+
+struct Tailor<'a, 's> {
+    dresser: Dresser,
+    /// The character's own file, with its shapes.
+    own: (std::path::PathBuf, &'a Model),
+    library: &'a mut Library<'s>,
+}
+
+impl Tailor<'_, '_> {
+    fn part(&mut self, key: &Key, spec: &PartSpec) -> Result<PartPlan, SceneError> {
+        if spec.part == NONE {
+            return Ok(PartPlan::default());
+        }
+        let nodes = self.add(key, &spec.part, spec, true)?;
+        let lods = spec.lods.iter().enumerate().map(|(number, AuthoredLod { part, error })| {
+            Ok((*error, self.add(&key.join("lods").join(number), part, spec, false)?))
+        });
+        let mut lods: Vec<(f32, Vec<usize>)> = lods.collect::<Result<_, SceneError>>()?;
+        lods.sort_by(|a, b| a.0.total_cmp(&b.0));
+        Ok(PartPlan { nodes, lods })
+    }
+
+    /// Adds the meshes that `source` names, placed as `spec` says.
+    fn add(
+        &mut self,
+        key: &Key,
+        source: &str,
+        spec: &PartSpec,
+        with_shapes: bool,
+    ) -> Result<Vec<usize>, SceneError> {
+        let (scene, (file, nodes)) = (self.library.scene, split_source(source));
+        let path = scene.resolve(file);
+        let loaded = self.library.model(key, &path)?;
+        let mut model = Cow::Borrowed(if path == self.own.0 { self.own.1 } else { &*loaded });
+        if with_shapes && !spec.shapes.is_empty() {
+            add_shapes(self.library, key, &path, model.to_mut(), &spec.shapes)?;
+        }
+        let socket = spec.socket.as_deref().map(|joint| {
+            let [x, y, z] = spec.rotation.map_or([0.0; 3], |degrees| degrees.0.map(f32::to_radians));
+            let joint_from_part = Transform {
+                translation: spec.offset.map_or(Vec3::ZERO, |offset| offset.0.into()),
+                rotation: Quat::from_euler(EulerRot::ZYX, z, y, x),
+                scale: Vec3::splat(spec.scale.unwrap_or(1.0)),
+            };
+            Socket { joint, joint_from_part }
+        });
+        let added = self.dresser.add_part(&PartSource { model: &model, nodes, socket });
+        added.map_err(|cause| scene.error(key, format!("{}: {cause}", path.display())))
+    }
+}
+
+/// `FILE#NODE` into its halves. A `#` may be part of either name.
+fn split_source(source: &str) -> (&str, Option<&str>) {
+    let at = source.match_indices('#').map(|(at, _)| at).find(|&at| is_model_path(Path::new(&source[..at])));
+    at.map_or((source, None), |at| (&source[..at], Some(&source[at + 1..])))
+}
+
+fn option_name(spec: &PartSpec) -> String {
+    let (file, node) = split_source(&spec.part);
+    let stem =
+        || Path::new(&file.replace('\\', "/")).file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    spec.name.clone().or(node.map(str::to_owned)).unwrap_or_else(stem)
+}
+
+fn named_outfits(
+    scene: &Scene,
+    key: &Key,
+    spec: &CharacterSpec,
+    wardrobe: &Wardrobe,
+) -> Result<Vec<(String, Choices)>, SceneError> {
+    let outfits = spec.outfits.iter().map(|(name, worn)| {
+        let mut outfit = Choices::default();
+        for (slot, option) in worn {
+            let refuse = |cause| scene.error(&key.join("outfits").join(name).join(slot), cause);
+            let slot = find("slot", slot, spec.slots.keys()).map_err(refuse)?;
+            let options = wardrobe.slots[slot].options.iter().map(|option| &option.name);
+            if options.clone().filter(|&name| name == option).count() > 1 {
+                return Err(refuse(format!("several options are named `{option}`; give each a `name`")));
+            }
+            outfit[slot] = find("option", option, options).map_err(refuse)? as u8;
+        }
+        Ok((name.clone(), outfit))
+    });
+    outfits.collect()
+}
+
+/// The outfits of the crowds that have no more outfits than parts, and so draw less when merged.
+fn outfits_to_merge(scene: &Scene, character: usize, wardrobe: &Wardrobe) -> Vec<Choices> {
+    let crowds = scene
+        .description
+        .crowds
+        .iter()
+        .enumerate()
+        .filter(|&(index, _)| scene.character_of(index) == character);
+    let lists = crowds.flat_map(|(_, crowd)| {
+        [&crowd.outfit].into_iter().chain(crowd.changes.iter().map(|change| &change.outfit))
+    });
+    let mut merged = Vec::new();
+    for names in lists.filter(|_| wardrobe.slots.len() > 1) {
+        let named = wardrobe.named.iter().filter(|outfit| names.contains(&outfit.0)).map(|outfit| outfit.1);
+        let outfits = if names.is_empty() {
+            wardrobe.few_outfits(MOST_MERGED).unwrap_or_default()
+        } else {
+            named.collect()
+        };
+        let outfits: Vec<Choices> = outfits.into_iter().map(|outfit| wardrobe.shown(outfit)).collect();
+        let parts: std::collections::HashSet<usize> =
+            outfits.iter().flat_map(|&outfit| wardrobe.shown_parts(outfit)).collect();
+        if outfits.len() <= parts.len() && merged.len() + outfits.len() <= MOST_MERGED {
+            merged.extend(outfits);
+            merged.sort_unstable();
+            merged.dedup();
+        }
+    }
+    merged
+}

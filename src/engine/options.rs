@@ -1,0 +1,87 @@
+use super::Error;
+use crate::limits;
+use crate::scene::{Override, Shortcuts};
+
+/// How to run a scene, over what its file says.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Options {
+    pub(crate) count: Option<u64>,
+    /// 0 for one on each core.
+    pub(crate) threads: usize,
+    pub(crate) seed: Option<u64>,
+    pub(crate) size: [u32; 2],
+    pub(crate) no_shortcuts: bool,
+    pub(crate) no_cull: bool,
+    /// Whether to bake levels of detail, which a still pose does not need.
+    pub(crate) simplify: bool,
+    pub(crate) overrides: Vec<String>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        let (size, overrides) = ([1920, 1080], Vec::new());
+        Self {
+            count: None,
+            threads: 0,
+            seed: None,
+            size,
+            no_shortcuts: false,
+            no_cull: false,
+            simplify: true,
+            overrides,
+        }
+    }
+}
+
+impl Options {
+    /// This many characters in all, shared among the crowds in proportion.
+    pub fn count(self, count: u64) -> Self {
+        Self { count: Some(count), ..self }
+    }
+
+    /// This many worker threads. The default is one for each core.
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads, ..self }
+    }
+
+    /// In place of the scene's `seed`.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed: Some(seed), ..self }
+    }
+
+    /// The picture that culling and levels of detail are chosen for. The default is 1920 by 1080.
+    pub fn size(self, width: u32, height: u32) -> Self {
+        Self { size: [width, height], ..self }
+    }
+
+    /// Gives every character its own full pose in every step.
+    pub fn no_shortcuts(self) -> Self {
+        Self { no_shortcuts: true, ..self }
+    }
+
+    /// Overrides one key of the scene, as in `render.quality=2` or `crowds.0.play=Run`.
+    pub fn set(mut self, key_and_value: impl Into<String>) -> Self {
+        self.overrides.push(key_and_value.into());
+        self
+    }
+
+    pub(super) fn parsed_overrides(&self) -> Result<Vec<Override>, Error> {
+        self.overrides.iter().map(|text| text.parse().map_err(Error::new)).collect()
+    }
+
+    pub(super) fn shortcuts(&self, scene: Shortcuts) -> Shortcuts {
+        if self.no_shortcuts {
+            Shortcuts::NONE
+        } else {
+            Shortcuts { cull: scene.cull && !self.no_cull, ..scene }
+        }
+    }
+
+    pub(super) fn check(&self) -> Result<(), Error> {
+        limits::THREADS.check(self.threads)?;
+        limits::CHARACTERS.check(self.count.unwrap_or(0))?;
+        self.size.into_iter().try_for_each(|side| limits::PICTURE_SIDE.check(side))?;
+        if self.size.contains(&0) { Err(Error::new("a picture needs at least one pixel")) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,215 @@
+//! One kind of character on the GPU: its mesh, morph deltas, materials and texture pages.
+
+use std::sync::Arc;
+
+use bytemuck::{Pod, Zeroable};
+use glam::Vec4;
+use wgpu::BindingResource::{Sampler, TextureView};
+use wgpu::{BufferUsages, TextureFormat};
+
+use super::data_texture::DataTexture;
+use super::gpu::{Shape, texture_bytes};
+use super::layouts::{Layouts, bind};
+use super::staging::Staging;
+use super::{Gpu, GpuError};
+use crate::bake::assemble::find_bone;
+use crate::bake::atlas::{self, Page, PageKind};
+use crate::bake::{Character, Texel};
+use crate::frame::View;
+use crate::limits::{TINT_COLORS, TINTS};
+use crate::model::{AlphaMode, MapKind, Wrap};
+
+/// Two of factors, then three for each map.
+pub const MATERIAL_TEXELS: usize = 2 + 3 * MapKind::ALL.len();
+/// A blended surface writes depth where its alpha is at least this, so that it hides its own far side.
+const SOLID_ALPHA: f32 = 0.95;
+
+/// Twin of `Constants` in `shaders/shared/deform.wgsl`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Constants {
+    pub tints: [[Vec4; TINT_COLORS.most as usize]; TINTS.most as usize],
+    pub mask_texels: u32,
+    pub delta_layer_shift: u32,
+    pub table_layer_shift: u32,
+    pub slot_joints: u32,
+    pub shown_joint: u32,
+    pub size: f32,
+    pub padding: [f32; 2],
+}
+
+pub struct GpuCharacter {
+    pub character: Arc<Character>,
+    pub vertices: wgpu::Buffer,
+    pub indices: wgpu::Buffer,
+    pub bind_group: wgpu::BindGroup,
+    /// One for each of its textures' bindings.
+    pub maps: Vec<wgpu::BindGroup>,
+    constants: wgpu::Buffer,
+    pub bytes: u64,
+}
+
+impl GpuCharacter {
+    pub fn new(
+        gpu: &Gpu,
+        layouts: &Layouts,
+        character: &Arc<Character>,
+        compress: bool,
+    ) -> Result<Self, GpuError> {
+        // Its buffers are dropped with it, since nothing this large is uploaded again.
+        let (mut staging, mut encoder) = (Staging::default(), gpu.encoder("character"));
+        let (geometry, table) = (&character.geometry, material_table(character));
+        let mut data = |label, texels: &[Texel]| {
+            let texture = DataTexture::new(gpu, label, texels.len())?;
+            texture.write(gpu, &mut staging, &mut encoder, 0, bytemuck::cast_slice(texels)).map(|()| texture)
+        };
+        let (deltas, table) = (data("morph deltas", &geometry.deltas)?, data("materials", &table)?);
+
+        let mut constants = Constants {
+            mask_texels: character.levels[0].extent.mask_texels() as u32,
+            delta_layer_shift: deltas.layer_shift(),
+            table_layer_shift: table.layer_shift(),
+            slot_joints: (character.model.materials.len() * MATERIAL_TEXELS) as u32,
+            size: character.bounds.size(),
+            ..Constants::zeroed()
+        };
+        for (colors, tint) in constants.tints.iter_mut().zip(&character.tints) {
+            colors
+                .iter_mut()
+                .zip(tint.colors.iter().cycle())
+                .for_each(|(out, color)| *out = color.extend(1.0));
+        }
+        let mut buffer = |label, bytes: &[u8], usage| {
+            let buffer = gpu.buffer(label, bytes.len() as u64, usage | BufferUsages::COPY_DST)?;
+            staging.write(gpu, &mut encoder, &buffer, bytes).map(|()| buffer)
+        };
+        let vertices =
+            buffer("bytes of vertices", bytemuck::cast_slice(&geometry.vertices), BufferUsages::VERTEX)?;
+        let indices =
+            buffer("bytes of indices", bytemuck::cast_slice(&geometry.indices), BufferUsages::INDEX)?;
+        let constants = buffer("bytes of constants", bytemuck::bytes_of(&constants), BufferUsages::UNIFORM)?;
+        gpu.queue.submit([encoder.finish()]);
+
+        let blank = Page {
+            kind: PageKind::Data,
+            width: 1,
+            height: 1,
+            mips: vec![vec![[255; 4]]],
+            sampler: None,
+            fill: 1.0,
+        };
+        let pages =
+            character.textures.pages.iter().chain([&blank]).map(|page| upload_page(gpu, page, compress));
+        let pages: Vec<_> = pages.collect::<Result<_, _>>()?;
+        let maps = character.textures.bindings.iter().map(|binding| {
+            let bound = binding.pages.iter().map(|page| &pages[page.unwrap_or(pages.len() - 1)]);
+            bind(
+                &gpu.device,
+                &layouts.maps,
+                bound.flat_map(|(view, sampler)| [TextureView(view), Sampler(sampler)]),
+            )
+        });
+        let resources = [constants.as_entire_binding(), TextureView(&deltas.view), TextureView(&table.view)];
+        let page_bytes: u64 = pages.iter().map(|(view, _)| texture_bytes(view.texture())).sum();
+        Ok(Self {
+            character: Arc::clone(character),
+            bytes: vertices.size() + indices.size() + deltas.bytes() + table.bytes() + page_bytes,
+            bind_group: bind(&gpu.device, &layouts.character, resources),
+            maps: maps.collect(),
+            vertices,
+            indices,
+            constants,
+        })
+    }
+
+    /// Tells the shader which joint `view` is about.
+    pub fn show(&self, gpu: &Gpu, view: &View) {
+        let View::Joint(name) = view else { return };
+        let joint = find_bone(&self.character.model, name)
+            .map_or(u32::MAX, |node| self.character.anchors[node].joint as u32);
+        gpu.queue.write_buffer(
+            &self.constants,
+            std::mem::offset_of!(Constants, shown_joint) as u64,
+            bytemuck::bytes_of(&joint),
+        );
+    }
+}
+
+/// Each material as `shaders/shared/material.wgsl` reads it, then each slot's joint.
+fn material_table(character: &Character) -> Vec<Texel> {
+    let mut numbers: Vec<Vec4> = Vec::new();
+    for (material, placed) in character.model.materials.iter().zip(&character.textures.materials) {
+        let cutoff = if let AlphaMode::Mask { cutoff } = material.alpha { cutoff } else { SOLID_ALPHA };
+        numbers.push(Vec4::new(
+            material.metallic,
+            material.roughness,
+            material.normal_scale,
+            material.occlusion_strength,
+        ));
+        numbers.push(material.emissive.extend(cutoff));
+        for placement in &placed.maps {
+            numbers.extend(placement.as_ref().map_or([Vec4::ZERO; 3], |placement| {
+                let (map, [wrap_u, wrap_v]) = (placement.map, placement.map.wrap.map(|wrap| wrap as usize));
+                let flags = 1 | map.uv_set << 1 | wrap_u << 2 | wrap_v << 4 | usize::from(map.nearest) << 6;
+                let rectangle = placement.offset.extend(placement.size.x).extend(placement.size.y);
+                [
+                    map.image_from_uv.matrix2.to_cols_array().into(),
+                    map.image_from_uv.translation.extend(flags as f32).extend(0.0),
+                    rectangle,
+                ]
+            }));
+        }
+    }
+    let joints = character.rig.slots.iter().map(|slot| [slot.joint as u32; 4]);
+    numbers.iter().map(|texel| texel.to_array().map(f32::to_bits)).chain(joints).collect()
+}
+
+fn upload_page(
+    gpu: &Gpu,
+    page: &Page,
+    compress: bool,
+) -> Result<(wgpu::TextureView, wgpu::Sampler), GpuError> {
+    let blocks = compress.then(|| atlas::compress(page)).flatten();
+    let format = match (page.kind, blocks.is_some()) {
+        (PageKind::Color, true) => TextureFormat::Bc7RgbaUnormSrgb,
+        (PageKind::Data, true) => TextureFormat::Bc7RgbaUnorm,
+        (PageKind::Normal, true) => TextureFormat::Bc5RgUnorm,
+        (PageKind::Color, false) => TextureFormat::Rgba8UnormSrgb,
+        (_, false) => TextureFormat::Rgba8Unorm,
+    };
+    let usage = wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST;
+    let texture = gpu.texture(
+        "page",
+        [page.width, page.height, 1],
+        Shape { mips: page.mips.len() as u32, ..format.into() },
+        usage,
+    )?;
+    for (level, pixels) in page.mips.iter().enumerate() {
+        let bytes = blocks.as_ref().map_or(pixels.as_flattened(), |blocks| &blocks[level]);
+        let size = texture.size().mip_level_size(level as u32, texture.dimension()).physical_size(format);
+        let bytes_per_row = Some(bytes.len() as u32 / (size.height / format.block_dimensions().1));
+        let target = wgpu::TexelCopyTextureInfo { mip_level: level as u32, ..texture.as_image_copy() };
+        gpu.queue.write_texture(
+            target,
+            bytes,
+            wgpu::TexelCopyBufferLayout { bytes_per_row, ..Default::default() },
+            size,
+        );
+    }
+
+    let (wrap, nearest) = page.sampler.unwrap_or(([Wrap::Clamp; 2], false));
+    let [address_mode_u, address_mode_v] = wrap.map(|wrap| match wrap {
+        Wrap::Repeat => wgpu::AddressMode::Repeat,
+        Wrap::Clamp => wgpu::AddressMode::ClampToEdge,
+        Wrap::Mirror => wgpu::AddressMode::MirrorRepeat,
+    });
+    let sampler = gpu.device.create_sampler(&wgpu::SamplerDescriptor {
+        address_mode_u,
+        address_mode_v,
+        mag_filter: if nearest { wgpu::FilterMode::Nearest } else { wgpu::FilterMode::Linear },
+        min_filter: wgpu::FilterMode::Linear,
+        mipmap_filter: wgpu::MipmapFilterMode::Linear,
+        ..Default::default()
+    });
+    Ok((texture.create_view(&Default::default()), sampler))
+}

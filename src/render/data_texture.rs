@@ -1,0 +1,82 @@
+//! An array of texels of any length, split over the rows and layers of a texture.
+//! `fetch` in `shaders/shared/globals.wgsl` reads it.
+
+use super::gpu::texture_bytes;
+use super::staging::{ROW_BYTES, Staging};
+use super::{Gpu, GpuError};
+use crate::frame::ROW_TEXELS;
+
+pub struct DataTexture {
+    texture: wgpu::Texture,
+    pub view: wgpu::TextureView,
+}
+
+impl DataTexture {
+    pub fn new(gpu: &Gpu, label: &'static str, texels: usize) -> Result<Self, GpuError> {
+        let rows = texels.div_ceil(ROW_TEXELS).max(1) as u32;
+        let tallest = 1 << gpu.device.limits().max_texture_dimension_2d.ilog2();
+        // Several short layers waste less than one whose height is rounded up to a power of two.
+        let height = rows.div_ceil(8).next_power_of_two().min(tallest);
+        // GL tells an array from a plain texture and from a cube by the number of layers.
+        let layers = rows.div_ceil(height).max(2);
+        let layers = layers + u32::from(layers.is_multiple_of(6));
+        let usage = wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST;
+        let texture = gpu.texture(
+            label,
+            [ROW_TEXELS as u32, height, layers],
+            wgpu::TextureFormat::Rgba32Uint.into(),
+            usage,
+        )?;
+        Ok(Self { view: texture.create_view(&Default::default()), texture })
+    }
+
+    pub fn layer_shift(&self) -> u32 {
+        self.texture.height().ilog2()
+    }
+
+    /// Makes room for `texels`. Returns whether that took a new, empty texture.
+    pub fn reserve(&mut self, gpu: &Gpu, label: &'static str, texels: usize) -> Result<bool, GpuError> {
+        let is_too_small = texels as u64 > self.bytes() / 16;
+        if is_too_small {
+            *self = Self::new(gpu, label, texels + texels / 8)?;
+        }
+        Ok(is_too_small)
+    }
+
+    /// `address` starts a row, and the rest of the last row is overwritten too.
+    pub fn write(
+        &self,
+        gpu: &Gpu,
+        staging: &mut Staging,
+        encoder: &mut wgpu::CommandEncoder,
+        address: u32,
+        bytes: &[u8],
+    ) -> Result<(), GpuError> {
+        let (height, mut row) = (self.texture.height(), address / ROW_TEXELS as u32);
+        for piece in bytes.chunks(Staging::most_bytes(gpu)) {
+            let buffer = staging.fill(gpu, encoder, piece)?;
+            let (first, end) = (row, row + piece.len().div_ceil(ROW_BYTES) as u32);
+            while row < end {
+                let rows = (end - row).min(height - row % height);
+                let offset = u64::from(row - first) * ROW_BYTES as u64;
+                let layout = wgpu::TexelCopyBufferLayout {
+                    offset,
+                    bytes_per_row: Some(ROW_BYTES as u32),
+                    rows_per_image: None,
+                };
+                let origin = wgpu::Origin3d { x: 0, y: row % height, z: row / height };
+                encoder.copy_buffer_to_texture(
+                    wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
+                    wgpu::TexelCopyTextureInfo { origin, ..self.texture.as_image_copy() },
+                    wgpu::Extent3d { width: ROW_TEXELS as u32, height: rows, depth_or_array_layers: 1 },
+                );
+                row += rows;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn bytes(&self) -> u64 {
+        texture_bytes(&self.texture)
+    }
+}

@@ -1,0 +1,101 @@
+//! Uploads through mapped buffers that are filled by all threads and then used again.
+//!
+//! `Queue::write_texture` would allocate a buffer and fill it on one thread, every frame.
+
+use std::sync::mpsc::{Receiver, Sender, channel};
+
+use rayon::prelude::*;
+
+use super::{Gpu, GpuError};
+use crate::frame::ROW_TEXELS;
+
+pub const ROW_BYTES: usize = ROW_TEXELS * 16;
+const MOST_BYTES: u64 = 32 << 20;
+
+pub struct Staging {
+    /// Mapped, smallest first.
+    free: Vec<wgpu::Buffer>,
+    /// Buffers come back here when the GPU has read them.
+    returns: (Sender<wgpu::Buffer>, Receiver<wgpu::Buffer>),
+    bytes: u64,
+}
+
+impl Default for Staging {
+    fn default() -> Self {
+        Self { free: Vec::new(), returns: channel(), bytes: 0 }
+    }
+}
+
+impl Staging {
+    /// The most that [`Self::fill`] takes: whole rows.
+    pub fn most_bytes(gpu: &Gpu) -> usize {
+        gpu.device.limits().max_buffer_size.min(MOST_BYTES) as usize / ROW_BYTES * ROW_BYTES
+    }
+
+    /// A buffer that starts with `bytes`, for `encoder` to copy from.
+    pub fn fill(
+        &mut self,
+        gpu: &Gpu,
+        encoder: &wgpu::CommandEncoder,
+        bytes: &[u8],
+    ) -> Result<wgpu::Buffer, GpuError> {
+        let size = bytes.len().next_multiple_of(ROW_BYTES) as u64;
+        let buffer = self.take(gpu, size)?;
+        {
+            let mut mapped =
+                buffer.get_mapped_range_mut(..size).map_err(|error| GpuError::Failed(error.to_string()))?;
+            let (rows, _) = mapped.slice(..).into_chunks::<ROW_BYTES>();
+            let rows: Vec<_> = rows.into_iter().zip(bytes.chunks(ROW_BYTES)).collect();
+            rows.into_par_iter().with_min_len(16).for_each(|(row, bytes)| {
+                wgpu::WriteOnly::<[u8]>::from(row).into_slice(..bytes.len()).copy_from_slice(bytes);
+            });
+        }
+        buffer.unmap();
+        let (returned, sender) = (buffer.clone(), self.returns.0.clone());
+        encoder.map_buffer_on_submit(&buffer, wgpu::MapMode::Write, .., move |mapped| {
+            if mapped.is_ok() {
+                _ = sender.send(returned);
+            }
+        });
+        Ok(buffer)
+    }
+
+    /// Copies `bytes` to the start of `target`.
+    pub fn write(
+        &mut self,
+        gpu: &Gpu,
+        encoder: &mut wgpu::CommandEncoder,
+        target: &wgpu::Buffer,
+        bytes: &[u8],
+    ) -> Result<(), GpuError> {
+        let most = Self::most_bytes(gpu);
+        for (index, piece) in bytes.chunks(most).enumerate() {
+            let source = self.fill(gpu, encoder, piece)?;
+            encoder.copy_buffer_to_buffer(&source, 0, target, (index * most) as u64, piece.len() as u64);
+        }
+        Ok(())
+    }
+
+    fn take(&mut self, gpu: &Gpu, size: u64) -> Result<wgpu::Buffer, GpuError> {
+        self.free.extend(self.returns.1.try_iter());
+        self.free.sort_by_key(wgpu::Buffer::size);
+        // A small upload must not take the buffer that a large one is about to need.
+        if let Some(index) = self.free.iter().position(|buffer| (size..=size * 4).contains(&buffer.size())) {
+            return Ok(self.free.remove(index));
+        }
+        let size = size.next_power_of_two().min(Self::most_bytes(gpu) as u64);
+        let usage = wgpu::BufferUsages::MAP_WRITE | wgpu::BufferUsages::COPY_SRC;
+        let buffer = gpu.device.create_buffer(&wgpu::BufferDescriptor {
+            label: Some("staging"),
+            size,
+            usage,
+            mapped_at_creation: true,
+        });
+        self.bytes += size;
+        gpu.check().map(|()| buffer)
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.bytes
+    }
+}
