@@ -38,6 +38,7 @@ mod random;
 mod render;
 mod scene;
 mod text;
+mod viewer;
 
 pub use crowd::{
     Blend, CharacterId, ClipId, Event, EventId, JointId, LayerId, Layers, LimbId, LookAt, Member, MorphId,

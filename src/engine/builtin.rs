@@ -8,6 +8,9 @@ const FOLDER: &str = "(built-in)";
 /// The scene that runs when none is named.
 pub const DEFAULT: &str = "plaza";
 
+/// The most characters that a built-in scene starts with on a software adapter.
+pub const SOFTWARE_COUNT: u64 = 300;
+
 macro_rules! embed {
     ($include:ident, $suffix:literal, $($name:literal),*) => {
         &[$(($name, $include!(concat!("../../scenes/", $name, $suffix)))),*]
@@ -35,6 +38,10 @@ const MODELS: &[(&str, &[u8])] =
 pub fn scene(name: &Path) -> Option<(PathBuf, &'static str)> {
     let (name, text) = SCENES.iter().find(|scene| name == Path::new(scene.0))?;
     Some((Path::new(FOLDER).join(format!("{name}.toml")), text))
+}
+
+pub fn holds(path: &Path) -> bool {
+    path.starts_with(FOLDER)
 }
 
 pub fn model(path: &Path) -> Option<&'static [u8]> {

@@ -150,6 +150,18 @@ impl Engine {
         Ok(())
     }
 
+    /// Starts a built-in scene again with a count that a software adapter can draw, unless `options`
+    /// name one. Returns what to tell the user.
+    pub(crate) fn suit_adapter(&mut self, gpu: &Gpu, options: &Options) -> Result<Option<String>, Error> {
+        let (own, fewer) = (self.count(), builtin::SOFTWARE_COUNT);
+        if !gpu.is_software() || options.count.is_some() || !builtin::holds(&self.scene.path) || own <= fewer {
+            return Ok(None);
+        }
+        self.populate(Some(fewer), false)?;
+        let adapter = Gpu::describe(&gpu.adapter);
+        Ok(Some(format!("{adapter} is no GPU, so the scene has {fewer} characters; --count {own} gives all")))
+    }
+
     /// The number of characters that the crowds were given.
     pub(crate) fn count(&self) -> u64 {
         self.crowds.plans.iter().map(|plan| u64::from(plan.count)).sum()
