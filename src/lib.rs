@@ -12,7 +12,7 @@
 //! let names = engine.names(citizen);
 //! let (cheer, hand) = (names.clip("Cheer")?, names.joint("LeftHand")?);
 //!
-//! let fan = engine.spawn(citizen, Transform::at(Vec3::ZERO));
+//! let fan = engine.spawn(citizen, Transform::at(Vec3::ZERO))?;
 //! engine.play(fan, Playback::new(cheer), 0.2)?;
 //! engine.step(0.5)?;
 //! assert!(engine.socket(fan, hand)?.translation.y > 1.0);
@@ -43,11 +43,16 @@ mod viewer;
 pub use crowd::{
     Blend, CharacterId, ClipId, Event, EventId, JointId, LayerId, Layers, LimbId, LookAt, Member, MorphId,
     MorphWeights, Mover, Outfit, ParameterId, Parameters, PartId, PersonalSpace, Playback, Reach, Repeat,
-    Transform,
+    StateId, Transform,
 };
 pub use engine::{Engine, Error, Names, Options, Palette};
 pub use frame::Camera;
 pub use {glam, hecs};
+
+/// Runs the manual's Rust examples as doctests.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct Manual;
 
 /// For this package's own binary, benchmarks and cast generator. It is no part of the API, and may
 /// change in any release.

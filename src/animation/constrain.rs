@@ -11,13 +11,16 @@ use super::{Goal, LANES, Limb, Local, LookJoint, Rig};
 pub fn look<S: Simd>(simd: S, rig: &Rig, look: &LookJoint, goals: &[Goal; LANES], rows: &mut Rows) {
     let (target_in_model, weight) = spread(simd, goals);
     let target = chain(simd, rig, &look.ancestors, rows).undo_point(target_in_model);
-    let eye = local(simd, rig, look.joint, rows).column(3);
-    let forward = rotation(simd, rig, look.joint, rows).rotate(Vector::splat(simd, look.forward_in_joint));
-    let wanted = Rotation::arc(forward, (target - eye).unit());
+    let parent_from_joint = local(simd, rig, look.joint, rows);
+    let [x, y, z] = look.forward_in_joint.to_array();
+    let forward = parent_from_joint.column(0) * f32x8::splat(simd, x)
+        + parent_from_joint.column(1) * f32x8::splat(simd, y)
+        + parent_from_joint.column(2) * f32x8::splat(simd, z);
+    let wanted = Rotation::arc(forward.unit(), (target - parent_from_joint.column(3)).unit());
 
-    // `w` is the cosine of half the angle, so the limit is a floor under it.
-    let w = wanted.w.max((look.most_radians / 2.0).cos());
-    let sine = (-w).mul_add(w, 1.0).max(0.0).sqrt();
+    // A quaternion holds the sine and the cosine of half its angle, so the limit bounds both.
+    let (most_sine, least_cosine) = (look.most_radians / 2.0).sin_cos();
+    let (sine, w) = (wanted.axis.length().min(most_sine), wanted.w.max(least_cosine));
     let share = weight * look.share;
     let turn = Rotation { axis: wanted.axis.unit() * (sine * share), w: (w - 1.0).mul_add(share, 1.0) };
     turn_joint(simd, rig, look.joint, turn, goals, rows);

@@ -33,6 +33,9 @@ type Clocks<'a> = (Entity, &'a Member, &'a mut Playback, Extras<'a>, Option<(&'a
 pub fn advance(crowds: &mut Crowds, seconds: f32) {
     let Crowds { world, kinds, events, task_events, .. } = crowds;
     events.clear();
+    if seconds == 0.0 {
+        return;
+    }
     let has_events = kinds.iter().any(|kind| !kind.event_names.is_empty());
 
     // Most of a very large crowd plays one clip and nothing else, and gets a loop of its own.
@@ -70,13 +73,7 @@ pub type Raised = Vec<(f32, Event)>;
 #[inline]
 fn advance_one(kind: &Kind, clocks: Clocks, seconds: f32, raised: &mut Raised) {
     let (entity, _, playback, (mut blend, mut fade, layers, travel), moving) = clocks;
-    let rate = match blend.as_deref_mut().filter(|blend| blend.len() > 0 || blend.gait.is_some()) {
-        Some(blend) => {
-            let speed = moving.map_or(0.0, |(mover, transform)| mover.velocity.length() / transform.scale);
-            update_blend(kind, playback, blend, speed)
-        }
-        None => playback.speed * kind.rules(playback.clip).lengths_a_second,
-    };
+    let rate = settle_rate(kind, playback, blend.as_deref_mut(), moving);
     let before = *playback;
     let sweep = playback.step(rate * seconds);
 
@@ -123,10 +120,20 @@ fn advance_one(kind: &Kind, clocks: Clocks, seconds: f32, raised: &mut Raised) {
     }
 }
 
-/// Lets a gait choose the weights, and returns the lengths a second at which the clips play together.
+/// Lets a gait choose its weights, and returns the lengths a second at which the clips play.
 #[inline]
-fn update_blend(kind: &Kind, playback: &mut Playback, blend: &mut Blend, ground_speed: f32) -> f32 {
+pub fn settle_rate(
+    kind: &Kind,
+    playback: &mut Playback,
+    blend: Option<&mut Blend>,
+    moving: Option<(&Mover, &Transform)>,
+) -> f32 {
+    let Some(blend) = blend.filter(|blend| blend.len() > 0 || blend.gait.is_some()) else {
+        return playback.speed * kind.rules(playback.clip).lengths_a_second;
+    };
     if let Some(gait) = blend.gait.and_then(|gait| kind.gaits.get(usize::from(gait))) {
+        let ground_speed =
+            moving.map_or(0.0, |(mover, transform)| mover.velocity.length() / transform.scale.abs());
         let (weights, rate) = gait.at(ground_speed, playback.speed);
         blend.set_pair(weights);
         blend.rate = rate;

@@ -2,6 +2,7 @@
 
 use glam::{Affine3A, Mat3A, Vec2, Vec3, Vec3A};
 
+use super::bounded::{bounded, bounded_ground};
 use crate::bake::Choices;
 use crate::limits::{LAYERS, LIMBS, PARAMETERS};
 
@@ -34,8 +35,9 @@ impl Transform {
         Self { facing: degrees.to_radians().sin_cos().into(), ..self }
     }
 
+    #[inline]
     pub(crate) fn ground(&self) -> Vec2 {
-        Vec2::new(self.position.x, self.position.z)
+        bounded_ground(Vec2::new(self.position.x, self.position.z))
     }
 
     pub(crate) fn set_ground(&mut self, ground: Vec2) {
@@ -95,6 +97,8 @@ ids! {
     LimbId(usize);
     /// A parameter of one kind's state machine.
     ParameterId(usize);
+    /// A state of one kind's state machine.
+    StateId(u16);
     /// An event that one kind's clips raise.
     EventId(u16);
     /// One option of one slot in a kind's wardrobe.
@@ -130,8 +134,9 @@ pub struct MorphWeights {
 }
 
 impl MorphWeights {
-    /// Holds `morph` at `weight`.
+    /// Holds `morph` at `weight`, up to a million either way. What is not a number counts as 0.
     pub fn set(&mut self, morph: MorphId, weight: f32) {
+        let weight = if weight.is_nan() { 0.0 } else { weight.clamp(-1e6, 1e6) };
         self.release(morph);
         self.weights.push((morph, weight));
         self.peak = self.peak.max(weight.abs());
@@ -170,31 +175,46 @@ impl Layers {
         self.0[layer.0].weight
     }
 
-    /// Takes `layer` to `weight` over `seconds`. A layer that was silent starts from its beginning.
+    /// Takes `layer` to `weight` over `seconds`. From then on, that is its weight in every state that
+    /// gives it none. A layer that was silent starts from its beginning.
     pub fn fade(&mut self, layer: LayerId, weight: f32, seconds: f32) {
         let state = &mut self.0[layer.0];
-        if state.weight == 0.0 {
-            state.phase = 0;
+        state.usual = bounded(weight, 0.0, 1.0);
+        state.fade(state.usual, seconds);
+    }
+}
+
+impl LayerState {
+    pub fn fade(&mut self, weight: f32, seconds: f32) {
+        if self.weight == 0.0 {
+            self.phase = 0;
         }
-        state.wanted = weight.clamp(0.0, 1.0);
-        state.rate = (state.wanted - state.weight).abs() / seconds.max(1e-6);
+        self.wanted = weight;
+        if seconds > 1e-6 {
+            self.rate = (weight - self.weight).abs() / seconds;
+        } else {
+            self.weight = weight;
+        }
     }
 }
 
 /// A point that the kind's `look_at` joints turn towards.
+///
+/// A crowd's own `look_at` rewrites it in every step, until a new one is put in its place.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct LookAt {
     /// In the world.
     pub target: Vec3,
     /// From 0 to 1.
     pub weight: f32,
+    /// A program made it, and the crowd's gaze leaves it alone.
+    pub(crate) directed: bool,
 }
 
 impl LookAt {
     /// At full weight.
     pub fn new(target: Vec3) -> Self {
-        Self { target, weight: 1.0 }
+        Self { target, weight: 1.0, directed: true }
     }
 }
 
@@ -211,7 +231,7 @@ pub(crate) struct LimbGoal {
 }
 
 impl Reach {
-    /// Sends the end of `limb` `weight` of the way to `target` in the world.
+    /// Sends the end of `limb` `weight` of the way to `target` in the world. A weight of 0 frees it.
     pub fn set(&mut self, limb: LimbId, target: Vec3, weight: f32) {
         self.0[limb.0] = LimbGoal { target, weight, carried: false };
     }

@@ -1,12 +1,10 @@
-//! A kind's animation graph: what can be played, gaits that follow speed, and the state machine.
+//! A kind's animation graph: what can be played, and the state machine.
 
 use super::playback::Fade;
-use super::{Blend, ClipId, Kind, LayerId, Layers, Mover, Parameters, Playback, Repeat};
-use crate::bake::assemble::ground_speed;
+use super::{Blend, ClipId, Kind, Layers, Mover, Parameters, Playback, Repeat};
 use crate::random::Random;
 use crate::scene::{
-    GaitSpec, Key, Names, RepeatSpec, Scene, SceneError, Span, StateSpec, TransitionSpec, Trigger, find,
-    unknown_name,
+    Key, Names, RepeatSpec, Scene, SceneError, Span, StateSpec, TransitionSpec, Trigger, find, unknown_name,
 };
 
 const FADE_SECONDS: f32 = 0.25;
@@ -32,7 +30,7 @@ impl Repertoire {
         }
         let options = play.weighted().into_iter().map(|(name, _)| {
             match (kind.spec.gaits.get_index_of(name), kind.clip(name)) {
-                (Some(gait), _) => Ok((kind.gaits[gait].0[0].clip, Blend::of_gait(gait as u16))),
+                (Some(gait), _) => Ok((kind.gaits[gait].slowest_clip(), Blend::of_gait(gait as u16))),
                 (None, Ok(clip)) => Ok((clip, Blend::default())),
                 (None, Err(_)) => {
                     let known =
@@ -55,63 +53,6 @@ impl Repertoire {
 
 pub fn heaviest(blend: &Blend) -> ClipId {
     blend.iter().max_by(|a, b| a.1.total_cmp(&b.1)).map_or(ClipId::REST, |entry| entry.0)
-}
-
-/// A blend space over ground speed, slowest first.
-#[derive(Debug)]
-pub struct Gait(Vec<Pace>);
-
-#[derive(Clone, Copy, Debug)]
-struct Pace {
-    clip: ClipId,
-    /// Metres a second at which its feet stay planted.
-    speed: f32,
-    duration: f32,
-}
-
-impl Gait {
-    pub fn new(
-        scene: &Scene,
-        key: &Key,
-        kind: &Kind,
-        name: &str,
-        spec: &GaitSpec,
-    ) -> Result<Self, SceneError> {
-        if kind.clip(name).is_ok() {
-            return Err(scene.error(key, format!("`{name}` is already the name of a clip")));
-        }
-        let paces = spec.speeds().into_iter().map(|(name, speed)| {
-            let clip = kind.clip(name).map_err(|cause| scene.error(&key.join(name), cause))?;
-            let speed = speed.unwrap_or_else(|| {
-                ground_speed(&kind.character.model, clip.index()).max(0.0) * kind.character.scale
-            });
-            Ok(Pace { clip, speed, duration: kind.rules(clip).duration.max(1e-3) })
-        });
-        let mut paces: Vec<Pace> = paces.collect::<Result<_, SceneError>>()?;
-        paces.sort_by(|a, b| a.speed.total_cmp(&b.speed));
-        match paces.windows(2).find(|pair| pair[0].speed == pair[1].speed) {
-            Some(pair) => {
-                Err(scene
-                    .error(key, format!("two clips of the gait have the ground speed {}", pair[0].speed)))
-            }
-            None => Ok(Self(paces)),
-        }
-    }
-
-    /// The two clips around `speed` and their weights, and the lengths a second that keep feet planted.
-    /// `tempo` is the playback speed of standing still, where there is no ground speed to match.
-    pub fn at(&self, speed: f32, tempo: f32) -> ([(ClipId, f32); 2], f32) {
-        let next = self.0.partition_point(|pace| pace.speed <= speed);
-        let (slow, fast) = (self.0[next.saturating_sub(1)], self.0[next.min(self.0.len() - 1)]);
-        let share =
-            if fast.speed > slow.speed { (speed - slow.speed) / (fast.speed - slow.speed) } else { 0.0 };
-        let stride = slow.speed * slow.duration * (1.0 - share) + fast.speed * fast.duration * share;
-        let standing = tempo / slow.duration;
-        let matched = if stride > 0.0 { speed / stride } else { standing };
-        // Steps are too short to slide at a crawl, and an idle hurried to their rate would twitch.
-        let moving = if slow.speed > 0.0 { 1.0 } else { (share * 5.0).min(1.0) };
-        ([(slow.clip, 1.0 - share), (fast.clip, share)], standing + (matched - standing) * moving)
-    }
 }
 
 #[derive(Debug)]
@@ -217,7 +158,7 @@ pub struct Brain {
     /// The clip ended or the goal was reached while the fade had no room. Indexed by [`Trigger`].
     pending: [bool; 2],
     /// Since it entered the state. Below 0 while its start is delayed.
-    pub seconds: f32,
+    pub seconds: f64,
     /// Where in their ranges this visit's timers lie.
     jitter: f32,
     /// The character's own playback speed.
@@ -234,7 +175,34 @@ pub struct Body<'a> {
     pub mover: Option<&'a mut Mover>,
 }
 
+/// The query for a [`Body`].
+pub type BodyParts<'a> =
+    (&'a mut Playback, Option<&'a mut Blend>, &'a mut Fade, Option<&'a mut Layers>, Option<&'a mut Mover>);
+
+impl<'a> From<BodyParts<'a>> for Body<'a> {
+    #[inline]
+    fn from((playback, blend, fade, layers, mover): BodyParts<'a>) -> Self {
+        Self { playback, blend, fade, layers, mover }
+    }
+}
+
 impl Body<'_> {
+    /// Sets the pace, and fades to the `(layer, weight)` given. Other layers go back to their usual weights.
+    pub fn set_manner(&mut self, kind: &Kind, weights: &[(usize, f32)], pace: f32, fade_seconds: f32) {
+        if let Some(layers) = &mut self.layers {
+            for (index, layer) in layers.0[..kind.layers.len()].iter_mut().enumerate() {
+                let given =
+                    weights.iter().find(|entry| entry.0 == index).map_or(layer.usual, |entry| entry.1);
+                if given != layer.wanted {
+                    layer.fade(given, fade_seconds);
+                }
+            }
+        }
+        if let Some(mover) = &mut self.mover {
+            mover.pace = pace;
+        }
+    }
+
     /// Cross-fades to `playback`.
     pub fn play(&mut self, kind: &Kind, playback: Playback, blend: Blend, seconds: f32) {
         let blended = self.blend.as_deref().filter(|blend| blend.len() > 0);
@@ -267,25 +235,27 @@ impl Brain {
 
     #[inline]
     pub fn think(&mut self, kind: &Kind, body: &mut Body, parameters: &Parameters, seconds: f32) {
-        self.seconds += seconds;
+        self.seconds += f64::from(seconds);
         let ended = body.playback.at_end || kind.rules(body.playback.clip).duration == 0.0;
         let arrived = body.mover.as_ref().is_some_and(|mover| mover.arrived);
         let triggers = [self.pending[0] || ended, self.pending[1] || arrived];
         let speed = body.mover.as_ref().map_or(0.0, |mover| mover.velocity.length());
         let fired = kind.states[usize::from(self.state)].transitions.iter().find(|transition| {
             transition.on.is_none_or(|trigger| triggers[trigger as usize])
-                && transition
-                    .after
-                    .is_none_or(|after| self.seconds >= after.low + (after.high - after.low) * self.jitter)
+                && transition.after.is_none_or(|after| {
+                    self.seconds >= f64::from(after.low + (after.high - after.low) * self.jitter)
+                })
                 && (speed > transition.faster_than && speed < transition.slower_than)
                 && transition
                     .parameters
                     .iter()
                     .all(|&(index, above, below)| parameters.0[index] > above && parameters.0[index] < below)
         });
-        let Some(transition) = fired else { return };
+        let Some(transition) = fired else { return self.pending = [false; 2] };
         // Waiting for the oldest clips to fade away is better than a pop.
-        if body.fade.has_room_for(body.blend.as_ref().map_or(1, |blend| blend.len().max(1))) {
+        if transition.fade == 0.0
+            || body.fade.has_room_for(body.blend.as_ref().map_or(1, |blend| blend.len().max(1)))
+        {
             let state = *self.random.pick(&transition.to);
             self.enter(kind, state, body, transition.fade);
         } else {
@@ -304,18 +274,6 @@ impl Brain {
         } else {
             body.play(kind, Playback::new(clip).with(speed, state.repeat), blend, fade_seconds);
         }
-        if let Some(layers) = &mut body.layers {
-            for layer in 0..kind.layers.len() {
-                let weight = state
-                    .layers
-                    .iter()
-                    .find(|entry| entry.0 == layer)
-                    .map_or(layers.0[layer].usual, |entry| entry.1);
-                layers.fade(LayerId(layer), weight, fade_seconds);
-            }
-        }
-        if let Some(mover) = &mut body.mover {
-            mover.pace = state.pace;
-        }
+        body.set_manner(kind, &state.layers, state.pace, fade_seconds);
     }
 }

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use glam::Vec2;
 
-use super::graph::{Gait, State};
+use super::gait::Gait;
+use super::graph::State;
 use super::playback::CYCLE;
-use super::{ClipId, EventId, MorphId, Parameters};
+use super::{Blend, ClipId, EventId, MorphId, Parameters};
 use crate::bake::Character;
 use crate::bake::assemble::RootMotion;
 use crate::scene::{CharacterSpec, Key, Scene, SceneError, find};
@@ -121,6 +122,10 @@ impl Kind {
     pub fn clip(&self, name: &str) -> Result<ClipId, String> {
         find("clip", name, self.character.clips.iter().map(|clip| &clip.name))
             .map(|index| ClipId(index as u16))
+    }
+
+    pub fn gait(&self, name: &str) -> Result<Blend, String> {
+        find("gait", name, self.spec.gaits.keys()).map(|index| Blend::of_gait(index as u16))
     }
 
     pub fn morph(&self, name: &str) -> Result<MorphId, String> {

@@ -35,6 +35,8 @@ enum Places {
 
 impl Layout {
     pub fn new(spec: &LayoutSpec, spacing: f32, count: u32) -> Self {
+        // A crowd of nobody still has a place for the one that a still pose shows.
+        let count = count.max(1);
         let (places, half_size) = if spec.shape == Shape::Rings {
             let mut firsts = vec![0];
             while let Some(&first) = firsts.last().filter(|&&first| first < count) {
@@ -44,10 +46,8 @@ impl Layout {
             let radius = spec.inner + (firsts.len() - 1) as f32 * spacing;
             (Places::Rings { firsts, inner: spec.inner }, Vec2::splat(radius))
         } else {
-            let columns =
-                spec.columns.unwrap_or(f64::from(count).sqrt().ceil() as u32).clamp(1, count.max(1));
-            let (rows, scattered) =
-                (count.div_ceil(columns).max(1), spec.shape == Shape::Scatter && count > 1);
+            let columns = spec.columns.unwrap_or(f64::from(count).sqrt().ceil() as u32).clamp(1, count);
+            let (rows, scattered) = (count.div_ceil(columns), spec.shape == Shape::Scatter && count > 1);
             let spans = Vec2::new(columns as f32, rows as f32) - if scattered { 0.0 } else { 1.0 };
             (Places::Rows { columns, rows, scattered }, spans * spacing / 2.0)
         };

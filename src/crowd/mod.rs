@@ -1,19 +1,23 @@
 //! The characters: one `hecs` entity each, and the systems that move them and fill a [`Frame`].
 //!
 //! A frame runs [`think`], [`advance`], [`steer`], [`cull`] and [`pose`] in that order. The first
-//! three never look at the camera.
+//! three never look at the camera, and in a step of no length they change nothing.
 
 mod advance;
 mod avoid;
+mod bounded;
 mod buckets;
 mod chunks;
 mod components;
 mod cull;
+mod direct;
 mod draws;
+mod gait;
 mod graph;
 mod kind;
 mod layout;
 mod mover;
+mod newcomer;
 mod parallel;
 mod plan;
 mod playback;

@@ -2,9 +2,17 @@
 
 use glam::Vec2;
 
+use super::bounded::{bounded, bounded_ground};
 use super::layout::Layout;
 use crate::random::Random;
-use crate::scene::{MoveKind, MoveSpec};
+use crate::scene::{FASTEST_MOVE, MoveKind, MoveSpec};
+
+/// How near a goal counts as there: alone, and where others may be standing on it.
+const ARRIVAL_METRES: f32 = 0.02;
+const CROWDED_ARRIVAL_METRES: f32 = 0.5;
+/// How far ahead on its orbit a character aims when others may push it off. Aiming at the next step
+/// would turn it straight back to the ring, and stall it.
+const ORBIT_FORESIGHT_SECONDS: f32 = 0.7;
 
 /// Walks a character over the ground. Positions and velocities are x and z.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -32,6 +40,7 @@ pub struct Mover {
 impl Mover {
     /// Heading for `goal`, where it will stop.
     pub fn towards(goal: Vec2, speed: f32) -> Self {
+        let goal = bounded_ground(goal);
         let (velocity, home) = (Vec2::ZERO, goal);
         Self {
             speed,
@@ -49,7 +58,7 @@ impl Mover {
 
     /// Leaves its crowd's behaviour and heads for `goal`, where it will stop.
     pub fn go_to(&mut self, goal: Vec2) {
-        (self.goal, self.directed, self.resting) = (goal, true, false);
+        (self.goal, self.directed, self.resting) = (bounded_ground(goal), true, false);
     }
 
     /// In metres a second.
@@ -57,9 +66,15 @@ impl Mover {
         self.velocity
     }
 
-    /// Whether it reached a goal in the last step.
+    /// Whether it reached a goal in the last step: within 2 cm, or with a [`PersonalSpace`] within 50.
     pub fn has_just_arrived(&self) -> bool {
         self.arrived
+    }
+
+    /// The speed that it wants at `pace`.
+    #[inline]
+    pub(crate) fn speed_at(&self, pace: f32) -> f32 {
+        bounded(self.speed * pace, 0.0, FASTEST_MOVE)
     }
 }
 
@@ -100,6 +115,8 @@ enum Route {
     Waypoints {
         offsets: Vec<Vec2>,
         ends_after: u32,
+        /// It turns for the next goal where it would begin to brake for this one.
+        rounds_corners: bool,
     },
     Orbit,
 }
@@ -118,11 +135,16 @@ impl Behaviour {
             MoveKind::Travel => Route::Waypoints {
                 offsets: vec![spec.by.map_or(Vec2::ZERO, |by| by.0.into()), Vec2::ZERO],
                 ends_after: 1,
+                rounds_corners: false,
             },
             MoveKind::Path => {
                 let offsets: Vec<Vec2> =
                     spec.points.iter().flatten().map(|point| Vec2::from(point.0) - layout.center).collect();
-                Route::Waypoints { ends_after: offsets.len() as u32, offsets }
+                Route::Waypoints {
+                    ends_after: offsets.len() as u32,
+                    rounds_corners: offsets.len() > 1,
+                    offsets,
+                }
             }
         });
         let acceleration = spec.and_then(|spec| spec.acceleration).unwrap_or(6.0);
@@ -149,8 +171,8 @@ impl Behaviour {
         matches!(self.route, Route::Waypoints { ends_after, .. } if mover.leg >= ends_after)
     }
 
-    /// A mover on an orbit follows it exactly, whatever acceleration that takes.
-    pub fn is_on_rails(&self, mover: &Mover) -> bool {
+    #[inline]
+    fn orbits(&self, mover: &Mover) -> bool {
         matches!(self.route, Route::Orbit) && !mover.directed
     }
 
@@ -158,7 +180,8 @@ impl Behaviour {
         match &self.route {
             Route::Stand | Route::Orbit => mover.resting = true,
             Route::Waypoints { offsets, .. } => {
-                mover.goal = mover.home + offsets[mover.leg as usize % offsets.len()]
+                mover.goal = mover.home + offsets[mover.leg as usize % offsets.len()];
+                mover.resting = offsets.len() == 1 && mover.leg > 0;
             }
             &Route::Wander { half_area, range } => {
                 let mut random = random.fork(mover.leg.into());
@@ -173,9 +196,59 @@ impl Behaviour {
         }
     }
 
-    /// The velocity that `mover` would take if it were alone. A goal counts as reached `within` metres.
+    /// Takes the velocity of a `mover` that avoids nobody as near to its wish as it can in `seconds`.
+    #[inline]
+    pub fn walk(&self, mover: &mut Mover, position: Vec2, seconds: f32, random: impl Fn() -> Random) {
+        let most_change = self.acceleration * seconds;
+        if self.orbits(mover) {
+            // It keeps to its ring whatever acceleration that takes. Only its speed is slow to change.
+            let speed = mover.velocity.length();
+            let speed = speed + (mover.speed_at(mover.pace) - speed).clamp(-most_change, most_change);
+            mover.velocity = self.along_orbit(mover, position, speed, seconds);
+        } else {
+            let wish = self.towards_goal(mover, position, ARRIVAL_METRES, seconds, random);
+            mover.velocity += (wish - mover.velocity).clamp_length_max(most_change);
+        }
+    }
+
+    /// The velocity that `mover` would take if the others were not in its way.
     #[inline]
     pub fn prefer(
+        &self,
+        mover: &mut Mover,
+        position: Vec2,
+        seconds: f32,
+        random: impl Fn() -> Random,
+    ) -> Vec2 {
+        if self.orbits(mover) {
+            self.along_orbit(mover, position, mover.speed_at(mover.pace), ORBIT_FORESIGHT_SECONDS)
+        } else {
+            self.towards_goal(mover, position, CROWDED_ARRIVAL_METRES, seconds, random)
+        }
+    }
+
+    /// The velocity of a `mover` that is already under way when it spawns.
+    pub fn first_velocity(&self, mut mover: Mover, position: Vec2, random: Random) -> Vec2 {
+        const SECONDS: f32 = 1.0 / 60.0;
+        if self.orbits(&mover) {
+            self.along_orbit(&mover, position, mover.speed_at(mover.pace), SECONDS)
+        } else {
+            self.towards_goal(&mut mover, position, ARRIVAL_METRES, SECONDS, || random)
+        }
+    }
+
+    /// Towards the point of its ring that it should reach in `seconds`.
+    #[inline]
+    fn along_orbit(&self, mover: &Mover, position: Vec2, speed: f32, seconds: f32) -> Vec2 {
+        let (Vec2 { x: radius, y: direction }, offset) = (mover.goal, position - self.center);
+        let outward = offset.normalize_or(Vec2::X);
+        let next = (outward * radius + outward.perp() * (direction * speed * seconds)).normalize_or_zero();
+        ((next * radius - offset) / seconds).clamp_length_max(speed)
+    }
+
+    /// Moves on to the next goal when this one is `within` so many metres.
+    #[inline]
+    fn towards_goal(
         &self,
         mover: &mut Mover,
         position: Vec2,
@@ -183,19 +256,20 @@ impl Behaviour {
         seconds: f32,
         random: impl Fn() -> Random,
     ) -> Vec2 {
-        let speed = mover.speed * mover.pace;
-        mover.arrived = false;
-        if self.is_on_rails(mover) {
-            let outward = (position - self.center).normalize_or(Vec2::X);
-            let next = (outward * mover.goal.x + outward.perp() * (mover.goal.y * speed * seconds))
-                .normalize_or_zero()
-                * mover.goal.x;
-            return ((self.center - position + next) / seconds).clamp_length_max(speed);
-        }
-        mover.patience -= speed * seconds;
-        let is_wandering = matches!(self.route, Route::Wander { .. }) && !mover.directed;
-        let mut distance = position.distance(mover.goal);
-        if !mover.resting && (distance <= within || (is_wandering && mover.patience < 0.0)) {
+        let (speed, mut distance) = (mover.speed_at(mover.pace), position.distance(mover.goal));
+        let is_done = distance <= within
+            || match self.route {
+                _ if mover.directed => false,
+                Route::Wander { .. } => {
+                    mover.patience -= speed * seconds;
+                    mover.patience < 0.0
+                }
+                Route::Waypoints { rounds_corners: true, .. } => {
+                    distance * self.acceleration <= speed * speed
+                }
+                _ => false,
+            };
+        if is_done && !mover.resting {
             (mover.arrived, mover.resting, mover.leg) = (true, mover.directed, mover.leg.wrapping_add(1));
             if !mover.directed {
                 self.choose_goal(mover, position, random());

@@ -77,6 +77,10 @@ impl Plan {
         for (number, change) in spec.changes.iter().enumerate() {
             plan.changes.push(outfits(key.join("changes").join(number), &change.outfit)?);
         }
+        if !spec.changes.is_empty() && !kind.character.wardrobe.has_choice() {
+            let cause = format!("`{}` has no `slots` with clothes to change", kind.character.name);
+            return Err(scene.error(&key.join("changes"), cause));
+        }
         if spec.look_at.is_some() && kind.spec.look_at.is_none() {
             let cause = format!("`{}` has no `look_at` that names the joints to turn", kind.character.name);
             return Err(scene.error(&key.join("look_at"), cause));

@@ -59,7 +59,7 @@ impl Playback {
         Self { speed: 1.0, phase: 0, clip, repeat: Repeat::Loop, at_end: false }
     }
 
-    /// At `speed` and repeating as `repeat` says. A clip played once and backward starts at its end.
+    /// From its start, at `speed` and repeating as `repeat` says. A clip played once and backward starts at its end.
     #[must_use]
     pub fn with(self, speed: f32, repeat: Repeat) -> Self {
         let phase = if repeat == Repeat::Once && speed < 0.0 { u32::MAX } else { 0 };
@@ -69,6 +69,16 @@ impl Playback {
     /// The clip, or in a [`Blend`] the one that weighs most.
     pub fn clip(&self) -> ClipId {
         self.clip
+    }
+
+    /// What happens at the clip's end.
+    pub fn repeat(&self) -> Repeat {
+        self.repeat
+    }
+
+    /// Whether a clip played once is at its end, or one that repeats started again in the last step.
+    pub fn has_ended(&self) -> bool {
+        self.at_end
     }
 
     /// From 0 at the clip's start to 1 at its end.
@@ -91,13 +101,14 @@ impl Playback {
     /// Moves on by `lengths` of the clip.
     #[inline]
     pub(crate) fn step(&mut self, lengths: f32) -> Sweep {
-        // Past this, a step's events would be without number.
-        const MOST_LENGTHS: f32 = 1024.0;
-        let from = i64::from(self.phase);
+        // Past this, a step's events would be without number. An hour holds fewer cycles of any gait.
+        const MOST_LENGTHS: f32 = 32_768.0;
+        let mut from = i64::from(self.phase);
         let mut by = (lengths.clamp(-MOST_LENGTHS, MOST_LENGTHS) * CYCLE as f32) as i64;
         if self.repeat == Repeat::Once {
-            let is_held = self.at_end && (self.phase != 0) == (by > 0);
-            by = if is_held { 0 } else { (from + by).clamp(-1, CYCLE) - from };
+            // An end that was reached has been swept, whichever way the clip goes from there.
+            from += i64::from(self.at_end) * by.signum();
+            by = (from + by).clamp(-1, CYCLE) - from;
             self.at_end = !(0..CYCLE).contains(&(from + by)) || (self.at_end && by == 0);
             self.phase = (from + by).clamp(0, CYCLE - 1) as u32;
         } else {
@@ -140,15 +151,14 @@ pub struct Blend {
 impl Blend {
     /// The weights are scaled to sum to 1. `None` if more than eight are above 0.
     pub fn new(weights: impl IntoIterator<Item = (ClipId, f32)>) -> Option<Self> {
-        let mut blend = Self::default();
-        for (clip, weight) in weights.into_iter().filter(|entry| entry.1 > 0.0) {
-            let place = usize::from(blend.count);
-            (*blend.clips.get_mut(place)?, blend.weights[place]) = (clip, weight);
+        let (mut blend, mut weights) = (Self::default(), weights.into_iter().filter(|entry| entry.1 > 0.0));
+        for (place, (clip, weight)) in weights.by_ref().take(MOST_CLIPS).enumerate() {
+            (blend.clips[place], blend.weights[place]) = (clip, weight.min(f32::MAX / 16.0));
             blend.count += 1;
         }
         let total: f32 = blend.weights.iter().sum();
         blend.weights[..blend.count.into()].iter_mut().for_each(|weight| *weight /= total);
-        Some(blend)
+        weights.next().is_none().then_some(blend)
     }
 
     /// Its clips and their weights.
@@ -231,7 +241,7 @@ impl Fade {
     /// Starts to fade out all that shows now, at the weights that it has now, so nothing pops.
     /// Without room, the faintest clips are dropped.
     pub fn begin(&mut self, playback: &Playback, blend: Option<&Blend>, lengths_a_second: f32, seconds: f32) {
-        if seconds <= 0.0 {
+        if seconds <= 0.0 || seconds.is_nan() {
             return *self = Self::default();
         }
         let incoming = self.incoming();

@@ -3,6 +3,7 @@
 use glam::{Affine3A, Vec3};
 use hecs::Entity;
 
+use super::bounded::{FARTHEST, bounded};
 use super::chunks::Chunk;
 use super::playback::{CYCLE, playing};
 use super::{ClipId, Crowds, Kind};
@@ -62,9 +63,14 @@ impl Chunk<'_> {
 
     fn write_goals(&self, row: usize, kind: &Kind, recipe: &mut Recipe) {
         let (transform, character) = (&self.transforms[row], &kind.character);
-        let goal = |own: Vec3, weight: f32| Goal {
-            target_in_model: own / (transform.scale * character.scale) - Vec3::Y * character.lift,
-            weight: weight.clamp(0.0, 1.0),
+        let goal = |own: Vec3, weight: f32| {
+            let target_in_model = own / (transform.scale * character.scale) - Vec3::Y * character.lift;
+            let is_somewhere = target_in_model.abs().cmplt(Vec3::splat(FARTHEST * 1e3)).all();
+            if is_somewhere {
+                Goal { target_in_model, weight: bounded(weight, 0.0, 1.0) }
+            } else {
+                Goal::default()
+            }
         };
         let own_from_world =
             |point: Vec3| transform.world_from_own().transpose() * (point - transform.position);

@@ -5,19 +5,19 @@ use rayon::prelude::*;
 
 use super::advance::Travel;
 use super::avoid::{Agent, Avoidance};
+use super::bounded::{FARTHEST, bounded};
 use super::mover::Behaviour;
 use super::parallel::{batches, for_each};
 use super::*;
 
-/// How near a goal counts as there: alone, and where others may be standing on it.
-const ARRIVAL_METRES: f32 = 0.02;
-const CROWDED_ARRIVAL_METRES: f32 = 0.5;
 /// How much faster than it likes a character will go to get out of the way.
 const HURRY: f32 = 1.5;
 /// Below this speed, in metres a second, a velocity says too little about the way to face.
 const CREEP: f32 = 0.15;
 /// Avoidance is stable up to this step, so a longer one is taken in parts.
 const LONGEST_STEP: f32 = 0.1;
+/// A shorter step is too short to divide by, and moves nobody.
+const SHORTEST_STEP: f32 = 1e-9;
 
 #[derive(Default)]
 pub struct Avoiders {
@@ -26,6 +26,9 @@ pub struct Avoiders {
 }
 
 pub fn steer(crowds: &mut Crowds, seconds: f32) {
+    if seconds < SHORTEST_STEP {
+        return;
+    }
     let world = &crowds.world;
     for_each("root motion", world, &mut world.query::<(&mut Transform, &Travel)>(), |(transform, travel)| {
         // A steady turn covers the chord of an arc, which points half the turn ahead.
@@ -48,15 +51,10 @@ pub fn steer(crowds: &mut Crowds, seconds: f32) {
 fn walk_alone(Crowds { world, plans, random, .. }: &Crowds, seconds: f32, is_first_part: bool) {
     let mut query = world.query::<(&Member, &mut Transform, &mut Mover)>().without::<&PersonalSpace>();
     for_each("walk", world, &mut query, |(member, transform, mover)| {
-        let (behaviour, had_arrived) =
-            (&plans[usize::from(member.crowd)].behaviour, mover.arrived && !is_first_part);
-        let preferred = behaviour
-            .prefer(mover, transform.ground(), ARRIVAL_METRES, seconds, || member.wandering(*random));
-        let most_change =
-            if behaviour.is_on_rails(mover) { f32::INFINITY } else { behaviour.acceleration * seconds };
-        mover.velocity += (preferred - mover.velocity).clamp_length_max(most_change);
-        mover.arrived |= had_arrived;
-        transform.set_ground(transform.ground() + mover.velocity * seconds);
+        let (behaviour, position) = (&plans[usize::from(member.crowd)].behaviour, transform.ground());
+        mover.arrived &= !is_first_part;
+        behaviour.walk(mover, position, seconds, || member.wandering(*random));
+        transform.set_ground(position + mover.velocity * seconds);
         turn(transform, mover.velocity, behaviour, seconds);
     });
 }
@@ -85,21 +83,21 @@ fn walk_among_others(crowds: &mut Crowds, seconds: f32, is_first_part: bool) {
 
     for_each_agent(agents, &|batch, agents| {
         for ((member, transform, mover, space), agent) in batch.zip(agents) {
-            *agent =
-                Agent { position: transform.ground(), radius: space.radius.max(0.0), ..Agent::default() };
+            *agent = Agent {
+                position: transform.ground(),
+                radius: bounded(space.radius, 0.0, FARTHEST),
+                ..Agent::default()
+            };
             let Some(mover) = mover else { continue };
-            let (behaviour, had_arrived) =
-                (&plans[usize::from(member.crowd)].behaviour, mover.arrived && !is_first_part);
+            let behaviour = &plans[usize::from(member.crowd)].behaviour;
+            mover.arrived &= !is_first_part;
             agent.preferred_velocity =
-                behaviour.prefer(mover, agent.position, CROWDED_ARRIVAL_METRES, seconds, || {
-                    member.wandering(*random)
-                });
+                behaviour.prefer(mover, agent.position, seconds, || member.wandering(*random));
             agent.velocity = mover.velocity;
             // One that is slowing down from a run may not be stopped short.
-            agent.max_speed = (HURRY * mover.speed * mover.pace.max(1.0))
+            agent.max_speed = (HURRY * mover.speed_at(mover.pace.max(1.0)))
                 .max(mover.velocity.length() - behaviour.acceleration * seconds);
             agent.max_acceleration = behaviour.acceleration;
-            mover.arrived |= had_arrived;
         }
     });
     avoidance.step(agents, seconds);

@@ -2,14 +2,18 @@
 
 use glam::Vec3;
 
-use super::graph::{Body, Brain};
+use super::bounded::bounded;
+use super::graph::{BodyParts, Brain};
+use super::newcomer::{Stream, draw_outfit};
 use super::parallel::for_each;
-use super::playback::Fade;
-use super::spawn::{Stream, draw_outfit};
+
 use super::*;
 use crate::scene::GazeSpec;
 
 pub fn think(crowds: &mut Crowds, seconds: f32) {
+    if seconds == 0.0 {
+        return;
+    }
     let before = crowds.seconds;
     crowds.seconds += f64::from(seconds);
     crowds.emit(seconds);
@@ -17,33 +21,20 @@ pub fn think(crowds: &mut Crowds, seconds: f32) {
 
     let Crowds { world, kinds, plans, .. } = &*crowds;
     type Thinker<'a> = (&'a Member, &'a mut Brain, Option<&'a Parameters>);
-    type Parts<'a> = (
-        &'a mut Playback,
-        Option<&'a mut Blend>,
-        &'a mut Fade,
-        Option<&'a mut Layers>,
-        Option<&'a mut Mover>,
-    );
-    for_each(
-        "states",
-        world,
-        &mut world.query::<(Thinker, Parts)>(),
-        |((member, brain, parameters), parts)| {
-            let ((playback, blend, fade, layers, mover), kind) = (parts, &kinds[usize::from(member.kind)]);
-            brain.think(
-                kind,
-                &mut Body { playback, blend, fade, layers, mover },
-                parameters.unwrap_or(&kind.parameters),
-                seconds,
-            );
-        },
-    );
+    let mut thinkers = world.query::<(Thinker, BodyParts)>();
+    for_each("states", world, &mut thinkers, |((member, brain, parameters), parts)| {
+        let kind = &kinds[usize::from(member.kind)];
+        brain.think(kind, &mut parts.into(), parameters.unwrap_or(&kind.parameters), seconds);
+    });
+    drop(thinkers);
     for_each(
         "gazes",
         world,
         &mut world.query::<(&Member, &Transform, &mut Gaze, &mut LookAt)>(),
         |(member, transform, gaze, look)| {
-            if let Some(spec) = &plans[usize::from(member.crowd)].spec.look_at {
+            if let Some(spec) =
+                plans[usize::from(member.crowd)].spec.look_at.as_ref().filter(|_| !look.directed)
+            {
                 *look = gaze.step(spec, &kinds[usize::from(member.kind)], transform, look.weight, seconds);
             }
         },
@@ -126,13 +117,15 @@ impl Gaze {
             world_from_own.transpose() * (self.interest - eyes)
         };
         // Interest fades as a target passes behind, where the head would have to flip sides.
-        let in_front = (wanted.z / wanted.length().max(1e-6) * 2.5 + 1.0).clamp(0.0, 1.0);
+        let in_front = bounded(wanted.z / wanted.length().max(1e-6) * 2.5 + 1.0, 0.0, 1.0);
+        let weight = bounded(weight, 0.0, 1.0);
         let ease = (Self::QUICKNESS * seconds).min(1.0);
         let distance = wanted.length();
         self.offset = self.offset.lerp(wanted.with_z(wanted.z.max(0.0)).normalize_or(Vec3::Z), ease);
         LookAt {
             target: eyes + world_from_own * self.offset * distance,
             weight: weight + (self.weight * in_front - weight) * ease,
+            directed: false,
         }
     }
 }

@@ -3,12 +3,18 @@
 use glam::Affine3A;
 use hecs::{Entity, World};
 
-use super::{Engine, Error};
+use super::{Engine, Error, Names};
 use crate::animation::{Poser, Slot};
-use crate::bake::assemble::find_bone;
 use crate::crowd::*;
 use crate::frame::Camera;
 use crate::scene::find;
+
+impl std::fmt::Debug for Engine {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let mut fields = f.debug_struct("Engine");
+        fields.field("scene", &self.scene.path).field("seconds", &self.seconds()).finish_non_exhaustive()
+    }
+}
 
 impl Engine {
     /// One entity for each character. A program may add entities and components of its own.
@@ -27,26 +33,48 @@ impl Engine {
         Ok(CharacterId(index as u16))
     }
 
+    /// Every kind of character in the scene, with its name. A model file that was loaded by itself is the only one.
+    pub fn characters(&self) -> impl Iterator<Item = (CharacterId, &str)> {
+        (0..).map(CharacterId).zip(self.scene.description.characters.keys().map(String::as_str))
+    }
+
     /// Looks up the clips, morphs, joints and other names of one kind of character.
-    ///
-    /// # Panics
-    /// If `character` is of an engine with more kinds than this one.
     pub fn names(&self, character: CharacterId) -> Names<'_> {
-        Names(&self.kinds()[usize::from(character.0)])
+        Names(self.kinds().get(usize::from(character.0)))
     }
 
     /// A new character, with an outfit and tints from the seed. It starts in its kind's first state,
     /// or without states plays its first clip that moves.
-    ///
-    /// # Panics
-    /// If `character` is of an engine with more kinds than this one.
-    pub fn spawn(&mut self, character: CharacterId, transform: Transform) -> Entity {
-        self.crowds.spawn(self.scene.description.crowds.len() + usize::from(character.0), Some(transform))
+    pub fn spawn(&mut self, character: CharacterId, transform: Transform) -> Result<Entity, Error> {
+        self.names(character).kind()?;
+        crate::limits::CHARACTERS.check(u64::from(self.world().len()) + 1)?;
+        let crowd = self.scene.description.crowds.len() + usize::from(character.0);
+        Ok(self.crowds.spawn(crowd, Some(transform)))
     }
 
     /// Cross-fades a character to `playback`, and takes it out of its state machine.
     pub fn play(&mut self, entity: Entity, playback: Playback, fade_seconds: f32) -> Result<(), Error> {
-        self.crowds.play(entity, playback, fade_seconds).map_err(|_| not_a_character(entity))
+        let character = &self.kind_of(entity)?.character;
+        if playback.clip != ClipId::REST && playback.clip.index() >= character.clips.len() {
+            return Err(not_its_own("clip", &character.name));
+        }
+        self.crowds.play(entity, playback, fade_seconds);
+        Ok(())
+    }
+
+    /// Cross-fades a character into `state`, from where its state machine runs on.
+    pub fn enter(&mut self, entity: Entity, state: StateId, fade_seconds: f32) -> Result<(), Error> {
+        let kind = self.kind_of(entity)?;
+        if usize::from(state.0) >= kind.spec.states.len() {
+            return Err(not_its_own("state", &kind.character.name));
+        }
+        self.crowds.enter(entity, state, fade_seconds);
+        Ok(())
+    }
+
+    fn kind_of(&self, entity: Entity) -> Result<&Kind, Error> {
+        let mut query = self.world().query_one::<&Member>(entity).with::<(&Transform, &Playback)>();
+        self.names(query.get().map_err(|_| not_a_character(entity))?.character()).kind()
     }
 
     /// The name of the state that a character is in, if it is in one.
@@ -70,7 +98,7 @@ impl Engine {
         let (kind, recipe, world_from_model) =
             self.crowds.recipe(entity).ok_or_else(|| not_a_character(entity))?;
         if joint.0 >= kind.character.anchors.len() {
-            return Err(Error::new(format!("that joint is not one of `{}`", kind.character.name)));
+            return Err(not_its_own("joint", &kind.character.name));
         }
         Ok(world_from_model * kind.character.model_from_node(&mut Poser::default(), &recipe, joint.0))
     }
@@ -111,6 +139,10 @@ fn not_a_character(entity: Entity) -> Error {
     Error::new(format!("entity {entity:?} is not a character"))
 }
 
+fn not_its_own(what: &str, character: &str) -> Error {
+    Error::new(format!("that {what} is of another kind of character than `{character}`"))
+}
+
 /// One character's pose.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -119,62 +151,4 @@ pub struct Palette {
     pub world_from_model: Affine3A,
     /// For each pair of a joint and an inverse bind matrix that moves a vertex: the joint, and their product.
     pub model_from_mesh: Vec<(JointId, Affine3A)>,
-}
-
-/// The names of one kind of character. An unknown name gives an error that suggests the nearest.
-#[derive(Clone, Copy)]
-pub struct Names<'a>(&'a Kind);
-
-impl Names<'_> {
-    /// A clip without a name goes by its index.
-    pub fn clip(self, name: &str) -> Result<ClipId, Error> {
-        self.0.clip(name).map_err(Error::new)
-    }
-
-    /// A morph target without a name goes by its index.
-    pub fn morph(self, name: &str) -> Result<MorphId, Error> {
-        self.0.morph(name).map_err(Error::new)
-    }
-
-    /// Any node of the model. A prefix such as `mixamorig:` may be left out.
-    pub fn joint(self, name: &str) -> Result<JointId, Error> {
-        find_bone(&self.0.character.model, name).map(JointId).map_err(Error::new)
-    }
-
-    /// One of its `layers`.
-    pub fn layer(self, name: &str) -> Result<LayerId, Error> {
-        find("layer", name, self.0.spec.layers.keys()).map(LayerId).map_err(Error::new)
-    }
-
-    /// One of its `ik` limbs.
-    pub fn limb(self, name: &str) -> Result<LimbId, Error> {
-        find("limb", name, self.0.spec.ik.keys()).map(LimbId).map_err(Error::new)
-    }
-
-    /// One of its `parameters`.
-    pub fn parameter(self, name: &str) -> Result<ParameterId, Error> {
-        find("parameter", name, self.0.spec.parameters.keys()).map(ParameterId).map_err(Error::new)
-    }
-
-    /// One of the `events` of its clips.
-    pub fn event(self, name: &str) -> Result<EventId, Error> {
-        find("event", name, self.0.event_names.iter()).map(|index| EventId(index as u16)).map_err(Error::new)
-    }
-
-    /// One of its named `outfits`.
-    pub fn outfit(self, name: &str) -> Result<Outfit, Error> {
-        let named = &self.0.character.wardrobe.named;
-        find("outfit", name, named.iter().map(|outfit| &outfit.0))
-            .map(|index| Outfit(named[index].1))
-            .map_err(Error::new)
-    }
-
-    /// An option of one of its `slots`.
-    pub fn part(self, slot: &str, option: &str) -> Result<PartId, Error> {
-        let slots = &self.0.character.wardrobe.slots;
-        let slot = find("slot", slot, slots.iter().map(|slot| &slot.name)).map_err(Error::new)?;
-        let option = find("option", option, slots[slot].options.iter().map(|option| &option.name))
-            .map_err(Error::new)?;
-        Ok(PartId([slot as u8, option as u8]))
-    }
 }

@@ -148,6 +148,9 @@ fn take_root_motion(
     for (name, &fate) in &spec.root_motion {
         let clip = find_clip(scene, &key.join("root_motion").join(name), model, name)?;
         let motion = assemble::extract_root_motion(model, clip, None);
+        if motion == RootMotion::default() {
+            model.repairs.push(format!("clip `{name}` does not travel, so `root_motion` leaves it as it is"));
+        }
         extracted.extend((fate == RootMotionSpec::Extract).then_some((clip, motion)));
     }
     Ok(extracted)

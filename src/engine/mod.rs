@@ -5,6 +5,7 @@ pub mod builtin;
 mod cast;
 mod dress;
 mod error;
+mod names;
 mod options;
 mod picture;
 mod source;
@@ -16,8 +17,9 @@ mod tests;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use access::{Names, Palette};
+pub use access::Palette;
 pub use error::Error;
+pub use names::Names;
 pub use options::Options;
 pub use stages::{STAGES, STEP_SECONDS, StageTimes};
 pub use still::Hero;
@@ -154,7 +156,8 @@ impl Engine {
     /// name one. Returns what to tell the user.
     pub(crate) fn suit_adapter(&mut self, gpu: &Gpu, options: &Options) -> Result<Option<String>, Error> {
         let (own, fewer) = (self.count(), builtin::SOFTWARE_COUNT);
-        if !gpu.is_software() || options.count.is_some() || !builtin::holds(&self.scene.path) || own <= fewer {
+        if !gpu.is_software() || options.count.is_some() || !builtin::holds(&self.scene.path) || own <= fewer
+        {
             return Ok(None);
         }
         self.populate(Some(fewer), false)?;

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use super::{Error, builtin};
 use crate::import::{self, ImportError};
 use crate::model::Model;
-use crate::scene::{Key, Override, Scene, SceneError, unknown_name};
+use crate::scene::{Key, Override, Scene, SceneError, nearest, unknown_name};
 use crate::{limits, text};
 
 /// How many of itself a model file becomes.
@@ -46,6 +46,16 @@ pub fn read_scene(path: &Path, overrides: &[Override]) -> Result<Scene, Error> {
     Ok(Scene::parse(path, &text, overrides)?)
 }
 
+/// For a model that is missing, the one in its folder whose name comes nearest.
+fn suggest_file(path: &Path) -> Option<String> {
+    let name = path.file_name().filter(|_| !path.exists())?.to_str()?;
+    let entries = std::fs::read_dir(Path::new(".").join(path.parent()?)).ok()?.flatten();
+    let mut models: Vec<String> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    models.retain(|other| other != name && import::is_model_path(Path::new(other)));
+    models.sort_unstable();
+    nearest(name, models.iter().map(String::as_str)).map(|other| format!("; did you mean `{other}`?"))
+}
+
 /// A scene's model files.
 pub struct Library<'a> {
     pub scene: &'a Scene,
@@ -68,7 +78,7 @@ impl<'a> Library<'a> {
             builtin::model(path).map_or_else(|| import::load(path), |bytes| import::from_bytes(path, bytes));
         let mut model = read.map_err(|error: ImportError| match self.scene.path == path {
             true => self.scene.error(key, &error.fault),
-            false => self.scene.error(key, error),
+            false => self.scene.error(key, format!("{error}{}", suggest_file(path).unwrap_or_default())),
         })?;
         self.files.push(path.to_owned());
         self.files.append(&mut model.dependencies);

@@ -1,0 +1,91 @@
+//! From the names in a scene and its models to the ids that components take.
+
+use super::Error;
+use crate::bake::assemble::find_bone;
+use crate::crowd::*;
+use crate::scene::find;
+
+/// The names of one kind of character. An unknown name gives an error that suggests the nearest.
+///
+/// An id is a number within its kind. Used on another kind, it means that kind's item of the same
+/// number, or nothing.
+#[derive(Clone, Copy)]
+pub struct Names<'a>(pub(super) Option<&'a Kind>);
+
+impl std::fmt::Debug for Names<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Names").field(&self.0.map(|kind| &kind.character.name)).finish()
+    }
+}
+
+impl<'a> Names<'a> {
+    pub(super) fn kind(self) -> Result<&'a Kind, Error> {
+        self.0.ok_or_else(|| Error::new("that kind of character is of another engine"))
+    }
+
+    /// A clip without a name goes by its index.
+    pub fn clip(self, name: &str) -> Result<ClipId, Error> {
+        self.kind()?.clip(name).map_err(Error::new)
+    }
+
+    /// A morph target without a name goes by its index.
+    pub fn morph(self, name: &str) -> Result<MorphId, Error> {
+        self.kind()?.morph(name).map_err(Error::new)
+    }
+
+    /// Any node of the model. A prefix such as `mixamorig:` may be left out.
+    pub fn joint(self, name: &str) -> Result<JointId, Error> {
+        find_bone(&self.kind()?.character.model, name).map(JointId).map_err(Error::new)
+    }
+
+    /// One of its `gaits`. As a character's component, it follows the speed of the character's [`Mover`].
+    pub fn gait(self, name: &str) -> Result<Blend, Error> {
+        self.kind()?.gait(name).map_err(Error::new)
+    }
+
+    /// One of its `states`.
+    pub fn state(self, name: &str) -> Result<StateId, Error> {
+        find("state", name, self.kind()?.spec.states.keys())
+            .map(|index| StateId(index as u16))
+            .map_err(Error::new)
+    }
+
+    /// One of its `layers`.
+    pub fn layer(self, name: &str) -> Result<LayerId, Error> {
+        find("layer", name, self.kind()?.spec.layers.keys()).map(LayerId).map_err(Error::new)
+    }
+
+    /// One of its `ik` limbs.
+    pub fn limb(self, name: &str) -> Result<LimbId, Error> {
+        find("limb", name, self.kind()?.spec.ik.keys()).map(LimbId).map_err(Error::new)
+    }
+
+    /// One of its `parameters`.
+    pub fn parameter(self, name: &str) -> Result<ParameterId, Error> {
+        find("parameter", name, self.kind()?.spec.parameters.keys()).map(ParameterId).map_err(Error::new)
+    }
+
+    /// One of the `events` of its clips.
+    pub fn event(self, name: &str) -> Result<EventId, Error> {
+        find("event", name, self.kind()?.event_names.iter())
+            .map(|index| EventId(index as u16))
+            .map_err(Error::new)
+    }
+
+    /// One of its named `outfits`.
+    pub fn outfit(self, name: &str) -> Result<Outfit, Error> {
+        let named = &self.kind()?.character.wardrobe.named;
+        find("outfit", name, named.iter().map(|outfit| &outfit.0))
+            .map(|index| Outfit(named[index].1))
+            .map_err(Error::new)
+    }
+
+    /// An option of one of its `slots`.
+    pub fn part(self, slot: &str, option: &str) -> Result<PartId, Error> {
+        let slots = &self.kind()?.character.wardrobe.slots;
+        let slot = find("slot", slot, slots.iter().map(|slot| &slot.name)).map_err(Error::new)?;
+        let option = find("option", option, slots[slot].options.iter().map(|option| &option.name))
+            .map_err(Error::new)?;
+        Ok(PartId([slot as u8, option as u8]))
+    }
+}
