@@ -12,6 +12,8 @@ type Checked = Result<(), SceneError>;
 const POSITIVE: RangeInclusive<f32> = 1e-6..=f32::MAX;
 const NOT_NEGATIVE: RangeInclusive<f32> = 0.0..=f32::MAX;
 const SHARE: RangeInclusive<f32> = 0.0..=1.0;
+/// Playback speeds. Each loop raises its events, so they need a bound.
+const TEMPO: RangeInclusive<f32> = -100.0..=100.0;
 
 /// A table of the scene under inspection.
 struct At<'a> {
@@ -75,7 +77,8 @@ pub fn check(scene: &Scene) -> Checked {
         "the scene has no [characters.NAME] with a `model`",
     )?;
     top.limit("characters", limits::NAMED_ITEMS, description.characters.len())?;
-    top.limit("crowds", limits::NAMED_ITEMS, description.crowds.len())?;
+    // Each character has a crowd of its own, for a program to spawn into.
+    top.limit("crowds", limits::NAMED_ITEMS, description.crowds.len() + description.characters.len())?;
     for (name, spec) in &description.characters {
         character(&top.enter("characters").enter(name), spec)?;
     }
@@ -114,8 +117,10 @@ fn character(at: &At, spec: &CharacterSpec) -> Checked {
         let at = at.enter("layers").enter(name);
         at.require("clip", !layer.clip.is_empty(), "a layer needs a `clip`")?;
         at.range("weight", layer.weight, SHARE)?;
+        at.range("speed", layer.speed, TEMPO)?;
         shares(&at, layer.joints.as_ref())?;
     }
+    at.limit("gaits", limits::NAMED_ITEMS, spec.gaits.len())?;
     for (name, gait) in &spec.gaits {
         let (at, speeds) = (at.enter("gaits"), gait.speeds());
         at.require(name, !speeds.is_empty(), "a gait needs a clip")?;
@@ -125,6 +130,7 @@ fn character(at: &At, spec: &CharacterSpec) -> Checked {
     spec.states.iter().try_for_each(|(name, spec)| state(&at.enter("states").enter(name), spec))?;
     at.limit("parameters", limits::PARAMETERS, spec.parameters.len())?;
     if let Some(look) = &spec.look_at {
+        at.enter("look_at").names("joints", Some(&look.joints))?;
         shares(&at.enter("look_at"), Some(&look.joints))?;
         at.enter("look_at").range("limit", look.limit, 0.0..=170.0)?;
     }
@@ -159,6 +165,7 @@ fn wardrobe(at: &At, spec: &CharacterSpec) -> Checked {
             let at = at.enter("slots").enter(slot).enter(index);
             at.require("part", !option.part.is_empty(), "an option needs a `part`: a file, or \"none\"")?;
             at.range("weight", option.weight, NOT_NEGATIVE)?;
+            at.require("hides", !option.hides.contains(slot), "a part cannot hide its own slot")?;
             at.range("scale", option.scale, POSITIVE)?;
             let is_placed = option.offset.is_some() || option.rotation.is_some() || option.scale.is_some();
             at.require(
@@ -180,6 +187,7 @@ fn wardrobe(at: &At, spec: &CharacterSpec) -> Checked {
 
 fn state(at: &At, spec: &StateSpec) -> Checked {
     at.play(spec.play.as_ref())?;
+    at.range("speed", spec.speed, TEMPO)?;
     at.range("pace", spec.pace, NOT_NEGATIVE)?;
     spec.layers.iter().try_for_each(|(name, &weight)| at.enter("layers").range(name, weight, SHARE))?;
     for (index, transition) in spec.transitions.iter().enumerate() {
@@ -232,6 +240,12 @@ fn crowd(at: &At, spec: &CrowdSpec) -> Checked {
         spec.repeat == RepeatSpec::Loop || spec.state.is_none(),
         "with `state`, each state says how it repeats",
     )?;
+    at.span("speed", spec.speed, TEMPO)?;
+    at.require(
+        "start",
+        spec.repeat != RepeatSpec::Once || matches!(spec.start, None | Some(Form::Scalar(StartKind::InStep))),
+        "a clip that plays once starts with the scene; to delay it, enter it from a state with a timer",
+    )?;
     if let Some(Form::Table(wave)) = &spec.start {
         let speeds = [wave.along.map(|along| along.0[0].hypot(along.0[1])), wave.around, wave.outward];
         let given: Vec<f32> = speeds.into_iter().flatten().collect();
@@ -268,7 +282,7 @@ fn crowd(at: &At, spec: &CrowdSpec) -> Checked {
 }
 
 fn movement(at: &At, spec: &MoveSpec) -> Checked {
-    at.span("speed", spec.speed, NOT_NEGATIVE)?;
+    at.span("speed", spec.speed, 0.0..=FASTEST_MOVE)?;
     at.range("range", spec.range, POSITIVE)?;
     at.range("acceleration", spec.acceleration, POSITIVE)?;
     at.range("turning", spec.turning, POSITIVE)?;

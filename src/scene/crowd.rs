@@ -4,8 +4,11 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::forms::{Form, List, Never, Numbers, Span};
+use super::forms::{Form, List, Never, Numbers, Span, some_whole};
 use super::{Names, RepeatSpec};
+
+/// Metres a second, whatever a scene, a state or a program asks for.
+pub const FASTEST_MOVE: f32 = 1000.0;
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -13,6 +16,7 @@ pub struct CrowdSpec {
     /// Default: the first character.
     pub character: Option<String>,
     /// How many. With `emit`, the most alive at once.
+    #[serde(deserialize_with = "some_whole")]
     pub count: Option<u64>,
     pub layout: LayoutSpec,
     /// A clip or gait; a list, of which each character draws one; or clip = blend weight. Default: the first clip that moves.
@@ -36,7 +40,7 @@ pub struct CrowdSpec {
     pub outfit: List<String>,
     /// Timed changes of clothes.
     pub changes: Vec<ChangeSpec>,
-    /// Degrees from +Z towards +X. Default: the way that it moves, or +Z.
+    /// At the start, in degrees from +Z towards +X. Default: the way that it moves, or +Z.
     pub facing: Option<FacingSpec>,
     #[serde(rename = "move")]
     pub movement: Option<MoveSpec>,
@@ -58,6 +62,7 @@ pub struct LayoutSpec {
     /// `[x, z]`.
     pub center: Numbers<2>,
     /// For a grid or scatter: characters across. Default: a square.
+    #[serde(deserialize_with = "some_whole")]
     pub columns: Option<u32>,
     /// For rings: a radius that is added to every ring's, leaving the middle empty.
     pub inner: f32,

@@ -82,12 +82,20 @@ impl Scene {
     }
 }
 
+/// The one of `known` that is most like `name`.
+pub fn nearest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    // Comparing takes time in the square of the length, and a name's start says enough.
+    let start = |name: &str| name.chars().take(256).flat_map(char::to_lowercase).collect::<String>();
+    let name = start(name);
+    let likenesses = known.map(|other| (strsim::jaro_winkler(&name, &start(other)), other));
+    likenesses.max_by(|a, b| a.0.total_cmp(&b.0)).map(|best| best.1)
+}
+
 /// Says that there is no `what` called `name`, and which of `known` comes nearest.
 pub fn unknown_name<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     const MOST_LISTED: usize = 12;
     let known: Vec<&str> = known.into_iter().collect();
-    let likeness = |other: &str| strsim::jaro_winkler(&name.to_lowercase(), &other.to_lowercase());
-    let Some(nearest) = known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) else {
+    let Some(nearest) = nearest(name, known.iter().copied()) else {
         return format!("no {what} is named `{name}`; there are none");
     };
     let mut listed = known[..known.len().min(MOST_LISTED)].join(", ");

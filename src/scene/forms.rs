@@ -203,6 +203,23 @@ impl<const N: usize> JsonSchema for Numbers<N> {
     }
 }
 
+/// Reads a whole number, which may also be written as `2.0` or `1e6`.
+pub fn whole<'de, D: Deserializer<'de>, T: TryFrom<u64>>(deserializer: D) -> Result<T, D::Error> {
+    let value = toml::Value::deserialize(deserializer)?;
+    let as_float = value.as_float().filter(|number| number.fract() == 0.0 && number.abs() < 1e15);
+    let number = value.as_integer().or(as_float.map(|number| number as i64));
+    number
+        .and_then(|number| T::try_from(number.try_into().ok()?).ok())
+        .ok_or_else(|| de::Error::custom(format!("expected a whole number, 0 or more, and found {value}")))
+}
+
+/// The same, for a key that may be left out.
+pub fn some_whole<'de, D: Deserializer<'de>, T: TryFrom<u64>>(
+    deserializer: D,
+) -> Result<Option<T>, D::Error> {
+    whole(deserializer).map(Some)
+}
+
 /// An sRGB colour, `"#rrggbb"`.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]

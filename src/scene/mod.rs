@@ -2,6 +2,7 @@
 //!
 //! The doc comments on the description's fields are also the JSON schema's help texts.
 
+mod backslashes;
 mod character;
 mod check;
 mod crowd;
@@ -9,8 +10,6 @@ mod error;
 mod forms;
 mod picture;
 mod source;
-#[cfg(test)]
-mod tests;
 
 use std::path::{Path, PathBuf};
 
@@ -20,8 +19,9 @@ use serde::Deserialize;
 
 pub use character::*;
 pub use crowd::*;
-pub use error::{Key, SceneError, find, unknown_name};
-pub use forms::{Color, Form, List, Numbers, Span};
+pub use error::{Key, SceneError, find, nearest, unknown_name};
+use forms::whole;
+pub use forms::{Color, Form, Span};
 pub use picture::*;
 pub use source::Override;
 
@@ -33,8 +33,10 @@ pub const VERSION: u32 = 1;
 #[serde(default, deny_unknown_fields)]
 pub struct Description {
     /// The scene format: 1.
+    #[serde(deserialize_with = "whole")]
     pub version: u32,
     /// Decides every random choice.
+    #[serde(deserialize_with = "whole")]
     pub seed: u64,
     /// The kinds of character, by name.
     pub characters: IndexMap<String, CharacterSpec>,
@@ -75,7 +77,7 @@ impl Scene {
         let mut scene = Self {
             path: path.to_owned(),
             description: Description::default(),
-            text: source::forgive_backslashes(text),
+            text: backslashes::forgive(text.trim_start_matches('\u{FEFF}')),
             overrides: overrides.to_vec(),
         };
         scene.description = source::describe(&scene)?;

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::forms::{Color, Numbers, Toggle};
+use super::forms::{Color, Numbers, Toggle, whole};
 
 /// Declares a table whose every key has a default.
 macro_rules! settings {
@@ -45,6 +45,7 @@ pub struct Waypoint {
 
 settings!(RenderSpec {
     /// Samples a pixel: 1, 2, 4 or 8.
+    #[serde(deserialize_with = "whole")]
     msaa: u32 = 4,
     /// The error that shortcuts may cause, in pixels.
     quality: f32 = 1.0,
@@ -81,8 +82,10 @@ settings!(
 
 settings!(#[derive(Copy)] ShadowSpec {
     /// 1 to 4.
+    #[serde(deserialize_with = "whole")]
     cascades: u32 = 4,
     /// Texels along a cascade's side.
+    #[serde(deserialize_with = "whole")]
     resolution: u32 = 2048,
     /// How far from the camera they reach. Default: to where a character is eight pixels tall.
     distance: Option<f32> = None,

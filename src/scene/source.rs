@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use toml::{Table, Value};
 
+use super::forms::whole;
 use super::{Description, Key, Scene, SceneError, VERSION, unknown_name};
 
 /// Keeps every product of two scene numbers well inside the range of `f32`.
@@ -62,9 +63,8 @@ pub fn describe(scene: &Scene) -> Result<Description, SceneError> {
     let in_text = |error: toml::de::Error| scene.error_at(error.span(), explain(error.message()));
     let mut root = Value::Table(scene.text.parse().map_err(in_text)?);
     // Checked first, because a later format's keys would be reported as mistakes.
-    if let Some(version) =
-        root.get("version").and_then(Value::as_integer).filter(|&v| v != i64::from(VERSION))
-    {
+    let version = root.get("version").and_then(|version| whole::<_, u32>(version.clone()).ok());
+    if let Some(version) = version.filter(|&version| version != VERSION) {
         let cause = format!("this is scene version {version}, and this Throng reads version {VERSION}");
         return Err(scene.error(&Key::new("version"), cause));
     }
@@ -105,7 +105,7 @@ fn check_numbers(scene: &Scene, key: &Key, value: &Value) -> Result<(), SceneErr
     Err(scene.error(key, format!("{value} is not a number between -{LARGEST_NUMBER} and {LARGEST_NUMBER}")))
 }
 
-/// Turns serde's list of expected names into a suggestion.
+/// Turns serde's list of expected names into a suggestion, and its types into plain words.
 fn explain(message: &str) -> String {
     let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
     match quoted.split_first() {
@@ -115,39 +115,22 @@ fn explain(message: &str) -> String {
         Some((name, known)) if message.starts_with("unknown variant") => {
             unknown_name("choice", name, known.iter().copied())
         }
-        _ => message.trim().to_owned(),
+        _ if let Some((found, _)) = message.split_once("expected struct") => {
+            explain(&format!("{found}expected a table"))
+        }
+        _ => {
+            let swap = |text: String, &(rust, plain): &(&str, &str)| text.replace(rust, plain);
+            PLAIN_WORDS.iter().fold(message.trim().to_owned(), swap)
+        }
     }
 }
 
-/// Makes slashes of the lone backslashes in a pasted Windows path, which TOML would read as
-/// escapes (`\t` in `models\tiger.glb`). The text keeps its length, so places in it still hold.
-pub fn forgive_backslashes(text: &str) -> String {
-    let is_path = |piece: &str| {
-        let file = piece.rsplit_once('#').map_or(piece, |(file, _)| file);
-        let extension = file.rsplit_once('.').map_or("", |(_, extension)| extension);
-        extension.len() >= 3 && extension.len() <= 4 && extension.bytes().all(|b| b.is_ascii_alphabetic())
-    };
-    let forgive = |piece: &str| {
-        let halves = piece.split("\\\\").map(|half| {
-            let is_unicode = |at: usize| {
-                let digits = half[at + 1..].strip_prefix('u').and_then(|rest| rest.get(..4));
-                digits.is_some_and(|digits| digits.bytes().all(|b| b.is_ascii_hexdigit()))
-            };
-            half.char_indices()
-                .map(|(at, c)| if c == '\\' && !is_unicode(at) { '/' } else { c })
-                .collect::<String>()
-        });
-        halves.collect::<Vec<_>>().join("\\\\")
-    };
-    let lines = text.split_inclusive('\n').map(|line| {
-        let pieces = line.split('"').enumerate();
-        let pieces =
-            pieces.map(
-                |(index, piece)| {
-                    if index % 2 == 1 && is_path(piece) { forgive(piece) } else { piece.to_owned() }
-                },
-            );
-        pieces.collect::<Vec<_>>().join("\"")
-    });
-    lines.collect()
-}
+/// Serde's words for types, and a scene's.
+const PLAIN_WORDS: [(&str, &str); 6] = [
+    ("expected f32", "expected a number"),
+    ("expected a boolean", "expected true or false"),
+    ("expected a sequence", "expected a list"),
+    ("expected a map", "expected a table"),
+    ("type: sequence", "type: list"),
+    ("missing field", "missing key"),
+];

@@ -1,0 +1,79 @@
+//! Windows paths pasted between double quotes, where TOML would read `\t` in `models\tiger.glb` as a tab.
+
+/// Makes slashes of the backslashes in such paths. The text keeps its length, so places in it still hold.
+pub fn forgive(text: &str) -> String {
+    let (mut forgiven, mut rest) = (String::with_capacity(text.len()), text);
+    while let Some(start) = rest.find(['#', '"', '\'']) {
+        let delimiters = [("#", "\n"), ("\"\"\"", "\"\"\""), ("'''", "'''"), ("\"", "\""), ("'", "'")];
+        let (open, close) =
+            delimiters.into_iter().find(|(open, _)| rest[start..].starts_with(open)).unwrap_or_default();
+        let (before, inside) = rest.split_at(start + open.len());
+        let length = if open.starts_with('"') { unescaped(inside, close) } else { inside.find(close) };
+        let (inside, after) = inside.split_at(length.unwrap_or(inside.len()));
+        let (file, others) = inside.split_at(if open == "\"" { pasted_length(inside) } else { 0 });
+        let (close, after) = after.split_at(close.len().min(after.len()));
+        forgiven.extend([before, &file.replace('\\', "/"), others, close]);
+        rest = after;
+    }
+    forgiven + rest
+}
+
+/// Where `quote` first stands without a backslash to escape it.
+fn unescaped(text: &str, quote: &str) -> Option<usize> {
+    let backslashes_before = |at: usize| text[..at].bytes().rev().take_while(|&byte| byte == b'\\').count();
+    text.match_indices(quote).map(|(at, _)| at).find(|&at| backslashes_before(at).is_multiple_of(2))
+}
+
+/// The length of the `FILE` in `FILE` or `FILE#NODE` if it was pasted as it is, and otherwise 0.
+fn pasted_length(string: &str) -> usize {
+    let names_files = |file: &&str| {
+        let extension = file.rfind('.').map_or("", |dot| &file[dot + 1..]);
+        file.ends_with('*')
+            || (matches!(extension.len(), 3 | 4) && extension.bytes().all(|byte| byte.is_ascii_alphabetic()))
+    };
+    // No path is longer, and the bound keeps a text of nothing but `#` from taking long.
+    let ends =
+        string.match_indices('#').map(|(at, _)| at).chain([string.len()]).take_while(|&end| end < 4096);
+    let file = ends.map(|end| &string[..end]).find(names_files).unwrap_or_default();
+    // Whoever wrote `\\` and `\u00e9` and no other backslash meant them as escapes.
+    let is_meant = |escape: &str| {
+        let digits = [("u", 4), ("U", 8)]
+            .iter()
+            .find_map(|&(letter, count)| escape.strip_prefix(letter)?.get(..count));
+        digits.is_some_and(|digits| digits.bytes().all(|byte| byte.is_ascii_hexdigit()))
+    };
+    let mut escapes = file.split("\\\\").flat_map(|run| run.split('\\').skip(1));
+    if escapes.all(is_meant) { 0 } else { file.len() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::forgive;
+
+    #[test]
+    fn pasted_paths_get_slashes() {
+        for (written, read) in [
+            (r#"a = "models\new\tree.glb""#, r#"a = "models/new/tree.glb""#),
+            (r#"a = "C:\Users\ubeef\a b.FBX#Hat""#, r#"a = "C:/Users/ubeef/a b.FBX#Hat""#),
+            (r#"a = "\\server\share\x.glb""#, r#"a = "//server/share/x.glb""#),
+            (r#"a = ["take #2\run.fbx", "clips\*"]"#, r#"a = ["take #2/run.fbx", "clips/*"]"#),
+            ("# 5\" tall\na = ['\"', \"b\\f.obj\"]", "# 5\" tall\na = ['\"', \"b/f.obj\"]"),
+        ] {
+            assert_eq!(forgive(written), read);
+        }
+    }
+
+    #[test]
+    fn escapes_that_were_meant_stay() {
+        for text in [
+            r#"a = "models\\new\\tree.glb""#,
+            r#"a = "caf\u00e9\\\U0001F98A.glb""#,
+            r#"a = "hat.glb#the \"tall\" one""#,
+            r#"a = 'models\new.glb' # "a\b.glb""#,
+            r#"a = "left\tright""#,
+            r#"a = "unclosed\"#,
+        ] {
+            assert_eq!(forgive(text), text);
+        }
+    }
+}
