@@ -68,6 +68,8 @@ impl PackedClip {
     pub(super) fn at(&self, seconds: f32) -> Between<'_> {
         let seconds = if seconds > 0.0 { seconds.min(self.duration) } else { 0.0 };
         let mut frame = self.first_frames[(seconds * self.buckets_per_second) as u32 as usize] as usize;
+        // A bucket seldom holds two frames, so the first step is taken without a branch to mispredict.
+        frame += usize::from(self.frames[frame + 1].start <= seconds);
         while self.frames[frame + 1].start <= seconds {
             frame += 1;
         }
@@ -83,7 +85,7 @@ impl PackedClip {
         let first = cells(&self.rows[..self.row_blocks]);
         for row in additive.rows.chunks_mut(self.row_blocks.max(1)) {
             for (index, (cell, &reference)) in cells_mut(row).iter_mut().zip(first).enumerate() {
-                *cell = if index < layout.rotations * 2 {
+                *cell = if index < layout.rotations * Block::CELLS {
                     (Quat::from_array(reference).conjugate() * Quat::from_array(*cell)).to_array()
                 } else {
                     (Vec4::from(*cell) - Vec4::from(reference)).to_array()

@@ -1,11 +1,12 @@
-//! Look-at and two-bone IK for eight characters at once. Both rewrite local rotations in the rows.
+//! Look-at and two-bone IK for a group of characters at once. Both rewrite local rotations in the rows.
 
-use fearless_simd::{f32x8, prelude::*};
+use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use super::lanes::{Matrix, Rotation, Rows, Vector, gather, scatter};
+use super::lanes::{Lanes, Matrix, Rotation, Vector};
 use super::skeleton::{along_chain, parent_from_joint};
-use super::{Goal, LANES, Limb, Local, LookJoint, Rig};
+use super::transpose::{Rows, cell_of, gather, transpose};
+use super::{Block, Goal, LANES, Limb, Local, LookJoint, Rig};
 
 #[simd]
 pub fn look<S: Simd>(simd: S, rig: &Rig, look: &LookJoint, goals: &[Goal; LANES], rows: &mut Rows) {
@@ -74,10 +75,10 @@ fn local<S: Simd>(simd: S, rig: &Rig, joint: usize, rows: &Rows) -> Matrix<S> {
 }
 
 #[inline(always)]
-fn spread<S: Simd>(simd: S, goals: &[Goal; LANES]) -> (Vector<S>, f32x8<S>) {
+fn spread<S: Simd>(simd: S, goals: &[Goal; LANES]) -> (Vector<S>, Lanes<S>) {
     let [x, y, z] = [0, 1, 2].map(|axis| goals.map(|goal| goal.target_in_model[axis]));
-    let weights = goals.map(|goal| goal.weight);
-    (Vector(x.simd_into(simd), y.simd_into(simd), z.simd_into(simd)), weights.simd_into(simd))
+    let lanes = |numbers: [f32; LANES]| S::f32s::from_slice(simd, &numbers[..S::f32s::LEN]);
+    (Vector(lanes(x), lanes(y), lanes(z)), lanes(goals.map(|goal| goal.weight)))
 }
 
 fn rotation_cell(rig: &Rig, joint: usize) -> usize {
@@ -103,10 +104,11 @@ fn turn_joint<S: Simd>(
     rows: &mut Rows,
 ) {
     let cell = rotation_cell(rig, joint);
-    let turned = scatter((turn * rotation(simd, rig, joint, rows)).to_xyzw());
-    for lane in 0..LANES {
+    let turned = transpose::<S>((turn * rotation(simd, rig, joint, rows)).to_xyzw());
+    for lane in 0..S::f32s::LEN {
         if goals[lane].weight > 0.0 {
-            turned[lane].store_slice(&mut rows[cell / 2][lane].0[cell % 2 * 4..][..4]);
+            let block = &mut rows[cell / Block::CELLS * S::f32s::LEN + lane];
+            block.0.as_chunks_mut().0[cell % Block::CELLS] = cell_of::<S>(&turned, lane);
         }
     }
 }

@@ -1,76 +1,28 @@
-//! Vectors, rotations and matrices whose every number holds eight characters.
+//! Vectors, rotations and matrices whose every number holds a group of characters.
 //!
 //! All of it is `#[inline(always)]`: it takes its instruction set from the `#[simd]` function that calls it.
 
 use std::ops::{Add, Mul, Sub};
 
-use fearless_simd::{f32x4, f32x8, prelude::*};
+use fearless_simd::prelude::*;
 use glam::Vec3;
 
-use super::{Block, Cell, LANES};
+use super::Cell;
 
-/// Block `b` of the row of character `c` is `rows[b][c]`.
-pub type Rows = [[Block; LANES]];
-
-/// Picks the same places from both halves of `a` (0 to 3) and of `b` (4 to 7): one shuffle instruction.
-#[inline(always)]
-pub fn pick<S: Simd>(a: f32x8<S>, b: f32x8<S>, places: [usize; 4]) -> f32x8<S> {
-    let [p, q, r, s] = places;
-    let (x, y) = (a.to_array(), b.to_array());
-    let low = [x[0], x[1], x[2], x[3], y[0], y[1], y[2], y[3]];
-    let high = [x[4], x[5], x[6], x[7], y[4], y[5], y[6], y[7]];
-    [low[p], low[q], low[r], low[s], high[p], high[q], high[r], high[s]].simd_into(a.simd)
-}
-
-/// Transposes the 4 by 4 matrix in each half.
-#[inline(always)]
-fn transpose<S: Simd>([a, b, c, d]: [f32x8<S>; 4]) -> [f32x8<S>; 4] {
-    let (ab_low, ab_high) = (pick(a, b, [0, 4, 1, 5]), pick(a, b, [2, 6, 3, 7]));
-    let (cd_low, cd_high) = (pick(c, d, [0, 4, 1, 5]), pick(c, d, [2, 6, 3, 7]));
-    [
-        pick(ab_low, cd_low, [0, 1, 4, 5]),
-        pick(ab_low, cd_low, [2, 3, 6, 7]),
-        pick(ab_high, cd_high, [0, 1, 4, 5]),
-        pick(ab_high, cd_high, [2, 3, 6, 7]),
-    ]
-}
-
-/// One cell of every character's row, as `x`, `y`, `z` and `w` across the lanes.
-#[inline(always)]
-pub fn gather<S: Simd>(simd: S, rows: &Rows, cell: usize) -> [f32x8<S>; 4] {
-    #[inline(always)]
-    fn pair<S: Simd>(simd: S, blocks: &[Block; LANES], lane: usize, first: usize) -> f32x8<S> {
-        let low = f32x4::from_slice(simd, &blocks[lane].0[first..first + 4]);
-        low.combine(f32x4::from_slice(simd, &blocks[lane + 4].0[first..first + 4]))
-    }
-    let (blocks, at) = (&rows[cell / 2], cell % 2 * 4);
-    transpose([
-        pair(simd, blocks, 0, at),
-        pair(simd, blocks, 1, at),
-        pair(simd, blocks, 2, at),
-        pair(simd, blocks, 3, at),
-    ])
-}
-
-/// The inverse of [`gather`]: each character's cell.
-#[inline(always)]
-pub fn scatter<S: Simd>(xyzw: [f32x8<S>; 4]) -> [f32x4<S>; LANES] {
-    let [a, b, c, d] = transpose(xyzw);
-    let (a, b, c, d) = (a.split(), b.split(), c.split(), d.split());
-    [a.0, b.0, c.0, d.0, a.1, b.1, c.1, d.1]
-}
+/// One number of each character in a group: 4 with SSE and NEON, 8 with AVX2, 16 with AVX-512.
+pub type Lanes<S> = <S as Simd>::f32s;
 
 #[derive(Clone, Copy)]
-pub struct Vector<S: Simd>(pub f32x8<S>, pub f32x8<S>, pub f32x8<S>);
+pub struct Vector<S: Simd>(pub Lanes<S>, pub Lanes<S>, pub Lanes<S>);
 
 impl<S: Simd> Vector<S> {
     #[inline(always)]
     pub fn splat(simd: S, v: Vec3) -> Self {
-        Self(f32x8::splat(simd, v.x), f32x8::splat(simd, v.y), f32x8::splat(simd, v.z))
+        Self(S::f32s::splat(simd, v.x), S::f32s::splat(simd, v.y), S::f32s::splat(simd, v.z))
     }
 
     #[inline(always)]
-    pub fn dot(self, other: Self) -> f32x8<S> {
+    pub fn dot(self, other: Self) -> Lanes<S> {
         self.0.mul_add(other.0, self.1.mul_add(other.1, self.2 * other.2))
     }
 
@@ -84,7 +36,7 @@ impl<S: Simd> Vector<S> {
     }
 
     #[inline(always)]
-    pub fn length(self) -> f32x8<S> {
+    pub fn length(self) -> Lanes<S> {
         self.dot(self).sqrt()
     }
 
@@ -117,10 +69,10 @@ impl<S: Simd> Sub for Vector<S> {
     }
 }
 
-impl<S: Simd> Mul<f32x8<S>> for Vector<S> {
+impl<S: Simd> Mul<Lanes<S>> for Vector<S> {
     type Output = Self;
     #[inline(always)]
-    fn mul(self, factor: f32x8<S>) -> Self {
+    fn mul(self, factor: Lanes<S>) -> Self {
         Self(self.0 * factor, self.1 * factor, self.2 * factor)
     }
 }
@@ -129,17 +81,17 @@ impl<S: Simd> Mul<f32x8<S>> for Vector<S> {
 #[derive(Clone, Copy)]
 pub struct Rotation<S: Simd> {
     pub axis: Vector<S>,
-    pub w: f32x8<S>,
+    pub w: Lanes<S>,
 }
 
 impl<S: Simd> Rotation<S> {
     #[inline(always)]
-    pub fn from_xyzw([x, y, z, w]: [f32x8<S>; 4]) -> Self {
+    pub fn from_xyzw([x, y, z, w]: [Lanes<S>; 4]) -> Self {
         Self { axis: Vector(x, y, z), w }
     }
 
     #[inline(always)]
-    pub fn to_xyzw(self) -> [f32x8<S>; 4] {
+    pub fn to_xyzw(self) -> [Lanes<S>; 4] {
         [self.axis.0, self.axis.1, self.axis.2, self.w]
     }
 
@@ -167,7 +119,7 @@ impl<S: Simd> Rotation<S> {
     #[inline(always)]
     pub fn to_matrix(self, translation: Vector<S>) -> Matrix<S> {
         let Self { axis: Vector(x, y, z), w } = self;
-        let one = f32x8::splat(w.simd, 1.0);
+        let one = S::f32s::splat(w.token(), 1.0);
         let twice = (one + one) / (x.mul_add(x, y * y) + z.mul_add(z, w * w));
         let (x2, y2, z2) = (x * twice, y * twice, z * twice);
         let (wx, wy, wz) = (w * x2, w * y2, w * z2);
@@ -191,10 +143,9 @@ impl<S: Simd> Mul for Rotation<S> {
 
 /// The three rows of an affine matrix.
 #[derive(Clone, Copy)]
-pub struct Matrix<S: Simd>(pub [[f32x8<S>; 4]; 3]);
+pub struct Matrix<S: Simd>(pub [[Lanes<S>; 4]; 3]);
 
-/// A [`Matrix`] at rest in memory.
-pub type StoredMatrix = [[Block; 4]; 3];
+const PLACES: [[usize; 4]; 3] = [[0, 1, 2, 3], [4, 5, 6, 7], [8, 9, 10, 11]];
 
 /// Applies `$f` to each of twelve numbers. Closures would not inherit the caller's instruction set.
 macro_rules! each_number {
@@ -210,17 +161,27 @@ macro_rules! each_number {
 impl<S: Simd> Matrix<S> {
     #[inline(always)]
     pub fn splat(simd: S, rows: &[Cell; 3]) -> Self {
-        Self(each_number!(rows, |number| f32x8::splat(simd, *number)))
+        Self(each_number!(rows, |number| S::f32s::splat(simd, *number)))
+    }
+
+    /// Matrix `index` of those that [`Self::store`] put in `numbers`.
+    #[inline(always)]
+    pub fn load(simd: S, numbers: &[f32], index: usize) -> Self {
+        let width = S::f32s::LEN;
+        let own = &numbers[index * 12 * width..][..12 * width];
+        Self(each_number!(PLACES, |place| S::f32s::from_slice(simd, &own[place * width..][..width])))
     }
 
     #[inline(always)]
-    pub fn load(simd: S, stored: &StoredMatrix) -> Self {
-        Self(each_number!(stored, |block| f32x8::load_array_ref(simd, &block.0)))
+    pub fn store(&self, numbers: &mut [f32], index: usize) {
+        let width = S::f32s::LEN;
+        let own = &mut numbers[index * 12 * width..][..12 * width];
+        each_number!(PLACES, |place| self.0[place / 4][place % 4]
+            .store_slice(&mut own[place * width..][..width]));
     }
 
-    #[inline(always)]
-    pub fn store(&self) -> StoredMatrix {
-        each_number!(&self.0, |lanes| Block(lanes.to_array()))
+    pub fn lane(&self, lane: usize) -> [Cell; 3] {
+        each_number!(&self.0, |lanes| lanes[lane])
     }
 
     #[inline(always)]
@@ -253,7 +214,7 @@ impl<S: Simd> Matrix<S> {
 
     /// One row of the product of a matrix and this one.
     #[inline(always)]
-    pub fn after(&self, [x, y, z, w]: [f32x8<S>; 4]) -> [f32x8<S>; 4] {
+    pub fn after(&self, [x, y, z, w]: [Lanes<S>; 4]) -> [Lanes<S>; 4] {
         let [a, b, c] = &self.0;
         [
             x.mul_add(a[0], y.mul_add(b[0], z * c[0])),

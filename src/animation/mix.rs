@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use fearless_simd::{f32x8, prelude::*};
+use fearless_simd::{f32x16, prelude::*};
 
 use super::clip::Between;
-use super::lanes::{Rows, pick};
-use super::{Block, Extent, LANES, Layer, Recipe, Rig, Sample};
+use super::transpose::{Rows, pick};
+use super::{Block, Cell, Extent, Layer, Recipe, Rig, Sample};
 
 /// Runs `$body` for each block of `$run`, with `$value` sampled there and `$out` the lane's block.
 /// A macro, because a closure would not inherit the caller's instruction set.
@@ -14,17 +14,19 @@ macro_rules! along {
     ($row:ident, $run:expr, $at:ident, |$index:pat_param, $value:ident, $out:ident| $body:block) => {{
         let run: &Range<usize> = $run;
         let pairs = $at.from[run.clone()].iter().zip(&$at.to[run.clone()]);
-        let fraction = f32x8::splat($row.simd, $at.fraction);
-        for (($index, (from, to)), blocks) in run.clone().zip(pairs).zip(&mut $row.rows[run.clone()]) {
+        let fraction = f32x16::splat($row.simd, $at.fraction);
+        let groups =
+            $row.rows[run.start * S::f32s::LEN..run.end * S::f32s::LEN].chunks_exact_mut(S::f32s::LEN);
+        for (($index, (from, to)), blocks) in run.clone().zip(pairs).zip(groups) {
             let from = load($row.simd, from);
             let $value = (load($row.simd, to) - from).mul_add(fraction, from);
-            let $out = load($row.simd, &blocks[$row.lane % LANES]);
-            blocks[$row.lane % LANES] = Block($body.to_array());
+            let $out = load($row.simd, &blocks[$row.lane % S::f32s::LEN]);
+            blocks[$row.lane % S::f32s::LEN] = Block($body.to_array());
         }
     }};
 }
 
-/// One character's row among eight.
+/// One character's row in its group.
 struct Row<'a, S> {
     simd: S,
     rows: &'a mut Rows,
@@ -55,7 +57,8 @@ pub fn mix<S: Simd>(simd: S, rig: &Rig, extent: &Extent, recipe: &Recipe, rows: 
     }
     if extent.morph_channels > 0 {
         for &(channel, weight) in &recipe.morphs {
-            rows[extent.weights.start + channel / 8][lane].0[channel % 8] = weight;
+            let block = extent.weights.start + channel / Block::NUMBERS;
+            rows[block * S::f32s::LEN + lane].0[channel % Block::NUMBERS] = weight;
         }
     }
 }
@@ -115,10 +118,10 @@ impl<S: Simd> Row<'_, S> {
 
     #[inline(always)]
     fn add_layer(&mut self, layer: &Layer, at: Between, weight: f32) {
-        let identity = load(self.simd, &Block([0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0]));
+        let identity = in_each_cell(self.simd, [0.0, 0.0, 0.0, 1.0]);
         along!(self, &self.extent.rotations, at, |index, turn, base| {
             let share = load(self.simd, &layer.mask[index]) * weight;
-            let factor = (unit_factor(turn) * share).copysign(pick(turn, turn, [3; 4]));
+            let factor = (unit_factor(turn) * share).copysign(pick(turn, [3; 4]));
             multiply(base, turn.mul_add(factor, identity * (-share + 1.0)))
         });
         for run in [&self.extent.vectors, &self.extent.weights] {
@@ -130,34 +133,39 @@ impl<S: Simd> Row<'_, S> {
 }
 
 #[inline(always)]
-fn load<S: Simd>(simd: S, block: &Block) -> f32x8<S> {
-    f32x8::load_array_ref(simd, &block.0)
+fn load<S: Simd>(simd: S, block: &Block) -> f32x16<S> {
+    f32x16::load_array_ref(simd, &block.0)
 }
 
-/// The dot product of each half, in all four of its places.
 #[inline(always)]
-fn dot<S: Simd>(a: f32x8<S>, b: f32x8<S>) -> f32x8<S> {
+fn in_each_cell<S: Simd>(simd: S, cell: Cell) -> f32x16<S> {
+    f32x16::block_splat(cell.simd_into(simd))
+}
+
+/// The dot product of each cell, in all four of its places.
+#[inline(always)]
+fn dot<S: Simd>(a: f32x16<S>, b: f32x16<S>) -> f32x16<S> {
     let products = a * b;
-    let pairs = products + pick(products, products, [1, 0, 3, 2]);
-    pairs + pick(pairs, pairs, [2, 3, 0, 1])
+    let pairs = products + pick(products, [1, 0, 3, 2]);
+    pairs + pick(pairs, [2, 3, 0, 1])
 }
 
 /// What brings a lerp between two frames back to unit length, so that it weighs what it should.
 /// Frames are close, so one Newton step from 1 is enough.
 #[inline(always)]
-fn unit_factor<S: Simd>(turn: f32x8<S>) -> f32x8<S> {
+fn unit_factor<S: Simd>(turn: f32x16<S>) -> f32x16<S> {
     dot(turn, turn).mul_add(-0.5, 1.5)
 }
 
-/// The quaternion product in each half.
+/// The quaternion product in each cell.
 #[inline(always)]
-fn multiply<S: Simd>(a: f32x8<S>, b: f32x8<S>) -> f32x8<S> {
+fn multiply<S: Simd>(a: f32x16<S>, b: f32x16<S>) -> f32x16<S> {
     #[inline(always)]
-    fn signed<S: Simd>(v: f32x8<S>, places: [usize; 4], [x, y, z, w]: [f32; 4]) -> f32x8<S> {
-        pick(v, v, places) * load(v.simd, &Block([x, y, z, w, x, y, z, w]))
+    fn signed<S: Simd>(v: f32x16<S>, places: [u32; 4], signs: Cell) -> f32x16<S> {
+        pick(v, places) * in_each_cell(v.simd, signs)
     }
-    let by_w = pick(a, a, [3; 4]) * b;
-    let by_x = pick(a, a, [0; 4]).mul_add(signed(b, [3, 2, 1, 0], [1.0, -1.0, 1.0, -1.0]), by_w);
-    let by_y = pick(a, a, [1; 4]).mul_add(signed(b, [2, 3, 0, 1], [1.0, 1.0, -1.0, -1.0]), by_x);
-    pick(a, a, [2; 4]).mul_add(signed(b, [1, 0, 3, 2], [-1.0, 1.0, 1.0, -1.0]), by_y)
+    let by_w = pick(a, [3; 4]) * b;
+    let by_x = pick(a, [0; 4]).mul_add(signed(b, [3, 2, 1, 0], [1.0, -1.0, 1.0, -1.0]), by_w);
+    let by_y = pick(a, [1; 4]).mul_add(signed(b, [2, 3, 0, 1], [1.0, 1.0, -1.0, -1.0]), by_x);
+    pick(a, [2; 4]).mul_add(signed(b, [1, 0, 3, 2], [-1.0, 1.0, 1.0, -1.0]), by_y)
 }

@@ -1,10 +1,10 @@
 //! The kernel's entry: recipes in, palettes and morph weights out.
 
-use fearless_simd::{Level, dispatch, prelude::*};
+use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 use fearless_simd_macros::simd;
 use glam::{Affine3A, Vec3};
 
-use super::lanes::{Rows, StoredMatrix};
+use super::transpose::Rows;
 use super::{Block, Cell, Extent, LANES, Rig, Slot, constrain, mix, skeleton};
 use crate::limits::LIMBS;
 
@@ -45,10 +45,8 @@ impl Recipe {
 /// One thread's scratch for posing.
 pub struct Poser {
     level: Level,
-    rows: Vec<[Block; LANES]>,
-    model_from_joints: Vec<StoredMatrix>,
-    /// Takes the place of the output when a group is not full.
-    spare: Vec<Cell>,
+    rows: Vec<Block>,
+    model_from_joints: Vec<Block>,
 }
 
 impl Default for Poser {
@@ -59,42 +57,21 @@ impl Default for Poser {
 
 impl Poser {
     pub fn with_level(level: Level) -> Self {
-        Self { level, rows: Vec::new(), model_from_joints: Vec::new(), spare: Vec::new() }
+        Self { level, rows: Vec::new(), model_from_joints: Vec::new() }
     }
 
-    /// Poses up to [`LANES`] characters into `out`, `extent.texels()` each.
-    /// Returns how many of each one's morph weights are other than 0.
-    pub fn pose(
-        &mut self,
-        rig: &Rig,
-        extent: &Extent,
-        recipes: &[Recipe],
-        out: &mut [Cell],
-    ) -> [usize; LANES] {
-        assert!(recipes.len() <= LANES && out.len() == recipes.len() * extent.texels());
+    /// Poses characters into `out`, `extent.texels()` each. A multiple of [`LANES`] wastes no lane.
+    pub fn pose(&mut self, rig: &Rig, extent: &Extent, recipes: &[Recipe], out: &mut [Cell]) {
+        assert_eq!(out.len(), recipes.len() * extent.texels());
         self.reserve(rig);
-        let Self { level, rows, model_from_joints, spare } = self;
-        let is_full = recipes.len() == LANES;
-        if !is_full {
-            spare.resize(LANES * extent.texels(), Cell::default());
-        }
-        let group = if is_full { &mut *out } else { &mut **spare };
-        let active = dispatch!(*level, simd => {
-            local_poses(simd, rig, extent, recipes, rows);
-            write_group(simd, rig, extent, rows, model_from_joints, group)
-        });
-        if !is_full {
-            out.copy_from_slice(&spare[..out.len()]);
-        }
-        active
+        let (rows, model_from_joints) =
+            (&mut *self.rows, bytemuck::cast_slice_mut(&mut self.model_from_joints));
+        dispatch!(self.level, simd => pose_groups(simd, rig, extent, recipes, rows, model_from_joints, out));
     }
 
-    /// The poses of any number of characters, one after another.
     pub fn pose_all(&mut self, rig: &Rig, extent: &Extent, recipes: &[Recipe]) -> Vec<Cell> {
         let mut out = vec![Cell::default(); recipes.len() * extent.texels()];
-        for (recipes, out) in recipes.chunks(LANES).zip(out.chunks_mut(LANES * extent.texels().max(1))) {
-            self.pose(rig, extent, recipes, out);
-        }
+        self.pose(rig, extent, recipes, &mut out);
         out
     }
 
@@ -102,19 +79,37 @@ impl Poser {
     pub fn model_from_joint(&mut self, rig: &Rig, recipe: &Recipe, joint: usize) -> Affine3A {
         self.reserve(rig);
         let (extent, chain) = (rig.extent(rig.joints.len(), false), rig.chain(Some(joint)));
-        let stored = dispatch!(self.level, simd => {
+        Slot::matrix(&dispatch!(self.level, simd => {
             local_poses(simd, rig, &extent, std::slice::from_ref(recipe), &mut self.rows);
-            constrain::chain(simd, rig, &chain, &self.rows).store()
-        });
-        Slot::matrix(&stored.map(|row| row.map(|lanes| lanes.0[0])))
+            constrain::chain(simd, rig, &chain, &self.rows).lane(0)
+        }))
     }
 
     fn reserve(&mut self, rig: &Rig) {
-        if self.rows.len() < rig.layout.blocks() {
-            self.rows.resize(rig.layout.blocks(), Default::default());
-        }
-        if self.model_from_joints.len() < rig.joints.len() {
-            self.model_from_joints.resize(rig.joints.len(), Default::default());
+        let grow = |blocks: &mut Vec<Block>, length: usize| {
+            blocks.resize(length.max(blocks.len()), Block::default())
+        };
+        grow(&mut self.rows, rig.layout.blocks() * LANES);
+        grow(&mut self.model_from_joints, rig.joints.len() * 12 * LANES / Block::NUMBERS);
+    }
+}
+
+#[simd]
+fn pose_groups<S: Simd>(
+    simd: S,
+    rig: &Rig,
+    extent: &Extent,
+    recipes: &[Recipe],
+    rows: &mut Rows,
+    model_from_joints: &mut [f32],
+    mut out: &mut [Cell],
+) {
+    for group in recipes.chunks(S::f32s::LEN) {
+        let out = out.split_off_mut(..group.len() * extent.texels()).expect("its length was checked");
+        local_poses(simd, rig, extent, group, rows);
+        skeleton::palettes(simd, rig, extent, rows, model_from_joints, out);
+        if extent.morph_channels > 0 {
+            write_morphs(simd, extent, rows, out);
         }
     }
 }
@@ -141,38 +136,24 @@ fn local_poses<S: Simd>(simd: S, rig: &Rig, extent: &Extent, recipes: &[Recipe],
     }
 }
 
+/// Each character's weights, and before them a bit for each that is other than 0.
 #[simd]
-fn write_group<S: Simd>(
-    simd: S,
-    rig: &Rig,
-    extent: &Extent,
-    rows: &Rows,
-    model_from_joints: &mut [StoredMatrix],
-    out: &mut [Cell],
-) -> [usize; LANES] {
-    skeleton::palettes(simd, rig, extent, rows, model_from_joints, out);
-    let mut active = [0; LANES];
-    if extent.morph_channels == 0 {
-        return active;
-    }
-    for (lane, region) in out.chunks_exact_mut(extent.texels()).enumerate() {
-        let (masks, weights) = region[extent.palette_texels()..].split_at_mut(extent.mask_texels());
+fn write_morphs<S: Simd>(simd: S, extent: &Extent, rows: &Rows, out: &mut [Cell]) {
+    for (lane, pose) in out.chunks_exact_mut(extent.texels()).enumerate() {
+        let (masks, weights) = pose[extent.palette_texels()..].split_at_mut(extent.mask_texels());
         masks.fill(Cell::default());
         let masks: &mut [u32] = bytemuck::cast_slice_mut(masks);
-        for (index, (blocks, out)) in
-            rows[extent.weights.clone()].iter().zip(weights.chunks_mut(2)).enumerate()
-        {
-            let block = fearless_simd::f32x8::load_array_ref(simd, &blocks[lane].0);
-            masks[index / 4] |= (block.simd_ne(0.0).to_bitmask() as u32) << (index % 4 * 8);
-            let (low, high) = block.split();
-            out[0] = low.to_array();
-            if let Some(second) = out.get_mut(1) {
-                *second = high.to_array();
+        for (index, out) in weights.chunks_mut(Block::CELLS).enumerate() {
+            let block = &rows[(extent.weights.start + index) * S::f32s::LEN + lane];
+            let bits = f32x16::load_array_ref(simd, &block.0).simd_ne(0.0).to_bitmask() as u32;
+            masks[index / 2] |= bits << (index % 2 * Block::NUMBERS);
+            for (place, cell) in block.cells().iter().enumerate() {
+                if let Some(out) = out.get_mut(place) {
+                    *out = *cell;
+                }
             }
         }
-        active[lane] = masks.iter().map(|bits| bits.count_ones() as usize).sum();
     }
-    active
 }
 
 /// The instruction set that posing uses on this machine.

@@ -98,6 +98,12 @@ impl Extent {
     pub fn mask_texels(&self) -> usize {
         self.morph_channels.div_ceil(128)
     }
+
+    /// How many of the morph weights in one character's `pose` are other than 0.
+    pub fn active_morphs(&self, pose: &[Cell]) -> usize {
+        let masks = pose[self.palette_texels()..][..self.mask_texels()].as_flattened();
+        masks.iter().map(|bits| bits.to_bits().count_ones() as usize).sum()
+    }
 }
 
 impl Rig {
@@ -107,8 +113,8 @@ impl Rig {
         let (mut rotations, mut vectors) = (0..0, first_vector..first_vector);
         for joint in &self.joints[..joints] {
             if let Local::Keyed { rotation, translation, scale, .. } = joint.local {
-                rotations.end = rotation / 2 + 1;
-                vectors.end = translation.max(scale).map_or(vectors.end, |cell| cell / 2 + 1);
+                rotations.end = rotation / Block::CELLS + 1;
+                vectors.end = translation.max(scale).map_or(vectors.end, |cell| cell / Block::CELLS + 1);
             }
         }
         Extent {

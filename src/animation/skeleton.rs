@@ -1,40 +1,43 @@
-//! The hierarchy, walked for eight characters at once.
+//! The hierarchy, walked for a group of characters at once.
 
 use fearless_simd::prelude::*;
 
-use super::lanes::{Matrix, Rotation, Rows, StoredMatrix, Vector, gather, scatter};
-use super::{Cell, Extent, Joint, LANES, Local, Rig, Slot};
+use super::lanes::{Matrix, Rotation, Vector};
+use super::transpose::{Rows, cell_of, gather, transpose};
+use super::{Cell, Extent, Joint, Local, Rig, Slot};
 
-/// Writes eight palettes to `out`, `extent.texels()` apart.
+/// Writes as many palettes as `out` has room for, `extent.texels()` apart.
 #[inline(always)]
 pub fn palettes<S: Simd>(
     simd: S,
     rig: &Rig,
     extent: &Extent,
     rows: &Rows,
-    model_from_joints: &mut [StoredMatrix],
+    model_from_joints: &mut [f32],
     out: &mut [Cell],
 ) {
     // Two loops, since one joint's matrices already fill the registers.
     for (index, joint) in rig.joints[..extent.joints].iter().enumerate() {
-        let parent_from_joint = parent_from_joint(simd, joint, rows);
-        model_from_joints[index] = match joint.parent {
-            Some(parent) => (Matrix::load(simd, &model_from_joints[parent]) * parent_from_joint).store(),
-            None => parent_from_joint.store(),
-        };
+        let mut matrix = parent_from_joint(simd, joint, rows);
+        if let Some(parent) = joint.parent {
+            matrix = Matrix::load(simd, model_from_joints, parent) * matrix;
+        }
+        matrix.store(model_from_joints, index);
     }
 
-    let mut regions = out.chunks_exact_mut(extent.texels().max(1));
-    let palettes: [&mut [[Cell; 3]]; LANES] =
-        std::array::from_fn(|_| &mut regions.next().unwrap_or_default().as_chunks_mut().0[..extent.slots]);
+    let texels = extent.texels();
     for (index, slot) in rig.slots[..extent.slots].iter().enumerate() {
-        let model_from_joint = Matrix::load(simd, &model_from_joints[slot.joint]);
-        let joint_from_mesh = Matrix::splat(simd, &slot.joint_from_mesh);
-        for row in 0..3 {
-            let cells = scatter(joint_from_mesh.after(model_from_joint.0[row]));
-            for lane in 0..LANES {
-                palettes[lane][index][row] = cells[lane].to_array();
+        let Matrix([x, y, z]) =
+            Matrix::load(simd, model_from_joints, slot.joint) * Matrix::splat(simd, &slot.joint_from_mesh);
+        let (x, y, z) = (transpose::<S>(x), transpose::<S>(y), transpose::<S>(z));
+        let (out, mut first) = (&mut out[index * 3..], 0);
+        for lane in 0..S::f32s::LEN {
+            if first < out.len().saturating_sub(2) {
+                out[first] = cell_of::<S>(&x, lane);
+                out[first + 1] = cell_of::<S>(&y, lane);
+                out[first + 2] = cell_of::<S>(&z, lane);
             }
+            first += texels;
         }
     }
 }

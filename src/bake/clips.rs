@@ -139,7 +139,7 @@ impl Packer<'_> {
     fn push(&self, frames: &mut Frames, (time, row): &(f32, Row)) -> Result<(), Exceeded> {
         frames.times.push(*time);
         frames.rows.extend_from_slice(row);
-        let added = row.len() as u64 * 8;
+        let added = (row.len() * Block::NUMBERS) as u64;
         limits::KEY_VALUES.check(self.values.fetch_add(added, Ordering::Relaxed) + added)
     }
 

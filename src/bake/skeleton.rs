@@ -83,8 +83,8 @@ impl Skeleton {
     /// Gives a cell to each property that some clip changes. The rest cost nothing to sample.
     fn lay_out_rows(&mut self, model: &Model, leverage: &Leverage, channels: &Channels) {
         let keyed = || self.nodes.iter().enumerate().filter(|&(_, &node)| leverage.nodes[node].varies());
-        let rotation_blocks = keyed().count().div_ceil(2);
-        let mut cells: Vec<Cell> = vec![Quat::IDENTITY.to_array(); rotation_blocks * 2];
+        let rotation_blocks = keyed().count().div_ceil(Block::CELLS);
+        let mut cells: Vec<Cell> = vec![Quat::IDENTITY.to_array(); rotation_blocks * Block::CELLS];
         for (rotation, (joint, &node)) in keyed().enumerate() {
             let (rest, lever) = (model.nodes[node].rest, &leverage.nodes[node]);
             cells[rotation] = rest.rotation.to_array();
@@ -98,13 +98,16 @@ impl Skeleton {
             self.rig.joints[joint].local =
                 Local::Keyed { rotation, translation, scale, offset: rest.translation };
         }
-        let vectors = cells.len().div_ceil(2) - rotation_blocks;
-        let layout =
-            RowLayout { rotations: rotation_blocks, vectors, weights: channels.sources.len().div_ceil(8) };
+        let vectors = cells.len().div_ceil(Block::CELLS) - rotation_blocks;
+        let layout = RowLayout {
+            rotations: rotation_blocks,
+            vectors,
+            weights: channels.sources.len().div_ceil(Block::NUMBERS),
+        };
         self.rig.layout = layout;
         self.rig.rest = vec![Block::default(); layout.blocks()];
         let (transforms, weights) =
-            cells_mut(&mut self.rig.rest).split_at_mut((layout.rotations + vectors) * 2);
+            cells_mut(&mut self.rig.rest).split_at_mut((layout.rotations + vectors) * Block::CELLS);
         transforms[..cells.len()].copy_from_slice(&cells);
         for (weight, &(node, target)) in weights.as_flattened_mut().iter_mut().zip(&channels.sources) {
             *weight = model.nodes[node].weights[target];

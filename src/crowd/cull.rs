@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::buckets::Buckets;
 use super::chunks::{Chunk, split, with_chunks};
-use super::draws::{self, Keys, Work};
+use super::draws::{self, Entry, Keys, Tally, Work};
 use super::regions::{self, PERIODS, SHARED};
 use super::{Crowds, Kind};
 use crate::bake::MOST_LEVELS;
@@ -91,7 +91,9 @@ pub struct Findings {
     /// The row of each instance.
     pub rows: Vec<u32>,
     /// Instances by the key of their draw.
-    pub draws: Buckets<u32>,
+    pub draws: Buckets<Entry>,
+    /// One for each list of `draws`.
+    pub tallies: Vec<Tally>,
     /// By kind, level and rate: see [`job_parts`].
     pub jobs: Buckets<Job>,
     /// For each rate.
@@ -111,7 +113,7 @@ pub struct Visibility {
     keys: Keys,
     /// Where each kind's shared palettes start.
     shared_offsets: Vec<u32>,
-    totals: Vec<u32>,
+    totals: Vec<Tally>,
 }
 
 impl Visibility {
@@ -120,7 +122,13 @@ impl Visibility {
         let shared_offsets =
             lengths.scan(0, |next, length| Some(std::mem::replace(next, *next + length))).collect();
         let keys = Keys::new(kinds);
-        Self { tick: 0, findings: Vec::new(), totals: vec![0; keys.count()], keys, shared_offsets }
+        Self {
+            tick: 0,
+            findings: Vec::new(),
+            totals: vec![Tally::default(); keys.count],
+            keys,
+            shared_offsets,
+        }
     }
 }
 
@@ -146,7 +154,8 @@ pub fn cull(crowds: &mut Crowds, frame: &mut Frame, sight: Sight) -> Result<Coun
     with_chunks(world, |mut chunks| {
         findings.resize_with(chunks.len(), || Findings {
             rows: Vec::new(),
-            draws: Buckets::new(keys.count()),
+            draws: Buckets::new(keys.count),
+            tallies: Vec::new(),
             jobs: Buckets::new(kinds.len() * MOST_LEVELS * PERIODS.len()),
             texels: [0; 3],
             drawn: [0; MOST_LEVELS],
@@ -277,6 +286,7 @@ impl Judge<'_> {
         let shortcuts = self.sight.shortcuts;
         let all_views = (2 << self.eye.cascades.len()) - 1;
         let uses_lod = shortcuts.lod && !self.view.needs_full_detail();
+        let shows_bones = *self.view == View::Skeleton;
 
         for (row, ((member, transform), detail)) in
             chunk.members.iter().zip(chunk.transforms).zip(details).enumerate()
@@ -312,9 +322,12 @@ impl Judge<'_> {
             let instance = found.rows.len() as u32;
             found.rows.push(row as u32);
             found.drawn[level] += views as usize & 1;
-            self.keys.list(kind, character, level, views, chunk.outfits.get(row), self.view, |key| {
-                found.draws.push(key, instance)
-            });
+            let entry = Entry::new(instance, views);
+            self.keys
+                .worn(kind, character, level, chunk.outfits.get(row), |key| found.draws.push(key, entry));
+            if shows_bones && views & 1 != 0 {
+                found.draws.push(self.keys.skeleton(kind, level), Entry::new(instance, 1));
+            }
             if let Some(rate) = self.find_pose(chunk, row, detail, allowed) {
                 found.jobs.push(
                     (kind * MOST_LEVELS + level) * PERIODS.len() + rate,
@@ -323,6 +336,8 @@ impl Judge<'_> {
                 found.texels[rate] += character.levels[level].extent.texels();
             }
         }
+        found.tallies.clear();
+        found.tallies.extend(found.draws.iter().map(|(_, entries)| Tally::of(entries)));
     }
 
     /// Points `detail` at a palette that is good enough, or returns the rate at which to make one.

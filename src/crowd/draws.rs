@@ -1,14 +1,16 @@
 //! Draw lists: instances grouped by view, kind, level and piece, so that their number follows the
 //! wardrobe and never the crowd.
 
+use std::ops::Range;
+
 use glam::Vec3;
 use rayon::prelude::*;
 
 use super::chunks::split;
 use super::cull::Findings;
 use super::{Kind, Outfit};
-use crate::bake::{Alpha, Character, Choices, MOST_LEVELS, Wardrobe};
-use crate::frame::{Draw, Frame, VIEWS, View};
+use crate::bake::{Alpha, Batch, Character, Choices, MOST_LEVELS, Wardrobe};
+use crate::frame::{Draw, Frame, VIEWS};
 
 /// What the draws of one or more views add up to.
 #[derive(Clone, Copy, Debug, Default)]
@@ -18,130 +20,160 @@ pub struct Work {
     pub vertices: usize,
 }
 
-/// Numbers every draw that there can be, in the order of drawing.
+/// An instance within its chunk, and a bit for each view that needs it.
+#[derive(Clone, Copy)]
+pub struct Entry(u32);
+
+impl Entry {
+    #[inline]
+    pub fn new(instance: u32, views: u32) -> Self {
+        Self(instance << VIEWS | views)
+    }
+
+    fn instance(self) -> u32 {
+        self.0 >> VIEWS
+    }
+
+    fn is_in(self, view: usize) -> bool {
+        self.0 >> view & 1 != 0
+    }
+}
+
+/// How many entries a list has, and how many of them each view needs.
+#[derive(Clone, Copy, Default)]
+pub struct Tally {
+    entries: u32,
+    in_views: [u32; VIEWS],
+}
+
+impl Tally {
+    pub fn of(entries: &[Entry]) -> Self {
+        let in_view = |view| entries.iter().map(|entry| u32::from(entry.is_in(view))).sum();
+        Self { entries: entries.len() as u32, in_views: std::array::from_fn(in_view) }
+    }
+
+    fn add(&mut self, other: &Self) {
+        self.entries += other.entries;
+        self.in_views.iter_mut().zip(other.in_views).for_each(|(sum, count)| *sum += count);
+    }
+}
+
+/// Numbers every draw that a view can have, in the order of drawing.
 pub struct Keys {
-    /// For each kind: its first key within a view, and its pieces at each level, the skeleton included.
+    /// For each kind: its first key, and its pieces at each level, the skeleton included.
     kinds: Vec<(usize, usize)>,
-    per_view: usize,
+    pub count: usize,
 }
 
 impl Keys {
     pub fn new(kinds: &[Kind]) -> Self {
-        let mut per_view = 0;
+        let mut count = 0;
         let kinds = kinds.iter().map(|kind| {
             let pieces = kind.character.levels[0].pieces.len() + 1;
-            per_view += MOST_LEVELS * pieces;
-            (per_view - MOST_LEVELS * pieces, pieces)
+            count += MOST_LEVELS * pieces;
+            (count - MOST_LEVELS * pieces, pieces)
         });
-        Self { kinds: kinds.collect(), per_view }
+        Self { kinds: kinds.collect(), count }
     }
 
-    pub fn count(&self) -> usize {
-        VIEWS * self.per_view
+    pub fn skeleton(&self, kind: usize, level: usize) -> usize {
+        let (first, pieces) = self.kinds[kind];
+        first + (level + 1) * pieces - 1
     }
 
-    /// Calls `add` with the key of each draw that shows a character in `views`.
+    /// Calls `add` with the key of each piece that shows a character.
     #[inline]
-    #[expect(clippy::too_many_arguments, reason = "each is one axis of the key")]
-    pub fn list(
+    pub fn worn(
         &self,
         kind: usize,
         character: &Character,
         level: usize,
-        views: u32,
         outfit: Option<&Outfit>,
-        view: &View,
         mut add: impl FnMut(usize),
     ) {
         let ((first, pieces), wardrobe) = (self.kinds[kind], &character.wardrobe);
         let first = first + level * pieces;
-        if matches!(view, View::Skeleton) && views & 1 != 0 {
-            add(first + pieces - 1);
-        }
-        let mut add_piece = |piece: usize| {
-            let mut left = views;
-            while left != 0 {
-                add(left.trailing_zeros() as usize * self.per_view + first + piece);
-                left &= left - 1;
-            }
-        };
         if pieces == 2 {
-            return add_piece(0);
+            return add(first);
         }
         let shown = wardrobe.shown(outfit.map_or(Choices::default(), |outfit| outfit.0));
         if let Some(merged) = wardrobe.merged.iter().position(|merged| *merged == shown) {
-            return add_piece(pieces - 1 - wardrobe.merged.len() + merged);
+            return add(first + pieces - 1 - wardrobe.merged.len() + merged);
         }
         let mut first_part = 0;
         for (slot, option) in wardrobe.slots.iter().zip(shown) {
-            if option != Wardrobe::NOTHING
-                && !character.levels[level].pieces[first_part + usize::from(option)].is_empty()
-            {
-                add_piece(first_part + usize::from(option));
+            let part = first_part + usize::from(option);
+            if option != Wardrobe::NOTHING && !character.levels[level].pieces[part].is_empty() {
+                add(first + part);
             }
             first_part += slot.options.len();
         }
     }
 
-    /// The view and the draw of `key`.
-    fn draw(&self, key: usize, members: std::ops::Range<u32>) -> (usize, Draw) {
-        let (view, key) = (key / self.per_view, key % self.per_view);
+    fn draw(&self, key: usize, members: Range<u32>) -> Draw {
         let character = self.kinds.partition_point(|kind| kind.0 <= key) - 1;
         let (first, pieces) = self.kinds[character];
-        (view, Draw { character, level: (key - first) / pieces, piece: (key - first) % pieces, members })
+        Draw { character, level: (key - first) / pieces, piece: (key - first) % pieces, members }
     }
 }
 
+/// A range of the frame's members. Views that need all of a key's entries share one.
+struct List {
+    key: usize,
+    /// `None` for all entries.
+    view: Option<usize>,
+    length: usize,
+    far_to_near: bool,
+}
+
 /// Joins the tasks' lists into the frame's. Returns the work of the camera's view, and of the shadows.
-/// `totals` has a zero for every key, and is left so.
+/// `totals` has an empty tally for every key, and is left so.
 pub fn gather(
     kinds: &[Kind],
     keys: &Keys,
     findings: &[Findings],
-    totals: &mut [u32],
+    totals: &mut [Tally],
     frame: &mut Frame,
 ) -> [Work; 2] {
     let mut used = Vec::new();
-    for (key, members) in findings.iter().flat_map(|found| found.draws.iter()) {
-        used.extend((totals[key] == 0).then_some(key));
-        totals[key] += members.len() as u32;
+    for ((key, _), tally) in findings.iter().flat_map(|found| found.draws.iter().zip(&found.tallies)) {
+        used.extend((totals[key].entries == 0).then_some(key));
+        totals[key].add(tally);
     }
     used.sort_unstable();
 
     frame.draws.iter_mut().for_each(Vec::clear);
     let (mut work, mut next, mut lists) = ([Work::default(); 2], 0, Vec::new());
     for key in used {
-        let count = std::mem::take(&mut totals[key]);
-        let (view, draw) = keys.draw(key, next..next + count);
-        let batches = kinds[draw.character].character.batches(draw.level, draw.piece);
-        let is_blended = |batch: &crate::bake::Batch| view == 0 && batch.class.alpha == Alpha::Blend;
-        for batch in batches {
-            // A blended batch is drawn twice: its solid parts first, then the rest over them.
-            let (passes, work) = (1 + usize::from(is_blended(batch)), &mut work[view.min(1)]);
-            work.draw_calls += passes;
-            work.triangles += passes * count as usize * batch.indices.len() / 3;
-            work.vertices += passes * count as usize * batch.vertices;
+        let (tally, mut start_of_all) = (std::mem::take(&mut totals[key]), None);
+        for (view, count) in tally.in_views.into_iter().enumerate().filter(|&(_, count)| count > 0) {
+            let takes_all = count == tally.entries;
+            let start = if takes_all { *start_of_all.get_or_insert(next) } else { next };
+            let draw = keys.draw(key, start..start + count);
+            let batches = kinds[draw.character].character.batches(draw.level, draw.piece);
+            let is_blended = |batch: &Batch| view == 0 && batch.class.alpha == Alpha::Blend;
+            for batch in batches {
+                // A blended batch is drawn twice: its solid parts first, then the rest over them.
+                let (passes, work) = (1 + usize::from(is_blended(batch)), &mut work[view.min(1)]);
+                work.draw_calls += passes;
+                work.triangles += passes * count as usize * batch.indices.len() / 3;
+                work.vertices += passes * count as usize * batch.vertices;
+            }
+            frame.draws[view].push(draw);
+            if start == next {
+                let (view, far_to_near) = ((!takes_all).then_some(view), batches.iter().any(is_blended));
+                lists.push(List { key, view, length: count as usize, far_to_near });
+                next += count;
+            }
         }
-        lists.push((key, count as usize, batches.iter().any(is_blended)));
-        frame.draws[view].push(draw);
-        next += count;
     }
 
     frame.members.resize(next as usize, 0);
-    let outputs = split(&mut frame.members, lists.iter().map(|list| list.1));
-    lists.par_iter().zip(outputs).for_each(|(&(key, _, is_blended), members)| {
+    let outputs = split(&mut frame.members, lists.iter().map(|list| list.length));
+    lists.par_iter().zip(outputs).for_each(|(list, members)| {
         puffin::profile_scope!("task", "draw lists");
-        let (mut first_instance, mut filled) = (0, 0);
-        for found in findings {
-            let own = found.draws.get(key);
-            members[filled..]
-                .iter_mut()
-                .zip(own)
-                .for_each(|(member, instance)| *member = first_instance + instance);
-            first_instance += found.rows.len() as u32;
-            filled += own.len();
-        }
-        if is_blended {
+        list.fill(findings, members);
+        if list.far_to_near {
             let distance = |member: u32| {
                 Vec3::from(frame.instances[member as usize].position).distance_squared(frame.camera.position)
             };
@@ -149,4 +181,25 @@ pub fn gather(
         }
     });
     work
+}
+
+impl List {
+    fn fill(&self, findings: &[Findings], members: &mut [u32]) {
+        let (mut first_instance, mut filled) = (0, 0);
+        for found in findings {
+            let entries = found.draws.get(self.key);
+            if let Some(view) = self.view {
+                for entry in entries.iter().filter(|entry| entry.is_in(view)) {
+                    members[filled] = first_instance + entry.instance();
+                    filled += 1;
+                }
+            } else {
+                for (member, entry) in members[filled..].iter_mut().zip(entries) {
+                    *member = first_instance + entry.instance();
+                }
+                filled += entries.len();
+            }
+            first_instance += found.rows.len() as u32;
+        }
+    }
 }

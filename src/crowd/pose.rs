@@ -1,4 +1,4 @@
-//! Palettes and morph weights for the characters that culling asked for, eight at a time.
+//! Palettes and morph weights for the characters that culling asked for, a SIMD group at a time.
 
 use std::cell::RefCell;
 
@@ -46,8 +46,10 @@ pub fn pose(crowds: &mut Crowds, frame: &mut Frame) -> usize {
                         let out = outputs[rate]
                             .split_off_mut(..group.len() * extent.texels())
                             .expect("culling counted the texels");
-                        let active = poser.pose(&kind.character.rig, extent, &recipes[..group.len()], out);
-                        for (job, active) in group.iter().zip(active).filter(|_| extent.morph_channels > 0) {
+                        poser.pose(&kind.character.rig, extent, &recipes[..group.len()], out);
+                        let morphing = if extent.morph_channels > 0 { group } else { &[] };
+                        for (index, job) in morphing.iter().enumerate() {
+                            let active = extent.active_morphs(&out[index * extent.texels()..]);
                             active_morphs += active;
                             if active == 0 {
                                 details[job.row as usize].has_morphs = false;
