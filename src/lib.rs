@@ -32,6 +32,7 @@ mod frame;
 mod import;
 mod limits;
 mod measure;
+#[expect(missing_docs, reason = "only `internal` exposes it")]
 mod model;
 mod output;
 mod random;

@@ -8,6 +8,8 @@ mod error;
 mod names;
 mod options;
 mod picture;
+#[cfg(test)]
+mod picture_tests;
 mod source;
 mod stages;
 mod still;
@@ -161,6 +163,8 @@ impl Engine {
             return Ok(None);
         }
         self.populate(Some(fewer), false)?;
+        picture::keep_in_view(&mut self.path, &self.crowds.plans, &self.crowds.kinds);
+        self.frame.camera = self.path[0].1;
         let adapter = Gpu::describe(&gpu.adapter);
         Ok(Some(format!("{adapter} is no GPU, so the scene has {fewer} characters; --count {own} gives all")))
     }

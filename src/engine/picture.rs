@@ -57,6 +57,17 @@ pub fn camera_path(scene: &Scene, plans: &[Plan], kinds: &[Kind], size: [u32; 2]
     path
 }
 
+/// Shifts a camera's path so that it starts by looking at the largest crowd, if it would look past it.
+pub fn keep_in_view(path: &mut [(f32, Camera)], plans: &[Plan], kinds: &[Kind]) {
+    let Some(plan) = plans.iter().max_by_key(|plan| plan.count) else { return };
+    let ([least, most], look_at) = (plan.world_box(&kinds[plan.kind]), path[0].1.look_at);
+    let shift = (look_at.clamp(least, most) - look_at).with_y(0.0);
+    for (_, camera) in path {
+        camera.position += shift;
+        camera.look_at += shift;
+    }
+}
+
 /// A Hermite curve through the waypoints, which starts and ends at rest.
 pub fn camera_at(path: &[(f32, Camera)], seconds: f32) -> Camera {
     let next = path.partition_point(|waypoint| waypoint.0 <= seconds).max(1);

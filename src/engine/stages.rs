@@ -1,6 +1,6 @@
 //! A frame, stage by stage. A stage has one name as function, profiler scope and report row.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::{Engine, Error, picture};
 use crate::crowd::{Sight, advance, cull, pose, steer, think};
@@ -60,6 +60,15 @@ impl Engine {
             counts.active_morphs = stage!(times, "pose", pose(crowds, frame));
             Ok(())
         })
+    }
+
+    /// The name of each stage of the last step, in running order, and how long it took.
+    pub fn stage_times(&self) -> impl Iterator<Item = (&'static str, Duration)> {
+        STAGES
+            .into_iter()
+            .zip(self.times.0)
+            .take(UPLOAD)
+            .map(|(name, ms)| (name, Duration::from_secs_f32(ms / 1e3)))
     }
 
     /// Draws the last step. With `wait_for`, the `draw` stage lasts until that GPU has finished.

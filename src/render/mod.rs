@@ -14,6 +14,8 @@ mod shadow;
 mod skin;
 mod staging;
 mod target;
+#[cfg(test)]
+mod tests;
 mod timer;
 
 use std::sync::Arc;

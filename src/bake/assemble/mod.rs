@@ -9,7 +9,7 @@ mod curves;
 mod dresser;
 mod error;
 #[cfg(test)]
-pub(super) mod fixtures;
+pub mod fixtures;
 mod ground_speed;
 mod names;
 pub(super) mod prune;

@@ -1,0 +1,87 @@
+//! Tests that really draw, on every backend that the machine has.
+
+mod look;
+mod materials;
+mod shortcuts;
+mod skinning;
+mod wardrobe;
+
+use std::path::{Path, PathBuf};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+
+use image::RgbaImage;
+
+use super::{Engine, Options, STEP_SECONDS};
+use crate::model::Model;
+use crate::render::{Gpu, GpuError, Offscreen, Renderer};
+
+/// The best adapter of each backend. Tests take turns, since GL has one context.
+fn gpus() -> MutexGuard<'static, Vec<Gpu>> {
+    static GPUS: LazyLock<Mutex<Vec<Gpu>>> = LazyLock::new(|| {
+        let mut adapters = Gpu::adapters(&Gpu::headless_instance());
+        adapters.sort_by_key(|adapter| adapter.get_info().backend as u8);
+        adapters.dedup_by_key(|adapter| adapter.get_info().backend);
+        let open = |adapter: &wgpu::Adapter| Gpu::open(adapter, adapter.limits(), wgpu::Features::all());
+        Mutex::new(adapters.iter().map(|adapter| open(adapter).unwrap()).collect())
+    });
+    let gpus = GPUS.lock().unwrap_or_else(PoisonError::into_inner);
+    assert!(!gpus.is_empty(), "{}", GpuError::NoAdapter);
+    gpus
+}
+
+fn project(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// A scene whose paths are relative to `scenes/`.
+fn scene(text: &str, options: &Options) -> Engine {
+    Engine::from_toml(text, project("scenes"), options).unwrap_or_else(|error| panic!("{error}"))
+}
+
+/// A scene of `models`, which it names `0.glb`, `1.glb` and so on.
+fn scene_of(models: &[Model], text: &str, options: &Options) -> Engine {
+    let folder = tempfile::tempdir().unwrap();
+    for (index, model) in models.iter().enumerate() {
+        std::fs::write(folder.path().join(format!("{index}.glb")), crate::export::glb(model).unwrap())
+            .unwrap();
+    }
+    Engine::from_toml(text, folder.path(), options).unwrap_or_else(|error| panic!("{error}"))
+}
+
+fn run(engine: &mut Engine, frames: usize) {
+    (0..frames).for_each(|_| engine.step(STEP_SECONDS).unwrap());
+}
+
+/// Takes pictures of one scene's frames.
+struct Studio<'a> {
+    gpu: &'a Gpu,
+    renderer: Renderer,
+    target: Offscreen,
+}
+
+impl<'a> Studio<'a> {
+    fn new(gpu: &'a Gpu, engine: &Engine) -> Self {
+        let renderer = engine.renderer(gpu, Offscreen::FORMAT).unwrap();
+        Self { gpu, renderer, target: Offscreen::new(gpu, engine.frame.size, Offscreen::FORMAT).unwrap() }
+    }
+
+    fn take(&mut self, engine: &mut Engine) -> RgbaImage {
+        engine.draw(&mut self.renderer, &self.target.view, Some(self.gpu)).unwrap();
+        let [width, height] = engine.frame.size;
+        RgbaImage::from_raw(width, height, self.target.read(self.gpu).unwrap()).unwrap()
+    }
+}
+
+/// The picture after `frames` more steps.
+fn picture(gpu: &Gpu, engine: &mut Engine, frames: usize) -> RgbaImage {
+    run(engine, frames);
+    Studio::new(gpu, engine).take(engine)
+}
+
+/// The share of pixels in which some channel differs by more than `levels`.
+fn differing(a: &RgbaImage, b: &RgbaImage, levels: u8) -> f32 {
+    assert_eq!(a.dimensions(), b.dimensions());
+    let differs =
+        |(a, b): &(&image::Rgba<u8>, &image::Rgba<u8>)| (0..3).any(|c| a[c].abs_diff(b[c]) > levels);
+    a.pixels().zip(b.pixels()).filter(differs).count() as f32 / (a.width() * a.height()) as f32
+}
