@@ -1,0 +1,37 @@
+//! The importers, compiled without the renderer, which would take ten times as long to instrument.
+
+#![allow(dead_code, reason = "the rest of Throng is not here to use it")]
+
+#[path = "../../src/import/mod.rs"]
+mod import;
+#[path = "../../src/limits.rs"]
+mod limits;
+#[path = "../../src/model/mod.rs"]
+mod model;
+#[path = "../../src/text.rs"]
+mod text;
+
+use std::sync::LazyLock;
+
+use model::Pose;
+use tempfile::TempDir;
+
+static FOLDER: LazyLock<TempDir> = LazyLock::new(|| TempDir::new().expect("a temporary folder"));
+
+/// Panics unless the file is refused by its name, or loads and can be posed.
+pub fn load_and_pose(name: &str, bytes: &[u8]) {
+    match import::from_bytes(&FOLDER.path().join(name), bytes) {
+        Err(error) => assert!(error.to_string().contains(name)),
+        Ok(model) => {
+            let clips = model.clips.iter().take(2).map(|clip| Pose::sample(&model, clip, clip.duration * 0.4));
+            for posed in clips.chain([Pose::rest(&model)]).flat_map(|pose| pose.deform(&model)) {
+                assert_eq!(posed.positions.len(), posed.normals.len());
+            }
+        }
+    }
+}
+
+/// Puts a file where a model's references will find it.
+pub fn write_beside(name: &str, bytes: &[u8]) {
+    std::fs::write(FOLDER.path().join(name), bytes).expect("room in the temporary folder");
+}
