@@ -12,7 +12,7 @@ use crate::limits;
 /// The ground's pattern repeats after this many tiles, so it stays exact far from the origin.
 pub const GROUND_PERIOD: u32 = 1024;
 /// The side of the square of pixels that vertices are read back through.
-pub const CAPTURE_SIDE: u32 = 512;
+pub const CAPTURE_SIDE: u32 = 128;
 
 macro_rules! wgsl {
     ($($name:literal),*) => { concat!($(include_str!(concat!("../../shaders/", $name, ".wgsl"))),*) };

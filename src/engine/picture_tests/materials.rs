@@ -13,7 +13,7 @@ const STAGE: &str = r#"
     characters.squares.model = "0.glb"
     crowds = [{ count = 1 }]
     [render]
-    sun = { azimuth = 0, elevation = 1, color = '#ffffff' }
+    sun = { azimuth = 0, elevation = 2, color = '#ffffff' }
     sky = { zenith = '#0000ff', horizon = '#0000ff', clouds = 0 }
     ambient = false
     shadows = false

@@ -15,8 +15,8 @@ const LEAPERS: &str = r#"
     render = { sun = { azimuth = 100, elevation = 12 }, shadows.resolution = 512 }
     characters.citizen.model = "0.glb"
     crowds = [
-        { count = 70, play = "Walk", layout = { shape = "scatter", spacing = 5 }, morphs.heavy = [0, 3] },
-        { count = 50, play = "Leap", layout = { shape = "scatter", spacing = 6 }, facing = [0, 360] },
+        { count = 70, play = "Walk", layout = { shape = "scatter", spacing = 9 }, morphs.heavy = [0, 3] },
+        { count = 50, play = "Leap", layout = { shape = "scatter", spacing = 11 }, facing = [0, 360] },
     ]"#;
 
 #[test]

@@ -37,7 +37,8 @@ fn assert_drawn_as_plain(gpu: &Gpu, engine: &mut Engine, step: usize) {
         for ([offset, normal], [position, own_normal]) in
             on_gpu.iter().zip(character.skin(&character.pose(&recipe)))
         {
-            assert!(in_world(*offset).distance(world_from_model.transform_point3(position)) < 5e-5 * size);
+            let error = in_world(*offset).distance(world_from_model.transform_point3(position)) / size;
+            assert!(error < 5e-5, "{error} in {member:?}, {recipe:?}, {}", Gpu::describe(&gpu.adapter));
             assert!(normal.distance(world_from_model.transform_vector3(own_normal).normalize()) < 0.01);
         }
         let samples = recipe.clips.iter();
@@ -45,7 +46,8 @@ fn assert_drawn_as_plain(gpu: &Gpu, engine: &mut Engine, step: usize) {
         let plain = Pose::blend(&poses.collect::<Vec<_>>()).deform(model);
         for (found, expected) in character.primitives(&on_gpu, Default::default()).iter().zip(plain) {
             for (&offset, position) in found.positions.iter().zip(expected.positions) {
-                assert!(in_world(offset).distance(world_from_model.transform_point3(position)) < 5e-4 * size);
+                let error = in_world(offset).distance(world_from_model.transform_point3(position)) / size;
+                assert!(error < 5e-4, "{error} in {member:?}, {recipe:?}");
             }
         }
     }
