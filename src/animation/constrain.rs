@@ -14,9 +14,9 @@ pub fn look<S: Simd>(simd: S, rig: &Rig, look: &LookJoint, goals: &[Goal; LANES]
     let target = chain(simd, rig, &look.ancestors, rows).undo_point(target_in_model);
     let parent_from_joint = local(simd, rig, look.joint, rows);
     let [x, y, z] = look.forward_in_joint.to_array();
-    let forward = parent_from_joint.column(0) * f32x8::splat(simd, x)
-        + parent_from_joint.column(1) * f32x8::splat(simd, y)
-        + parent_from_joint.column(2) * f32x8::splat(simd, z);
+    let forward = parent_from_joint.column(0) * S::f32s::splat(simd, x)
+        + parent_from_joint.column(1) * S::f32s::splat(simd, y)
+        + parent_from_joint.column(2) * S::f32s::splat(simd, z);
     let wanted = Rotation::arc(forward.unit(), (target - parent_from_joint.column(3)).unit());
 
     // A quaternion holds the sine and the cosine of half its angle, so the limit bounds both.
