@@ -4,8 +4,12 @@ use std::fmt;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use tempfile::TempPath;
+
+/// The temporary files that may still exist.
+static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 /// Why a file could not be written.
 #[derive(Debug)]
@@ -26,6 +30,14 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), OutputError> {
     let mut file = AtomicFile::create(path)?;
     file.write_all(bytes).map_err(|cause| OutputError { path: path.to_owned(), cause })?;
     file.commit()
+}
+
+/// Ends the process at once, and leaves no half-written file behind.
+pub fn abandon(status: i32) -> ! {
+    // Held to the end, so that no other file is begun.
+    let unfinished = UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner);
+    unfinished.iter().for_each(|path| _ = fs::remove_file(path));
+    std::process::exit(status)
 }
 
 /// A buffered file that takes its path at [`commit`](Self::commit). Dropped before, it leaves
@@ -94,10 +106,13 @@ fn open(path: &Path) -> io::Result<(File, Option<(TempPath, PathBuf)>)> {
     let folder = target.parent().filter(|folder| folder.is_dir());
     let folder =
         folder.ok_or_else(|| io::Error::new(io::ErrorKind::NotFound, "its folder does not exist"))?;
+    let mut unfinished = UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner);
+    unfinished.retain(|path| path.exists());
     // Opened here, since `tempfile` would make it private to its owner.
     let temporary =
         tempfile::Builder::new().prefix(".throng-").make_in(folder, |path| File::create_new(path))?;
     let (file, temporary) = temporary.into_parts();
+    unfinished.push(temporary.to_path_buf());
     permissions.map_or(Ok(()), |permissions| file.set_permissions(permissions))?;
     Ok((file, Some((temporary, target))))
 }

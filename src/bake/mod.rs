@@ -28,7 +28,7 @@ use glam::{Affine3A, Vec3};
 pub use blueprint::{Blueprint, LayerPlan, LimbPlan, PartPlan, Tint};
 pub use geometry::{Alpha, Batch, Class, Geometry};
 pub use levels::{Level, MOST_LEVELS};
-pub use morphs::Morph;
+pub use morphs::{Channels, Morph};
 pub use shared::SharedPalettes;
 pub use skeleton::Anchor;
 pub use vertex::{Texel, Vertex};

@@ -1,137 +1,185 @@
-//! Flags and exit codes.
+//! The command line: one module a command, and the exit status.
 
-use std::path::PathBuf;
+mod bench;
+mod capacity;
+mod check;
+mod compare;
+mod destination;
+mod export;
+mod flags;
+mod init;
+mod inspect;
+mod listings;
+mod pose;
+mod record;
+mod run;
+mod summary;
+mod sweep;
+mod terminal;
+
+use std::fmt::Display;
+use std::panic;
+use std::path::Path;
 use std::process::ExitCode;
-use std::time::Instant;
+use std::sync::OnceLock;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::engine::{Engine, Error, Options, STAGES, STEP_SECONDS};
-use crate::render::{AdapterChoice, Gpu, Offscreen};
+use crate::output;
+use crate::render::GpuError;
 
+/// Animates and draws very large crowds of skinned, morphing, individually dressed characters, and
+/// tells you what that costs.
 #[derive(Parser)]
-struct Flags {
-    command: String,
-    scene: PathBuf,
-    #[arg(long)]
-    clip_index: Option<usize>,
-    #[arg(long, default_value_t = 0.0)]
-    time: f32,
-    #[arg(long)]
-    device: Option<String>,
-    #[arg(long, num_args = 0..=1, default_missing_value = "-")]
-    json: Option<String>,
-    #[arg(long)]
-    count: Option<u64>,
-    #[arg(long, default_value_t = 0)]
-    threads: usize,
-    #[arg(long, default_value_t = 1)]
-    frames: usize,
-    #[arg(long, default_value_t = 5)]
-    skip: usize,
-    #[arg(long, default_value = "1920x1080")]
-    size: String,
-    #[arg(long)]
-    no_render: bool,
-    #[arg(long)]
-    no_shortcuts: bool,
-    #[arg(long)]
-    no_cull: bool,
-    #[arg(long)]
-    screenshot: Option<PathBuf>,
-    #[arg(long)]
-    set: Vec<String>,
-    #[arg(long)]
-    view: Option<crate::frame::View>,
+#[command(name = "throng", version, args_conflicts_with_subcommands = true)]
+#[command(
+    after_help = "With no command, `run`. Exit status: 0 success, 1 bad input or a failed check, 2 bad usage."
+)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    run: run::Run,
 }
 
+#[derive(Subcommand)]
+enum Command {
+    /// Show a scene in a window, or draw it to a picture or a film
+    Run(run::Run),
+    /// Time a scene's frames, stage by stage
+    Bench(bench::Bench),
+    /// Find the largest crowd that holds a frame rate
+    Capacity(capacity::Capacity),
+    /// Time a scene over counts, threads or any of its keys
+    Sweep(sweep::Sweep),
+    /// Set two reports side by side, and fail on a regression
+    Compare(compare::Compare),
+    /// Write a commented scene for a model, or for a folder of parts and clips
+    Init(init::Init),
+    /// Load and validate a scene, without a GPU
+    Check(check::Check),
+    /// Show what is in a scene, what was repaired, and what it will cost
+    Inspect(inspect::Inspect),
+    /// Print the vertices of one character in one pose
+    Pose(pose::Pose),
+    /// Write one character as a rigged GLB or a posed OBJ
+    Export(export::Export),
+    /// List the built-in scenes
+    Scenes,
+    /// List the graphics adapters
+    Adapters,
+    /// Print the JSON schema of scene files, for editors
+    Schema,
+}
+
+impl Command {
+    fn run(self) -> Outcome {
+        match self {
+            Self::Run(command) => command.run(),
+            Self::Bench(command) => command.run(),
+            Self::Capacity(command) => command.run(),
+            Self::Sweep(command) => command.run(),
+            Self::Compare(command) => command.run(),
+            Self::Init(command) => command.run(),
+            Self::Check(command) => command.run(),
+            Self::Inspect(command) => command.run(),
+            Self::Pose(command) => command.run(),
+            Self::Export(command) => command.run(),
+            Self::Scenes => listings::scenes(),
+            Self::Adapters => listings::adapters(),
+            Self::Schema => listings::schema(),
+        }
+    }
+}
+
+type Outcome<T = ()> = Result<T, Failure>;
+
+/// Why a command ends with a status other than 0.
+struct Failure {
+    status: u8,
+    message: String,
+}
+
+impl Failure {
+    /// Bad input, or a failed check.
+    fn new(cause: impl Display) -> Self {
+        Self { status: 1, message: cause.to_string() }
+    }
+
+    fn usage(cause: impl Display) -> Self {
+        Self { status: 2, message: cause.to_string() }
+    }
+}
+
+impl<E: std::error::Error> From<E> for Failure {
+    fn from(cause: E) -> Self {
+        Self::new(cause)
+    }
+}
+
+/// Runs the command that the process was given.
 pub fn main() -> ExitCode {
-    match run(Flags::parse()) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("error: {error}");
-            ExitCode::FAILURE
+    terminal::handle_ctrl_c();
+    let outcome = match Arguments::try_parse() {
+        Ok(Arguments { command: Some(command), .. }) => survive_device_panics(command),
+        Ok(Arguments { run, .. }) => {
+            check_not_command(&run.play.scene.path).and_then(|()| survive_device_panics(Command::Run(run)))
         }
+        Err(refusal) if refusal.use_stderr() => {
+            terminal::tell(refusal.to_string().trim_end());
+            return ExitCode::from(2);
+        }
+        Err(help) => help.print().map_err(terminal::unprintable),
+    };
+    let Err(Failure { status, message }) = outcome else { return ExitCode::SUCCESS };
+    terminal::tell(format_args!("error: {message}"));
+    // Another thread, such as the profile's writer, may still hold a file.
+    output::abandon(status.into())
+}
+
+/// Any first word passes for a scene, so a command that is misspelt or comes late would be a missing file.
+fn check_not_command(scene: &Path) -> Outcome {
+    let (arguments, word) = (Arguments::command(), scene.to_string_lossy());
+    let mut commands = arguments.get_subcommands().map(clap::Command::get_name);
+    match commands.find(|command| strsim::damerau_levenshtein(command, &word) <= 1) {
+        Some(command) if !scene.exists() => Err(Failure::usage(format_args!(
+            "there is no scene `{word}`; for the command, start with `throng {command}`"
+        ))),
+        _ => Ok(()),
     }
 }
 
-fn run(flags: Flags) -> Result<(), Error> {
-    let (width, height) = flags
-        .size
-        .split_once('x')
-        .and_then(|(w, h)| w.parse().ok().zip(h.parse().ok()))
-        .ok_or(Error::new("bad size"))?;
-    let Flags { count, threads, no_shortcuts, no_cull, .. } = flags;
-    let is_pose = flags.command == "pose";
-    let options = Options {
-        count,
-        threads,
-        seed: None,
-        size: [width, height],
-        no_shortcuts,
-        no_cull,
-        simplify: !is_pose,
-        overrides: flags.set,
-    };
-    let mut engine = Engine::load(&flags.scene, &options)?;
-    engine.warnings().iter().for_each(|warning| eprintln!("warning: {warning}"));
-    if is_pose {
-        let gpu = (flags.device.as_deref() == Some("gpu"))
-            .then(|| Gpu::headless(&AdapterChoice::default()))
-            .transpose()?;
-        let posed = engine.hero()?.pose(flags.clip_index.map(|clip| (clip, flags.time)), gpu.as_ref())?;
-        let rows = |points: &[glam::Vec3]| points.iter().map(|p| p.to_array()).collect::<Vec<_>>();
-        let meshes = posed.iter().map(|p| serde_json::json!({"node": p.node, "primitive": p.primitive, "positions": rows(&p.positions), "normals": rows(&p.normals)}));
-        println!("{}", serde_json::json!({"meshes": meshes.collect::<Vec<_>>()}));
-        return Ok(());
-    }
-    engine.set_view(flags.view.unwrap_or_default())?;
-    let mut drawing = None;
-    if !flags.no_render {
-        let gpu = Gpu::headless(&AdapterChoice::default())?;
-        drawing = Some((
-            engine.renderer(&gpu, Offscreen::FORMAT)?,
-            Offscreen::new(&gpu, options.size, Offscreen::FORMAT)?,
-            gpu,
-        ));
-    }
-    let mut rows = Vec::new();
-    for index in 0..flags.skip + flags.frames {
-        let start = Instant::now();
-        engine.step(STEP_SECONDS)?;
-        if let Some((renderer, picture, gpu)) = drawing.as_mut().filter(|_| index + 1 >= flags.skip) {
-            engine.draw(renderer, &picture.view, Some(gpu))?;
+/// `wgpu` reports some failures of a device by panicking. Any other panic is our bug, and stays one.
+fn survive_device_panics(command: Command) -> Outcome {
+    static DEVICE_FAULT: OnceLock<String> = OnceLock::new();
+    let usual_hook = panic::take_hook();
+    panic::set_hook(Box::new(move |info| {
+        let is_in_wgpu =
+            |place: &panic::Location| place.file().split(['/', '\\']).any(|name| name.starts_with("wgpu-"));
+        match info.location().is_some_and(is_in_wgpu) {
+            true => _ = DEVICE_FAULT.set(info.payload_as_str().unwrap_or("it was lost").to_owned()),
+            false => usual_hook(info),
         }
-        rows.push([&[start.elapsed().as_secs_f32() * 1e3, engine.times.cpu()], &engine.times.0[..]].concat());
+    }));
+    panic::catch_unwind(|| command.run()).unwrap_or_else(|payload| match DEVICE_FAULT.get() {
+        Some(fault) => Err(GpuError::Failed(fault.clone()).into()),
+        None => panic::resume_unwind(payload),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_manual_has_every_command_and_flag() {
+        let (manual, mut arguments) = (include_str!("../../docs/commands.md"), Arguments::command());
+        arguments.clone().debug_assert();
+        for command in arguments.get_subcommands_mut() {
+            assert!(manual.contains(&format!("throng {command}")), "{command}");
+            for flag in command.get_arguments().filter_map(|argument| argument.get_long()) {
+                assert!(manual.contains(&format!("--{flag}")), "{command} --{flag}");
+            }
+        }
     }
-    let ms: serde_json::Map<_, _> = ["frame", "cpu"]
-        .iter()
-        .chain(&STAGES)
-        .enumerate()
-        .map(|(index, name)| {
-            let mut times: Vec<f32> = rows[flags.skip..].iter().map(|row| row[index]).collect();
-            times.sort_by(f32::total_cmp);
-            (
-                name.to_string(),
-                serde_json::json!({"p50": (f64::from(times[times.len() / 2]) * 1e3).round() / 1e3}),
-            )
-        })
-        .collect();
-    let counts = engine.counts;
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let peak: u64 = status
-        .lines()
-        .find(|l| l.starts_with("VmHWM"))
-        .and_then(|l| l.split_whitespace().nth(1)?.parse().ok())
-        .unwrap_or(0);
-    let gpu = drawing.as_mut().and_then(|drawing| drawing.0.pass_times());
-    println!(
-        "{}",
-        serde_json::json!({"ms": ms, "gpu": gpu, "simulated": counts.simulated, "posed": counts.posed.iter().sum::<usize>(), "drawn": counts.drawn.iter().sum::<usize>(), "levels": counts.drawn, "main": format!("{:?}", counts.main), "shadows": format!("{:?}", counts.shadows), "peak_rss_bytes": peak * 1024})
-    );
-    if let Some(((_, picture, gpu), path)) = drawing.zip(flags.screenshot) {
-        image::save_buffer(path, &picture.read(&gpu)?, width, height, image::ColorType::Rgba8)
-            .map_err(Error::new)?;
-    }
-    Ok(())
 }

@@ -5,6 +5,7 @@ pub mod builtin;
 mod cast;
 mod dress;
 mod error;
+mod merged;
 mod names;
 mod options;
 mod picture;

@@ -1,1 +1,20 @@
-//! Reports, profiles and sweeps.
+//! Timed runs and what is made of them: reports, profiles, sweeps, capacities and comparisons.
+
+pub mod capacity;
+pub mod compare;
+pub mod format;
+mod hash;
+mod machine;
+mod page;
+mod profile;
+mod report;
+mod session;
+pub mod sweep;
+mod timings;
+mod trajectories;
+
+pub use profile::Profiler;
+pub use report::{Report, VERSION};
+pub use session::{Monitor, Schedule, Session};
+pub use timings::Spread;
+pub use trajectories::Trajectories;

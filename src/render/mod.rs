@@ -40,6 +40,8 @@ pub struct Renderer {
     gpu: Gpu,
     /// What the adapter could not do as asked.
     pub warnings: Vec<String>,
+    /// What it does instead.
+    pub settings: Settings,
     staging: staging::Staging,
     globals: globals::FrameData,
     skin: skin::Skin,
@@ -68,6 +70,7 @@ impl Renderer {
         let renderer = Self {
             gpu: gpu.clone(),
             warnings,
+            settings,
             staging: staging::Staging::default(),
             globals: globals::FrameData::new(gpu, &layouts)?,
             skin: skin::Skin::new(gpu, &layouts, characters, settings)?,

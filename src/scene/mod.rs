@@ -67,8 +67,8 @@ impl Default for Description {
 pub struct Scene {
     pub path: PathBuf,
     pub description: Description,
+    pub overrides: Vec<Override>,
     text: String,
-    overrides: Vec<Override>,
 }
 
 impl Scene {

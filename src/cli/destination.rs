@@ -1,0 +1,114 @@
+//! Where results go. A file is opened before the work, so that a bad path costs no time.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use image::ImageEncoder;
+use image::codecs::png::PngEncoder;
+use serde::Serialize;
+
+use super::{Failure, Outcome, terminal};
+use crate::import::is_model_path;
+use crate::output::{AtomicFile, OutputError};
+
+pub fn is_stdout(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+pub fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+}
+
+/// For a flag that takes `FILE|-`. In `bench --json scene.toml`, the scene must not be overwritten.
+pub fn file_or_stdout(path: PathBuf) -> Result<PathBuf, &'static str> {
+    if is_model_path(&path) || has_extension(&path, "toml") {
+        return Err("this flag takes the file to write, and that is the name of a scene or a model");
+    }
+    Ok(path)
+}
+
+pub fn file(path: PathBuf) -> Result<PathBuf, &'static str> {
+    if is_stdout(&path) { Err("this flag needs a file") } else { file_or_stdout(path) }
+}
+
+pub fn png_file(path: PathBuf) -> Result<PathBuf, &'static str> {
+    if has_extension(&path, "png") { Ok(path) } else { Err("the name must end in .png") }
+}
+
+/// The parser for one of the three above. Paths need not be Unicode.
+pub fn path_parser(
+    check: fn(PathBuf) -> Result<PathBuf, &'static str>,
+) -> impl clap::builder::TypedValueParser<Value = PathBuf> {
+    clap::builder::TypedValueParser::try_map(clap::builder::PathBufValueParser::new(), check)
+}
+
+/// Refuses two outputs of one name, of which only the later would be left.
+pub fn check_distinct(outputs: &[&Option<PathBuf>]) -> Outcome {
+    let paths: Vec<&PathBuf> = outputs.iter().copied().flatten().collect();
+    let place = |path: &Path| std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    match (1..paths.len())
+        .find(|&index| paths[..index].iter().any(|other| place(other) == place(paths[index])))
+    {
+        Some(index) => Err(Failure::usage(format_args!("two outputs go to {}", paths[index].display()))),
+        None => Ok(()),
+    }
+}
+
+/// Refuses to write over one of `inputs`.
+pub fn check_not_input(output: &Path, inputs: &[PathBuf]) -> Outcome {
+    let Ok(existing) = output.canonicalize() else { return Ok(()) };
+    if inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == existing)) {
+        return Err(Failure::new(format_args!(
+            "{} is one of the files being read; name another",
+            output.display()
+        )));
+    }
+    Ok(())
+}
+
+pub enum Destination {
+    Nowhere,
+    Stdout,
+    File(PathBuf, AtomicFile),
+}
+
+impl Destination {
+    pub fn open(path: Option<&Path>) -> Outcome<Self> {
+        Ok(match path {
+            None => Self::Nowhere,
+            Some(path) if is_stdout(path) => Self::Stdout,
+            Some(path) => Self::File(path.to_owned(), AtomicFile::create(path)?),
+        })
+    }
+
+    pub fn is_stdout(&self) -> bool {
+        matches!(self, Self::Stdout)
+    }
+
+    pub fn write(self, bytes: &[u8]) -> Outcome {
+        match self {
+            Self::Nowhere => Ok(()),
+            Self::Stdout => terminal::print(&String::from_utf8_lossy(bytes)),
+            Self::File(path, mut file) => {
+                file.write_all(bytes).map_err(|cause| OutputError { path, cause })?;
+                Ok(file.commit()?)
+            }
+        }
+    }
+
+    pub fn write_json(self, value: &impl Serialize) -> Outcome {
+        self.write((serde_json::to_string_pretty(value)? + "\n").as_bytes())
+    }
+
+    /// `value` as JSON, and `text` on stdout unless the JSON goes there. Neither is lost to the other's failure.
+    pub fn deliver(self, value: &impl Serialize, text: &str) -> Outcome {
+        let printed = if self.is_stdout() { Ok(()) } else { terminal::print(text) };
+        self.write_json(value).and(printed)
+    }
+
+    pub fn write_png(self, pixels: &[u8], (width, height): (u32, u32), color: image::ColorType) -> Outcome {
+        let mut png = Vec::new();
+        PngEncoder::new(&mut png).write_image(pixels, width, height, color.into())?;
+        self.write(&png)
+    }
+}

@@ -1,0 +1,65 @@
+//! `throng export`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::destination::{Destination, check_not_input, has_extension};
+use super::flags::{self, ClipFlags, SceneFlags};
+use super::{Failure, Outcome, terminal};
+use crate::measure::format::bytes;
+use crate::model::Pose;
+use crate::{export, import};
+
+#[derive(Args)]
+#[command(mut_arg("path", flags::required))]
+pub struct Export {
+    #[command(flatten)]
+    scene: SceneFlags,
+    /// FILE.glb: a model as it is, or a scene's first character, merged. FILE.obj: one pose
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    #[command(flatten)]
+    clip: ClipFlags,
+}
+
+impl Export {
+    pub fn run(self) -> Outcome {
+        let is_obj = has_extension(&self.output, "obj");
+        if !is_obj && !has_extension(&self.output, "glb") {
+            return Err(Failure::usage("the output's name must end in .glb or .obj"));
+        } else if !is_obj && self.clip.is_given() {
+            return Err(Failure::usage(
+                "a .glb holds every clip; --clip and --time choose the pose of an .obj",
+            ));
+        }
+        let destination = Destination::open(Some(&self.output))?;
+        let contents = if is_obj { self.obj()?.into_bytes() } else { self.glb()? };
+        destination.write(&contents)?;
+        terminal::tell(format_args!("wrote {}, {}", self.output.display(), bytes(contents.len() as f64)));
+        Ok(())
+    }
+
+    fn obj(&self) -> Outcome<String> {
+        let mut engine = self.scene.load_still()?;
+        check_not_input(&self.output, &engine.files)?;
+        let hero = engine.hero()?;
+        let (model, at) = (&hero.character.model, self.clip.find(&self.scene, hero.character)?);
+        let pose = at
+            .map_or_else(|| Pose::rest(model), |(clip, time)| Pose::sample(model, &model.clips[clip], time));
+        Ok(export::obj(model, &pose, &hero.pose(at, None)?))
+    }
+
+    fn glb(&self) -> Outcome<Vec<u8>> {
+        let path = &self.scene.path;
+        let (model, inputs) = if import::is_model_path(path) && self.scene.set.is_empty() {
+            (import::load(path)?, vec![path.clone()])
+        } else {
+            let mut engine = self.scene.load_still()?;
+            (engine.hero()?.merged(), engine.files)
+        };
+        check_not_input(&self.output, &inputs)?;
+        terminal::warn(model.repairs.iter().map(|repair| format!("{}: {repair}", path.display())));
+        export::glb(&model).map_err(|cause| Failure::new(format_args!("{}: {cause}", path.display())))
+    }
+}

@@ -1,0 +1,237 @@
+//! Flags that several commands share.
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+
+use super::destination::{self, path_parser};
+use super::{Failure, Outcome, terminal};
+use crate::bake::Character;
+use crate::engine::{Engine, Options, builtin};
+use crate::frame::View;
+use crate::measure::Profiler;
+use crate::render::{AdapterChoice, Gpu};
+use crate::scene::{self, Override};
+
+#[derive(Args)]
+pub struct SceneFlags {
+    /// A scene file, a model file, or the name of a built-in scene
+    #[arg(value_name = "SCENE", default_value = builtin::DEFAULT)]
+    pub path: PathBuf,
+    /// Override a key of the scene, as in render.msaa=1, crowds.0.play=Run or shortcuts.lod=false
+    #[arg(long, value_name = "KEY=VALUE", value_parser = |text: &str| text.parse::<Override>().map(|_| text.to_owned()))]
+    pub set: Vec<String>,
+    /// In place of the scene's seed
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+}
+
+impl SceneFlags {
+    pub fn options(&self) -> Options {
+        Options { seed: self.seed, overrides: self.set.clone(), ..Options::default() }
+    }
+
+    /// With nobody spawned and no levels of detail, for commands about one character.
+    pub fn load_still(&self) -> Outcome<Engine> {
+        self.load(&Options { simplify: false, ..self.options().count(0) })
+    }
+
+    pub fn load(&self, options: &Options) -> Outcome<Engine> {
+        let engine = Engine::load(&self.path, options)?;
+        terminal::warn(engine.warnings());
+        Ok(engine)
+    }
+}
+
+/// For a command that has no default scene.
+pub fn required(scene: clap::Arg) -> clap::Arg {
+    scene.default_value(None).required(true)
+}
+
+#[derive(Args)]
+pub struct FrameFlags {
+    /// The picture, in pixels, which also decides culling and detail [default: 1920x1080 when headless]
+    #[arg(long, value_name = "WxH", value_parser = size)]
+    pub size: Option<[u32; 2]>,
+    /// Give every character its own full pose in every frame, and draw it at full detail
+    #[arg(long)]
+    pub no_shortcuts: bool,
+    /// Pose and draw even the characters that cannot be seen
+    #[arg(long)]
+    pub no_cull: bool,
+    /// Simulate this long, without drawing, before the first frame
+    #[arg(long, value_name = "SECONDS", default_value_t = 0.0, value_parser = not_negative)]
+    pub time: f32,
+}
+
+impl FrameFlags {
+    pub fn options(&self, scene: &SceneFlags) -> Options {
+        let (options, &Self { no_shortcuts, no_cull, .. }) = (scene.options(), self);
+        Options { size: self.size.unwrap_or(options.size), no_shortcuts, no_cull, ..options }
+    }
+}
+
+/// What `run` and `bench` both take.
+#[derive(Args)]
+pub struct PlayFlags {
+    #[command(flatten)]
+    pub scene: SceneFlags,
+    /// Characters in all, shared among the crowds in proportion
+    #[arg(long, value_name = "N")]
+    count: Option<u64>,
+    /// Worker threads [default: one for each core]
+    #[arg(long, value_name = "N")]
+    threads: Option<usize>,
+    #[command(flatten)]
+    pub frame: FrameFlags,
+    /// What the colours show: shaded, weights, joint:NAME, morphs, normals, skeleton or lod
+    #[arg(long, value_name = "MODE")]
+    view: Option<View>,
+    #[command(flatten)]
+    pub adapter: AdapterFlags,
+    /// Write every frame's scopes to a file for puffin_viewer
+    #[arg(long, value_name = "FILE.puffin", value_parser = path_parser(destination::file))]
+    pub profile: Option<PathBuf>,
+    /// Stream them to puffin_viewer, on a port or an IP address and port [default: 127.0.0.1:8585]
+    #[arg(long, value_name = "ADDRESS", num_args = 0..=1, default_missing_value = "8585", value_parser = address)]
+    serve_profile: Option<SocketAddr>,
+}
+
+impl PlayFlags {
+    pub fn options(&self) -> Options {
+        Options { count: self.count, threads: self.threads.unwrap_or(0), ..self.frame.options(&self.scene) }
+    }
+
+    /// Loads the scene and hands it to `work`, under the profiler. Work that fails still keeps its profile.
+    pub fn play(&self, work: impl FnOnce(Engine) -> Outcome) -> Outcome {
+        let profiler = Profiler::start(self.profile.as_deref(), self.serve_profile)?;
+        if let Some(address) = self.serve_profile {
+            terminal::tell(format_args!("serving the profile; watch it with: puffin_viewer --url {address}"));
+            terminal::warn((!address.ip().is_loopback()).then_some("other machines can read the profile"));
+        }
+        let mut engine = self.scene.load(&self.options())?;
+        engine.set_view(self.view.clone().unwrap_or_default())?;
+        let outcome = work(engine);
+        outcome.and(profiler.finish().map_err(Into::into))
+    }
+}
+
+#[derive(Args)]
+pub struct AdapterFlags {
+    /// Part of a name, or a number, from `throng adapters` [default: the best]
+    #[arg(long, value_name = "NAME")]
+    adapter: Option<String>,
+    /// The graphics API
+    #[arg(long, value_enum, ignore_case = true)]
+    backend: Option<Backend>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Backend {
+    Vulkan,
+    Metal,
+    Dx12,
+    Gl,
+}
+
+impl AdapterFlags {
+    pub fn choice(&self) -> AdapterChoice {
+        let backend = self.backend.map(|backend| match backend {
+            Backend::Vulkan => wgpu::Backend::Vulkan,
+            Backend::Metal => wgpu::Backend::Metal,
+            Backend::Dx12 => wgpu::Backend::Dx12,
+            Backend::Gl => wgpu::Backend::Gl,
+        });
+        AdapterChoice { backend, adapter: self.adapter.clone() }
+    }
+
+    /// The adapter for a measurement. One that was meant to draw never goes on without.
+    pub fn open_unless(&self, no_render: bool) -> Outcome<Option<Gpu>> {
+        let gpu = (!no_render).then(|| Gpu::headless(&self.choice())).transpose();
+        gpu.map_err(|cause| Failure::new(format_args!("{cause}. With --no-render, none is needed")))
+    }
+}
+
+#[derive(Args)]
+pub struct ClipFlags {
+    /// The clip to sample [default: the rest pose]
+    #[arg(long, value_name = "NAME", conflicts_with = "clip_index")]
+    clip: Option<String>,
+    /// The same by its place in the file, from 0
+    #[arg(long, value_name = "I")]
+    clip_index: Option<usize>,
+    /// Into the clip, clamped at its ends [default: 0]
+    #[arg(long, value_name = "SECONDS", allow_negative_numbers = true, value_parser = finite)]
+    time: Option<f32>,
+}
+
+impl ClipFlags {
+    pub fn is_given(&self) -> bool {
+        self.clip.is_some() || self.clip_index.is_some() || self.time.is_some()
+    }
+
+    /// The clip and the time, or `None` for the rest pose.
+    pub fn find(&self, scene: &SceneFlags, character: &Character) -> Outcome<Option<(usize, f32)>> {
+        let names = character.clips.iter().map(|clip| &clip.name);
+        let found = match (&self.clip, self.clip_index) {
+            (Some(name), _) => scene::find("clip", name, names),
+            (_, Some(index)) if index < names.len() => Ok(index),
+            (_, Some(index)) => {
+                Err(format!("there is no clip {index} among its {}; count from 0", names.len()))
+            }
+            (None, None) => {
+                terminal::warn(
+                    self.time.map(|_| "--time does nothing without --clip; this is the rest pose"),
+                );
+                return Ok(None);
+            }
+        };
+        let clip = found.map_err(|cause| Failure::new(format_args!("{}: {cause}", scene.path.display())))?;
+        Ok(Some((clip, self.time.unwrap_or(0.0))))
+    }
+}
+
+fn finite(text: &str) -> Result<f32, &'static str> {
+    text.parse().ok().filter(|number: &f32| number.is_finite()).ok_or("expected a number")
+}
+
+pub fn not_negative(text: &str) -> Result<f32, &'static str> {
+    finite(text).ok().filter(|&number| number >= 0.0).ok_or("expected a number, 0 or more")
+}
+
+pub fn positive(text: &str) -> Result<f32, &'static str> {
+    finite(text).ok().filter(|&number| number > 0.0).ok_or("expected a number above 0")
+}
+
+pub fn at_least_one(text: &str) -> Result<u64, &'static str> {
+    text.parse().ok().filter(|&number| number > 0).ok_or("expected a whole number, 1 or more")
+}
+
+fn size(text: &str) -> Result<[u32; 2], &'static str> {
+    let side = |text: &str| text.parse().ok().filter(|&side| side > 0);
+    let sides =
+        text.split_once(['x', 'X', '×']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
+    sides.ok_or("expected a width and a height, such as 1280x720")
+}
+
+/// No name is looked up, and a port alone stays on this machine.
+fn address(text: &str) -> Result<SocketAddr, &'static str> {
+    let port = text.strip_prefix("localhost:").unwrap_or(text).parse::<u16>();
+    let address = port.map(|port| (Ipv4Addr::LOCALHOST, port).into()).or_else(|_| text.parse::<SocketAddr>());
+    let advice = "expected a port, or an IP address and a port such as 127.0.0.1:8585; the scene goes before this flag";
+    address.ok().filter(|address| address.port() != 0).ok_or(advice)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_port_alone_is_on_loopback() {
+        for text in ["9000", "localhost:9000", "127.0.0.1:9000"] {
+            assert_eq!(address(text).unwrap().to_string(), "127.0.0.1:9000");
+        }
+        assert!(["plaza", "0", "70000"].iter().all(|text| address(text).is_err()));
+    }
+}

@@ -1,0 +1,80 @@
+//! `throng init`.
+
+mod survey;
+mod template;
+
+use std::path::{Component, Path, PathBuf};
+
+use clap::Args;
+
+use super::destination::{Destination, has_extension, is_stdout};
+use super::{Failure, Outcome, terminal};
+use crate::engine::{Engine, Options};
+use survey::Survey;
+
+#[derive(Args)]
+pub struct Init {
+    /// A model file, or a folder of parts, props, shapes and clips
+    #[arg(value_name = "MODEL|FOLDER")]
+    source: PathBuf,
+    /// Where to write the scene [default: the source's name with .toml, here]
+    #[arg(short, long, value_name = "FILE.toml|-")]
+    output: Option<PathBuf>,
+    /// Replace the file if it exists
+    #[arg(long)]
+    force: bool,
+}
+
+impl Init {
+    pub fn run(self) -> Outcome {
+        let source = real_path(&self.source)?;
+        let name = if source.is_dir() { source.file_name() } else { self.source.file_stem() };
+        let name = name.map_or("scene".into(), |name| name.to_string_lossy());
+        let output = self.output.clone().unwrap_or_else(|| format!("{name}.toml").into());
+        if !is_stdout(&output) && !has_extension(&output, "toml") {
+            return Err(Failure::usage("a scene's name must end in .toml"));
+        } else if !is_stdout(&output) && output.exists() && !self.force {
+            return Err(Failure::new(format_args!(
+                "{} exists; name another with -o, or pass --force",
+                output.display()
+            )));
+        }
+        let destination = Destination::open(Some(&output))?;
+        let folder =
+            real_path(output.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new(".")))?;
+
+        let survey = Survey::new(&self.source, &|path| written_path(path, &folder))?;
+        terminal::warn(survey.left_out.iter().map(|(file, cause)| format!("{file} is left out: {cause}")));
+        // The rest of the scene is written from the character as it loads, so every name in it is real.
+        let head = template::character(&name, &survey);
+        let engine = Engine::from_toml(&head, &folder, &Options { simplify: false, ..Options::default() })?;
+        terminal::warn(engine.warnings());
+        let (is_file, text) =
+            (!destination.is_stdout(), head + &template::rest(&engine.kinds()[0].character, &survey));
+        destination.write(text.as_bytes())?;
+        if is_file {
+            terminal::tell(format_args!("wrote {0}; see it with: throng {0}", output.display()));
+        }
+        Ok(())
+    }
+}
+
+fn real_path(path: &Path) -> Outcome<PathBuf> {
+    path.canonicalize().map_err(|cause| Failure::new(format_args!("{}: {cause}", path.display())))
+}
+
+/// How a scene in `folder`, which is canonical, names the file at `path`.
+fn written_path(path: &Path, folder: &Path) -> Outcome<String> {
+    // A linked file keeps its own name and neighbours.
+    let parent = path.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."));
+    let path = real_path(parent)?.join(path.file_name().unwrap_or_default());
+    let shared =
+        path.components().zip(folder.components()).take_while(|(ours, theirs)| ours == theirs).count();
+    let up = folder.components().skip(shared).map(|_| Component::ParentDir);
+    let relative: PathBuf = up.chain(path.components().skip(shared)).collect();
+    let shares_a_folder = path.components().take(shared).any(|step| matches!(step, Component::Normal(_)));
+    let written = if shares_a_folder { &relative } else { &path }.to_str();
+    let written =
+        written.ok_or_else(|| Failure::new(format_args!("{}: the path is not Unicode", path.display())))?;
+    Ok(written.trim_start_matches(r"\\?\").replace(std::path::MAIN_SEPARATOR, "/"))
+}

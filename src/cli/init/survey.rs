@@ -1,0 +1,266 @@
+//! What each file in a folder is to the character: its body, a part, a prop, a shape or clips.
+
+use std::cmp::Reverse;
+use std::path::{Path, PathBuf};
+
+use indexmap::{IndexMap, IndexSet};
+
+use crate::bake::assemble::{self, ClipSource, Dresser, PartSource, find_bone};
+use crate::bake::rest_box;
+use crate::cli::{Failure, Outcome};
+use crate::model::Model;
+use crate::{import, limits};
+
+/// How deep into a folder files are looked for.
+const DEEPEST: usize = 3;
+/// A file is of the same rig if this share of its joints is in the body's skeleton.
+const SAME_RIG: f32 = 0.8;
+
+/// Files are named as the scene will write them.
+#[derive(Default)]
+pub struct Survey {
+    pub model: String,
+    /// The longest side of the model at rest, in its own units.
+    pub extent: Option<f32>,
+    /// The model's bones, parents first.
+    pub bones: Vec<String>,
+    /// The bone that is likeliest to hold a prop.
+    pub hand: Option<String>,
+    pub clips: Vec<String>,
+    pub shapes: IndexMap<String, String>,
+    pub slots: IndexMap<String, Slot>,
+    /// Each with why.
+    pub left_out: Vec<(String, String)>,
+}
+
+#[derive(Default)]
+pub struct Slot {
+    pub parts: Vec<String>,
+    /// The joint that holds its parts, if they are loose props.
+    pub socket: Option<String>,
+    /// Whether a character goes without only if it is broken.
+    pub is_needed: bool,
+}
+
+struct File {
+    written: String,
+    stem: String,
+    /// The folder that it is in, unless that is the surveyed one.
+    subfolder: Option<String>,
+    model: Model,
+}
+
+impl Survey {
+    pub fn new(source: &Path, write_path: &dyn Fn(&Path) -> Outcome<String>) -> Outcome<Self> {
+        let mut survey = Self::default();
+        let paths = if source.is_dir() { model_paths(source, DEEPEST)? } else { vec![source.to_owned()] };
+        let mut files = Vec::new();
+        for path in &paths {
+            let name =
+                |name: Option<&std::ffi::OsStr>| name.unwrap_or_default().to_string_lossy().into_owned();
+            let subfolder = path.parent().filter(|&folder| source.is_dir() && folder != source);
+            let (written, stem, subfolder) =
+                (write_path(path)?, name(path.file_stem()), subfolder.map(|folder| name(folder.file_name())));
+            match import::load(path) {
+                // Textures decide nothing here, and a folder may hold many.
+                Ok(model) => files.push(File { written, stem, subfolder, model: without_pixels(model) }),
+                Err(error) if paths.len() > 1 => survey.left_out.push((written, error.fault.to_string())),
+                Err(error) => return Err(error.into()),
+            }
+        }
+        let fitness = |File { model, stem, .. }: &File| {
+            let (is_skinned, joints) =
+                (model.mesh_nodes().any(|(_, node, _)| node.skin.is_some()), joints(model).len());
+            let is_named_base = ["base", "neutral"].iter().any(|word| stem.to_lowercase().contains(word));
+            (is_skinned, model.clips.len().min(2), joints, is_named_base, model.clips.len(), vertices(model))
+        };
+        let Some(body) = (0..files.len()).min_by_key(|&index| Reverse(fitness(&files[index]))) else {
+            let causes: String =
+                survey.left_out.iter().map(|(file, cause)| format!("\n{file}: {cause}")).collect();
+            return Err(Failure::new(format_args!(
+                "{} holds no model that can be read{causes}",
+                source.display()
+            )));
+        };
+        let body = files.remove(body);
+        survey.describe(&body);
+        let own_parts = survey.slots.values().map(|slot| slot.parts.len()).sum::<usize>();
+        for file in &files {
+            if let Err(cause) = survey.place(&body.model, file) {
+                survey.left_out.push((file.written.clone(), cause));
+            }
+        }
+        if survey.slots.values().map(|slot| slot.parts.len()).sum::<usize>() == own_parts {
+            survey.slots.clear();
+        }
+        survey.keep_to_limits();
+        Ok(survey)
+    }
+
+    fn describe(&mut self, body: &File) {
+        let model = &body.model;
+        self.model = body.written.clone();
+        self.extent =
+            rest_box(model).map(|[low, high]| (high - low).max_element()).filter(|&side| side > 0.0);
+        let is_bone = |&node: &usize| {
+            model.nodes[node].mesh.is_none()
+                && find_bone(model, &model.nodes[node].name).is_ok_and(|found| found == node)
+        };
+        self.bones = model
+            .parents_first()
+            .into_iter()
+            .filter(is_bone)
+            .map(|node| model.nodes[node].name.clone())
+            .collect();
+        let hands = self.bones.iter().filter_map(|bone| {
+            let name = bone.to_lowercase();
+            let rank = ["slot", "grip", "socket", "hand"].iter().position(|word| name.contains(word))?;
+            let is_right = name.contains("right") || [".r", "_r"].iter().any(|side| name.ends_with(side));
+            Some(((!is_right, rank), bone))
+        });
+        self.hand = hands.min_by_key(|(rank, _)| *rank).map(|(_, bone)| bone.clone());
+        self.add_parts(body, true);
+    }
+
+    /// Each role is tried for real, so that what is listed will load.
+    fn place(&mut self, body: &Model, file: &File) -> Result<(), String> {
+        let model = &file.model;
+        let (own_joints, has_clips) = (joints(model), model.clips.iter().any(|clip| !clip.tracks.is_empty()));
+        let known =
+            own_joints.iter().filter(|&&joint| find_bone(body, &model.nodes[joint].name).is_ok()).count();
+        if (known as f32) < own_joints.len() as f32 * SAME_RIG {
+            return Err("it has another skeleton".into());
+        }
+        let has_same_mesh = vertices(model) == vertices(body);
+        if has_clips && (has_same_mesh || vertices(model) == 0) {
+            let source = ClipSource { model, name: &file.stem, take: None, retarget: false, bone_map: &[] };
+            assemble::add_clips(&mut body.clone(), &source).map_err(|cause| cause.to_string())?;
+            self.clips.push(file.written.clone());
+        } else if vertices(model) == 0 {
+            return Err("it has neither meshes nor clips".into());
+        } else if !own_joints.is_empty() {
+            let part = PartSource { model, nodes: None, socket: None };
+            Dresser::new(body.clone()).add_part(&part).map_err(|cause| cause.to_string())?;
+            self.add_parts(file, false);
+        } else if !self.shapes.contains_key(&file.stem)
+            && assemble::add_shape(&mut body.clone(), &file.stem, model).is_ok()
+        {
+            self.shapes.insert(file.stem.clone(), file.written.clone());
+        } else {
+            let socket = Some(
+                self.hand.clone().ok_or("it is rigid, and no bone is named as a hand that could hold it")?,
+            );
+            let slot = self.slots.entry("held".into()).or_insert(Slot { socket, ..Slot::default() });
+            // Meshes side by side are a collection; in a hierarchy, they are one prop.
+            match named_meshes(model)
+                .filter(|nodes| nodes.iter().all(|&node| model.nodes[node].parent.is_none()))
+            {
+                Some(nodes) => slot.parts.extend(nodes.iter().map(|&node| file.part(node))),
+                None => slot.parts.push(file.written.clone()),
+            }
+        }
+        Ok(())
+    }
+
+    /// A skinned mesh goes to the slot that its name suggests, and a rigid one to that of its bone.
+    fn add_parts(&mut self, file: &File, is_body: bool) {
+        let model = &file.model;
+        let mut add = |slot: String, part: String, is_needed: bool| {
+            let slot = self.slots.entry(slot).or_default();
+            slot.parts.push(part);
+            slot.is_needed |= is_needed;
+        };
+        let Some(nodes) = named_meshes(model) else {
+            let slot = if is_body {
+                "body".into()
+            } else {
+                first_word(file.subfolder.as_ref().unwrap_or(&file.stem))
+            };
+            return if vertices(model) > 0 {
+                add(slot, file.written.clone(), is_body)
+            };
+        };
+        for index in nodes {
+            let node = &model.nodes[index];
+            match node.parent.filter(|_| node.skin.is_none()) {
+                Some(bone) => add(format!("on_{}", model.nodes[bone].name), file.part(index), false),
+                None => {
+                    let own_name = node.name.strip_prefix(&file.stem).filter(|rest| rest.len() > 1);
+                    add(first_word(own_name.unwrap_or(&node.name)), file.part(index), is_body);
+                }
+            }
+        }
+    }
+
+    fn keep_to_limits(&mut self) {
+        // One option may be "none".
+        let (most_slots, most_parts) = (limits::SLOTS.most as usize, limits::SLOT_OPTIONS.most as usize - 1);
+        for (index, slot) in self.slots.values_mut().enumerate() {
+            let kept = if index < most_slots { slot.parts.len().min(most_parts) } else { 0 };
+            let cause = format!("a wardrobe has at most {most_slots} slots, of {most_parts} parts each");
+            self.left_out.extend(slot.parts.drain(kept..).map(|part| (part, cause.clone())));
+        }
+        self.slots.truncate(most_slots);
+    }
+}
+
+impl File {
+    fn part(&self, node: usize) -> String {
+        format!("{}#{}", self.written, self.model.nodes[node].name)
+    }
+}
+
+/// In order of name. Hidden files are skipped.
+fn model_paths(folder: &Path, depth: usize) -> Outcome<Vec<PathBuf>> {
+    let entries =
+        std::fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut entries: Vec<PathBuf> =
+        entries.map_err(|cause| Failure::new(format_args!("{}: {cause}", folder.display())))?;
+    entries.retain(|path| !path.file_name().unwrap_or_default().as_encoded_bytes().starts_with(b"."));
+    entries.sort();
+    let (folders, mut paths): (Vec<_>, Vec<_>) = entries.into_iter().partition(|path| path.is_dir());
+    paths.retain(|path| import::is_model_path(path));
+    for folder in folders.iter().filter(|_| depth > 0) {
+        paths.append(&mut model_paths(folder, depth - 1)?);
+    }
+    Ok(paths)
+}
+
+fn without_pixels(mut model: Model) -> Model {
+    model
+        .images
+        .iter_mut()
+        .for_each(|image| (image.width, image.height, image.pixels) = (1, 1, vec![[255; 4]]));
+    model
+}
+
+fn joints(model: &Model) -> IndexSet<usize> {
+    model.skins.iter().flat_map(|skin| &skin.joints).map(|joint| joint.node).collect()
+}
+
+fn vertices(model: &Model) -> usize {
+    model
+        .mesh_nodes()
+        .flat_map(|(.., mesh)| &mesh.primitives)
+        .map(|primitive| primitive.positions.len())
+        .sum()
+}
+
+/// The mesh nodes, if there are several and `FILE#NODE` can tell each from the others.
+fn named_meshes(model: &Model) -> Option<Vec<usize>> {
+    let names: IndexSet<&String> = model.mesh_nodes().map(|(_, node, _)| &node.name).collect();
+    let nodes: Vec<usize> = model.mesh_nodes().map(|(index, ..)| index).collect();
+    let are_plain = names.iter().all(|name| !name.is_empty() && !name.contains('*'));
+    (nodes.len() > 1 && names.len() == nodes.len() && are_plain).then_some(nodes)
+}
+
+/// `Top_Shirt` gives `top`. A side is kept, since `Arm_L` and `Arm_R` are no alternatives.
+fn first_word(name: &str) -> String {
+    let name = name.to_lowercase();
+    let mut words = name.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty());
+    let first = words.next().unwrap_or("part");
+    match words.find(|word| ["l", "r", "left", "right"].contains(word)) {
+        Some(side) => format!("{first}_{side}"),
+        None => first.to_owned(),
+    }
+}

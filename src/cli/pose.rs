@@ -1,0 +1,78 @@
+//! `throng pose`.
+
+use clap::{Args, ValueEnum};
+use glam::Vec3;
+use serde::Serialize;
+
+use super::Outcome;
+use super::flags::{self, AdapterFlags, ClipFlags, SceneFlags};
+use super::terminal::{self, row, table};
+use crate::render::Gpu;
+
+#[derive(Args)]
+#[command(mut_arg("path", flags::required))]
+pub struct Pose {
+    #[command(flatten)]
+    scene: SceneFlags,
+    #[command(flatten)]
+    clip: ClipFlags,
+    /// Where to skin. `gpu` uses the palette texture and the shader that draw
+    #[arg(long, value_enum, default_value = "cpu")]
+    device: Device,
+    #[command(flatten)]
+    adapter: AdapterFlags,
+    /// Print every position and normal, in place of each mesh's bounds
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Device {
+    Cpu,
+    Gpu,
+}
+
+#[derive(Serialize)]
+struct Meshes<'a> {
+    meshes: Vec<Mesh<'a>>,
+}
+
+#[derive(Serialize)]
+struct Mesh<'a> {
+    node: usize,
+    name: &'a str,
+    primitive: usize,
+    positions: &'a [[f32; 3]],
+    normals: &'a [[f32; 3]],
+}
+
+impl Pose {
+    pub fn run(self) -> Outcome {
+        let mut engine = self.scene.load_still()?;
+        let hero = engine.hero()?;
+        let at = self.clip.find(&self.scene, hero.character)?;
+        let gpu = (self.device == Device::Gpu).then(|| Gpu::headless(&self.adapter.choice())).transpose()?;
+        let posed = hero.pose(at, gpu.as_ref())?;
+        let meshes = posed.iter().map(|posed| Mesh {
+            node: posed.node,
+            name: &hero.character.model.nodes[posed.node].name,
+            primitive: posed.primitive,
+            positions: bytemuck::cast_slice(&posed.positions),
+            normals: bytemuck::cast_slice(&posed.normals),
+        });
+        if self.json {
+            return terminal::print(&serde_json::to_string(&Meshes { meshes: meshes.collect() })?);
+        }
+        let rows = meshes.map(|mesh| {
+            let [low, high] = [Vec3::min, Vec3::max].map(|extreme| {
+                format!(
+                    "{:.4}",
+                    mesh.positions.iter().copied().map(Vec3::from).reduce(extreme).unwrap_or_default()
+                )
+            });
+            row![mesh.node, mesh.name, mesh.primitive, mesh.positions.len(), low, high]
+        });
+        let header = row!["node", "name", "primitive", "vertices", "from", "to"];
+        terminal::print(&table("><>><<", [header].into_iter().chain(rows)))
+    }
+}

@@ -1,0 +1,78 @@
+//! A report as text.
+
+use super::terminal::{row, table};
+use crate::measure::format::{bytes, count, plural};
+use crate::measure::{Report, Spread};
+
+pub fn text(report: &Report) -> String {
+    let caveats: String = report.caveats().map(|caveat| format!("{caveat}\n")).collect();
+    let mut blocks = vec![conditions(report)];
+    if report.frames > 0 {
+        blocks.extend([times(report), levels(report), work(report)]);
+    }
+    blocks.extend((!caveats.is_empty()).then_some(caveats));
+    blocks.join("\n")
+}
+
+pub fn conditions(report: &Report) -> String {
+    let Report { scene, settings, machine, .. } = report;
+    let [width, height] = settings.size;
+    let mut rows = vec![
+        row![
+            "scene",
+            format!("{}, {width}x{height}, {}", scene.path, plural(report.frames as usize, "frame"))
+        ],
+        row!["cpu", format!("{}, {}, {}", machine.cpu, machine.simd, plural(report.threads, "thread"))],
+    ];
+    rows.extend(machine.adapter.iter().map(|adapter| row!["adapter", adapter]));
+    rows.push(row!["shortcuts", settings.shortcut_names()]);
+    rows.extend((!settings.set.is_empty()).then(|| row!["set", settings.set.join(" ")]));
+    table("<<", rows)
+}
+
+fn times(report: &Report) -> String {
+    let totals = ["frame", "cpu"].map(|name| (name.to_owned(), report.ms[name]));
+    let stages = report.stages().map(|(stage, spread)| (format!("  {stage}"), spread));
+    let passes = report.gpu_ms.iter().flatten().map(|(pass, &spread)| (format!("gpu {pass}"), spread));
+    let rows =
+        totals.into_iter().chain(stages).chain(passes).map(|(name, Spread { p50, p95, p99, max, .. })| {
+            [name].into_iter().chain([p50, p95, p99, max].map(|ms| format!("{ms:9.3}"))).collect()
+        });
+    table("<", [row!["ms", "p50", "p95", "p99", "max"]].into_iter().chain(rows))
+}
+
+/// Who was posed and drawn, at each level of detail.
+pub fn levels(report: &Report) -> String {
+    let (counts, used) = (&report.counts, report.counts.levels_in_use());
+    let mut rows = vec![row!["a frame", "all"], row!["simulated", count(counts.simulated.get())]];
+    rows[0].extend((0..used).map(|level| format!("lod {level}")));
+    for (name, all, by_level) in
+        [("posed", counts.posed, counts.posed_by_lod), ("drawn", counts.drawn, counts.drawn_by_lod)]
+    {
+        let means = [&all].into_iter().chain(&by_level[..used]).map(|mean| count(mean.get()));
+        rows.push([name.to_owned()].into_iter().chain(means).collect());
+    }
+    table("<", rows)
+}
+
+fn work(report: &Report) -> String {
+    let counts = &report.counts;
+    let both = |main: f64, shadows: f64| format!("{}, and {} for shadows", count(main), count(shadows));
+    let mut memory = format!("{} at its peak", bytes(report.peak_rss_bytes as f64));
+    if report.settings.render {
+        memory += &format!(", and {} on the adapter", bytes(report.gpu_bytes as f64));
+    }
+    let mut rows = vec![
+        row!["draw calls", both(counts.draw_calls.get(), counts.shadow_draw_calls.get())],
+        row!["triangles", both(counts.triangles.get(), counts.shadow_triangles.get())],
+        row!["vertices skinned", count(counts.vertices_skinned.get())],
+        row!["active morphs", count(counts.active_morphs.get())],
+        row!["upload", bytes(counts.upload_bytes.get())],
+        row!["memory", memory],
+        row!["state hash", report.state_hash],
+    ];
+    let steered =
+        |budget| row!["quality", format!("{} pixels, to meet {budget} ms", counts.quality_pixels.get())];
+    rows.extend(report.settings.budget_ms.map(steered));
+    table("<<", rows)
+}

@@ -1,0 +1,113 @@
+//! `throng sweep`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::destination::{self, Destination, path_parser};
+use super::flags::{self, AdapterFlags, FrameFlags, SceneFlags};
+use super::terminal::{self, Progress};
+use super::{Failure, Outcome};
+use crate::limits;
+use crate::measure::Schedule;
+use crate::measure::sweep::{self, Axis, Plan};
+use crate::render::Gpu;
+
+#[derive(Args)]
+#[command(
+    after_help = "Every combination is run. With nothing to vary: four counts up to the scene's, on 1, 2, 4... threads."
+)]
+pub struct Sweep {
+    #[command(flatten)]
+    scene: SceneFlags,
+    /// Counts to try
+    #[arg(long, alias = "count", value_name = "N,N", value_delimiter = ',')]
+    counts: Vec<u64>,
+    /// Numbers of threads to try
+    #[arg(long, value_name = "N,N", value_delimiter = ',')]
+    threads: Vec<usize>,
+    /// Values to try for any key that --set takes, as in render.quality=0.5,1,2
+    #[arg(long, value_name = "KEY=A,B")]
+    vary: Vec<Axis>,
+    /// Keep the scene's own area and camera, so that the crowd grows denser and not farther
+    #[arg(long)]
+    hold_area: bool,
+    /// Frames to measure at each point
+    #[arg(long, value_name = "N", default_value_t = 60, value_parser = flags::at_least_one)]
+    frames: u64,
+    #[command(flatten)]
+    frame: FrameFlags,
+    /// Do all of the CPU's work and none of the GPU's. Needs no adapter
+    #[arg(long)]
+    no_render: bool,
+    #[command(flatten)]
+    adapter: AdapterFlags,
+    /// Write a row for each point
+    #[arg(long, value_name = "FILE|-", value_parser = path_parser(destination::file_or_stdout))]
+    csv: Option<PathBuf>,
+    /// Write each point's whole report
+    #[arg(long, value_name = "FILE|-", value_parser = path_parser(destination::file_or_stdout))]
+    json: Option<PathBuf>,
+    /// Write one page with plots and a screenshot
+    #[arg(long, value_name = "FILE", value_parser = path_parser(destination::file))]
+    html: Option<PathBuf>,
+}
+
+impl Sweep {
+    pub fn run(self) -> Outcome {
+        destination::check_distinct(&[&self.csv, &self.json, &self.html])?;
+        let progress = Progress::new();
+        let open = |path: &Option<PathBuf>| Destination::open(path.as_deref());
+        let (csv, json, html) = (open(&self.csv)?, open(&self.json)?, open(&self.html)?);
+        let plan = self.plan()?;
+        let gpu = self.adapter.open_unless(self.no_render)?;
+        let (sweep, outcome) = plan.run(gpu.as_ref(), &progress);
+        progress.clear();
+        let Some(last) = sweep.points.last() else {
+            outcome?;
+            return Err(Failure::new("interrupted before the first frame"));
+        };
+
+        let caveats: String = last.report.caveats().map(|caveat| format!("\n{caveat}")).collect();
+        let text = terminal::table(&"<".repeat(sweep.keys().count()), sweep.table()) + &caveats;
+        let printed = if csv.is_stdout() || json.is_stdout() { Ok(()) } else { terminal::print(&text) };
+        let written =
+            [csv.write(sweep.csv().as_bytes()), json.write_json(&sweep), self.page(html, &plan, &sweep, gpu)];
+        [outcome.map_err(Into::into), printed].into_iter().chain(written).collect()
+    }
+
+    /// Finds what is wrong with any point before the first is run.
+    fn plan(&self) -> Outcome<Plan> {
+        self.counts.iter().try_for_each(|&count| limits::CHARACTERS.check(count))?;
+        self.threads.iter().try_for_each(|&threads| limits::THREADS.check(threads))?;
+        let mut plan = Plan {
+            scene: self.scene.path.clone(),
+            options: self.frame.options(&self.scene),
+            counts: self.counts.clone(),
+            threads: self.threads.clone(),
+            axes: self.vary.clone(),
+            schedule: Schedule::bench(self.frame.time, self.frames),
+            hold_area: self.hold_area,
+        };
+        let mut warnings = indexmap::IndexSet::new();
+        for variant in plan.variants() {
+            let engine = plan.load(&variant, 0)?;
+            warnings.extend(engine.warnings().iter().cloned());
+            if plan.counts.is_empty() && plan.threads.is_empty() && plan.axes.is_empty() {
+                plan.vary_by_default(&engine);
+            }
+        }
+        terminal::warn(warnings);
+        Ok(plan)
+    }
+
+    fn page(&self, to: Destination, plan: &Plan, sweep: &sweep::Sweep, gpu: Option<Gpu>) -> Outcome {
+        if self.html.is_none() {
+            return Ok(());
+        }
+        let gpu = gpu.map_or_else(|| Gpu::headless(&self.adapter.choice()), Ok);
+        let screenshot = gpu.map_err(Into::into).and_then(|gpu| plan.screenshot(sweep, &gpu));
+        terminal::warn(screenshot.as_ref().err().map(|cause| format!("the page has no screenshot: {cause}")));
+        to.write(sweep::html(sweep, screenshot.unwrap_or_default())?.as_bytes())
+    }
+}

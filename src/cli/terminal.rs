@@ -1,0 +1,112 @@
+//! Results to stdout, and all else to stderr. Nothing from a file gets to either unescaped.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use super::{Failure, Outcome};
+use crate::measure::Monitor;
+use crate::measure::format::visible;
+
+pub static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+/// Whether the work looks at [`INTERRUPTED`].
+static IS_HEEDED: AtomicBool = AtomicBool::new(false);
+
+/// A first Ctrl-C asks work that has a [`Progress`] to end. Any other ends the process.
+pub fn handle_ctrl_c() {
+    // Without a handler Ctrl-C still ends the process, only abruptly.
+    _ = ctrlc::set_handler(|| {
+        if INTERRUPTED.swap(true, Ordering::Relaxed) || !IS_HEEDED.load(Ordering::Relaxed) {
+            tell("error: interrupted");
+            crate::output::abandon(1);
+        }
+    });
+}
+
+fn escape_lines(text: &str) -> String {
+    text.lines().map(|line| visible(line) + "\n").collect()
+}
+
+pub fn print(text: &str) -> Outcome {
+    let mut stdout = io::stdout().lock();
+    stdout.write_all(escape_lines(text).as_bytes()).and_then(|()| stdout.flush()).map_err(unprintable)
+}
+
+pub fn unprintable(cause: io::Error) -> Failure {
+    Failure::new(format_args!("cannot write to standard output: {cause}"))
+}
+
+/// If stderr fails, there is nowhere left to say so.
+pub fn tell(message: impl Display) {
+    _ = io::stderr().write_all(escape_lines(&message.to_string()).as_bytes());
+}
+
+pub fn warn(warnings: impl IntoIterator<Item = impl AsRef<str>>) {
+    warnings.into_iter().for_each(|warning| tell(format_args!("warning: {}", visible(warning.as_ref()))));
+}
+
+/// Aligned columns. `alignment` has `<` for each that goes left; the others go right.
+pub fn table<R: AsRef<[String]>>(alignment: &str, rows: impl IntoIterator<Item = R>) -> String {
+    /// So that one absurd name does not pad every row.
+    const WIDEST: usize = 100;
+    let escape = |row: R| row.as_ref().iter().map(|cell| visible(cell)).collect();
+    let rows: Vec<Vec<String>> = rows.into_iter().map(escape).collect();
+    let width = |column| {
+        rows.iter()
+            .filter_map(|row: &Vec<String>| row.get(column))
+            .map(|cell: &String| cell.chars().count())
+            .max()
+    };
+    let widths: Vec<usize> = (0..).map_while(width).map(|width: usize| width.min(WIDEST)).collect();
+    let lines = rows.iter().map(|row| {
+        let cells = row.iter().zip(&widths).enumerate().map(|(column, (cell, &width))| {
+            match alignment.as_bytes().get(column) {
+                Some(b'<') => format!("{cell:<width$}  "),
+                _ => format!("{cell:>width$}  "),
+            }
+        });
+        cells.collect::<String>().trim_end().to_owned() + "\n"
+    });
+    lines.collect()
+}
+
+/// A table's row, out of anything that can be displayed.
+macro_rules! row {
+    ($($cell:expr),* $(,)?) => { vec![$($cell.to_string()),*] };
+}
+pub(super) use row;
+
+/// A progress bar, which shows only on a terminal, and Ctrl-C.
+pub struct Progress(ProgressBar);
+
+impl Progress {
+    pub fn new() -> Self {
+        IS_HEEDED.store(true, Ordering::Relaxed);
+        let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}, {eta} left");
+        let bar = ProgressBar::no_length().with_style(style.expect("the template is valid"));
+        Self(bar.with_finish(ProgressFinish::AndClear))
+    }
+
+    /// Takes the bar off the screen until the next task.
+    pub fn clear(&self) {
+        self.0.finish_and_clear();
+    }
+}
+
+impl Monitor for Progress {
+    fn begin(&self, task: &str, steps: u64) {
+        self.0.reset();
+        self.0.set_length(steps);
+        self.0.set_message(task.to_owned());
+    }
+
+    fn advance(&self) {
+        self.0.inc(1);
+    }
+
+    fn is_interrupted(&self) -> bool {
+        INTERRUPTED.load(Ordering::Relaxed)
+    }
+}

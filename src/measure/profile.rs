@@ -1,0 +1,67 @@
+//! `puffin` frames into a file, and to viewers that connect.
+
+use std::io::Write;
+use std::net::SocketAddr;
+use std::path::Path;
+use std::sync::{Arc, mpsc};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use puffin::{FrameData, FrameSinkId, GlobalProfiler};
+
+use crate::engine::Error;
+use crate::output::{AtomicFile, OutputError};
+
+/// Past this many unwritten frames, the run waits for the disk rather than grow.
+const MOST_QUEUED: usize = 256;
+/// How long a viewer that has stopped reading may hold up the exit.
+const PATIENCE: Duration = Duration::from_secs(2);
+
+pub struct Profiler {
+    file: Option<(FrameSinkId, JoinHandle<Result<(), OutputError>>)>,
+    server: Option<puffin_http::Server>,
+}
+
+impl Profiler {
+    /// To call before the first scope, since a scope's name travels only in the frame that first has it.
+    pub fn start(path: Option<&Path>, address: Option<SocketAddr>) -> Result<Self, Error> {
+        let serve = |address: SocketAddr| {
+            puffin_http::Server::new(&address.to_string()).map_err(|error| {
+                let cause = error.root_cause();
+                Error::new(format!("cannot serve the profile on {address}: {cause}; name another address"))
+            })
+        };
+        let profiler =
+            Self { server: address.map(serve).transpose()?, file: path.map(write_to).transpose()? };
+        puffin::set_scopes_on(path.is_some() || address.is_some());
+        Ok(profiler)
+    }
+
+    pub fn finish(self) -> Result<(), Error> {
+        puffin::set_scopes_on(false);
+        GlobalProfiler::lock().new_frame();
+        if let Some(server) = self.server {
+            let (closing, closed) = mpsc::channel::<()>();
+            _ = thread::Builder::new().spawn(move || drop((server, closing)));
+            _ = closed.recv_timeout(PATIENCE);
+        }
+        let Some((sink, writer)) = self.file else { return Ok(()) };
+        GlobalProfiler::lock().remove_sink(sink);
+        Ok(writer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?)
+    }
+}
+
+/// Frame by frame, since `puffin`'s own writer holds only the latest and loses their scopes' names.
+fn write_to(path: &Path) -> Result<(FrameSinkId, JoinHandle<Result<(), OutputError>>), Error> {
+    let mut file = AtomicFile::create(path)?;
+    let refuse = |cause| OutputError { path: path.to_owned(), cause };
+    file.write_all(b"PUF0").and_then(|()| file.flush()).map_err(refuse)?;
+    let (sender, frames) = mpsc::sync_channel::<Arc<FrameData>>(MOST_QUEUED);
+    let writer = thread::Builder::new().name("profile writer".into()).spawn(move || {
+        // The commit reports a failed write.
+        _ = frames.into_iter().try_for_each(|frame| frame.write_into(None, &mut file));
+        file.commit()
+    });
+    let writer = writer.map_err(refuse)?;
+    Ok((GlobalProfiler::lock().add_sink(Box::new(move |frame| _ = sender.send(frame))), writer))
+}

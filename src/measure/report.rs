@@ -1,0 +1,223 @@
+//! What a run reports. Scripts read these keys, so they may be added to and never changed.
+
+use indexmap::IndexMap;
+use serde::{Serialize, Serializer};
+
+use super::Spread;
+use super::machine::Machine;
+use crate::bake::MOST_LEVELS;
+use crate::crowd::Counts;
+use crate::engine::{Engine, STAGES};
+use crate::render::Renderer;
+use crate::scene::Shortcuts;
+
+pub const VERSION: u32 = 1;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Report {
+    pub version: u32,
+    /// Those that were measured.
+    pub frames: u64,
+    pub threads: usize,
+    pub state_hash: String,
+    /// Whether Ctrl-C cut the run short.
+    pub interrupted: bool,
+    pub build: Build,
+    pub machine: Machine,
+    pub scene: SceneIdentity,
+    pub settings: Settings,
+    #[serde(flatten)]
+    pub counts: MeanCounts,
+    pub gpu_bytes: u64,
+    pub peak_rss_bytes: u64,
+    pub peak_rss_sampled: bool,
+    /// `frame`, `cpu`, then each stage.
+    pub ms: IndexMap<&'static str, Spread>,
+    /// Each pass by the adapter's own clock, where it has one.
+    pub gpu_ms: Option<IndexMap<&'static str, Spread>>,
+    /// In order. Of a long run, a sample.
+    pub frame_ms: Vec<f32>,
+    pub warnings: Vec<String>,
+}
+
+impl Report {
+    /// The stages that ran.
+    pub fn stages(&self) -> impl Iterator<Item = (&'static str, Spread)> {
+        STAGES.into_iter().map(|stage| (stage, self.ms[stage])).filter(|(_, spread)| spread.max > 0.0)
+    }
+
+    pub fn slowest_stage(&self) -> Option<&'static str> {
+        self.stages().max_by(|a, b| a.1.p50.total_cmp(&b.1.p50)).map(|(stage, _)| stage)
+    }
+
+    /// What a reader must know before trusting the times.
+    pub fn caveats(&self) -> impl Iterator<Item = &'static str> {
+        let caveats = [
+            (self.machine.software_adapter, "The adapter is software: its times say nothing of a GPU."),
+            (!self.settings.render, "Nothing was drawn: the times are of CPU work alone."),
+            (self.build.debug, "This is a debug build: a release build is much faster."),
+            (self.interrupted, "The run was interrupted: this is what it had measured."),
+        ];
+        caveats.into_iter().filter_map(|(holds, caveat)| holds.then_some(caveat))
+    }
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Build {
+    pub throng: &'static str,
+    pub debug: bool,
+}
+
+impl Build {
+    pub const THIS: Self = Self { throng: env!("CARGO_PKG_VERSION"), debug: cfg!(debug_assertions) };
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct SceneIdentity {
+    pub name: String,
+    pub path: String,
+    /// Of the contents of the scene and of every file that it reads.
+    pub hash: String,
+}
+
+impl SceneIdentity {
+    pub fn new(engine: &Engine) -> Self {
+        let path = &engine.scene.path;
+        Self {
+            name: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+            path: path.display().to_string(),
+            hash: super::hash::files(engine),
+        }
+    }
+}
+
+/// What was in force, once the flags and the adapter had had their say.
+#[derive(Clone, Debug, Serialize)]
+pub struct Settings {
+    pub count: u64,
+    pub seed: u64,
+    pub size: [u32; 2],
+    pub render: bool,
+    pub shortcuts: Shortcuts,
+    pub quality: f32,
+    pub budget_ms: Option<f32>,
+    pub msaa: u32,
+    pub shadow_cascades: usize,
+    pub atlas: bool,
+    pub merge: bool,
+    pub compress_textures: bool,
+    pub view: String,
+    /// The steps before the first measured frame.
+    pub warm_up_steps: u64,
+    pub set: Vec<String>,
+}
+
+impl Settings {
+    pub fn new(engine: &Engine, renderer: Option<&Renderer>, warm_up_steps: u64) -> Self {
+        let (asked, given) = (&engine.scene.description.render, renderer.map(|renderer| renderer.settings));
+        Self {
+            count: engine.count(),
+            seed: engine.seed,
+            size: engine.frame.size,
+            render: renderer.is_some(),
+            shortcuts: engine.shortcuts,
+            quality: engine.quality,
+            budget_ms: asked.budget_ms,
+            msaa: given.map_or(asked.msaa, |given| given.msaa),
+            shadow_cascades: engine.frame.lighting.shadows.map_or(0, |shadows| shadows.cascades),
+            atlas: asked.atlas,
+            merge: asked.merge,
+            compress_textures: given.map_or(asked.compress_textures, |given| given.compress_textures),
+            view: match &engine.frame.view {
+                crate::frame::View::Joint(name) => format!("joint:{name}"),
+                view => format!("{view:?}").to_lowercase(),
+            },
+            warm_up_steps,
+            set: engine.scene.overrides.iter().map(ToString::to_string).collect(),
+        }
+    }
+
+    /// The names of the shortcuts that were on, or `none`.
+    pub fn shortcut_names(&self) -> String {
+        let Shortcuts { cull, lod, throttle, share } = self.shortcuts;
+        let all = [("cull", cull), ("lod", lod), ("throttle", throttle), ("share", share)];
+        let on: Vec<_> = all.into_iter().filter_map(|(name, is_on)| is_on.then_some(name)).collect();
+        if on.is_empty() { "none".into() } else { on.join(", ") }
+    }
+}
+
+/// A mean over frames. It is written as an integer where it is one.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Mean {
+    sum: f64,
+    frames: u64,
+}
+
+impl Mean {
+    fn add(&mut self, value: f64) {
+        (self.sum, self.frames) = (self.sum + value, self.frames + 1);
+    }
+
+    pub fn get(self) -> f64 {
+        (self.sum / self.frames.max(1) as f64 * 1e3).round() / 1e3
+    }
+}
+
+impl Serialize for Mean {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mean = self.get();
+        if mean.fract() == 0.0 {
+            serializer.serialize_u64(mean as u64)
+        } else {
+            serializer.serialize_f64(mean)
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct MeanCounts {
+    pub simulated: Mean,
+    pub posed: Mean,
+    pub drawn: Mean,
+    /// Finest first.
+    pub posed_by_lod: [Mean; MOST_LEVELS],
+    pub drawn_by_lod: [Mean; MOST_LEVELS],
+    pub draw_calls: Mean,
+    pub triangles: Mean,
+    pub shadow_draw_calls: Mean,
+    pub shadow_triangles: Mean,
+    /// In all passes.
+    pub vertices_skinned: Mean,
+    pub active_morphs: Mean,
+    pub upload_bytes: Mean,
+    /// The error allowed, after the scene's frame budget has coarsened it.
+    pub quality_pixels: Mean,
+}
+
+impl MeanCounts {
+    pub(super) fn add(&mut self, counts: &Counts, quality_pixels: f32) {
+        let Counts { main, shadows, .. } = counts;
+        let totals = [
+            (&mut self.simulated, counts.simulated),
+            (&mut self.posed, counts.posed.iter().sum()),
+            (&mut self.drawn, counts.drawn.iter().sum()),
+            (&mut self.draw_calls, main.draw_calls),
+            (&mut self.triangles, main.triangles),
+            (&mut self.shadow_draw_calls, shadows.draw_calls),
+            (&mut self.shadow_triangles, shadows.triangles),
+            (&mut self.vertices_skinned, main.vertices + shadows.vertices),
+            (&mut self.active_morphs, counts.active_morphs),
+            (&mut self.upload_bytes, counts.upload_bytes),
+        ];
+        let posed = self.posed_by_lod.iter_mut().zip(counts.posed);
+        let drawn = self.drawn_by_lod.iter_mut().zip(counts.drawn);
+        totals.into_iter().chain(posed).chain(drawn).for_each(|(mean, count)| mean.add(count as f64));
+        self.quality_pixels.add(quality_pixels.into());
+    }
+
+    /// Up to the coarsest that anyone was posed or drawn at.
+    pub fn levels_in_use(&self) -> usize {
+        let is_used = |&level: &usize| self.posed_by_lod[level].get() + self.drawn_by_lod[level].get() > 0.0;
+        (0..MOST_LEVELS).rfind(is_used).map_or(1, |level| level + 1)
+    }
+}

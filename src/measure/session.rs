@@ -1,0 +1,201 @@
+//! One headless run: frames at a fixed step, each timed to the end of the GPU's work.
+
+use std::ops::ControlFlow;
+use std::time::Instant;
+
+use image::RgbImage;
+
+use super::machine::{Machine, PeakMemory};
+use super::report::{self, Build, MeanCounts, Report, SceneIdentity, Settings};
+use super::timings::Timings;
+use crate::engine::{Engine, Error, STAGES, STEP_SECONDS};
+use crate::render::{Gpu, Offscreen, PASSES, Renderer};
+
+/// The report's rows before those of the stages.
+const TOTALS: [&str; 2] = ["frame", "cpu"];
+const ROWS: usize = TOTALS.len() + STAGES.len();
+const MOST_LISTED_FRAMES: usize = 1000;
+
+/// Whoever waits for long work, and may cut it short.
+pub trait Monitor {
+    fn begin(&self, task: &str, steps: u64);
+    fn advance(&self);
+    fn is_interrupted(&self) -> bool;
+}
+
+/// The frames of a run, in order.
+#[derive(Clone, Copy, Debug)]
+pub struct Schedule {
+    /// Steps that are only simulated.
+    pub skipped: u64,
+    /// Frames that are drawn and not counted.
+    pub warm_up: u64,
+    pub frames: u64,
+    /// Of simulated time. Below 60, a frame is the last of several equal steps.
+    pub fps: u32,
+}
+
+impl Schedule {
+    const STEPS_A_SECOND: u32 = (1.0 / STEP_SECONDS).round() as u32;
+
+    /// A benchmark of `frames`, `start_seconds` into the scene.
+    pub fn bench(start_seconds: f32, frames: u64) -> Self {
+        let skipped = (f64::from(start_seconds) * f64::from(Self::STEPS_A_SECOND)).round() as u64;
+        Self { skipped, warm_up: 5, frames, fps: Self::STEPS_A_SECOND }
+    }
+}
+
+struct Canvas<'a> {
+    gpu: &'a Gpu,
+    renderer: Renderer,
+    picture: Offscreen,
+}
+
+pub struct Session<'a> {
+    pub engine: &'a mut Engine,
+    canvas: Option<Canvas<'a>>,
+    times: Timings<ROWS>,
+    pass_times: Timings<{ PASSES.len() }>,
+    counts: MeanCounts,
+    memory: PeakMemory,
+    warm_up_steps: u64,
+    interrupted: bool,
+}
+
+impl<'a> Session<'a> {
+    /// Without `gpu`, frames end after `pose`.
+    pub fn new(engine: &'a mut Engine, gpu: Option<&'a Gpu>) -> Result<Self, Error> {
+        let canvas = gpu.map(|gpu| -> Result<Canvas, Error> {
+            let picture = Offscreen::new(gpu, engine.frame.size, Offscreen::FORMAT)?;
+            Ok(Canvas { gpu, renderer: engine.renderer(gpu, Offscreen::FORMAT)?, picture })
+        });
+        let canvas = canvas.transpose()?;
+        // Loading is the profile's first frame.
+        puffin::GlobalProfiler::lock().new_frame();
+        Ok(Self {
+            engine,
+            canvas,
+            times: Timings::new(),
+            pass_times: Timings::new(),
+            counts: MeanCounts::default(),
+            memory: PeakMemory::new(),
+            warm_up_steps: 0,
+            interrupted: false,
+        })
+    }
+
+    /// The same on a fresh crowd of `count`, with nothing left over from the runs before.
+    pub fn restart(
+        engine: &'a mut Engine,
+        gpu: Option<&'a Gpu>,
+        count: Option<u64>,
+        hold_area: bool,
+    ) -> Result<Self, Error> {
+        engine.populate(count, hold_area)?;
+        engine.coarsening = 1.0;
+        PeakMemory::restart();
+        Self::new(engine, gpu)
+    }
+
+    /// What the adapter could not do as asked.
+    pub fn adapter_warnings(&self) -> &[String] {
+        self.canvas.as_ref().map_or(&[], |canvas| &canvas.renderer.warnings)
+    }
+
+    /// `after` runs outside the timed part, and is given the milliseconds of each measured frame.
+    pub fn play(
+        &mut self,
+        task: &str,
+        schedule: Schedule,
+        monitor: &dyn Monitor,
+        mut after: impl FnMut(&Self, Option<f32>) -> Result<ControlFlow<()>, Error>,
+    ) -> Result<(), Error> {
+        self.warm_up_steps = schedule.skipped + schedule.warm_up;
+        let total = self.warm_up_steps.saturating_add(schedule.frames);
+        monitor.begin(task, total);
+        for index in 0..total {
+            if monitor.is_interrupted() {
+                self.interrupted = true;
+                break;
+            }
+            let mut measured = None;
+            if index < schedule.skipped {
+                self.engine.step(STEP_SECONDS)?;
+            } else {
+                let is_measured = index >= self.warm_up_steps;
+                measured = Some(self.frame(schedule.fps, is_measured)?).filter(|_| is_measured);
+            }
+            puffin::GlobalProfiler::lock().new_frame();
+            self.memory.watch();
+            monitor.advance();
+            if after(self, measured)?.is_break() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn frame(&mut self, fps: u32, is_measured: bool) -> Result<f32, Error> {
+        puffin::profile_scope!("frame");
+        let (engine, steps) = (&mut *self.engine, Schedule::STEPS_A_SECOND.div_ceil(fps));
+        let seconds = 1.0 / (fps * steps) as f32;
+        (1..steps).try_for_each(|_| engine.step(seconds))?;
+
+        let start = Instant::now();
+        engine.step(seconds)?;
+        if let Some(Canvas { gpu, renderer, picture }) = &mut self.canvas {
+            engine.draw(renderer, &picture.view, Some(gpu))?;
+        }
+        let frame_ms = start.elapsed().as_secs_f32() * 1e3;
+
+        let passes = self.canvas.as_mut().and_then(|canvas| canvas.renderer.pass_times());
+        if is_measured {
+            let mut row = [0.0; ROWS];
+            let (totals, stages) = row.split_at_mut(TOTALS.len());
+            totals.copy_from_slice(&[frame_ms, engine.times.cpu()]);
+            stages.copy_from_slice(&engine.times.0);
+            self.times.add(row);
+            passes.into_iter().for_each(|passes| self.pass_times.add(passes));
+            self.counts.add(&engine.counts, engine.quality * engine.coarsening);
+        }
+        engine.meet_budget(frame_ms);
+        Ok(frame_ms)
+    }
+
+    /// The last frame that was measured, if one was and it was drawn.
+    pub fn picture(&self) -> Result<Option<RgbImage>, Error> {
+        let Some(canvas) = self.canvas.as_ref().filter(|_| self.times.frames() > 0) else { return Ok(None) };
+        let ([width, height], pixels) = (self.engine.frame.size, canvas.picture.read(canvas.gpu)?);
+        let colors = pixels.as_chunks().0.iter().flat_map(|&[red, green, blue, _]| [red, green, blue]);
+        Ok(RgbImage::from_raw(width, height, colors.collect()))
+    }
+
+    pub fn report(&mut self) -> Report {
+        let (engine, canvas) = (&*self.engine, self.canvas.as_ref());
+        let rows = TOTALS.into_iter().chain(STAGES).enumerate();
+        let passes =
+            PASSES.into_iter().enumerate().map(|(column, pass)| (pass, self.pass_times.spread(column)));
+        let frame_ms = self.times.column(0);
+        // Odd, so that it does not fall in step with throttled posing.
+        let stride = frame_ms.len().div_ceil(MOST_LISTED_FRAMES) | 1;
+        Report {
+            peak_rss_bytes: self.memory.bytes(),
+            peak_rss_sampled: self.memory.is_sampled(),
+            version: report::VERSION,
+            frames: self.times.frames(),
+            threads: engine.pool.current_num_threads(),
+            state_hash: super::hash::state(engine),
+            interrupted: self.interrupted,
+            build: Build::THIS,
+            machine: Machine::new(canvas.map(|canvas| canvas.gpu)),
+            scene: SceneIdentity::new(engine),
+            settings: Settings::new(engine, canvas.map(|canvas| &canvas.renderer), self.warm_up_steps),
+            counts: self.counts.clone(),
+            gpu_bytes: canvas.map_or(0, |canvas| canvas.renderer.bytes()),
+            ms: rows.map(|(column, row)| (row, self.times.spread(column))).collect(),
+            gpu_ms: (self.pass_times.frames() > 0).then(|| passes.collect()),
+            frame_ms: frame_ms.into_iter().step_by(stride).collect(),
+            warnings: [engine.warnings(), self.adapter_warnings()].concat(),
+        }
+    }
+}

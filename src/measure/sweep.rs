@@ -1,0 +1,278 @@
+//! One scene at every combination of some counts, thread numbers and values of its keys.
+
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use image::RgbImage;
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use super::format::{self, csv_text};
+pub use super::page::html;
+use super::report::VERSION;
+use super::{Monitor, Report, Schedule, Session};
+use crate::engine::{Engine, Error, Options, STAGES};
+use crate::render::{Gpu, PASSES};
+use crate::scene::Override;
+
+/// `KEY=A,B,C`: a key of the scene and the values to try.
+#[derive(Clone, Debug)]
+pub struct Axis {
+    key: String,
+    values: Vec<String>,
+}
+
+impl FromStr for Axis {
+    type Err = String;
+
+    /// A comma inside brackets, braces or quotes belongs to its value.
+    fn from_str(text: &str) -> Result<Self, String> {
+        let advice = || "expected KEY=A,B,C, such as render.quality=0.5,1,2".to_owned();
+        text.parse::<Override>().map_err(|_| advice())?;
+        let (key, list) = text.split_once('=').ok_or_else(advice)?;
+        let (mut depth, mut quote) = (0, None);
+        let values = list.split(|letter| {
+            match (letter, quote) {
+                (_, Some(open)) => quote = Some(open).filter(|&open| open != letter),
+                ('"' | '\'', _) => quote = Some(letter),
+                ('[' | '{', _) => depth += 1,
+                (']' | '}', _) => depth -= 1,
+                _ => return letter == ',' && depth == 0,
+            }
+            false
+        });
+        let values: Vec<String> = values.map(|value| value.trim().to_owned()).collect();
+        if values.iter().any(String::is_empty) {
+            Err(advice())
+        } else {
+            Ok(Self { key: key.trim().into(), values })
+        }
+    }
+}
+
+/// A value for each key that varies.
+pub type Variant = IndexMap<String, String>;
+
+pub struct Plan {
+    pub scene: PathBuf,
+    pub options: Options,
+    /// With none, the scene's own.
+    pub counts: Vec<u64>,
+    /// With none, one for each core.
+    pub threads: Vec<usize>,
+    pub axes: Vec<Axis>,
+    pub schedule: Schedule,
+    pub hold_area: bool,
+}
+
+#[derive(Serialize)]
+pub struct Sweep {
+    pub version: u32,
+    pub hold_area: bool,
+    /// Whether it ended before its last point.
+    pub incomplete: bool,
+    pub points: Vec<Point>,
+}
+
+#[derive(Serialize)]
+pub struct Point {
+    pub count: u64,
+    pub threads: usize,
+    pub set: Variant,
+    pub report: Report,
+}
+
+impl Plan {
+    /// For a sweep that names nothing to vary: halvings of the scene's count, on doublings of threads.
+    pub fn vary_by_default(&mut self, engine: &Engine) {
+        let own: u64 = engine.scene.description.crowds.iter().filter_map(|crowd| crowd.count).sum();
+        self.counts = [8, 4, 2, 1].map(|divisor| own.div_ceil(divisor)).into();
+        self.counts.dedup();
+        let cores = engine.pool.current_num_threads();
+        self.threads =
+            (0..).map(|power| 1 << power).take_while(|&fewer| fewer < cores).chain([cores]).collect();
+    }
+
+    pub fn variants(&self) -> Vec<Variant> {
+        self.axes.iter().fold(vec![Variant::new()], |variants, Axis { key, values }| {
+            let extend = |variant: &Variant, value: &String| {
+                variant.clone().into_iter().chain([(key.clone(), value.clone())]).collect()
+            };
+            variants.iter().flat_map(|variant| values.iter().map(|value| extend(variant, value))).collect()
+        })
+    }
+
+    /// The scene with nobody in it yet.
+    pub fn load(&self, variant: &Variant, threads: usize) -> Result<Engine, Error> {
+        let options = self.options.clone().count(0).threads(threads);
+        let options =
+            variant.iter().fold(options, |options, (key, value)| options.set(format!("{key}={value}")));
+        Engine::load(&self.scene, &options)
+    }
+
+    /// The points that were measured, and why the others were not, if a run failed.
+    pub fn run(&self, gpu: Option<&Gpu>, monitor: &dyn Monitor) -> (Sweep, Result<(), Error>) {
+        let mut sweep =
+            Sweep { version: VERSION, hold_area: self.hold_area, incomplete: true, points: Vec::new() };
+        let outcome = self.fill(&mut sweep, gpu, monitor);
+        (sweep, outcome)
+    }
+
+    fn fill(&self, sweep: &mut Sweep, gpu: Option<&Gpu>, monitor: &dyn Monitor) -> Result<(), Error> {
+        let counts: Vec<_> =
+            self.counts.iter().copied().map(Some).chain(self.counts.is_empty().then_some(None)).collect();
+        let threads = if self.threads.is_empty() { &[0][..] } else { &self.threads };
+        let variants = self.variants();
+        let total = variants.len() * threads.len() * counts.len();
+        for (variant, &threads) in
+            variants.iter().flat_map(|variant| threads.iter().map(move |n| (variant, n)))
+        {
+            let mut engine = self.load(variant, threads)?;
+            for &count in &counts {
+                let mut session = Session::restart(&mut engine, gpu, count, self.hold_area)?;
+                let task = format!("point {} of {total}", sweep.points.len() + 1);
+                session.play(&task, self.schedule, monitor, |_, _| Ok(ControlFlow::Continue(())))?;
+                let report = session.report();
+                let (count, threads, interrupted) =
+                    (report.settings.count, report.threads, report.interrupted);
+                sweep.points.extend((report.frames > 0).then(|| Point {
+                    count,
+                    threads,
+                    set: variant.clone(),
+                    report,
+                }));
+                if interrupted {
+                    return Ok(());
+                }
+            }
+        }
+        sweep.incomplete = false;
+        Ok(())
+    }
+
+    /// A picture of the largest of `sweep`'s crowds that `gpu` can draw in a moment, and which that is.
+    pub fn screenshot<'s>(
+        &self,
+        sweep: &'s Sweep,
+        gpu: &Gpu,
+    ) -> Result<Option<(RgbImage, &'s Point)>, Error> {
+        const MOST_SOFTWARE_TRIANGLES: f64 = 1e7;
+        let triangles =
+            |point: &Point| point.report.counts.triangles.get() + point.report.counts.shadow_triangles.get();
+        let quick = sweep
+            .points
+            .iter()
+            .filter(|point| !gpu.is_software() || triangles(point) < MOST_SOFTWARE_TRIANGLES);
+        let smallest = || sweep.points.iter().min_by_key(|point| point.count);
+        let Some(point) = quick.rev().max_by_key(|point| point.count).or_else(smallest) else {
+            return Ok(None);
+        };
+        let mut engine = self.load(&point.set, 0)?;
+        let mut session = Session::restart(&mut engine, Some(gpu), Some(point.count), self.hold_area)?;
+        let schedule = Schedule {
+            skipped: self.schedule.skipped + self.schedule.warm_up,
+            warm_up: 0,
+            frames: 1,
+            ..self.schedule
+        };
+        session.play("", schedule, &Unwatched, |_, _| Ok(ControlFlow::Continue(())))?;
+        Ok(session.picture()?.map(|picture| (picture, point)))
+    }
+}
+
+/// So that an interrupted sweep still gets its picture.
+struct Unwatched;
+
+impl Monitor for Unwatched {
+    fn begin(&self, _: &str, _: u64) {}
+
+    fn advance(&self) {}
+
+    fn is_interrupted(&self) -> bool {
+        false
+    }
+}
+
+impl Sweep {
+    /// The keys that vary.
+    pub fn keys(&self) -> impl Iterator<Item = &String> {
+        self.points.first().into_iter().flat_map(|point| point.set.keys())
+    }
+
+    /// A header and a row for each point, for people. Stages are medians.
+    pub fn table(&self) -> Vec<Vec<String>> {
+        let stages: Vec<_> =
+            self.points.iter().take(1).flat_map(|point| point.report.stages()).map(|row| row.0).collect();
+        let names = ["count", "threads", "frame ms", "p95"].into_iter().chain(stages.iter().copied());
+        let names =
+            self.keys().map(String::as_str).chain(names).chain(["posed", "drawn", "triangles", "memory"]);
+        let rows = self.points.iter().map(|Point { count, threads, set, report }| {
+            let (frame, counts) = (report.ms["frame"], &report.counts);
+            let times =
+                [frame.p50, frame.p95].into_iter().chain(stages.iter().map(|&stage| report.ms[stage].p50));
+            let mut row: Vec<String> = set.values().cloned().collect();
+            row.extend([format::count(*count as f64), threads.to_string()]);
+            row.extend(times.map(|ms| format!("{ms:.3}")));
+            row.extend([counts.posed, counts.drawn, counts.triangles].map(|mean| format::count(mean.get())));
+            row.push(format::bytes(report.peak_rss_bytes as f64));
+            row
+        });
+        [names.map(str::to_owned).collect()].into_iter().chain(rows).collect()
+    }
+
+    pub fn csv(&self) -> String {
+        let rows: Vec<_> = self.points.iter().map(Point::fields).collect();
+        let header =
+            rows.iter().take(1).map(|row| row.iter().map(|(name, _)| csv_text(name)).collect::<Vec<_>>());
+        let values = rows.iter().map(|row| row.iter().map(|(_, value)| csv_text(value)).collect());
+        header.chain(values).map(|fields| fields.join(",") + "\n").collect()
+    }
+}
+
+impl Point {
+    /// Its CSV row, by column.
+    fn fields(&self) -> Vec<(String, String)> {
+        let Report { counts, ms, gpu_ms, .. } = &self.report;
+        let numbers = [
+            ("count", self.count as f64),
+            ("threads", self.threads as f64),
+            ("frames", self.report.frames as f64),
+            ("simulated", counts.simulated.get()),
+            ("posed", counts.posed.get()),
+            ("drawn", counts.drawn.get()),
+            ("draw_calls", counts.draw_calls.get()),
+            ("triangles", counts.triangles.get()),
+            ("vertices_skinned", counts.vertices_skinned.get()),
+            ("upload_bytes", counts.upload_bytes.get()),
+            ("gpu_bytes", self.report.gpu_bytes as f64),
+            ("peak_rss_bytes", self.report.peak_rss_bytes as f64),
+        ];
+        let mut fields = vec![("scene".into(), self.report.scene.name.clone())];
+        fields.extend(self.set.clone());
+        fields.extend(numbers.map(|(name, number)| (name.into(), number.to_string())));
+        for row in ["frame", "cpu"].into_iter().chain(STAGES) {
+            let times = [("p50", ms[row].p50), ("p95", ms[row].p95)];
+            fields.extend(times.map(|(name, time)| (format!("{row}_{name}_ms"), time.to_string())));
+        }
+        for pass in PASSES {
+            let time = gpu_ms.as_ref().map(|passes| passes[pass].p50.to_string());
+            fields.push((format!("gpu_{pass}_p50_ms"), time.unwrap_or_default()));
+        }
+        fields.push(("adapter".into(), self.report.machine.adapter.clone().unwrap_or_default()));
+        fields
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_outer_commas_part_values() {
+        let axis: Axis = r#"a.b = 1, [2, 3], { x = 1, y = "]," },'4,5'"#.parse().unwrap();
+        assert_eq!(axis.key, "a.b");
+        assert_eq!(axis.values, ["1", "[2, 3]", r#"{ x = 1, y = "]," }"#, "'4,5'"]);
+        assert!(["a", "=1", "a=", "a=1,,2"].iter().all(|text| text.parse::<Axis>().is_err()));
+    }
+}
