@@ -1,0 +1,77 @@
+//! `init`: what it writes must load, with its commented lines too.
+
+use serde_json::Value;
+use throng::internal::model::glb;
+
+use crate::support::{Folder, assert_has, list};
+
+fn names<'a>(facts: &'a Value, key: &str) -> Vec<&'a str> {
+    list(&facts["characters"][0][key]).iter().map(|item| item["name"].as_str().unwrap()).collect()
+}
+
+#[test]
+fn a_model_gives_a_scene_with_its_own_names() {
+    let folder = Folder::new();
+    folder.add_cast("citizen.glb", "modèles/l'été#1.GLB");
+    folder.write("scenes/keep", "");
+    folder.run("init modèles/l'été#1.GLB -o scenes/town.toml");
+    let text = folder.text("scenes/town.toml");
+    assert_has(&text, &["\"../modèles/l'été#1.GLB\"", "scale = 1.0", "\"Walk\"", "smile", "LeftHand"]);
+    folder.run("check scenes/town.toml --strict").printed(&["100 characters"]);
+
+    let is_setting = |line: &&str| line.starts_with('[') || line.split(' ').nth(1) == Some("=");
+    let lines = text.lines().map(|line| line.strip_prefix("# ").filter(is_setting).unwrap_or(line));
+    folder.write("scenes/all.toml", lines.collect::<Vec<_>>().join("\n"));
+    assert_has(&folder.text("scenes/all.toml"), &["\nmove =", "\n[camera]", "\nmorphs =", "\njoints ="]);
+    folder.run("bench scenes/all.toml --no-render --frames 1");
+}
+
+#[test]
+fn centimetres_are_scaled_to_metres() {
+    let folder = Folder::new();
+    folder.write("tall.obj", "v 0 0 0\nv 40 0 0\nv 0 175 0\nf 1 2 3\n");
+    folder.run("init tall.obj -o -").printed(&["centimetres", "scale = 0.01\n"]);
+}
+
+#[test]
+fn a_folder_gives_slots_props_and_clips() {
+    let folder = Folder::new();
+    for model in ["citizen.glb", "wardrobe.glb", "props.glb", "dog.glb"] {
+        folder.add_cast(model, &format!("kit/{model}"));
+    }
+    folder.write("kit/broken.fbx", "");
+    folder.write("kit/moves/Nod.glb", glb(&nod()).unwrap());
+    folder.run("init kit").told(&["kit/dog.glb is left out", "kit/broken.fbx is left out"]);
+    let facts = folder.run("inspect kit.toml --json").json();
+    assert!(
+        ["Body", "Top_Shirt", "Top_Hoodie", "Cup"].iter().all(|part| names(&facts, "parts").contains(part))
+    );
+    assert!(["Walk", "Nod"].iter().all(|clip| names(&facts, "clips").contains(clip)));
+}
+
+/// A file with one bone, one clip and no mesh.
+fn nod() -> throng::internal::model::Model {
+    use throng::internal::model::*;
+    let track = Track {
+        node: 0,
+        property: Property::Rotation,
+        interpolation: Interpolation::Linear,
+        times: vec![0.0, 1.0],
+        values: vec![0.0, 0.0, 0.0, 1.0, 0.28, 0.0, 0.0, 0.96],
+    };
+    Model {
+        nodes: vec![Node { name: "Head".into(), ..Node::default() }],
+        clips: vec![Clip { name: "Take 001".into(), duration: 1.0, tracks: vec![track] }],
+        ..Model::default()
+    }
+}
+
+#[test]
+fn an_existing_scene_is_replaced_only_by_force() {
+    let folder = Folder::new();
+    folder.write("dog.toml", "mine");
+    folder.refuse(1, "init dog.glb", &["dog.toml", "--force"]);
+    assert_eq!(folder.text("dog.toml"), "mine");
+    folder.run("init dog.glb --force");
+    folder.run("check dog.toml");
+}

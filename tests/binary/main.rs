@@ -1,0 +1,12 @@
+//! The `throng` binary, run as its users run it. One crate, so that it links once.
+
+mod bench;
+mod compare;
+mod export;
+mod failures;
+mod init;
+mod inspect;
+mod profile;
+mod run;
+mod search;
+mod support;
