@@ -52,7 +52,8 @@ pub fn levels(report: &Report) -> String {
         let means = [&all].into_iter().chain(&by_level[..used]).map(|mean| count(mean.get()));
         rows.push([name.to_owned()].into_iter().chain(means).collect());
     }
-    table("<", rows)
+    let shortcut = "Those drawn and not posed share a baked palette, or keep their last.\n";
+    table("<", rows) + if counts.posed.get() < counts.drawn.get() { shortcut } else { "" }
 }
 
 fn work(report: &Report) -> String {

@@ -78,6 +78,7 @@ impl Sweep {
 
     /// Finds what is wrong with any point before the first is run.
     fn plan(&self) -> Outcome<Plan> {
+        self.check_axes()?;
         self.counts.iter().try_for_each(|&count| limits::CHARACTERS.check(count))?;
         self.threads.iter().try_for_each(|&threads| limits::THREADS.check(threads))?;
         let mut plan = Plan {
@@ -99,6 +100,22 @@ impl Sweep {
         }
         terminal::warn(warnings);
         Ok(plan)
+    }
+
+    /// A key that something else decides would give equal runs under different labels.
+    fn check_axes(&self) -> Outcome {
+        for (index, Axis { key, .. }) in self.vary.iter().enumerate() {
+            let rivals = [
+                (self.vary[..index].iter().any(|other| other.key == *key), "another --vary"),
+                (self.scene.seed.is_some() && key == "seed", "--seed"),
+                (self.frame.no_shortcuts && key.starts_with("shortcuts"), "--no-shortcuts"),
+                (self.frame.no_cull && key == "shortcuts.cull", "--no-cull"),
+            ];
+            if let Some((_, flag)) = rivals.iter().find(|(decides, _)| *decides) {
+                return Err(Failure::usage(format_args!("{key} cannot vary, since {flag} sets it")));
+            }
+        }
+        Ok(())
     }
 
     fn page(&self, to: Destination, plan: &Plan, sweep: &sweep::Sweep, gpu: Option<Gpu>) -> Outcome {

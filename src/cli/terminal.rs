@@ -97,9 +97,9 @@ impl Progress {
 
 impl Monitor for Progress {
     fn begin(&self, task: &str, steps: u64) {
-        self.0.reset();
-        self.0.set_length(steps);
         self.0.set_message(task.to_owned());
+        self.0.set_length(steps);
+        self.0.reset();
     }
 
     fn advance(&self) {

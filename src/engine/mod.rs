@@ -5,6 +5,7 @@ pub mod builtin;
 mod cast;
 mod dress;
 mod error;
+pub mod memory;
 mod merged;
 mod names;
 mod options;
@@ -27,6 +28,7 @@ pub use options::Options;
 pub use stages::{STAGES, STEP_SECONDS, StageTimes};
 pub use still::Hero;
 
+use self::memory::free_memory;
 use crate::crowd::{Counts, Crowds, Kind, Plan};
 use crate::frame::{Frame, View};
 use crate::limits;
@@ -203,17 +205,6 @@ impl Engine {
 
 /// An entity with every component, in a world that has just doubled, with its instance and draw lists.
 const MOST_BYTES_A_CHARACTER: u64 = 640;
-
-fn free_memory() -> u64 {
-    let mut system = sysinfo::System::new();
-    system.refresh_memory();
-    let in_container = system.cgroup_limits().map(|limits| limits.total_memory.saturating_sub(limits.rss));
-    // A system that does not say is given the benefit of the doubt.
-    Some(system.available_memory())
-        .filter(|&free| free > 0)
-        .unwrap_or(u64::MAX)
-        .min(in_container.unwrap_or(u64::MAX))
-}
 
 /// `total` in proportion to `weights`, or evenly if they are all 0. The shares sum to exactly `total`.
 fn share(total: u64, weights: &[u64]) -> Vec<u64> {

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 use sysinfo::{CpuRefreshKind, ProcessRefreshKind, ProcessesToUpdate, System};
 
+use crate::engine::memory;
 use crate::render::Gpu;
 
 #[derive(Clone, Debug, Serialize)]
@@ -74,9 +75,7 @@ impl PeakMemory {
 }
 
 fn high_water_mark() -> Option<u64> {
-    let status = fs::read_to_string("/proc/self/status").ok()?;
-    let kibibytes = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"))?;
-    Some(kibibytes.trim().parse::<u64>().ok()? * 1024)
+    Some(memory::own_figure("status", "VmHWM:")? * 1024)
 }
 
 struct Sampler {

@@ -3,8 +3,8 @@
 use indexmap::IndexMap;
 use serde::{Serialize, Serializer};
 
-use super::Spread;
 use super::machine::Machine;
+use super::{Schedule, Spread};
 use crate::bake::MOST_LEVELS;
 use crate::crowd::Counts;
 use crate::engine::{Engine, STAGES};
@@ -55,6 +55,7 @@ impl Report {
         let caveats = [
             (self.machine.software_adapter, "The adapter is software: its times say nothing of a GPU."),
             (!self.settings.render, "Nothing was drawn: the times are of CPU work alone."),
+            (self.settings.warm_up_frames == 0, "There was no warm-up: `throng bench` times steady frames."),
             (self.build.debug, "This is a debug build: a release build is much faster."),
             (self.interrupted, "The run was interrupted: this is what it had measured."),
         ];
@@ -107,13 +108,14 @@ pub struct Settings {
     pub merge: bool,
     pub compress_textures: bool,
     pub view: String,
-    /// The steps before the first measured frame.
-    pub warm_up_steps: u64,
+    /// Simulated before the first frame.
+    pub skipped_steps: u64,
+    pub warm_up_frames: u64,
     pub set: Vec<String>,
 }
 
 impl Settings {
-    pub fn new(engine: &Engine, renderer: Option<&Renderer>, warm_up_steps: u64) -> Self {
+    pub fn new(engine: &Engine, renderer: Option<&Renderer>, schedule: Schedule) -> Self {
         let (asked, given) = (&engine.scene.description.render, renderer.map(|renderer| renderer.settings));
         Self {
             count: engine.count(),
@@ -132,7 +134,8 @@ impl Settings {
                 crate::frame::View::Joint(name) => format!("joint:{name}"),
                 view => format!("{view:?}").to_lowercase(),
             },
-            warm_up_steps,
+            skipped_steps: schedule.skipped,
+            warm_up_frames: schedule.warm_up,
             set: engine.scene.overrides.iter().map(ToString::to_string).collect(),
         }
     }

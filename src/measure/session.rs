@@ -58,7 +58,8 @@ pub struct Session<'a> {
     pass_times: Timings<{ PASSES.len() }>,
     counts: MeanCounts,
     memory: PeakMemory,
-    warm_up_steps: u64,
+    /// The last that was played.
+    schedule: Schedule,
     interrupted: bool,
 }
 
@@ -79,7 +80,7 @@ impl<'a> Session<'a> {
             pass_times: Timings::new(),
             counts: MeanCounts::default(),
             memory: PeakMemory::new(),
-            warm_up_steps: 0,
+            schedule: Schedule::bench(0.0, 0),
             interrupted: false,
         })
     }
@@ -110,8 +111,9 @@ impl<'a> Session<'a> {
         monitor: &dyn Monitor,
         mut after: impl FnMut(&Self, Option<f32>) -> Result<ControlFlow<()>, Error>,
     ) -> Result<(), Error> {
-        self.warm_up_steps = schedule.skipped + schedule.warm_up;
-        let total = self.warm_up_steps.saturating_add(schedule.frames);
+        self.schedule = schedule;
+        let unmeasured = schedule.skipped.saturating_add(schedule.warm_up);
+        let total = unmeasured.saturating_add(schedule.frames);
         monitor.begin(task, total);
         for index in 0..total {
             if monitor.is_interrupted() {
@@ -122,7 +124,7 @@ impl<'a> Session<'a> {
             if index < schedule.skipped {
                 self.engine.step(STEP_SECONDS)?;
             } else {
-                let is_measured = index >= self.warm_up_steps;
+                let is_measured = index >= unmeasured;
                 measured = Some(self.frame(schedule.fps, is_measured)?).filter(|_| is_measured);
             }
             puffin::GlobalProfiler::lock().new_frame();
@@ -189,7 +191,7 @@ impl<'a> Session<'a> {
             build: Build::THIS,
             machine: Machine::new(canvas.map(|canvas| canvas.gpu)),
             scene: SceneIdentity::new(engine),
-            settings: Settings::new(engine, canvas.map(|canvas| &canvas.renderer), self.warm_up_steps),
+            settings: Settings::new(engine, canvas.map(|canvas| &canvas.renderer), self.schedule),
             counts: self.counts.clone(),
             gpu_bytes: canvas.map_or(0, |canvas| canvas.renderer.bytes()),
             ms: rows.map(|(column, row)| (row, self.times.spread(column))).collect(),

@@ -19,7 +19,7 @@ use crate::scene::Override;
 /// `KEY=A,B,C`: a key of the scene and the values to try.
 #[derive(Clone, Debug)]
 pub struct Axis {
-    key: String,
+    pub key: String,
     values: Vec<String>,
 }
 
@@ -171,7 +171,7 @@ impl Plan {
         let mut engine = self.load(&point.set, 0)?;
         let mut session = Session::restart(&mut engine, Some(gpu), Some(point.count), self.hold_area)?;
         let schedule = Schedule {
-            skipped: self.schedule.skipped + self.schedule.warm_up,
+            skipped: self.schedule.skipped.saturating_add(self.schedule.warm_up),
             warm_up: 0,
             frames: 1,
             ..self.schedule

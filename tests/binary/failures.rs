@@ -1,6 +1,8 @@
 //! Bad usage, bad input, outputs that fail, and Ctrl-C.
 
 use crate::support::{DOGS, Folder, Ran};
+#[cfg(unix)]
+use crate::support::{Running, wait_for};
 
 #[test]
 fn bad_usage_is_status_2() {
@@ -59,6 +61,16 @@ fn what_is_too_large_is_refused_with_the_limit() {
     folder.refuse(1, "bench dogs.toml --threads 5000", &["5000", "1024"]);
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_crowd_too_large_for_memory_is_refused() {
+    let folder = Folder::new();
+    let script = r#"ulimit -v 1000000 && exec "$0" bench dogs.toml --no-render --threads 1 --count 10000000"#;
+    let mut shell = std::process::Command::new("sh");
+    shell.args(["-c", script, env!("CARGO_BIN_EXE_throng")]).current_dir(folder.path(""));
+    Ran::expect(1, &mut shell).told(&["MB of memory are free", "lower the count"]);
+}
+
 #[test]
 fn a_closed_pipe_is_an_error_and_loses_no_file() {
     let (folder, (reader, writer)) = (Folder::new(), std::io::pipe().unwrap());
@@ -102,9 +114,23 @@ fn a_full_disk_is_named_whatever_is_written() {
 
 #[cfg(unix)]
 #[test]
+fn a_second_ctrl_c_ends_a_stuck_run_and_leaves_no_file() {
+    let folder = Folder::new();
+    assert!(std::process::Command::new("mkfifo").arg(folder.path("unread")).status().unwrap().success());
+    let running =
+        Running::start(&mut folder.command("bench dogs.toml --json out.json --trajectories unread"));
+    wait_for(|| (folder.new_files().len() > 1).then_some(()));
+    running.interrupt();
+    running.interrupt();
+    running.finish(1).told(&["interrupted"]);
+    assert_eq!(folder.new_files(), ["unread"]);
+}
+
+#[cfg(unix)]
+#[test]
 fn ctrl_c_keeps_the_report_the_profile_and_the_trajectories() {
     use crate::profile;
-    use crate::support::{Running, number, wait_for};
+    use crate::support::number;
 
     let folder = Folder::new();
     let outputs = "--json run.json --profile run.puffin --trajectories run.csv";

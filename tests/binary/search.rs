@@ -71,5 +71,8 @@ fn a_bad_point_is_refused_before_any_is_run() {
     let sweep = "sweep dogs.toml --no-render --frames 100000000 --csv s.csv";
     folder.refuse(1, &format!("{sweep} --vary crowds.0.play=Run,Fly"), &["Fly"]);
     folder.refuse(1, &format!("{sweep} --counts 1,10000001"), &["10000001", "limit"]);
+    for rival in ["--no-shortcuts", "--no-cull", "--vary shortcuts.cull=true"] {
+        folder.refuse(2, &format!("{sweep} --vary shortcuts.cull=true,false {rival}"), &["cannot vary"]);
+    }
     assert_eq!(folder.new_files(), [""; 0]);
 }

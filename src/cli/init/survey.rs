@@ -35,11 +35,15 @@ pub struct Survey {
 
 #[derive(Default)]
 pub struct Slot {
-    pub parts: Vec<String>,
-    /// The joint that holds its parts, if they are loose props.
-    pub socket: Option<String>,
-    /// Whether a character goes without only if it is broken.
+    pub parts: Vec<Part>,
+    /// Whether every character wears one of them.
     pub is_needed: bool,
+}
+
+pub struct Part {
+    pub source: String,
+    /// The joint that holds it, if it is a loose prop.
+    pub socket: Option<String>,
 }
 
 struct File {
@@ -147,17 +151,16 @@ impl Survey {
         {
             self.shapes.insert(file.stem.clone(), file.written.clone());
         } else {
-            let socket = Some(
-                self.hand.clone().ok_or("it is rigid, and no bone is named as a hand that could hold it")?,
-            );
-            let slot = self.slots.entry("held".into()).or_insert(Slot { socket, ..Slot::default() });
+            let hand =
+                self.hand.clone().ok_or("it is rigid, and no bone is named as a hand that could hold it")?;
             // Meshes side by side are a collection; in a hierarchy, they are one prop.
-            match named_meshes(model)
-                .filter(|nodes| nodes.iter().all(|&node| model.nodes[node].parent.is_none()))
-            {
-                Some(nodes) => slot.parts.extend(nodes.iter().map(|&node| file.part(node))),
-                None => slot.parts.push(file.written.clone()),
-            }
+            let are_roots = |nodes: &Vec<usize>| nodes.iter().all(|&node| model.nodes[node].parent.is_none());
+            let sources = match named_meshes(model).filter(are_roots) {
+                Some(nodes) => nodes.into_iter().map(|node| file.part(node)).collect(),
+                None => vec![file.written.clone()],
+            };
+            let props = sources.into_iter().map(|source| Part { source, socket: Some(hand.clone()) });
+            self.slots.entry(slot_on(&hand)).or_default().parts.extend(props);
         }
         Ok(())
     }
@@ -165,9 +168,9 @@ impl Survey {
     /// A skinned mesh goes to the slot that its name suggests, and a rigid one to that of its bone.
     fn add_parts(&mut self, file: &File, is_body: bool) {
         let model = &file.model;
-        let mut add = |slot: String, part: String, is_needed: bool| {
+        let mut add = |slot: String, source: String, is_needed: bool| {
             let slot = self.slots.entry(slot).or_default();
-            slot.parts.push(part);
+            slot.parts.push(Part { source, socket: None });
             slot.is_needed |= is_needed;
         };
         let Some(nodes) = named_meshes(model) else {
@@ -176,14 +179,15 @@ impl Survey {
             } else {
                 first_word(file.subfolder.as_ref().unwrap_or(&file.stem))
             };
-            return if vertices(model) > 0 {
-                add(slot, file.written.clone(), is_body)
-            };
+            if vertices(model) > 0 {
+                add(slot, file.written.clone(), is_body);
+            }
+            return;
         };
         for index in nodes {
             let node = &model.nodes[index];
             match node.parent.filter(|_| node.skin.is_none()) {
-                Some(bone) => add(format!("on_{}", model.nodes[bone].name), file.part(index), false),
+                Some(bone) => add(slot_on(&model.nodes[bone].name), file.part(index), false),
                 None => {
                     let own_name = node.name.strip_prefix(&file.stem).filter(|rest| rest.len() > 1);
                     add(first_word(own_name.unwrap_or(&node.name)), file.part(index), is_body);
@@ -198,7 +202,7 @@ impl Survey {
         for (index, slot) in self.slots.values_mut().enumerate() {
             let kept = if index < most_slots { slot.parts.len().min(most_parts) } else { 0 };
             let cause = format!("a wardrobe has at most {most_slots} slots, of {most_parts} parts each");
-            self.left_out.extend(slot.parts.drain(kept..).map(|part| (part, cause.clone())));
+            self.left_out.extend(slot.parts.drain(kept..).map(|part| (part.source, cause.clone())));
         }
         self.slots.truncate(most_slots);
     }
@@ -252,6 +256,11 @@ fn named_meshes(model: &Model) -> Option<Vec<usize>> {
     let nodes: Vec<usize> = model.mesh_nodes().map(|(index, ..)| index).collect();
     let are_plain = names.iter().all(|name| !name.is_empty() && !name.contains('*'));
     (nodes.len() > 1 && names.len() == nodes.len() && are_plain).then_some(nodes)
+}
+
+/// A bone holds one thing at a time.
+fn slot_on(bone: &str) -> String {
+    format!("on_{}", bone.to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), "_"))
 }
 
 /// `Top_Shirt` gives `top`. A side is kept, since `Arm_L` and `Arm_R` are no alternatives.

@@ -1,6 +1,6 @@
 //! The text of a new scene. Each line that is commented out works once its `#` is removed.
 
-use super::survey::Survey;
+use super::survey::{Part, Survey};
 use crate::bake::Character;
 use crate::measure::format::visible;
 
@@ -85,9 +85,9 @@ pub fn character(name: &str, survey: &Survey) -> String {
         );
     }
     for (name, slot) in &survey.slots {
-        let parts = slot.parts.iter().map(|part| match &slot.socket {
-            Some(joint) => format!("{{ part = {}, socket = {} }}", quoted(part), quoted(joint)),
-            None => quoted(part),
+        let parts = slot.parts.iter().map(|Part { source, socket }| match socket {
+            Some(joint) => format!("{{ part = {}, socket = {} }}", quoted(source), quoted(joint)),
+            None => quoted(source),
         });
         text += &array(name, parts.chain((!slot.is_needed).then(|| quoted("none"))));
     }
@@ -109,7 +109,8 @@ pub fn rest(character: &Character, survey: &Survey) -> String {
     if let Some(head) = survey.bones.iter().find(|bone| bone.to_lowercase().contains("head")) {
         text += &format!("# [{table}.look_at]\n# joints = [{}]\n", quoted(head));
     }
-    text = format!("{}\n\n[[crowds]]\ncharacter = {name}\ncount = 100\n", text.trim_end());
+    let gap = if survey.bones.is_empty() { "" } else { "\n" };
+    text += &format!("{gap}[[crowds]]\ncharacter = {name}\ncount = 100\n");
     text += &format!(
         "# The shapes are grid, rings and scatter.\nlayout = {{ shape = \"grid\", spacing = {:.1} }}\n",
         side * 1.2

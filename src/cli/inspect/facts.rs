@@ -7,10 +7,11 @@ use serde::Serialize;
 
 use crate::animation::Cell;
 use crate::bake::atlas::PageKind;
-use crate::bake::{Alpha, Batch, Character, Choices, Class, Morph};
+use crate::bake::{Alpha, Batch, Character, Class, Morph};
 use crate::engine::Engine;
 use crate::measure::VERSION;
-use crate::model::{AlphaMode, Material, Model};
+use crate::model::{AlphaMode, Material, Model, Pose};
+use crate::random::Random;
 
 #[derive(Serialize)]
 pub struct SceneFacts {
@@ -136,7 +137,7 @@ pub struct DrawCalls {
 #[derive(Serialize)]
 pub struct Draws {
     pub every_outfit: usize,
-    /// Of the first option in each slot.
+    /// These two are the most among a thousand outfits drawn at random.
     pub one_outfit: usize,
     pub one_outfit_merged: usize,
 }
@@ -267,7 +268,7 @@ fn meshes(model: &Model) -> Vec<MeshFacts> {
 
 fn morphs(character: &Character) -> Vec<MorphFacts> {
     let (model, mut morphs) = (&character.model, IndexMap::<String, MorphFacts>::new());
-    let model_from_nodes = crate::model::Pose::rest(model).model_from_nodes(model);
+    let model_from_nodes = Pose::rest(model).model_from_nodes(model);
     for (index, node, mesh) in model.mesh_nodes() {
         // A mesh may be in other units than its model.
         let first_joint = node.skin.and_then(|skin| model.skins[skin].joints.first());
@@ -350,13 +351,18 @@ fn parts(character: &Character) -> Vec<PartFacts> {
 fn draws(character: &Character) -> Draws {
     let wardrobe = &character.wardrobe;
     let classes = |part: usize| character.batches(0, part).iter().map(|batch| batch.class);
-    let worn = || wardrobe.shown_parts(wardrobe.shown(Choices::default())).flat_map(classes);
+    let mut random = Random::new(0);
+    let outfits: HashSet<_> = (0..1000).map(|_| wardrobe.shown(wardrobe.draw(|| random.unit()))).collect();
+    let worn = || outfits.iter().map(|&outfit| wardrobe.shown_parts(outfit).flat_map(classes));
     // A blended class is drawn twice: its solid parts first, then the rest over them.
     let calls = |class: Class| 1 + usize::from(class.alpha == Alpha::Blend);
     Draws {
         every_outfit: (0..wardrobe.parts().count()).flat_map(classes).map(calls).sum(),
-        one_outfit: worn().map(calls).sum(),
-        one_outfit_merged: worn().collect::<HashSet<_>>().into_iter().map(calls).sum(),
+        one_outfit: worn().map(|classes| classes.map(calls).sum()).max().unwrap_or(0),
+        one_outfit_merged: worn()
+            .map(|classes| HashSet::<_>::from_iter(classes).into_iter().map(calls).sum())
+            .max()
+            .unwrap_or(0),
     }
 }
 

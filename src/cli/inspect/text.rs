@@ -160,7 +160,7 @@ fn costs(facts: &CharacterFacts) -> String {
         row![index, error, count(level.triangles), level.joints, level.influences, level.morph_channels, pose]
     });
     let memory = facts.bytes.iter().map(|(name, &size)| row![name.replace('_', " "), bytes(size)]);
-    section("<", row!["draw calls", "every outfit", "one outfit", "merged"], draws)
+    section("<", row!["draw calls", "every outfit", "one at worst", "merged"], draws)
         + &section("<", row!["lod", "error", "triangles", "joints", "influences", "morphs", "a pose"], levels)
         + &section("<", row!["memory", bytes(facts.bytes.values().sum())], memory)
 }

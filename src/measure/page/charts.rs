@@ -37,7 +37,11 @@ fn label(sweep: &Sweep, point: &Point, along: Along) -> String {
         words.push(format::plural(point.threads, "thread"));
     }
     if along != Along::Count && (words.is_empty() || varies(|point| point.count)) {
-        words.push(format::count(point.count as f64));
+        // A row's label has little room.
+        words.push(match along {
+            Along::Threads => format::plural(point.count as usize, "character"),
+            _ => format::count(point.count as f64),
+        });
     }
     words.join(" · ")
 }

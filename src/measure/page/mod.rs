@@ -59,8 +59,8 @@ fn headline(sweep: &Sweep) -> String {
         sweep.points.iter().max_by(|a, b| a.count.cmp(&b.count).then(frame(b).p50.total_cmp(&frame(a).p50)));
     let Some(point) = best else { return String::new() };
     let figures = [
-        (format::count(point.count as f64), "characters at most".to_owned()),
-        (format!("{:.2} ms", frame(point).p50), "their best median frame".to_owned()),
+        (format::count(point.count as f64), "in the largest crowd".to_owned()),
+        (format!("{:.2} ms", frame(point).p50), "its best median frame".to_owned()),
         (point.report.slowest_stage().unwrap_or("none").to_owned(), "its slowest stage".to_owned()),
     ];
     let figures = figures.map(|(figure, meaning)| format!("<p><b>{figure}</b>{meaning}</p>"));
