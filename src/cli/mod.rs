@@ -155,7 +155,7 @@ fn survive_device_panics(command: Command) -> Outcome {
     let usual_hook = panic::take_hook();
     panic::set_hook(Box::new(move |info| {
         let is_in_wgpu =
-            |place: &panic::Location| place.file().split(['/', '\\']).any(|name| name.starts_with("wgpu-"));
+            |place: &panic::Location| place.file().split(['/', '\\']).any(|name| name.contains("wgpu-"));
         match info.location().is_some_and(is_in_wgpu) {
             true => _ = DEVICE_FAULT.set(info.payload_as_str().unwrap_or("it was lost").to_owned()),
             false => usual_hook(info),

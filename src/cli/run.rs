@@ -75,12 +75,13 @@ impl Run {
         let launch = Launch {
             scene: self.play.scene.path.clone(),
             options: self.play.options(),
+            size: self.play.frame.size,
             adapter: self.play.adapter.choice(),
             frames: self.frames,
             stop: &terminal::INTERRUPTED,
         };
         match viewer::run(engine, launch)? {
-            Ending::Closed(_) => Ok(()),
+            Ending::Closed => Ok(()),
             Ending::NoAdapter(engine) => self.without_adapter(engine, progress),
             Ending::NoDisplay(engine, cause) => match Gpu::headless(&self.play.adapter.choice()) {
                 Err(GpuError::NoAdapter) => self.without_adapter(engine, progress),

@@ -79,6 +79,13 @@ pub struct Detail {
     posed_at: u32,
 }
 
+impl Crowds {
+    /// The level of detail that `entity` was last given.
+    pub fn level(&self, entity: hecs::Entity) -> Option<usize> {
+        self.world.get::<&Detail>(entity).ok().map(|detail| detail.level.into())
+    }
+}
+
 /// A character to pose: its row in the chunk, and its place among the chunk's instances.
 #[derive(Clone, Copy)]
 pub struct Job {

@@ -5,10 +5,13 @@ pub mod builtin;
 mod cast;
 mod dress;
 mod error;
+mod folders;
+mod individual;
 pub mod memory;
 mod merged;
 mod names;
 mod options;
+mod pick;
 mod picture;
 #[cfg(test)]
 mod picture_tests;
@@ -23,6 +26,8 @@ use std::sync::Arc;
 
 pub use access::Palette;
 pub use error::Error;
+pub use folders::folders_named_by;
+pub use individual::{Change, Individual};
 pub use names::Names;
 pub use options::Options;
 pub use stages::{STAGES, STEP_SECONDS, StageTimes};

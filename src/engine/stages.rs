@@ -44,7 +44,23 @@ impl Engine {
                 "a step of {seconds} s; it must be between 0 and {MOST_SECONDS}"
             )));
         }
-        self.aim_camera(seconds);
+        self.simulate(seconds);
+        self.look(seconds)
+    }
+
+    /// The stages that never look at the camera.
+    pub(crate) fn simulate(&mut self, seconds: f32) {
+        let Self { crowds, times, .. } = self;
+        self.pool.install(|| {
+            stage!(times, "think", think(crowds, seconds));
+            stage!(times, "advance", advance(crowds, seconds));
+            stage!(times, "steer", steer(crowds, seconds));
+        });
+    }
+
+    /// The stages that follow the camera and change no one, in a frame that lasts `seconds`.
+    pub(crate) fn look(&mut self, seconds: f32) -> Result<(), Error> {
+        self.aim_camera();
         let sight = Sight {
             shortcuts: self.shortcuts,
             quality: self.quality * self.coarsening,
@@ -53,9 +69,6 @@ impl Engine {
         };
         let Self { crowds, frame, times, counts, .. } = self;
         self.pool.install(|| {
-            stage!(times, "think", think(crowds, seconds));
-            stage!(times, "advance", advance(crowds, seconds));
-            stage!(times, "steer", steer(crowds, seconds));
             *counts = stage!(times, "cull", cull(crowds, frame, sight))?;
             counts.active_morphs = stage!(times, "pose", pose(crowds, frame));
             Ok(())
@@ -105,10 +118,16 @@ impl Engine {
         }
     }
 
-    fn aim_camera(&mut self, seconds: f32) {
+    /// Puts the camera back where the scene has it now.
+    pub(crate) fn reset_camera(&mut self) {
+        (self.frame.camera, self.follows_path) =
+            (picture::camera_at(&self.path, self.seconds() as f32), true);
+    }
+
+    fn aim_camera(&mut self) {
         let frame = &mut self.frame;
         if self.follows_path && self.path.len() > 1 {
-            frame.camera = picture::camera_at(&self.path, self.crowds.seconds as f32 + seconds);
+            frame.camera = picture::camera_at(&self.path, self.crowds.seconds as f32);
         }
         let largest = picture::largest(&self.crowds.plans, &self.crowds.kinds);
         let fit = |shadows| {

@@ -165,7 +165,7 @@ impl Gpu {
         self.poll(wgpu::PollType::wait_indefinitely())
     }
 
-    pub(super) fn poll(&self, how: wgpu::PollType) -> Result<(), GpuError> {
+    pub fn poll(&self, how: wgpu::PollType) -> Result<(), GpuError> {
         self.check()?;
         // `wgpu` reports a device that is lost while it waits by panicking.
         match catch_unwind(AssertUnwindSafe(|| self.device.poll(how))) {
@@ -175,7 +175,7 @@ impl Gpu {
         }
     }
 
-    pub(super) fn encoder(&self, label: &str) -> wgpu::CommandEncoder {
+    pub fn encoder(&self, label: &str) -> wgpu::CommandEncoder {
         self.device.create_command_encoder(&wgpu::CommandEncoderDescriptor { label: Some(label) })
     }
 

@@ -104,7 +104,7 @@ impl Offscreen {
             "picture",
             [width, height, 1],
             format.into(),
-            TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC,
+            TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC | TextureUsages::TEXTURE_BINDING,
         )?;
         Ok(Self { view: texture.create_view(&Default::default()) })
     }

@@ -10,3 +10,4 @@ mod profile;
 mod run;
 mod search;
 mod support;
+mod window;

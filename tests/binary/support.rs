@@ -155,6 +155,11 @@ impl Running {
         Self(Some(command.spawn().unwrap()))
     }
 
+    #[cfg(target_os = "linux")]
+    pub fn has_ended(&mut self) -> bool {
+        self.0.as_mut().unwrap().try_wait().unwrap().is_some()
+    }
+
     /// Presses Ctrl-C.
     #[cfg(unix)]
     pub fn interrupt(&self) {

@@ -1,0 +1,164 @@
+//! Which character is under the pointer.
+
+use glam::{Affine3A, Vec2, Vec3};
+use hecs::Entity;
+
+use super::Engine;
+use crate::crowd::{Member, MorphWeights, Outfit, Transform};
+
+/// A character with a shorter diagonal on screen is too hard to hit exactly, and its box stands for it.
+const SMALL_PIXELS: f32 = 48.0;
+
+#[derive(Clone, Copy)]
+struct Ray {
+    origin: Vec3,
+    direction: Vec3,
+}
+
+impl Engine {
+    /// The nearest character at `pixel`, which counts from the top left corner of the picture.
+    pub(crate) fn pick(&self, pixel: Vec2) -> Option<Entity> {
+        let (camera, size) = (self.frame.camera, self.frame.size);
+        let (from_middle, focal) = (pixel - middle(size), camera.focal_pixels(size));
+        let direction = (camera.axes() * Vec3::new(from_middle.x, -from_middle.y, -focal)).normalize();
+        let ray = Ray { origin: camera.position, direction };
+
+        let mut query = self.world().query::<(Entity, &Member, &Transform, Option<&MorphWeights>)>();
+        let spheres = query.iter().filter_map(|(entity, member, transform, held)| {
+            let character = &*self.kinds()[usize::from(member.kind)].character;
+            let (bounds, scale) = (&character.bounds, transform.scale.abs() * character.scale);
+            let center = transform.position + Vec3::Y * (bounds.center_height + character.lift) * scale;
+            let peak = held.map_or(0.0, |held| held.peak).max(bounds.morph_peak);
+            let entry = ray.enters_sphere(center, (bounds.radius + bounds.morph_reach * peak) * scale)?;
+            Some((entry, entity, bounds.size() * scale * focal < SMALL_PIXELS * entry))
+        });
+        let mut spheres: Vec<(f32, Entity, bool)> = spheres.collect();
+        spheres.sort_by(|a, b| a.0.total_cmp(&b.0));
+
+        let (mut nearest, mut picked) = (f32::INFINITY, None);
+        for (entry, entity, is_small) in spheres {
+            if entry > nearest {
+                break;
+            }
+            if let Some(distance) = self.hit(ray, entity, is_small).filter(|&distance| distance < nearest) {
+                (nearest, picked) = (distance, Some(entity));
+            }
+        }
+        picked
+    }
+
+    /// Where a point in the world is in the picture, unless it is behind the camera.
+    pub(crate) fn pixel_of(&self, point: Vec3) -> Option<Vec2> {
+        let (camera, size) = (self.frame.camera, self.frame.size);
+        let in_view = camera.axes().transpose() * (point - camera.position);
+        let slope = Vec2::new(-in_view.x, in_view.y) / in_view.z;
+        (in_view.z < 0.0).then(|| middle(size) + slope * camera.focal_pixels(size))
+    }
+
+    /// How far along `ray` it meets a character, as that is posed and dressed.
+    fn hit(&self, ray: Ray, entity: Entity, is_small: bool) -> Option<f32> {
+        let (kind, recipe, world_from_model) = self.crowds.recipe(entity)?;
+        let (character, ray) = (&*kind.character, ray.transformed(world_from_model.inverse()));
+        if is_small {
+            return ray.enters_box(character.bounds.rest);
+        }
+        let (skinned, wardrobe) = (character.skin(&character.pose(&recipe)), &character.wardrobe);
+        let outfit = self.world().get::<&Outfit>(entity).map(|outfit| outfit.0).unwrap_or_default();
+        let batches =
+            wardrobe.shown_parts(wardrobe.shown(outfit)).flat_map(|part| character.batches(0, part));
+        let triangles = batches.flat_map(|batch| {
+            character.geometry.indices[batch.indices.start as usize..batch.indices.end as usize].as_chunks().0
+        });
+        triangles
+            .filter_map(|corners| ray.meets_triangle(corners.map(|corner| skinned[corner as usize][0])))
+            .min_by(f32::total_cmp)
+    }
+}
+
+fn middle([width, height]: [u32; 2]) -> Vec2 {
+    Vec2::new(width as f32, height as f32) / 2.0
+}
+
+impl Ray {
+    /// The direction keeps its scale, so distances along the ray mean the same in both spaces.
+    fn transformed(self, by: Affine3A) -> Self {
+        Self { origin: by.transform_point3(self.origin), direction: by.transform_vector3(self.direction) }
+    }
+
+    /// For a direction of length 1. From inside, the distance is 0.
+    fn enters_sphere(self, center: Vec3, radius: f32) -> Option<f32> {
+        let along = (center - self.origin).dot(self.direction);
+        let aside = center - self.origin - self.direction * along;
+        let half_chord_squared =
+            Some(radius * radius - aside.length_squared()).filter(|&half| half >= 0.0)?;
+        let half_chord = half_chord_squared.sqrt();
+        (along + half_chord >= 0.0).then_some((along - half_chord).max(0.0))
+    }
+
+    fn enters_box(self, corners: [Vec3; 2]) -> Option<f32> {
+        let [a, b] = corners.map(|corner| (corner - self.origin) / self.direction);
+        let (entry, exit) = (a.min(b).max_element().max(0.0), a.max(b).min_element());
+        (entry <= exit).then_some(entry)
+    }
+
+    /// From either side (Möller and Trumbore, "Fast, Minimum Storage Ray/Triangle Intersection", 1997).
+    fn meets_triangle(self, [a, b, c]: [Vec3; 3]) -> Option<f32> {
+        let (to_b, to_c, to_origin) = (b - a, c - a, self.origin - a);
+        let (p, q) = (self.direction.cross(to_c), to_origin.cross(to_b));
+        let solution = Vec3::new(to_c.dot(q), to_origin.dot(p), self.direction.dot(q)) / to_b.dot(p);
+        let [distance, u, v] = solution.to_array();
+        (distance >= 0.0 && u >= 0.0 && v >= 0.0 && u + v <= 1.0).then_some(distance)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::engine::Options;
+    use crate::frame::Camera;
+
+    /// Citizens at `places`, seen from +Z at the height of their chests.
+    fn stage<const N: usize>(places: [Vec3; N]) -> (Engine, [Entity; N]) {
+        let scene = "characters.citizen.model = 'cast/citizen.glb'";
+        let options = Options { simplify: false, ..Options::default().size(800, 600) };
+        let mut engine = Engine::from_toml(scene, "(built-in)", &options).unwrap();
+        engine.set_camera(Camera::new(Vec3::new(0.0, 1.1, 5.0), Vec3::new(0.0, 1.1, 0.0)));
+        let citizen = engine.character("citizen").unwrap();
+        let entities = places.map(|place| engine.spawn(citizen, Transform::at(place)).unwrap());
+        (engine, entities)
+    }
+
+    fn pick_at(engine: &Engine, point: [f32; 3]) -> Option<Entity> {
+        engine.pick(engine.pixel_of(point.into()).unwrap())
+    }
+
+    #[test]
+    fn pixels_count_from_the_top_left() {
+        let (engine, []) = stage([]);
+        let half_height = 5.0 * 22.5_f32.to_radians().tan();
+        let corner = engine.pixel_of(Vec3::new(-half_height * 4.0 / 3.0, 1.1 + half_height, 0.0)).unwrap();
+        assert!(corner.length() < 0.01, "{corner}");
+        assert_eq!(engine.pixel_of(Vec3::new(0.0, 1.1, 6.0)), None);
+    }
+
+    #[test]
+    fn the_nearest_is_picked_and_never_one_behind_the_camera() {
+        let (engine, [_, near, _, aside]) = stage([Vec3::Z * -3.0, Vec3::ZERO, Vec3::Z * 5.6, Vec3::X * 2.0]);
+        assert_eq!(pick_at(&engine, [0.0, 1.1, 0.0]), Some(near));
+        assert_eq!(pick_at(&engine, [2.0, 1.1, 0.0]), Some(aside));
+        assert_eq!(pick_at(&engine, [-2.0, 1.1, 0.0]), None);
+    }
+
+    #[test]
+    fn a_click_beside_a_head_reaches_the_character_behind() {
+        let (engine, [_, far]) = stage([Vec3::ZERO, Vec3::new(0.6, 0.6, -3.0)]);
+        assert_eq!(pick_at(&engine, [0.6, 1.7, -3.0]), Some(far));
+    }
+
+    #[test]
+    fn a_distant_character_is_picked_by_its_box() {
+        let (engine, [far]) = stage([Vec3::Z * -200.0]);
+        assert_eq!(pick_at(&engine, [0.0, 0.2, -200.0]), Some(far));
+        assert_eq!(pick_at(&engine, [0.0, 2.3, -200.0]), None);
+    }
+}

@@ -1,0 +1,106 @@
+//! The panel of the character that the camera follows, and the mark above its head.
+
+use egui::{Color32, Context, LayerId, Pos2, RichText, Shape, Slider, SliderClamping, Stroke, Ui, vec2};
+
+use super::style::*;
+use crate::bake::{Choices, Wardrobe};
+use crate::engine::{Change, Engine, Individual};
+use crate::viewer::session::Command;
+
+/// The lines that clips and layers take at least, so that the widgets below seldom move.
+const PLAYING_LINES: usize = 5;
+
+pub fn mark(context: &Context, engine: &Engine, individual: &Individual) {
+    let Some(pixel) = engine.pixel_of(individual.top) else { return };
+    let tip = Pos2::from((pixel / context.pixels_per_point()).to_array()) - vec2(0.0, 10.0);
+    let corners = vec![tip, tip + vec2(-8.0, -12.0), tip + vec2(8.0, -12.0)];
+    let arrow = Shape::convex_polygon(corners, AMBER, Stroke::new(1.5, Color32::from_black_alpha(170)));
+    context.layer_painter(LayerId::background()).add(arrow);
+}
+
+pub fn show(ui: &mut Ui, individual: &Individual, commands: &mut Vec<Command>) {
+    let character = individual.character;
+    if closable_heading(ui, RichText::new(format!("{} {}", character.name, individual.id)).heading()) {
+        commands.push(Command::LetGo);
+    }
+    let facts = [
+        ("speed", format!("{:.2} m/s", individual.speed)),
+        ("level of detail", individual.level.to_string()),
+    ];
+    for (name, value) in facts {
+        let rect = line(ui);
+        fact(ui, rect, name, &value);
+    }
+
+    let mut change = |change: Change| commands.push(Command::Change(change));
+    section(ui, "Animation", "");
+    if !individual.states.is_empty()
+        && let Some(state) = choice(ui, "state", individual.state, individual.states.iter().copied())
+    {
+        change(Change::State(state));
+    }
+    if let Some(clip) = choice(ui, "clip", individual.clip, character.clips.iter().map(|clip| &*clip.name)) {
+        change(Change::Clip(clip));
+    }
+    playing(ui, individual);
+    if let Some(worn) = individual.outfit
+        && let Some(outfit) = ui.push_id("outfit", |ui| wardrobe(ui, &character.wardrobe, worn)).inner
+    {
+        change(Change::Outfit(outfit));
+    }
+    morphs(ui, individual, change);
+}
+
+fn playing(ui: &mut Ui, individual: &Individual) {
+    let (clips, layers) = (&individual.clips, &individual.layers);
+    for (list, color) in [(clips, BLUE), (layers, GREEN)] {
+        list.iter().for_each(|&(name, weight)| bar(ui, name, weight, &format!("{weight:.2}"), color));
+    }
+    // One that has no states and nothing else to play never shows more than it does now.
+    let kept = if individual.states.is_empty() { 2 } else { PLAYING_LINES };
+    (clips.len() + layers.len()..kept).for_each(|_| _ = line(ui));
+}
+
+/// Returns the outfit if it has just been changed.
+fn wardrobe(ui: &mut Ui, wardrobe: &Wardrobe, worn: Choices) -> Option<Choices> {
+    let ((digits, prefix), mut outfit) = (scaled(wardrobe.outfit_count()), worn);
+    section(ui, "Outfit", &format!("one of {digits}{prefix}"));
+    let named = &wardrobe.named;
+    if !named.is_empty() {
+        let current = named.iter().position(|named| named.1 == worn);
+        let chosen =
+            ui.push_id("named", |ui| choice(ui, "named", current, named.iter().map(|named| &*named.0)));
+        outfit = chosen.inner.map_or(outfit, |chosen| named[chosen].1);
+    }
+    for (slot, choice_of_slot) in
+        wardrobe.slots.iter().zip(&mut outfit).filter(|(slot, _)| slot.options.len() > 1)
+    {
+        let options = slot.options.iter().map(|option| &*option.name);
+        if let Some(option) = choice(ui, &slot.name, Some(usize::from(*choice_of_slot)), options) {
+            *choice_of_slot = option as u8;
+        }
+    }
+    (outfit != worn).then_some(outfit)
+}
+
+fn morphs(ui: &mut Ui, individual: &Individual, mut change: impl FnMut(Change)) {
+    if individual.morphs.is_empty() {
+        return;
+    }
+    section(ui, "Morphs", "auto: left to the clips");
+    for (index, (morph, &held)) in individual.character.morphs.iter().zip(&individual.morphs).enumerate() {
+        row(ui, &morph.name, |ui| {
+            let mut weight = held.unwrap_or(0.0);
+            let text = |weight: f64, _| if held.is_some() { format!("{weight:.2}") } else { "auto".into() };
+            let slider =
+                Slider::new(&mut weight, 0.0..=1.0).clamping(SliderClamping::Never).custom_formatter(text);
+            if ui.add(slider).changed() && weight.is_finite() {
+                change(Change::Morph(index, Some(weight)));
+            }
+            let release = egui::Button::new(RichText::new("×").color(DIM)).frame(false);
+            if held.is_some() && ui.add(release).on_hover_text("Leave it to the clips").clicked() {
+                change(Change::Morph(index, None));
+            }
+        });
+    }
+}

@@ -1,0 +1,115 @@
+//! The widgets that change the whole scene.
+
+use egui::{Button, Slider, SliderClamping, Ui, vec2};
+
+use super::style::*;
+use crate::frame::View;
+use crate::limits::CHARACTERS;
+use crate::viewer::session::{Command, Dials, Session, view_name};
+
+#[derive(Default)]
+pub struct Controls {
+    /// The count while it is being dragged. Each new one restarts the scene, so only the last is set.
+    dragged_count: Option<u64>,
+}
+
+impl Controls {
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        session: &Session,
+        can_switch_vsync: bool,
+        commands: &mut Vec<Command>,
+    ) {
+        let engine = &session.engine;
+        let note = format!("the budget allows {:.1} px", engine.quality * engine.coarsening);
+        section(ui, "Controls", if engine.coarsening > 1.0 { &note } else { "" });
+
+        let mut dials = Dials::of(engine);
+        self.count(ui, &mut dials.count);
+        let quality = logarithmic(&mut dials.quality, 0.1, 32.0).suffix(" px");
+        row(ui, "quality", |ui| ui.add(quality))
+            .on_hover_text("The error that shortcuts may make, in pixels");
+        let mut scale = session.time_scale;
+        if row(ui, "time scale", |ui| ui.add(logarithmic(&mut scale, 0.02, 8.0).suffix("×"))).changed() {
+            commands.push(Command::TimeScale(scale));
+        }
+        view(ui, session, &mut dials.view);
+
+        let shortcuts = &mut dials.shortcuts;
+        let switches = [
+            ("cull", &mut shortcuts.cull, "Skip characters that neither the camera nor a shadow shows"),
+            ("lod", &mut shortcuts.lod, "Use fewer triangles, joints and morphs with distance"),
+            ("throttle", &mut shortcuts.throttle, "Pose distant characters less often"),
+            ("share", &mut shortcuts.share, "Point the farthest characters at palettes baked once"),
+        ];
+        ui.add_space(2.0);
+        ui.horizontal(|ui| {
+            for (name, is_on, help) in switches {
+                *is_on ^= ui.add(switch(ui, name, *is_on)).on_hover_text(help).clicked();
+            }
+        });
+        if dials != Dials::of(engine) {
+            commands.push(Command::Set(dials));
+        }
+
+        let buttons = [
+            ("pause", session.is_paused, true, Command::TogglePause),
+            ("step", false, true, Command::StepOnce),
+            ("fly", session.is_flying, true, Command::ToggleFlying),
+            ("vsync", session.vsync, can_switch_vsync, Command::Vsync(!session.vsync)),
+        ];
+        ui.horizontal(|ui| {
+            for (name, is_on, is_enabled, command) in buttons {
+                let button = ui.add_enabled(is_enabled, switch(ui, name, is_on));
+                if button.on_disabled_hover_text("This backend offers no other way to present").clicked() {
+                    commands.push(command);
+                }
+            }
+        });
+    }
+
+    fn count(&mut self, ui: &mut Ui, count: &mut u64) {
+        let mut shown = self.dragged_count.unwrap_or(*count);
+        // The rail ends where a slip of the hand is still harmless. A larger count can be typed.
+        let slider = Slider::new(&mut shown, 0..=CHARACTERS.most / 10)
+            .logarithmic(true)
+            .clamping(SliderClamping::Never)
+            .update_while_editing(false);
+        let response = row(ui, "count", |ui| ui.add(slider));
+        self.dragged_count = (response.dragged() || response.is_pointer_button_down_on()).then_some(shown);
+        if self.dragged_count.is_none() {
+            *count = shown;
+        }
+    }
+}
+
+fn view(ui: &mut Ui, session: &Session, view: &mut View) {
+    let views = session.views();
+    let current = views.iter().position(|other| other == view);
+    if let Some(chosen) = choice(ui, "view", current, views.iter().map(view_name)) {
+        *view = views[chosen].clone();
+    }
+    if let View::Joint(name) = view {
+        let joints: Vec<&str> = session.engine.joint_names().collect();
+        let current = joints.iter().position(|joint| joint == name);
+        if let Some(chosen) = choice(ui, "joint", current, joints.iter().copied()) {
+            *name = joints[chosen].to_owned();
+        }
+    }
+}
+
+/// It leaves a value from the scene alone, even one outside its range.
+fn logarithmic(value: &mut f32, least: f32, most: f32) -> Slider<'_> {
+    let slider = Slider::new(value, least..=most).logarithmic(true).clamping(SliderClamping::Edits);
+    slider.custom_formatter(|value, _| format!("{value:.*}", if value < 0.995 { 2 } else { 1 }))
+}
+
+/// One of four in a line.
+fn switch<'a>(ui: &Ui, name: &'a str, is_on: bool) -> Button<'a> {
+    let width = (WIDTH - 3.0 * ui.spacing().item_spacing.x) / 4.0;
+    Button::new((egui::Atom::grow(), name, egui::Atom::grow()))
+        .gap(0.0)
+        .selected(is_on)
+        .min_size(vec2(width, 19.0))
+}

@@ -1,0 +1,126 @@
+//! Where the frame goes: its time, its stages and passes, and what they worked on.
+
+use egui::{Align2, Color32, FontId, Rect, RichText, Sense, Stroke, Ui, pos2, vec2};
+
+use super::style::*;
+use crate::engine::{Engine, STAGES};
+use crate::render::PASSES;
+use crate::viewer::meter::{HISTORY, Meter};
+use crate::viewer::session::Session;
+
+/// A frame at 60 Hz, with a little room for a display's jitter.
+const SMOOTH_MS: f32 = 17.5;
+
+pub fn show(ui: &mut Ui, session: &Session, meter: &Meter, adapter: &str) {
+    let ms = meter.reading.frame;
+    let rate = if ms > 0.0 { format!("{:.*} fps", usize::from(ms > 100.0), 1e3 / ms) } else { String::new() };
+    egui::Sides::new().shrink_left().truncate().show(
+        ui,
+        |ui| ui.heading(session.scene_name()),
+        |ui| ui.label(RichText::new(rate).font(FontId::monospace(14.0)).color(pace_color(ms))),
+    );
+    ui.label(RichText::new(adapter).small().color(DIM));
+    graph(ui, meter);
+    times(ui, meter);
+    counts(ui, &session.engine);
+    work(ui, &session.engine, meter);
+}
+
+fn pace_color(ms: f32) -> Color32 {
+    [GREEN, AMBER, RED][usize::from(ms > SMOOTH_MS) + usize::from(ms > 2.0 * SMOOTH_MS)]
+}
+
+/// A bar for each recent frame, the newest at the right.
+fn graph(ui: &mut Ui, meter: &Meter) {
+    let (rect, _) = ui.allocate_exact_size(vec2(WIDTH, 46.0), Sense::hover());
+    let (painter, plot) = (ui.painter_at(rect), rect.with_min_y(rect.top() + LINE + 2.0));
+    painter.rect_filled(rect, 3, TRACK);
+    let slowest = meter.history.iter().copied().fold(0.0, f32::max);
+    // The scale doubles and halves, so that it seldom changes. It leaves out a rare stall.
+    let top_ms =
+        (slowest.min(3.0 * meter.reading.frame).max(1.0) / SMOOTH_MS).log2().ceil().exp2() * SMOOTH_MS;
+    let height_of = |ms: f32| plot.bottom() - plot.height() * (ms / top_ms).min(1.0);
+    let width = plot.width() / HISTORY as f32;
+    for (age, &ms) in meter.history.iter().rev().enumerate() {
+        let right = plot.right() - age as f32 * width;
+        let bar = Rect::from_min_max(pos2(right - width, height_of(ms)), pos2(right, plot.bottom()));
+        painter.rect_filled(bar, 0, pace_color(ms).gamma_multiply(0.35));
+        painter.hline(bar.x_range(), bar.top(), Stroke::new(1.5, pace_color(ms)));
+    }
+    let text = rect.shrink2(vec2(5.0, 2.0));
+    painter.text(text.left_top(), Align2::LEFT_TOP, format!("{:.1} ms", meter.reading.frame), digits(), TEXT);
+    painter.text(text.right_top(), Align2::RIGHT_TOP, format!("worst {slowest:.1}"), digits(), DIM);
+}
+
+/// Each processor's bars share a scale: its own time for the frame.
+fn times(ui: &mut Ui, meter: &Meter) {
+    let mut list = |title: &str, names: &[&str], times: &[f32], color: Color32| {
+        let total: f32 = times.iter().sum();
+        section(ui, title, &format!("{total:.2} ms"));
+        names.iter().zip(times).for_each(|(name, ms)| bar(ui, name, ms / total, &format!("{ms:.2}"), color));
+    };
+    list("CPU stages", &STAGES, &meter.reading.stages, BLUE);
+    match meter.reading.passes {
+        Some(passes) => list("GPU passes", &PASSES, &passes, AMBER),
+        None => section(ui, "GPU passes", "no timestamps"),
+    }
+}
+
+/// A column for each level of detail that the scene's characters have.
+fn counts(ui: &mut Ui, engine: &Engine) {
+    let counts = &engine.counts;
+    section(ui, "Characters", &format!("{} simulated", grouped(counts.simulated as u64)));
+    let rect = line(ui);
+    let totals = [counts.posed, counts.drawn].map(|levels| grouped(levels.iter().sum::<usize>() as u64));
+    let [left, right] = halves(rect);
+    fact(ui, left, "posed", &totals[0]);
+    fact(ui, right, "drawn", &totals[1]);
+
+    let levels = engine.kinds().iter().map(|kind| kind.character.levels.len()).max().unwrap_or(1);
+    let numbers = std::array::from_fn(|level| level);
+    for (name, cells) in [("level", numbers), ("posed", counts.posed), ("drawn", counts.drawn)] {
+        let (rect, painter) = (line(ui), ui.painter());
+        painter.text(rect.left_center(), Align2::LEFT_CENTER, name, words(), DIM);
+        let column = (rect.width() - 38.0) / levels as f32;
+        for (level, &count) in cells[..levels].iter().enumerate() {
+            let ((number, prefix), font) =
+                (scaled(count as u64), FontId::monospace((column / 2.6).min(11.0)));
+            let (text, color) = match (name, count) {
+                ("level", _) => (number, DIM),
+                (_, 0) => ("·".into(), DIM),
+                _ => (number + prefix, TEXT),
+            };
+            let place = rect.right_center() - vec2((levels - 1 - level) as f32 * column, 0.0);
+            painter.text(place, Align2::RIGHT_CENTER, text, font, color);
+        }
+    }
+}
+
+fn work(ui: &mut Ui, engine: &Engine, meter: &Meter) {
+    let with_unit = |number: u64, space: &str, unit: &str| {
+        let (digits, prefix) = scaled(number);
+        format!("{digits}{space}{prefix}{unit}")
+    };
+    let (short, bytes) =
+        (|number: usize| with_unit(number as u64, "", ""), |number| with_unit(number, " ", "B"));
+    let (main, shadows) = (engine.counts.main, engine.counts.shadows);
+    section(ui, "Work", "");
+    let facts = [
+        [("draws", short(main.draw_calls)), ("in shadows", short(shadows.draw_calls))],
+        [("triangles", short(main.triangles)), ("in shadows", short(shadows.triangles))],
+        [
+            ("upload", bytes(engine.counts.upload_bytes as u64)),
+            ("morphs", short(engine.counts.active_morphs)),
+        ],
+        [("memory", meter.resident_bytes.map_or("?".into(), bytes)), ("on GPU", bytes(meter.gpu_bytes))],
+    ];
+    for pair in facts {
+        for (rect, (name, value)) in halves(line(ui)).into_iter().zip(pair) {
+            fact(ui, rect, name, &value);
+        }
+    }
+}
+
+fn halves(rect: Rect) -> [Rect; 2] {
+    [rect.with_max_x(rect.center().x - 8.0), rect.with_min_x(rect.center().x + 8.0)]
+}

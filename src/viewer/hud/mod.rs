@@ -1,0 +1,110 @@
+//! The HUD. It reads the session, and changes it only by the commands that it returns.
+
+mod character;
+mod controls;
+mod figures;
+mod messages;
+mod style;
+
+use std::time::Instant;
+
+use egui::{Align2, Context, Order, Pos2, Rect, ViewportId, vec2};
+use glam::Vec2;
+use winit::event::WindowEvent;
+
+use super::compose::Overlay;
+use super::meter::Meter;
+use super::screen::Screen;
+use super::session::{Command, Session};
+use crate::render::Gpu;
+
+/// In a narrower window, a followed character's panel takes the place of the figures.
+const TWO_PANELS_POINTS: f32 = 760.0;
+
+pub struct Hud {
+    context: Context,
+    platform: egui_winit::State,
+    controls: controls::Controls,
+    adapter: String,
+    opened: Instant,
+}
+
+impl Hud {
+    pub fn new(screen: &Screen) -> Self {
+        let context = Context::default();
+        style::apply(&context);
+        let largest_texture = Some(screen.gpu.device.limits().max_texture_dimension_2d as usize);
+        let platform = egui_winit::State::new(
+            context.clone(),
+            ViewportId::ROOT,
+            &*screen.native,
+            None,
+            None,
+            largest_texture,
+        );
+        let (controls, adapter) = (Default::default(), Gpu::describe(&screen.gpu.adapter));
+        Self { context, platform, controls, adapter, opened: Instant::now() }
+    }
+
+    /// Returns whether `event` is the HUD's, and not the scene's.
+    pub fn event(&mut self, screen: &Screen, event: &WindowEvent, pointer_pixel: Vec2) -> bool {
+        let context = &self.context;
+        let is_ours = match event {
+            WindowEvent::KeyboardInput { event, .. } => {
+                // Otherwise Space would both pause and press whichever widget has the focus.
+                let is_ours = context.text_edit_focused() || egui::Popup::is_any_open(context);
+                if !is_ours && event.state.is_pressed() {
+                    return false;
+                }
+                is_ours
+            }
+            // `egui`'s own answer is for where the pointer was in the last frame.
+            WindowEvent::MouseInput { .. } | WindowEvent::MouseWheel { .. } => {
+                let point = Pos2::from((pointer_pixel / context.pixels_per_point()).to_array());
+                egui::Popup::is_any_open(context)
+                    || context.layer_id_at(point).is_some_and(|layer| layer.order != Order::Background)
+            }
+            _ => false,
+        };
+        _ = self.platform.on_window_event(&screen.native, event);
+        is_ours
+    }
+
+    pub fn frame(&mut self, screen: &Screen, session: &Session, meter: &Meter) -> (Overlay, Vec<Command>) {
+        puffin::profile_scope!("hud");
+        let (input, mut commands) = (self.take_input(screen), Vec::new());
+        let output = self.context.run_ui(input, |ui| {
+            let (context, followed) = (ui.ctx(), session.followed().filter(|_| session.shows_hud));
+            if session.shows_hud
+                && (followed.is_none() || context.content_rect().width() >= TWO_PANELS_POINTS)
+            {
+                style::side_panel(context, "figures", Align2::LEFT_TOP, |ui| {
+                    figures::show(ui, session, meter, &self.adapter);
+                    self.controls.show(ui, session, screen.can_switch_vsync(), &mut commands);
+                });
+            }
+            if let Some(individual) = followed {
+                character::mark(context, &session.engine, &individual);
+                style::side_panel(context, "character", Align2::RIGHT_TOP, |ui| {
+                    character::show(ui, &individual, &mut commands);
+                });
+            }
+            messages::show(context, session, &mut commands);
+        });
+        self.platform.handle_platform_output(&screen.native, output.platform_output);
+        let (textures, pixels_per_point) = (output.textures_delta, output.pixels_per_point);
+        let primitives = self.context.tessellate(output.shapes, pixels_per_point);
+        (Overlay { primitives, textures, pixels_per_point }, commands)
+    }
+
+    /// `take_egui_input` would ask the window for its size, which may already differ from the
+    /// surface's, and which panics on X11 if the window has just been destroyed.
+    fn take_input(&mut self, screen: &Screen) -> egui::RawInput {
+        let ([width, height], scale) = (screen.size(), screen.native.scale_factor() as f32);
+        let mut input = self.platform.egui_input_mut().take();
+        input.time = Some(self.opened.elapsed().as_secs_f64());
+        input.screen_rect = Some(Rect::from_min_size(Pos2::ZERO, vec2(width as f32, height as f32) / scale));
+        input.viewports.entry(ViewportId::ROOT).or_default().native_pixels_per_point = Some(scale);
+        input
+    }
+}

@@ -1,0 +1,89 @@
+//! What each key does, and the list of them that the HUD shows.
+
+use glam::Vec3;
+use winit::keyboard::{Key, KeyCode};
+
+use super::session::Command;
+
+pub struct Binding {
+    /// What is printed on the key.
+    pub label: &'static str,
+    pub effect: &'static str,
+    /// Its place on a US keyboard.
+    code: KeyCode,
+    command: Command,
+}
+
+const fn bind(label: &'static str, code: KeyCode, command: Command, effect: &'static str) -> Binding {
+    Binding { label, effect, code, command }
+}
+
+pub static BINDINGS: [Binding; 11] = [
+    bind("F", KeyCode::KeyF, Command::ToggleFlying, "Switch between orbiting and flying"),
+    bind("R", KeyCode::KeyR, Command::ResetCamera, "Go back to the scene's camera"),
+    bind("Space", KeyCode::Space, Command::TogglePause, "Pause or play"),
+    bind("N", KeyCode::KeyN, Command::StepOnce, "Pause, and step 1/60 s"),
+    bind("C", KeyCode::KeyC, Command::ChangeClothes, "Change everyone's clothes, or the followed one's"),
+    bind("V", KeyCode::KeyV, Command::NextView, "Show the next view"),
+    bind("H", KeyCode::KeyH, Command::ToggleHud, "Hide or show the HUD"),
+    bind("P", KeyCode::KeyP, Command::Screenshot, "Save the picture as a PNG"),
+    bind("F5", KeyCode::F5, Command::Reload, "Load the scene again"),
+    bind("F1", KeyCode::F1, Command::ToggleKeys, "List the keys"),
+    bind("Esc", KeyCode::Escape, Command::Back, "Close the list, stop following, or quit"),
+];
+
+/// What the list says of the controls that are no single key.
+pub const GESTURES: [(&str, &str); 6] = [
+    ("Drag", "Orbit, or look around when flying"),
+    ("Right drag", "Pan; Shift and drag does too"),
+    ("Wheel", "Zoom, or set the speed when flying"),
+    ("Click", "Follow a character"),
+    ("W A S D", "Move; faster with Shift"),
+    ("Q E", "Sink and rise"),
+];
+
+/// A Latin letter counts wherever the layout has it. Other keys go by their place.
+pub fn command(key: &Key, code: Option<KeyCode>) -> Option<Command> {
+    let binding = match key {
+        Key::Character(text) if text == "?" => return Some(Command::ToggleKeys),
+        Key::Character(text) if text.is_ascii() => {
+            BINDINGS.iter().find(|binding| binding.label.eq_ignore_ascii_case(text))
+        }
+        _ => BINDINGS.iter().find(|binding| Some(binding.code) == code),
+    };
+    binding.map(|binding| binding.command.clone())
+}
+
+/// Right, up and ahead. These keys go by their place, so they keep their shape on any layout.
+pub fn direction(code: KeyCode) -> Option<Vec3> {
+    Some(match code {
+        KeyCode::KeyW | KeyCode::ArrowUp => Vec3::Z,
+        KeyCode::KeyS | KeyCode::ArrowDown => Vec3::NEG_Z,
+        KeyCode::KeyD | KeyCode::ArrowRight => Vec3::X,
+        KeyCode::KeyA | KeyCode::ArrowLeft => Vec3::NEG_X,
+        KeyCode::KeyE => Vec3::Y,
+        KeyCode::KeyQ => Vec3::NEG_Y,
+        _ => return None,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn letters_work_on_other_layouts() {
+        let press = |text: &str, code| command(&Key::Character(text.into()), Some(code));
+        assert_eq!(press("v", KeyCode::Period), Some(Command::NextView), "Dvorak");
+        assert_eq!(press("k", KeyCode::KeyV), None, "Dvorak");
+        assert_eq!(press("м", KeyCode::KeyV), Some(Command::NextView), "Russian");
+    }
+
+    #[test]
+    fn the_manual_lists_every_control() {
+        let manual = include_str!("../../docs/window.md");
+        for label in BINDINGS.iter().map(|binding| binding.label).chain(GESTURES.map(|gesture| gesture.0)) {
+            assert!(manual.contains(&format!("\n| {label} |")), "{label}");
+        }
+    }
+}
