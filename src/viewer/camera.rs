@@ -78,6 +78,8 @@ pub struct Follower {
 impl Follower {
     /// The share of the way that is left after one second is e to the minus this.
     const QUICKNESS: f32 = 6.0;
+    /// The radians that it looks down by at least on arrival, to see over the character's neighbours.
+    const ELEVATION: f32 = 0.4;
 
     /// For a character of `size` metres, which will fill about half the picture's height.
     pub fn new(camera: Camera, center: Vec3, size: f32) -> Self {
@@ -94,7 +96,8 @@ impl Follower {
         if left.abs().max(camera.look_at.distance(center)) < goal * 0.002 {
             self.approach = None;
         }
-        at_distance(camera, goal + left * (1.0 - ease))
+        let rise = (Self::ELEVATION - camera.axes().z_axis.y.clamp(-1.0, 1.0).asin()).max(0.0) * ease;
+        at_distance(orbit(camera, Vec2::Y * rise / PI), goal + left * (1.0 - ease))
     }
 }
 
@@ -168,6 +171,7 @@ mod tests {
             assert_near(camera.look_at, center.into());
             assert!((distance(camera) - 4.83).abs() < 0.03, "{}", distance(camera));
             assert_eq!(follower.approach, None);
+            assert!(camera.position.y > 2.5, "it sees over heads from {}", camera.position);
         }
     }
 }

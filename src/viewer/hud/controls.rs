@@ -7,6 +7,9 @@ use crate::frame::View;
 use crate::limits::CHARACTERS;
 use crate::viewer::session::{Command, Dials, Session, view_name};
 
+/// Room for the largest count.
+const NUMBER_WIDTH: f32 = 64.0;
+
 #[derive(Default)]
 pub struct Controls {
     /// The count while it is being dragged. Each new one restarts the scene, so only the last is set.
@@ -26,6 +29,7 @@ impl Controls {
         section(ui, "Controls", if engine.coarsening > 1.0 { &note } else { "" });
 
         let mut dials = Dials::of(engine);
+        ui.spacing_mut().interact_size.x = NUMBER_WIDTH;
         self.count(ui, &mut dials.count);
         let quality = logarithmic(&mut dials.quality, 0.1, 32.0).suffix(" px");
         row(ui, "quality", |ui| ui.add(quality))

@@ -11,7 +11,7 @@ use crate::viewer::session::Session;
 /// A frame at 60 Hz, with a little room for a display's jitter.
 const SMOOTH_MS: f32 = 17.5;
 
-pub fn show(ui: &mut Ui, session: &Session, meter: &Meter, adapter: &str) {
+pub fn show(ui: &mut Ui, session: &Session, meter: &Meter, adapter: &wgpu::AdapterInfo) {
     let ms = meter.reading.frame;
     let rate = if ms > 0.0 { format!("{:.*} fps", usize::from(ms > 100.0), 1e3 / ms) } else { String::new() };
     egui::Sides::new().shrink_left().truncate().show(
@@ -19,7 +19,13 @@ pub fn show(ui: &mut Ui, session: &Session, meter: &Meter, adapter: &str) {
         |ui| ui.heading(session.scene_name()),
         |ui| ui.label(RichText::new(rate).font(FontId::monospace(14.0)).color(pace_color(ms))),
     );
-    ui.label(RichText::new(adapter).small().color(DIM));
+    let software = if adapter.device_type == wgpu::DeviceType::Cpu { ", software" } else { "" };
+    let small = |text: String| RichText::new(text).small().color(DIM);
+    egui::Sides::new().height(LINE).shrink_left().truncate().show(
+        ui,
+        |ui| ui.label(small(adapter.name.clone())),
+        |ui| ui.label(small(format!("{}{software}", adapter.backend))),
+    );
     graph(ui, meter);
     times(ui, meter);
     counts(ui, &session.engine);

@@ -6,12 +6,15 @@ use super::style::*;
 use crate::viewer::keys::{BINDINGS, GESTURES};
 use crate::viewer::session::{Command, Session};
 
+/// The least and the most room for a message, in points.
+const MESSAGE_WIDTH: [f32; 2] = [410.0, 800.0];
+
 pub fn show(context: &Context, session: &Session, commands: &mut Vec<Command>) {
     // Messages keep clear of the panels where there is room, and lie over them where there is not.
-    let window = context.content_rect().shrink(MARGIN);
-    let panel = if session.shows_hud { WIDTH + card().total_margin().sum().x + MARGIN } else { 0.0 };
-    let width = (window.width() - 2.0 * panel).clamp(520.0, 900.0).min(window.width());
-    let width = (width - card().total_margin().sum().x).max(1.0);
+    let (window, padding) = (context.content_rect().shrink(MARGIN), card().total_margin().sum().x);
+    let panel = if session.shows_hud { WIDTH + padding + MARGIN } else { 0.0 };
+    let width = (window.width() - 2.0 * panel).clamp(MESSAGE_WIDTH[0], MESSAGE_WIDTH[1]);
+    let width = (width.min(window.width()) - padding).max(1.0);
     let area = |name: &str, corner: Align2| {
         let area = Area::new(Id::unique(name)).order(Order::Foreground).fade_in(false);
         area.anchor(corner, -corner.to_sign() * MARGIN)
@@ -21,7 +24,8 @@ pub fn show(context: &Context, session: &Session, commands: &mut Vec<Command>) {
         area("error", Align2::CENTER_BOTTOM).show(context, |ui| {
             card().stroke(Stroke::new(1.0, RED)).show(ui, |ui| {
                 ui.set_width(width);
-                error(ui, text, window.height() / 2.0, commands);
+                ui.set_max_height(window.height() / 2.0);
+                error(ui, text, commands);
             });
         });
     }
@@ -62,15 +66,14 @@ fn pill(ui: &mut Ui, text: String, most_width: f32) {
 }
 
 /// The first line wraps. The rest quote the scene, and must keep their columns.
-fn error(ui: &mut Ui, text: &str, most_height: f32, commands: &mut Vec<Command>) {
+fn error(ui: &mut Ui, text: &str, commands: &mut Vec<Command>) {
     if closable_heading(ui, RichText::new("Error").size(15.0).color(RED)) {
         commands.push(Command::DismissError);
     }
     let (cause, snippet) = text.split_once('\n').unwrap_or((text, ""));
     ui.add(Label::new(RichText::new(cause).monospace()).wrap());
     if !snippet.is_empty() {
-        ui.set_max_height(most_height);
-        egui::ScrollArea::both().max_height(most_height).show(ui, |ui| {
+        egui::ScrollArea::both().show(ui, |ui| {
             ui.add(Label::new(RichText::new(snippet).monospace().color(DIM)).extend());
         });
     }

@@ -16,7 +16,6 @@ use super::compose::Overlay;
 use super::meter::Meter;
 use super::screen::Screen;
 use super::session::{Command, Session};
-use crate::render::Gpu;
 
 /// In a narrower window, a followed character's panel takes the place of the figures.
 const TWO_PANELS_POINTS: f32 = 760.0;
@@ -25,7 +24,7 @@ pub struct Hud {
     context: Context,
     platform: egui_winit::State,
     controls: controls::Controls,
-    adapter: String,
+    adapter: wgpu::AdapterInfo,
     opened: Instant,
 }
 
@@ -42,7 +41,7 @@ impl Hud {
             None,
             largest_texture,
         );
-        let (controls, adapter) = (Default::default(), Gpu::describe(&screen.gpu.adapter));
+        let (controls, adapter) = (Default::default(), screen.gpu.adapter.get_info());
         Self { context, platform, controls, adapter, opened: Instant::now() }
     }
 

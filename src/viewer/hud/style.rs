@@ -46,7 +46,7 @@ pub fn apply(context: &Context) {
         style.interaction.selectable_labels = false;
         let spacing = &mut style.spacing;
         (spacing.item_spacing, spacing.button_padding) = (vec2(5.0, 3.0), vec2(6.0, 1.0));
-        (spacing.interact_size, spacing.slider_width) = (vec2(VALUE_WIDTH, 17.0), 84.0);
+        (spacing.interact_size, spacing.slider_width) = (vec2(VALUE_WIDTH, 17.0), 86.0);
         spacing.slider_rail_height = 4.0;
 
         let visuals = &mut style.visuals;
@@ -157,7 +157,7 @@ pub fn choice<'a>(
     options: impl IntoIterator<Item = &'a str>,
 ) -> Option<usize> {
     let (options, mut chosen): (Vec<&str>, _) = (options.into_iter().collect(), None);
-    let shown = current.and_then(|current| options.get(current).copied()).unwrap_or("");
+    let shown = current.and_then(|current| options.get(current).copied()).unwrap_or("none");
     row(ui, name, |ui| {
         let list = egui::ComboBox::from_id_salt(name).width(ui.available_width()).height(320.0).truncate();
         list.selected_text(shown).show_ui(ui, |ui| {
