@@ -5,16 +5,16 @@
 
 use std::fmt;
 
-use glam::{Mat3A, Vec2, Vec3A, Vec3Swizzles};
 use rayon::prelude::*;
 
 use super::buckets::Buckets;
 use super::chunks::{Chunk, split, with_chunks};
 use super::draws::{self, Entry, Keys, Tally, Work};
+use super::eye::Eye;
 use super::regions::{self, PERIODS, SHARED};
 use super::{Crowds, Kind};
 use crate::bake::MOST_LEVELS;
-use crate::frame::{Cascade, Frame, Instance, Region, View};
+use crate::frame::{Frame, Instance, Region, View};
 use crate::scene::Shortcuts;
 
 /// A character goes to a coarser level only when that level's error is this share of what is allowed.
@@ -149,7 +149,9 @@ pub fn cull(crowds: &mut Crowds, frame: &mut Frame, sight: Sight) -> Result<Coun
     visibility.tick = visibility.tick.checked_add(1).unwrap_or(PERIODS[2]);
     let Visibility { tick, findings, keys, shared_offsets, totals } = visibility;
     let judge = Judge {
-        eye: Eye::new(frame, sight),
+        eye: Eye::new(frame),
+        error_slope: sight.quality / frame.camera.focal_pixels(frame.size),
+        all_views: (2 << frame.cascades.len()) - 1,
         kinds,
         keys,
         shared_offsets,
@@ -216,66 +218,11 @@ pub fn cull(crowds: &mut Crowds, frame: &mut Frame, sight: Sight) -> Result<Coun
     })
 }
 
-/// The camera and the cascades, as tests on spheres.
-struct Eye {
-    position: Vec3A,
-    /// To x right, y up and z ahead.
-    view_from_offset: Mat3A,
-    slopes: Vec2,
-    /// What a sphere's radius comes to, measured across the view.
-    secants: Vec2,
-    /// The error allowed, in metres for each metre of distance.
-    error_slope: f32,
-    cascades: Vec<Cascade>,
-    /// In view space, where a shadow goes for each metre that it falls.
-    shadow_per_metre: Vec3A,
-}
-
-impl Eye {
-    fn new(frame: &Frame, sight: Sight) -> Self {
-        let (axes, slopes) = (frame.camera.axes(), frame.camera.slopes(frame.size));
-        let view_from_offset =
-            Mat3A::from_cols(axes.x_axis.into(), axes.y_axis.into(), (-axes.z_axis).into()).transpose();
-        let to_sun = Vec3A::from(frame.lighting.to_sun);
-        Self {
-            position: frame.camera.position.into(),
-            view_from_offset,
-            slopes,
-            secants: (slopes * slopes + 1.0).map(f32::sqrt),
-            error_slope: sight.quality / frame.camera.focal_pixels(frame.size),
-            cascades: frame.cascades.clone(),
-            shadow_per_metre: view_from_offset * -to_sun / to_sun.y,
-        }
-    }
-
-    #[inline]
-    fn sees(&self, center: Vec3A, radius: f32) -> bool {
-        center.xy().abs().cmple(self.slopes * center.z + self.secants * radius).all() && center.z >= -radius
-    }
-
-    /// A bit for each view that needs a character whose sphere, in view space, is `height` above the ground.
-    #[inline]
-    fn views(&self, center: Vec3A, radius: f32, height: f32) -> u32 {
-        let mut views = u32::from(self.sees(center, radius));
-        let Some(last) = self.cascades.last() else { return views };
-        // A cascade needs a caster whose shadow, on its way to the ground, enters its slice of the view.
-        let half_way = self.shadow_per_metre * ((height.abs() + radius) / 2.0);
-        let (center, reach) = (center + half_way, radius + 4.0 * last.texel);
-        let depth_reach = reach + half_way.z.abs();
-        if center.z - depth_reach < last.far && self.sees(center, reach + half_way.length()) {
-            for (index, cascade) in self.cascades.iter().enumerate() {
-                let depth_reach = radius + 4.0 * cascade.texel + half_way.z.abs();
-                views |=
-                    u32::from(center.z + depth_reach > cascade.near && center.z - depth_reach < cascade.far)
-                        << (index + 1);
-            }
-        }
-        views
-    }
-}
-
 struct Judge<'a> {
     eye: Eye,
+    /// The error allowed, in metres for each metre of distance.
+    error_slope: f32,
+    all_views: u32,
     kinds: &'a [Kind],
     keys: &'a Keys,
     shared_offsets: &'a [u32],
@@ -291,7 +238,6 @@ impl Judge<'_> {
         found.jobs.clear();
         (found.texels, found.drawn) = ([0; 3], [0; MOST_LEVELS]);
         let shortcuts = self.sight.shortcuts;
-        let all_views = (2 << self.eye.cascades.len()) - 1;
         let uses_lod = shortcuts.lod && !self.view.needs_full_detail();
         let shows_bones = *self.view == View::Skeleton;
 
@@ -304,12 +250,13 @@ impl Judge<'_> {
             let peak =
                 chunk.morphs.get(row).map_or(bounds.morph_peak, |held| held.peak.max(bounds.morph_peak));
             let radius = (bounds.radius + bounds.morph_reach * peak) * scale;
-            let center = Vec3A::from(transform.position)
-                + Vec3A::Y * ((bounds.center_height + character.lift) * scale);
-            let in_view = self.eye.view_from_offset * (center - self.eye.position);
+            let center = transform
+                .position
+                .with_y(transform.position.y + (bounds.center_height + character.lift) * scale);
+            let offset = center - self.eye.position;
 
             // The level follows distance for the unseen too, so it does not depend on who is culled.
-            let allowed = (in_view.length() - bounds.radius * scale).max(0.0) * self.eye.error_slope / scale;
+            let allowed = (offset.length() / scale - bounds.radius).max(0.0) * self.error_slope;
             let mut level =
                 if uses_lod { usize::from(detail.level).min(character.levels.len() - 1) } else { 0 };
             while level > 0 && character.levels[level].error > allowed {
@@ -322,7 +269,8 @@ impl Judge<'_> {
             }
             detail.level = level as u8;
 
-            let views = if shortcuts.cull { self.eye.views(in_view, radius, center.y) } else { all_views };
+            let views =
+                if shortcuts.cull { self.eye.views(offset, radius, center.y) } else { self.all_views };
             if views == 0 {
                 continue;
             }

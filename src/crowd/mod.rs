@@ -12,6 +12,7 @@ mod components;
 mod cull;
 mod direct;
 mod draws;
+mod eye;
 mod gait;
 mod graph;
 mod kind;

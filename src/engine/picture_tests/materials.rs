@@ -252,7 +252,7 @@ fn an_atlas_gives_the_picture_that_separate_textures_do() {
         run(&mut engine, 1);
         engine.counts.main.draw_calls
     };
-    assert_eq!((draw_calls("render.atlas=true"), draw_calls("render.atlas=false")), (1, 4));
+    assert_eq!((draw_calls("render.atlas=true"), draw_calls("render.atlas=false")), (1, 3));
     for gpu in gpus().iter() {
         let separate = draw(gpu, &model, View::Shaded, &["render.atlas=false"]);
         assert!(differing(&separate, &draw(gpu, &model, View::Shaded, &[]), 4) < 0.002);

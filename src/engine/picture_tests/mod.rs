@@ -29,6 +29,13 @@ fn gpus() -> MutexGuard<'static, Vec<Gpu>> {
     gpus
 }
 
+/// Another device like `gpu`. It has an instance of its own, since GL devices of one adapter share their state.
+fn reopen(gpu: &Gpu, limits: wgpu::Limits, features: wgpu::Features) -> Gpu {
+    let adapters = Gpu::adapters(&Gpu::headless_instance());
+    let adapter = adapters.iter().find(|adapter| adapter.get_info() == gpu.adapter.get_info()).unwrap();
+    Gpu::open(adapter, limits, features).unwrap()
+}
+
 fn project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }

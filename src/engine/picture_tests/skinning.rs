@@ -69,7 +69,7 @@ fn every_character_of_a_mixed_crowd_is_drawn_as_the_plain_evaluator_poses_it() {
 fn palettes_past_a_layer_or_a_buffer_are_split() {
     for gpu in gpus().iter() {
         let limits = wgpu::Limits { max_buffer_size: 1 << 18, ..wgpu::Limits::downlevel_webgl2_defaults() };
-        let small = Gpu::open(&gpu.adapter, limits, wgpu::Features::empty()).unwrap();
+        let small = reopen(gpu, limits, wgpu::Features::empty());
         let options = Options::default().size(16, 16).no_shortcuts().count(2000).set("render.shadows=false");
         let mut engine = scene_of(&[random_model(0), random_model(1)], MIXED, &options);
         run(&mut engine, 2);
@@ -81,7 +81,7 @@ fn palettes_past_a_layer_or_a_buffer_are_split() {
 #[test]
 fn direct_draws_give_the_picture_that_indirect_ones_do() {
     for gpu in gpus().iter() {
-        let plain = Gpu::open(&gpu.adapter, gpu.adapter.limits(), wgpu::Features::empty()).unwrap();
+        let plain = reopen(gpu, gpu.adapter.limits(), wgpu::Features::empty());
         let options = Options::default().size(160, 90).set("render.shadows.resolution=256");
         let mut engine = Engine::load("wardrobe", &options).unwrap();
         assert!(picture(gpu, &mut engine, 3) == picture(&plain, &mut engine, 0));
@@ -91,8 +91,7 @@ fn direct_draws_give_the_picture_that_indirect_ones_do() {
 #[test]
 fn a_lost_device_and_an_oversized_picture_are_errors() {
     let gpus = gpus();
-    let gpu = Gpu::open(&gpus[0].adapter, wgpu::Limits::downlevel_webgl2_defaults(), wgpu::Features::empty());
-    let gpu = gpu.unwrap();
+    let gpu = reopen(&gpus[0], wgpu::Limits::downlevel_webgl2_defaults(), wgpu::Features::empty());
     let error = Offscreen::new(&gpu, [4096, 16], Offscreen::FORMAT).err().unwrap().to_string();
     assert!(error.contains("4096") && error.contains("2048"), "{error}");
 
