@@ -74,3 +74,27 @@ impl fmt::Display for Exceeded {
 }
 
 impl std::error::Error for Exceeded {}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_manual_states_every_limit() {
+        let manual = include_str!("../docs/limits.md").to_lowercase().replace(',', "");
+        let mut declared = 0;
+        for line in include_str!("limits.rs").lines().filter(|line| line.contains(" = Limit::new(\"")) {
+            let (what, most) = line.split_once("(\"").and_then(|(_, rest)| rest.split_once("\", ")).unwrap();
+            let terms = most
+                .trim_end_matches(");")
+                .split(" << ")
+                .map(|term| term.replace('_', "").parse::<u64>().unwrap());
+            let row = format!(
+                "| {} | {} |",
+                what.to_lowercase(),
+                terms.reduce(|value, shift| value << shift).unwrap()
+            );
+            assert!(manual.contains(&row), "docs/limits.md lacks `{row}`");
+            declared += 1;
+        }
+        assert_eq!(manual.matches("\n| ").count(), 1 + declared);
+    }
+}
