@@ -8,6 +8,7 @@
 mod clip;
 mod constrain;
 mod lanes;
+mod lookahead;
 mod mix;
 mod poser;
 mod rig;

@@ -3,6 +3,7 @@
 use fearless_simd::prelude::*;
 
 use super::lanes::{Matrix, Rotation, Vector};
+use super::lookahead::Lookahead;
 use super::transpose::{Rows, cell_of, gather, transpose};
 use super::{Cell, Extent, Joint, Local, Rig, Slot};
 
@@ -16,8 +17,10 @@ pub fn palettes<S: Simd>(
     model_from_joints: &mut [f32],
     out: &mut [Cell],
 ) {
+    let mut lookahead = Lookahead::after(out);
     // Two loops, since one joint's matrices already fill the registers.
     for (index, joint) in rig.joints[..extent.joints].iter().enumerate() {
+        lookahead.advance(simd);
         let mut matrix = parent_from_joint(simd, joint, rows);
         if let Some(parent) = joint.parent {
             matrix = Matrix::load(simd, model_from_joints, parent) * matrix;
@@ -27,6 +30,7 @@ pub fn palettes<S: Simd>(
 
     let texels = extent.texels();
     for (index, slot) in rig.slots[..extent.slots].iter().enumerate() {
+        lookahead.advance(simd);
         let Matrix([x, y, z]) =
             Matrix::load(simd, model_from_joints, slot.joint) * Matrix::splat(simd, &slot.joint_from_mesh);
         let (x, y, z) = (transpose::<S>(x), transpose::<S>(y), transpose::<S>(z));

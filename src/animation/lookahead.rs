@@ -1,0 +1,40 @@
+//! Asks for the memory that the next group will write, a little with each joint of this one.
+//!
+//! A crowd's palettes are far larger than the cache. Asked for all at once, or left to the hardware,
+//! their lines arrive while the kernel waits, and that takes as long as the arithmetic does.
+
+use fearless_simd::prelude::*;
+
+use super::Cell;
+
+pub struct Lookahead {
+    /// Only ever a hint, so it may point past the output.
+    next: *const Cell,
+}
+
+impl Lookahead {
+    pub fn after(out: &[Cell]) -> Self {
+        Self { next: out.as_ptr_range().end }
+    }
+
+    /// Half of the lines that one palette slot of a group covers.
+    #[inline(always)]
+    pub fn advance<S: Simd>(&mut self, simd: S) {
+        for _ in 0..(S::f32s::LEN * 3).div_ceil(8) {
+            #[cfg(target_arch = "x86_64")]
+            if let Some(sse2) = simd.level().as_sse2() {
+                prefetch(sse2, self.next);
+            }
+            self.next = self.next.wrapping_add(4);
+        }
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+fearless_simd::kernel!(
+    #[inline(always)]
+    fn prefetch(_sse2: Sse2, address: *const Cell) {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(address.cast());
+    }
+);
