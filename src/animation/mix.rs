@@ -6,7 +6,7 @@ use fearless_simd::{f32x16, prelude::*};
 
 use super::clip::Between;
 use super::transpose::{Rows, pick};
-use super::{Block, Cell, Extent, Layer, Recipe, Rig, Sample};
+use super::{Block, Cell, Extent, LANES, Layer, Recipe, Rig, Sample};
 
 /// Runs `$body` for each block of `$run`, with `$value` sampled there and `$out` the lane's block.
 /// A macro, because a closure would not inherit the caller's instruction set.
@@ -34,14 +34,25 @@ struct Row<'a, S> {
     extent: &'a Extent,
 }
 
+/// Fills the row of each of a group's `recipes`.
 #[inline(always)]
-pub fn mix<S: Simd>(simd: S, rig: &Rig, extent: &Extent, recipe: &Recipe, rows: &mut Rows, lane: usize) {
-    let mut row = Row { simd, rows, lane, extent };
+pub fn mix<S: Simd>(simd: S, rig: &Rig, extent: &Extent, recipes: &[Recipe], rows: &mut Rows) {
+    // Finding a frame is one long chain of loads. Side by side, the lanes' chains overlap.
+    let mut firsts = [const { None }; LANES];
+    for (first, recipe) in firsts.iter_mut().zip(recipes) {
+        *first = recipe.clips.first().map(|sample| locate(rig, sample));
+    }
+    for (lane, (recipe, first)) in recipes.iter().zip(firsts).enumerate() {
+        mix_one(Row { simd, rows, lane, extent }, rig, recipe, first.unwrap_or_else(|| at_rest(rig)));
+    }
+}
+
+#[inline(always)]
+fn mix_one<S: Simd>(mut row: Row<S>, rig: &Rig, recipe: &Recipe, first: Between) {
     match recipe.clips.as_slice() {
-        [] => row.copy(at_rest(rig)),
-        [only] => row.copy(locate(rig, only)),
-        [first, others @ ..] => {
-            row.begin_blend(locate(rig, first), first.weight);
+        [] | [_] => row.copy(first),
+        [sample, others @ ..] => {
+            row.begin_blend(first, sample.weight);
             for other in others {
                 row.blend(locate(rig, other), other.weight);
             }
@@ -55,10 +66,10 @@ pub fn mix<S: Simd>(simd: S, rig: &Rig, extent: &Extent, recipe: &Recipe, rows: 
             row.override_layer(layer, layer.clip.at(sample.seconds), sample.weight);
         }
     }
-    if extent.morph_channels > 0 {
+    if row.extent.morph_channels > 0 {
         for &(channel, weight) in &recipe.morphs {
-            let block = extent.weights.start + channel / Block::NUMBERS;
-            rows[block * S::f32s::LEN + lane].0[channel % Block::NUMBERS] = weight;
+            let block = row.extent.weights.start + channel / Block::NUMBERS;
+            row.rows[block * S::f32s::LEN + row.lane].0[channel % Block::NUMBERS] = weight;
         }
     }
 }

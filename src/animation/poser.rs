@@ -116,9 +116,7 @@ fn pose_groups<S: Simd>(
 
 #[simd]
 fn local_poses<S: Simd>(simd: S, rig: &Rig, extent: &Extent, recipes: &[Recipe], rows: &mut Rows) {
-    for (lane, recipe) in recipes.iter().enumerate() {
-        mix::mix(simd, rig, extent, recipe, rows, lane);
-    }
+    mix::mix(simd, rig, extent, recipes, rows);
     let goals = |of: &dyn Fn(&Recipe) -> Goal| {
         let goals: [Goal; LANES] = std::array::from_fn(|lane| recipes.get(lane).map(of).unwrap_or_default());
         goals.iter().any(|goal| goal.weight > 0.0).then_some(goals)

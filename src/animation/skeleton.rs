@@ -5,7 +5,7 @@ use fearless_simd::prelude::*;
 use super::lanes::{Matrix, Rotation, Vector};
 use super::lookahead::Lookahead;
 use super::transpose::{Rows, cell_of, gather, transpose};
-use super::{Cell, Extent, Joint, Local, Rig, Slot};
+use super::{Cell, Extent, Joint, LANES, Local, Rig, Slot};
 
 /// Writes as many palettes as `out` has room for, `extent.texels()` apart.
 #[inline(always)]
@@ -28,20 +28,18 @@ pub fn palettes<S: Simd>(
         matrix.store(model_from_joints, index);
     }
 
-    let texels = extent.texels();
+    let mut poses = out.chunks_exact_mut(extent.texels().max(1));
+    let palettes: [&mut [[Cell; 3]]; LANES] =
+        std::array::from_fn(|_| poses.next().unwrap_or_default().as_chunks_mut().0);
     for (index, slot) in rig.slots[..extent.slots].iter().enumerate() {
         lookahead.advance(simd);
         let Matrix([x, y, z]) =
             Matrix::load(simd, model_from_joints, slot.joint) * Matrix::splat(simd, &slot.joint_from_mesh);
         let (x, y, z) = (transpose::<S>(x), transpose::<S>(y), transpose::<S>(z));
-        let (out, mut first) = (&mut out[index * 3..], 0);
         for lane in 0..S::f32s::LEN {
-            if first < out.len().saturating_sub(2) {
-                out[first] = cell_of::<S>(&x, lane);
-                out[first + 1] = cell_of::<S>(&y, lane);
-                out[first + 2] = cell_of::<S>(&z, lane);
+            if let Some(entry) = palettes[lane].get_mut(index) {
+                *entry = [cell_of::<S>(&x, lane), cell_of::<S>(&y, lane), cell_of::<S>(&z, lane)];
             }
-            first += texels;
         }
     }
 }
