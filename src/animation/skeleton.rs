@@ -29,15 +29,15 @@ pub fn palettes<S: Simd>(
     }
 
     let mut poses = out.chunks_exact_mut(extent.texels().max(1));
-    let palettes: [&mut [[Cell; 3]]; LANES] =
+    let mut palettes: [&mut [[Cell; 3]]; LANES] =
         std::array::from_fn(|_| poses.next().unwrap_or_default().as_chunks_mut().0);
     for (index, slot) in rig.slots[..extent.slots].iter().enumerate() {
         lookahead.advance(simd);
         let Matrix([x, y, z]) =
             Matrix::load(simd, model_from_joints, slot.joint) * Matrix::splat(simd, &slot.joint_from_mesh);
         let (x, y, z) = (transpose::<S>(x), transpose::<S>(y), transpose::<S>(z));
-        for lane in 0..S::f32s::LEN {
-            if let Some(entry) = palettes[lane].get_mut(index) {
+        for (lane, palette) in palettes[..S::f32s::LEN].iter_mut().enumerate() {
+            if let Some(entry) = palette.get_mut(index) {
                 *entry = [cell_of::<S>(&x, lane), cell_of::<S>(&y, lane), cell_of::<S>(&z, lane)];
             }
         }

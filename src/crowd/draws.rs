@@ -7,10 +7,10 @@ use glam::Vec3;
 use rayon::prelude::*;
 
 use super::chunks::split;
-use super::cull::Findings;
+use super::findings::{Findings, Tally};
 use super::{Kind, Outfit};
 use crate::bake::{Alpha, Batch, Character, Choices, MOST_LEVELS, Wardrobe};
-use crate::frame::{Draw, Frame, VIEWS};
+use crate::frame::{Draw, Frame};
 
 /// What the draws of one or more views add up to.
 #[derive(Clone, Copy, Debug, Default)]
@@ -18,44 +18,6 @@ pub struct Work {
     pub draw_calls: usize,
     pub triangles: usize,
     pub vertices: usize,
-}
-
-/// An instance within its chunk, and a bit for each view that needs it.
-#[derive(Clone, Copy)]
-pub struct Entry(u32);
-
-impl Entry {
-    #[inline]
-    pub fn new(instance: u32, views: u32) -> Self {
-        Self(instance << VIEWS | views)
-    }
-
-    fn instance(self) -> u32 {
-        self.0 >> VIEWS
-    }
-
-    fn is_in(self, view: usize) -> bool {
-        self.0 >> view & 1 != 0
-    }
-}
-
-/// How many entries a list has, and how many of them each view needs.
-#[derive(Clone, Copy, Default)]
-pub struct Tally {
-    entries: u32,
-    in_views: [u32; VIEWS],
-}
-
-impl Tally {
-    pub fn of(entries: &[Entry]) -> Self {
-        let in_view = |view| entries.iter().map(|entry| u32::from(entry.is_in(view))).sum();
-        Self { entries: entries.len() as u32, in_views: std::array::from_fn(in_view) }
-    }
-
-    fn add(&mut self, other: &Self) {
-        self.entries += other.entries;
-        self.in_views.iter_mut().zip(other.in_views).for_each(|(sum, count)| *sum += count);
-    }
 }
 
 /// Numbers every draw that a view can have, in the order of drawing.

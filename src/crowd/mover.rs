@@ -279,8 +279,14 @@ impl Behaviour {
         if distance <= within {
             return Vec2::ZERO;
         }
-        // The fastest from which it can still stop at the goal, with half its acceleration to spare.
-        let braking = (self.acceleration * distance).sqrt().min(distance / seconds);
-        (mover.goal - position) * (speed.min(braking) / distance)
+        let must_brake = speed * speed > self.acceleration * distance || speed * seconds > distance;
+        let speed = if must_brake { braking(self.acceleration, distance, seconds) } else { speed };
+        (mover.goal - position) * (speed / distance)
     }
+}
+
+/// The fastest speed from which a mover can still stop at its goal, with half its acceleration to spare.
+#[cold]
+fn braking(acceleration: f32, distance: f32, seconds: f32) -> f32 {
+    (acceleration * distance).sqrt().min(distance / seconds)
 }

@@ -2,7 +2,7 @@
 
 use hecs::{Entity, EntityBuilder};
 
-use super::cull::Detail;
+use super::findings::Detail;
 use super::newcomer::{Newcomer, Stream};
 use super::*;
 

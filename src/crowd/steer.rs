@@ -14,6 +14,8 @@ use super::*;
 const HURRY: f32 = 1.5;
 /// Below this speed, in metres a second, a velocity says too little about the way to face.
 const CREEP: f32 = 0.15;
+/// An angle, in radians, too small to be worth turning by.
+const STRAIGHT: f32 = 1e-5;
 /// Avoidance is stable up to this step, so a longer one is taken in parts.
 const LONGEST_STEP: f32 = 0.1;
 /// A shorter step is too short to divide by, and moves nobody.
@@ -117,13 +119,14 @@ fn walk_among_others(crowds: &mut Crowds, seconds: f32, is_first_part: bool) {
 /// Turns towards `velocity`, no faster than the behaviour allows.
 #[inline]
 fn turn(transform: &mut Transform, velocity: Vec2, behaviour: &Behaviour, seconds: f32) {
-    let speed = velocity.length();
-    if speed == 0.0 {
+    let (ahead, aside) = (transform.facing.dot(velocity), transform.facing.perp_dot(velocity));
+    // Most of a crowd stands, or already faces its way.
+    if aside.abs() <= STRAIGHT * ahead || velocity.length_squared() == 0.0 {
         return;
     }
+    let speed = velocity.length();
     // An angle's tangent is more than the angle, so stepping by it as a tangent stays within the limit.
     let most = behaviour.turning * seconds * (speed / CREEP).min(1.0);
-    let (ahead, aside) = (transform.facing.dot(velocity), transform.facing.perp_dot(velocity));
     transform.facing = if aside.abs() <= most * ahead {
         velocity / speed
     } else {

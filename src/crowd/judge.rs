@@ -1,0 +1,243 @@
+//! What one task decides of each of its characters: the views, the level of detail, and the palette.
+
+use super::Kind;
+use super::chunks::Chunk;
+use super::draws::Keys;
+use super::eye::Eye;
+use super::findings::{Detail, Entry, Findings, Job, Tally, job_key, job_parts};
+use super::regions::{self, PERIODS, SHARED};
+use crate::bake::{Character, Level, MOST_LEVELS};
+use crate::frame::{Instance, Region, View};
+use crate::scene::Shortcuts;
+
+/// A character goes to a coarser level only when that level's error is this share of what is allowed.
+const HYSTERESIS: f32 = 0.88;
+/// The most characters that are measured before any of them is decided.
+const RUN: usize = 64;
+
+/// What decides how much is shown.
+#[derive(Clone, Copy, Debug)]
+pub struct Sight {
+    pub shortcuts: Shortcuts,
+    /// The error allowed, in pixels.
+    pub quality: f32,
+    /// The length of a frame.
+    pub seconds: f32,
+    /// The most bytes that palettes may take.
+    pub memory: u64,
+}
+
+/// How the camera sees a character.
+#[derive(Clone, Copy, Default)]
+struct Glimpse {
+    /// The error that would not show, in its model's units.
+    allowed: f32,
+    /// A bit for each view that needs it.
+    views: u32,
+}
+
+pub struct Judge<'a> {
+    pub eye: Eye,
+    /// The error allowed, in metres for each metre of distance.
+    pub error_slope: f32,
+    pub all_views: u32,
+    pub kinds: &'a [Kind],
+    pub keys: &'a Keys,
+    pub shared_offsets: &'a [u32],
+    pub sight: Sight,
+    pub tick: u32,
+    pub view: &'a View,
+}
+
+impl Judge<'_> {
+    pub fn classify(&self, chunk: &Chunk, details: &mut [Detail], found: &mut Findings) {
+        found.rows.clear();
+        found.draws.clear();
+        found.jobs.clear();
+        (found.texels, found.drawn) = ([0; 3], [0; MOST_LEVELS]);
+
+        let (mut first, mut glimpses) = (0, [Glimpse::default(); RUN]);
+        for run in chunk.members.chunks(RUN).flat_map(|members| members.chunk_by(|a, b| a.kind == b.kind)) {
+            let (kind, glimpses) = (usize::from(run[0].kind), &mut glimpses[..run.len()]);
+            self.glimpse(chunk, first, &self.kinds[kind].character, glimpses);
+            self.decide(chunk, first, kind, glimpses, &mut details[first..], found);
+            first += run.len();
+        }
+        for (key, jobs) in found.jobs.iter() {
+            let (kind, level, rate) = job_parts(key);
+            found.texels[rate] += jobs.len() * self.kinds[kind].character.levels[level].extent.texels();
+        }
+        found.tallies.clear();
+        found.tallies.extend(found.draws.iter().map(|(_, entries)| Tally::of(entries)));
+    }
+
+    /// The geometry of the characters from row `first` on. Its square root and division are slow to finish,
+    /// and in a short loop of their own, those of many characters overlap.
+    fn glimpse(&self, chunk: &Chunk, first: usize, character: &Character, glimpses: &mut [Glimpse]) {
+        let (bounds, Shortcuts { cull, lod, throttle, share, .. }) = (character.bounds, self.sight.shortcuts);
+        if !(cull || lod || throttle || share) {
+            return glimpses.fill(Glimpse { allowed: 0.0, views: self.all_views });
+        }
+        for ((row, transform), glimpse) in (first..).zip(&chunk.transforms[first..]).zip(glimpses) {
+            let scale = transform.scale.abs() * character.scale;
+            let peak =
+                chunk.morphs.get(row).map_or(bounds.morph_peak, |held| held.peak.max(bounds.morph_peak));
+            let radius = (bounds.radius + bounds.morph_reach * peak) * scale;
+            let height = transform.position.y + (bounds.center_height + character.lift) * scale;
+            let offset = transform.position.with_y(height) - self.eye.position;
+            *glimpse = Glimpse {
+                allowed: (offset.length() / scale - bounds.radius).max(0.0) * self.error_slope,
+                views: if cull { self.eye.views(offset, radius, height) } else { self.all_views },
+            };
+        }
+    }
+
+    fn decide(
+        &self,
+        chunk: &Chunk,
+        first: usize,
+        kind: usize,
+        glimpses: &[Glimpse],
+        details: &mut [Detail],
+        found: &mut Findings,
+    ) {
+        let character = &*self.kinds[kind].character;
+        let uses_lod = self.sight.shortcuts.lod && !self.view.needs_full_detail();
+        let levels = if uses_lod { &character.levels } else { &character.levels[..1] };
+        let shows_bones = *self.view == View::Skeleton;
+        for ((row, &Glimpse { allowed, views }), detail) in (first..).zip(glimpses).zip(details) {
+            // The level follows distance for the unseen too, so it does not depend on who is culled.
+            let level = choose_level(levels, detail.level.into(), allowed);
+            detail.level = level as u8;
+            if views == 0 {
+                continue;
+            }
+            let instance = found.rows.len() as u32;
+            found.rows.push(row as u32);
+            found.drawn[level] += views as usize & 1;
+            let entry = Entry::new(instance, views);
+            self.keys
+                .worn(kind, character, level, chunk.outfits.get(row), |key| found.draws.push(key, entry));
+            if shows_bones && views & 1 != 0 {
+                found.draws.push(self.keys.skeleton(kind, level), Entry::new(instance, 1));
+            }
+            if let Some(rate) = self.find_pose(chunk, row, character, detail, allowed) {
+                found.jobs.push(job_key(kind, level, rate), Job { row: row as u32, instance });
+            }
+        }
+    }
+
+    /// Points `detail` at a palette that is good enough, or returns the rate at which to make one.
+    #[inline]
+    fn find_pose(
+        &self,
+        chunk: &Chunk,
+        row: usize,
+        character: &Character,
+        detail: &mut Detail,
+        allowed: f32,
+    ) -> Option<usize> {
+        let (member, playback, shortcuts) = (chunk.members[row], &chunk.playbacks[row], self.sight.shortcuts);
+        let (level, clip) = (&character.levels[usize::from(detail.level)], playback.clip.index());
+        let is_plain = || {
+            chunk.blends.get(row).is_none_or(|blend| blend.len() <= 1)
+                && chunk.fades.get(row).is_none_or(|fade| fade.outgoing().is_empty())
+                && chunk.layers.is_empty()
+                && chunk.looks.is_empty()
+                && chunk.reaches.is_empty()
+        };
+        let is_close_enough =
+            || character.shared.clips.get(clip).is_none_or(|shared| shared.error <= allowed);
+        if shortcuts.share
+            && level.extent.morph_channels == 0
+            && (level.is_proxy || (is_close_enough() && is_plain()))
+        {
+            let offset = self.shared_offsets[usize::from(member.kind)]
+                + character.shared.address(clip, playback.fixed_progress());
+            *detail = Detail { level: detail.level, region: SHARED as u8, offset, ..Detail::default() };
+            return None;
+        }
+        if !shortcuts.throttle {
+            return Some(0);
+        }
+
+        let own_speed = character.clips.get(clip).map_or(0.0, |clip| clip.top_speed) * playback.speed.abs();
+        // A fade or a layer can swing a limb across the whole character in about a second.
+        let speed = if is_plain() { own_speed } else { own_speed.max(character.bounds.size()) };
+        let stale_frames = allowed / (speed * self.sight.seconds);
+        let rate = PERIODS.iter().rposition(|&period| (period - 1) as f32 <= stale_frames).unwrap_or(0);
+        let is_good = self.tick.wrapping_sub(detail.posed_at) < u32::from(detail.period)
+            && u32::from(detail.period) <= PERIODS[rate]
+            && detail.posed_level == detail.level;
+        // One that is not yet due gets a pose for this frame alone, which keeps the turns even.
+        (!is_good)
+            .then(|| if self.tick.wrapping_add(member.id).is_multiple_of(PERIODS[rate]) { rate } else { 0 })
+    }
+
+    /// Gives each job its place, in the order in which posing will fill them.
+    pub fn place_jobs(&self, details: &mut [Detail], found: &Findings, mut offsets: [usize; 3]) {
+        for (key, jobs) in found.jobs.iter() {
+            let (kind, level, rate) = job_parts(key);
+            let extent = &self.kinds[kind].character.levels[level].extent;
+            let (region, period, level) =
+                (regions::rebuilt(rate, self.tick) as u8, PERIODS[rate] as u8, level as u8);
+            for job in jobs {
+                let (offset, has_morphs) = (offsets[rate] as u32, extent.morph_channels > 0);
+                details[job.row as usize] = Detail {
+                    level,
+                    region,
+                    period,
+                    posed_level: level,
+                    has_morphs,
+                    offset,
+                    posed_at: self.tick,
+                };
+                offsets[rate] += extent.texels();
+            }
+        }
+    }
+
+    pub fn write_instances(
+        &self,
+        chunk: &Chunk,
+        details: &[Detail],
+        rows: &[u32],
+        regions: &[Region],
+        instances: &mut [Instance],
+    ) {
+        for (row, instance) in rows.iter().map(|&row| row as usize).zip(instances) {
+            let (transform, detail) = (&chunk.transforms[row], details[row]);
+            let character = &*self.kinds[usize::from(chunk.members[row].kind)].character;
+            let (scale, palette) = (
+                transform.scale * character.scale,
+                regions[usize::from(detail.region)].address + detail.offset,
+            );
+            let palette_texels =
+                || character.levels[usize::from(detail.level)].extent.palette_texels() as u32;
+            *instance = Instance {
+                position: [
+                    transform.position.x,
+                    transform.position.y + character.lift * scale,
+                    transform.position.z,
+                ],
+                tints: chunk.tints.get(row).map_or(0, |tints| tints.0),
+                facing: (transform.facing * scale).into(),
+                palette,
+                morphs: if detail.has_morphs { palette + palette_texels() } else { Instance::NO_MORPHS },
+            };
+        }
+    }
+}
+
+/// Moves on from the level that a character had, until its error is `allowed`.
+#[inline]
+fn choose_level(levels: &[Level], before: usize, allowed: f32) -> usize {
+    let mut level = before.min(levels.len() - 1);
+    while level > 0 && levels[level].error > allowed {
+        level -= 1;
+    }
+    while levels.get(level + 1).is_some_and(|next| next.error <= allowed * HYSTERESIS) {
+        level += 1;
+    }
+    level
+}
