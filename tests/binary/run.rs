@@ -77,3 +77,14 @@ fn without_an_adapter_the_simulation_runs_and_the_driver_is_named() {
     folder.without_adapter(1, "bench dogs.toml").told(&["driver", "--no-render"]);
     assert_eq!(folder.new_files(), [""; 0]);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn without_a_display_it_draws_a_picture_that_replaces_none() {
+    let folder = Folder::new();
+    folder.write("throng.png", "mine");
+    folder.run(SMALL).told(&["no window", "throng-2.png"]).printed(&["10 frames", "p95"]);
+    assert!(colors(&folder.picture("throng-2.png")) > 100);
+    folder.without_adapter(0, SMALL).told(&["mesa-vulkan-drivers"]).printed(&["Nothing was drawn"]);
+    assert_eq!((folder.text("throng.png"), folder.new_files().len()), ("mine".into(), 2));
+}
