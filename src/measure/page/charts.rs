@@ -82,7 +82,7 @@ fn time_by_count(sweep: &Sweep) -> String {
     }
     let frame = |point: &Point| [point.report.ms["frame"].p50, point.report.ms["frame"].p95].map(f64::from);
     let across = Scale::around(sweep.points.iter().map(|point| point.count as f64), 1.0);
-    let up = Scale::around(sweep.points.iter().flat_map(frame), FINEST_MS);
+    let up = across.alike(sweep.points.iter().flat_map(frame), FINEST_MS);
     let mut plot = Plot::new(across, "characters", LINES_LEFT, LINES_HEIGHT);
     plot.vertical_axis(&up, "ms a frame");
     for fps in [30.0, 60.0].into_iter().filter(|fps| up.holds(1e3 / fps)) {

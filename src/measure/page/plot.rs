@@ -28,10 +28,25 @@ impl Scale {
 
     /// Logarithmic where the values span so much that the small ones would be lost.
     pub fn around(values: impl Iterator<Item = f64>, finest: f64) -> Self {
-        let (least, most) = values.fold((f64::MAX, 0.0_f64), |(least, most), v| (least.min(v), most.max(v)));
-        if least <= 0.0 || most < least * 25.0 {
-            return Self::linear(most, finest);
+        let [least, most] = extremes(values);
+        if least > 0.0 && most >= least * 25.0 {
+            Self::logarithmic(least, most)
+        } else {
+            Self::linear(most, finest)
         }
+    }
+
+    /// Of the same kind as this one, so that growth in proportion is a straight line between the two.
+    pub fn alike(&self, values: impl Iterator<Item = f64>, finest: f64) -> Self {
+        let [least, most] = extremes(values);
+        if least > 0.0 && self.is_logarithmic {
+            Self::logarithmic(least, most.max(least * 2.0))
+        } else {
+            Self::linear(most, finest)
+        }
+    }
+
+    fn logarithmic(least: f64, most: f64) -> Self {
         let factors: &[f64] = if most < least * 300.0 { &[1.0, 3.0] } else { &[1.0] };
         let powers = least.log10().floor() as i32..=most.log10().ceil() as i32;
         let ticks: Vec<f64> =
@@ -55,6 +70,10 @@ impl Scale {
     fn caption(&self, name: &str) -> String {
         if self.is_logarithmic { format!("{name} (logarithmic)") } else { name.to_owned() }
     }
+}
+
+fn extremes(values: impl Iterator<Item = f64>) -> [f64; 2] {
+    values.fold([f64::MAX, 0.0], |[least, most], value| [least.min(value), most.max(value)])
 }
 
 fn tick_label(value: f64) -> String {
@@ -161,5 +180,16 @@ mod tests {
         assert_eq!(ticks(&[4.0, 200.0]), [3.0, 10.0, 30.0, 100.0, 300.0]);
         assert_eq!(ticks(&[100.0, 1e6]), [1e2, 1e3, 1e4, 1e5, 1e6]);
         assert_eq!(ticks(&[0.0]), [0.0, 1e-3]);
+    }
+
+    #[test]
+    fn growth_in_proportion_is_straight() {
+        for counts in [[250.0, 500.0, 2000.0], [10.0, 100.0, 1e4]] {
+            let (across, times) = (Scale::around(counts.into_iter(), 1.0), counts.map(|count| count / 1e3));
+            let up = across.alike(times.into_iter().chain([90.0]), 1e-3);
+            let (x, y) = (counts.map(|count| across.share(count)), times.map(|time| up.share(time)));
+            let slope = |to: usize| (y[to] - y[0]) / (x[to] - x[0]);
+            assert!((slope(1) / slope(2) - 1.0).abs() < 1e-9, "{counts:?}");
+        }
     }
 }
