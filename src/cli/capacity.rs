@@ -6,13 +6,13 @@ use clap::Args;
 use serde::Serialize;
 
 use super::destination::{self, Destination, path_parser};
-use super::flags::{self, AdapterFlags, FrameFlags, SceneFlags};
+use super::flags::{self, SceneFlags, TrialFlags};
 use super::terminal::{Progress, row, table};
 use super::{Outcome, summary};
 use crate::limits;
+use crate::measure::VERSION;
 use crate::measure::capacity::{self, Answer, Question};
 use crate::measure::format::{count, plural};
-use crate::measure::{Schedule, VERSION};
 use crate::scene::Shortcuts;
 
 #[derive(Args)]
@@ -22,25 +22,14 @@ pub struct Capacity {
     /// The rate that 95% of frames must hold
     #[arg(long, value_name = "N", default_value_t = 60.0, value_parser = flags::positive)]
     fps: f32,
-    /// Keep the scene's own area and camera, so that the crowd grows denser and not farther
-    #[arg(long)]
-    hold_area: bool,
     /// The largest count to try
     #[arg(long, value_name = "N", default_value_t = limits::CHARACTERS.most, value_parser = clap::value_parser!(u64).range(1..=limits::CHARACTERS.most))]
     max_count: u64,
-    /// Frames to measure at each count
-    #[arg(long, value_name = "N", default_value_t = 60, value_parser = flags::at_least_one)]
-    frames: u64,
     /// Worker threads [default: one for each core]
     #[arg(long, value_name = "N")]
     threads: Option<usize>,
     #[command(flatten)]
-    frame: FrameFlags,
-    /// Do all of the CPU's work and none of the GPU's. Needs no adapter
-    #[arg(long)]
-    no_render: bool,
-    #[command(flatten)]
-    adapter: AdapterFlags,
+    trial: TrialFlags,
     /// Write the answers and their reports. With `-`, they alone go to stdout
     #[arg(long, value_name = "FILE|-", value_parser = path_parser(destination::file_or_stdout))]
     json: Option<PathBuf>,
@@ -61,11 +50,11 @@ impl Capacity {
     pub fn run(self) -> Outcome {
         let progress = Progress::new();
         let json = Destination::open(self.json.as_deref())?;
-        let options = self.frame.options(&self.scene).count(0).threads(self.threads.unwrap_or(0));
+        let options = self.trial.frame.options(&self.scene).count(0).threads(self.threads.unwrap_or(0));
         let mut engine = self.scene.load(&options)?;
-        let gpu = self.adapter.open_unless(self.no_render)?;
-        let (budget_ms, hold_area) = (1e3 / self.fps, self.hold_area);
-        let schedule = Schedule::bench(self.frame.time, self.frames);
+        let gpu = self.trial.gpu()?;
+        let (budget_ms, hold_area) = (1e3 / self.fps, self.trial.hold_area);
+        let schedule = self.trial.schedule();
         let question = Question { budget_ms, schedule, hold_area, most: self.max_count };
 
         let answer = capacity::find(&mut engine, gpu.as_ref(), &question, &progress)?;
@@ -106,7 +95,7 @@ impl Capacity {
             let alone = last_miss.p95_ms.filter(|_| answer.count == 0);
             notes.extend(alone.map(|ms| format!("With {crowd} ({name}), a frame already takes {ms:.2} ms.")));
         }
-        notes.push(match self.hold_area {
+        notes.push(match self.trial.hold_area {
             true => "The area and the camera were held, so the crowd grew denser.".into(),
             false => {
                 "The area grew with the count. With --hold-area, the crowd grows denser in the same view."

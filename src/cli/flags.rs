@@ -10,7 +10,7 @@ use super::{Failure, Outcome, terminal};
 use crate::bake::Character;
 use crate::engine::{Engine, Options, builtin};
 use crate::frame::View;
-use crate::measure::Profiler;
+use crate::measure::{Profiler, Schedule};
 use crate::render::{AdapterChoice, Gpu};
 use crate::scene::{self, Override};
 
@@ -114,6 +114,34 @@ impl PlayFlags {
         engine.set_view(self.view.clone().unwrap_or_default())?;
         let outcome = work(engine);
         outcome.and(profiler.finish().map_err(Into::into))
+    }
+}
+
+/// How `capacity` and `sweep` make each of their runs.
+#[derive(Args)]
+pub struct TrialFlags {
+    /// Keep the scene's own area and camera, so that the crowd grows denser and not farther
+    #[arg(long)]
+    pub hold_area: bool,
+    /// Frames to measure in each run
+    #[arg(long, value_name = "N", default_value_t = 60, value_parser = at_least_one)]
+    frames: u64,
+    #[command(flatten)]
+    pub frame: FrameFlags,
+    /// Do all of the CPU's work and none of the GPU's. Needs no adapter
+    #[arg(long)]
+    no_render: bool,
+    #[command(flatten)]
+    pub adapter: AdapterFlags,
+}
+
+impl TrialFlags {
+    pub fn schedule(&self) -> Schedule {
+        Schedule::bench(self.frame.time, self.frames)
+    }
+
+    pub fn gpu(&self) -> Outcome<Option<Gpu>> {
+        self.adapter.open_unless(self.no_render)
     }
 }
 

@@ -5,11 +5,10 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::destination::{self, Destination, path_parser};
-use super::flags::{self, AdapterFlags, FrameFlags, SceneFlags};
+use super::flags::{SceneFlags, TrialFlags};
 use super::terminal::{self, Progress};
 use super::{Failure, Outcome};
 use crate::limits;
-use crate::measure::Schedule;
 use crate::measure::sweep::{self, Axis, Plan};
 use crate::render::Gpu;
 
@@ -29,19 +28,8 @@ pub struct Sweep {
     /// Values to try for any key that --set takes, as in render.quality=0.5,1,2
     #[arg(long, value_name = "KEY=A,B")]
     vary: Vec<Axis>,
-    /// Keep the scene's own area and camera, so that the crowd grows denser and not farther
-    #[arg(long)]
-    hold_area: bool,
-    /// Frames to measure at each point
-    #[arg(long, value_name = "N", default_value_t = 60, value_parser = flags::at_least_one)]
-    frames: u64,
     #[command(flatten)]
-    frame: FrameFlags,
-    /// Do all of the CPU's work and none of the GPU's. Needs no adapter
-    #[arg(long)]
-    no_render: bool,
-    #[command(flatten)]
-    adapter: AdapterFlags,
+    trial: TrialFlags,
     /// Write a row for each point
     #[arg(long, value_name = "FILE|-", value_parser = path_parser(destination::file_or_stdout))]
     csv: Option<PathBuf>,
@@ -60,7 +48,7 @@ impl Sweep {
         let open = |path: &Option<PathBuf>| Destination::open(path.as_deref());
         let (csv, json, html) = (open(&self.csv)?, open(&self.json)?, open(&self.html)?);
         let plan = self.plan()?;
-        let gpu = self.adapter.open_unless(self.no_render)?;
+        let gpu = self.trial.gpu()?;
         let (sweep, outcome) = plan.run(gpu.as_ref(), &progress);
         progress.clear();
         let Some(last) = sweep.points.last() else {
@@ -83,12 +71,12 @@ impl Sweep {
         self.threads.iter().try_for_each(|&threads| limits::THREADS.check(threads))?;
         let mut plan = Plan {
             scene: self.scene.path.clone(),
-            options: self.frame.options(&self.scene),
+            options: self.trial.frame.options(&self.scene),
             counts: self.counts.clone(),
             threads: self.threads.clone(),
             axes: self.vary.clone(),
-            schedule: Schedule::bench(self.frame.time, self.frames),
-            hold_area: self.hold_area,
+            schedule: self.trial.schedule(),
+            hold_area: self.trial.hold_area,
         };
         let mut warnings = indexmap::IndexSet::new();
         for variant in plan.variants() {
@@ -108,8 +96,8 @@ impl Sweep {
             let rivals = [
                 (self.vary[..index].iter().any(|other| other.key == *key), "another --vary"),
                 (self.scene.seed.is_some() && key == "seed", "--seed"),
-                (self.frame.no_shortcuts && key.starts_with("shortcuts"), "--no-shortcuts"),
-                (self.frame.no_cull && key == "shortcuts.cull", "--no-cull"),
+                (self.trial.frame.no_shortcuts && key.starts_with("shortcuts"), "--no-shortcuts"),
+                (self.trial.frame.no_cull && key == "shortcuts.cull", "--no-cull"),
             ];
             if let Some((_, flag)) = rivals.iter().find(|(decides, _)| *decides) {
                 return Err(Failure::usage(format_args!("{key} cannot vary, since {flag} sets it")));
@@ -122,7 +110,7 @@ impl Sweep {
         if self.html.is_none() {
             return Ok(());
         }
-        let gpu = gpu.map_or_else(|| Gpu::headless(&self.adapter.choice()), Ok);
+        let gpu = gpu.map_or_else(|| Gpu::headless(&self.trial.adapter.choice()), Ok);
         let screenshot = gpu.map_err(Into::into).and_then(|gpu| plan.screenshot(sweep, &gpu));
         terminal::warn(screenshot.as_ref().err().map(|cause| format!("the page has no screenshot: {cause}")));
         to.write(sweep::html(sweep, screenshot.unwrap_or_default())?.as_bytes())
