@@ -122,7 +122,7 @@ impl<'a> Session<'a> {
             }
             let mut measured = None;
             if index < schedule.skipped {
-                self.engine.step(STEP_SECONDS)?;
+                self.engine.simulate(STEP_SECONDS);
             } else {
                 let is_measured = index >= unmeasured;
                 measured = Some(self.frame(schedule.fps, is_measured)?).filter(|_| is_measured);
