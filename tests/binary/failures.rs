@@ -120,8 +120,11 @@ fn a_second_ctrl_c_ends_a_stuck_run_and_leaves_no_file() {
     let running =
         Running::start(&mut folder.command("bench dogs.toml --json out.json --trajectories unread"));
     wait_for(|| (folder.new_files().len() > 1).then_some(()));
-    running.interrupt();
-    running.interrupt();
+    // Two signals in quick succession may arrive as one.
+    wait_for(|| {
+        running.interrupt();
+        (folder.new_files().len() == 1).then_some(())
+    });
     running.finish(1).told(&["interrupted"]);
     assert_eq!(folder.new_files(), ["unread"]);
 }
