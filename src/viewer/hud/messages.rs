@@ -40,7 +40,7 @@ pub fn show(context: &Context, session: &Session, commands: &mut Vec<Command>) {
     }
     if session.shows_keys {
         area("keys", Align2::CENTER_CENTER).show(context, |ui| card().show(ui, |ui| keys(ui, commands)));
-    } else if session.shows_hud && session.notices.error.is_none() {
+    } else if session.shows_hud && session.notices.error.is_none() && window.width() > 2.5 * panel {
         let hint = area("hint", Align2::CENTER_BOTTOM).order(Order::Background).interactable(false);
         hint.show(context, |ui| pill(ui, "F1 lists the keys".into(), width));
     }
