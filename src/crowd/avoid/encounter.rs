@@ -31,9 +31,9 @@ pub const LATE_DODGE: f32 = 6.0;
 /// An agent on a collision course brakes so as not to close the gap within this time.
 pub const HEADWAY_SECONDS: f32 = 0.2;
 /// Deceleration for each m/s by which it closes faster than that.
-pub const BRAKE_RATE: f32 = 30.0;
+pub const BRAKE_RATE: f32 = 100.0;
 /// The gap, in metres, at which it means to come to a halt.
-pub const STANDOFF: f32 = 0.04;
+pub const STANDOFF: f32 = 0.1;
 
 /// The disc that an agent watches. It lies mostly ahead, since whoever comes from behind does the avoiding.
 pub struct View<S: Simd> {

@@ -19,7 +19,7 @@ const LEAN_RIGHT: f32 = 0.7;
 /// How strongly it keeps to the side that it is already moving to.
 const COMMITMENT: f32 = 10.0;
 /// The part of an overlap that a step undoes. With more, agents that have several would overshoot.
-const SEPARATION: f32 = 0.5;
+const SEPARATION: f32 = 0.6;
 /// Below this speed, in m/s, an agent that wants to stand stops dead.
 const REST_SPEED: f32 = 0.02;
 /// Radians. Its multiples point in well-spread directions.
