@@ -17,6 +17,7 @@ pub const SCENE_BYTES: Limit = Limit::new("bytes in a scene file", 16 << 20);
 pub const NODES: Limit = Limit::new("nodes in a model", 65_535);
 pub const JOINTS: Limit = Limit::new("joints in a character", 16_384);
 pub const VERTICES: Limit = Limit::new("vertices in a model", 5_000_000);
+pub const COORDINATE: Limit = Limit::new("units in a coordinate of a model at rest", 1_000_000_000_000);
 pub const TRIANGLES: Limit = Limit::new("triangles in a model", 20_000_000);
 pub const CONCAVE_CORNERS: Limit = Limit::new("corners in a concave polygon", 16_384);
 pub const TANGLED_CORNERS: Limit = Limit::new("corners in a polygon that crosses itself", 256);
@@ -69,7 +70,12 @@ pub struct Exceeded {
 
 impl fmt::Display for Exceeded {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}; the limit is {}", self.value, self.limit.what, self.limit.most)
+        let Limit { what, most } = self.limit;
+        match self.value {
+            // The real value did not fit.
+            u64::MAX => write!(f, "too many {what}; the limit is {most}"),
+            value => write!(f, "{value} {what}; the limit is {most}"),
+        }
     }
 }
 

@@ -137,6 +137,7 @@ impl Character {
         limits::NAMED_ITEMS.check(model.clips.len())?;
 
         let rest = rest_box(model).unwrap_or_default();
+        limits::COORDINATE.check((-rest[0]).max(rest[1]).max_element() as u64)?;
         let leverage = leverage::Leverage::measure(&blueprint);
         let bounds = leverage.bounds(model, rest);
         let channels = morphs::Channels::find(model);

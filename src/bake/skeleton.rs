@@ -2,9 +2,9 @@
 
 use glam::{Affine3A, Quat, Vec3};
 
-use super::Blueprint;
 use super::leverage::{Leverage, NOISE, longest_axis};
 use super::morphs::Channels;
+use super::{Blueprint, LimbPlan};
 use crate::animation::{Block, Cell, Joint, Limb, Local, LookJoint, Rig, RowLayout, Slot, cells_mut};
 use crate::limits::{self, Exceeded};
 use crate::model::{Model, Pose};
@@ -46,7 +46,11 @@ impl Skeleton {
         // Until the joints are ordered, an anchor's and a slot's `joint` is a node.
         let mut anchors = anchor_nodes(model, leverage, &order);
         let (slots, mut bindings) = find_slots(model, &anchors);
-        let importance = rank(model, leverage, &order, &slots);
+        let mut importance = rank(model, leverage, &order, &slots);
+        // A limb cannot be solved without its end, even if that moves no vertex.
+        for &LimbPlan { nodes: [upper, _, end], .. } in &blueprint.limbs {
+            model.ancestors(end).for_each(|node| importance[node] = importance[node].max(importance[upper]));
+        }
         let mut nodes: Vec<usize> = order.into_iter().filter(|&node| anchors[node].joint == node).collect();
         nodes.sort_by(|&a, &b| importance[b].total_cmp(&importance[a]));
         let importance: Vec<f32> = nodes.iter().map(|&node| importance[node]).collect();

@@ -68,7 +68,7 @@ pub fn advance(crowds: &mut Crowds, seconds: f32) {
 }
 
 /// Events with the share of the step at which they came.
-pub type Raised = Vec<(f32, Event)>;
+pub type Raised = Vec<(f64, Event)>;
 
 #[inline]
 fn advance_one(kind: &Kind, clocks: Clocks, seconds: f32, raised: &mut Raised) {
@@ -83,7 +83,7 @@ fn advance_one(kind: &Kind, clocks: Clocks, seconds: f32, raised: &mut Raised) {
             raised.extend(
                 sweep
                     .passes(progress, repeat)
-                    .map(|into| (into as f32 / sweep.by.abs() as f32, Event { entity, id })),
+                    .map(|into| (into as f64 / sweep.by.abs() as f64, Event { entity, id })),
             );
         }
     };

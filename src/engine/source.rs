@@ -48,6 +48,9 @@ pub fn read_scene(path: &Path, overrides: &[Override]) -> Result<Scene, Error> {
 
 /// For a model that is missing, the one in its folder whose name comes nearest.
 fn suggest_file(path: &Path) -> Option<String> {
+    if path.to_str()?.contains("://") {
+        return Some("; nothing is fetched from a network".to_owned());
+    }
     let name = path.file_name().filter(|_| !path.exists())?.to_str()?;
     let entries = std::fs::read_dir(Path::new(".").join(path.parent()?)).ok()?.flatten();
     let mut models: Vec<String> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();

@@ -28,9 +28,10 @@ pub fn load(path: &Path) -> Result<Model, ImportError> {
     from_bytes(path, &read_file(path)?)
 }
 
-/// The bytes of a regular file that is not too large.
+/// The bytes of a regular file that is not too large, nor what a failed download leaves.
 pub fn read_file(path: &Path) -> Result<Vec<u8>, ImportError> {
-    files::read(path).map_err(|fault| ImportError { path: path.to_owned(), fault })
+    let bytes = files::read(path).and_then(|bytes| files::check_not_placeholder(&bytes).map(|()| bytes));
+    bytes.map_err(|fault| ImportError { path: path.to_owned(), fault })
 }
 
 /// As [`load`], for a file that is already in memory. `path` names it and anchors its references.

@@ -158,6 +158,7 @@ fn lods(at: &At, lods: &[AuthoredLod]) -> Checked {
 }
 
 fn wardrobe(at: &At, spec: &CharacterSpec) -> Checked {
+    at.require("outfits", spec.outfits.is_empty() || !spec.slots.is_empty(), "`outfits` need `slots`")?;
     at.limit("slots", limits::SLOTS, spec.slots.len())?;
     for (slot, options) in &spec.slots {
         at.enter("slots").limit(slot, limits::SLOT_OPTIONS, options.len())?;

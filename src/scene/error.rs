@@ -9,6 +9,10 @@ use toml::de::{DeTable, DeValue};
 
 use super::Scene;
 
+/// Bytes. A longer line is not quoted, and a longer cause keeps only [`KEPT`] at each end.
+const LONGEST_QUOTE: usize = 4096;
+const KEPT: usize = 256;
+
 /// Why a scene was refused, ready to print.
 #[derive(Debug)]
 pub struct SceneError(String);
@@ -70,16 +74,29 @@ impl Scene {
     }
 
     pub(super) fn error_at(&self, span: Option<Range<usize>>, cause: impl fmt::Display) -> SceneError {
-        let path = self.path.display().to_string();
+        let (path, cause) = (self.path.display().to_string(), abridge(cause.to_string()));
         let Some((span, before)) = span.and_then(|span| Some((span.clone(), self.text.get(..span.start)?)))
         else {
             return SceneError(format!("{path}: {cause}"));
         };
         let line = before.matches('\n').count() + 1;
         let title = format!("{path}, line {line}: {cause}");
+        let mut quoted = self.text[before.rfind('\n').map_or(0, |end| end + 1)..].lines();
+        if span.len().max(quoted.next().map_or(0, str::len)) > LONGEST_QUOTE {
+            return SceneError(title);
+        }
         let snippet = Snippet::source(&self.text).path(&path).annotation(AnnotationKind::Primary.span(span));
         SceneError(Renderer::plain().render(&[Level::ERROR.no_name().primary_title(&title).element(snippet)]))
     }
+}
+
+/// The start and the end of a cause that repeats some endless value.
+fn abridge(mut cause: String) -> String {
+    if cause.len() > LONGEST_QUOTE {
+        let [start, end] = [KEPT, cause.len() - KEPT].map(|at| cause.floor_char_boundary(at));
+        cause.replace_range(start..end, " ... ");
+    }
+    cause
 }
 
 /// The one of `known` that is most like `name`.

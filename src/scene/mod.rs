@@ -2,12 +2,12 @@
 //!
 //! The doc comments on the description's fields are also the JSON schema's help texts.
 
-mod backslashes;
 mod character;
 mod check;
 mod crowd;
 mod error;
 mod forms;
+mod pasted;
 mod picture;
 mod source;
 
@@ -77,7 +77,7 @@ impl Scene {
         let mut scene = Self {
             path: path.to_owned(),
             description: Description::default(),
-            text: backslashes::forgive(text.trim_start_matches('\u{FEFF}')),
+            text: pasted::forgive(text.trim_start_matches('\u{FEFF}')),
             overrides: overrides.to_vec(),
         };
         scene.description = source::describe(&scene)?;

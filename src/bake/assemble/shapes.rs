@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use glam::{Affine3A, Quat, Vec3};
+use glam::{Affine3A, Quat, Vec2, Vec3};
 
 use super::AssembleError;
 use super::curves::inverse_or_identity;
@@ -163,11 +163,23 @@ fn base_from_shape(ours: &Listed, theirs: &Listed, pairs: &[(Vec3, Vec3)]) -> Af
     let turned = Affine3A { translation: glam::Vec3A::ZERO, ..placed };
     // OBJ has no unit, and is written in centimetres as often as in metres.
     let scales = [1.0, 0.01, 100.0].map(|unit| Affine3A::from_scale(Vec3::splat(unit)));
-    let readings = scales.into_iter().flat_map(|scale| [scale, turned * scale, placed * scale]);
+    let mut readings: Vec<_> =
+        scales.into_iter().flat_map(|scale| [scale, turned * scale, placed * scale]).collect();
+    // A shape that moves far would differ less if it were read as a speck, so a reading must keep the size.
+    let keeps_size = |reading: &Affine3A| {
+        let spans = pairs.iter().map(|&(base, shape)| {
+            Vec2::new(base.distance(pairs[0].0), reading.transform_vector3(shape - pairs[0].1).length())
+        });
+        let Vec2 { x: base, y: shape } = spans.fold(Vec2::ZERO, Vec2::max);
+        (0.1 * base..10.0 * base).contains(&shape)
+    };
+    if readings[..3].iter().any(keeps_size) {
+        readings.retain(keeps_size);
+    }
     let misfit = |reading: Affine3A| -> f64 {
         pairs.iter().map(|&(base, shape)| f64::from(reading.transform_point3(shape).distance(base))).sum()
     };
-    let scored = readings.map(|reading| (misfit(reading), reading));
+    let scored = readings.into_iter().map(|reading| (misfit(reading), reading));
     scored.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(Affine3A::IDENTITY, |best| best.1)
 }
 

@@ -103,7 +103,7 @@ fn faults_of_tracks_are_named() {
         (|t| t.property = Property::Weights, ": node 1 has no morph targets"),
         (|t| t.interpolation = Interpolation::CubicSpline, ": 12 numbers, where 3 keys need 36"),
         (|t| t.times[1] = 2.0, ", key 2: time runs backwards, from 2 to 1"),
-        (|t| t.times[0] = -1e30, ", key 0: 18446744073709551615 seconds"),
+        (|t| t.times[0] = -1e30, ", key 0: too many seconds"),
         (|t| t.values[5] = f32::NAN, ", key 1: the time or the value"),
         (|t| t.values[5] = 1.0, ", key 1: the rotation is not of unit length"),
     ];

@@ -1,7 +1,10 @@
-//! Windows paths pasted between double quotes, where TOML would read `\t` in `models\tiger.glb` as a tab.
+//! What pasting brings into a scene, and TOML would refuse or misread: no-break spaces, lines that end in a
+//! bare CR, and Windows paths between double quotes, where the `\t` in `models\tiger.glb` would be a tab.
 
-/// Makes slashes of the backslashes in such paths. The text keeps its length, so places in it still hold.
+/// The text as it was meant. It keeps its length, so places in it still hold.
 pub fn forgive(text: &str) -> String {
+    let text = if text.contains('\n') { text } else { &text.replace('\r', "\n") };
+    let spaced = |between_strings: &str| between_strings.replace('\u{A0}', "  ");
     let (mut forgiven, mut rest) = (String::with_capacity(text.len()), text);
     while let Some(start) = rest.find(['#', '"', '\'']) {
         let delimiters = [("#", "\n"), ("\"\"\"", "\"\"\""), ("'''", "'''"), ("\"", "\""), ("'", "'")];
@@ -12,10 +15,10 @@ pub fn forgive(text: &str) -> String {
         let (inside, after) = inside.split_at(length.unwrap_or(inside.len()));
         let (file, others) = inside.split_at(if open == "\"" { pasted_length(inside) } else { 0 });
         let (close, after) = after.split_at(close.len().min(after.len()));
-        forgiven.extend([before, &file.replace('\\', "/"), others, close]);
+        forgiven.extend([spaced(before).as_str(), &file.replace('\\', "/"), others, close]);
         rest = after;
     }
-    forgiven + rest
+    forgiven + &spaced(rest)
 }
 
 /// Where `quote` first stands without a backslash to escape it.
@@ -70,6 +73,7 @@ mod tests {
             r#"a = "caf\u00e9\\\U0001F98A.glb""#,
             r#"a = "hat.glb#the \"tall\" one""#,
             r#"a = 'models\new.glb' # "a\b.glb""#,
+            "a = 'no\u{A0}break'",
             r#"a = "left\tright""#,
             r#"a = "unclosed\"#,
         ] {
