@@ -1,0 +1,91 @@
+//! Shapes and clips that come from other files.
+
+use super::*;
+use crate::model::Clip;
+
+const TRIANGLE: &str = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n";
+
+fn without_mesh(mut model: Model) -> Model {
+    model.nodes.pop();
+    Model { nodes: model.nodes, clips: model.clips, ..Default::default() }
+}
+
+#[test]
+fn a_shape_is_a_whole_mesh_in_the_order_of_its_base() {
+    let studio = Studio::new();
+    studio.write("base.obj", TRIANGLE);
+    studio.write("tall.obj", TRIANGLE.replace("v 0 1 0", "v 0 3 1"));
+    let crowds = soloists(["morphs.tall = 0.5", "morphs.tall = -1"]);
+    let mut engine =
+        studio.load(&format!("[characters.a]\nmodel = 'base.obj'\nshapes.tall = 'tall.obj'\n{crowds}"));
+    engine.run(STEP);
+    for (entity, tip) in engine.one_group().into_iter().zip([vec3(0.0, 2.0, 0.5), vec3(0.0, -1.0, -1.0)]) {
+        assert_close(&engine.shown(entity).vertices(), &[Vec3::ZERO, Vec3::X, tip]);
+    }
+}
+
+#[test]
+fn a_shape_with_another_vertex_count_names_both_files_and_both_counts() {
+    let studio = Studio::new();
+    studio.write("base.obj", TRIANGLE);
+    studio.write("quad.obj", format!("{TRIANGLE}v 1 1 0\nf 2 4 3\n"));
+    let message = studio.refusal("[characters.a]\nmodel = 'base.obj'\nshapes.tall = 'quad.obj'");
+    assert_says(message.lines().next().unwrap(), &["scene.toml, line 3", "base.obj", "quad.obj", " 3", " 4"]);
+}
+
+#[test]
+fn clips_come_from_files_and_globs_in_other_units() {
+    let (studio, body) = (Studio::new(), BIPED.dancing());
+    studio.save("body.glb", &BIPED.build());
+    studio.save(
+        "takes [new]/Jig.GLB",
+        &without_mesh(Biped { size: 100.0, prefix: "mixamorig1:", ..BIPED }.dancing()),
+    );
+    studio.save(
+        "takes [new]/reel.glb",
+        &without_mesh(Biped { size: 1.0 / 0.0254, axes: 0.8, ..BIPED }.dancing()),
+    );
+    studio.write("takes [new]/notes.txt", "no model");
+    let clips = "clips = ['takes*/*', { file = 'takes [new]/reel.glb', name = 'again', take = 'dance' }]";
+    let crowds = soloists(["Jig", "reel", "again"].map(|clip| format!("play = '{clip}'\nstart = 'in-step'")));
+    let mut engine = studio.load(&format!("[characters.a]\nmodel = 'body.glb'\n{clips}\n{crowds}"));
+    for step in 1..8 {
+        engine.run(0.125);
+        for entity in engine.one_group() {
+            engine.shown(entity).assert_is(&body, &sample(&body, "dance", step as f32 * 0.125));
+        }
+    }
+    assert_says(
+        &studio.refusal(&format!("{ACTOR}clips = 'gone/*.fbx'")),
+        &["line 3", "no model file matches"],
+    );
+    assert_says(
+        &studio.refusal(&format!("{ACTOR}clips = {{ file = 'takes*/*', name = 'x' }}")),
+        &["the 2 files"],
+    );
+}
+
+#[test]
+fn a_retargeted_clip_keeps_rotations_and_bone_lengths_and_scales_the_hips_travel() {
+    let (studio, mut file) = (Studio::new(), BIPED.build());
+    let arm = bone(&file, "arm.l");
+    file.nodes[arm].name = "LeftArm".into();
+    let tracks = vec![
+        fixtures::rotations(arm, &[0.0, 1.0], &[Quat::IDENTITY, Quat::from_rotation_z(1.2)]),
+        fixtures::translations(bone(&file, "hips"), &[0.0, 1.0], &[Vec3::Y, vec3(0.0, 0.8, 3.0)]),
+    ];
+    file.clips.push(Clip { duration: 1.0, tracks, ..Default::default() });
+    studio.save("raise.glb", &file);
+    // Half as tall, with long arms, other bone axes, and at rest in an A pose.
+    studio.save("ape.glb", &Biped { size: 0.5, arm: 0.5, arm_drop: 0.8, axes: 1.1, ..BIPED }.build());
+    let clips = "clips = { file = 'raise.glb', retarget = true, bones.LeftArm = 'arm.l' }";
+    let mut engine = studio
+        .load(&format!("[characters.ape]\nmodel = 'ape.glb'\n{clips}\n{}", soloists(["start = 'in-step'"])));
+    for seconds in [0.25f32, 0.5, 0.75] {
+        engine.run(0.25);
+        let (shown, hips) =
+            (engine.shown(engine.everyone()[0]), vec3(0.0, 0.5 - 0.1 * seconds, 1.5 * seconds));
+        let hand = hips + vec3(0.1, 0.2, 0.0) + Vec2::from_angle(1.2 * seconds).extend(0.0) * 0.5;
+        assert_close(&[shown.joint("hips"), shown.joint("hand.l")], &[hips, hand]);
+    }
+}

@@ -1,0 +1,182 @@
+//! Slots, outfits, sockets and changes of clothes.
+
+use super::*;
+use crate::model::{Influences, Joint, Node};
+
+/// With `props.glb`, whose `Hair`, `Helmet` and `Cap` are triangles of 1, 2 and 3 times the usual size.
+fn studio_with_props() -> Studio {
+    let (studio, mut props) = (Studio::new(), Model::default());
+    for (name, size) in [("Hair", 1.0), ("Helmet", 2.0), ("Cap", 3.0)] {
+        let rest = crate::model::Transform { scale: Vec3::splat(size), ..Default::default() };
+        fixtures::add_prop(&mut props, name, None, rest, fixtures::triangle());
+    }
+    studio.save("props.glb", &props);
+    studio
+}
+
+const SLOTS: &str = "outfits = { bare = {}, knight.hat = 'Helmet', casual.hat = 'peaked' }
+    [characters.actor.slots]
+    body = 'actor.glb'
+    hair = { part = 'props.glb#Hair', socket = 'head' }
+    hat = [
+      'none',
+      { part = 'props.glb#Helmet', socket = 'head', hides = 'hair', weight = 3 },
+      { part = 'props.glb#Cap', socket = 'head', name = 'peaked', weight = 0 },
+    ]\n";
+
+/// The sizes of the props that the frame's draws give `entity`.
+fn props_drawn(engine: &Engine, entity: Entity) -> Vec<u32> {
+    let (frame, wardrobe) = (&engine.frame, &engine.kinds()[0].character.wardrobe);
+    let place = engine.read::<Transform>(entity).position.to_array();
+    let draws = frame.draws[0].iter().filter(|draw| {
+        draw.members
+            .clone()
+            .any(|member| frame.instances[frame.members[member as usize] as usize].position == place)
+    });
+    let parts = draws.flat_map(|draw| match draw.piece.checked_sub(wardrobe.parts().count()) {
+        Some(merged) => wardrobe.shown_parts(wardrobe.merged[merged]).collect(),
+        None => vec![draw.piece],
+    });
+    let drawn: Vec<u32> = parts.map(|part| [0, 1, 0, 2, 3][part]).filter(|&size| size > 0).collect();
+    let vertices = engine.shown(entity).vertices();
+    let sizes =
+        vertices[51..].chunks(3).map(|prop| (prop[0].distance(prop[1]) / 0.05f32.sqrt()).round() as u32);
+    assert_eq!(sizes.collect::<Vec<_>>(), drawn, "the draws and the vertices agree");
+    drawn
+}
+
+#[test]
+fn options_are_drawn_by_weight_and_hide_other_slots() {
+    for merge in [true, false] {
+        let scene = format!("render.merge = {merge}\n{ACTOR}{SLOTS}[[crowds]]\ncount = 200");
+        let mut engine = studio_with_props().load(&scene);
+        engine.run(STEP);
+        let wearing =
+            |props: &[u32]| engine.everyone().iter().filter(|&&it| props_drawn(&engine, it) == props).count();
+        assert!((130..170).contains(&wearing(&[2])) && wearing(&[2]) + wearing(&[1]) == 200);
+    }
+}
+
+#[test]
+fn a_named_outfit_takes_the_first_option_of_the_slots_that_it_leaves_out() {
+    let crowds = soloists(["outfit = 'bare'", "outfit = 'knight'", "outfit = ['casual']"]);
+    let mut engine = studio_with_props().load(&format!("{ACTOR}{SLOTS}{crowds}"));
+    engine.run(STEP);
+    let worn: Vec<_> = engine.everyone().into_iter().map(|entity| props_drawn(&engine, entity)).collect();
+    assert_eq!(worn, [vec![1], vec![2], vec![1, 3]]);
+}
+
+#[test]
+fn a_change_of_clothes_leaves_the_pose_untouched() {
+    let keys =
+        ["", "", "changes = [{ at = 0.5, every = 1, outfit = 'knight' }, { at = 1, outfit = 'casual' }]"];
+    let crowds = soloists(keys.map(|keys| format!("outfit = 'bare'\nstart = 'in-step'\n{keys}")));
+    let mut engine = studio_with_props().load(&format!("{ACTOR}{SLOTS}{crowds}"));
+    let (all, names) = (engine.one_group(), engine.names(engine.character("actor").unwrap()));
+    let (cap, knight) = (names.part("hat", "peaked").unwrap(), names.outfit("knight").unwrap());
+    for step in 1..=64 {
+        match step {
+            10 => engine.edit::<Outfit>(all[1]).wear(cap),
+            20 => *engine.edit(all[1]) = knight,
+            _ => {}
+        }
+        engine.run(STEP);
+        assert!(all.iter().all(|&entity| engine.shown(entity).texels == engine.shown(all[0]).texels));
+        let (by_program, by_scene): (&[u32], &[u32]) = match step {
+            ..10 => (&[1], &[1]),
+            10..=16 => (&[1, 3], &[1]),
+            17..20 => (&[1, 3], &[2]),
+            33..=48 => (&[2], &[1, 3]),
+            _ => (&[2], &[2]),
+        };
+        assert_eq!(
+            [0, 1, 2].map(|index| props_drawn(&engine, all[index])),
+            [&[1], by_program, by_scene],
+            "{step}"
+        );
+    }
+}
+
+#[test]
+fn a_prop_sits_on_its_socket_with_its_offset_rotation_and_scale() {
+    let prop = "part = 'props.glb#Hair', socket = 'hand.r', offset = [0.1, 0.2, 0.3], rotation = [90, 30, -45], scale = 2";
+    let crowd = "[[crowds]]\ncount = 3\nlayout.center = [40, -7]\nfacing = [0, 360]\nsize = [0.5, 2]";
+    let scene = format!("{ACTOR}scale = 1.5\nslots.hand = {{ {prop} }}\n{crowd}");
+    let (mut engine, model) = (studio_with_props().load(&scene), actor());
+    engine.run(STEP);
+    let [x, y, z] = [90f32, 30.0, -45.0].map(f32::to_radians);
+    let rotation = Quat::from_rotation_z(z) * Quat::from_rotation_y(y) * Quat::from_rotation_x(x);
+    let hand_from_prop =
+        Affine3A::from_scale_rotation_translation(Vec3::splat(2.0), rotation, vec3(0.1, 0.2, 0.3));
+    let hand = engine.names(engine.character("actor").unwrap()).joint("hand.r").unwrap();
+    for entity in engine.everyone() {
+        let place: Transform = engine.read(entity);
+        let (size, heading) =
+            (Vec3::splat(1.5 * place.scale), Quat::from_rotation_y(place.heading().to_radians()));
+        let pose = sample(&model, "dance", engine.read::<Playback>(entity).progress());
+        let world_from_hand = Affine3A::from_scale_rotation_translation(size, heading, place.position)
+            * pose.model_from_nodes(&model)[bone(&model, "hand.r")];
+        assert!(engine.socket(entity, hand).unwrap().abs_diff_eq(world_from_hand, 3.0 * TOLERANCE));
+        let held = fixtures::triangle().positions.into_iter();
+        let held: Vec<Vec3> =
+            held.map(|it| (world_from_hand * hand_from_prop).transform_point3(it)).collect();
+        assert!(farthest(&engine.shown(entity).world_vertices(), &held) < size.x * TOLERANCE);
+    }
+}
+
+#[test]
+fn a_part_with_reversed_joints_other_units_and_an_extra_bone_dresses_a_bare_skeleton() {
+    let mut part = Biped { size: 100.0, prefix: "mixamorig:", ..BIPED }.build();
+    let (hand, count) = (bone(&part, "hand.l"), part.skins[0].joints.len() as u16);
+    part.nodes.push(Node { name: "ring".into(), parent: Some(hand), ..Default::default() });
+    let ring = Joint { node: part.nodes.len() - 1, ..part.skins[0].joints[hand - 1] };
+    part.skins[0].joints.reverse();
+    part.skins[0].joints.push(ring);
+    for influences in &mut part.meshes[0].primitives[0].influences {
+        let moved = |joint: usize| if joint + 1 == hand { count } else { count - 1 - joint as u16 };
+        *influences =
+            Influences::from_pairs(influences.iter().map(|(joint, weight)| (moved(joint), weight))).unwrap();
+    }
+    let (studio, body) = (Studio::new(), BIPED.dancing());
+    let nodes = body.nodes[..body.nodes.len() - 1].to_vec();
+    studio.save("skeleton.glb", &Model { nodes, clips: body.clips.clone(), ..Default::default() });
+    studio.save("part.glb", &part);
+
+    let crowd = soloists(["start = 'in-step'"]);
+    let mut engine = studio.load(&format!(
+        "[characters.a]\nmodel = 'skeleton.glb'\nheight = 3.26\nslots.suit = 'part.glb'\n{crowd}"
+    ));
+    assert_says(&engine.warnings().concat(), &["`ring`"]);
+    for step in 1..8 {
+        engine.run(0.125);
+        let shown = engine.shown(engine.everyone()[0]);
+        shown.assert_is(&body, &sample(&body, "dance", step as f32 * 0.125));
+        assert!(
+            (shown.world_from_model.matrix3.y_axis.y - 2.0).abs() < 1e-4,
+            "the wardrobe gives the height"
+        );
+    }
+}
+
+#[test]
+fn a_part_has_shapes_of_its_own_that_share_weights_with_the_body() {
+    let (studio, mut puffed) = (Studio::new(), BIPED.build());
+    studio.save("suit.glb", &puffed);
+    puffed.meshes[0].primitives[0].positions[4].z += 0.5;
+    studio.save("puffed.glb", &puffed);
+    let slots = "slots.suit = { part = 'suit.glb', shapes = { puff = 'puffed.glb', blink = 'puffed.glb' } }";
+    let mut engine = studio.load(&format!(
+        "{ACTOR}{slots}\n{}",
+        soloists(["play = 'wink'\nstart = 'in-step'\nmorphs.puff = 0.1"])
+    ));
+    engine.run(0.25);
+    let mut expected = BIPED.build().meshes.remove(0).primitives.remove(0).positions;
+    expected[4].z += 0.5 * (0.1 + 0.5);
+    assert_close(&engine.shown(engine.everyone()[0]).vertices(), &expected);
+}
+
+#[test]
+fn height_is_that_of_the_model_whatever_the_outfit() {
+    let scene = format!("{ACTOR}height = 0.815\nslots.hat = {{ part = 'props.glb#Cap', socket = 'head' }}");
+    assert!((studio_with_props().load(&scene).kinds()[0].character.scale - 0.5).abs() < 1e-5);
+}
