@@ -24,6 +24,7 @@ struct FrameTime {
 }
 
 /// The two rows around a time, and how far it lies from the first to the second.
+#[derive(Clone, Copy)]
 pub(super) struct Between<'a> {
     pub from: &'a [Block],
     pub to: &'a [Block],

@@ -8,19 +8,19 @@ use super::clip::Between;
 use super::transpose::{Rows, pick};
 use super::{Block, Cell, Extent, LANES, Layer, Recipe, Rig, Sample};
 
-/// Runs `$body` for each block of `$run`, with `$value` sampled there and `$out` the lane's block.
+/// Runs `$body` for each block of `$run`, with each `$value` sampled there and `$out` the lane's block.
 /// A macro, because a closure would not inherit the caller's instruction set.
 macro_rules! along {
-    ($row:ident, $run:expr, $at:ident, |$index:pat_param, $value:ident, $out:ident| $body:block) => {{
+    ($row:ident, $run:expr, $($value:ident in $at:ident),+ => |$index:pat_param, $out:pat_param| $body:expr) => {{
         let run: &Range<usize> = $run;
-        let pairs = $at.from[run.clone()].iter().zip(&$at.to[run.clone()]);
-        let fraction = f32x16::splat($row.simd, $at.fraction);
-        let groups =
-            $row.rows[run.start * S::f32s::LEN..run.end * S::f32s::LEN].chunks_exact_mut(S::f32s::LEN);
-        for (($index, (from, to)), blocks) in run.clone().zip(pairs).zip(groups) {
-            let from = load($row.simd, from);
-            let $value = (load($row.simd, to) - from).mul_add(fraction, from);
-            let $out = load($row.simd, &blocks[$row.lane % S::f32s::LEN]);
+        $(let $at = (&$at.from[run.clone()], &$at.to[run.clone()], f32x16::splat($row.simd, $at.fraction));)+
+        let groups = $row.rows[run.start * S::f32s::LEN..run.end * S::f32s::LEN].chunks_exact_mut(S::f32s::LEN);
+        for (step, blocks) in (0..run.len()).zip(groups) {
+            $(
+                let from = load($row.simd, &$at.0[step]);
+                let $value = (load($row.simd, &$at.1[step]) - from).mul_add($at.2, from);
+            )+
+            let ($index, $out) = (run.start + step, load($row.simd, &blocks[$row.lane % S::f32s::LEN]));
             blocks[$row.lane % S::f32s::LEN] = Block($body.to_array());
         }
     }};
@@ -38,25 +38,26 @@ struct Row<'a, S> {
 #[inline(always)]
 pub fn mix<S: Simd>(simd: S, rig: &Rig, extent: &Extent, recipes: &[Recipe], rows: &mut Rows) {
     // Finding a frame is one long chain of loads. Side by side, the lanes' chains overlap.
-    let mut firsts = [const { None }; LANES];
-    for (first, recipe) in firsts.iter_mut().zip(recipes) {
-        *first = recipe.clips.first().map(|sample| locate(rig, sample));
+    let mut found = [[None; 2]; LANES];
+    for (pair, recipe) in found.iter_mut().zip(recipes) {
+        for (at, sample) in pair.iter_mut().zip(&recipe.clips) {
+            *at = Some(locate(rig, sample));
+        }
     }
-    for (lane, (recipe, first)) in recipes.iter().zip(firsts).enumerate() {
-        mix_one(Row { simd, rows, lane, extent }, rig, recipe, first.unwrap_or_else(|| at_rest(rig)));
+    for (lane, (recipe, pair)) in recipes.iter().zip(&found).enumerate() {
+        mix_one(Row { simd, rows, lane, extent }, rig, recipe, pair);
     }
 }
 
 #[inline(always)]
-fn mix_one<S: Simd>(mut row: Row<S>, rig: &Rig, recipe: &Recipe, first: Between) {
-    match recipe.clips.as_slice() {
-        [] | [_] => row.copy(first),
-        [sample, others @ ..] => {
-            row.begin_blend(first, sample.weight);
-            for other in others {
-                row.blend(locate(rig, other), other.weight);
-            }
+fn mix_one<S: Simd>(mut row: Row<S>, rig: &Rig, recipe: &Recipe, first_two: &[Option<Between>; 2]) {
+    if let (&[Some(first), Some(second)], [a, b, others @ ..]) = (first_two, recipe.clips.as_slice()) {
+        row.blend_two(first, second, [a.weight, b.weight]);
+        for other in others {
+            row.blend_another(locate(rig, other), other.weight);
         }
+    } else {
+        row.copy(first_two[0].unwrap_or_else(|| at_rest(rig)));
     }
     for sample in &recipe.layers {
         let layer = &rig.layers[sample.index];
@@ -91,37 +92,39 @@ impl<S: Simd> Row<'_, S> {
     #[inline(always)]
     fn copy(&mut self, at: Between) {
         for run in [&self.extent.rotations, &self.extent.vectors, &self.extent.weights] {
-            along!(self, run, at, |_, value, _old| { value });
+            along!(self, run, value in at => |_, _| value);
         }
     }
 
     #[inline(always)]
-    fn begin_blend(&mut self, at: Between, weight: f32) {
-        along!(self, &self.extent.rotations, at, |_, turn, _old| { turn * (unit_factor(turn) * weight) });
+    fn blend_two(&mut self, first: Between, second: Between, weights: [f32; 2]) {
+        along!(self, &self.extent.rotations, a in first, b in second => |_, _| {
+            b.mul_add((unit_factor(b) * weights[1]).copysign(dot(a, b)), a * (unit_factor(a) * weights[0]))
+        });
         for run in [&self.extent.vectors, &self.extent.weights] {
-            along!(self, run, at, |_, value, _old| { value * weight });
+            along!(self, run, a in first, b in second => |_, _| b.mul_add(weights[1], a * weights[0]));
         }
     }
 
     #[inline(always)]
-    fn blend(&mut self, at: Between, weight: f32) {
-        along!(self, &self.extent.rotations, at, |_, turn, sum| {
+    fn blend_another(&mut self, at: Between, weight: f32) {
+        along!(self, &self.extent.rotations, turn in at => |_, sum| {
             turn.mul_add((unit_factor(turn) * weight).copysign(dot(sum, turn)), sum)
         });
         for run in [&self.extent.vectors, &self.extent.weights] {
-            along!(self, run, at, |_, value, sum| { value.mul_add(weight, sum) });
+            along!(self, run, value in at => |_, sum| value.mul_add(weight, sum));
         }
     }
 
     #[inline(always)]
     fn override_layer(&mut self, layer: &Layer, at: Between, weight: f32) {
-        along!(self, &self.extent.rotations, at, |index, turn, base| {
+        along!(self, &self.extent.rotations, turn in at => |index, base| {
             let share = load(self.simd, &layer.mask[index]) * weight;
             let kept = base * ((-share + 1.0) / dot(base, base).sqrt());
             turn.mul_add((unit_factor(turn) * share).copysign(dot(base, turn)), kept)
         });
         for run in [&self.extent.vectors, &self.extent.weights] {
-            along!(self, run, at, |index, value, base| {
+            along!(self, run, value in at => |index, base| {
                 (value - base).mul_add(load(self.simd, &layer.mask[index]) * weight, base)
             });
         }
@@ -130,13 +133,13 @@ impl<S: Simd> Row<'_, S> {
     #[inline(always)]
     fn add_layer(&mut self, layer: &Layer, at: Between, weight: f32) {
         let identity = in_each_cell(self.simd, [0.0, 0.0, 0.0, 1.0]);
-        along!(self, &self.extent.rotations, at, |index, turn, base| {
+        along!(self, &self.extent.rotations, turn in at => |index, base| {
             let share = load(self.simd, &layer.mask[index]) * weight;
             let factor = (unit_factor(turn) * share).copysign(pick(turn, [3; 4]));
             multiply(base, turn.mul_add(factor, identity * (-share + 1.0)))
         });
         for run in [&self.extent.vectors, &self.extent.weights] {
-            along!(self, run, at, |index, value, base| {
+            along!(self, run, value in at => |index, base| {
                 value.mul_add(load(self.simd, &layer.mask[index]) * weight, base)
             });
         }

@@ -21,13 +21,14 @@ impl<T> Buckets<T> {
         self.used = 0;
     }
 
+    /// The list of `key`, to add to.
     #[inline]
-    pub fn push(&mut self, key: usize, item: T) {
+    pub fn list(&mut self, key: usize) -> &mut Vec<T> {
         let place = match self.places[key] {
             0 => self.open(key),
             place => place as usize - 1,
         };
-        self.lists[place].1.push(item);
+        &mut self.lists[place].1
     }
 
     #[cold]

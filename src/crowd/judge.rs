@@ -36,6 +36,14 @@ struct Glimpse {
     views: u32,
 }
 
+/// A character that some view needs.
+#[derive(Clone, Copy, Default)]
+struct Seen {
+    row: u32,
+    level: u8,
+    glimpse: Glimpse,
+}
+
 pub struct Judge<'a> {
     pub eye: Eye,
     /// The error allowed, in metres for each metre of distance.
@@ -60,7 +68,7 @@ impl Judge<'_> {
         for run in chunk.members.chunks(RUN).flat_map(|members| members.chunk_by(|a, b| a.kind == b.kind)) {
             let (kind, glimpses) = (usize::from(run[0].kind), &mut glimpses[..run.len()]);
             self.glimpse(chunk, first, &self.kinds[kind].character, glimpses);
-            self.decide(chunk, first, kind, glimpses, &mut details[first..], found);
+            self.decide(chunk, first, kind, glimpses, details, found);
             first += run.len();
         }
         for (key, jobs) in found.jobs.iter() {
@@ -104,25 +112,37 @@ impl Judge<'_> {
         let character = &*self.kinds[kind].character;
         let uses_lod = self.sight.shortcuts.lod && !self.view.needs_full_detail();
         let levels = if uses_lod { &character.levels } else { &character.levels[..1] };
-        let shows_bones = *self.view == View::Skeleton;
-        for ((row, &Glimpse { allowed, views }), detail) in (first..).zip(glimpses).zip(details) {
+        let (mut seen, mut count) = ([Seen::default(); RUN], 0);
+        for ((row, &glimpse), detail) in (first as u32..).zip(glimpses).zip(&mut details[first..]) {
             // The level follows distance for the unseen too, so it does not depend on who is culled.
-            let level = choose_level(levels, detail.level.into(), allowed);
-            detail.level = level as u8;
-            if views == 0 {
-                continue;
+            detail.level = choose_level(levels, detail.level.into(), glimpse.allowed) as u8;
+            seen[count % RUN] = Seen { row, level: detail.level, glimpse };
+            count += usize::from(glimpse.views != 0);
+        }
+
+        // Neighbours mostly share a level, and with it all that follows from one.
+        let outfit = |seen: &Seen| chunk.outfits.get(seen.row as usize);
+        for alike in seen[..count].chunk_by(|a, b| a.level == b.level && outfit(a) == outfit(b)) {
+            let (level, instances) = (usize::from(alike[0].level), found.rows.len() as u32..);
+            found.rows.extend(alike.iter().map(|seen| seen.row));
+            found.drawn[level] += alike.iter().map(|seen| seen.glimpse.views as usize & 1).sum::<usize>();
+            let entries = |views: u32| {
+                let numbered = alike.iter().enumerate();
+                numbered.map(move |(index, seen)| {
+                    Entry::new(instances.start + index as u32, seen.glimpse.views & views)
+                })
+            };
+            self.keys.worn(kind, character, level, outfit(&alike[0]), |key| {
+                found.draws.list(key).extend(entries(!0))
+            });
+            if *self.view == View::Skeleton {
+                found.draws.list(self.keys.skeleton(kind, level)).extend(entries(1));
             }
-            let instance = found.rows.len() as u32;
-            found.rows.push(row as u32);
-            found.drawn[level] += views as usize & 1;
-            let entry = Entry::new(instance, views);
-            self.keys
-                .worn(kind, character, level, chunk.outfits.get(row), |key| found.draws.push(key, entry));
-            if shows_bones && views & 1 != 0 {
-                found.draws.push(self.keys.skeleton(kind, level), Entry::new(instance, 1));
-            }
-            if let Some(rate) = self.find_pose(chunk, row, character, detail, allowed) {
-                found.jobs.push(job_key(kind, level, rate), Job { row: row as u32, instance });
+            for (seen, instance) in alike.iter().zip(instances.clone()) {
+                let (row, allowed) = (seen.row as usize, seen.glimpse.allowed);
+                if let Some(rate) = self.find_pose(chunk, row, kind, level, &mut details[row], allowed) {
+                    found.jobs.list(job_key(kind, level, rate)).push(Job { row: seen.row, instance });
+                }
             }
         }
     }
@@ -133,12 +153,14 @@ impl Judge<'_> {
         &self,
         chunk: &Chunk,
         row: usize,
-        character: &Character,
+        kind: usize,
+        level: usize,
         detail: &mut Detail,
         allowed: f32,
     ) -> Option<usize> {
-        let (member, playback, shortcuts) = (chunk.members[row], &chunk.playbacks[row], self.sight.shortcuts);
-        let (level, clip) = (&character.levels[usize::from(detail.level)], playback.clip.index());
+        let (character, playback, shortcuts) =
+            (&*self.kinds[kind].character, &chunk.playbacks[row], self.sight.shortcuts);
+        let (level, clip) = (&character.levels[level], playback.clip.index());
         let is_plain = || {
             chunk.blends.get(row).is_none_or(|blend| blend.len() <= 1)
                 && chunk.fades.get(row).is_none_or(|fade| fade.outgoing().is_empty())
@@ -152,8 +174,8 @@ impl Judge<'_> {
             && level.extent.morph_channels == 0
             && (level.is_proxy || (is_close_enough() && is_plain()))
         {
-            let offset = self.shared_offsets[usize::from(member.kind)]
-                + character.shared.address(clip, playback.fixed_progress());
+            let offset =
+                self.shared_offsets[kind] + character.shared.address(clip, playback.fixed_progress());
             *detail = Detail { level: detail.level, region: SHARED as u8, offset, ..Detail::default() };
             return None;
         }
@@ -170,8 +192,9 @@ impl Judge<'_> {
             && u32::from(detail.period) <= PERIODS[rate]
             && detail.posed_level == detail.level;
         // One that is not yet due gets a pose for this frame alone, which keeps the turns even.
-        (!is_good)
-            .then(|| if self.tick.wrapping_add(member.id).is_multiple_of(PERIODS[rate]) { rate } else { 0 })
+        (!is_good).then(|| {
+            if self.tick.wrapping_add(chunk.members[row].id).is_multiple_of(PERIODS[rate]) { rate } else { 0 }
+        })
     }
 
     /// Gives each job its place, in the order in which posing will fill them.
