@@ -230,9 +230,10 @@ fn patchwork() -> Model {
         mapped(MapKind::Normal, tiled(2, Wrap::Repeat), colored(1, Wrap::Repeat)),
         Material { base_color: Vec4::new(0.2, 0.7, 0.1, 1.0), ..Material::default() },
     ];
+    // A blotch fills a BC7 block in both mips that are read, since a block cannot hold four random colours.
     let blotches = |seed| {
-        let cells = noise(4, 4, seed);
-        image(16, 16, |x, y| cells.pixels[(y / 4 * 4 + x / 4) as usize])
+        let cells = noise(2, 2, seed);
+        image(16, 16, |x, y| cells.pixels[(y / 8 * 2 + x / 8) as usize])
     };
     let mut model = Model { materials, images: vec![blotches(1), blotches(2), ripples], ..Model::default() };
     for index in 0..4 {

@@ -36,9 +36,11 @@ fn culling_changes_no_pixel() {
     for gpu in gpus().iter() {
         let mut studios = [Studio::new(gpu, &culled), Studio::new(gpu, &whole)];
         for camera in cameras {
-            // The first frame after a cut is the hard one: those who come into view have no pose yet.
-            for frames in [1, 10] {
+            // In the first frame after a cut, those who come into view have no pose yet and get a new one.
+            // Unculled and throttled they would show an older one, until their turn came.
+            for (frames, throttle) in [(1, false), (10, true)] {
                 for engine in [&mut culled, &mut whole] {
+                    engine.shortcuts.throttle = throttle;
                     engine.set_camera(camera);
                     run(engine, frames);
                 }
