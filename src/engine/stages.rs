@@ -1,5 +1,6 @@
 //! A frame, stage by stage. A stage has one name as function, profiler scope and report row.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::{Engine, Error, picture};
@@ -44,8 +45,11 @@ impl Engine {
                 "a step of {seconds} s; it must be between 0 and {MOST_SECONDS}"
             )));
         }
-        self.simulate(seconds);
-        self.look(seconds)
+        // One visit to the pool for both, since each has to wake a worker.
+        Arc::clone(&self.pool).install(|| {
+            self.simulate(seconds);
+            self.look(seconds)
+        })
     }
 
     /// The stages that never look at the camera.

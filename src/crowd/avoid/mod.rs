@@ -70,16 +70,17 @@ impl Avoidance {
             return;
         }
         let Self { grid, sorted, motions } = self;
-        grid.sort(agents);
-        grid.order()
-            .par_iter()
-            .with_min_len(TASK)
-            .map(|&index| agents[index as usize])
-            .collect_into_vec(sorted);
+        {
+            puffin::profile_scope!("task", "grid");
+            grid.sort(agents);
+            let in_order = grid.order().par_iter().with_min_len(TASK).map(|&index| agents[index as usize]);
+            in_order.collect_into_vec(sorted);
+        }
 
         let level = Level::new();
         motions.resize(agents.len(), Motion::default());
         motions.par_chunks_mut(TASK).enumerate().for_each(|(task, motions)| {
+            puffin::profile_scope!("task", "avoidance");
             dispatch!(level, simd => steer(simd, sorted, grid, task * TASK, seconds, motions));
         });
 

@@ -28,6 +28,7 @@ pub fn add(model: &mut Model, name: &str, bytes: Result<&[u8], &Fault>) -> Resul
             Ok(Some(model.images.len() - 1))
         }
         Err(cause) => {
+            let cause = cause.trim_end_matches('.');
             model.repairs.push(format!("Texture \"{name}\" is replaced by a plain colour: {cause}."));
             Ok(None)
         }
