@@ -14,7 +14,7 @@ use bevy::prelude::*;
 use bevy::time::TimeUpdateStrategy;
 use bevy::world_serialization::WorldSerializationPlugin;
 
-const USAGE: &str = "usage: throng-peers MODEL.glb COUNT CLIP [CLIP]";
+const USAGE: &str = "usage: bevy MODEL.glb COUNT CLIP [CLIP]";
 const WARM_UP_FRAMES: usize = 5;
 const FRAMES: usize = 60;
 
