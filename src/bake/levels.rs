@@ -2,14 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use glam::{Affine3A, Vec3};
+use glam::Vec3;
 use rayon::prelude::*;
 
-use super::atlas::Textures;
-use super::simplify::{Point, SAMPLE_POSES, Simplifier, Target};
-use super::skeleton::Skeleton;
-use super::{Batch, Blueprint, Class, Geometry, PartPlan, Vertex};
-use crate::animation::{Cell, Extent};
+use super::simplify::{Coarse, Simplifier, Source, Target};
+use super::vertex::Point;
+use super::{Batch, Class, Geometry, PartPlan, Vertex};
+use crate::animation::Extent;
 use crate::model::{Influences, transform_normal};
 
 /// The error of each coarser level as a share of the character's size, and its most influences.
@@ -40,17 +39,6 @@ pub struct Level {
     pub pieces: Vec<Vec<Batch>>,
     /// Too small on screen for a layer or a blend to show, so its main clip may stand for its pose.
     pub is_proxy: bool,
-}
-
-pub(super) struct Source<'a> {
-    pub blueprint: &'a Blueprint,
-    pub skeleton: &'a Skeleton,
-    pub textures: &'a Textures,
-    /// The palette of the pose in which meshes are simplified.
-    pub reference: &'a [Affine3A],
-    pub samples: [&'a [Cell]; SAMPLE_POSES],
-    pub size: f32,
-    pub morph_error: f32,
 }
 
 /// A part's triangles by class.
@@ -98,13 +86,6 @@ pub(super) fn build(source: &Source, geometry: &mut Geometry) -> Vec<Level> {
 
 fn count_triangles(parts: &[Triangles]) -> usize {
     parts.iter().flat_map(Triangles::values).map(Vec::len).sum::<usize>() / 3
-}
-
-/// Triangles of one class at one level, still in the reference pose.
-pub(super) struct Coarse {
-    pub class: Class,
-    pub points: Vec<Point>,
-    pub indices: Vec<u32>,
 }
 
 /// By part, then by step.

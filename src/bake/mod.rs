@@ -151,7 +151,7 @@ impl Character {
         let mut geometry = Geometry::build(&blueprint, &skeleton, &channels, &textures);
         let reference = skeleton.reference_palette(model, &leverage);
         let shared = SharedPalettes::bake(&skeleton, &geometry, &mut clips);
-        let source = levels::Source {
+        let source = simplify::Source {
             blueprint: &blueprint,
             skeleton: &skeleton,
             textures: &textures,

@@ -4,7 +4,7 @@ use glam::{Vec2, Vec3, Vec4, Vec4Swizzles};
 
 use super::Vertex;
 use super::atlas::{self, Textures};
-use super::simplify::Point;
+use super::vertex::Point;
 use crate::model::MapKind;
 use crate::random::Random;
 

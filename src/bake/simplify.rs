@@ -5,13 +5,15 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use glam::{Vec3, Vec4};
+use glam::{Affine3A, Vec3, Vec4};
 use meshopt::{SimplifyOptions, SimplifyVertex, VertexDataAdapter};
 
-use super::levels::{Coarse, Source};
+use super::atlas::Textures;
 use super::paint::{self, Swatch};
-use super::{Alpha, Class, Geometry, Vertex};
-use crate::animation::{Slot, cells};
+use super::skeleton::Skeleton;
+use super::vertex::Point;
+use super::{Alpha, Blueprint, Class, Geometry, Vertex};
+use crate::animation::{Cell, Slot, cells};
 use crate::model::{smooth_normals, transform_normal};
 
 pub const SAMPLE_POSES: usize = 4;
@@ -20,14 +22,23 @@ const ATTRIBUTES: usize = 3 * SAMPLE_POSES + 3 + 3 + 2;
 /// `meshopt` measures a mean distance. The worst is about this many times as large.
 const WORST_OVER_MEAN: f32 = 2.0;
 
-/// A vertex in the reference pose.
-#[derive(Clone, Copy)]
-pub struct Point {
-    pub vertex: Vertex,
-    pub position: Vec3,
-    pub normal: Vec3,
-    /// What the default morph weights add to `position`.
-    pub default_morph: Vec3,
+/// The character that is being simplified.
+pub(super) struct Source<'a> {
+    pub blueprint: &'a Blueprint,
+    pub skeleton: &'a Skeleton,
+    pub textures: &'a Textures,
+    /// The palette of the pose in which meshes are simplified.
+    pub reference: &'a [Affine3A],
+    pub samples: [&'a [Cell]; SAMPLE_POSES],
+    pub size: f32,
+    pub morph_error: f32,
+}
+
+/// Triangles of one class at one level, still in the reference pose.
+pub(super) struct Coarse {
+    pub class: Class,
+    pub points: Vec<Point>,
+    pub indices: Vec<u32>,
 }
 
 #[derive(Clone, Copy)]

@@ -124,3 +124,13 @@ impl Vertex {
         [model_from_mesh.transform_point3(position), transform_normal(model_from_mesh.matrix3, normal)]
     }
 }
+
+/// A vertex in the reference pose, which is where meshes are simplified and painted.
+#[derive(Clone, Copy)]
+pub struct Point {
+    pub vertex: Vertex,
+    pub position: Vec3,
+    pub normal: Vec3,
+    /// What the default morph weights add to `position`.
+    pub default_morph: Vec3,
+}
