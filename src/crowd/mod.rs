@@ -15,6 +15,7 @@ mod draws;
 mod eye;
 mod findings;
 mod gait;
+mod gaze;
 mod graph;
 mod judge;
 mod kind;

@@ -6,9 +6,9 @@ use glam::{Vec2, Vec3};
 use hecs::EntityBuilder;
 
 use super::advance::{Travel, settle_rate};
+use super::gaze::Gaze;
 use super::graph::{Body, Brain};
 use super::playback::{CYCLE, Fade};
-use super::think::Gaze;
 use super::*;
 use crate::bake::{Choices, Wardrobe};
 use crate::scene::{Form, Span, StartKind};
