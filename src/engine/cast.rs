@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use glam::Vec3;
-use indexmap::IndexMap;
 
 use super::dress::dress;
 use super::source::Library;
@@ -50,7 +49,7 @@ fn assemble(
     let is_dressed = !spec.slots.is_empty() || !spec.lods.is_empty();
     let is_last_use = !is_dressed && index + 1 == scene.description.characters.len() && spec.clips.is_empty();
     let mut model = library.own_model(&key.join("model"), &path, is_last_use)?;
-    add_shapes(library, key, &path, &mut model, &spec.shapes)?;
+    library.add_shapes(key, &path, &mut model, &spec.shapes)?;
 
     let scale_for = |model: &Model| -> Option<Result<f32, SceneError>> {
         let Some(height) = spec.height else { return Some(Ok(spec.scale.unwrap_or(1.0))) };
@@ -75,25 +74,6 @@ fn assemble(
         add_clips(library, &key.join("clips").join(number), &mut blueprint.model, clips)?;
     }
     Ok(blueprint)
-}
-
-pub fn add_shapes(
-    library: &mut Library,
-    key: &Key,
-    path: &Path,
-    model: &mut Model,
-    shapes: &IndexMap<String, String>,
-) -> Result<(), SceneError> {
-    for (name, file) in shapes {
-        let (key, shape_path) = (key.join("shapes").join(name), library.scene.resolve(file));
-        let shape = library.model(&key, &shape_path)?;
-        assemble::add_shape(model, name, &shape).map_err(|cause| {
-            library
-                .scene
-                .error(&key, format!("{} is no shape of {}: {cause}", shape_path.display(), path.display()))
-        })?;
-    }
-    Ok(())
 }
 
 fn add_clips(library: &mut Library, key: &Key, model: &mut Model, spec: &ClipFile) -> Result<(), SceneError> {

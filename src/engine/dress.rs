@@ -5,7 +5,6 @@ use std::path::Path;
 
 use glam::{EulerRot, Quat, Vec3};
 
-use super::cast::add_shapes;
 use super::source::Library;
 use crate::bake::assemble::{Dresser, PartSource, Socket};
 use crate::bake::{Blueprint, Choices, PartPlan, Wardrobe, WardrobeOption, WardrobeSlot};
@@ -95,7 +94,7 @@ impl Tailor<'_, '_> {
         let loaded = self.library.model(key, &path)?;
         let mut model = Cow::Borrowed(if path == self.own.0 { self.own.1 } else { &*loaded });
         if with_shapes && !spec.shapes.is_empty() {
-            add_shapes(self.library, key, &path, model.to_mut(), &spec.shapes)?;
+            self.library.add_shapes(key, &path, model.to_mut(), &spec.shapes)?;
         }
         let socket = spec.socket.as_deref().map(|joint| {
             let [x, y, z] = spec.rotation.map_or([0.0; 3], |degrees| degrees.0.map(f32::to_radians));

@@ -4,7 +4,10 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use indexmap::IndexMap;
+
 use super::{Error, builtin};
+use crate::bake::assemble::add_shape;
 use crate::import::{self, ImportError};
 use crate::model::Model;
 use crate::scene::{Key, Override, Scene, SceneError, nearest, unknown_name};
@@ -96,5 +99,24 @@ impl<'a> Library<'a> {
             self.models.remove(path);
         }
         Ok(Rc::unwrap_or_clone(model))
+    }
+
+    /// Gives `model`, which came from `path`, a morph target for each name and file in `shapes`.
+    pub fn add_shapes(
+        &mut self,
+        key: &Key,
+        path: &Path,
+        model: &mut Model,
+        shapes: &IndexMap<String, String>,
+    ) -> Result<(), SceneError> {
+        for (name, file) in shapes {
+            let (key, shape_path) = (key.join("shapes").join(name), self.scene.resolve(file));
+            let shape = self.model(&key, &shape_path)?;
+            add_shape(model, name, &shape).map_err(|cause| {
+                let cause = format!("{} is no shape of {}: {cause}", shape_path.display(), path.display());
+                self.scene.error(&key, cause)
+            })?;
+        }
+        Ok(())
     }
 }
