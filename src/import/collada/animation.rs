@@ -7,9 +7,10 @@ use roxmltree::NodeId;
 
 use super::controller::MorphedNode;
 use super::curve::{Channel, Channels, Curve};
-use super::document::{At, Document, Element, Xml};
+use super::document::Document;
 use super::scene::{Scene, turned};
 use super::stack::{self, Kind};
+use super::xml::{At, Element, Xml};
 use crate::import::dcc::{Builder, KeyFitter, Timeline, parse_number};
 use crate::import::error::{Fault, Within};
 use crate::model::{Clip, Track};

@@ -6,11 +6,12 @@ use std::rc::Rc;
 use glam::{Affine3A, Vec3};
 use roxmltree::NodeId;
 
-use super::document::{At, Document, Element, Xml};
+use super::document::Document;
 use super::effect::Materials;
 use super::geometry::Geometry;
 use super::scene::Scene;
 use super::stack;
+use super::xml::{At, Element, Xml};
 use crate::import::dcc::{Builder, Offset, Polygons, Target};
 use crate::import::error::Fault;
 use crate::limits::MORPH_TARGETS;

@@ -6,8 +6,9 @@ use std::rc::Rc;
 use glam::{DVec2, Mat4};
 use roxmltree::NodeId;
 
-use super::document::{Document, Element, Xml};
+use super::document::Document;
 use super::stack::{self, Step};
+use super::xml::{Element, Xml};
 use crate::import::dcc::Builder;
 use crate::import::error::Fault;
 use crate::model::Transform;

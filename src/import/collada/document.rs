@@ -1,48 +1,22 @@
-//! The XML tree: references between elements, lists of numbers, and faults that give a line.
+//! A whole file: its unit and up axis, and the references between its elements.
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::f32::consts::FRAC_PI_2;
-use std::fmt::Display;
 use std::rc::Rc;
 
 use glam::Quat;
 use percent_encoding::percent_decode_str;
-use roxmltree::{Error, NodeId, ParsingOptions};
+use roxmltree::NodeId;
 
-use super::source::Source;
+use super::source::{ARRAYS, Source};
+use super::xml::{At, Element, Xml};
 use crate::import::dcc::{Builder, parse_number};
-use crate::import::error::{Fault, Within};
-use crate::limits::{NESTING, XML_ATTRIBUTES, XML_NODES};
+use crate::import::error::Fault;
+use crate::limits::NESTING;
 
 /// More kinds of element than a reference can ask for.
 const NAMESAKES: usize = 32;
-
-pub type Element<'a> = roxmltree::Node<'a, 'a>;
-
-pub fn parse(text: &str) -> Result<roxmltree::Document<'_>, Fault> {
-    // The parser's time grows with the square of an element's attributes.
-    for tag in text.split('<').filter(|tag| tag.len() > 1024 && !tag.starts_with('!')) {
-        let count = |wanted: &[u8]| tag.bytes().filter(|byte| wanted.contains(byte)).count();
-        if tag.contains('=') {
-            XML_ATTRIBUTES.check(count(b"=").min(count(b"\"'") / 2))?;
-        }
-    }
-    let options =
-        ParsingOptions { allow_dtd: false, nodes_limit: XML_NODES.most as u32, ..Default::default() };
-    roxmltree::Document::parse_with_options(text, options).map_err(|error| match error {
-        Error::DtdDetected => {
-            Fault::new("it has a DTD, which COLLADA does not use; entities are not expanded")
-        }
-        Error::NodesLimitReached => {
-            Fault::new(format_args!("more than the limit of {} XML nodes", XML_NODES.most))
-        }
-        Error::UnclosedRootNode | Error::UnexpectedEndOfStream => {
-            Fault::new(format_args!("the file is cut short at line {}", text.lines().count()))
-        }
-        error => Fault::new(format_args!("line {}: bad XML: {error}", error.pos().row)),
-    })
-}
 
 pub struct Document<'a> {
     pub root: Element<'a>,
@@ -50,7 +24,7 @@ pub struct Document<'a> {
     pub model_from_file: Quat,
     /// The first element of each kind.
     ids: HashMap<&'a str, Vec<Element<'a>>>,
-    pub(super) sources: RefCell<HashMap<NodeId, Rc<Source<'a>>>>,
+    sources: RefCell<HashMap<NodeId, Rc<Source<'a>>>>,
     work_left: Cell<usize>,
 }
 
@@ -129,6 +103,26 @@ impl<'a> Document<'a> {
     pub fn link(&self, from: Element<'a>, attribute: &str, kinds: &[&str]) -> Result<Element<'a>, Fault> {
         self.follow(from, from.required_attribute(attribute)?, kinds)
     }
+
+    /// The source that an `<input>` refers to.
+    pub fn source(&self, input: Element<'a>) -> Result<Rc<Source<'a>>, Fault> {
+        let element = self.link(input, "source", &["source"])?;
+        if let Some(known) = self.sources.borrow().get(&element.id()) {
+            return Ok(known.clone());
+        }
+        let accessor = element.required("technique_common")?.required("accessor")?;
+        let url = accessor.attribute("source").unwrap_or_default();
+        let inner = element.children().find(|child| ARRAYS.contains(&child.kind()));
+        let is_meant = |array: &Element| {
+            let id = url.trim_start_matches('#');
+            array.attribute("id") == Some(id) || self.with_id(id).is_empty()
+        };
+        let array = inner.filter(is_meant).map_or_else(|| self.follow(accessor, url, &ARRAYS), Ok)?;
+        self.spend(element, array.range().len())?;
+        let source = Rc::new(Source::read(element, accessor, array)?);
+        self.sources.borrow_mut().insert(element.id(), source.clone());
+        Ok(source)
+    }
 }
 
 /// The unit and the turn to Y up that an `<asset>` states, or else those of `outer`.
@@ -150,100 +144,4 @@ fn space(asset: Option<Element>, outer: (f32, Quat)) -> Result<(f32, Quat), Faul
         };
     }
     Ok((metres, turn))
-}
-
-/// What reading COLLADA asks of an element.
-pub trait Xml<'a>: Copy {
-    /// The tag, without its namespace.
-    fn kind(self) -> &'a str;
-    /// What an artist calls it.
-    fn label(self) -> &'a str;
-    fn all(self, kind: &'static str) -> impl Iterator<Item = Element<'a>> + Clone;
-    fn required_attribute(self, name: &str) -> Result<&'a str, Fault>;
-    /// A whole number in an attribute.
-    fn count(self, name: &str) -> Result<Option<usize>, Fault>;
-    /// All of its text, trimmed.
-    fn word(self) -> &'a str;
-    fn words(self) -> impl Iterator<Item = &'a str>;
-    fn place(self) -> String;
-
-    fn fault(self, cause: impl Display) -> Fault {
-        Err::<(), _>(Fault::new(cause)).within(|| self.place()).unwrap_err()
-    }
-
-    fn child(self, kind: &'static str) -> Option<Element<'a>> {
-        self.all(kind).next()
-    }
-
-    fn required(self, kind: &'static str) -> Result<Element<'a>, Fault> {
-        self.child(kind).ok_or_else(|| self.fault(format_args!("there is no <{kind}>")))
-    }
-
-    /// Its `<input>` with this semantic.
-    fn input(self, semantic: &str) -> Option<Element<'a>> {
-        self.all("input").find(|input| input.attribute("semantic") == Some(semantic))
-    }
-
-    fn required_input(self, semantic: &str) -> Result<Element<'a>, Fault> {
-        self.input(semantic).ok_or_else(|| self.fault(format_args!("there is no {semantic} input")))
-    }
-
-    fn numbers(self) -> Result<Vec<f32>, Fault> {
-        self.words().map(parse_number).collect::<Result<_, _>>().within(|| self.place())
-    }
-
-    fn integers<T: std::str::FromStr>(self) -> Result<Vec<T>, Fault> {
-        let bad = |word: &str| self.fault(format_args!("\"{word:.40}\" is not an index or a count"));
-        self.words().map(|word| word.parse().map_err(|_| bad(word))).collect()
-    }
-}
-
-impl<'a> Xml<'a> for Element<'a> {
-    fn kind(self) -> &'a str {
-        self.tag_name().name()
-    }
-
-    fn label(self) -> &'a str {
-        let mut labels = ["name", "id", "sid"].into_iter().filter_map(|name| self.attribute(name));
-        labels.find(|label| !label.is_empty()).unwrap_or_default()
-    }
-
-    fn all(self, kind: &'static str) -> impl Iterator<Item = Element<'a>> + Clone {
-        self.children().filter(move |child| child.kind() == kind)
-    }
-
-    fn required_attribute(self, name: &str) -> Result<&'a str, Fault> {
-        self.attribute(name).ok_or_else(|| self.fault(format_args!("there is no `{name}` attribute")))
-    }
-
-    fn count(self, name: &str) -> Result<Option<usize>, Fault> {
-        let Some(text) = self.attribute(name) else { return Ok(None) };
-        let bad = |_| self.fault(format_args!("`{name}` is \"{text:.40}\", not a count"));
-        Ok(Some(text.trim().parse::<u32>().map_err(bad)? as usize))
-    }
-
-    fn word(self) -> &'a str {
-        self.text().unwrap_or_default().trim()
-    }
-
-    fn words(self) -> impl Iterator<Item = &'a str> {
-        // A comment splits the text in two.
-        let texts = self.children().filter(Element::is_text);
-        texts.flat_map(|text| text.text().unwrap_or_default().split_ascii_whitespace())
-    }
-
-    fn place(self) -> String {
-        format!("line {}, <{}>", self.document().text_pos_at(self.range().start).row, self.kind())
-    }
-}
-
-/// Gives a fault the line of an element.
-pub trait At<T> {
-    fn at(self, element: Element) -> Result<T, Fault>;
-}
-
-impl<T, E: Into<Fault>> At<T> for Result<T, E> {
-    fn at(self, element: Element) -> Result<T, Fault> {
-        self.within(|| element.place())
-    }
 }

@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use glam::{Affine2, Vec2, Vec3, Vec4};
 use roxmltree::NodeId;
 
-use super::document::{At, Document, Element, Xml};
+use super::document::Document;
+use super::xml::{At, Element, Xml};
 use crate::import::dcc::{Builder, Surface, flip_v, roughness_from_shininess};
 use crate::import::error::Fault;
 use crate::model::{Map, Wrap};

@@ -4,8 +4,9 @@ use std::rc::Rc;
 
 use glam::{Vec2, Vec3};
 
-use super::document::{At, Document, Element, Xml};
+use super::document::Document;
 use super::source::Source;
+use super::xml::{At, Element, Xml};
 use crate::import::dcc::{Builder, Corner, Part, linear_from_srgb};
 use crate::import::error::Fault;
 use crate::limits::VERTICES;

@@ -14,6 +14,7 @@ mod source;
 mod stack;
 #[cfg(test)]
 mod tests;
+mod xml;
 
 use std::path::Path;
 
@@ -30,9 +31,9 @@ pub fn read(path: &Path, bytes: &[u8]) -> Result<Model, Fault> {
         return Err(Fault::new("this is a ZIP archive; unpack the .dae file from it"));
     }
     let text = decode_text(bytes)?;
-    let xml = document::parse(&text)?;
+    let tree = xml::parse(&text)?;
     let mut builder = Builder::new(path);
-    let document = Document::new(&xml, &mut builder)?;
+    let document = Document::new(&tree, &mut builder)?;
 
     let animations = Animations::read(&document, &mut builder)?;
     let mut scene = Scene::place(&document, &mut builder)?;

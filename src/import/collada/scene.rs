@@ -6,8 +6,9 @@ use std::ops::Range;
 use glam::Quat;
 
 use super::curve::{Channels, Drivers};
-use super::document::{At, Document, Element, Xml};
+use super::document::Document;
 use super::stack::{self, Step};
+use super::xml::{At, Element, Xml};
 use crate::import::dcc::Builder;
 use crate::import::error::Fault;
 use crate::model::{Node, Transform};

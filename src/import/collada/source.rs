@@ -1,12 +1,13 @@
 //! `<source>`: an array seen through an accessor, checked once and shared by all who refer to it.
 
-use std::rc::Rc;
-
 use glam::Affine3A;
 
-use super::document::{At, Document, Element, Xml};
 use super::stack::affine_from_rows;
+use super::xml::{At, Element, Xml};
 use crate::import::error::Fault;
+
+/// The kinds of element that hold values. The first two hold numbers.
+pub const ARRAYS: [&str; 5] = ["float_array", "int_array", "Name_array", "IDREF_array", "SIDREF_array"];
 
 pub struct Source<'a> {
     pub element: Element<'a>,
@@ -21,31 +22,8 @@ pub struct Source<'a> {
     names: Vec<&'a str>,
 }
 
-impl<'a> Document<'a> {
-    /// The source that an `<input>` refers to.
-    pub fn source(&self, input: Element<'a>) -> Result<Rc<Source<'a>>, Fault> {
-        let element = self.link(input, "source", &["source"])?;
-        if let Some(known) = self.sources.borrow().get(&element.id()) {
-            return Ok(known.clone());
-        }
-        let source = Rc::new(Source::read(self, element)?);
-        self.sources.borrow_mut().insert(element.id(), source.clone());
-        Ok(source)
-    }
-}
-
 impl<'a> Source<'a> {
-    fn read(document: &Document<'a>, element: Element<'a>) -> Result<Self, Fault> {
-        const ARRAYS: [&str; 5] = ["float_array", "int_array", "Name_array", "IDREF_array", "SIDREF_array"];
-        let accessor = element.required("technique_common")?.required("accessor")?;
-        let url = accessor.attribute("source").unwrap_or_default();
-        let inner = element.children().find(|child| ARRAYS.contains(&child.kind()));
-        let is_meant = |array: &Element| {
-            let id = url.trim_start_matches('#');
-            array.attribute("id") == Some(id) || document.with_id(id).is_empty()
-        };
-        let array = inner.filter(is_meant).map_or_else(|| document.follow(accessor, url, &ARRAYS), Ok)?;
-        document.spend(element, array.range().len())?;
+    pub fn read(element: Element<'a>, accessor: Element<'a>, array: Element<'a>) -> Result<Self, Fault> {
         let is_numeric = ARRAYS[..2].contains(&array.kind());
         let numbers = if is_numeric { array.numbers()? } else { Vec::new() };
         let names: Vec<&str> = if is_numeric { Vec::new() } else { array.words().collect() };

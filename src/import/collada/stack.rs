@@ -3,7 +3,7 @@
 use glam::{Affine3A, Mat3, Mat3A, Mat4, Quat, Vec3};
 use roxmltree::NodeId;
 
-use super::document::{Element, Xml};
+use super::xml::{Element, Xml};
 use crate::import::affine::decompose;
 use crate::import::error::Fault;
 use crate::model::Transform;
