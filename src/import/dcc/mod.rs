@@ -2,9 +2,12 @@
 //! surfaces) where a [`Model`] holds an engine's (triangles, linear keys, PBR materials).
 
 mod keys;
+mod mesh;
 mod morphs;
 mod polygons;
 mod surface;
+#[cfg(test)]
+pub mod testing;
 mod triangulate;
 mod weights;
 
@@ -13,8 +16,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 pub use keys::{KeyFitter, Timeline};
-pub use morphs::{Offset, Target};
-pub use polygons::{Corner, Part, Polygons, linear_from_srgb};
+pub use polygons::{Corner, Offset, Part, Polygons, Target, linear_from_srgb};
 pub use surface::{Surface, flip_v, roughness_from_shininess};
 
 use super::error::Fault;
@@ -77,6 +79,3 @@ pub fn parse_number(word: &str) -> Result<f32, Fault> {
     let number = word.parse().ok().filter(|number: &f32| number.is_finite());
     number.ok_or_else(|| Fault::new(format_args!("\"{word:.40}\" is not a finite number")))
 }
-
-#[cfg(test)]
-pub mod testing;

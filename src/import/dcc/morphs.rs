@@ -2,32 +2,11 @@
 
 use glam::{DQuat, DVec3, Vec3};
 
-use super::polygons::{Shading, area};
+use super::polygons::{Shading, Target, area};
 use crate::model::Delta;
 
 /// A normal that turns less than this many radians stays as it is.
 const LEAST_TURN: f32 = 1e-5;
-
-/// A blend shape as its file lists it.
-pub struct Target {
-    pub name: String,
-    /// Those that move, in any order; those of one vertex add up.
-    pub offsets: Vec<Offset>,
-}
-
-#[derive(Clone, Copy)]
-pub struct Offset {
-    pub source: u32,
-    pub position: Vec3,
-    /// If zero throughout a target, its normals are recomputed.
-    pub normal: Vec3,
-}
-
-impl Offset {
-    pub fn moves(&self) -> bool {
-        self.position != Vec3::ZERO || self.normal != Vec3::ZERO
-    }
-}
 
 /// Converts the targets of one mesh, each in time proportional to what it moves.
 pub(super) struct Morpher<'a> {

@@ -4,12 +4,10 @@ use std::collections::HashMap;
 
 use glam::{Affine3A, DVec3, Vec2, Vec3, Vec4};
 
-use super::Builder;
-use super::morphs::{Morpher, Target};
 use super::triangulate::triangulate;
 use crate::import::error::Fault;
-use crate::limits::{MORPH_DELTAS, MORPH_TARGETS, TRIANGLES, VERTICES};
-use crate::model::{InBetween, Influences, Mesh, Primitive, transform_normal};
+use crate::limits::{TRIANGLES, VERTICES};
+use crate::model::{InBetween, Influences, Primitive, transform_normal};
 
 /// A mesh as its file lists it. "Source" vertices are the file's positions, before seams split them.
 #[derive(Default)]
@@ -45,6 +43,27 @@ pub struct Corner {
     pub uvs: [Option<Vec2>; 2],
     /// Linear.
     pub color: Option<Vec4>,
+}
+
+/// A blend shape as its file lists it.
+pub struct Target {
+    pub name: String,
+    /// Those that move, in any order; those of one vertex add up.
+    pub offsets: Vec<Offset>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Offset {
+    pub source: u32,
+    pub position: Vec3,
+    /// If zero throughout a target, its normals are recomputed.
+    pub normal: Vec3,
+}
+
+impl Offset {
+    pub fn moves(&self) -> bool {
+        self.position != Vec3::ZERO || self.normal != Vec3::ZERO
+    }
 }
 
 type ShadingKey = (u32, [u32; 3]);
@@ -101,7 +120,7 @@ impl Part {
         Ok(VERTICES.check(self.vertices.len())?)
     }
 
-    fn to_primitive(&self, mesh: &Polygons, normals: impl Iterator<Item = Vec3>) -> Primitive {
+    pub(super) fn to_primitive(&self, mesh: &Polygons, normals: impl Iterator<Item = Vec3>) -> Primitive {
         let sources = || self.vertices.iter().map(|vertex| vertex.source as usize);
         let top_left = |uv: Vec2| Vec2::new(uv.x, 1.0 - uv.y);
         Primitive {
@@ -167,7 +186,7 @@ pub(super) struct Point {
 }
 
 impl Shading {
-    fn of(mesh: &Polygons) -> Self {
+    pub fn of(mesh: &Polygons) -> Self {
         let (mut points, mut triangles, mut parts) = (Vec::new(), Vec::new(), Vec::new());
         let mut numbers = HashMap::new();
         for part in &mesh.parts {
@@ -196,46 +215,6 @@ impl Shading {
 pub(super) fn area(triangle: [Vec3; 3]) -> DVec3 {
     let [a, b, c] = triangle.map(|corner| corner.as_dvec3());
     (b - a).cross(c - a)
-}
-
-impl Builder<'_> {
-    /// Adds the mesh to the model and gives its index, or `None` if it has no triangles.
-    pub fn add_mesh(&mut self, mut mesh: Polygons) -> Result<Option<usize>, Fault> {
-        mesh.parts.retain(|part| !part.triangles.is_empty());
-        self.vertices += mesh.positions.len().max(mesh.parts.iter().map(|part| part.vertices.len()).sum());
-        self.triangles += mesh.parts.iter().map(|part| part.triangles.len()).sum::<usize>();
-        VERTICES.check(self.vertices)?;
-        TRIANGLES.check(self.triangles)?;
-        MORPH_TARGETS.check(mesh.targets.len())?;
-        if mesh.parts.is_empty() {
-            return Ok(None);
-        }
-
-        let shading = Shading::of(&mesh);
-        let normal = |&point: &u32| shading.points[point as usize].normal;
-        let parts = mesh.parts.iter().zip(&shading.parts);
-        let mut primitives: Vec<Primitive> =
-            parts.map(|(part, points)| part.to_primitive(&mesh, points.iter().map(normal))).collect();
-
-        let mut morpher = None;
-        for target in &mesh.targets {
-            let morpher = morpher.get_or_insert_with(|| Morpher::new(&mesh.positions, &shading));
-            for (primitive, deltas) in primitives.iter_mut().zip(morpher.deltas(target)) {
-                self.deltas += deltas.len().max(1);
-                primitive.targets.push(deltas);
-            }
-            MORPH_DELTAS.check(self.deltas)?;
-        }
-
-        self.model.meshes.push(Mesh {
-            name: mesh.name,
-            primitives,
-            target_names: mesh.targets.into_iter().map(|target| target.name).collect(),
-            source_vertex_count: Some(mesh.positions.len()),
-            in_betweens: mesh.in_betweens,
-        });
-        Ok(Some(self.model.meshes.len() - 1))
-    }
 }
 
 /// Authoring programs store vertex colours as they are displayed. Alpha is linear already.

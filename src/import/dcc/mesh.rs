@@ -1,0 +1,48 @@
+//! Polygons and their blend shapes into one of the model's meshes.
+
+use super::Builder;
+use super::morphs::Morpher;
+use super::polygons::{Polygons, Shading};
+use crate::import::error::Fault;
+use crate::limits::{MORPH_DELTAS, MORPH_TARGETS, TRIANGLES, VERTICES};
+use crate::model::{Mesh, Primitive};
+
+impl Builder<'_> {
+    /// Adds the mesh to the model and gives its index, or `None` if it has no triangles.
+    pub fn add_mesh(&mut self, mut mesh: Polygons) -> Result<Option<usize>, Fault> {
+        mesh.parts.retain(|part| !part.triangles.is_empty());
+        self.vertices += mesh.positions.len().max(mesh.parts.iter().map(|part| part.vertices.len()).sum());
+        self.triangles += mesh.parts.iter().map(|part| part.triangles.len()).sum::<usize>();
+        VERTICES.check(self.vertices)?;
+        TRIANGLES.check(self.triangles)?;
+        MORPH_TARGETS.check(mesh.targets.len())?;
+        if mesh.parts.is_empty() {
+            return Ok(None);
+        }
+
+        let shading = Shading::of(&mesh);
+        let normal = |&point: &u32| shading.points[point as usize].normal;
+        let parts = mesh.parts.iter().zip(&shading.parts);
+        let mut primitives: Vec<Primitive> =
+            parts.map(|(part, points)| part.to_primitive(&mesh, points.iter().map(normal))).collect();
+
+        let mut morpher = None;
+        for target in &mesh.targets {
+            let morpher = morpher.get_or_insert_with(|| Morpher::new(&mesh.positions, &shading));
+            for (primitive, deltas) in primitives.iter_mut().zip(morpher.deltas(target)) {
+                self.deltas += deltas.len().max(1);
+                primitive.targets.push(deltas);
+            }
+            MORPH_DELTAS.check(self.deltas)?;
+        }
+
+        self.model.meshes.push(Mesh {
+            name: mesh.name,
+            primitives,
+            target_names: mesh.targets.into_iter().map(|target| target.name).collect(),
+            source_vertex_count: Some(mesh.positions.len()),
+            in_betweens: mesh.in_betweens,
+        });
+        Ok(Some(self.model.meshes.len() - 1))
+    }
+}
