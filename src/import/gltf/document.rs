@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
+use super::material_json::Description;
 use crate::import::error::{Fault, Within};
 use crate::limits::JSON_VALUES;
 use crate::text;
@@ -38,7 +39,7 @@ pub struct Document {
     extensions_required: Vec<String>,
     extensions_used: Vec<String>,
     pub images: Vec<json::Image>,
-    pub materials: Vec<super::materials::Description>,
+    pub materials: Vec<Description>,
     pub meshes: Vec<json::Mesh>,
     pub nodes: Vec<json::Node>,
     pub samplers: Vec<json::texture::Sampler>,

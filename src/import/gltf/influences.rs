@@ -2,7 +2,7 @@
 
 use super::accessor::Accessor;
 use super::document::Document;
-use super::meshes::Tally;
+use super::tally::Tally;
 use crate::import::error::Fault;
 use crate::limits::INFLUENCES;
 use crate::model::Influences;

@@ -1,74 +1,11 @@
-//! Materials. They have types of their own here, since the crate's give each kind of texture
-//! reference another shape, and leave the extensions as raw JSON.
+//! Materials: their factors, and the texture of each kind of map.
 
 use glam::{Vec3, Vec4};
-use serde::Deserialize;
-use serde::de::IgnoredAny;
 
 use super::document::{Document, label, read_each};
-use super::textures::TextureUse;
+use super::material_json::{Alpha, Description, SpecularGlossiness, TextureUse};
 use crate::import::error::Fault;
 use crate::model::{AlphaMode, MapKind, Material};
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Description {
-    name: Option<String>,
-    pbr_metallic_roughness: MetallicRoughness,
-    normal_texture: Option<Box<TextureUse>>,
-    occlusion_texture: Option<Box<TextureUse>>,
-    emissive_texture: Option<Box<TextureUse>>,
-    emissive_factor: [f32; 3],
-    alpha_mode: Alpha,
-    alpha_cutoff: Option<f32>,
-    double_sided: bool,
-    extensions: Extensions,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct MetallicRoughness {
-    base_color_factor: Option<[f32; 4]>,
-    base_color_texture: Option<Box<TextureUse>>,
-    metallic_factor: Option<f32>,
-    roughness_factor: Option<f32>,
-    metallic_roughness_texture: Option<Box<TextureUse>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "UPPERCASE")]
-enum Alpha {
-    #[default]
-    Opaque,
-    Mask,
-    Blend,
-}
-
-#[derive(Default, Deserialize)]
-struct Extensions {
-    #[serde(rename = "KHR_materials_unlit")]
-    unlit: Option<IgnoredAny>,
-    #[serde(rename = "KHR_materials_emissive_strength")]
-    emissive: Option<EmissiveStrength>,
-    #[serde(rename = "KHR_materials_pbrSpecularGlossiness")]
-    specular_glossiness: Option<Box<SpecularGlossiness>>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct EmissiveStrength {
-    emissive_strength: Option<f32>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct SpecularGlossiness {
-    diffuse_factor: Option<[f32; 4]>,
-    diffuse_texture: Option<Box<TextureUse>>,
-    specular_factor: Option<[f32; 3]>,
-    glossiness_factor: Option<f32>,
-    specular_glossiness_texture: Option<IgnoredAny>,
-}
 
 /// Each map's `image` is the file's index, until the images are loaded.
 pub fn read(document: &Document, repairs: &mut Vec<String>) -> Result<Vec<Material>, Fault> {

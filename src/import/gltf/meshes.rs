@@ -1,7 +1,5 @@
 //! Meshes: attributes, triangles and morph targets.
 
-use std::collections::BTreeMap;
-
 use glam::{Vec2, Vec3, Vec4};
 use gltf::json::mesh::{Mode, MorphTarget, Semantic};
 use gltf::json::validation::Checked::Valid;
@@ -13,21 +11,10 @@ use super::buffers::Buffers;
 use super::document::{Document, known, label, read_each};
 use super::draco::Draco;
 use super::influences;
+use super::tally::Tally;
 use crate::import::error::{Fault, Within};
 use crate::limits::{BUFFER_BYTES, MORPH_DELTAS, TRIANGLES, VERTICES};
 use crate::model::{Delta, Mesh, Primitive, smooth_normals};
-
-/// How often each repair was made in a mesh, by the words that describe it.
-#[derive(Default)]
-pub struct Tally(BTreeMap<&'static str, usize>);
-
-impl Tally {
-    pub fn add(&mut self, repair: &'static str, times: impl Into<usize>) {
-        if let times @ 1.. = times.into() {
-            *self.0.entry(repair).or_default() += times;
-        }
-    }
-}
 
 /// What has been decoded so far. Neither Draco streams nor dense targets declare it beforehand.
 #[derive(Default)]
@@ -52,7 +39,7 @@ pub fn read(document: &Document, buffers: &Buffers, repairs: &mut Vec<String>) -
             Ok(primitive)
         })?;
         let label = label("Mesh", index, mesh.name.as_deref());
-        repairs.extend(tally.0.iter().map(|(repair, times)| format!("{label} has {repair} ({times}).")));
+        repairs.extend(tally.sentences(&label));
 
         let mut target_names = target_names(mesh).unwrap_or_default();
         target_names.resize(targets, String::new());

@@ -9,10 +9,12 @@ mod cost;
 mod document;
 mod draco;
 mod influences;
+mod material_json;
 mod materials;
 mod meshes;
 mod meshopt;
 mod nodes;
+mod tally;
 #[cfg(test)]
 mod tests;
 mod textures;

@@ -12,39 +12,11 @@ use serde::Deserialize;
 
 use super::buffers::{Buffers, is_data_uri, read_uri};
 use super::document::{Document, extension, item};
+use super::material_json::{TextureUse, UvTransform};
 use crate::import::error::Fault;
 use crate::import::images;
 use crate::limits::{BUFFER_BYTES, IMAGES};
 use crate::model::{Map, Model, Wrap};
-
-/// A material's reference to a texture, of any kind.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct TextureUse {
-    index: usize,
-    #[serde(default)]
-    tex_coord: usize,
-    pub scale: Option<f32>,
-    pub strength: Option<f32>,
-    #[serde(default)]
-    extensions: Extensions,
-}
-
-#[derive(Default, Deserialize)]
-struct Extensions {
-    #[serde(default, rename = "KHR_texture_transform")]
-    transform: UvTransform,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct UvTransform {
-    offset: [f32; 2],
-    /// Radians, from U towards -V.
-    rotation: f32,
-    scale: Option<[f32; 2]>,
-    tex_coord: Option<usize>,
-}
 
 impl TextureUse {
     /// `None`, with a repair note about `material`, for a texture that cannot be drawn.
