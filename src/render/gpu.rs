@@ -223,8 +223,8 @@ impl Gpu {
         self.check().map(|()| texture)
     }
 
-    /// The most samples, up to `wanted`, that both colour and depth can have.
-    pub(super) fn nearest_sample_count(&self, format: wgpu::TextureFormat, wanted: u32) -> u32 {
+    /// The most samples, up to `wanted`, that both `formats` can have.
+    pub(super) fn nearest_sample_count(&self, formats: [wgpu::TextureFormat; 2], wanted: u32) -> u32 {
         let features = self.device.features();
         let flags = |format: wgpu::TextureFormat| match features
             .contains(wgpu::Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES)
@@ -232,7 +232,7 @@ impl Gpu {
             true => self.adapter.get_texture_format_features(format).flags,
             false => format.guaranteed_format_features(features).flags,
         };
-        let both = flags(format) & flags(super::target::DEPTH);
+        let both = flags(formats[0]) & flags(formats[1]);
         [8, 4, 2]
             .into_iter()
             .find(|&count| count <= wanted && both.sample_count_supported(count))

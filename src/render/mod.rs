@@ -55,7 +55,7 @@ impl Renderer {
     pub fn new(gpu: &Gpu, characters: &[Arc<Character>], mut settings: Settings) -> Result<Self, GpuError> {
         puffin::profile_function!();
         let mut warnings = Vec::new();
-        let samples = gpu.nearest_sample_count(settings.format, settings.msaa);
+        let samples = gpu.nearest_sample_count([settings.format, target::DEPTH], settings.msaa);
         if samples != settings.msaa {
             warnings.push(format!("the adapter has no {}x MSAA; using {samples}x", settings.msaa));
             settings.msaa = samples;

@@ -10,18 +10,6 @@ use super::timer::Timer;
 use super::{Gpu, GpuError, target};
 use crate::frame::Frame;
 
-/// Depth is linear and spans one cascade, so sixteen bits resolve a small fraction of a texel.
-const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Depth16Unorm;
-
-pub fn depth_test() -> wgpu::DepthStencilState {
-    let bias = wgpu::DepthBiasState { slope_scale: -1.0, ..Default::default() };
-    wgpu::DepthStencilState {
-        format: FORMAT,
-        bias,
-        ..target::depth_test(wgpu::CompareFunction::Greater, true)
-    }
-}
-
 pub struct ShadowMaps {
     pub bind_group: Option<wgpu::BindGroup>,
     layout: wgpu::BindGroupLayout,
@@ -49,7 +37,8 @@ impl ShadowMaps {
             return Ok(());
         }
         let usage = wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::TEXTURE_BINDING;
-        let texture = gpu.texture("shadow maps", [side, side, layers as u32], FORMAT.into(), usage)?;
+        let texture =
+            gpu.texture("shadow maps", [side, side, layers as u32], target::SHADOW_DEPTH.into(), usage)?;
         let layer = |base_array_layer| {
             let dimension = Some(wgpu::TextureViewDimension::D2);
             texture.create_view(&wgpu::TextureViewDescriptor {

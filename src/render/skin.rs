@@ -10,7 +10,7 @@ use super::character::GpuCharacter;
 use super::layouts::{Layouts, VERTEX_BUFFERS};
 use super::shaders::{Pipeline, Shader, Stage, Variant, view_number};
 use super::staging::Staging;
-use super::{Gpu, GpuError, Settings, shadow, target};
+use super::{Gpu, GpuError, Settings, target};
 use crate::bake::{Alpha, Batch, Character};
 use crate::frame::{Frame, View};
 
@@ -294,7 +294,7 @@ fn create_pipeline(
         vertex,
         fragment,
         targets: &[],
-        depth: Some(shadow::depth_test()),
+        depth: Some(target::shadow_depth_test()),
         samples: 1,
         ..for_camera
     }

@@ -1,4 +1,4 @@
-//! What the main pass draws into, and pictures that can be read back.
+//! What the passes draw into, and pictures that can be read back.
 
 use wgpu::{TextureFormat, TextureUsages};
 
@@ -6,6 +6,8 @@ use super::gpu::{Shape, texture_bytes};
 use super::{Gpu, GpuError, Settings};
 
 pub const DEPTH: TextureFormat = TextureFormat::Depth32Float;
+/// Depth is linear and spans one cascade, so sixteen bits resolve a small fraction of a texel.
+pub const SHADOW_DEPTH: TextureFormat = TextureFormat::Depth16Unorm;
 
 pub fn depth_test(compare: wgpu::CompareFunction, writes: bool) -> wgpu::DepthStencilState {
     let (stencil, bias) = Default::default();
@@ -16,6 +18,11 @@ pub fn depth_test(compare: wgpu::CompareFunction, writes: bool) -> wgpu::DepthSt
         stencil,
         bias,
     }
+}
+
+pub fn shadow_depth_test() -> wgpu::DepthStencilState {
+    let bias = wgpu::DepthBiasState { slope_scale: -1.0, ..Default::default() };
+    wgpu::DepthStencilState { format: SHADOW_DEPTH, bias, ..depth_test(wgpu::CompareFunction::Greater, true) }
 }
 
 /// Cleared to 0, which is the far end.
