@@ -9,6 +9,7 @@ use super::flags::{SceneFlags, TrialFlags};
 use super::terminal::{self, Progress};
 use super::{Failure, Outcome};
 use crate::limits;
+use crate::measure::page;
 use crate::measure::sweep::{self, Axis, Plan};
 use crate::render::Gpu;
 
@@ -113,6 +114,6 @@ impl Sweep {
         let gpu = gpu.map_or_else(|| Gpu::headless(&self.trial.adapter.choice()), Ok);
         let screenshot = gpu.map_err(Into::into).and_then(|gpu| plan.screenshot(sweep, &gpu));
         terminal::warn(screenshot.as_ref().err().map(|cause| format!("the page has no screenshot: {cause}")));
-        to.write(sweep::html(sweep, screenshot.unwrap_or_default())?.as_bytes())
+        to.write(page::html(sweep, screenshot.unwrap_or_default())?.as_bytes())
     }
 }

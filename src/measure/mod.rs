@@ -5,7 +5,7 @@ pub mod compare;
 pub mod format;
 mod hash;
 mod machine;
-mod page;
+pub mod page;
 mod profile;
 mod report;
 mod session;

@@ -9,7 +9,6 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::format::{self, csv_text};
-pub use super::page::html;
 use super::report::VERSION;
 use super::{Monitor, Report, Schedule, Session};
 use crate::engine::{Engine, Error, Options, STAGES};
