@@ -31,6 +31,7 @@ mod export;
 mod frame;
 mod import;
 mod limits;
+mod lookup;
 mod measure;
 #[expect(missing_docs, reason = "only `internal` exposes it")]
 mod model;

@@ -10,9 +10,10 @@ use super::{Failure, Outcome, terminal};
 use crate::bake::Character;
 use crate::engine::{Engine, Options, builtin};
 use crate::frame::View;
+use crate::lookup;
 use crate::measure::{Profiler, Schedule};
 use crate::render::{AdapterChoice, Gpu};
-use crate::scene::{self, Override};
+use crate::scene::Override;
 
 #[derive(Args)]
 pub struct SceneFlags {
@@ -203,7 +204,7 @@ impl ClipFlags {
     pub fn find(&self, scene: &SceneFlags, character: &Character) -> Outcome<Option<(usize, f32)>> {
         let names = character.clips.iter().map(|clip| &clip.name);
         let found = match (&self.clip, self.clip_index) {
-            (Some(name), _) => scene::find("clip", name, names),
+            (Some(name), _) => lookup::find("clip", name, names),
             (_, Some(index)) if index < names.len() => Ok(index),
             (_, Some(index)) => {
                 Err(format!("there is no clip {index} among its {}; count from 0", names.len()))

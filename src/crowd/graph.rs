@@ -2,10 +2,9 @@
 
 use super::playback::Fade;
 use super::{Blend, ClipId, Kind, Layers, Mover, Parameters, Playback, Repeat};
+use crate::lookup::{find, unknown_name};
 use crate::random::Random;
-use crate::scene::{
-    Key, Names, RepeatSpec, Scene, SceneError, Span, StateSpec, TransitionSpec, Trigger, find, unknown_name,
-};
+use crate::scene::{Key, Names, RepeatSpec, Scene, SceneError, Span, StateSpec, TransitionSpec, Trigger};
 
 const FADE_SECONDS: f32 = 0.25;
 

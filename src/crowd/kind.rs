@@ -10,7 +10,8 @@ use super::playback::CYCLE;
 use super::{Blend, ClipId, EventId, MorphId, Parameters};
 use crate::bake::Character;
 use crate::bake::assemble::RootMotion;
-use crate::scene::{CharacterSpec, Key, Scene, SceneError, find};
+use crate::lookup::find;
+use crate::scene::{CharacterSpec, Key, Scene, SceneError};
 
 pub struct Kind {
     pub character: Arc<Character>,

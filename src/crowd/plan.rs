@@ -7,7 +7,8 @@ use super::layout::Layout;
 use super::mover::Behaviour;
 use super::{Kind, MorphId};
 use crate::bake::Choices;
-use crate::scene::{CrowdSpec, Key, ReachSpec, Scene, SceneError, Span, find};
+use crate::lookup::find;
+use crate::scene::{CrowdSpec, Key, ReachSpec, Scene, SceneError, Span};
 
 #[derive(Clone, Debug)]
 pub struct Plan {

@@ -7,7 +7,7 @@ use super::{Engine, Error, Names};
 use crate::animation::{Poser, Slot};
 use crate::crowd::*;
 use crate::frame::Camera;
-use crate::scene::find;
+use crate::lookup::find;
 
 impl std::fmt::Debug for Engine {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {

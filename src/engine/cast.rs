@@ -10,8 +10,9 @@ use super::source::Library;
 use crate::bake::assemble::{self, ClipSource, RootMotion, find_bone};
 use crate::bake::{Blueprint, Character, LayerPlan, LimbPlan, Morph, Tint, clip_names, rest_box};
 use crate::crowd::Kind;
+use crate::lookup::find;
 use crate::model::Model;
-use crate::scene::{CharacterSpec, ClipFile, Key, Names, RootMotionSpec, Scene, SceneError, find};
+use crate::scene::{CharacterSpec, ClipFile, Key, Names, RootMotionSpec, Scene, SceneError};
 
 pub struct Cast {
     pub kinds: Vec<Kind>,

@@ -9,8 +9,9 @@ use super::source::Library;
 use crate::bake::assemble::{Dresser, PartSource, Socket};
 use crate::bake::{Blueprint, Choices, PartPlan, Wardrobe, WardrobeOption, WardrobeSlot};
 use crate::import::is_model_path;
+use crate::lookup::find;
 use crate::model::{Model, Transform};
-use crate::scene::{AuthoredLod, CharacterSpec, Key, PartSpec, Scene, SceneError, find};
+use crate::scene::{AuthoredLod, CharacterSpec, Key, PartSpec, Scene, SceneError};
 
 const NONE: &str = "none";
 /// Past this many, looking an outfit up costs more than merging saves.

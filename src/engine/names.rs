@@ -3,7 +3,7 @@
 use super::Error;
 use crate::bake::assemble::find_bone;
 use crate::crowd::*;
-use crate::scene::find;
+use crate::lookup::find;
 
 /// The names of one kind of character. An unknown name gives an error that suggests the nearest.
 ///

@@ -9,8 +9,9 @@ use indexmap::IndexMap;
 use super::{Error, builtin};
 use crate::bake::assemble::add_shape;
 use crate::import::{self, ImportError};
+use crate::lookup::{nearest, unknown_name};
 use crate::model::Model;
-use crate::scene::{Key, Override, Scene, SceneError, nearest, unknown_name};
+use crate::scene::{Key, Override, Scene, SceneError};
 use crate::{limits, text};
 
 /// How many of itself a model file becomes.

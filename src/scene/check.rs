@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use super::forms::Form;
 use super::*;
 use crate::limits::{self, Limit};
+use crate::lookup::unknown_name;
 
 type Checked = Result<(), SceneError>;
 

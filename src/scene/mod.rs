@@ -19,7 +19,7 @@ use serde::Deserialize;
 
 pub use character::*;
 pub use crowd::*;
-pub use error::{Key, SceneError, find, nearest, unknown_name};
+pub use error::{Key, SceneError};
 use forms::whole;
 pub use forms::{Color, Form, Span};
 pub use picture::*;

@@ -6,7 +6,8 @@ use std::str::FromStr;
 use toml::{Table, Value};
 
 use super::forms::whole;
-use super::{Description, Key, Scene, SceneError, VERSION, unknown_name};
+use super::{Description, Key, Scene, SceneError, VERSION};
+use crate::lookup::unknown_name;
 
 /// Keeps every product of two scene numbers well inside the range of `f32`.
 const LARGEST_NUMBER: f64 = 1e9;

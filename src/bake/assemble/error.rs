@@ -1,11 +1,13 @@
 use std::fmt;
 
+use super::names::bare;
 use crate::limits::Exceeded;
+use crate::lookup::likeness;
 
 /// Why two models do not fit together. The message names no file; the caller knows those.
 #[derive(Clone, Debug)]
 pub enum AssembleError {
-    /// No `what` (bone, node or take) has this name.
+    /// No `what` (bone, mesh node, morph target or take) has this name.
     Unknown {
         what: &'static str,
         name: String,
@@ -96,7 +98,6 @@ pub fn list(names: &[String]) -> String {
 }
 
 fn nearest<'a>(name: &str, known: &'a [String]) -> Option<&'a String> {
-    let plain = |name| super::names::bare(name).to_lowercase();
-    let scored = known.iter().rev().map(|other| (strsim::jaro_winkler(&plain(name), &plain(other)), other));
+    let scored = known.iter().rev().map(|other| (likeness(bare(name), bare(other)), other));
     scored.filter(|pair| pair.0 > 0.75).max_by(|a, b| a.0.total_cmp(&b.0)).map(|pair| pair.1)
 }
