@@ -28,6 +28,7 @@ mod cli;
 mod crowd;
 mod engine;
 mod export;
+mod format;
 mod frame;
 mod import;
 mod limits;

@@ -9,10 +9,10 @@ use super::destination::{self, Destination, path_parser};
 use super::flags::{self, SceneFlags, TrialFlags};
 use super::terminal::{Progress, row, table};
 use super::{Outcome, summary};
+use crate::format::{count, plural};
 use crate::limits;
 use crate::measure::VERSION;
 use crate::measure::capacity::{self, Answer, Question};
-use crate::measure::format::{count, plural};
 use crate::scene::Shortcuts;
 
 #[derive(Args)]

@@ -4,7 +4,7 @@ use clap::Args;
 
 use super::flags::{self, SceneFlags};
 use super::{Failure, Outcome, terminal};
-use crate::measure::format::{plural, visible};
+use crate::format::{plural, visible};
 
 #[derive(Args)]
 #[command(mut_arg("path", flags::required))]

@@ -7,7 +7,7 @@ use clap::Args;
 use super::destination::{Destination, check_not_input, has_extension};
 use super::flags::{self, ClipFlags, SceneFlags};
 use super::{Failure, Outcome, terminal};
-use crate::measure::format::bytes;
+use crate::format::bytes;
 use crate::model::Pose;
 use crate::{export, import};
 

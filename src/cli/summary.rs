@@ -1,7 +1,7 @@
 //! A report as text.
 
 use super::terminal::{row, table};
-use crate::measure::format::{bytes, count, plural};
+use crate::format::{bytes, count, plural};
 use crate::measure::{Report, Spread};
 
 pub fn text(report: &Report) -> String {

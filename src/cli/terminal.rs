@@ -7,8 +7,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::{Failure, Outcome};
+use crate::format::visible;
 use crate::measure::Monitor;
-use crate::measure::format::visible;
 
 pub static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 /// Whether the work looks at [`INTERRUPTED`].

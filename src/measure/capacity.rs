@@ -4,8 +4,9 @@ use std::ops::ControlFlow;
 
 use serde::Serialize;
 
-use super::{Monitor, Report, Schedule, Session, format};
+use super::{Monitor, Report, Schedule, Session};
 use crate::engine::{Engine, Error};
+use crate::format;
 use crate::render::Gpu;
 
 /// The search ends when the count that misses is within this share of the one that fits.

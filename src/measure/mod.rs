@@ -2,7 +2,6 @@
 
 pub mod capacity;
 pub mod compare;
-pub mod format;
 mod hash;
 mod machine;
 pub mod page;

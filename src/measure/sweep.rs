@@ -8,10 +8,10 @@ use image::RgbImage;
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::format::{self, csv_text};
 use super::report::VERSION;
 use super::{Monitor, Report, Schedule, Session};
 use crate::engine::{Engine, Error, Options, STAGES};
+use crate::format::{self, csv_text};
 use crate::render::{Gpu, PASSES};
 use crate::scene::Override;
 

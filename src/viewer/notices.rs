@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::Write;
 use std::path::PathBuf;
 
-use crate::measure::format::visible;
+use crate::format::visible;
 
 /// How long a remark stays: a base, and more for each character.
 const REMARK_SECONDS: [f32; 2] = [2.0, 0.06];

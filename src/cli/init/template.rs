@@ -2,7 +2,7 @@
 
 use super::survey::{Part, Survey};
 use crate::bake::Character;
-use crate::measure::format::visible;
+use crate::format::visible;
 
 const LINE_LETTERS: usize = 110;
 /// The longest side, in metres, of a character whose units can be believed.

@@ -2,7 +2,7 @@
 
 use super::facts::{CharacterFacts, DrawCalls, Draws, SceneFacts};
 use crate::cli::terminal::{row, table};
-use crate::measure::format::{self, plural, visible};
+use crate::format::{self, plural, visible};
 
 fn count(number: usize) -> String {
     format::count(number as f64)

@@ -4,7 +4,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::plot::{COLORS, Plot, Scale, WIDTH};
 use crate::engine::STAGES;
-use crate::measure::format::{self, html_text};
+use crate::format::{self, html_text};
 use crate::measure::sweep::{Point, Sweep};
 
 const LINES_HEIGHT: f64 = 230.0;

@@ -7,9 +7,9 @@ use base64::Engine as _;
 use image::RgbImage;
 use image::codecs::jpeg::JpegEncoder;
 
-use super::format::{self, html_text};
 use super::sweep::{Point, Sweep};
 use crate::engine::Error;
+use crate::format::{self, html_text};
 
 const STYLE: &str = include_str!("style.css");
 const MOST_PICTURE_WIDTH: u32 = 1280;

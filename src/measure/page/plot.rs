@@ -1,6 +1,6 @@
 //! Axes and marks as inline SVG. Colours come from the page's style sheet, by class.
 
-use crate::measure::format::{self, html_text};
+use crate::format::{self, html_text};
 
 pub const WIDTH: f64 = 560.0;
 const TOP: f64 = 10.0;

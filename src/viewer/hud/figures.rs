@@ -4,6 +4,7 @@ use egui::{Align2, Color32, FontId, Rect, RichText, Sense, Stroke, Ui, pos2, vec
 
 use super::style::*;
 use crate::engine::{Engine, STAGES};
+use crate::format;
 use crate::render::PASSES;
 use crate::viewer::meter::{HISTORY, Meter};
 use crate::viewer::session::Session;
@@ -75,9 +76,10 @@ fn times(ui: &mut Ui, meter: &Meter) {
 /// A column for each level of detail that the scene's characters have.
 fn counts(ui: &mut Ui, engine: &Engine) {
     let counts = &engine.counts;
-    section(ui, "Characters", &format!("{} simulated", grouped(counts.simulated as u64)));
+    section(ui, "Characters", &format!("{} simulated", format::count(counts.simulated as f64)));
     let rect = line(ui);
-    let totals = [counts.posed, counts.drawn].map(|levels| grouped(levels.iter().sum::<usize>() as u64));
+    let totals =
+        [counts.posed, counts.drawn].map(|levels| format::count(levels.iter().sum::<usize>() as f64));
     let [left, right] = halves(rect);
     fact(ui, left, "posed", &totals[0]);
     fact(ui, right, "drawn", &totals[1]);

@@ -178,14 +178,6 @@ pub fn closable_heading(ui: &mut Ui, heading: RichText) -> bool {
     sides.show(ui, |ui| ui.label(heading), |ui| ui.add(cross).clicked()).1
 }
 
-/// As in 1,234,567.
-pub fn grouped(number: u64) -> String {
-    match number {
-        ..1000 => number.to_string(),
-        _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
-    }
-}
-
 /// At most three digits, and the prefix of their unit.
 pub fn scaled(number: u64) -> (String, &'static str) {
     let (mut value, mut prefixes) = (number as f64, ["k", "M", "G", "T"].into_iter());
@@ -204,8 +196,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn numbers_are_grouped_and_scaled() {
-        assert_eq!([0, 999, 1003, 10_000_000].map(grouped), ["0", "999", "1,003", "10,000,000"]);
+    fn numbers_are_scaled_to_three_digits() {
         let short =
             [7, 999, 1250, 9_960, 999_600, 25_000_000_000].map(scaled).map(|(digits, unit)| digits + unit);
         assert_eq!(short, ["7", "999", "1.2k", "10k", "1.0M", "25G"]);
