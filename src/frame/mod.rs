@@ -101,6 +101,19 @@ pub enum View {
 }
 
 impl View {
+    /// As `--view` calls it, without the name of a joint.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Shaded => "shaded",
+            Self::Weights => "weights",
+            Self::Joint(_) => "joint",
+            Self::Morphs => "morphs",
+            Self::Normals => "normals",
+            Self::Skeleton => "skeleton",
+            Self::Lod => "lod",
+        }
+    }
+
     /// Whether it shows something that coarser levels leave out.
     pub fn needs_full_detail(&self) -> bool {
         !matches!(self, Self::Shaded | Self::Lod)

@@ -4,7 +4,7 @@ use std::fs;
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
-use sysinfo::{CpuRefreshKind, ProcessRefreshKind, ProcessesToUpdate, System};
+use sysinfo::{CpuRefreshKind, System};
 
 use crate::engine::memory;
 use crate::render::Gpu;
@@ -93,11 +93,7 @@ impl Sampler {
 
     /// Returns the most so far.
     fn sample(&mut self) -> u64 {
-        if let Ok(id) = sysinfo::get_current_pid() {
-            let memory = ProcessRefreshKind::nothing().with_memory();
-            self.system.refresh_processes_specifics(ProcessesToUpdate::Some(&[id]), false, memory);
-            self.most_bytes = self.most_bytes.max(self.system.process(id).map_or(0, |own| own.memory()));
-        }
+        self.most_bytes = self.most_bytes.max(memory::resident_bytes(&mut self.system).unwrap_or(0));
         self.at = Instant::now();
         self.most_bytes
     }

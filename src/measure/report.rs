@@ -132,7 +132,7 @@ impl Settings {
             compress_textures: given.map_or(asked.compress_textures, |given| given.compress_textures),
             view: match &engine.frame.view {
                 crate::frame::View::Joint(name) => format!("joint:{name}"),
-                view => format!("{view:?}").to_lowercase(),
+                view => view.name().to_owned(),
             },
             skipped_steps: schedule.skipped,
             warm_up_frames: schedule.warm_up,

@@ -2,9 +2,9 @@
 
 use std::collections::VecDeque;
 
-use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
+use sysinfo::System;
 
-use crate::engine::{STAGES, StageTimes};
+use crate::engine::{STAGES, StageTimes, memory};
 use crate::render::PASSES;
 
 /// The frames in the graph.
@@ -57,18 +57,8 @@ impl Meter {
         }
         if next.frame * self.frames >= READING_MS || self.history.len() == 1 {
             (self.reading, self.frames) = (std::mem::take(next), 0.0);
-            (self.resident_bytes, self.gpu_bytes) = (self.measure_memory(), gpu_bytes);
+            (self.resident_bytes, self.gpu_bytes) = (memory::resident_bytes(&mut self.system), gpu_bytes);
         }
-    }
-
-    fn measure_memory(&mut self) -> Option<u64> {
-        let (own, memory) = (sysinfo::get_current_pid().ok()?, ProcessRefreshKind::nothing().with_memory());
-        self.system.refresh_processes_specifics(
-            ProcessesToUpdate::Some(&[own]),
-            false,
-            memory.without_tasks(),
-        );
-        self.system.process(own).map(sysinfo::Process::memory)
     }
 }
 

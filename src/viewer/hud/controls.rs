@@ -5,7 +5,7 @@ use egui::{Button, Slider, SliderClamping, Ui, vec2};
 use super::style::*;
 use crate::frame::View;
 use crate::limits::CHARACTERS;
-use crate::viewer::session::{Command, Dials, Session, view_name};
+use crate::viewer::session::{Command, Dials, Session};
 
 /// Room for the largest count.
 const NUMBER_WIDTH: f32 = 64.0;
@@ -91,7 +91,7 @@ impl Controls {
 fn view(ui: &mut Ui, session: &Session, view: &mut View) {
     let views = session.views();
     let current = views.iter().position(|other| other == view);
-    if let Some(chosen) = choice(ui, "view", current, views.iter().map(view_name)) {
+    if let Some(chosen) = choice(ui, "view", current, views.iter().map(View::name)) {
         *view = views[chosen].clone();
     }
     if let View::Joint(name) = view {

@@ -35,19 +35,6 @@ impl Dials {
     }
 }
 
-/// As `--view` calls it.
-pub fn view_name(view: &View) -> &'static str {
-    match view {
-        View::Shaded => "shaded",
-        View::Weights => "weights",
-        View::Joint(_) => "joint",
-        View::Morphs => "morphs",
-        View::Normals => "normals",
-        View::Skeleton => "skeleton",
-        View::Lod => "lod",
-    }
-}
-
 impl Session {
     /// If that cannot be done, it says why and all stays as it was set before.
     pub(super) fn set(&mut self, dials: &Dials) {

@@ -7,7 +7,7 @@ mod tests;
 use glam::{Vec2, Vec3};
 use hecs::Entity;
 
-pub use dials::{Dials, view_name};
+pub use dials::Dials;
 
 use super::camera::{self, Follower};
 use super::notices::Notices;
@@ -126,7 +126,7 @@ impl Session {
                 let views = self.views();
                 let current = views.iter().position(|view| *view == self.engine.frame.view).unwrap_or(0);
                 let view = views[(current + 1) % views.len()].clone();
-                self.notices.flash(format!("view: {}", view_name(&view)));
+                self.notices.flash(format!("view: {}", view.name()));
                 self.set(&Dials { view, ..Dials::of(&self.engine) });
             }
             Command::ChangeClothes => self.change_clothes(),
@@ -199,7 +199,7 @@ impl Session {
             self.is_paused.then(|| format!("paused at {:.2} s", self.engine.seconds())),
             self.is_flying.then(|| "flying".into()),
             self.followed().map(|individual| format!("following {}", individual.id)),
-            (*view != View::Shaded).then(|| format!("{} view", view_name(view))),
+            (*view != View::Shaded).then(|| format!("{} view", view.name())),
             self.notices.error.as_ref().map(|_| "error".into()),
         ];
         format!(

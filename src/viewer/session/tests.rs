@@ -214,7 +214,7 @@ fn the_view_key_visits_every_view_and_comes_back() {
     let names = [(); 7].map(|()| {
         session.obey(Command::NextView);
         frames(&mut session, 1);
-        view_name(&session.engine.frame.view)
+        session.engine.frame.view.name()
     });
     assert_eq!(names, ["lod", "weights", "joint", "morphs", "normals", "skeleton", "shaded"]);
 }
