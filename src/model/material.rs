@@ -106,3 +106,8 @@ pub struct Image {
     pub height: u32,
     pub pixels: Vec<[u8; 4]>,
 }
+
+/// One channel of an sRGB colour, from 0 to 1, in linear light.
+pub fn linear_from_srgb(encoded: f32) -> f32 {
+    if encoded <= 0.04045 { encoded / 12.92 } else { ((encoded + 0.055) / 1.055).powf(2.4) }
+}

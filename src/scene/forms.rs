@@ -12,6 +12,8 @@ use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{self, IntoDeserializer};
 use serde::{Deserialize, Deserializer};
 
+use crate::model::linear_from_srgb;
+
 /// A scalar, an array or a table.
 #[derive(Clone, Debug, JsonSchema)]
 #[schemars(untagged, inline)]
@@ -228,10 +230,7 @@ pub struct Color(pub u32);
 impl Color {
     pub fn linear(self) -> [f32; 3] {
         let [_, red, green, blue] = self.0.to_be_bytes();
-        [red, green, blue].map(|byte| {
-            let encoded = f32::from(byte) / 255.0;
-            if encoded <= 0.04045 { encoded / 12.92 } else { ((encoded + 0.055) / 1.055).powf(2.4) }
-        })
+        [red, green, blue].map(|byte| linear_from_srgb(f32::from(byte) / 255.0))
     }
 }
 

@@ -1,6 +1,7 @@
 //! Materials. Those that a scene tints hold their colour in the factor alone, and greys elsewhere.
 
 use glam::{Vec2, Vec3};
+use throng::internal::model::linear_from_srgb;
 
 /// A square image, as a function of UV.
 #[derive(Clone, Copy)]
@@ -70,6 +71,5 @@ pub fn srgb(color: u32) -> Vec3 {
 }
 
 pub fn linear_rgb(color: u32) -> Vec3 {
-    srgb(color)
-        .map(|value| if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) })
+    srgb(color).map(linear_from_srgb)
 }

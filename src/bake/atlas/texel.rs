@@ -5,14 +5,10 @@ use std::sync::LazyLock;
 use glam::{IVec2, UVec2, Vec2, Vec4};
 
 use super::PageKind;
-use crate::model::{Image, Wrap};
+use crate::model::{Image, Wrap, linear_from_srgb};
 
-static LINEAR_FROM_SRGB: LazyLock<[f32; 256]> = LazyLock::new(|| {
-    std::array::from_fn(|byte| match byte as f32 / 255.0 {
-        dark @ ..=0.04045 => dark / 12.92,
-        light => ((light + 0.055) / 1.055).powf(2.4),
-    })
-});
+static LINEAR_FROM_SRGB: LazyLock<[f32; 256]> =
+    LazyLock::new(|| std::array::from_fn(|byte| linear_from_srgb(byte as f32 / 255.0)));
 
 /// Five steps to the darkest sRGB code, so that every byte survives decoding and encoding.
 const LINEAR_STEPS: usize = 1 << 14;

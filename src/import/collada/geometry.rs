@@ -7,7 +7,7 @@ use glam::{Vec2, Vec3};
 use super::document::Document;
 use super::source::Source;
 use super::xml::{At, Element, Xml};
-use crate::import::dcc::{Builder, Corner, Part, linear_from_srgb};
+use crate::import::dcc::{Builder, Corner, Part, linear_vertex_color};
 use crate::import::error::Fault;
 use crate::limits::VERTICES;
 
@@ -195,7 +195,7 @@ impl<'a, 'p> Inputs<'a, 'p> {
             corner.normal = normals.vector(indices[*offset] as usize, 3)?.into();
         }
         if let Some((offset, colors)) = &self.colors {
-            corner.color = Some(linear_from_srgb(colors.vector(indices[*offset] as usize, 3)?.into()));
+            corner.color = Some(linear_vertex_color(colors.vector(indices[*offset] as usize, 3)?.into()));
         }
         for (uv, (_, (offset, uvs))) in corner.uvs.iter_mut().zip(&self.uv_sets) {
             *uv = Some(Vec2::from(uvs.vector::<2>(indices[*offset] as usize, 2)?));

@@ -16,7 +16,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 pub use keys::{KeyFitter, Timeline};
-pub use polygons::{Corner, Offset, Part, Polygons, Target, linear_from_srgb};
+pub use polygons::{Corner, Offset, Part, Polygons, Target, linear_vertex_color};
 pub use surface::{Surface, flip_v, roughness_from_shininess};
 
 use super::error::Fault;

@@ -7,7 +7,7 @@ use glam::{Affine3A, DVec3, Vec2, Vec3, Vec4};
 use super::triangulate::triangulate;
 use crate::import::error::Fault;
 use crate::limits::{TRIANGLES, VERTICES};
-use crate::model::{InBetween, Influences, Primitive, transform_normal};
+use crate::model::{InBetween, Influences, Primitive, linear_from_srgb, transform_normal};
 
 /// A mesh as its file lists it. "Source" vertices are the file's positions, before seams split them.
 #[derive(Default)]
@@ -218,7 +218,6 @@ pub(super) fn area(triangle: [Vec3; 3]) -> DVec3 {
 }
 
 /// Authoring programs store vertex colours as they are displayed. Alpha is linear already.
-pub fn linear_from_srgb(color: Vec4) -> Vec4 {
-    let decode = |c: f32| if c <= 0.04045 { c / 12.92 } else { ((c + 0.055) / 1.055).powf(2.4) };
-    color.truncate().map(decode).extend(color.w)
+pub fn linear_vertex_color(color: Vec4) -> Vec4 {
+    color.truncate().map(linear_from_srgb).extend(color.w)
 }

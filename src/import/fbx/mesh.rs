@@ -8,7 +8,7 @@ use ufbx::{ElementType, SkinningMethod};
 use super::material::Materials;
 use super::shapes::{self, Channel};
 use super::{Nodes, affine, name, vector};
-use crate::import::dcc::{Builder, Corner, Part, Polygons, linear_from_srgb};
+use crate::import::dcc::{Builder, Corner, Part, Polygons, linear_vertex_color};
 use crate::import::error::Fault;
 use crate::limits::{TRIANGLES, VERTICES};
 use crate::model::{Joint, Skin};
@@ -138,7 +138,7 @@ fn corner(geometry: &ufbx::Mesh, index: usize) -> Corner {
         normal: normal.map(vector).unwrap_or_default(),
         smoothing_group: 0,
         uvs: [uv(0), uv(1)],
-        color: color.map(|c| linear_from_srgb(Vec4::from_array([c.x, c.y, c.z, c.w].map(|c| c as f32)))),
+        color: color.map(|c| linear_vertex_color(Vec4::from_array([c.x, c.y, c.z, c.w].map(|c| c as f32)))),
     }
 }
 

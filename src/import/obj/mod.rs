@@ -14,7 +14,7 @@ use std::path::Path;
 use glam::{Vec2, Vec3};
 use indexmap::IndexMap;
 
-use super::dcc::{Builder, Corner, Part, Polygons, decode_text, linear_from_srgb};
+use super::dcc::{Builder, Corner, Part, Polygons, decode_text, linear_vertex_color};
 use super::error::{Fault, Within};
 use crate::limits::{MATERIALS, NODES, TRIANGLES, VERTICES};
 use crate::model::{Model, Node};
@@ -222,7 +222,7 @@ impl File {
             normal: self.normals.get(normal).copied().unwrap_or_default(),
             smoothing_group: face.smoothing_group,
             uvs: [self.uvs.get(uv).copied(), None],
-            color: color.map(|color| linear_from_srgb((color / white).extend(1.0))),
+            color: color.map(|color| linear_vertex_color((color / white).extend(1.0))),
         })
     }
 }
