@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 use glam::Affine3A;
 
-use crate::model::{Model, Pose, PosedPrimitive, Primitive};
+use crate::model::{Model, Pose, PosedPrimitive, Primitive, area_vector};
 
 /// The vertices in `posed`, one object a node. `pose` is the one that they were deformed by: it
 /// tells which triangles are mirrored, and so must be turned to face outward.
@@ -49,8 +49,8 @@ impl Writer<'_> {
             triangle.swap(1, 2);
         }
         let face_normal = |triangle: &[u32; 3]| {
-            let [a, b, c] = triangle.map(|index| posed.positions[index as usize].as_dvec3());
-            (b - a).cross(c - a).normalize_or(glam::DVec3::Y).as_vec3()
+            let area = area_vector(triangle.map(|index| posed.positions[index as usize]));
+            area.normalize_or(glam::DVec3::Y).as_vec3()
         };
         let normals = if is_flat { &triangles.iter().map(face_normal).collect() } else { &posed.normals };
 

@@ -43,6 +43,15 @@ impl Material {
     pub fn map(&self, kind: MapKind) -> Option<&Map> {
         self.maps[kind as usize].as_ref()
     }
+
+    /// Every map that it has, the opacity map last.
+    pub fn all_maps(&self) -> impl Iterator<Item = &Map> {
+        self.maps.iter().chain([&self.opacity_map]).flatten()
+    }
+
+    pub fn all_maps_mut(&mut self) -> impl Iterator<Item = &mut Map> {
+        self.maps.iter_mut().chain([&mut self.opacity_map]).flatten()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -96,6 +105,17 @@ pub enum Wrap {
     Repeat,
     Clamp,
     Mirror,
+}
+
+impl Wrap {
+    /// Where `coordinate` falls in the image, from 0 to 1.
+    pub fn apply(self, coordinate: f32) -> f32 {
+        match self {
+            Self::Repeat => coordinate.rem_euclid(1.0),
+            Self::Clamp => coordinate.clamp(0.0, 1.0),
+            Self::Mirror => 1.0 - (coordinate.rem_euclid(2.0) - 1.0).abs(),
+        }
+    }
 }
 
 /// RGBA pixels, row by row from the top. Neither side is zero.

@@ -1,4 +1,4 @@
-use glam::{Vec2, Vec3, Vec4};
+use glam::{DVec3, Vec2, Vec3, Vec4};
 
 use crate::limits::INFLUENCES;
 
@@ -114,17 +114,22 @@ impl Influences {
     }
 }
 
+/// Twice a triangle's area, along its normal. In f64, since products of tiny or huge edges leave f32's range.
+pub fn area_vector(triangle: [Vec3; 3]) -> DVec3 {
+    let [a, b, c] = triangle.map(|corner| corner.as_dvec3());
+    (b - a).cross(c - a)
+}
+
 /// Area-weighted vertex normals. A vertex that no triangle with an area touches points up.
 pub fn smooth_normals(positions: &[Vec3], indices: &[u32]) -> Vec<Vec3> {
-    // Summed in f64, since the products of tiny or huge edges leave f32's range.
-    let mut sums = vec![glam::DVec3::ZERO; positions.len()];
+    let mut sums = vec![DVec3::ZERO; positions.len()];
     for triangle in indices.as_chunks::<3>().0 {
-        let [a, b, c] = triangle.map(|index| positions[index as usize].as_dvec3());
+        let area = area_vector(triangle.map(|index| positions[index as usize]));
         for &index in triangle {
-            sums[index as usize] += (b - a).cross(c - a);
+            sums[index as usize] += area;
         }
     }
-    sums.into_iter().map(|sum| sum.normalize_or(glam::DVec3::Y).as_vec3()).collect()
+    sums.into_iter().map(|sum| sum.normalize_or(DVec3::Y).as_vec3()).collect()
 }
 
 #[cfg(test)]

@@ -17,7 +17,7 @@ use glam::Affine3A;
 pub use clip::{Clip, Interpolation, Property, Track};
 pub use evaluate::{Pose, PosedPrimitive, transform_normal};
 pub use material::{AlphaMode, Image, Map, MapKind, Material, Wrap, linear_from_srgb};
-pub use mesh::{Delta, InBetween, Influences, Mesh, Primitive, smooth_normals};
+pub use mesh::{Delta, InBetween, Influences, Mesh, Primitive, area_vector, smooth_normals};
 pub use transform::Transform;
 pub use validate::Invalid;
 

@@ -83,7 +83,7 @@ impl Model {
                 && all_finite(&[metallic, roughness, normal_scale, occlusion_strength, cutoff]),
             "a factor is not a finite number"
         );
-        for map in material.maps.iter().chain([&material.opacity_map]).flatten() {
+        for map in material.all_maps() {
             exists("image", map.image, self.images.len())?;
             exists("UV set", map.uv_set, 2)?;
             require!(map.image_from_uv.is_finite(), "a texture transform is not finite");

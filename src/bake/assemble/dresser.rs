@@ -195,7 +195,7 @@ impl Dresser {
         for index in primitives.filter_map(|primitive| primitive.material.as_mut()) {
             *index = *places[*index].get_or_insert_with(|| {
                 let mut material = part.materials[*index].clone();
-                for map in material.maps.iter_mut().chain([&mut material.opacity_map]).flatten() {
+                for map in material.all_maps_mut() {
                     map.image = copy_image(images, &part.images[map.image]);
                 }
                 index_or_push(materials, material)

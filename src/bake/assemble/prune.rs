@@ -26,7 +26,7 @@ pub fn share_materials(model: &mut Model) {
     for index in primitives.filter_map(|primitive| primitive.material.as_mut()) {
         *index = *material_places[*index].get_or_insert_with(|| {
             let mut material = materials[*index].clone();
-            for map in material.maps.iter_mut().chain([&mut material.opacity_map]).flatten() {
+            for map in material.all_maps_mut() {
                 map.image = *image_places[map.image].get_or_insert_with(|| {
                     let image = &mut images[map.image];
                     let same = model

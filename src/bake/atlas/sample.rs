@@ -19,7 +19,7 @@ pub fn sample(textures: &Textures, material: usize, kind: MapKind, uv: Vec2, foo
 
     let mut uv = map.image_from_uv.transform_point2(uv);
     if page.sampler.is_none() {
-        uv = offset + Vec2::new(wrap(map.wrap[0], uv.x), wrap(map.wrap[1], uv.y)) * size;
+        uv = offset + Vec2::new(map.wrap[0].apply(uv.x), map.wrap[1].apply(uv.y)) * size;
     }
     let wrap = page.sampler.map_or([Wrap::Clamp; 2], |sampler| sampler.0);
     let at = |level: usize| {
@@ -27,12 +27,4 @@ pub fn sample(textures: &Textures, material: usize, kind: MapKind, uv: Vec2, foo
             .sample(uv)
     };
     Some(at(level as usize).lerp(at(level.ceil() as usize), level.fract()))
-}
-
-fn wrap(mode: Wrap, coordinate: f32) -> f32 {
-    match mode {
-        Wrap::Repeat => coordinate.rem_euclid(1.0),
-        Wrap::Clamp => coordinate.clamp(0.0, 1.0),
-        Wrap::Mirror => 1.0 - (coordinate.rem_euclid(2.0) - 1.0).abs(),
-    }
 }

@@ -5,7 +5,7 @@ use std::ops::{Add, Mul, RangeInclusive};
 
 use glam::{Vec2, Vec3};
 
-use crate::model::{Delta, Influences, Primitive, Wrap};
+use crate::model::{Delta, Influences, Primitive, Wrap, area_vector};
 
 /// A point of a triangle: its three vertices and their shares.
 #[derive(Clone, Copy)]
@@ -141,8 +141,8 @@ pub fn with_flat_normals(primitive: &Primitive) -> Primitive {
     let mut normals: Vec<Option<Vec3>> = vec![None; count];
     let mut indices = primitive.indices.clone();
     for triangle in indices.as_chunks_mut::<3>().0 {
-        let [a, b, c] = triangle.map(|index| primitive.positions[index as usize].as_dvec3());
-        let Some(normal) = (b - a).cross(c - a).try_normalize().map(|it| it.as_vec3()) else { continue };
+        let area = area_vector(triangle.map(|index| primitive.positions[index as usize]));
+        let Some(normal) = area.try_normalize().map(|it| it.as_vec3()) else { continue };
         for index in triangle {
             if !normals[*index as usize].get_or_insert(normal).abs_diff_eq(normal, 1e-4) {
                 mixes.push(Mix::vertex(*index));

@@ -28,7 +28,7 @@ impl Sheet {
         };
         let (first, second) =
             MapKind::ALL.into_iter().partition(|&kind| pieces.iter().all(|piece| follows_first(piece, kind)));
-        let nearest = pieces.iter().flat_map(|piece| maps(&piece.material)).all(|map| map.nearest);
+        let nearest = pieces.iter().flat_map(|piece| piece.material.all_maps()).all(|map| map.nearest);
         [(0, first), (1, second)].map(|(uv_set, kinds)| Self {
             uv_set,
             kinds,
@@ -99,13 +99,9 @@ impl Sheet {
     }
 }
 
-fn maps(material: &Material) -> impl Iterator<Item = &Map> {
-    material.maps.iter().chain([&material.opacity_map]).flatten()
-}
-
 /// The UVs that all maps of `material` use; zeros where there are none.
 fn uvs_for(material: &Material, primitive: &Primitive) -> Result<Vec<Vec2>, &'static str> {
-    let mut sets = maps(material).map(|map| &primitive.uv_sets[map.uv_set]);
+    let mut sets = material.all_maps().map(|map| &primitive.uv_sets[map.uv_set]);
     let mut uvs = sets.next().cloned().unwrap_or_default();
     if sets.any(|other| *other != uvs) {
         return Err("its maps are spread over the UV sets unlike those of the others");

@@ -37,8 +37,7 @@ impl Swatch {
         nearest: bool,
         page_side: u32,
     ) -> Result<Self, &'static str> {
-        let mut maps: Vec<&mut Map> =
-            material.maps.iter_mut().chain([&mut material.opacity_map]).flatten().collect();
+        let mut maps: Vec<&mut Map> = material.all_maps_mut().collect();
         let Some(first) = maps.first().map(|map| **map) else {
             return Ok(Self { material, resolution: Vec2::ONE, window: [Vec2::ZERO; 2] });
         };

@@ -40,14 +40,7 @@ fn combine(images: &[Image], color: Option<Map>, opacity: Map) -> Image {
 
 fn nearest(images: &[Image], map: Map, point: Vec2) -> [u8; 4] {
     let image = &images[map.image];
-    let texel = |along: f32, wrap: Wrap, side: u32| {
-        let inside = match wrap {
-            Wrap::Repeat => along.rem_euclid(1.0),
-            Wrap::Clamp => along,
-            Wrap::Mirror => 1.0 - (along.rem_euclid(2.0) - 1.0).abs(),
-        };
-        ((inside * side as f32) as u32).min(side - 1)
-    };
+    let texel = |along: f32, wrap: Wrap, side: u32| ((wrap.apply(along) * side as f32) as u32).min(side - 1);
     let (x, y) = (texel(point.x, map.wrap[0], image.width), texel(point.y, map.wrap[1], image.height));
     image.pixels[(y * image.width + x) as usize]
 }

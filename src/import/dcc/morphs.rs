@@ -2,8 +2,8 @@
 
 use glam::{DQuat, DVec3, Vec3};
 
-use super::polygons::{Shading, Target, area};
-use crate::model::Delta;
+use super::polygons::{Shading, Target};
+use crate::model::{Delta, area_vector};
 
 /// A normal that turns less than this many radians stays as it is.
 const LEAST_TURN: f32 = 1e-5;
@@ -53,8 +53,8 @@ impl<'a> Morpher<'a> {
         let bent = distinct(sources.iter().flat_map(|&source| self.triangles_of_source.get(source)).copied());
         for triangle in bent.iter().map(|&triangle| triangles[triangle as usize]) {
             let sources = triangle.map(|point| points[point as usize].source as usize);
-            let before = area(sources.map(|source| self.positions[source]));
-            let after = area(sources.map(|source| self.positions[source] + self.offsets[source][0]));
+            let before = area_vector(sources.map(|source| self.positions[source]));
+            let after = area_vector(sources.map(|source| self.positions[source] + self.offsets[source][0]));
             triangle.iter().for_each(|&point| self.area_changes[point as usize] += after - before);
         }
 

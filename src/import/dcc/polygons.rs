@@ -7,7 +7,7 @@ use glam::{Affine3A, DVec3, Vec2, Vec3, Vec4};
 use super::triangulate::triangulate;
 use crate::import::error::Fault;
 use crate::limits::{TRIANGLES, VERTICES};
-use crate::model::{InBetween, Influences, Primitive, linear_from_srgb, transform_normal};
+use crate::model::{InBetween, Influences, Primitive, area_vector, linear_from_srgb, transform_normal};
 
 /// A mesh as its file lists it. "Source" vertices are the file's positions, before seams split them.
 #[derive(Default)]
@@ -201,7 +201,8 @@ impl Shading {
             parts.push(of_vertex);
         }
         for triangle in &triangles {
-            let area = area(triangle.map(|point| mesh.positions[points[point as usize].source as usize]));
+            let area =
+                area_vector(triangle.map(|point| mesh.positions[points[point as usize].source as usize]));
             triangle.iter().for_each(|&point| points[point as usize].area += area);
         }
         for point in &mut points {
@@ -209,12 +210,6 @@ impl Shading {
         }
         Self { points, triangles, parts }
     }
-}
-
-/// Twice the area along the normal. In f64, since products of tiny or huge edges leave f32's range.
-pub(super) fn area(triangle: [Vec3; 3]) -> DVec3 {
-    let [a, b, c] = triangle.map(|corner| corner.as_dvec3());
-    (b - a).cross(c - a)
 }
 
 /// Authoring programs store vertex colours as they are displayed. Alpha is linear already.

@@ -5,6 +5,7 @@ use glam::{DVec3, Vec3};
 
 use crate::import::error::Fault;
 use crate::limits::{CONCAVE_CORNERS, TANGLED_CORNERS};
+use crate::model::area_vector;
 
 /// Calls `emit` with the corners of each triangle. `points` is the outline, followed by the holes
 /// that begin at `hole_starts`. There are at least three, all finite.
@@ -14,10 +15,7 @@ pub fn triangulate(
     mut emit: impl FnMut([usize; 3]),
 ) -> Result<(), Fault> {
     let count = hole_starts.first().copied().unwrap_or(points.len());
-    let area = |triangle: [usize; 3]| {
-        let [a, b, c] = triangle.map(|corner| points[corner].as_dvec3());
-        (b - a).cross(c - a)
-    };
+    let area = |triangle: [usize; 3]| area_vector(triangle.map(|corner| points[corner]));
     let fan = |apex: usize| (1..count - 1).map(move |side| [0, side, side + 1].map(|i| (apex + i) % count));
     let normal: DVec3 = fan(0).map(area).sum();
 
