@@ -1,6 +1,6 @@
 //! The plain evaluator: the definition of a right pose, written for reading and not for speed.
 
-use glam::{Affine3A, Mat3A, Quat, Vec3, Vec3A, Vec4};
+use glam::{Affine3A, Mat3A, Vec3, Vec3A};
 
 use super::{Clip, Model, Primitive, Property, Transform, smooth_normals};
 
@@ -41,41 +41,6 @@ impl Pose {
             }
         }
         pose
-    }
-
-    /// Moves `amount` of the way to `other` in local space, rotations by the short arc.
-    pub fn mix(&mut self, other: &Self, amount: impl Fn(usize) -> f32) {
-        for (node, ours) in self.parent_from_nodes.iter_mut().enumerate() {
-            let (theirs, t) = (other.parent_from_nodes[node], amount(node));
-            ours.translation = ours.translation.lerp(theirs.translation, t);
-            ours.rotation = ours.rotation.lerp(theirs.rotation, t);
-            ours.scale = ours.scale.lerp(theirs.scale, t);
-            for (weight, target) in self.weights[node].iter_mut().zip(&other.weights[node]) {
-                *weight += (target - *weight) * t;
-            }
-        }
-    }
-
-    /// The weighted mean in local space. Each rotation takes the short arc to the sum before it.
-    /// The weights sum to 1.
-    pub fn blend(poses: &[(Self, f32)]) -> Self {
-        let mut mean = poses[0].0.clone();
-        for (node, local) in mean.parent_from_nodes.iter_mut().enumerate() {
-            let (mut translation, mut rotation, mut scale) = (Vec3::ZERO, Vec4::ZERO, Vec3::ZERO);
-            mean.weights[node].fill(0.0);
-            for (pose, share) in poses {
-                let theirs = pose.parent_from_nodes[node];
-                let turn = Vec4::from(theirs.rotation);
-                translation += theirs.translation * *share;
-                rotation += turn * if rotation.dot(turn) < 0.0 { -share } else { *share };
-                scale += theirs.scale * *share;
-                for (sum, weight) in mean.weights[node].iter_mut().zip(&pose.weights[node]) {
-                    *sum += weight * share;
-                }
-            }
-            *local = Transform { translation, rotation: Quat::from_vec4(rotation).normalize(), scale };
-        }
-        mean
     }
 
     pub fn model_from_nodes(&self, model: &Model) -> Vec<Affine3A> {

@@ -3,6 +3,8 @@
 //! Importers build a [`Model`], baking packs it for play, and [`Pose`] evaluates it the slow and
 //! obvious way that every fast path is tested against.
 
+#[cfg(test)]
+mod blending;
 mod clip;
 mod evaluate;
 mod material;
