@@ -6,6 +6,7 @@ use std::path::Path;
 
 use super::from_bytes;
 use crate::model::Pose;
+use crate::random::Random;
 
 const NUMBERS: [&str; 12] =
     ["0", "1", "2", "3", "7", "-1", "0.5", "255", "65536", "4294967295", "18446744073709551615", "1e39"];
@@ -29,7 +30,7 @@ pub fn damaged_copies(bytes: &[u8]) -> impl Iterator<Item = (String, Vec<u8>)> +
     let cuts = (0..bytes.len()).step_by(bytes.len().div_ceil(300));
     let cuts = cuts.map(|end| (format!("a cut at byte {end}"), bytes[..end].to_vec()));
     let numbers = number_spans(bytes);
-    let mut random = Random(0x5EED);
+    let mut random = Random::new(0x5EED);
     let edits = (0..1500).map(move |round| {
         let at = random.below(bytes.len());
         let (span, patch) = match round % 4 {
@@ -78,14 +79,4 @@ fn number_spans(bytes: &[u8]) -> Vec<Range<usize>> {
         start += run.len();
     }
     spans
-}
-
-/// Knuth's 64-bit linear congruential generator.
-struct Random(u64);
-
-impl Random {
-    fn below(&mut self, bound: usize) -> usize {
-        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-        (self.0 >> 33) as usize % bound
-    }
 }
