@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use indexmap::IndexMap;
 
-use crate::model::{InBetween, Model, Property};
+use crate::model::{InBetween, Mesh, Model, Property};
 
 /// A weight that can be set by name.
 #[derive(Clone, Debug, Default)]
@@ -17,6 +17,14 @@ pub struct Morph {
 }
 
 impl Morph {
+    /// The names that a mesh's morphs answer to. An unnamed target goes by its index.
+    pub fn names_in(mesh: &Mesh) -> impl Iterator<Item = String> {
+        let targets = mesh.target_names.iter().enumerate();
+        let targets =
+            targets.map(|(index, name)| if name.is_empty() { index.to_string() } else { name.clone() });
+        targets.chain(mesh.in_betweens.iter().map(|stages| stages.channel.clone()))
+    }
+
     /// The `(channel, weight)` pairs that put this morph at `weight`.
     pub fn channel_weights(&self, weight: f32) -> impl Iterator<Item = (usize, f32)> {
         let staged = self.in_betweens.iter().flat_map(move |stages| stages.target_weights(weight));
@@ -59,16 +67,6 @@ impl Channels {
         }
         let morphs = morphs.into_iter().map(|(name, morph)| Morph { name, ..morph }).collect();
         Self { of_nodes, sources, morphs }
-    }
-}
-
-impl Morph {
-    /// The names that a mesh's morphs answer to. An unnamed target goes by its index.
-    pub fn names_in(mesh: &crate::model::Mesh) -> impl Iterator<Item = String> {
-        let targets = mesh.target_names.iter().enumerate();
-        let targets =
-            targets.map(|(index, name)| if name.is_empty() { index.to_string() } else { name.clone() });
-        targets.chain(mesh.in_betweens.iter().map(|stages| stages.channel.clone()))
     }
 }
 

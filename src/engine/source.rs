@@ -43,9 +43,10 @@ pub fn read_scene(path: &Path, overrides: &[Override]) -> Result<Scene, Error> {
     limits::SCENE_BYTES.check(bytes.len()).map_err(|exceeded| refuse(&exceeded))?;
     let text = text::decode(&bytes).map_err(|cause| match is_toml {
         true => refuse(&cause),
-        false => refuse(
-            &"neither a scene (.toml) nor a model that Throng reads (.gltf, .glb, .vrm, .fbx, .dae, .obj)",
-        ),
+        false => refuse(&format_args!(
+            "neither a scene (.toml) nor a model that Throng reads ({})",
+            import::listed_extensions()
+        )),
     })?;
     Ok(Scene::parse(path, &text, overrides)?)
 }

@@ -44,6 +44,11 @@ pub fn is_model_path(path: &Path) -> bool {
     EXTENSIONS.contains(&extension(path).as_str())
 }
 
+/// The extensions of the model formats, for a message.
+pub fn listed_extensions() -> String {
+    format!(".{}", EXTENSIONS.join(", ."))
+}
+
 fn read(path: &Path, bytes: &[u8]) -> Result<Model, Fault> {
     limits::FILE_BYTES.check(bytes.len())?;
     files::check_not_placeholder(bytes)?;
@@ -71,5 +76,5 @@ fn extension(path: &Path) -> String {
 }
 
 fn unknown_format() -> Fault {
-    Fault::new(format_args!("not a model format that Throng reads (.{})", EXTENSIONS.join(", .")))
+    Fault::new(format_args!("not a model format that Throng reads ({})", listed_extensions()))
 }

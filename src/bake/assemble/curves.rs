@@ -7,7 +7,7 @@ use crate::model::{Clip, Interpolation, Model, Property, Track, Transform};
 /// Keys a second where curves are combined and so no longer run straight between their own keys.
 const RESAMPLING_RATE: f32 = 120.0;
 
-pub const TRANSFORM_PROPERTIES: [Property; 3] = [Property::Translation, Property::Rotation, Property::Scale];
+const TRANSFORM_PROPERTIES: [Property; 3] = [Property::Translation, Property::Rotation, Property::Scale];
 
 pub struct Curves<'a> {
     model: &'a Model,

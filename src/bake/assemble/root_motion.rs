@@ -32,7 +32,7 @@ impl RootMotion {
     }
 
     /// Where the character is at `time`, in its frame at the clip's start.
-    pub fn start_from_character(&self, time: f32, duration: f32) -> Affine3A {
+    fn start_from_character(&self, time: f32, duration: f32) -> Affine3A {
         let (velocity, turn_rate) = self.velocity(duration);
         let turn = turn_rate * time;
         let travel = turned(velocity, turn / 2.0) * (chord_per_arc(turn) * time);
