@@ -1,4 +1,5 @@
-//! Rectangles onto pages by first-fit decreasing height (Coffman, Garey, Johnson and Tarjan, 1980).
+//! Rectangles onto shelves, tallest first, each into the first gap that holds it: beside a shelf's
+//! last rectangle, or below a short one.
 //!
 //! All rectangles are known beforehand, so every page width can be tried, and corners are sums of
 //! sides, so they keep whatever alignment the sides have.

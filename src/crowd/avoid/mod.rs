@@ -1,9 +1,9 @@
 //! Local avoidance: each agent anticipates its closest approach to its neighbours and steps aside in good time.
 //!
-//! Agents react to the time left before a collision rather than to distance, after Karamouzas, Skinner and Guy,
-//! "Universal Power Law Governing Pedestrian Interactions" (2014). That force is singular at grazing contact, so
-//! a bounded one stands in for it. What overlap remains is projected out, after Weiss, Litteneker, Jiang and
-//! Terzopoulos, "Position-Based Multi-Agent Dynamics for Real-Time Crowd Simulation" (2017).
+//! Agents react to the time left until they meet, and not to distance. That idea is from Karamouzas, Skinner
+//! and Guy, "Universal Power Law Governing Pedestrian Interactions" (2014), but the force here is not theirs,
+//! which is singular at grazing contact. It is a bounded dodge and a brake. Each step also undoes a part of any
+//! overlap, by moving positions directly.
 //!
 //! Agents are sorted into a grid, and eight that lie side by side meet their neighbours together, one in each SIMD
 //! lane. They read only the state before the step, in an order that the input fixes, so threads change nothing.
