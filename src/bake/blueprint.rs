@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use super::Wardrobe;
+use super::{PartPlan, Wardrobe};
 use crate::model::Model;
 
 #[derive(Clone, Debug)]
@@ -23,14 +23,6 @@ pub struct Blueprint {
     pub atlas: bool,
     /// Whether to make coarser levels of detail.
     pub simplify: bool,
-}
-
-/// Mesh nodes that are worn together.
-#[derive(Clone, Debug, Default)]
-pub struct PartPlan {
-    pub nodes: Vec<usize>,
-    /// Authored stand-ins: how far each strays, in metres, and its nodes. Finest first.
-    pub lods: Vec<(f32, Vec<usize>)>,
 }
 
 /// Linear colours, one of which replaces the base colour of the material, slot or node `name`.

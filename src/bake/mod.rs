@@ -25,14 +25,14 @@ mod wardrobe;
 
 use glam::{Affine3A, Vec3};
 
-pub use blueprint::{Blueprint, LayerPlan, LimbPlan, PartPlan, Tint};
+pub use blueprint::{Blueprint, LayerPlan, LimbPlan, Tint};
 pub use geometry::{Alpha, Batch, Class, Geometry};
 pub use levels::{Level, MOST_LEVELS};
 pub use morphs::{Channels, Morph};
 pub use shared::SharedPalettes;
 pub use skeleton::Anchor;
 pub use vertex::{Texel, Vertex};
-pub use wardrobe::{Choices, Wardrobe, WardrobeOption, WardrobeSlot};
+pub use wardrobe::{Choices, PartPlan, Wardrobe, WardrobeOption, WardrobeSlot};
 
 use crate::animation::{Cell, Poser, Recipe, Rig};
 use crate::limits::{self, Exceeded};

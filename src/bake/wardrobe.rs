@@ -1,6 +1,5 @@
 //! Slots, their options, and what an outfit shows.
 
-use super::PartPlan;
 use crate::limits::SLOTS;
 
 /// The option worn in each slot.
@@ -28,6 +27,14 @@ pub struct WardrobeOption {
     /// A bit for each slot that it hides.
     pub hides: u16,
     pub part: PartPlan,
+}
+
+/// Mesh nodes that are worn together.
+#[derive(Clone, Debug, Default)]
+pub struct PartPlan {
+    pub nodes: Vec<usize>,
+    /// Authored stand-ins: how far each strays, in metres, and its nodes. Finest first.
+    pub lods: Vec<(f32, Vec<usize>)>,
 }
 
 impl Wardrobe {

@@ -7,6 +7,7 @@ mod machine;
 pub mod page;
 mod profile;
 mod report;
+mod schedule;
 mod session;
 pub mod sweep;
 mod timings;
@@ -14,6 +15,7 @@ mod trajectories;
 
 pub use profile::Profiler;
 pub use report::{Report, VERSION};
-pub use session::{Monitor, Schedule, Session};
+pub use schedule::Schedule;
+pub use session::{Monitor, Session};
 pub use timings::Spread;
 pub use trajectories::Trajectories;

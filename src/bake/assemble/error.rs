@@ -1,6 +1,6 @@
 use std::fmt;
 
-use super::names::bare;
+use super::spelling::bare;
 use crate::limits::Exceeded;
 use crate::lookup::likeness;
 

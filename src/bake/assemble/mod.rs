@@ -16,6 +16,7 @@ pub(super) mod prune;
 pub(super) mod rebind;
 mod root_motion;
 mod shapes;
+mod spelling;
 #[cfg(test)]
 mod tests;
 pub(super) mod weights;

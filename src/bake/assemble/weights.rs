@@ -1,7 +1,7 @@
 //! Morph weight tracks, rebuilt for a mesh with other targets.
 
 use super::curves::{Keys, linear};
-use super::names::bare;
+use super::spelling::bare;
 use crate::model::{Clip, Interpolation, Model, Property, Track};
 
 /// One morph weight of a model.

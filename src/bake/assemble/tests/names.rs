@@ -1,6 +1,6 @@
 use crate::bake::assemble::find_bone;
 use crate::bake::assemble::fixtures::*;
-use crate::bake::assemble::names::fits;
+use crate::bake::assemble::spelling::fits;
 
 #[test]
 fn bones_are_found_whatever_the_prefix() {

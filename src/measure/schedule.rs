@@ -1,0 +1,25 @@
+//! Which frames a headless run skips, warms up on and measures.
+
+use crate::engine::STEP_SECONDS;
+
+/// The frames of a run, in order.
+#[derive(Clone, Copy, Debug)]
+pub struct Schedule {
+    /// Steps that are only simulated.
+    pub skipped: u64,
+    /// Frames that are drawn and not counted.
+    pub warm_up: u64,
+    pub frames: u64,
+    /// Of simulated time. Below 60, a frame is the last of several equal steps.
+    pub fps: u32,
+}
+
+impl Schedule {
+    pub(super) const STEPS_A_SECOND: u32 = (1.0 / STEP_SECONDS).round() as u32;
+
+    /// A benchmark of `frames`, `start_seconds` into the scene.
+    pub fn bench(start_seconds: f32, frames: u64) -> Self {
+        let skipped = (f64::from(start_seconds) * f64::from(Self::STEPS_A_SECOND)).round() as u64;
+        Self { skipped, warm_up: 5, frames, fps: Self::STEPS_A_SECOND }
+    }
+}
