@@ -2,7 +2,7 @@
 
 use glam::{Quat, Vec4};
 
-use super::{Block, RowLayout, cells, cells_mut};
+use super::{Block, cells, cells_mut};
 
 /// Frames lie where the curves need them, not at one rate: a step is two frames at one time.
 /// A table of even buckets finds the frame, so a character searches once and a track never does.
@@ -21,6 +21,21 @@ pub struct PackedClip {
 struct FrameTime {
     start: f32,
     inverse_span: f32,
+}
+
+/// The lengths, in blocks, of the three runs that make a row. Every clip of a rig shares it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct RowLayout {
+    pub rotations: usize,
+    /// Translations and scales.
+    pub vectors: usize,
+    pub weights: usize,
+}
+
+impl RowLayout {
+    pub fn blocks(self) -> usize {
+        self.rotations + self.vectors + self.weights
+    }
 }
 
 /// The two rows around a time, and how far it lies from the first to the second.
@@ -80,11 +95,15 @@ impl PackedClip {
         Between { from, to, fraction: (seconds - start) * inverse_span }
     }
 
+    pub(super) fn rows_mut(&mut self) -> impl Iterator<Item = &mut [Block]> {
+        self.rows.chunks_mut(self.row_blocks.max(1))
+    }
+
     /// The same motion as differences from its first frame.
     pub fn to_additive(&self, layout: RowLayout) -> Self {
         let mut additive = self.clone();
         let first = cells(&self.rows[..self.row_blocks]);
-        for row in additive.rows.chunks_mut(self.row_blocks.max(1)) {
+        for row in additive.rows_mut() {
             for (index, (cell, &reference)) in cells_mut(row).iter_mut().zip(first).enumerate() {
                 *cell = if index < layout.rotations * Block::CELLS {
                     (Quat::from_array(reference).conjugate() * Quat::from_array(*cell)).to_array()

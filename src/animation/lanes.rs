@@ -198,6 +198,15 @@ impl<S: Simd> Matrix<S> {
         self
     }
 
+    /// Shifts first.
+    #[inline(always)]
+    pub fn shifted(mut self, by: Vector<S>) -> Self {
+        for [x, y, z, w] in &mut self.0 {
+            *w = x.mul_add(by.0, y.mul_add(by.1, z.mul_add(by.2, *w)));
+        }
+        self
+    }
+
     /// The vector that this matrix takes to `v`; zero where the matrix has collapsed.
     #[inline(always)]
     pub fn undo_vector(&self, v: Vector<S>) -> Vector<S> {

@@ -19,6 +19,10 @@ impl Lookahead {
 
     /// Half of the lines that one palette slot of a group covers.
     #[inline(always)]
+    #[cfg_attr(
+        not(target_arch = "x86_64"),
+        expect(unused_variables, reason = "only x86 has a stable prefetch")
+    )]
     pub fn advance<S: Simd>(&mut self, simd: S) {
         for _ in 0..(S::f32s::LEN * 3).div_ceil(8) {
             #[cfg(target_arch = "x86_64")]

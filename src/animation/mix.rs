@@ -69,7 +69,7 @@ fn mix_one<S: Simd>(mut row: Row<S>, rig: &Rig, recipe: &Recipe, first_two: &[Op
     }
     if row.extent.morph_channels > 0 {
         for &(channel, weight) in &recipe.morphs {
-            let block = row.extent.weights.start + channel / Block::NUMBERS;
+            let block = row.extent.first_weight_block + channel / Block::NUMBERS;
             row.rows[block * S::f32s::LEN + row.lane].0[channel % Block::NUMBERS] = weight;
         }
     }
@@ -91,7 +91,7 @@ fn locate<'a>(rig: &'a Rig, sample: &Sample) -> Between<'a> {
 impl<S: Simd> Row<'_, S> {
     #[inline(always)]
     fn copy(&mut self, at: Between) {
-        for run in [&self.extent.rotations, &self.extent.vectors, &self.extent.weights] {
+        for run in &self.extent.all_runs {
             along!(self, run, value in at => |_, _| value);
         }
     }
@@ -101,7 +101,7 @@ impl<S: Simd> Row<'_, S> {
         along!(self, &self.extent.rotations, a in first, b in second => |_, _| {
             b.mul_add((unit_factor(b) * weights[1]).copysign(dot(a, b)), a * (unit_factor(a) * weights[0]))
         });
-        for run in [&self.extent.vectors, &self.extent.weights] {
+        for run in &self.extent.linear_runs {
             along!(self, run, a in first, b in second => |_, _| b.mul_add(weights[1], a * weights[0]));
         }
     }
@@ -111,7 +111,7 @@ impl<S: Simd> Row<'_, S> {
         along!(self, &self.extent.rotations, turn in at => |_, sum| {
             turn.mul_add((unit_factor(turn) * weight).copysign(dot(sum, turn)), sum)
         });
-        for run in [&self.extent.vectors, &self.extent.weights] {
+        for run in &self.extent.linear_runs {
             along!(self, run, value in at => |_, sum| value.mul_add(weight, sum));
         }
     }
@@ -123,7 +123,7 @@ impl<S: Simd> Row<'_, S> {
             let kept = base * ((-share + 1.0) / dot(base, base).sqrt());
             turn.mul_add((unit_factor(turn) * share).copysign(dot(base, turn)), kept)
         });
-        for run in [&self.extent.vectors, &self.extent.weights] {
+        for run in &self.extent.linear_runs {
             along!(self, run, value in at => |index, base| {
                 (value - base).mul_add(load(self.simd, &layer.mask[index]) * weight, base)
             });
@@ -138,7 +138,7 @@ impl<S: Simd> Row<'_, S> {
             let factor = (unit_factor(turn) * share).copysign(pick(turn, [3; 4]));
             multiply(base, turn.mul_add(factor, identity * (-share + 1.0)))
         });
-        for run in [&self.extent.vectors, &self.extent.weights] {
+        for run in &self.extent.linear_runs {
             along!(self, run, value in at => |index, base| {
                 value.mul_add(load(self.simd, &layer.mask[index]) * weight, base)
             });

@@ -5,21 +5,24 @@
 //! transposed so that lanes are characters, and [`constrain`] and [`skeleton`] walk the hierarchy
 //! for all of them at once, where no lane ever waits for a parent.
 
+mod align;
 mod clip;
 mod constrain;
 mod lanes;
 mod lookahead;
 mod mix;
 mod poser;
+mod recipe;
 mod rig;
 mod skeleton;
 mod transpose;
 
 use bytemuck::{Pod, Zeroable};
 
-pub use clip::PackedClip;
-pub use poser::{Goal, Poser, Recipe, Sample, simd_name};
-pub use rig::{Extent, Joint, Layer, Limb, Local, LookJoint, Rig, RowLayout, Slot};
+pub use clip::{PackedClip, RowLayout};
+pub use poser::{Poser, simd_name};
+pub use recipe::{Goal, Recipe, Sample};
+pub use rig::{Extent, Joint, Layer, Limb, Local, LookJoint, Rig, Slot};
 
 /// The most characters that any instruction set poses together.
 pub const LANES: usize = 16;

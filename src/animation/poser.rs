@@ -2,45 +2,10 @@
 
 use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 use fearless_simd_macros::simd;
-use glam::{Affine3A, Vec3};
+use glam::Affine3A;
 
 use super::transpose::Rows;
-use super::{Block, Cell, Extent, LANES, Rig, Slot, constrain, mix, skeleton};
-use crate::limits::LIMBS;
-
-/// Everything that decides one character's pose. There is no previous pose in it.
-#[derive(Clone, Debug, Default)]
-pub struct Recipe {
-    /// Weights sum to 1. None at all, or one that the rig does not have, gives the rest pose.
-    pub clips: Vec<Sample>,
-    /// Applied in order.
-    pub layers: Vec<Sample>,
-    /// `(channel, weight)`, replacing what the clips and layers give.
-    pub morphs: Vec<(usize, f32)>,
-    pub look: Goal,
-    pub limbs: [Goal; LIMBS.most as usize],
-}
-
-/// A clip or layer of a rig, at a time.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Sample {
-    pub index: usize,
-    pub seconds: f32,
-    pub weight: f32,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Goal {
-    pub target_in_model: Vec3,
-    /// 0 to 1.
-    pub weight: f32,
-}
-
-impl Recipe {
-    pub fn of_clip(index: usize, seconds: f32) -> Self {
-        Self { clips: vec![Sample { index, seconds, weight: 1.0 }], ..Self::default() }
-    }
-}
+use super::{Block, Cell, Extent, Goal, LANES, Recipe, Rig, Slot, constrain, mix, skeleton};
 
 /// One thread's scratch for posing.
 pub struct Poser {
@@ -142,7 +107,7 @@ fn write_morphs<S: Simd>(simd: S, extent: &Extent, rows: &Rows, out: &mut [Cell]
         masks.fill(Cell::default());
         let masks: &mut [u32] = bytemuck::cast_slice_mut(masks);
         for (index, out) in weights.chunks_mut(Block::CELLS).enumerate() {
-            let block = &rows[(extent.weights.start + index) * S::f32s::LEN + lane];
+            let block = &rows[(extent.first_weight_block + index) * S::f32s::LEN + lane];
             let bits = f32x16::load_array_ref(simd, &block.0).simd_ne(0.0).to_bitmask() as u32;
             masks[index / 2] |= bits << (index % 2 * Block::NUMBERS);
             for (place, cell) in block.cells().iter().enumerate() {

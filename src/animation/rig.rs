@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use glam::{Affine3A, Vec3};
 
-use super::{Block, Cell, PackedClip};
+use super::{Block, Cell, PackedClip, RowLayout};
 
 #[derive(Debug, Default)]
 pub struct Rig {
@@ -45,9 +45,15 @@ pub enum Local {
 pub struct Slot {
     pub joint: usize,
     pub joint_from_mesh: [Cell; 3],
+    /// Set where `joint_from_mesh` does not turn: it scales by this, and shifts. See [`Rig::align`].
+    pub even_scale: Option<f32>,
 }
 
 impl Slot {
+    pub fn new(joint: usize, joint_from_mesh: Affine3A) -> Self {
+        Self { joint, joint_from_mesh: Self::rows(joint_from_mesh), even_scale: None }
+    }
+
     /// The three rows that a palette stores of an affine matrix.
     pub fn rows(matrix: Affine3A) -> [Cell; 3] {
         let columns = matrix.to_cols_array_2d();
@@ -59,30 +65,17 @@ impl Slot {
     }
 }
 
-/// The lengths, in blocks, of the three runs that make a row. Every clip of a rig shares it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct RowLayout {
-    pub rotations: usize,
-    /// Translations and scales.
-    pub vectors: usize,
-    pub weights: usize,
-}
-
-impl RowLayout {
-    pub fn blocks(self) -> usize {
-        self.rotations + self.vectors + self.weights
-    }
-}
-
 /// How much of a rig to evaluate: a prefix of its joints, and its morphs or none.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Extent {
     pub joints: usize,
     pub slots: usize,
     pub morph_channels: usize,
+    /// The blocks of a row that it needs: rotations, the others, and both together. Runs that touch are one.
     pub(super) rotations: Range<usize>,
-    pub(super) vectors: Range<usize>,
-    pub(super) weights: Range<usize>,
+    pub(super) linear_runs: Vec<Range<usize>>,
+    pub(super) all_runs: Vec<Range<usize>>,
+    pub(super) first_weight_block: usize,
 }
 
 impl Extent {
@@ -117,13 +110,15 @@ impl Rig {
                 vectors.end = translation.max(scale).map_or(vectors.end, |cell| cell / Block::CELLS + 1);
             }
         }
+        let weights = first_weight..first_weight + if morphs { self.layout.weights } else { 0 };
         Extent {
             joints,
             slots: self.joints[..joints].last().map_or(0, |joint| joint.slots.end),
             morph_channels: if morphs { self.morph_channels } else { 0 },
+            linear_runs: joined([&vectors, &weights]),
+            all_runs: joined([&rotations, &vectors, &weights]),
             rotations,
-            vectors,
-            weights: first_weight..first_weight + if morphs { self.layout.weights } else { 0 },
+            first_weight_block: first_weight,
         }
     }
 
@@ -133,6 +128,17 @@ impl Rig {
         chain.reverse();
         chain
     }
+}
+
+fn joined<const N: usize>(runs: [&Range<usize>; N]) -> Vec<Range<usize>> {
+    let mut joined: Vec<Range<usize>> = Vec::new();
+    for run in runs.into_iter().filter(|run| !run.is_empty()) {
+        match joined.last_mut() {
+            Some(last) if last.end == run.start => last.end = run.end,
+            _ => joined.push(run.clone()),
+        }
+    }
+    joined
 }
 
 /// A clip played over the base pose.

@@ -1,6 +1,7 @@
 //! The hierarchy, walked for a group of characters at once.
 
 use fearless_simd::prelude::*;
+use glam::{Affine3A, Vec3};
 
 use super::lanes::{Matrix, Rotation, Vector};
 use super::lookahead::Lookahead;
@@ -33,13 +34,30 @@ pub fn palettes<S: Simd>(
         std::array::from_fn(|_| poses.next().unwrap_or_default().as_chunks_mut().0);
     for (index, slot) in rig.slots[..extent.slots].iter().enumerate() {
         lookahead.advance(simd);
-        let Matrix([x, y, z]) =
-            Matrix::load(simd, model_from_joints, slot.joint) * Matrix::splat(simd, &slot.joint_from_mesh);
-        let (x, y, z) = (transpose::<S>(x), transpose::<S>(y), transpose::<S>(z));
-        for (lane, palette) in palettes[..S::f32s::LEN].iter_mut().enumerate() {
-            if let Some(entry) = palette.get_mut(index) {
-                *entry = [cell_of::<S>(&x, lane), cell_of::<S>(&y, lane), cell_of::<S>(&z, lane)];
+        let model_from_joint = Matrix::load(simd, model_from_joints, slot.joint);
+        let joint_from_mesh = Matrix::splat(simd, &slot.joint_from_mesh);
+        // A write in each arm, or the cheap ones would pass their result through memory as the dear one does.
+        match slot.even_scale {
+            Some(1.0) => write(model_from_joint.shifted(joint_from_mesh.column(3)), &mut palettes, index),
+            Some(scale) => {
+                let scale = Vector::splat(simd, Vec3::splat(scale));
+                write(
+                    model_from_joint.shifted(joint_from_mesh.column(3)).scaled(scale),
+                    &mut palettes,
+                    index,
+                );
             }
+            None => write(model_from_joint * joint_from_mesh, &mut palettes, index),
+        }
+    }
+}
+
+#[inline(always)]
+fn write<S: Simd>(Matrix([x, y, z]): Matrix<S>, palettes: &mut [&mut [[Cell; 3]]; LANES], slot: usize) {
+    let (x, y, z) = (transpose::<S>(x), transpose::<S>(y), transpose::<S>(z));
+    for (lane, palette) in palettes[..S::f32s::LEN].iter_mut().enumerate() {
+        if let Some(entry) = palette.get_mut(slot) {
+            *entry = [cell_of::<S>(&x, lane), cell_of::<S>(&y, lane), cell_of::<S>(&z, lane)];
         }
     }
 }
@@ -65,7 +83,7 @@ pub fn parent_from_joint<S: Simd>(simd: S, joint: &Joint, rows: &Rows) -> Matrix
 /// The product of the local transforms of `joints`, each the parent of the next.
 #[inline(always)]
 pub fn along_chain<S: Simd>(simd: S, rig: &Rig, joints: &[usize], rows: &Rows) -> Matrix<S> {
-    let mut product = Matrix::splat(simd, &Slot::rows(glam::Affine3A::IDENTITY));
+    let mut product = Matrix::splat(simd, &Slot::rows(Affine3A::IDENTITY));
     for &joint in joints {
         product = product * parent_from_joint(simd, &rig.joints[joint], rows);
     }

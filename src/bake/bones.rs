@@ -15,10 +15,12 @@ pub fn build(model: &Model, skeleton: &Skeleton, reference: &[Affine3A], geometr
         else {
             continue;
         };
-        let model_from_joint =
-            |slot: usize| reference[slot] * Slot::matrix(&skeleton.rig.slots[slot].joint_from_mesh).inverse();
-        let root = Vec3::from(model_from_joint(slot).translation);
-        let tip = model_from_joint(slot).transform_point3(model.nodes[node].rest.translation);
+        let parent = &skeleton.rig.slots[slot];
+        let model_from_parent = reference[slot]
+            * Slot::matrix(&parent.joint_from_mesh).inverse()
+            * skeleton.anchors[skeleton.nodes[parent.joint]].joint_from_node;
+        let root = Vec3::from(model_from_parent.translation);
+        let tip = model_from_parent.transform_point3(model.nodes[node].rest.translation);
         let Some(axis) = (tip - root).try_normalize() else { continue };
         let (u, v) = axis.any_orthonormal_pair();
         let waist = [u, v, -u, -v].map(|side| (root.lerp(tip, 0.2) + side * 0.09 * root.distance(tip), slot));

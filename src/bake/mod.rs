@@ -150,6 +150,7 @@ impl Character {
         let textures = atlas::pack(&model.materials, &model.images, use_atlas, ATLAS_PAGE_SIDE);
         let mut geometry = Geometry::build(&blueprint, &skeleton, &channels, &textures);
         let reference = skeleton.reference_palette(model, &leverage);
+        skeleton.align();
         let shared = SharedPalettes::bake(&skeleton, &geometry, &mut clips);
         let source = simplify::Source {
             blueprint: &blueprint,

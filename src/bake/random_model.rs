@@ -54,8 +54,8 @@ fn nodes(random: &mut Random) -> Vec<Node> {
 
 fn skin(random: &mut Random, model: &Model) -> Skin {
     let model_from_nodes = Pose::rest(model).model_from_nodes(model);
-    let bind_shape =
-        Transform { translation: point(random, 0.2), rotation: rotation(random), ..Transform::IDENTITY };
+    let scale = Vec3::splat(if model.nodes.len().is_multiple_of(3) { 0.7 } else { 1.0 });
+    let bind_shape = Transform { translation: point(random, 0.2), rotation: rotation(random), scale };
     let nodes = (0..model.nodes.len()).filter(|&node| node == 0 || random.unit() < 0.7);
     let joint =
         |node| Joint { node, joint_from_mesh: model_from_nodes[node].inverse() * bind_shape.to_affine() };

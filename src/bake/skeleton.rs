@@ -67,7 +67,7 @@ impl Skeleton {
             let first = rig.slots.len();
             for &(number, joint_from_mesh) in &slots[node] {
                 renumbered[number] = rig.slots.len();
-                rig.slots.push(Slot { joint, joint_from_mesh: Slot::rows(joint_from_mesh) });
+                rig.slots.push(Slot::new(joint, joint_from_mesh));
             }
             let parent = model.nodes[node].parent.map(|parent| joint_of_node[parent]);
             let local = Local::Fixed(Slot::rows(model.nodes[node].rest.to_affine()));
@@ -149,6 +149,15 @@ impl Skeleton {
             }
         });
         (self.rig.look, self.rig.limbs) = (look.collect(), limbs.collect());
+    }
+
+    /// Gives the joints the axes that are fastest to pose. From here on, only an anchor relates them to nodes.
+    pub fn align(&mut self) {
+        let turns = self.rig.align();
+        for anchor in &mut self.anchors {
+            anchor.joint_from_node =
+                Affine3A::from_quat(turns[anchor.joint].conjugate()) * anchor.joint_from_node;
+        }
     }
 
     /// How many joints must be evaluated to stay within `error`; with 0, all that move a vertex.

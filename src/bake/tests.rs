@@ -87,10 +87,13 @@ fn assert_poses_as_plain(character: &Character, level: Level, count: usize, seed
 
 #[test]
 fn random_rigs_pose_as_the_plain_evaluator_does_on_every_instruction_set() {
+    let mut paths = std::collections::HashSet::new();
     for seed in 0..24 {
         let character = bake(random_model(seed));
+        paths.extend(character.rig.slots.iter().map(|slot| slot.even_scale.map(|scale| scale == 1.0)));
         simd_levels().into_iter().for_each(|level| assert_poses_as_plain(&character, level, 21, seed));
     }
+    assert_eq!(paths.len(), 3, "slots that shift, that also scale, and that do more");
 }
 
 #[test]

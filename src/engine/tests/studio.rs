@@ -211,7 +211,10 @@ impl Shown<'_> {
         let (character, node) = (self.character, bone(&self.character.model, name));
         let mut slots = character.rig.slots.iter().zip(self.texels.as_chunks().0);
         let (slot, rows) = slots.find(|(slot, _)| character.joint_nodes[slot.joint] == node).unwrap();
-        self.world_from_model * Slot::matrix(rows) * Slot::matrix(&slot.joint_from_mesh).inverse()
+        self.world_from_model
+            * Slot::matrix(rows)
+            * Slot::matrix(&slot.joint_from_mesh).inverse()
+            * character.anchors[node].joint_from_node
     }
 
     /// In the world.
