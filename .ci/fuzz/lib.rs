@@ -1,6 +1,6 @@
 //! The importers, compiled without the renderer, which would take ten times as long to instrument.
 
-#![allow(dead_code, reason = "the rest of Throng is not here to use it")]
+#![allow(unused, reason = "the rest of Throng is not here to use it")]
 
 #[path = "../../src/import/mod.rs"]
 mod import;

@@ -54,7 +54,10 @@ fn main() -> Fallible<()> {
     if moving < count {
         return Err(format!("only {moving} entities move, so the crowd is not playing").into());
     }
-    println!("{count} characters, {moving} moving entities: {:.2} ms a frame (median)", milliseconds[FRAMES / 2]);
+    println!(
+        "{count} characters, {moving} moving entities: {:.2} ms a frame (median)",
+        milliseconds[FRAMES / 2]
+    );
     Ok(())
 }
 
@@ -75,7 +78,8 @@ fn load(app: &mut App, name: PathBuf) -> Fallible<Handle<Gltf>> {
 fn spawn(app: &mut App, model: &Handle<Gltf>, count: usize, clips: &[String]) -> Fallible<()> {
     let gltf = app.world().resource::<Assets<Gltf>>().get(model).ok_or("the model is gone")?;
     let scene = gltf.scenes.first().ok_or("the model has no scene")?.clone();
-    let find = |name: &String| gltf.named_animations.get(name.as_str()).cloned().ok_or(format!("no clip `{name}`"));
+    let find =
+        |name: &String| gltf.named_animations.get(name.as_str()).cloned().ok_or(format!("no clip `{name}`"));
     let (graph, nodes) = AnimationGraph::from_clips(clips.iter().map(find).collect::<Result<Vec<_>, _>>()?);
     let graph = app.world_mut().resource_mut::<Assets<AnimationGraph>>().add(graph);
 
@@ -100,7 +104,8 @@ fn spawn(app: &mut App, model: &Handle<Gltf>, count: usize, clips: &[String]) ->
 
 /// How many entities one more frame moves.
 fn moving_entities(app: &mut App) -> usize {
-    let places = |world: &mut World| world.query::<&GlobalTransform>().iter(world).copied().collect::<Vec<_>>();
+    let places =
+        |world: &mut World| world.query::<&GlobalTransform>().iter(world).copied().collect::<Vec<_>>();
     let before = places(app.world_mut());
     app.update();
     places(app.world_mut()).iter().zip(&before).filter(|(after, before)| after != before).count()
