@@ -71,7 +71,11 @@ pub(super) fn build(source: &Source, geometry: &mut Geometry) -> Vec<Level> {
         let corners = coarser.iter().flat_map(|steps| &steps[step]).map(|mesh| mesh.indices.len());
         let triangles = corners.sum::<usize>() / 3;
         // A level costs draw calls, so it must save something.
-        if triangles * 5 > triangles_before * 4 && share < PAINTED {
+        let is_authored = parts.iter().any(|part| {
+            let at = |step: usize| authored_level(source, part, STEPS[step].0);
+            at(step) != step.checked_sub(1).and_then(at)
+        });
+        if triangles * 5 > triangles_before * 4 && share < PAINTED && !is_authored {
             continue;
         }
         triangles_before = triangles;
@@ -82,6 +86,30 @@ pub(super) fn build(source: &Source, geometry: &mut Geometry) -> Vec<Level> {
     }
     geometry.surfaces.iter_mut().for_each(|surface| surface.indices = Vec::new());
     levels
+}
+
+/// Which of a part's authored levels serves the step whose error is `share` of the character's size.
+fn authored_level(source: &Source, part: &PartPlan, share: f32) -> Option<usize> {
+    let metres = share * source.size * source.blueprint.scale;
+    part.lods.iter().rposition(|lod| lod.0 <= metres).filter(|_| share < PROXY)
+}
+
+/// A warning for each authored level that serves no step.
+pub(super) fn unused_authored_levels(source: &Source) -> Vec<String> {
+    let mut warnings = Vec::new();
+    for (_, option) in source.blueprint.wardrobe.parts() {
+        for (index, &(error, _)) in option.part.lods.iter().enumerate() {
+            if STEPS.iter().all(|step| authored_level(source, &option.part, step.0) != Some(index)) {
+                let most = STEPS[STEPS.len() - 2].0 * source.size * source.blueprint.scale;
+                warnings.push(format!(
+                    "the level of `{}` with an `error` of {error} m is never drawn: levels lie at {most:.3} m \
+                     and at halves of that, and each takes the coarsest mesh that is within it",
+                    option.name
+                ));
+            }
+        }
+    }
+    warnings
 }
 
 fn count_triangles(parts: &[Triangles]) -> usize {
@@ -96,13 +124,14 @@ fn simplify_parts(source: &Source, geometry: &Geometry, parts: &[&PartPlan]) -> 
     let typical_area: f32 =
         simplifiers.iter().zip(slots).map(|(simplifier, options)| simplifier.area() / options).sum();
     let steps_of_part = simplifiers.par_iter_mut().zip(parts).map(|(simplifier, part)| {
+        simplifier.keep_coverage(typical_area);
         let steps = STEPS.iter().map(|&(share, _)| {
             let (error, paint) = (share * source.size, share >= PAINTED);
             if share == PROXY {
                 return simplifier
                     .reduce(Target::Triangles(PROXY_TRIANGLES * simplifier.area() / typical_area), paint);
             }
-            match part.lods.iter().rfind(|lod| lod.0 <= error * source.blueprint.scale) {
+            match authored_level(source, part, share).map(|index| &part.lods[index]) {
                 Some((_, nodes)) => Simplifier::new(source, geometry, nodes).reduce(Target::Unchanged, paint),
                 None if part.lods.is_empty() => simplifier.reduce(Target::Error(error), paint),
                 None => simplifier.reduce(Target::Unchanged, paint),

@@ -162,6 +162,7 @@ impl Character {
             morph_error: leverage.largest_morph,
         };
         let levels = levels::build(&source, &mut geometry);
+        let unused_levels = levels::unused_authored_levels(&source);
         let bones = bones::build(model, &skeleton, &reference, &mut geometry);
 
         let eyes = blueprint
@@ -170,6 +171,7 @@ impl Character {
             .map(|&(node, _)| Pose::rest(model).model_from_nodes(model)[node].translation.y);
         let Blueprint { name, mut model, scale, lift, wardrobe, tints, .. } = blueprint;
         model.repairs.extend_from_slice(&textures.warnings);
+        model.repairs.extend(unused_levels);
         let sunk = -rest[0].y;
         let lift = lift
             .map_or(if sunk > 0.1 * (rest[1].y - rest[0].y) { sunk } else { 0.0 }, |metres| metres / scale);

@@ -28,16 +28,23 @@ pub fn color_at(textures: &Textures, vertex: &Vertex, uvs: Vec4, footprint: f32)
         * atlas::sample(textures, material, MapKind::BaseColor, uv, footprint).unwrap_or(Vec4::ONE)
 }
 
+fn triangles<'a>(points: &'a [Point], indices: &'a [u32]) -> impl Iterator<Item = [&'a Point; 3]> {
+    indices.as_chunks::<3>().0.iter().map(|triangle| triangle.map(|index| &points[index as usize]))
+}
+
+fn area_of([a, b, c]: [&Point; 3]) -> f64 {
+    f64::from((b.position - a.position).cross(c.position - a.position).length()) / 2.0
+}
+
+pub fn area(points: &[Point], indices: &[u32]) -> f64 {
+    triangles(points, indices).map(area_of).sum()
+}
+
 /// Swatches spread evenly over a mesh, and its area.
 pub fn swatches(textures: &Textures, points: &[Point], indices: &[u32]) -> (Vec<Swatch>, f32) {
-    let triangles =
-        || indices.as_chunks::<3>().0.iter().map(|triangle| triangle.map(|index| &points[index as usize]));
-    let area_of = |[a, b, c]: [&Point; 3]| {
-        f64::from((b.position - a.position).cross(c.position - a.position).length()) / 2.0
-    };
-    let area: f64 = triangles().map(area_of).sum();
+    let area = area(points, indices);
     let (mut swatches, mut covered, mut random) = (Vec::new(), 0.0, Random::new(0));
-    for corners in triangles() {
+    for corners in triangles(points, indices) {
         covered += area_of(corners);
         while (swatches.len() as f64 + 0.5) * area < covered * SWATCHES as f64 {
             let (root, across) = (random.unit().sqrt(), random.unit());

@@ -67,6 +67,8 @@ struct Group {
     welded: Vec<u32>,
     swatches: Vec<Swatch>,
     area: f32,
+    /// A result that covers less is refused.
+    least_area: f32,
     /// The last textured result, from which the next one starts, and its error.
     indices: Vec<u32>,
     error: f32,
@@ -92,6 +94,16 @@ impl Simplifier {
 
     pub fn area(&self) -> f32 {
         self.groups.iter().map(|group| group.area).sum()
+    }
+
+    /// Cut-out cards have no volume to keep, so they shrink to nothing when forced. Where they are much of
+    /// a character of `character_area`, they stop getting coarser instead.
+    pub fn keep_coverage(&mut self, character_area: f32) {
+        for group in &mut self.groups {
+            if group.class.alpha != Alpha::Opaque && group.area > 0.2 * character_area {
+                group.least_area = 0.7 * group.area;
+            }
+        }
     }
 
     /// Each call must ask for less than the one before.
@@ -157,6 +169,7 @@ impl Group {
             welded,
             swatches,
             area,
+            least_area: 0.0,
             indices,
             error: 0.0,
         }
@@ -182,8 +195,8 @@ impl Group {
             let locks = if count > 0 { &free } else { &self.seams };
             let (positions, stride) = (positions(&self.points), size_of::<[f32; ATTRIBUTES]>());
             let (vertices, attributes) = (adapter(&positions), self.attributes.as_flattened());
-            let reached = Some(&mut self.error);
-            self.indices = meshopt::simplify_with_attributes_and_locks(
+            let mut reached = 0.0;
+            let indices = meshopt::simplify_with_attributes_and_locks(
                 &self.indices,
                 &vertices,
                 attributes,
@@ -193,9 +206,12 @@ impl Group {
                 count,
                 error,
                 options,
-                reached,
+                Some(&mut reached),
             );
-            self.indices = force(&self.indices, &positions, count);
+            let indices = force(&indices, &positions, count);
+            if self.least_area == 0.0 || paint::area(&self.points, &indices) as f32 >= self.least_area {
+                (self.indices, self.error) = (indices, reached);
+            }
         }
         let (used, indices) = compact(&meshopt::optimize_vertex_cache(&self.indices, self.points.len()));
         Coarse {

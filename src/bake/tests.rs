@@ -8,6 +8,7 @@ use glam::Vec3;
 use super::random_model::random_model;
 use super::*;
 use crate::animation::Sample;
+use crate::model::{AlphaMode, Primitive};
 use crate::random::Random;
 
 /// Of the model's size.
@@ -178,4 +179,28 @@ fn a_shared_palette_is_the_pose_of_its_frame() {
             assert!(worst <= character.shared.clips[index].error * 1.5 + 1e-4, "{}: {worst}", clip.name);
         }
     }
+}
+
+#[test]
+fn a_model_made_of_cards_keeps_its_coverage_at_every_level() {
+    let (mut cards, mut random) = (Primitive { material: Some(0), ..Primitive::default() }, Random::new(1));
+    for card in 0..300 {
+        let corner = Vec3::from([(); 3].map(|()| random.unit()));
+        cards.positions.extend([Vec3::ZERO, Vec3::X, Vec3::Y].map(|side| corner + side * 0.04));
+        cards.indices.extend(card * 3..card * 3 + 3);
+    }
+    let material = Material { alpha: AlphaMode::Mask { cutoff: 0.5 }, ..Material::default() };
+    let mut model = Model { materials: vec![material], ..Model::default() };
+    assemble::fixtures::add_prop(&mut model, "feathers", None, Default::default(), cards);
+    let character = bake(model);
+    let area = |level: usize| -> f32 {
+        let Geometry { vertices, indices, .. } = &character.geometry;
+        let own = character.batches(level, 0).iter().flat_map(|batch| batch.indices.clone().step_by(3));
+        let corners = |first: u32| {
+            [0, 1, 2].map(|at| Vec3::from(vertices[indices[(first + at) as usize] as usize].position))
+        };
+        own.map(corners).map(|[a, b, c]| (b - a).cross(c - a).length()).sum()
+    };
+    assert!(character.levels.len() > 1);
+    assert!((1..character.levels.len()).all(|level| area(level) > 0.69 * area(0)));
 }

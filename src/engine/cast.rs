@@ -14,6 +14,9 @@ use crate::lookup::find;
 use crate::model::Model;
 use crate::scene::{CharacterSpec, ClipFile, Key, Names, RootMotionSpec, Scene, SceneError};
 
+/// Bounds this many times a character's size come from a clip that travels.
+const MOST_ROAMING: f32 = 4.0;
+
 pub struct Cast {
     pub kinds: Vec<Kind>,
     pub files: Vec<PathBuf>,
@@ -33,6 +36,13 @@ pub fn load(scene: &Scene, simplify: bool) -> Result<Cast, SceneError> {
         let mut character =
             Character::bake(blueprint).map_err(|exceeded| scene.error(&key.join("model"), exceeded))?;
         library.warnings.extend(character.model.repairs.drain(..).map(|repair| format!("{name}: {repair}")));
+        let roaming = character.bounds.radius / character.bounds.size();
+        if roaming > MOST_ROAMING {
+            library.warnings.push(format!(
+                "{name}: its clips can take it {roaming:.0} times its size from its place, so culling and levels \
+                 of detail save little; `root_motion` takes the travel out of a clip"
+            ));
+        }
         kinds.push(Kind::new(scene, Arc::new(character), &root_motions)?);
     }
     Ok(Cast { kinds, files: library.files, warnings: library.warnings })
@@ -71,8 +81,19 @@ fn assemble(
     if blueprint.model.mesh_nodes().next().is_none() {
         library.warnings.push(format!("{name}: there is no mesh to draw"));
     }
+    let own_clips = std::mem::take(&mut blueprint.model.clips);
     for (number, clips) in spec.clips.iter().enumerate() {
         add_clips(library, &key.join("clips").join(number), &mut blueprint.model, clips)?;
+    }
+    for added in std::mem::replace(&mut blueprint.model.clips, own_clips) {
+        if let Some(own) = blueprint.model.clips.iter_mut().find(|own| own.name == added.name) {
+            library
+                .warnings
+                .push(format!("{name}: clip `{}` from `clips` replaces the model's own", added.name));
+            *own = added;
+        } else {
+            blueprint.model.clips.push(added);
+        }
     }
     Ok(blueprint)
 }
@@ -92,8 +113,15 @@ fn add_clips(library: &mut Library, key: &Key, model: &mut Model, spec: &ClipFil
             (library.model(key, &path)?, path.file_stem().unwrap_or_default().to_string_lossy());
         let (name, take) = (spec.name.as_deref().unwrap_or(&stem), spec.take.as_deref());
         let source = ClipSource { model: &source, name, take, retarget: spec.retarget, bone_map: &bone_map };
+        let before = model.clips.len();
         assemble::add_clips(model, &source)
             .map_err(|cause| scene.error(key, format!("{}: {cause}", path.display())))?;
+        let (earlier, added) = model.clips.split_at(before);
+        if let Some(clip) = added.iter().find(|clip| earlier.iter().any(|other| other.name == clip.name)) {
+            let cause =
+                format!("{}: an earlier file gave a clip `{}`; give one a `name`", path.display(), clip.name);
+            return Err(scene.error(key, cause));
+        }
     }
     Ok(())
 }

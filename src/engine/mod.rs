@@ -109,7 +109,24 @@ impl Engine {
             scene,
         };
         engine.populate(options.count, false)?;
+        engine.warn_of_far_movers();
         Ok(engine)
+    }
+
+    fn warn_of_far_movers(&mut self) {
+        /// Here an `f32` has steps of a millimetre, a twentieth of a walker's move in one frame.
+        const FAR_METRES: f32 = 8192.0;
+        for (index, (plan, spec)) in self.crowds.plans.iter().zip(&self.scene.description.crowds).enumerate()
+        {
+            let [low, high] = plan.world_box(&self.crowds.kinds[plan.kind]);
+            let metres = low.abs().max(high.abs()).max_element();
+            if metres > FAR_METRES && spec.movement.is_some() {
+                self.warnings.push(format!(
+                    "crowd {index} reaches {metres:.0} m from the origin; past {FAR_METRES} m, rounding changes \
+                     the speed and the way of its `move`"
+                ));
+            }
+        }
     }
 
     /// Starts the scene again with `count` characters, or with as many as it says.

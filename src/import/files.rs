@@ -74,7 +74,15 @@ pub fn resolve(model_path: &Path, reference: &str) -> Result<PathBuf, Fault> {
     };
     let decoded = percent_decode_str(written).decode_utf8().unwrap_or(written.into());
     let found = find(folder, &decoded).or_else(|| (decoded != written).then(|| find(folder, written))?);
-    found.ok_or_else(|| Fault::new("there is no such file beside the model"))
+    // Where FBX readers unpack embedded files, and where model sites put them.
+    let in_usual_folders = || {
+        let (name, unpacked) = (decoded.rsplit('/').next()?, model_path.with_extension("fbm"));
+        entry_in_any_case(&unpacked, name)
+            .or_else(|| entry_in_any_case(&entry_in_any_case(folder, "textures")?, name))
+    };
+    found
+        .or_else(|| in_usual_folders().filter(|path| path.is_file()))
+        .ok_or_else(|| Fault::new("there is no such file beside the model"))
 }
 
 fn find(folder: &Path, path: &str) -> Option<PathBuf> {
@@ -110,8 +118,11 @@ mod tests {
     #[test]
     fn references_are_found_however_they_were_written() {
         let folder = tempfile::tempdir().unwrap();
-        fs::create_dir(folder.path().join("maps")).unwrap();
-        for name in ["my skin.png", "100%25.png", "maps/Лицо.png"] {
+        for name in ["maps", "model.fbm", "Textures"] {
+            fs::create_dir(folder.path().join(name)).unwrap();
+        }
+        for name in ["my skin.png", "100%25.png", "maps/Лицо.png", "model.fbm/hair.png", "Textures/eye.png"]
+        {
             fs::write(folder.path().join(name), name).unwrap();
         }
         for (reference, name) in [
@@ -122,6 +133,8 @@ mod tests {
             ("file:///C:/Users/artist/my%20skin.png", "my skin.png"),
             ("\\\\studio\\share\\my skin.png", "my skin.png"),
             ("100%25.png", "100%25.png"),
+            ("D:\\work\\hair.png", "model.fbm/hair.png"),
+            ("eye.png", "Textures/eye.png"),
             ("maps\\%D0%9B%D0%B8%D1%86%D0%BE.png", "maps/Лицо.png"),
             ("/home/artist/Maps/лицо.png", "maps/Лицо.png"),
         ] {

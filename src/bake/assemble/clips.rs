@@ -7,10 +7,11 @@ use std::collections::{BTreeSet, HashSet};
 
 use glam::{Affine3A, Mat3, Quat, Vec3};
 
-use super::correspondence::{Correspondence, Pair, Rest, match_nodes};
+use super::correspondence::{Correspondence, Pair, match_nodes};
 use super::curves::{Curves, Keys, decompose, inverse_or_identity, linear};
 use super::error::list;
 use super::names::{Role, label};
+use super::rest::Rest;
 use super::spelling::bare;
 use super::{AssembleError, weights};
 use crate::limits;
@@ -37,7 +38,8 @@ pub fn add_clips(target: &mut Model, source: &ClipSource) -> Result<(), Assemble
     for track in takes.iter().flat_map(|take| &take.tracks) {
         animated[track.node] |= track.property != Property::Weights;
     }
-    let (theirs, ours) = (Rest::new(source.model), Rest::new(target));
+    let at_rest = if source.retarget { Rest::as_bound } else { Rest::new };
+    let (theirs, ours) = (at_rest(source.model), at_rest(target));
     let matches = match_nodes(&theirs, &ours, source.bone_map, &animated)?;
     let rigs = Correspondence::new(theirs, ours, &matches, source.retarget);
     let travel = source.retarget.then(|| Travel::new(&rigs));

@@ -5,9 +5,9 @@
 
 use glam::{Affine3A, Mat3, Quat, Vec3};
 
-use super::names::{Names, Role, describe};
+use super::names::{Role, describe};
+use super::rest::Rest;
 use super::{AssembleError, median};
-use crate::model::{Model, Pose};
 
 /// Ratios between metres and millimetres, centimetres, inches and decimetres.
 const UNIT_RATIOS: [f32; 9] = [1.0, 1e-3, 0.01, 0.0254, 0.1, 10.0, 1.0 / 0.0254, 100.0, 1e3];
@@ -15,41 +15,6 @@ const UNIT_RATIOS: [f32; 9] = [1.0, 1e-3, 0.01, 0.0254, 0.1, 10.0, 1.0 / 0.0254,
 const SAME_UNIT: f32 = 3.0;
 /// Cosine of the angle within which two bones point the same way.
 const SAME_WAY: f32 = 0.87;
-
-/// A model at rest.
-pub struct Rest<'a> {
-    pub model: &'a Model,
-    pub names: Names<'a>,
-    pub model_from_nodes: Vec<Affine3A>,
-    /// In model space, and defined even where a scale is zero.
-    rotations: Vec<Quat>,
-}
-
-impl<'a> Rest<'a> {
-    pub fn new(model: &'a Model) -> Self {
-        let mut rotations = vec![Quat::IDENTITY; model.nodes.len()];
-        for index in model.parents_first() {
-            let node = &model.nodes[index];
-            let above = node.parent.map_or(Quat::IDENTITY, |parent| rotations[parent]);
-            rotations[index] = (above * node.rest.rotation).normalize();
-        }
-        let model_from_nodes = Pose::rest(model).model_from_nodes(model);
-        Self { model, names: Names::new(model), model_from_nodes, rotations }
-    }
-
-    pub fn position(&self, node: usize) -> Vec3 {
-        self.model_from_nodes[node].translation.into()
-    }
-
-    pub fn scale(&self, node: usize) -> f32 {
-        self.model_from_nodes[node].matrix3.determinant().abs().cbrt()
-    }
-
-    /// The heights of the ground, which is the origin unless some of `nodes` lie lower, and of their top.
-    pub fn span(&self, nodes: impl Iterator<Item = usize>) -> (f32, f32) {
-        nodes.map(|node| self.position(node).y).fold((0.0, 0.0), |(low, high), y| (y.min(low), y.max(high)))
-    }
-}
 
 /// A node of the source and the same node of the target.
 #[derive(Clone, Copy, Debug)]
@@ -258,7 +223,8 @@ impl<'a> Correspondence<'a> {
             turns.push(if spread(&widest) > 0.3 {
                 // Hips and chests differ in build, which is no pose. Only facing another way counts.
                 let fitted = frame(longest.0, widest.0).zip(frame(longest.1, widest.1));
-                let fitted = fitted.map(|(theirs, ours)| theirs * ours.inverse());
+                let fitted = fitted
+                    .map(|(theirs, ours)| upright(theirs * ours.inverse(), inherited, longest, *widest));
                 fitted.filter(|fitted| fitted.angle_between(inherited) > 1.0).unwrap_or(inherited)
             } else if height < 0.2 && pair.parent.is_some() && [theirs, ours].iter().all(is_foot) {
                 // Soles are flat in both rests, however high the ankles are.
@@ -268,6 +234,18 @@ impl<'a> Correspondence<'a> {
             });
         }
         turns
+    }
+}
+
+/// Thighs start above the hips in some rigs and below them in others, so a `fit` to such a pair of limbs
+/// is known only up to a half turn about the line between their ends. Of the two, the one that tilts less.
+fn upright(fit: Quat, inherited: Quat, a: Limb, b: Limb) -> Quat {
+    let are_twins = |a: Vec3, b: Vec3| (a.length() - b.length()).abs() < 0.05 * a.length();
+    let is_upside_down = (fit * inherited.inverse() * Vec3::Y).y < 0.0;
+    if is_upside_down && are_twins(a.0, b.0) && are_twins(a.1, b.1) {
+        Quat::from_axis_angle((a.0 - b.0).normalize(), std::f32::consts::PI) * fit
+    } else {
+        fit
     }
 }
 

@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 
 use glam::Affine3A;
 
-use super::correspondence::{Correspondence, Rest, match_nodes};
+use super::correspondence::{Correspondence, match_nodes};
 use super::curves::inverse_or_identity;
 use super::error::list;
 use super::names::{Role, label};
 use super::rebind::{Binds, BoundMesh, transform_vertices};
+use super::rest::Rest;
 use super::spelling::{bare, fits};
 use super::{AssembleError, index_or_push, prune, weights};
 use crate::limits;

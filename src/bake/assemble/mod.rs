@@ -14,6 +14,7 @@ mod ground_speed;
 mod names;
 pub(super) mod prune;
 pub(super) mod rebind;
+mod rest;
 mod root_motion;
 mod shapes;
 mod spelling;

@@ -89,3 +89,62 @@ fn a_retargeted_clip_keeps_rotations_and_bone_lengths_and_scales_the_hips_travel
         assert_close(&[shown.joint("hips"), shown.joint("hand.l")], &[hips, hand]);
     }
 }
+
+#[test]
+fn a_clip_from_a_file_replaces_its_namesake_in_the_model_but_not_in_another_file() {
+    let (studio, mut short) = (Studio::new(), BIPED.dancing());
+    short.clips[0].duration = 2.0;
+    studio.save("body.glb", &short);
+    studio.save("one/dance.glb", &BIPED.dancing());
+    studio.save("two/dance.glb", &BIPED.dancing());
+    let engine = studio.load("[characters.a]\nmodel = 'body.glb'\nclips = 'one/dance.glb'");
+    assert!(
+        engine.kinds()[0]
+            .character
+            .clips
+            .iter()
+            .map(|clip| (&*clip.name, clip.duration))
+            .eq([("dance", 1.0)])
+    );
+    assert_says(&engine.warnings().concat(), &["`dance`", "replaces"]);
+    let message = studio.refusal("[characters.a]\nmodel = 'body.glb'\nclips = '*/dance.glb'");
+    assert_says(&message, &["line 3", "two", "`dance`", "`name`"]);
+}
+
+#[test]
+fn an_authored_level_is_drawn_however_little_it_saves_or_else_reported() {
+    let studio = Studio::new();
+    let fan = |triangles: usize| {
+        let corners = (0..=triangles).map(|index| Vec2::from_angle(index as f32 / triangles as f32));
+        let vertices: String = corners.map(|corner| format!("v {} {} 0\n", corner.x, corner.y)).collect();
+        let faces: String = (2..triangles + 2).map(|index| format!("f 1 {index} {}\n", index + 1)).collect();
+        format!("v 0 0 0\n{vertices}{faces}")
+    };
+    studio.write("full.obj", fan(20));
+    studio.write("less.obj", fan(19));
+    let with_error = |error: f32| {
+        let lods = format!("lods = [{{ part = 'less.obj', error = {error} }}]");
+        studio.load_with(&format!("[characters.a]\nmodel = 'full.obj'\n{lods}"), &Options::default())
+    };
+    let engine = with_error(0.001);
+    assert_eq!(engine.warnings(), [""; 0]);
+    let character = &engine.kinds()[0].character;
+    assert_eq!(character.batches(1, 0)[0].indices.len(), 19 * 3);
+    assert!(character.levels[1].error < 0.003);
+    assert_says(&with_error(0.5).warnings().concat(), &["0.5 m", "never drawn"]);
+}
+
+#[test]
+fn a_clip_that_travels_far_and_a_crowd_that_moves_far_away_are_reported() {
+    let (studio, mut model) = (Studio::new(), BIPED.build());
+    let tracks =
+        vec![fixtures::translations(bone(&model, "hips"), &[0.0, 1.0], &[Vec3::Y, vec3(0.0, 1.0, 20.0)])];
+    model.clips.push(Clip { name: "dash".into(), duration: 1.0, tracks });
+    studio.save("body.glb", &model);
+    let warnings =
+        |keys: &str| studio.load(&format!("[characters.a]\nmodel = 'body.glb'\n{keys}")).warnings().concat();
+    assert_says(&warnings(""), &["times its size", "root_motion"]);
+    let far = "root_motion.dash = 'remove'\n[[crowds]]\ncount = 1\nlayout.center = [9000, 0]";
+    assert_eq!(warnings(far), "");
+    assert_says(&warnings(&format!("{far}\nmove.kind = 'wander'")), &["crowd 0", "from the origin"]);
+}

@@ -68,7 +68,7 @@ impl Animations {
         Ok(Self { channels })
     }
 
-    /// One clip for each `<animation_clip>`, or without any, one of all channels.
+    /// One clip for each `<animation_clip>`, or without any, one of all channels if they agree.
     pub fn add_clips(
         &self,
         document: &Document,
@@ -78,7 +78,12 @@ impl Animations {
     ) -> Result<(), Fault> {
         let mut fitter = KeyFitter::new(document.root.range().len());
         let mut clips: Vec<Element> = document.library("library_animation_clips", "animation_clip").collect();
-        if clips.is_empty() && !self.channels.0.is_empty() {
+        if clips.is_empty() && self.has_rival_animations(document) {
+            builder.repair(
+                "Several animations drive the same values and no clip lists them, so each is a clip.",
+            );
+            clips.extend(document.library("library_animations", "animation"));
+        } else if clips.is_empty() && !self.channels.0.is_empty() {
             clips.push(document.root);
         }
         for clip in clips {
@@ -90,7 +95,24 @@ impl Animations {
         Ok(())
     }
 
-    /// `clip` is an `<animation_clip>`, or the root for everything.
+    /// Whether two top-level animations drive one number, and so cannot be meant to play together.
+    fn has_rival_animations(&self, document: &Document) -> bool {
+        let animations = document.library("library_animations", "animation").enumerate();
+        let owners: HashMap<NodeId, usize> = animations
+            .flat_map(|(index, animation)| {
+                channels_below(animation).map(move |channel| (channel.id(), index))
+            })
+            .collect();
+        self.channels.0.values().any(|channels| {
+            let mut first_owners = HashMap::new();
+            channels.iter().any(|channel| {
+                let owner = owners[&channel.element];
+                *first_owners.entry(channel.first).or_insert(owner) != owner
+            })
+        })
+    }
+
+    /// `clip` is an `<animation_clip>`, an `<animation>`, or the root for everything.
     fn select<'a>(
         &self,
         document: &Document<'a>,
@@ -100,7 +122,7 @@ impl Animations {
         let instances =
             clip.all("instance_animation").map(|instance| document.link(instance, "url", &["animation"]));
         let mut animations = instances.collect::<Result<Vec<_>, _>>()?;
-        animations.extend(clip.all("library_animations"));
+        animations.extend(clip.all("library_animations").chain((clip.kind() == "animation").then_some(clip)));
         let mut channels = HashSet::new();
         for animation in animations {
             document.spend(clip, animation.descendants().len())?;

@@ -49,7 +49,11 @@ fn transcode(bytes: &[u8], size: [usize; 2], level: LevelIndex) -> Result<Vec<[u
     if level.uncompressed_byte_length > Layout::Bc7.byte_size(size) as u64 {
         return Err(damaged(basisu::Error::InvalidData));
     }
-    let transcoder = Transcoder::new(bytes).map_err(damaged)?;
+    // It reads past the end of key-value data that is not padded, and no pixel depends on that data.
+    const KEY_VALUE_LENGTH: std::ops::Range<usize> = 60..64;
+    let mut bytes = bytes.to_vec();
+    bytes[KEY_VALUE_LENGTH].fill(0);
+    let transcoder = Transcoder::new(&bytes).map_err(damaged)?;
     Ok(super::into_pixels(transcoder.transcode(0, TargetFormat::Rgba32, DecodeFlags::NONE).map_err(damaged)?))
 }
 

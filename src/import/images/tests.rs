@@ -97,6 +97,16 @@ fn every_format_gives_the_same_picture() {
 }
 
 #[test]
+fn key_value_data_without_its_padding_does_not_matter() {
+    let intact = decode("a.ktx2", ETC1S).unwrap().pixels;
+    let padded = u32::from_le_bytes(ETC1S[60..64].try_into().unwrap());
+    for length in padded - 3..padded {
+        let bytes = [&ETC1S[..60], &length.to_le_bytes(), &ETC1S[64..]].concat();
+        assert_eq!(decode("a.ktx2", &bytes).unwrap().pixels, intact);
+    }
+}
+
+#[test]
 fn narrow_channels_are_stretched_to_the_full_range() {
     let image =
         decode("", &dds([2, 1], [0x40, 0, 16, 0xF800, 0x7E0, 0x1F, 0], &[0x1F, 0xF8, 0x00, 0x04])).unwrap();

@@ -201,3 +201,38 @@ fn a_higher_ankle_does_not_tilt_the_sole() {
     let model = with_clips(target, ClipSource { retarget: true, ..source(&file) });
     assert_near(place(&model, "toe.l", 0.0), vec3(0.1, 0.02, 0.15));
 }
+
+/// A clip that holds its file's rest pose.
+fn standing() -> Model {
+    let mut file = BIPED.build();
+    let tracks = vec![rotations(bone(&file, "hips"), &[0.0], &[Quat::IDENTITY])];
+    file.clips.push(Clip { tracks, ..Default::default() });
+    file
+}
+
+#[test]
+fn thighs_that_start_above_the_hips_do_not_turn_the_pelvis_over() {
+    let (mut file, mut target) = (standing(), BIPED.build());
+    for model in [&mut file, &mut target] {
+        let spine = bone(model, "spine");
+        model.nodes[spine].rest.translation.y = 0.12;
+    }
+    for leg in ["leg.l", "leg.r"].map(|name| bone(&target, name)) {
+        target.nodes[leg].rest.translation.y = 0.1;
+    }
+    let model = with_clips(target, ClipSource { retarget: true, ..source(&file) });
+    assert_near(place(&model, "spine", 0.0), vec3(0.0, 1.12, 0.0));
+    assert_near(place(&model, "leg.l", 0.0), vec3(0.1, 1.1, 0.0));
+}
+
+#[test]
+fn a_model_saved_in_mid_stride_is_retargeted_from_its_bind_pose() {
+    let (file, mut target) = (standing(), ape().build());
+    let expected = posed(&with_clips(target.clone(), ClipSource { retarget: true, ..source(&file) }), 0.0);
+    for name in ["hips", "spine", "head", "leg.l", "foot.l", "hand.r"] {
+        let node = bone(&target, name);
+        target.nodes[node].rest.rotation *= Quat::from_rotation_x(0.4);
+    }
+    let found = posed(&with_clips(target, ClipSource { retarget: true, ..source(&file) }), 0.0);
+    assert_same_vertices(&found, &expected);
+}

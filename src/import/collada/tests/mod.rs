@@ -197,6 +197,15 @@ fn clips_play_their_own_animations_from_their_own_start() {
     assert_near(&origins, &[[2., 0., 0.], [3., 0., 0.], [0., 4., 0.]]);
 }
 
+#[test]
+fn animations_that_drive_the_same_value_become_clips_of_their_own() {
+    let animations = ramp("near", "n/t.X", "0 4") + &ramp("far", "n/t.X", "0 8");
+    let model = moved(r#"<translate sid="t">0 0 0</translate>"#, &animations);
+    assert!(model.clips.iter().map(|clip| &*clip.name).eq(["near", "far"]));
+    assert_near(&[0, 1].map(|clip| posed(&model, Some((clip, 0.5))).0[0]), &[[2., 0., 0.], [4., 0., 0.]]);
+    assert_repaired(&model, "each is a clip");
+}
+
 const RIG: &str = r##"<node id="hip" sid="bone"><translate sid="t">0 2 0</translate></node>
     <node><translate>9 9 9</translate><instance_controller url="#skin"><skeleton>#hip</skeleton>
     </instance_controller></node>"##;

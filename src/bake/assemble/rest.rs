@@ -1,0 +1,105 @@
+//! The pose in which a skeleton is compared with another.
+
+use glam::{Affine3A, Mat3, Quat, Vec3};
+
+use super::curves::{checked_inverse, decompose};
+use super::names::Names;
+use crate::model::{Model, Pose};
+
+/// Radians within which two joints are posed alike.
+const SAME_POSE: f32 = 0.02;
+
+/// A model at rest.
+pub struct Rest<'a> {
+    pub model: &'a Model,
+    pub names: Names<'a>,
+    pub model_from_nodes: Vec<Affine3A>,
+    /// In model space, and defined even where a scale is zero.
+    pub rotations: Vec<Quat>,
+}
+
+impl<'a> Rest<'a> {
+    pub fn new(model: &'a Model) -> Self {
+        let mut rotations = vec![Quat::IDENTITY; model.nodes.len()];
+        for index in model.parents_first() {
+            let node = &model.nodes[index];
+            let above = node.parent.map_or(Quat::IDENTITY, |parent| rotations[parent]);
+            rotations[index] = (above * node.rest.rotation).normalize();
+        }
+        let model_from_nodes = Pose::rest(model).model_from_nodes(model);
+        Self { model, names: Names::new(model), model_from_nodes, rotations }
+    }
+
+    /// In the pose that its largest skin was bound in. A file may have been saved in mid-stride, which is
+    /// no pose to compare with another rig's.
+    pub fn as_bound(model: &'a Model) -> Self {
+        let mut rest = Self::new(model);
+        for (node, bound_from_saved) in rest.moves_to_bind_pose().into_iter().flatten().enumerate() {
+            rest.model_from_nodes[node] = bound_from_saved * rest.model_from_nodes[node];
+            rest.rotations[node] = (decompose(bound_from_saved).rotation * rest.rotations[node]).normalize();
+        }
+        rest
+    }
+
+    /// For each node, in model space. `None` if the saved pose is the bind pose, or there is no believable one.
+    fn moves_to_bind_pose(&self) -> Option<Vec<Affine3A>> {
+        let (model, order) = (self.model, self.model.parents_first());
+        let mut model_from_meshes = vec![None; model.nodes.len()];
+        for joint in &model.skins.iter().max_by_key(|skin| skin.joints.len())?.joints {
+            model_from_meshes[joint.node] = Some(self.model_from_nodes[joint.node] * joint.joint_from_mesh);
+        }
+        let (top, at_top) = order.iter().find_map(|&node| Some((node, model_from_meshes[node]?)))?;
+        let turn = decompose(at_top).rotation;
+        if model_from_meshes
+            .iter()
+            .flatten()
+            .all(|&other| decompose(other).rotation.angle_between(turn) < SAME_POSE)
+        {
+            return None;
+        }
+
+        // The top joint may lean too, but a mesh is modelled along the axes.
+        let (lean, pivot) = (Affine3A::from_quat(along_axes(turn) * turn.inverse()), self.position(top));
+        let model_from_mesh =
+            Affine3A::from_translation(pivot) * lean * Affine3A::from_translation(-pivot) * at_top;
+        let (mut moves, mut stretched) = (vec![Affine3A::IDENTITY; model.nodes.len()], 0);
+        for node in order {
+            let parent = model.nodes[node].parent;
+            let inherited = parent.map_or(Affine3A::IDENTITY, |parent| moves[parent]);
+            let own = model_from_meshes[node].and_then(checked_inverse);
+            moves[node] = own.map_or(inherited, |mesh_from_model| model_from_mesh * mesh_from_model);
+            if let Some(parent) = parent.filter(|_| node != top) {
+                let (here, above) = (self.position(node), self.position(parent));
+                let bound = moves[node].transform_point3(here).distance(inherited.transform_point3(above));
+                stretched += usize::from((bound - here.distance(above)).abs() > 0.1 * here.distance(above));
+            }
+        }
+        // Inverse bind matrices need not describe a pose at all, and then they change the bones' lengths.
+        (stretched * 4 <= model_from_meshes.iter().flatten().count()).then_some(moves)
+    }
+
+    pub fn position(&self, node: usize) -> Vec3 {
+        self.model_from_nodes[node].translation.into()
+    }
+
+    pub fn scale(&self, node: usize) -> f32 {
+        self.model_from_nodes[node].matrix3.determinant().abs().cbrt()
+    }
+
+    /// The heights of the ground, which is the origin unless some of `nodes` lie lower, and of their top.
+    pub fn span(&self, nodes: impl Iterator<Item = usize>) -> (f32, f32) {
+        nodes.map(|node| self.position(node).y).fold((0.0, 0.0), |(low, high), y| (y.min(low), y.max(high)))
+    }
+}
+
+/// The rotation near `turn` that takes axes to axes, or `turn` where none is near.
+fn along_axes(turn: Quat) -> Quat {
+    let snap =
+        |axis: Vec3| (turn * axis).map(|cosine| if cosine.abs() > 0.8 { cosine.signum() } else { 0.0 });
+    let (x, y) = (snap(Vec3::X), snap(Vec3::Y));
+    if x == Vec3::ZERO || y == Vec3::ZERO {
+        turn
+    } else {
+        Quat::from_mat3(&Mat3::from_cols(x, y, x.cross(y)))
+    }
+}
