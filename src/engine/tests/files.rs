@@ -124,7 +124,8 @@ fn an_authored_level_is_drawn_however_little_it_saves_or_else_reported() {
     studio.write("less.obj", fan(19));
     let with_error = |error: f32| {
         let lods = format!("lods = [{{ part = 'less.obj', error = {error} }}]");
-        studio.load_with(&format!("[characters.a]\nmodel = 'full.obj'\n{lods}"), &Options::default())
+        let slot = format!("slots.fan = {{ part = 'full.obj', socket = 'full', {lods} }}");
+        studio.load_with(&format!("[characters.a]\nmodel = 'full.obj'\n{slot}"), &Options::default())
     };
     let engine = with_error(0.001);
     assert_eq!(engine.warnings(), [""; 0]);
