@@ -9,7 +9,7 @@ const FOLDER: &str = "(built-in)";
 pub const DEFAULT: &str = "plaza";
 
 /// The most characters that a built-in scene starts with on a software adapter.
-pub const SOFTWARE_COUNT: u64 = 300;
+pub const SOFTWARE_COUNT: u64 = 100;
 
 macro_rules! embed {
     ($include:ident, $suffix:literal, $($name:literal),*) => {
