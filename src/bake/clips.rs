@@ -247,7 +247,9 @@ impl Packer<'_> {
         let channels: Vec<usize> = match &plan.morphs {
             Some(names) => {
                 let named = self.channels.morphs.iter().filter(|morph| names.contains(&morph.name));
-                named.flat_map(|morph| morph.channel_weights(1.0)).map(|(channel, _)| channel).collect()
+                let mut pairs = Vec::new();
+                named.for_each(|morph| morph.add_channel_weights(1.0, &mut pairs));
+                pairs.into_iter().map(|(channel, _)| channel).collect()
             }
             None => {
                 let tracks = tracks.iter().filter(|track| track.property == Property::Weights);

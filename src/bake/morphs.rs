@@ -25,10 +25,15 @@ impl Morph {
         targets.chain(mesh.in_betweens.iter().map(|stages| stages.channel.clone()))
     }
 
-    /// The `(channel, weight)` pairs that put this morph at `weight`.
-    pub fn channel_weights(&self, weight: f32) -> impl Iterator<Item = (usize, f32)> {
-        let staged = self.in_betweens.iter().flat_map(move |stages| stages.target_weights(weight));
-        self.channels.iter().map(move |&channel| (channel, weight)).chain(staged)
+    /// Appends the `(channel, weight)` pairs that put this morph at `weight`.
+    #[inline]
+    pub fn add_channel_weights(&self, weight: f32, pairs: &mut Vec<(usize, f32)>) {
+        for &channel in &self.channels {
+            pairs.push((channel, weight));
+        }
+        for stages in &self.in_betweens {
+            pairs.extend(stages.target_weights(weight));
+        }
     }
 }
 

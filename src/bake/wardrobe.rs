@@ -66,21 +66,24 @@ impl Wardrobe {
     }
 
     /// `outfit` with hidden slots, and options that do not exist, made [`Self::NOTHING`].
-    #[inline]
     pub fn shown(&self, outfit: Choices) -> Choices {
         let mut shown = [Self::NOTHING; SLOTS.most as usize];
-        let mut hidden = 0;
-        for (index, slot) in self.slots.iter().enumerate() {
-            if let Some(option) = slot.options.get(usize::from(outfit[index])) {
-                shown[index] = outfit[index];
-                hidden |= option.hides;
-            }
-        }
-        while hidden != 0 {
-            shown[hidden.trailing_zeros() as usize] = Self::NOTHING;
-            hidden &= hidden - 1;
-        }
+        self.for_each_shown(&outfit, |slot, _| shown[slot] = outfit[slot]);
         shown
+    }
+
+    /// Calls `visit` with each slot that shows something in `outfit`, and the number of its part.
+    #[inline]
+    pub fn for_each_shown(&self, outfit: &Choices, mut visit: impl FnMut(usize, usize)) {
+        let choices = || self.slots.iter().zip(outfit).map(|(slot, &choice)| (slot, usize::from(choice)));
+        let worn = choices().filter_map(|(slot, choice)| slot.options.get(choice));
+        let (hidden, mut first_part) = (worn.fold(0, |hidden, option| hidden | option.hides), 0);
+        for (index, (slot, choice)) in choices().enumerate() {
+            if choice < slot.options.len() && hidden >> index & 1 == 0 {
+                visit(index, first_part + choice);
+            }
+            first_part += slot.options.len();
+        }
     }
 
     /// The numbers of the parts in an outfit that [`Self::shown`] gave.

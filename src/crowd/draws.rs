@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::chunks::split;
 use super::findings::{Findings, Tally};
 use super::{Kind, Outfit};
-use crate::bake::{Alpha, Batch, Character, Choices, MOST_LEVELS, Wardrobe};
+use crate::bake::{Alpha, Batch, Character, Choices, MOST_LEVELS};
 use crate::frame::{Draw, Frame};
 
 /// What the draws of one or more views add up to.
@@ -58,18 +58,19 @@ impl Keys {
         if pieces == 2 {
             return add(first);
         }
-        let shown = wardrobe.shown(outfit.map_or(Choices::default(), |outfit| outfit.0));
-        if let Some(merged) = wardrobe.merged.iter().position(|merged| *merged == shown) {
-            return add(first + pieces - 1 - wardrobe.merged.len() + merged);
+        let outfit = outfit.map_or(Choices::default(), |outfit| outfit.0);
+        if !wardrobe.merged.is_empty() {
+            let shown = wardrobe.shown(outfit);
+            if let Some(merged) = wardrobe.merged.iter().position(|merged| *merged == shown) {
+                return add(first + pieces - 1 - wardrobe.merged.len() + merged);
+            }
         }
-        let mut first_part = 0;
-        for (slot, option) in wardrobe.slots.iter().zip(shown) {
-            let part = first_part + usize::from(option);
-            if option != Wardrobe::NOTHING && !character.levels[level].pieces[part].is_empty() {
+        let parts = &character.levels[level].pieces;
+        wardrobe.for_each_shown(&outfit, |_, part| {
+            if !parts[part].is_empty() {
                 add(first + part);
             }
-            first_part += slot.options.len();
-        }
+        });
     }
 
     fn draw(&self, key: usize, members: Range<u32>) -> Draw {

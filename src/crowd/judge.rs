@@ -133,7 +133,11 @@ impl Judge<'_> {
                 })
             };
             self.keys.worn(kind, character, level, outfit(&alike[0]), |key| {
-                found.draws.list(key).extend(entries(!0))
+                // In a dressed crowd nearly every run is one long, and `extend` is slow to start.
+                match alike {
+                    [only] => found.draws.list(key).push(Entry::new(instances.start, only.glimpse.views)),
+                    _ => found.draws.list(key).extend(entries(!0)),
+                }
             });
             if *self.view == View::Skeleton {
                 found.draws.list(self.keys.skeleton(kind, level)).extend(entries(1));

@@ -51,7 +51,7 @@ impl Chunk<'_> {
         recipe.morphs.clear();
         for (morph, weight) in self.morphs.get(row).map_or(&[][..], |held| &held.weights) {
             if let Some(morph) = kind.character.morphs.get(morph.0) {
-                morph.channel_weights(*weight).for_each(|entry| recipe.morphs.push(entry));
+                morph.add_channel_weights(*weight, &mut recipe.morphs);
             }
         }
 
