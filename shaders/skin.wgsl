@@ -3,8 +3,9 @@
 struct Fragment {
     @builtin(position) @invariant clip: vec4f,
     @location(0) offset: vec3f,
-    @location(1) normal: vec3f,
-    @location(2) color: vec4f,
+    // With MSAA a pixel's centre may lie far outside a small triangle, where its colours run wild.
+    @location(1) @interpolate(perspective, centroid) normal: vec3f,
+    @location(2) @interpolate(perspective, centroid) color: vec4f,
     @location(3) uvs: vec4f,
     @location(4) tangent: vec4f,
     @location(5) @interpolate(flat, either) material_and_flags: vec2u,

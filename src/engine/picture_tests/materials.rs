@@ -211,6 +211,20 @@ fn a_normal_stays_square_to_its_surface_under_uneven_scale() {
     assert_halves(&model, View::Normals, [shown(vec3(-3.0, 0.0, 1.0)); 2]);
 }
 
+#[test]
+fn a_triangle_thinner_than_a_pixel_keeps_its_colours_under_msaa() {
+    let mut sliver = square(0);
+    sliver.colors = sliver.positions.iter().map(|corner| Vec4::new(1.0, 0.2 * corner.x, 0.0, 1.0)).collect();
+    sliver.positions.iter_mut().for_each(|corner| corner.x = 0.4 + 0.2 * corner.y + 0.001 * corner.x);
+    let model = model(unlit(), Vec::new(), Transform::IDENTITY, sliver);
+    for gpu in gpus().iter() {
+        let picture = draw(gpu, &model, View::Shaded, &["render.msaa=4"]);
+        let most = |channel: usize| picture.pixels().map(|pixel| pixel[channel]).max().unwrap();
+        // One sample of four, with a green of at most 0.2.
+        assert!(most(0) > 60 && most(1) <= 65, "{} and {}", most(0), most(1));
+    }
+}
+
 /// Four squares with textures of their own: repeating, mirrored, normal-mapped, and none.
 fn patchwork() -> Model {
     let tiled = |image, wrap| Map {
