@@ -86,6 +86,8 @@ impl Folder {
         let mut command = Command::new(env!("CARGO_BIN_EXE_throng"));
         command.args(arguments.split_whitespace()).current_dir(self.0.path());
         command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").env_remove("WAYLAND_SOCKET");
+        // Mesa prints an error where this is unset, as it is in containers.
+        command.env("XDG_RUNTIME_DIR", self.path(""));
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }
