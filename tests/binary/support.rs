@@ -170,6 +170,7 @@ impl Running {
     }
 
     #[track_caller]
+    #[cfg(unix)]
     pub fn finish(mut self, status: i32) -> Ran {
         Ran::new(status, self.0.take().unwrap().wait_with_output().unwrap())
     }

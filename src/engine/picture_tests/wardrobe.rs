@@ -30,7 +30,8 @@ const UNIFORM: &str = r#"
 
 #[test]
 fn one_outfit_is_one_draw_call_and_looks_as_its_parts_do() {
-    let options = Options::default().size(200, 120).no_shortcuts();
+    // Under MSAA, where a pixel is shaded may depend on which of its samples earlier draws have hidden.
+    let options = Options::default().size(200, 120).no_shortcuts().set("render.msaa=1");
     let [mut merged, mut parts] =
         ["true", "false"].map(|merge| scene(UNIFORM, &options.clone().set(format!("render.merge={merge}"))));
     assert_eq!((draw_calls(&mut merged, 4), draw_calls(&mut parts, 4)), (1, 5));

@@ -22,10 +22,14 @@ pub fn decode(bytes: &[u8], size: [usize; 2]) -> Result<Vec<[u8; 4]>, Fault> {
     if header.pixel_depth > 1 || header.layer_count > 1 || header.face_count > 1 {
         return Err(Fault::new("it is a cube map, an array or a volume"));
     }
-    let Some(format) = header.format else { return transcode(bytes, size, level) };
-    let layout = layout(format)?;
     let range = level.byte_offset as usize..level.byte_offset.saturating_add(level.byte_length) as usize;
     let data = bytes.get(range).ok_or(ParseError::UnexpectedEnd)?;
+    // The transcoder trusts these ranges to lie within the file.
+    if header.index.sgd_byte_offset.saturating_add(header.index.sgd_byte_length) > bytes.len() as u64 {
+        return Err(ParseError::UnexpectedEnd.into());
+    }
+    let Some(format) = header.format else { return transcode(bytes, size, level) };
+    let layout = layout(format)?;
     match header.supercompression_scheme {
         None => layout.decode(data, size),
         Some(SupercompressionScheme::Zstandard) => {

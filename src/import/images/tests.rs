@@ -107,6 +107,15 @@ fn key_value_data_without_its_padding_does_not_matter() {
 }
 
 #[test]
+fn a_basis_range_that_wraps_around_is_refused() {
+    // The lengths of the global data and of the first level.
+    for (file, at) in [(ETC1S, 72), (ETC1S, 88), (UASTC, 88)] {
+        let bytes = [&file[..at], &(u64::MAX - 47).to_le_bytes(), &file[at + 8..]].concat();
+        assert!(decode("a.ktx2", &bytes).is_err());
+    }
+}
+
+#[test]
 fn narrow_channels_are_stretched_to_the_full_range() {
     let image =
         decode("", &dds([2, 1], [0x40, 0, 16, 0xF800, 0x7E0, 0x1F, 0], &[0x1F, 0xF8, 0x00, 0x04])).unwrap();
