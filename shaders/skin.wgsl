@@ -18,15 +18,11 @@ fn vertex_main(vertex: Vertex) -> Fragment {
     out.clip = globals.clip_from_offset * vec4f(deformed.offset, 1.0);
     out.offset = deformed.offset;
     out.normal = deformed.normal;
-    out.color = vertex.color;
+    out.color = tinted(vertex, deformed.tints);
     out.uvs = vertex.uvs;
     out.material_and_flags = vertex.material_and_flags;
     if has_map(NORMAL) {
         out.tangent = deformed.tangent;
-    }
-    let tint = vertex.material_and_flags.y % UNLIT;
-    if TINTED && tint != 0u {
-        out.color *= character.tints[(tint - 1u) * TINT_COLORS + ((deformed.tints >> (4u * (tint - 1u))) & 15u)];
     }
     if VIEW != VIEW_SHADED {
         out.color = vec4f(view_color(vertex, deformed), vertex.color.a);
@@ -51,12 +47,7 @@ fn fragment_main(in: Fragment, @builtin(front_facing) is_front: bool) -> @locati
     } else if VIEW != VIEW_SHADED {
         color = in.color.rgb * (0.45 + 0.55 * abs(dot(normal, normalize(in.offset))));
     } else {
-        var lit: vec3f;
-        if PAINTED {
-            lit = shade_matte(base.rgb, in.offset, normal * side);
-        } else {
-            lit = shade(in, base.rgb, normal * side, mapped_normal(in, normal) * side);
-        }
+        let lit = shade(in, base.rgb, normal * side, mapped_normal(in, normal) * side);
         color = through_haze(select(lit, base.rgb, in.material_and_flags.y >= UNLIT), in.offset);
     }
 
@@ -67,6 +58,34 @@ fn fragment_main(in: Fragment, @builtin(front_facing) is_front: bool) -> @locati
         discard;
     }
     return vec4f(color, 1.0);
+}
+
+// A painted level has fewer vertices than its triangles start fragments, so it is lit at the vertices.
+struct Painted {
+    @builtin(position) @invariant clip: vec4f,
+    @location(0) @interpolate(perspective, centroid) color: vec3f,
+}
+
+@vertex
+fn painted_vertex(vertex: Vertex) -> Painted {
+    let deformed = deform(vertex);
+    let base = tinted(vertex, deformed.tints).rgb;
+    let lit = shade_matte(base, deformed.offset, deformed.normal);
+    let color = through_haze(select(lit, base, vertex.material_and_flags.y >= UNLIT), deformed.offset);
+    return Painted(globals.clip_from_offset * vec4f(deformed.offset, 1.0), color);
+}
+
+@fragment
+fn painted_fragment(in: Painted) -> @location(0) vec4f {
+    return vec4f(in.color, 1.0);
+}
+
+fn tinted(vertex: Vertex, tints: u32) -> vec4f {
+    let tint = vertex.material_and_flags.y % UNLIT;
+    if TINTED && tint != 0u {
+        return vertex.color * character.tints[(tint - 1u) * TINT_COLORS + ((tints >> (4u * (tint - 1u))) & 15u)];
+    }
+    return vertex.color;
 }
 
 fn mapped_normal(in: Fragment, normal: vec3f) -> vec3f {

@@ -62,7 +62,7 @@ impl Layouts {
         };
         Self {
             view: layout("view", ShaderStages::VERTEX_FRAGMENT, &[uniform, data, data]),
-            shadow_maps: layout("shadow maps", ShaderStages::FRAGMENT, &depth),
+            shadow_maps: layout("shadow maps", ShaderStages::VERTEX_FRAGMENT, &depth),
             character: layout("character", ShaderStages::VERTEX_FRAGMENT, &[uniform, data, data]),
             maps: layout("maps", ShaderStages::FRAGMENT, &map.repeat(crate::model::MapKind::ALL.len())),
         }

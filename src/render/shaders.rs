@@ -91,12 +91,7 @@ impl Shader {
             ("VIEW", variant.view.into()),
             ("LEVEL", variant.level.into()),
         ];
-        let flags = [
-            ("MORPHS", variant.morphs),
-            ("TINTED", variant.tinted),
-            ("PAINTED", variant.painted),
-            ("SHADOWS", variant.shadows),
-        ];
+        let flags = [("MORPHS", variant.morphs), ("TINTED", variant.tinted), ("SHADOWS", variant.shadows)];
         let mut source = format!("const TANGENT_RANGE = {:?};\n", Vertex::TANGENT_RANGE);
         numbers.iter().for_each(|(name, value)| _ = writeln!(source, "const {name} = {value}u;"));
         flags.iter().for_each(|(name, value)| _ = writeln!(source, "const {name} = {value};"));

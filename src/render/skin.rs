@@ -239,7 +239,7 @@ fn pipeline_keys(
     }
     if !is_shadow {
         variant.tinted = !character.tints.is_empty();
-        variant.painted = batch.class.binding.is_none();
+        variant.painted = batch.class.binding.is_none() && frame.view == View::Shaded;
         variant.shadows = frame.lighting.shadows.is_some();
         variant.view = view_number(&frame.view);
         variant.level = if frame.view == View::Lod { level as u8 } else { 0 };
@@ -272,9 +272,9 @@ fn create_pipeline(
         label: "skin",
         layout: &layouts.pipeline(device, [true, !key.is_shadow, true, true]),
         module: &if key.is_shadow { Shader::Shadow } else { Shader::Skin }.module(device, key.variant),
-        vertex: "vertex_main",
+        vertex: if key.variant.painted { "painted_vertex" } else { "vertex_main" },
         buffers: &VERTEX_BUFFERS,
-        fragment: Some("fragment_main"),
+        fragment: Some(if key.variant.painted { "painted_fragment" } else { "fragment_main" }),
         targets: &[Some(wgpu::ColorTargetState { blend, ..settings.format.into() })],
         primitive: wgpu::PrimitiveState {
             cull_mode: (!key.double_sided).then_some(wgpu::Face::Back),
