@@ -48,7 +48,7 @@ settings!(RenderSpec {
     #[serde(deserialize_with = "whole")]
     msaa: u32 = 4,
     /// The error that shortcuts may cause, in pixels.
-    quality: f32 = 0.5,
+    quality: f32 = 0.55,
     /// Milliseconds a frame. While frames take longer, `quality` is coarsened.
     budget_ms: Option<f32> = None,
     /// Pack each character's textures so that its parts share one binding.
