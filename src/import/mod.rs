@@ -11,6 +11,8 @@ mod images;
 #[cfg(test)]
 mod mutation;
 mod obj;
+#[cfg(test)]
+mod testing;
 
 use std::path::Path;
 

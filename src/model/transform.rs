@@ -12,6 +12,15 @@ pub struct Transform {
 impl Transform {
     pub const IDENTITY: Self = Self { translation: Vec3::ZERO, rotation: Quat::IDENTITY, scale: Vec3::ONE };
 
+    /// `amount` of the way to `other`, turning by the short arc at an even rate.
+    pub fn slerp(self, other: Self, amount: f32) -> Self {
+        Self {
+            translation: self.translation.lerp(other.translation, amount),
+            rotation: self.rotation.slerp(other.rotation, amount).normalize(),
+            scale: self.scale.lerp(other.scale, amount),
+        }
+    }
+
     pub fn to_affine(self) -> Affine3A {
         Affine3A::from_scale_rotation_translation(self.scale, self.rotation, self.translation)
     }

@@ -11,7 +11,6 @@ use super::stack::{self, Step};
 use super::xml::{Element, Xml};
 use crate::import::dcc::Builder;
 use crate::import::error::Fault;
-use crate::model::Transform;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Span {
@@ -142,12 +141,7 @@ fn extrapolates(sampler: Element) -> bool {
 /// Mixing the numbers of two matrices would shrink a turning joint, which no authoring program does.
 fn mix_matrices(from: &[f32; 16], to: &[f32; 16], amount: f32) -> Mat4 {
     let [from, to] = [from, to].map(|rows| stack::nearest_transform(stack::affine_from_rows(rows, 1.0)));
-    let mixed = Transform {
-        translation: from.translation.lerp(to.translation, amount),
-        rotation: from.rotation.slerp(to.rotation, amount).normalize(),
-        scale: from.scale.lerp(to.scale, amount),
-    };
-    mixed.to_affine().into()
+    from.slerp(to, amount).to_affine().into()
 }
 
 /// A curve bound to consecutive numbers of an element.

@@ -189,11 +189,7 @@ trait Sample: Clone {
 
 impl Sample for Transform {
     fn mix(&self, other: &Self, amount: f32) -> Self {
-        Self {
-            translation: self.translation.lerp(other.translation, amount),
-            rotation: self.rotation.slerp(other.rotation, amount),
-            scale: self.scale.lerp(other.scale, amount),
-        }
+        self.slerp(*other, amount)
     }
 
     fn is_near(&self, other: &Self) -> bool {

@@ -6,8 +6,7 @@ mod mesh;
 mod morphs;
 mod polygons;
 mod surface;
-#[cfg(test)]
-pub mod testing;
+
 mod triangulate;
 mod weights;
 

@@ -3,8 +3,8 @@ use std::fs;
 
 use glam::{Vec2, Vec3, Vec4};
 
-use crate::import::dcc::testing::{assert_near, assert_refused, assert_repaired, load, png};
 use crate::import::mutation::survives_damage;
+use crate::import::testing::{assert_near, assert_refused, assert_repaired, load, png};
 use crate::model::{AlphaMode, Map, MapKind, Model, Wrap};
 
 const TRIANGLE: &str = "v 0 0 0\nv 1 0 0\nv 0 1 0\n";

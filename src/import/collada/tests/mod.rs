@@ -4,8 +4,8 @@ use std::f32::consts::FRAC_1_SQRT_2;
 
 use glam::{Vec2, Vec3, Vec4};
 
-use crate::import::dcc::testing::{self, assert_near, assert_refused, assert_repaired, png, posed};
 use crate::import::mutation::survives_damage;
+use crate::import::testing::{self, assert_near, assert_refused, assert_repaired, png, posed};
 use crate::model::{AlphaMode, MapKind, Model, Wrap};
 use writer::*;
 

@@ -4,8 +4,8 @@ use std::f32::consts::{FRAC_1_SQRT_2, FRAC_PI_2};
 
 use glam::{Mat4, Vec2, Vec3, Vec4};
 
-use crate::import::dcc::testing::{self, assert_near, assert_refused, assert_repaired, png, posed};
 use crate::import::mutation::survives_damage;
+use crate::import::testing::{self, assert_near, assert_refused, assert_repaired, png, posed};
 use crate::model::{AlphaMode, MapKind, Model, Pose, Property, Wrap};
 use writer::{CUBIC, Fbx, LINEAR, STEP, layer};
 

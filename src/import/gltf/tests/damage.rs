@@ -36,7 +36,7 @@ fn every_truncation_is_refused_as_one() {
     (1..text.len()).for_each(|end| assert_refused("cut.gltf", &text.as_bytes()[..end], "cut short"));
     for length in 0..glb.len() {
         let header = [&glb[..8], &(length as u32).to_le_bytes()].concat();
-        assert_refused("short.glb", &[&header, &glb[12..]].concat(), "");
+        assert_refused("short.glb", [&header, &glb[12..]].concat(), "");
     }
 }
 

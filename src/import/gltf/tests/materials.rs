@@ -8,11 +8,7 @@ use crate::model::{AlphaMode, MapKind, Wrap};
 
 /// One pixel, whose red tells images apart.
 pub fn png(red: u8) -> Vec<u8> {
-    let mut bytes = std::io::Cursor::new(Vec::new());
-    image::RgbImage::from_pixel(1, 1, [red, 0, 0].into())
-        .write_to(&mut bytes, image::ImageFormat::Png)
-        .unwrap();
-    bytes.into_inner()
+    testing::png(&[[red, 0, 0, 255]])
 }
 
 /// Texture and image `n` have a red of `n`.

@@ -14,6 +14,7 @@ use glam::{Mat4, Vec3};
 use serde_json::{Value, json};
 
 use crate::import::from_bytes;
+use crate::import::testing::{self, assert_refused};
 use crate::model::{Model, Pose, Primitive};
 
 const I8: u32 = 5120;
@@ -167,7 +168,7 @@ impl File {
 
     #[track_caller]
     fn load(&self) -> Model {
-        from_bytes(Path::new("test.glb"), &self.glb()).unwrap()
+        testing::load("test.glb", self.glb())
     }
 
     #[track_caller]
@@ -177,19 +178,12 @@ impl File {
 
     #[track_caller]
     fn assert_refused(&self, cause: &str) {
-        assert_refused("test.glb", &self.glb(), cause);
+        assert_refused("test.glb", self.glb(), cause);
     }
 }
 
 fn data_uri(bytes: &[u8]) -> String {
     format!("data:application/octet-stream;base64,{}", BASE64_STANDARD.encode(bytes))
-}
-
-#[track_caller]
-fn assert_refused(name: &str, bytes: &[u8], cause: &str) {
-    let Err(error) = from_bytes(Path::new(name), bytes) else { panic!("not refused for: {cause}") };
-    let message = error.to_string();
-    assert!(message.starts_with(name) && message.contains(cause), "\"{message}\" lacks \"{cause}\"");
 }
 
 /// Each of `notes` is in exactly one repair, and there are no others.

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use glam::Vec3;
 
-use crate::import::from_bytes;
+use super::from_bytes;
 use crate::model::{Model, Pose};
 
 #[track_caller]
@@ -16,7 +16,8 @@ pub fn load(name: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Model {
 #[track_caller]
 pub fn assert_refused(name: &str, bytes: impl AsRef<[u8]>, message: &str) {
     let Err(error) = from_bytes(Path::new(name), bytes.as_ref()) else { panic!("loaded despite: {message}") };
-    assert!(error.to_string().contains(message), "expected \"{message}\" in: {error}");
+    let error = error.to_string();
+    assert!(error.starts_with(name) && error.contains(message), "expected \"{message}\" in: {error}");
 }
 
 #[track_caller]
