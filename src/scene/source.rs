@@ -7,6 +7,7 @@ use toml::{Table, Value};
 
 use super::forms::whole;
 use super::{Description, Key, Scene, SceneError, VERSION};
+use crate::limits::NESTING;
 use crate::lookup::unknown_name;
 
 /// Keeps every product of two scene numbers well inside the range of `f32`.
@@ -26,7 +27,9 @@ impl FromStr for Override {
         let Some((key, value)) = text.split_once('=').filter(|(key, _)| !key.trim().is_empty()) else {
             return Err(format!("`{text}` is not KEY=VALUE, such as render.msaa=1"));
         };
-        let steps = key.trim().replace('[', ".").replace(']', "").split('.').map(str::to_owned).collect();
+        let steps: Vec<String> =
+            key.trim().replace('[', ".").replace(']', "").split('.').map(str::to_owned).collect();
+        NESTING.check(steps.len()).map_err(|exceeded| format!("the key has {exceeded}"))?;
         Ok(Self { steps, value: value.trim().parse().unwrap_or_else(|_| value.trim().into()) })
     }
 }

@@ -168,6 +168,7 @@ fn an_override_changes_one_key_and_takes_the_blame_for_it() {
         ("crowds.1.count=1", "no place in a list of 1"),
         ("render.msa=1", "did you mean `msaa`"),
         ("render", "is not KEY=VALUE"),
+        (&format!("{}b=1", "a.".repeat(100_000)), "100001 levels of nesting; the limit is 256"),
     ] {
         assert_says(
             &Engine::from_toml(&scene, studio.folder(), &exact().set(set)).unwrap_err().to_string(),
