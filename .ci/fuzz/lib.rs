@@ -1,4 +1,4 @@
-//! The importers, compiled without the renderer, which would take ten times as long to instrument.
+//! The importers and the scene reader, compiled without the renderer, which would take ten times as long to instrument.
 
 #![allow(unused, reason = "the rest of Throng is not here to use it")]
 
@@ -6,8 +6,12 @@
 mod import;
 #[path = "../../src/limits.rs"]
 mod limits;
+#[path = "../../src/lookup.rs"]
+mod lookup;
 #[path = "../../src/model/mod.rs"]
 mod model;
+#[path = "../../src/scene/mod.rs"]
+mod scene;
 #[path = "../../src/text.rs"]
 mod text;
 
@@ -23,7 +27,8 @@ pub fn load_and_pose(name: &str, bytes: &[u8]) {
     match import::from_bytes(&FOLDER.path().join(name), bytes) {
         Err(error) => assert!(error.to_string().contains(name)),
         Ok(model) => {
-            let clips = model.clips.iter().take(2).map(|clip| Pose::sample(&model, clip, clip.duration * 0.4));
+            let clips =
+                model.clips.iter().take(2).map(|clip| Pose::sample(&model, clip, clip.duration * 0.4));
             for posed in clips.chain([Pose::rest(&model)]).flat_map(|pose| pose.deform(&model)) {
                 assert_eq!(posed.positions.len(), posed.normals.len());
             }
@@ -34,4 +39,13 @@ pub fn load_and_pose(name: &str, bytes: &[u8]) {
 /// Puts a file where a model's references will find it.
 pub fn write_beside(name: &str, bytes: &[u8]) {
     std::fs::write(FOLDER.path().join(name), bytes).expect("room in the temporary folder");
+}
+
+/// Panics unless the scene, with the `--set` if that parses, is read or is refused by its name.
+pub fn read_scene(bytes: &[u8], set: &str) {
+    let Ok(text) = text::decode(bytes) else { return };
+    let overrides: Vec<_> = set.parse().into_iter().collect();
+    if let Err(error) = scene::Scene::parse("input.toml".as_ref(), &text, &overrides) {
+        assert!(error.to_string().contains("input.toml"));
+    }
 }
