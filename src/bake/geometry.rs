@@ -45,6 +45,13 @@ pub struct Class {
     pub binding: Option<usize>,
 }
 
+impl Class {
+    /// How often the camera draws it. What blends has its solid parts drawn first, and the rest over them.
+    pub fn passes(self) -> usize {
+        1 + usize::from(self.alpha == Alpha::Blend)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Alpha {
     Opaque,

@@ -96,6 +96,12 @@ pub struct Bounds {
 }
 
 impl Bounds {
+    /// With morphs that are held at weights of up to `held_peak`.
+    #[inline]
+    pub fn radius_with(&self, held_peak: f32) -> f32 {
+        self.radius + self.morph_reach * held_peak.max(self.morph_peak)
+    }
+
     /// The diagonal at rest.
     pub fn size(&self) -> f32 {
         Some(self.rest[0].distance(self.rest[1])).filter(|size| *size > 0.0).unwrap_or(1.0)

@@ -4,7 +4,6 @@ use glam::Vec2;
 use hecs::Entity;
 use rayon::prelude::*;
 
-use super::graph::heaviest;
 use super::parallel::{batches, for_each};
 use super::playback::{CYCLE, Fade, Sweep, playing};
 use super::*;
@@ -36,7 +35,7 @@ pub fn advance(crowds: &mut Crowds, seconds: f32) {
     if seconds == 0.0 {
         return;
     }
-    let has_events = kinds.iter().any(|kind| !kind.event_names.is_empty());
+    let has_events = kinds.iter().any(|kind| !kind.clips.event_names.is_empty());
 
     // Most of a very large crowd plays one clip and nothing else, and gets a loop of its own.
     type Extra<'a> = hecs::Or<hecs::Or<&'a Blend, &'a Fade>, hecs::Or<&'a Layers, &'a Travel>>;
@@ -48,7 +47,7 @@ pub fn advance(crowds: &mut Crowds, seconds: f32) {
             |(member, playback)| {
                 playback.step(
                     playback.speed
-                        * kinds[usize::from(member.kind)].rules(playback.clip).lengths_a_second
+                        * kinds[usize::from(member.kind)].clips.of(playback.clip).lengths_a_second
                         * seconds,
                 );
             },
@@ -79,7 +78,7 @@ fn advance_one(kind: &Kind, clocks: Clocks, seconds: f32, raised: &mut Raised) {
 
     let first_event = raised.len();
     let mut raise = |clip: ClipId, sweep: Sweep, repeat: Repeat| {
-        for &(progress, id) in &kind.rules(clip).events {
+        for &(progress, id) in &kind.clips.of(clip).events {
             raised.extend(
                 sweep
                     .passes(progress, repeat)
@@ -92,7 +91,7 @@ fn advance_one(kind: &Kind, clocks: Clocks, seconds: f32, raised: &mut Raised) {
         layer.weight += (layer.wanted - layer.weight).clamp(-layer.rate * seconds, layer.rate * seconds);
         if layer.weight > 0.0 {
             let mut clock = Playback { phase: layer.phase, ..Playback::new(clip) };
-            raise(clip, clock.step(speed * kind.rules(clip).lengths_a_second * seconds), Repeat::Loop);
+            raise(clip, clock.step(speed * kind.clips.of(clip).lengths_a_second * seconds), Repeat::Loop);
             layer.phase = clock.phase;
         }
     }
@@ -129,7 +128,7 @@ pub fn settle_rate(
     moving: Option<(&Mover, &Transform)>,
 ) -> f32 {
     let Some(blend) = blend.filter(|blend| blend.len() > 0 || blend.gait.is_some()) else {
-        return playback.speed * kind.rules(playback.clip).lengths_a_second;
+        return playback.speed * kind.clips.of(playback.clip).lengths_a_second;
     };
     if let Some(gait) = blend.gait.and_then(|gait| kind.gaits.get(usize::from(gait))) {
         let ground_speed =
@@ -138,10 +137,10 @@ pub fn settle_rate(
         blend.set_pair(weights);
         blend.rate = rate;
     } else {
-        let duration: f32 = blend.iter().map(|(clip, weight)| kind.rules(clip).duration * weight).sum();
+        let duration: f32 = blend.iter().map(|(clip, weight)| kind.clips.of(clip).duration * weight).sum();
         blend.rate = if duration > 0.0 { playback.speed / duration } else { 0.0 };
     }
-    playback.clip = heaviest(blend);
+    playback.clip = blend.heaviest();
     blend.rate
 }
 
@@ -155,7 +154,7 @@ fn lengths_played(before: &Playback, after: &Playback, sweep: Sweep) -> f32 {
 
 impl Travel {
     fn add(&mut self, kind: &Kind, clip: ClipId, lengths: f32) {
-        if let Some((distance, turn)) = kind.rules(clip).travel {
+        if let Some((distance, turn)) = kind.clips.of(clip).travel {
             self.distance += distance * lengths;
             self.turn += turn * lengths;
         }

@@ -2,7 +2,6 @@
 
 use hecs::{Archetype, ArchetypeColumn, ArchetypeColumnMut, World};
 
-use super::findings::Detail;
 use super::parallel::task_size;
 use super::playback::Fade;
 use super::*;

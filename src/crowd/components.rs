@@ -125,6 +125,20 @@ impl Outfit {
 #[derive(Clone, Copy, Debug)]
 pub struct Tints(pub u32);
 
+/// A character's level of detail, and where its pose is. Culling writes it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Detail {
+    pub level: u8,
+    pub region: u8,
+    /// The frames for which the pose is good, and the level that it was made for.
+    pub period: u8,
+    pub posed_level: u8,
+    pub has_morphs: bool,
+    /// Texels into the region.
+    pub offset: u32,
+    pub posed_at: u32,
+}
+
 /// Morph weights that hold whatever the clips say. They may be negative, or above 1.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct MorphWeights {

@@ -2,7 +2,7 @@
 
 use hecs::{Component, Entity};
 
-use super::graph::{Body, BodyParts, Brain};
+use super::brain::{Body, BodyParts, Brain};
 use super::newcomer::Stream;
 use super::playback::Fade;
 use super::*;

@@ -6,8 +6,8 @@ use glam::{Vec2, Vec3};
 use hecs::EntityBuilder;
 
 use super::advance::{Travel, settle_rate};
+use super::brain::{Body, Brain};
 use super::gaze::Gaze;
-use super::graph::{Body, Brain};
 use super::playback::{CYCLE, Fade};
 use super::*;
 use crate::bake::{Choices, Wardrobe};
@@ -172,7 +172,7 @@ impl Newcomer<'_> {
             Repeat::Once => {}
         }
         for (layer, &(clip, speed)) in layers.0.iter_mut().zip(&kind.layers) {
-            layer.phase = phase_at(speed * kind.rules(clip).lengths_a_second);
+            layer.phase = phase_at(speed * kind.clips.of(clip).lengths_a_second);
         }
 
         if let Some(radius) = plan.spec.radius {
@@ -188,7 +188,7 @@ impl Newcomer<'_> {
         if !kind.spec.parameters.is_empty() {
             builder.add(kind.parameters);
         }
-        if kind.clips.iter().any(|clip| clip.travel.is_some()) {
+        if kind.clips.rules.iter().any(|clip| clip.travel.is_some()) {
             builder.add(Travel::default());
         }
     }

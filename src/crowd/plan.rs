@@ -2,7 +2,7 @@
 
 use glam::{Vec2, Vec3};
 
-use super::graph::{Repertoire, find_states};
+use super::graph::Repertoire;
 use super::layout::Layout;
 use super::mover::Behaviour;
 use super::{Kind, MorphId};
@@ -42,9 +42,9 @@ impl Plan {
         let (key, spec) = (Key::new("crowds").join(index), &scene.description.crowds[index]);
         let kind = &kinds[scene.character_of(index)];
         let mut plan = Self::bare(scene.character_of(index), kind, spec.clone(), count, crowding);
-        plan.play = Repertoire::new(scene, &key.join("play"), kind, spec.play.as_ref())?;
+        plan.play = Repertoire::new(scene, &key.join("play"), kind.vocabulary(), spec.play.as_ref())?;
         if let Some(states) = &spec.state {
-            plan.states = find_states(scene, &key.join("state"), kind, states)?;
+            plan.states = kind.vocabulary().states(scene, &key.join("state"), states)?;
         }
 
         let refuse = |table: &str, name: &str| {
@@ -109,7 +109,7 @@ impl Plan {
             behaviour: Behaviour::new(spec.movement.as_ref(), &layout),
             layout,
             spec,
-            play: Repertoire::of_default(kind),
+            play: Repertoire::of_default(kind.vocabulary()),
             states: Vec::new(),
             layers: Vec::new(),
             morphs: Vec::new(),

@@ -166,6 +166,10 @@ impl Blend {
         self.clips.iter().copied().zip(self.weights.iter().copied()).take(self.count.into())
     }
 
+    pub(crate) fn heaviest(&self) -> ClipId {
+        self.iter().max_by(|a, b| a.1.total_cmp(&b.1)).map_or(ClipId::REST, |entry| entry.0)
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.count.into()
     }

@@ -6,8 +6,7 @@ use rayon::prelude::*;
 
 use super::Crowds;
 use super::chunks::{split, with_chunks};
-use super::findings::job_parts;
-use super::regions;
+use super::cull::{job_parts, regions};
 use crate::animation::{LANES, Poser, Recipe};
 use crate::frame::{Frame, Instance};
 

@@ -16,7 +16,7 @@ impl Chunk<'_> {
         let playback = &self.playbacks[row];
         recipe.clips.clear();
         let mut add = |clip: ClipId, progress: f32, weight: f32| {
-            if let Some(rules) = kind.clips.get(clip.index()) {
+            if let Some(rules) = kind.clips.rules.get(clip.index()) {
                 recipe.clips.push(Sample { index: clip.index(), seconds: progress * rules.duration, weight });
             }
         };
@@ -34,7 +34,7 @@ impl Chunk<'_> {
             // What is left belongs to the rest pose, which plays in place of a clip that does not exist.
             let rest = 1.0 - recipe.clips.iter().map(|sample| sample.weight).sum::<f32>();
             if rest > 1e-4 {
-                recipe.clips.push(Sample { index: kind.clips.len(), seconds: 0.0, weight: rest });
+                recipe.clips.push(Sample { index: kind.clips.rules.len(), seconds: 0.0, weight: rest });
             }
         }
 
@@ -43,7 +43,7 @@ impl Chunk<'_> {
             for (index, (layer, &(clip, _))) in
                 layers.0.iter().zip(&kind.layers).enumerate().filter(|entry| entry.1.0.weight > 0.0)
             {
-                let seconds = layer.phase as f32 / CYCLE as f32 * kind.rules(clip).duration;
+                let seconds = layer.phase as f32 / CYCLE as f32 * kind.clips.of(clip).duration;
                 recipe.layers.push(Sample { index, seconds, weight: layer.weight });
             }
         }

@@ -2,7 +2,6 @@
 
 use hecs::{Entity, EntityBuilder};
 
-use super::findings::Detail;
 use super::newcomer::{Newcomer, Stream};
 use super::*;
 

@@ -1,7 +1,7 @@
 //! Decisions: who comes and goes, who changes clothes or state, and where each looks.
 
+use super::brain::{BodyParts, Brain};
 use super::gaze::Gaze;
-use super::graph::{BodyParts, Brain};
 use super::newcomer::{Stream, draw_outfit};
 use super::parallel::for_each;
 

@@ -25,7 +25,7 @@ impl<'a> Names<'a> {
 
     /// A clip without a name goes by its index.
     pub fn clip(self, name: &str) -> Result<ClipId, Error> {
-        self.kind()?.clip(name).map_err(Error::new)
+        self.kind()?.clips.find(name).map_err(Error::new)
     }
 
     /// A morph target without a name goes by its index.
@@ -67,7 +67,7 @@ impl<'a> Names<'a> {
 
     /// One of the `events` of its clips.
     pub fn event(self, name: &str) -> Result<EventId, Error> {
-        find("event", name, self.kind()?.event_names.iter())
+        find("event", name, self.kind()?.clips.event_names.iter())
             .map(|index| EventId(index as u16))
             .map_err(Error::new)
     }

@@ -28,8 +28,8 @@ impl Engine {
             let character = &*self.kinds()[usize::from(member.kind)].character;
             let (bounds, scale) = (&character.bounds, transform.scale.abs() * character.scale);
             let center = transform.position + Vec3::Y * (bounds.center_height + character.lift) * scale;
-            let peak = held.map_or(0.0, |held| held.peak).max(bounds.morph_peak);
-            let entry = ray.enters_sphere(center, (bounds.radius + bounds.morph_reach * peak) * scale)?;
+            let entry =
+                ray.enters_sphere(center, bounds.radius_with(held.map_or(0.0, |held| held.peak)) * scale)?;
             Some((entry, entity, bounds.size() * scale * focal < SMALL_PIXELS * entry))
         });
         let mut spheres: Vec<(f32, Entity, bool)> = spheres.collect();

@@ -1,11 +1,11 @@
-//! Making new vertices: where a triangle crosses its texture's edge, and where flat faces meet.
+//! Cutting triangles where they cross their texture's edge.
 
 use std::collections::HashMap;
 use std::ops::{Add, Mul, RangeInclusive};
 
 use glam::{Vec2, Vec3};
 
-use crate::model::{Delta, Influences, Primitive, Wrap, area_vector};
+use crate::model::{Delta, Influences, Primitive, Wrap};
 
 /// A point of a triangle: its three vertices and their shares.
 #[derive(Clone, Copy)]
@@ -15,10 +15,6 @@ struct Mix {
 }
 
 impl Mix {
-    fn vertex(vertex: u32) -> Self {
-        Self { vertices: [vertex; 3], shares: Vec3::X }
-    }
-
     fn of<T: Copy + Add<Output = T> + Mul<f32, Output = T>>(&self, value: impl Fn(usize) -> T) -> T {
         let [a, b, c] = self.vertices.map(|vertex| value(vertex as usize));
         a * self.shares.x + b * self.shares.y + c * self.shares.z
@@ -131,28 +127,6 @@ fn keep_inside(polygon: &[Vec3], depth: impl Fn(Vec3) -> f32) -> Vec<Vec3> {
         }
     }
     kept
-}
-
-/// `primitive`, which has no normals, with those of its faces. Vertices keep their places, and one that
-/// lies on faces of several directions is repeated at the end.
-pub fn with_flat_normals(primitive: &Primitive) -> Primitive {
-    let count = primitive.positions.len();
-    let mut mixes: Vec<Mix> = (0..count as u32).map(Mix::vertex).collect();
-    let mut normals: Vec<Option<Vec3>> = vec![None; count];
-    let mut indices = primitive.indices.clone();
-    for triangle in indices.as_chunks_mut::<3>().0 {
-        let area = area_vector(triangle.map(|index| primitive.positions[index as usize]));
-        let Some(normal) = area.try_normalize().map(|it| it.as_vec3()) else { continue };
-        for index in triangle {
-            if !normals[*index as usize].get_or_insert(normal).abs_diff_eq(normal, 1e-4) {
-                mixes.push(Mix::vertex(*index));
-                normals.push(Some(normal));
-                *index = mixes.len() as u32 - 1;
-            }
-        }
-    }
-    let normals = normals.into_iter().map(|normal| normal.unwrap_or(Vec3::Y)).collect();
-    Primitive { indices, normals, ..mix_vertices(primitive, &mixes) }
 }
 
 /// A vertex for each of `mixes`, and no triangles.

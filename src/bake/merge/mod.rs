@@ -18,6 +18,7 @@ use indexmap::IndexMap;
 
 use super::assemble::rebind::BoundMesh;
 use super::assemble::{index_or_push, prune};
+use super::shading;
 use crate::model::{AlphaMode, Delta, MapKind, Material, Mesh, Model, Node, Primitive};
 use sheet::Sheet;
 
@@ -142,7 +143,7 @@ fn concatenate(pieces: Vec<Piece>) -> Primitive {
     let mut all = Primitive::default();
     for Piece { primitive: mut next, .. } in pieces {
         if with_normals && next.normals.is_empty() {
-            next = cut::with_flat_normals(&next);
+            shading::add_flat_normals(&mut next);
         }
         if with_tangents && next.tangents.is_empty() {
             next.tangents =

@@ -1,5 +1,6 @@
 //! One list of morph targets for meshes that each had their own.
 
+use crate::bake::assemble::index_or_push;
 use crate::bake::assemble::rebind::BoundMesh;
 use crate::bake::assemble::weights::{Channel, gather};
 use crate::model::{InBetween, Mesh, Model};
@@ -41,10 +42,7 @@ pub fn unite(
         }
         for InBetween { channel, stops } in &part.mesh.in_betweens {
             let stops = stops.iter().map(|&(weight, target)| (weight, places[target])).collect();
-            crate::bake::assemble::index_or_push(
-                &mut mesh.in_betweens,
-                InBetween { channel: channel.clone(), stops },
-            );
+            index_or_push(&mut mesh.in_betweens, InBetween { channel: channel.clone(), stops });
         }
         places_of_parts.push(places);
     }

@@ -3,32 +3,24 @@ use std::f32::consts::TAU;
 use glam::{Vec2, vec2};
 
 use super::{Agent, Avoidance};
+use crate::random::Random;
 
 const FRAME: f32 = 1.0 / 60.0;
 const LONGEST_STEP: f32 = 0.1;
 
-struct Random(u64);
-
-impl Random {
-    fn unit(&mut self) -> f32 {
-        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-        (self.0 >> 40) as f32 / (1 << 24) as f32
-    }
-
-    fn in_square(&mut self, side: f32) -> Vec2 {
-        (vec2(self.unit(), self.unit()) - 0.5) * side
-    }
+fn in_square(random: &mut Random, side: f32) -> Vec2 {
+    (vec2(random.unit(), random.unit()) - 0.5) * side
 }
 
 /// Agents of every size and speed, some standing and some immovable, strewn over a square with overlaps.
 pub fn motley(count: usize, side: f32, seed: u64) -> Vec<Agent> {
-    let mut random = Random(seed);
+    let mut random = Random::new(seed);
     let agent = |index| {
         let speed = if index % 7 == 0 { 0.0 } else { 0.3 + 5.7 * random.unit().powi(3) };
         let wish = if index % 5 == 0 { 0.0 } else { speed };
         Agent {
-            position: random.in_square(side),
-            velocity: random.in_square(2.0 * speed),
+            position: in_square(&mut random, side),
+            velocity: in_square(&mut random, 2.0 * speed),
             preferred_velocity: Vec2::from_angle(TAU * random.unit()) * wish,
             radius: 0.1 + 1.9 * random.unit().powi(6),
             max_speed: 1.5 * speed,
@@ -237,10 +229,10 @@ fn thread_count_and_earlier_steps_change_no_bit() {
 
 #[test]
 fn pairs_kilometres_apart_each_avoid_their_own() {
-    let mut random = Random(7);
+    let mut random = Random::new(7);
     let mut walk = Walk::default();
     for _ in 0..50 {
-        let (center, reach) = (random.in_square(20_000.0), Vec2::from_angle(TAU * random.unit()) * 4.0);
+        let (center, reach) = (in_square(&mut random, 20_000.0), Vec2::from_angle(TAU * random.unit()) * 4.0);
         walk.add(person(center - reach), center + reach);
         walk.add(person(center + reach), center - reach);
     }

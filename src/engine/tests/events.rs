@@ -9,7 +9,7 @@ fn heard(engine: &mut Engine, steps: impl IntoIterator<Item = f32>) -> String {
     let mut letters = String::new();
     for seconds in steps {
         engine.step(seconds).unwrap();
-        let names = &engine.kinds()[0].event_names;
+        let names = &engine.kinds()[0].clips.event_names;
         let letter = |name: &str| if name == "start" { 'A' } else { name.chars().next().unwrap() };
         letters.extend(engine.events().iter().map(|event| letter(&names[usize::from(event.id.0)])));
     }

@@ -1,12 +1,12 @@
 //! What one task decides of each of its characters: the views, the level of detail, and the palette.
 
-use super::Kind;
-use super::chunks::Chunk;
 use super::draws::Keys;
 use super::eye::Eye;
-use super::findings::{Detail, Entry, Findings, Job, Tally, job_key, job_parts};
+use super::findings::{Entry, Findings, Job, Tally, job_key, job_parts};
 use super::regions::{self, PERIODS, SHARED};
 use crate::bake::{Character, Level, MOST_LEVELS};
+use crate::crowd::chunks::Chunk;
+use crate::crowd::{Detail, Kind};
 use crate::frame::{Instance, Region, View};
 use crate::scene::Shortcuts;
 
@@ -88,9 +88,7 @@ impl Judge<'_> {
         }
         for ((row, transform), glimpse) in (first..).zip(&chunk.transforms[first..]).zip(glimpses) {
             let scale = transform.scale.abs() * character.scale;
-            let peak =
-                chunk.morphs.get(row).map_or(bounds.morph_peak, |held| held.peak.max(bounds.morph_peak));
-            let radius = (bounds.radius + bounds.morph_reach * peak) * scale;
+            let radius = bounds.radius_with(chunk.morphs.get(row).map_or(0.0, |held| held.peak)) * scale;
             let height = transform.position.y + (bounds.center_height + character.lift) * scale;
             let offset = transform.position.with_y(height) - self.eye.position;
             *glimpse = Glimpse {

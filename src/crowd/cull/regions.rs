@@ -3,7 +3,7 @@
 //! A character posed every `n`th frame sits in one of `n` regions, and each frame one of those is
 //! rebuilt whole and uploaded. So palettes stay packed and stay put, with no allocator.
 
-use super::Kind;
+use crate::crowd::Kind;
 use crate::frame::{ROW_TEXELS, Region};
 
 /// The frames between two poses of a character.

@@ -1,7 +1,9 @@
 //! Clips blended by the speed at which a character really moves, and played so that its feet stay planted.
 
-use super::{ClipId, Kind};
+use super::clips::Clips;
+use crate::bake::Character;
 use crate::bake::assemble::ground_speed;
+use crate::crowd::playback::ClipId;
 use crate::scene::{GaitSpec, Key, Scene, SceneError};
 
 /// A blend space over ground speed, slowest first.
@@ -20,24 +22,24 @@ impl Gait {
     pub fn new(
         scene: &Scene,
         key: &Key,
-        kind: &Kind,
+        character: &Character,
+        clips: &Clips,
         name: &str,
         spec: &GaitSpec,
     ) -> Result<Self, SceneError> {
-        if kind.clip(name).is_ok() {
+        if clips.find(name).is_ok() {
             return Err(scene.error(key, format!("`{name}` is already the name of a clip")));
         }
         let paces = spec.speeds().into_iter().map(|(name, speed)| {
-            let clip = kind.clip(name).map_err(|cause| scene.error(&key.join(name), cause))?;
-            if kind.rules(clip).travel.is_some() {
+            let clip = clips.find(name).map_err(|cause| scene.error(&key.join(name), cause))?;
+            if clips.of(clip).travel.is_some() {
                 let cause =
                     format!("a gait follows the character's speed, so `{name}` needs root_motion \"remove\"");
                 return Err(scene.error(&key.join(name), cause));
             }
-            let speed = speed.unwrap_or_else(|| {
-                ground_speed(&kind.character.model, clip.index()).max(0.0) * kind.character.scale
-            });
-            Ok(Pace { clip, speed, duration: kind.rules(clip).duration.max(1e-3) })
+            let speed = speed
+                .unwrap_or_else(|| ground_speed(&character.model, clip.index()).max(0.0) * character.scale);
+            Ok(Pace { clip, speed, duration: clips.of(clip).duration.max(1e-3) })
         });
         let mut paces: Vec<Pace> = paces.collect::<Result<_, SceneError>>()?;
         paces.sort_by(|a, b| a.speed.total_cmp(&b.speed));

@@ -5,20 +5,6 @@ use super::regions::PERIODS;
 use crate::bake::MOST_LEVELS;
 use crate::frame::VIEWS;
 
-/// A character's level of detail, and where its pose is.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Detail {
-    pub level: u8,
-    pub region: u8,
-    /// The frames for which the pose is good, and the level that it was made for.
-    pub period: u8,
-    pub posed_level: u8,
-    pub has_morphs: bool,
-    /// Texels into the region.
-    pub offset: u32,
-    pub posed_at: u32,
-}
-
 /// A character to pose: its row in the chunk, and its place among the chunk's instances.
 #[derive(Clone, Copy)]
 pub struct Job {

@@ -3,18 +3,27 @@
 //! One parallel pass decides and counts. A second, which knows where each task's output goes,
 //! writes the frame's instances.
 
+mod buckets;
+mod draws;
+mod eye;
+mod findings;
+mod judge;
+pub mod regions;
+
 use std::fmt;
 
+pub use findings::job_parts;
+pub use judge::Sight;
 use rayon::prelude::*;
 
-use super::buckets::Buckets;
+use self::buckets::Buckets;
+use self::draws::{Keys, Work};
+use self::eye::Eye;
+use self::findings::{Findings, Tally};
+use self::judge::Judge;
+use self::regions::PERIODS;
 use super::chunks::{split, with_chunks};
-use super::draws::{self, Keys, Work};
-use super::eye::Eye;
-use super::findings::{Detail, Findings, Tally, job_parts};
-use super::judge::{Judge, Sight};
-use super::regions::{self, PERIODS};
-use super::{Crowds, Kind};
+use super::{Crowds, Detail, Kind};
 use crate::bake::MOST_LEVELS;
 use crate::frame::{Frame, Instance};
 

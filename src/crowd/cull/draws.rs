@@ -6,10 +6,10 @@ use std::ops::Range;
 use glam::Vec3;
 use rayon::prelude::*;
 
-use super::chunks::split;
 use super::findings::{Findings, Tally};
-use super::{Kind, Outfit};
 use crate::bake::{Alpha, Batch, Character, Choices, MOST_LEVELS};
+use crate::crowd::chunks::split;
+use crate::crowd::{Kind, Outfit};
 use crate::frame::{Draw, Frame};
 
 /// What the draws of one or more views add up to.
@@ -116,8 +116,8 @@ pub fn gather(
             let batches = kinds[draw.character].character.batches(draw.level, draw.piece);
             let is_blended = |batch: &Batch| view == 0 && batch.class.alpha == Alpha::Blend;
             for batch in batches {
-                // A blended batch is drawn twice: its solid parts first, then the rest over them.
-                let (passes, work) = (1 + usize::from(is_blended(batch)), &mut work[view.min(1)]);
+                let (passes, work) =
+                    (if view == 0 { batch.class.passes() } else { 1 }, &mut work[view.min(1)]);
                 work.draw_calls += passes;
                 work.triangles += passes * count as usize * batch.indices.len() / 3;
                 work.vertices += passes * count as usize * batch.vertices;

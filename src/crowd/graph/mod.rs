@@ -1,0 +1,9 @@
+//! A kind's animation graph, with every name resolved: its clips, gaits and states.
+
+mod clips;
+mod gait;
+mod states;
+
+pub use clips::Clips;
+pub use gait::Gait;
+pub use states::{Repertoire, State, Vocabulary};

@@ -1,0 +1,158 @@
+//! What can be played, and the states that play it.
+
+use super::clips::Clips;
+use super::gait::Gait;
+use crate::crowd::playback::{Blend, ClipId, Repeat};
+use crate::lookup::{find, unknown_name};
+use crate::random::Random;
+use crate::scene::{
+    CharacterSpec, Key, Names, RepeatSpec, Scene, SceneError, Span, StateSpec, TransitionSpec, Trigger,
+};
+
+const FADE_SECONDS: f32 = 0.25;
+
+/// All that a state or a crowd may name.
+#[derive(Clone, Copy)]
+pub struct Vocabulary<'a> {
+    pub spec: &'a CharacterSpec,
+    pub clips: &'a Clips,
+    pub gaits: &'a [Gait],
+}
+
+impl Vocabulary<'_> {
+    /// The states that `names` lists, with their odds.
+    pub fn states(self, scene: &Scene, key: &Key, names: &Names) -> Result<Vec<(u16, f32)>, SceneError> {
+        let states = names.weighted().into_iter().map(|(name, odds)| {
+            let state = find("state", name, self.spec.states.keys());
+            Ok((state.map_err(|cause| scene.error(&key.join(name), cause))? as u16, odds))
+        });
+        states.collect()
+    }
+}
+
+/// Things to play, of which one is drawn. Each is a clip, and a blend that is empty if it plays alone.
+#[derive(Clone, Debug)]
+pub struct Repertoire(Vec<(ClipId, Blend)>);
+
+impl Repertoire {
+    pub fn of_default(words: Vocabulary) -> Self {
+        Self(vec![(words.clips.first_moving, Blend::default())])
+    }
+
+    pub fn new(
+        scene: &Scene,
+        key: &Key,
+        words: Vocabulary,
+        play: Option<&Names>,
+    ) -> Result<Self, SceneError> {
+        let Some(play) = play else { return Ok(Self::of_default(words)) };
+        if play.is_table() {
+            let weights = play.weighted().into_iter().map(|(name, weight)| {
+                Ok((words.clips.find(name).map_err(|cause| scene.error(&key.join(name), cause))?, weight))
+            });
+            let blend =
+                Blend::new(weights.collect::<Result<Vec<_>, _>>()?).expect("the scene's check counted them");
+            return Ok(Self(vec![(blend.heaviest(), blend)]));
+        }
+        let options = play.weighted().into_iter().map(|(name, _)| {
+            match (words.spec.gaits.get_index_of(name), words.clips.find(name)) {
+                (Some(gait), _) => Ok((words.gaits[gait].slowest_clip(), Blend::of_gait(gait as u16))),
+                (None, Ok(clip)) => Ok((clip, Blend::default())),
+                (None, Err(_)) => {
+                    let known = words.clips.names.iter().chain(words.spec.gaits.keys());
+                    Err(scene.error(&key.join(name), unknown_name("clip", name, known.map(String::as_str))))
+                }
+            }
+        });
+        Ok(Self(options.collect::<Result<_, _>>()?))
+    }
+
+    pub fn draw(&self, random: &mut Random) -> (ClipId, Blend) {
+        self.0[random.below(self.0.len())]
+    }
+
+    pub fn blends(&self) -> bool {
+        self.0.iter().any(|option| option.1 != Blend::default())
+    }
+}
+
+#[derive(Debug)]
+pub struct State {
+    pub play: Repertoire,
+    pub repeat: Repeat,
+    pub speed: f32,
+    pub pace: f32,
+    pub layers: Vec<(usize, f32)>,
+    pub transitions: Vec<Transition>,
+}
+
+#[derive(Debug)]
+pub struct Transition {
+    pub to: Vec<(u16, f32)>,
+    pub fade: f32,
+    pub on: Option<Trigger>,
+    pub after: Option<Span>,
+    pub faster_than: f32,
+    pub slower_than: f32,
+    /// `(parameter, above, below)`.
+    pub parameters: Vec<(usize, f32, f32)>,
+}
+
+impl From<RepeatSpec> for Repeat {
+    fn from(spec: RepeatSpec) -> Self {
+        match spec {
+            RepeatSpec::Loop => Self::Loop,
+            RepeatSpec::Once => Self::Once,
+            RepeatSpec::PingPong => Self::PingPong,
+        }
+    }
+}
+
+impl State {
+    pub fn new(scene: &Scene, key: &Key, words: Vocabulary, spec: &StateSpec) -> Result<Self, SceneError> {
+        let layers = spec.layers.iter().map(|(name, &weight)| {
+            let layer = find("layer", name, words.spec.layers.keys());
+            Ok((layer.map_err(|cause| scene.error(&key.join("layers").join(name), cause))?, weight))
+        });
+        let transitions = spec.transitions.iter().enumerate();
+        let transitions = transitions
+            .map(|(index, spec)| Transition::new(scene, &key.join("transitions").join(index), words, spec));
+        Ok(Self {
+            play: Repertoire::new(scene, &key.join("play"), words, spec.play.as_ref())?,
+            repeat: spec.repeat.into(),
+            speed: spec.speed,
+            pace: spec.pace,
+            layers: layers.collect::<Result<_, SceneError>>()?,
+            transitions: transitions.collect::<Result<_, _>>()?,
+        })
+    }
+
+    /// The least time that a character spends here before a timer can move it on.
+    pub fn shortest_timer(&self) -> f32 {
+        self.transitions
+            .iter()
+            .filter_map(|transition| Some(transition.after?.low))
+            .reduce(f32::min)
+            .unwrap_or(0.0)
+    }
+}
+
+impl Transition {
+    fn new(scene: &Scene, key: &Key, words: Vocabulary, spec: &TransitionSpec) -> Result<Self, SceneError> {
+        let above = spec.above.iter().map(|(name, &value)| ("above", name, value, f32::INFINITY));
+        let below = spec.below.iter().map(|(name, &value)| ("below", name, f32::NEG_INFINITY, value));
+        let parameters = above.chain(below).map(|(test, name, above, below)| {
+            let parameter = find("parameter", name, words.spec.parameters.keys());
+            Ok((parameter.map_err(|cause| scene.error(&key.join(test).join(name), cause))?, above, below))
+        });
+        Ok(Self {
+            to: words.states(scene, &key.join("to"), &spec.to)?,
+            fade: spec.fade.unwrap_or(FADE_SECONDS),
+            on: spec.on,
+            after: spec.after,
+            faster_than: spec.faster_than.unwrap_or(f32::NEG_INFINITY),
+            slower_than: spec.slower_than.unwrap_or(f32::INFINITY),
+            parameters: parameters.collect::<Result<_, SceneError>>()?,
+        })
+    }
+}
