@@ -39,6 +39,11 @@ pub fn visible(text: &str) -> String {
     shown
 }
 
+/// The same for each line of `text`, all of which end in a line feed.
+pub fn visible_lines(text: &str) -> String {
+    text.lines().map(|line| visible(line) + "\n").collect()
+}
+
 /// One CSV field that a spreadsheet shows as it is, and never runs as a formula.
 pub fn csv_text(text: &str) -> String {
     let is_number = text.parse().is_ok_and(f64::is_finite);

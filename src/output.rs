@@ -6,6 +6,8 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
+use image::codecs::png::PngEncoder;
+use image::{ColorType, ImageEncoder};
 use tempfile::TempPath;
 
 /// The temporary files that may still exist.
@@ -32,12 +34,23 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), OutputError> {
     file.commit()
 }
 
+/// `pixels`, row by row from the top, as the bytes of a PNG file.
+pub fn encode_png(pixels: &[u8], (width, height): (u32, u32), color: ColorType) -> io::Result<Vec<u8>> {
+    let mut png = Vec::new();
+    PngEncoder::new(&mut png).write_image(pixels, width, height, color.into()).map_err(io::Error::other)?;
+    Ok(png)
+}
+
 /// Ends the process at once, and leaves no half-written file behind.
 pub fn abandon(status: i32) -> ! {
-    // Held to the end, so that no other file is begun.
+    discard_unfinished(|| std::process::exit(status))
+}
+
+/// Removes every half-written file, and lets no other be begun until `end` has ended the process.
+pub fn discard_unfinished<T>(end: impl FnOnce() -> T) -> T {
     let unfinished = UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner);
     unfinished.iter().for_each(|path| _ = fs::remove_file(path));
-    std::process::exit(status)
+    end()
 }
 
 /// A buffered file that takes its path at [`commit`](Self::commit). Dropped before, it leaves

@@ -3,13 +3,11 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use image::ImageEncoder;
-use image::codecs::png::PngEncoder;
 use serde::Serialize;
 
 use super::{Failure, Outcome, terminal};
 use crate::import::is_model_path;
-use crate::output::{AtomicFile, OutputError};
+use crate::output::{AtomicFile, OutputError, encode_png};
 
 pub fn is_stdout(path: &Path) -> bool {
     path == Path::new("-")
@@ -106,9 +104,7 @@ impl Destination {
         self.write_json(value).and(printed)
     }
 
-    pub fn write_png(self, pixels: &[u8], (width, height): (u32, u32), color: image::ColorType) -> Outcome {
-        let mut png = Vec::new();
-        PngEncoder::new(&mut png).write_image(pixels, width, height, color.into())?;
-        self.write(&png)
+    pub fn write_png(self, pixels: &[u8], size: (u32, u32), color: image::ColorType) -> Outcome {
+        self.write(&encode_png(pixels, size, color)?)
     }
 }

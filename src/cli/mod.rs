@@ -120,6 +120,8 @@ impl<E: std::error::Error> From<E> for Failure {
 /// Runs the command that the process was given.
 pub fn main() -> ExitCode {
     terminal::handle_ctrl_c();
+    #[cfg(unix)]
+    terminal::handle_termination();
     let outcome = match Arguments::try_parse() {
         Ok(Arguments { command: Some(command), .. }) => survive_device_panics(command),
         Ok(Arguments { run, .. }) => {

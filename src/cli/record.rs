@@ -9,7 +9,7 @@ use image::RgbImage;
 use super::destination::has_extension;
 use super::{Failure, Outcome};
 use crate::engine::Error;
-use crate::output::{AtomicFile, OutputError, write_atomically};
+use crate::output::{AtomicFile, OutputError, encode_png, write_atomically};
 
 /// A GIF's delays are in these, and players slow down anything under two.
 const GIF_TICKS_A_SECOND: u16 = 100;
@@ -98,10 +98,8 @@ impl Recorder {
                 Ok(writer.write_image_data(picture)?)
             }
             Film::Folder => {
-                let mut png = io::Cursor::new(Vec::new());
-                picture.write_to(&mut png, image::ImageFormat::Png).map_err(io::Error::other)?;
-                write_atomically(&numbered(&self.path, self.frames), png.get_ref())
-                    .map_err(|error| error.cause)
+                let png = encode_png(picture, picture.dimensions(), image::ColorType::Rgb8)?;
+                write_atomically(&numbered(&self.path, self.frames), &png).map_err(|error| error.cause)
             }
         }
     }

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::{Failure, Outcome};
-use crate::format::visible;
+use crate::format::{visible, visible_lines};
 use crate::measure::Monitor;
 
 pub static INTERRUPTED: AtomicBool = AtomicBool::new(false);
@@ -25,13 +25,22 @@ pub fn handle_ctrl_c() {
     });
 }
 
-fn escape_lines(text: &str) -> String {
-    text.lines().map(|line| visible(line) + "\n").collect()
+/// SIGTERM, which a CI job's time limit sends, still kills the process, but after its temporary files are gone.
+#[cfg(unix)]
+pub fn handle_termination() {
+    use signal_hook::{consts::SIGTERM, iterator::Signals, low_level::emulate_default_handler};
+
+    // Registered by the thread itself, so that the signal is never caught with nobody to answer it.
+    _ = std::thread::Builder::new().name("signals".into()).spawn(|| {
+        if Signals::new([SIGTERM]).is_ok_and(|mut signals| signals.forever().next().is_some()) {
+            _ = crate::output::discard_unfinished(|| emulate_default_handler(SIGTERM));
+        }
+    });
 }
 
 pub fn print(text: &str) -> Outcome {
     let mut stdout = io::stdout().lock();
-    stdout.write_all(escape_lines(text).as_bytes()).and_then(|()| stdout.flush()).map_err(unprintable)
+    stdout.write_all(visible_lines(text).as_bytes()).and_then(|()| stdout.flush()).map_err(unprintable)
 }
 
 pub fn unprintable(cause: io::Error) -> Failure {
@@ -40,7 +49,7 @@ pub fn unprintable(cause: io::Error) -> Failure {
 
 /// If stderr fails, there is nowhere left to say so.
 pub fn tell(message: impl Display) {
-    _ = io::stderr().write_all(escape_lines(&message.to_string()).as_bytes());
+    _ = io::stderr().write_all(visible_lines(&message.to_string()).as_bytes());
 }
 
 pub fn warn(warnings: impl IntoIterator<Item = impl AsRef<str>>) {

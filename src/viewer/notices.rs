@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::Write;
 use std::path::PathBuf;
 
-use crate::format::visible;
+use crate::format::visible_lines;
 
 /// How long a remark stays: a base, and more for each character.
 const REMARK_SECONDS: [f32; 2] = [2.0, 0.06];
@@ -57,6 +57,5 @@ impl Notices {
 
 /// A closed stderr is no reason to close the window.
 fn print(text: &str) {
-    let mut stderr = std::io::stderr().lock();
-    text.lines().for_each(|line| _ = writeln!(stderr, "{}", visible(line)));
+    _ = std::io::stderr().write_all(visible_lines(text).as_bytes());
 }

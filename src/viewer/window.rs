@@ -185,11 +185,9 @@ impl Window {
     fn save_picture(&self) -> Result<PathBuf, Error> {
         let mut paths = (1_u64..).map(|number| PathBuf::from(format!("throng-{number}.png")));
         let path = paths.find(|path| !path.exists()).unwrap_or_default();
-        let ([width, height], pixels) = (self.composer.size(), self.composer.picture.read(&self.screen.gpu)?);
-        let (mut png, color) = (std::io::Cursor::new(Vec::new()), image::ColorType::Rgba8);
-        image::write_buffer_with_format(&mut png, &pixels, width, height, color, image::ImageFormat::Png)
-            .map_err(Error::new)?;
-        output::write_atomically(&path, png.get_ref())?;
+        let pixels = self.composer.picture.read(&self.screen.gpu)?;
+        let png = output::encode_png(&pixels, self.composer.size().into(), image::ColorType::Rgba8);
+        output::write_atomically(&path, &png.map_err(Error::new)?)?;
         Ok(path)
     }
 

@@ -131,6 +131,16 @@ fn a_second_ctrl_c_ends_a_stuck_run_and_leaves_no_file() {
 
 #[cfg(unix)]
 #[test]
+fn sigterm_kills_a_run_and_leaves_no_file() {
+    let folder = Folder::new();
+    let bench = "bench dogs.toml --no-render --frames 100000000 --json run.json --trajectories run.csv";
+    let running = Running::start(&mut folder.command(bench));
+    wait_for(|| folder.new_files().into_iter().find(|name| folder.read(name).len() > 50_000));
+    assert_eq!((running.terminate(), folder.new_files()), (Some(15), vec![]));
+}
+
+#[cfg(unix)]
+#[test]
 fn ctrl_c_keeps_the_report_the_profile_and_the_trajectories() {
     use crate::profile;
     use crate::support::number;

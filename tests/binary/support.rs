@@ -165,7 +165,19 @@ impl Running {
     /// Presses Ctrl-C.
     #[cfg(unix)]
     pub fn interrupt(&self) {
-        let kill = format!("kill -INT {}", self.0.as_ref().unwrap().id());
+        self.signal("INT");
+    }
+
+    /// Sends SIGTERM, and returns the signal that the process died of.
+    #[cfg(unix)]
+    pub fn terminate(mut self) -> Option<i32> {
+        self.signal("TERM");
+        std::os::unix::process::ExitStatusExt::signal(&self.0.take().unwrap().wait().unwrap())
+    }
+
+    #[cfg(unix)]
+    fn signal(&self, name: &str) {
+        let kill = format!("kill -{name} {}", self.0.as_ref().unwrap().id());
         assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
     }
 

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::animation::Cell;
 use crate::bake::atlas::PageKind;
-use crate::bake::{Alpha, Batch, Character, Class, Morph};
+use crate::bake::{Batch, Character, Class, Morph};
 use crate::engine::Engine;
 use crate::measure::VERSION;
 use crate::model::{AlphaMode, Material, Model, Pose};
@@ -354,13 +354,12 @@ fn draws(character: &Character) -> Draws {
     let mut random = Random::new(0);
     let outfits: HashSet<_> = (0..1000).map(|_| wardrobe.shown(wardrobe.draw(|| random.unit()))).collect();
     let worn = || outfits.iter().map(|&outfit| wardrobe.shown_parts(outfit).flat_map(classes));
-    // A blended class is drawn twice: its solid parts first, then the rest over them.
-    let calls = |class: Class| 1 + usize::from(class.alpha == Alpha::Blend);
+
     Draws {
-        every_outfit: (0..wardrobe.parts().count()).flat_map(classes).map(calls).sum(),
-        one_outfit: worn().map(|classes| classes.map(calls).sum()).max().unwrap_or(0),
+        every_outfit: (0..wardrobe.parts().count()).flat_map(classes).map(Class::passes).sum(),
+        one_outfit: worn().map(|classes| classes.map(Class::passes).sum()).max().unwrap_or(0),
         one_outfit_merged: worn()
-            .map(|classes| HashSet::<_>::from_iter(classes).into_iter().map(calls).sum())
+            .map(|classes| HashSet::<_>::from_iter(classes).into_iter().map(Class::passes).sum())
             .max()
             .unwrap_or(0),
     }

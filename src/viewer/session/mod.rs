@@ -12,6 +12,7 @@ pub use dials::Dials;
 use super::camera::{self, Follower};
 use super::notices::Notices;
 use crate::engine::{Change, Engine, Error, Individual, STEP_SECONDS};
+use crate::format::plural;
 use crate::frame::{Camera, View};
 
 /// After a stall, the scene moves on by no more than this, and does not leap.
@@ -195,7 +196,7 @@ impl Session {
     pub fn title(&self) -> String {
         let (count, view) = (self.engine.count(), &self.engine.frame.view);
         let facts = [
-            Some(format!("{count} character{}", if count == 1 { "" } else { "s" })),
+            Some(plural(count as usize, "character")),
             self.is_paused.then(|| format!("paused at {:.2} s", self.engine.seconds())),
             self.is_flying.then(|| "flying".into()),
             self.followed().map(|individual| format!("following {}", individual.id)),

@@ -98,7 +98,7 @@ fn the_camera_follows_a_character_until_it_despawns() {
 fn a_followed_characters_clip_state_morphs_and_outfit_can_be_changed() {
     let mut session = session("count = 1");
     click_on(&mut session, 0);
-    let wave = session.engine.kinds()[0].clip("Wave").unwrap().index();
+    let wave = session.engine.kinds()[0].clips.find("Wave").unwrap().index();
     let mut outfit = session.followed().unwrap().outfit.unwrap();
     outfit[1] ^= 1;
     for change in [Change::Clip(wave), Change::Morph(1, Some(0.75)), Change::Outfit(outfit)] {
