@@ -11,12 +11,12 @@ mod levels;
 mod leverage;
 pub mod merge;
 mod morphs;
-mod paint;
+
 #[cfg(test)]
 pub mod random_model;
 mod shading;
 mod shared;
-mod simplify;
+
 mod skeleton;
 #[cfg(test)]
 mod tests;
@@ -158,7 +158,7 @@ impl Character {
         let reference = skeleton.reference_palette(model, &leverage);
         skeleton.align();
         let shared = SharedPalettes::bake(&skeleton, &geometry, &mut clips);
-        let source = simplify::Source {
+        let source = levels::Source {
             blueprint: &blueprint,
             skeleton: &skeleton,
             textures: &textures,

@@ -6,6 +6,8 @@ use super::skeleton::Skeleton;
 use super::{ClipFacts, Geometry};
 use crate::animation::{Cell, Poser, Recipe, Slot};
 
+/// How many poses show the simplifier where a mesh bends.
+pub const SAMPLE_POSES: usize = 4;
 const FRAMES_A_SECOND: f32 = 60.0;
 /// A character with many or long clips gets fewer frames a second.
 const MOST_BYTES: f32 = 8e6;
@@ -70,10 +72,10 @@ impl SharedPalettes {
     }
 
     /// A few palettes from all over the clips, to show a simplifier where the mesh bends.
-    pub(super) fn spread_samples(&self) -> [&[Cell]; super::simplify::SAMPLE_POSES] {
+    pub(super) fn spread_samples(&self) -> [&[Cell]; SAMPLE_POSES] {
         let palettes = self.texels.len() / (self.palette_texels as usize).max(1);
         std::array::from_fn(|sample| {
-            let palette = palettes * (2 * sample + 1) / (2 * super::simplify::SAMPLE_POSES);
+            let palette = palettes * (2 * sample + 1) / (2 * SAMPLE_POSES);
             &self.texels[palette * self.palette_texels as usize..][..self.palette_texels as usize]
         })
     }

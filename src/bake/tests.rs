@@ -71,7 +71,7 @@ fn assert_poses_as_plain(character: &Character, level: Level, count: usize, seed
             for (ours, theirs) in found.positions.iter().zip(&expected.positions) {
                 let error = ours.distance(*theirs) / bounds.size();
                 assert!(error < TOLERANCE, "seed {seed}, {level:?}: off by {error} in {recipe:?}");
-                let reach = bounds.radius + bounds.morph_reach * bounds.morph_peak;
+                let reach = bounds.radius_with(0.0);
                 assert!(
                     theirs.distance(Vec3::Y * bounds.center_height) <= reach,
                     "seed {seed}: out of bounds"

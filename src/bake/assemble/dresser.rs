@@ -270,6 +270,7 @@ fn blend(matrices: &[Affine3A], influences: &Influences) -> Affine3A {
 }
 
 fn copy_image(images: &mut Vec<Image>, image: &Image) -> usize {
+    // Unlike `index_or_push`, this copies the pixels only if they are new.
     images.iter().position(|other| other == image).unwrap_or_else(|| {
         images.push(image.clone());
         images.len() - 1

@@ -8,22 +8,22 @@ use std::collections::{BTreeMap, HashMap};
 use glam::{Affine3A, Vec3, Vec4};
 use meshopt::{SimplifyOptions, SimplifyVertex, VertexDataAdapter};
 
-use super::atlas::Textures;
 use super::paint::{self, Swatch};
-use super::skeleton::Skeleton;
-use super::vertex::Point;
-use super::{Alpha, Blueprint, Class, Geometry, Vertex};
 use crate::animation::{Cell, Slot, cells};
+use crate::bake::atlas::Textures;
+use crate::bake::shared::SAMPLE_POSES;
+use crate::bake::skeleton::Skeleton;
+use crate::bake::vertex::Point;
+use crate::bake::{Alpha, Blueprint, Class, Geometry, Vertex};
 use crate::model::{smooth_normals, transform_normal};
 
-pub const SAMPLE_POSES: usize = 4;
 /// Motion in each sample pose, colour, normal and UV.
 const ATTRIBUTES: usize = 3 * SAMPLE_POSES + 3 + 3 + 2;
 /// `meshopt` measures a mean distance. The worst is about this many times as large.
 const WORST_OVER_MEAN: f32 = 2.0;
 
 /// The character that is being simplified.
-pub(super) struct Source<'a> {
+pub struct Source<'a> {
     pub blueprint: &'a Blueprint,
     pub skeleton: &'a Skeleton,
     pub textures: &'a Textures,

@@ -2,9 +2,9 @@
 
 use glam::{Vec2, Vec3, Vec4, Vec4Swizzles};
 
-use super::Vertex;
-use super::atlas::{self, Textures};
-use super::vertex::Point;
+use crate::bake::Vertex;
+use crate::bake::atlas::{self, Textures};
+use crate::bake::vertex::Point;
 use crate::model::MapKind;
 use crate::random::Random;
 

@@ -1,11 +1,15 @@
 //! Levels of detail. A level is chosen for a whole character, since its parts share one palette.
 
+mod paint;
+mod simplify;
+
 use std::collections::BTreeMap;
 
 use glam::Vec3;
 use rayon::prelude::*;
 
-use super::simplify::{Coarse, Simplifier, Source, Target};
+pub(super) use self::simplify::Source;
+use self::simplify::{Coarse, Simplifier, Target};
 use super::vertex::Point;
 use super::{Batch, Class, Geometry, PartPlan, Vertex};
 use crate::animation::Extent;
