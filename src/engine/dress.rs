@@ -54,11 +54,27 @@ pub fn dress(
             .slots
             .push(WardrobeSlot { name: slot.clone(), options: options.collect::<Result<_, SceneError>>()? });
     }
+    tailor.library.warnings.extend(mutual_hiding(name, &wardrobe));
     wardrobe.named = named_outfits(scene, key, spec, &wardrobe)?;
     if scene.description.render.merge {
         wardrobe.merged = outfits_to_merge(scene, index, &wardrobe);
     }
     Ok(Blueprint { wardrobe, ..Blueprint::new(name, tailor.dresser.finish()) })
+}
+
+/// A warning for each pair of slots with options that hide the other.
+fn mutual_hiding(character: &str, wardrobe: &Wardrobe) -> Vec<String> {
+    let slots = &wardrobe.slots;
+    let hider = |of: usize, hidden: usize| slots[of].options.iter().find(|it| it.hides >> hidden & 1 != 0);
+    let pairs = (0..slots.len()).flat_map(|second| (0..second).map(move |first| (first, second)));
+    let warnings = pairs.filter_map(|(first, second)| {
+        let (one, other) = (&hider(first, second)?.name, &hider(second, first)?.name);
+        Some(format!(
+            "{character}: `{one}` hides `{}` and `{other}` hides `{}`, so one who wears both shows neither",
+            slots[second].name, slots[first].name
+        ))
+    });
+    warnings.collect()
 }
 
 struct Tailor<'a, 's> {

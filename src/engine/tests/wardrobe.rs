@@ -58,6 +58,17 @@ fn options_are_drawn_by_weight_and_hide_other_slots() {
 }
 
 #[test]
+fn options_that_hide_each_other_are_reported() {
+    let studio = studio_with_props();
+    assert!(studio.load(&format!("{ACTOR}{SLOTS}")).warnings().is_empty());
+    let slots = SLOTS.replace("#Hair',", "#Hair', hides = 'hat',");
+    assert_says(
+        &studio.load(&format!("{ACTOR}{slots}")).warnings().concat(),
+        &["`Hair`", "`Helmet`", "neither"],
+    );
+}
+
+#[test]
 fn a_named_outfit_takes_the_first_option_of_the_slots_that_it_leaves_out() {
     let crowds = soloists(["outfit = 'bare'", "outfit = 'knight'", "outfit = ['casual']"]);
     let mut engine = studio_with_props().load(&format!("{ACTOR}{SLOTS}{crowds}"));
