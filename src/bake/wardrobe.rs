@@ -51,7 +51,7 @@ impl Wardrobe {
         self.slots.iter().flat_map(|slot| slot.options.iter().map(move |option| (slot, option)))
     }
 
-    /// The number of the first part of `slot`. Merged outfits count as one more slot.
+    /// The number of the first part of `slot`.
     pub fn first_part(&self, slot: usize) -> usize {
         self.slots[..slot].iter().map(|slot| slot.options.len()).sum()
     }
@@ -66,24 +66,15 @@ impl Wardrobe {
     }
 
     /// `outfit` with hidden slots, and options that do not exist, made [`Self::NOTHING`].
-    pub fn shown(&self, outfit: Choices) -> Choices {
-        let mut shown = [Self::NOTHING; SLOTS.most as usize];
-        self.for_each_shown(&outfit, |slot, _| shown[slot] = outfit[slot]);
-        shown
-    }
-
-    /// Calls `visit` with each slot that shows something in `outfit`, and the number of its part.
     #[inline]
-    pub fn for_each_shown(&self, outfit: &Choices, mut visit: impl FnMut(usize, usize)) {
-        let choices = || self.slots.iter().zip(outfit).map(|(slot, &choice)| (slot, usize::from(choice)));
-        let worn = choices().filter_map(|(slot, choice)| slot.options.get(choice));
-        let (hidden, mut first_part) = (worn.fold(0, |hidden, option| hidden | option.hides), 0);
-        for (index, (slot, choice)) in choices().enumerate() {
-            if choice < slot.options.len() && hidden >> index & 1 == 0 {
-                visit(index, first_part + choice);
+    pub fn shown(&self, outfit: Choices) -> Choices {
+        let (mut shown, mut hidden) = ([Self::NOTHING; SLOTS.most as usize], 0u16);
+        for ((slot, choice), shown) in self.slots.iter().zip(outfit).zip(&mut shown) {
+            if let Some(option) = slot.options.get(usize::from(choice)) {
+                (*shown, hidden) = (choice, hidden | option.hides);
             }
-            first_part += slot.options.len();
         }
+        std::array::from_fn(|slot| if hidden & 1 << slot == 0 { shown[slot] } else { Self::NOTHING })
     }
 
     /// The numbers of the parts in an outfit that [`Self::shown`] gave.

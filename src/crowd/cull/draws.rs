@@ -1,16 +1,15 @@
 //! Draw lists: instances grouped by view, kind, level and piece, so that their number follows the
 //! wardrobe and never the crowd.
 
-use std::ops::Range;
-
 use glam::Vec3;
 use rayon::prelude::*;
 
 use super::findings::{Findings, Tally};
-use crate::bake::{Alpha, Batch, Character, Choices, MOST_LEVELS};
+use super::keys::Keys;
+use crate::bake::{Alpha, Batch, Character};
+use crate::crowd::Kind;
 use crate::crowd::chunks::split;
-use crate::crowd::{Kind, Outfit};
-use crate::frame::{Draw, Frame};
+use crate::frame::Frame;
 
 /// What the draws of one or more views add up to.
 #[derive(Clone, Copy, Debug, Default)]
@@ -18,66 +17,6 @@ pub struct Work {
     pub draw_calls: usize,
     pub triangles: usize,
     pub vertices: usize,
-}
-
-/// Numbers every draw that a view can have, in the order of drawing.
-pub struct Keys {
-    /// For each kind: its first key, and its pieces at each level, the skeleton included.
-    kinds: Vec<(usize, usize)>,
-    pub count: usize,
-}
-
-impl Keys {
-    pub fn new(kinds: &[Kind]) -> Self {
-        let mut count = 0;
-        let kinds = kinds.iter().map(|kind| {
-            let pieces = kind.character.levels[0].pieces.len() + 1;
-            count += MOST_LEVELS * pieces;
-            (count - MOST_LEVELS * pieces, pieces)
-        });
-        Self { kinds: kinds.collect(), count }
-    }
-
-    pub fn skeleton(&self, kind: usize, level: usize) -> usize {
-        let (first, pieces) = self.kinds[kind];
-        first + (level + 1) * pieces - 1
-    }
-
-    /// Calls `add` with the key of each piece that shows a character.
-    #[inline]
-    pub fn worn(
-        &self,
-        kind: usize,
-        character: &Character,
-        level: usize,
-        outfit: Option<&Outfit>,
-        mut add: impl FnMut(usize),
-    ) {
-        let ((first, pieces), wardrobe) = (self.kinds[kind], &character.wardrobe);
-        let first = first + level * pieces;
-        if pieces == 2 {
-            return add(first);
-        }
-        let outfit = outfit.map_or(Choices::default(), |outfit| outfit.0);
-        if !wardrobe.merged.is_empty() {
-            let shown = wardrobe.shown(outfit);
-            if let Some(merged) = wardrobe.merged.iter().position(|merged| *merged == shown) {
-                return add(first + pieces - 1 - wardrobe.merged.len() + merged);
-            }
-        }
-        let parts = &character.levels[level].pieces;
-        wardrobe.for_each_shown(&outfit, |_, part| {
-            if !parts[part].is_empty() {
-                add(first + part);
-            }
-        });
-    }
-
-    fn draw(&self, key: usize, members: Range<u32>) -> Draw {
-        let character = self.kinds.partition_point(|kind| kind.0 <= key) - 1;
-        let (first, pieces) = self.kinds[character];
-        Draw { character, level: (key - first) / pieces, piece: (key - first) % pieces, members }
-    }
 }
 
 /// A range of the frame's members. Views that need all of a key's entries share one.
@@ -90,12 +29,13 @@ struct List {
 }
 
 /// Joins the tasks' lists into the frame's. Returns the work of the camera's view, and of the shadows.
-/// `totals` has an empty tally for every key, and is left so.
+/// `totals` has an empty tally for every key, and is left so. A shadow may stray by `shadow_texels`.
 pub fn gather(
     kinds: &[Kind],
     keys: &Keys,
     findings: &[Findings],
     totals: &mut [Tally],
+    shadow_texels: f32,
     frame: &mut Frame,
 ) -> [Work; 2] {
     let mut used = Vec::new();
@@ -105,15 +45,26 @@ pub fn gather(
     }
     used.sort_unstable();
 
+    let largest_scale = findings.iter().map(|found| found.largest_scale).fold(0.0, f32::max);
     frame.draws.iter_mut().for_each(Vec::clear);
     let (mut work, mut next, mut lists) = ([Work::default(); 2], 0, Vec::new());
     for key in used {
         let (tally, mut start_of_all) = (std::mem::take(&mut totals[key]), None);
         for (view, count) in tally.in_views.into_iter().enumerate().filter(|&(_, count)| count > 0) {
+            let mut draw = keys.draw(key);
+            let character = &kinds[draw.character].character;
+            if let Some(cascade) = view.checked_sub(1) {
+                let metres = shadow_texels * frame.cascades[cascade].texel;
+                draw.level = caster_level(character, draw.level, metres / largest_scale);
+            }
+            let batches = character.batches(draw.level, draw.piece);
+            if batches.is_empty() {
+                continue;
+            }
             let takes_all = count == tally.entries;
             let start = if takes_all { *start_of_all.get_or_insert(next) } else { next };
-            let draw = keys.draw(key, start..start + count);
-            let batches = kinds[draw.character].character.batches(draw.level, draw.piece);
+            draw.members = start..start + count;
+
             let is_blended = |batch: &Batch| view == 0 && batch.class.alpha == Alpha::Blend;
             for batch in batches {
                 let (passes, work) =
@@ -144,6 +95,13 @@ pub fn gather(
         }
     });
     work
+}
+
+/// The coarsest level within `metres` of the model, or `seen` if that is coarser. The palette made for
+/// `seen` serves, since a coarser rig is a prefix.
+fn caster_level(character: &Character, seen: usize, metres: f32) -> usize {
+    let coarser = character.levels[seen + 1..].iter();
+    seen + coarser.take_while(|level| level.error * character.scale <= metres).count()
 }
 
 impl List {

@@ -25,6 +25,8 @@ pub struct Findings {
     /// For each rate.
     pub texels: [usize; 3],
     pub drawn: [usize; MOST_LEVELS],
+    /// Of any character, seen or not.
+    pub largest_scale: f32,
 }
 
 pub fn job_key(kind: usize, level: usize, rate: usize) -> usize {

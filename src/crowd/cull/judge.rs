@@ -1,10 +1,10 @@
 //! What one task decides of each of its characters: the views, the level of detail, and the palette.
 
-use super::draws::Keys;
 use super::eye::Eye;
 use super::findings::{Entry, Findings, Job, Tally, job_key, job_parts};
+use super::keys::Keys;
 use super::regions::{self, PERIODS, SHARED};
-use crate::bake::{Character, Level, MOST_LEVELS};
+use crate::bake::{Character, Choices, Level, MOST_LEVELS};
 use crate::crowd::chunks::Chunk;
 use crate::crowd::{Detail, Kind};
 use crate::frame::{Instance, Region, View};
@@ -12,6 +12,10 @@ use crate::scene::Shortcuts;
 
 /// A character goes to a coarser level only when that level's error is this share of what is allowed.
 const HYSTERESIS: f32 = 0.88;
+/// The texels over which a shadow's filter spreads an edge.
+const SHADOW_BLUR: f32 = 2.0;
+/// In texels. A caster that strays past the lift in `shaders/shared/light.wgsl` would darken its own mesh.
+const MOST_SHADOW_ERROR: f32 = 1.4;
 /// The most characters that are measured before any of them is decided.
 const RUN: usize = 64;
 
@@ -58,16 +62,26 @@ pub struct Judge<'a> {
 }
 
 impl Judge<'_> {
+    fn uses_lod(&self) -> bool {
+        self.sight.shortcuts.lod && !self.view.needs_full_detail()
+    }
+
+    /// How far a caster may stray from the model, in texels of its cascade.
+    pub fn shadow_texels(&self) -> f32 {
+        if self.uses_lod() { (self.sight.quality * SHADOW_BLUR).min(MOST_SHADOW_ERROR) } else { 0.0 }
+    }
+
     pub fn classify(&self, chunk: &Chunk, details: &mut [Detail], found: &mut Findings) {
         found.rows.clear();
         found.draws.clear();
         found.jobs.clear();
-        (found.texels, found.drawn) = ([0; 3], [0; MOST_LEVELS]);
+        (found.texels, found.drawn, found.largest_scale) = ([0; 3], [0; MOST_LEVELS], 0.0);
 
         let (mut first, mut glimpses) = (0, [Glimpse::default(); RUN]);
         for run in chunk.members.chunks(RUN).flat_map(|members| members.chunk_by(|a, b| a.kind == b.kind)) {
             let (kind, glimpses) = (usize::from(run[0].kind), &mut glimpses[..run.len()]);
-            self.glimpse(chunk, first, &self.kinds[kind].character, glimpses);
+            let largest_scale = self.glimpse(chunk, first, &self.kinds[kind].character, glimpses);
+            found.largest_scale = found.largest_scale.max(largest_scale);
             self.decide(chunk, first, kind, glimpses, details, found);
             first += run.len();
         }
@@ -80,13 +94,18 @@ impl Judge<'_> {
     }
 
     /// The geometry of the characters from row `first` on. Its square root and division are slow to finish,
-    /// and in a short loop of their own, those of many characters overlap.
-    fn glimpse(&self, chunk: &Chunk, first: usize, character: &Character, glimpses: &mut [Glimpse]) {
+    /// and in a short loop of their own, those of many characters overlap. Returns the largest of their scales.
+    fn glimpse(&self, chunk: &Chunk, first: usize, character: &Character, glimpses: &mut [Glimpse]) -> f32 {
         let (bounds, Shortcuts { cull, lod, throttle, share, .. }) = (character.bounds, self.sight.shortcuts);
         if !(cull || lod || throttle || share) {
-            return glimpses.fill(Glimpse { allowed: 0.0, views: self.all_views });
+            glimpses.fill(Glimpse { allowed: 0.0, views: self.all_views });
+            return f32::INFINITY;
         }
+        let mut largest = 0.0;
         for ((row, transform), glimpse) in (first..).zip(&chunk.transforms[first..]).zip(glimpses) {
+            if transform.scale.abs() > largest {
+                largest = transform.scale.abs();
+            }
             let scale = transform.scale.abs() * character.scale;
             let radius = bounds.radius_with(chunk.morphs.get(row).map_or(0.0, |held| held.peak)) * scale;
             let height = transform.position.y + (bounds.center_height + character.lift) * scale;
@@ -96,6 +115,7 @@ impl Judge<'_> {
                 views: if cull { self.eye.views(offset, radius, height) } else { self.all_views },
             };
         }
+        largest
     }
 
     fn decide(
@@ -107,9 +127,8 @@ impl Judge<'_> {
         details: &mut [Detail],
         found: &mut Findings,
     ) {
-        let character = &*self.kinds[kind].character;
-        let uses_lod = self.sight.shortcuts.lod && !self.view.needs_full_detail();
-        let levels = if uses_lod { &character.levels } else { &character.levels[..1] };
+        let (character, keys) = (&*self.kinds[kind].character, &self.keys.kinds[kind]);
+        let levels = if self.uses_lod() { &character.levels } else { &character.levels[..1] };
         let (mut seen, mut count) = ([Seen::default(); RUN], 0);
         for ((row, &glimpse), detail) in (first as u32..).zip(glimpses).zip(&mut details[first..]) {
             // The level follows distance for the unseen too, so it does not depend on who is culled.
@@ -119,8 +138,7 @@ impl Judge<'_> {
         }
 
         // Neighbours mostly share a level, and with it all that follows from one.
-        let outfit = |seen: &Seen| chunk.outfits.get(seen.row as usize);
-        for alike in seen[..count].chunk_by(|a, b| a.level == b.level && outfit(a) == outfit(b)) {
+        for alike in seen[..count].chunk_by(|a, b| a.level == b.level) {
             let (level, instances) = (usize::from(alike[0].level), found.rows.len() as u32..);
             found.rows.extend(alike.iter().map(|seen| seen.row));
             found.drawn[level] += alike.iter().map(|seen| seen.glimpse.views as usize & 1).sum::<usize>();
@@ -130,15 +148,16 @@ impl Judge<'_> {
                     Entry::new(instances.start + index as u32, seen.glimpse.views & views)
                 })
             };
-            self.keys.worn(kind, character, level, outfit(&alike[0]), |key| {
-                // In a dressed crowd nearly every run is one long, and `extend` is slow to start.
-                match alike {
-                    [only] => found.draws.list(key).push(Entry::new(instances.start, only.glimpse.views)),
-                    _ => found.draws.list(key).extend(entries(!0)),
+            if let Some(key) = keys.only(level) {
+                found.draws.list(key).extend(entries(!0));
+            } else {
+                for (seen, entry) in alike.iter().zip(entries(!0)) {
+                    let outfit = chunk.outfits.get(seen.row as usize).map_or(Choices::default(), |it| it.0);
+                    keys.add(&mut found.draws, &character.wardrobe, level, outfit, entry);
                 }
-            });
+            }
             if *self.view == View::Skeleton {
-                found.draws.list(self.keys.skeleton(kind, level)).extend(entries(1));
+                found.draws.list(keys.skeleton(level)).extend(entries(1));
             }
             for (seen, instance) in alike.iter().zip(instances.clone()) {
                 let (row, allowed) = (seen.row as usize, seen.glimpse.allowed);

@@ -8,6 +8,7 @@ mod draws;
 mod eye;
 mod findings;
 mod judge;
+mod keys;
 pub mod regions;
 
 use std::fmt;
@@ -17,10 +18,11 @@ pub use judge::Sight;
 use rayon::prelude::*;
 
 use self::buckets::Buckets;
-use self::draws::{Keys, Work};
+use self::draws::Work;
 use self::eye::Eye;
 use self::findings::{Findings, Tally};
 use self::judge::Judge;
+use self::keys::Keys;
 use self::regions::PERIODS;
 use super::chunks::{split, with_chunks};
 use super::{Crowds, Detail, Kind};
@@ -122,6 +124,7 @@ pub fn cull(crowds: &mut Crowds, frame: &mut Frame, sight: Sight) -> Result<Coun
             jobs: Buckets::new(kinds.len() * MOST_LEVELS * PERIODS.len()),
             texels: [0; 3],
             drawn: [0; MOST_LEVELS],
+            largest_scale: 0.0,
         });
         chunks.par_iter_mut().zip(&mut *findings).for_each(|((chunk, details), found)| {
             puffin::profile_scope!("task", "classify");
@@ -150,7 +153,7 @@ pub fn cull(crowds: &mut Crowds, frame: &mut Frame, sight: Sight) -> Result<Coun
             judge.write_instances(chunk, details, &found.rows, &frame.regions, instances);
         });
 
-        let [main, shadows] = draws::gather(kinds, keys, findings, totals, frame);
+        let [main, shadows] = draws::gather(kinds, keys, findings, totals, judge.shadow_texels(), frame);
         let mut counts = Counts {
             simulated: chunks.iter().map(|(_, details)| details.len()).sum(),
             main,

@@ -52,6 +52,34 @@ fn culling_changes_no_pixel() {
     }
 }
 
+#[test]
+fn casters_are_as_coarse_as_their_cascade_and_the_largest_character_allow() {
+    let model = crate::import::load(&project("scenes/cast/citizen.glb")).unwrap();
+    let caster_levels = |crowd: &str, lod: bool| {
+        let scene = format!(
+            "camera = {{ position = [0, 2, 5], look_at = [0, 1, 0] }}
+            render.shadows = {{ resolution = 256, cascades = 1, distance = 10 }}
+            characters.citizen.model = '0.glb'
+            crowds = [{{ count = 1 }}, {crowd}]"
+        );
+        let mut engine = scene_of(
+            std::slice::from_ref(&model),
+            &scene,
+            &Options::default().set(format!("shortcuts.lod={lod}")),
+        );
+        run(&mut engine, 1);
+        let (frame, levels) = (&engine.frame, &engine.kinds()[0].character.levels);
+        let [seen, cast] = [0, 1].map(|view| frame.draws[view][0].level);
+        assert_eq!(seen, 0);
+        assert!(levels[cast].error <= 1.4 * frame.cascades[0].texel);
+        cast
+    };
+    let alone = caster_levels("", true);
+    assert!(alone >= 2, "{alone}");
+    assert!(caster_levels("{ count = 1, size = 4, layout.center = [0, 500] }", true) < alone);
+    assert_eq!(caster_levels("", false), 0);
+}
+
 /// The mean SSIM of the default picture against the one without shortcuts, where the crowd covers either.
 fn similarity(gpu: &Gpu, engine: &mut Engine) -> f32 {
     let mut studio = Studio::new(gpu, engine);
