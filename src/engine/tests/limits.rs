@@ -131,6 +131,52 @@ fn a_scene_may_reach_each_of_its_limits_and_not_pass_it() {
 }
 
 #[test]
+fn a_file_as_long_as_the_limit_plays_and_one_byte_more_is_refused() {
+    let (studio, most) = (Studio::new(), limits::FILE_BYTES.most);
+    // A last chunk of an unknown type fills it, and takes no room on disk.
+    let mut glb = crate::export::glb(&actor()).unwrap();
+    let filling = most as u32 - glb.len() as u32 - 8;
+    glb[8..12].copy_from_slice(&(most as u32).to_le_bytes());
+    glb.extend([filling.to_le_bytes(), *b"FILL"].as_flattened());
+    let file = std::fs::File::options().write(true).open(studio.write("actor.glb", glb)).unwrap();
+
+    file.set_len(most).unwrap();
+    let mut engine = studio.load(&format!("{ACTOR}{}", soloists(["play = 'sway'\nstart = 'in-step'"])));
+    engine.run(0.75);
+    engine.shown(engine.everyone()[0]).assert_is(&actor(), &sample(&actor(), "sway", 0.75));
+    file.set_len(most + 1).unwrap();
+    assert_says(
+        &studio.refusal(ACTOR),
+        &["actor.glb", &limits::FILE_BYTES.check(most + 1).unwrap_err().to_string()],
+    );
+}
+
+#[test]
+#[ignore = "needs gigabytes of memory"]
+fn as_many_vertices_as_the_limit_all_move() {
+    let (mut model, most) = (thicket(16, 2), limits::VERTICES.most as usize);
+    let primitive = &mut model.meshes[0].primitives[0];
+    let place = |vertex: usize| Vec3::AXES[vertex % 3] * 0.05 + Vec3::Z * (vertex as f32 / most as f32);
+    primitive.positions = (0..most).map(place).collect();
+    primitive.normals = vec![Vec3::ONE.normalize(); most];
+    primitive.influences = primitive.influences.iter().copied().cycle().take(most).collect();
+    primitive.indices = (0..most.next_multiple_of(3)).map(|corner| (corner % most) as u32).collect();
+    assert_plays(&model);
+}
+
+#[test]
+#[ignore = "needs gigabytes of memory"]
+fn as_many_characters_as_the_limit_all_play() {
+    let most = limits::CHARACTERS.most as usize;
+    let scene = format!("{ACTOR}[[crowds]]\ncount = {most}\nplay = 'sway'\nstart = 'in-step'");
+    let mut engine = Studio::new().load_with(&scene, &Options::default());
+    engine.step(0.5).unwrap();
+    assert_eq!((engine.counts.simulated, engine.frame.instances.len()), (most, most));
+    let mut clocks = engine.world().query::<&Playback>();
+    assert!(clocks.iter().all(|playback| playback.progress() == 0.25));
+}
+
+#[test]
 fn a_model_too_large_to_compute_with_is_refused() {
     let studio = Studio::new();
     let save = |x: f32| studio.write("vast.obj", format!("v {x} 0 0\nv 0 1 0\nv 0 0 1\nf 1 2 3\n"));
