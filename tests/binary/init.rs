@@ -1,7 +1,8 @@
 //! `init`: what it writes must load, with its commented lines too.
 
 use serde_json::Value;
-use throng::internal::model::glb;
+use throng::glam::{Affine3A, Vec3};
+use throng::internal::model::*;
 
 use crate::support::{Folder, assert_has, list};
 
@@ -49,9 +50,56 @@ fn a_folder_gives_slots_props_and_clips() {
     assert!(["Walk", "Nod"].iter().all(|clip| names(&facts, "clips").contains(clip)));
 }
 
+#[test]
+fn files_that_each_repeat_the_mesh_give_one_body_and_a_clip_each() {
+    let folder = Folder::new();
+    let save = |name: &str, clips| folder.write(name, glb(&Model { clips, ..figure(&["Skin"]) }).unwrap());
+    save("kit/Idle.glb", nod().clips);
+    save("kit/Walking.glb", nod().clips);
+    let play = r#"play = ["Idle", "Walking"]"#;
+    folder.run("init kit -o -").printed(&[r#"model = "kit/Idle.glb""#, play]);
+    save("kit/Rex.glb", Vec::new());
+    let ran = folder.run("init kit -o -").printed(&[r#"model = "kit/Rex.glb""#, play]);
+    assert!(!ran.stdout.contains(".slots]"));
+    save("kit/Spot.glb", Vec::new());
+    folder.run("init kit -o -").printed(&[r#"body = ["kit/Rex.glb", "kit/Spot.glb"]"#]);
+}
+
+#[test]
+fn parts_share_slots_whoever_they_are_named_after() {
+    let folder = Folder::new();
+    folder.write("kit/a.glb", glb(&figure(&["Knight_Head", "Knight_Legs", "Knight_Torso"])).unwrap());
+    folder.write("kit/b.glb", glb(&figure(&["Mage_Head", "Mage_Robe"])).unwrap());
+    folder.write("kit/c.glb", glb(&figure(&["Hat_Cap", "Hat_Straw"])).unwrap());
+    folder.run("init kit -o -").printed(&[
+        r#"head = ["kit/a.glb#Knight_Head", "kit/b.glb#Mage_Head"]"#,
+        r#"robe = ["kit/b.glb#Mage_Robe", "none"]"#,
+        r#"hat = ["kit/c.glb#Hat_Cap", "kit/c.glb#Hat_Straw", "none"]"#,
+    ]);
+}
+
+/// The bone of [`nod`], which moves a triangle for each of `parts`.
+fn figure(parts: &[&str]) -> Model {
+    let triangle = Primitive {
+        positions: Vec3::AXES.into(),
+        indices: vec![0, 1, 2],
+        influences: vec![Influences::rigid(0); 3],
+        ..Primitive::default()
+    };
+    let part = |name: &&str| Node { name: (*name).into(), mesh: Some(0), skin: Some(0), ..Node::default() };
+    Model {
+        nodes: nod().nodes.into_iter().chain(parts.iter().map(part)).collect(),
+        meshes: vec![Mesh { primitives: vec![triangle], ..Mesh::default() }],
+        skins: vec![Skin {
+            joints: vec![Joint { node: 0, joint_from_mesh: Affine3A::IDENTITY }],
+            ..Skin::default()
+        }],
+        ..Model::default()
+    }
+}
+
 /// A file with one bone, one clip and no mesh.
-fn nod() -> throng::internal::model::Model {
-    use throng::internal::model::*;
+fn nod() -> Model {
     let track = Track {
         node: 0,
         property: Property::Rotation,

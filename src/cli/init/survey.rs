@@ -72,13 +72,7 @@ impl Survey {
                 Err(error) => return Err(error.into()),
             }
         }
-        let fitness = |File { model, stem, .. }: &File| {
-            let (is_skinned, joints) =
-                (model.mesh_nodes().any(|(_, node, _)| node.skin.is_some()), joints(model).len());
-            let is_named_base = ["base", "neutral"].iter().any(|word| stem.to_lowercase().contains(word));
-            (is_skinned, model.clips.len().min(2), joints, is_named_base, model.clips.len(), vertices(model))
-        };
-        let Some(body) = (0..files.len()).min_by_key(|&index| Reverse(fitness(&files[index]))) else {
+        let Some(body) = choose_body(&files) else {
             let causes: String =
                 survey.left_out.iter().map(|(file, cause)| format!("\n{file}: {cause}")).collect();
             return Err(Failure::new(format_args!(
@@ -93,6 +87,14 @@ impl Survey {
             if let Err(cause) = survey.place(&body.model, file) {
                 survey.left_out.push((file.written.clone(), cause));
             }
+        }
+        // A take that is called what the other files call theirs has no name but its file's.
+        if let [own] = moving_takes(&body.model)[..]
+            && files
+                .iter()
+                .any(|file| survey.clips.contains(&file.written) && moving_takes(&file.model) == [own])
+        {
+            survey.clips.insert(0, body.written.clone());
         }
         if survey.slots.values().map(|slot| slot.parts.len()).sum::<usize>() == own_parts {
             survey.slots.clear();
@@ -145,7 +147,8 @@ impl Survey {
         } else if !own_joints.is_empty() {
             let part = PartSource { model, nodes: None, socket: None };
             Dresser::new(body.clone()).add_part(&part).map_err(|cause| cause.to_string())?;
-            self.add_parts(file, false);
+            // A copy of the body is worn in its place, never over it.
+            self.add_parts(file, has_same_mesh);
         } else if !self.shapes.contains_key(&file.stem)
             && assemble::add_shape(&mut body.clone(), &file.stem, model).is_ok()
         {
@@ -168,6 +171,7 @@ impl Survey {
     /// A skinned mesh goes to the slot that its name suggests, and a rigid one to that of its bone.
     fn add_parts(&mut self, file: &File, is_body: bool) {
         let model = &file.model;
+        let owner = self.owner_prefix(file, is_body);
         let mut add = |slot: String, source: String, is_needed: bool| {
             let slot = self.slots.entry(slot).or_default();
             slot.parts.push(Part { source, socket: None });
@@ -189,10 +193,31 @@ impl Survey {
             match node.parent.filter(|_| node.skin.is_none()) {
                 Some(bone) => add(slot_on(&model.nodes[bone].name), file.part(index), false),
                 None => {
-                    let own_name = node.name.strip_prefix(&file.stem).filter(|rest| rest.len() > 1);
+                    let own_name = node.name.strip_prefix(owner).filter(|rest| rest.len() > 1);
                     add(first_word(own_name.unwrap_or(&node.name)), file.part(index), is_body);
                 }
             }
+        }
+    }
+
+    /// What begins the names of a file's parts and says only whose they are: `Mage` in `Mage_Head`, but not
+    /// `Hat` in `Hat_Straw`.
+    fn owner_prefix<'f>(&self, file: &'f File, is_body: bool) -> &'f str {
+        let skinned = file.model.mesh_nodes().filter(|(_, node, _)| node.skin.is_some());
+        let split: Option<Vec<_>> =
+            skinned.map(|(_, node, _)| node.name.split_once(['_', '-', '.', ' '])).collect();
+        let names_begin_with_stem =
+            file.model.mesh_nodes().any(|(_, node, _)| node.name.starts_with(&file.stem));
+        match split.as_deref() {
+            Some(names @ [(shared, _), _, ..])
+                if names.iter().all(|(first, _)| first == shared)
+                    && !names_begin_with_stem
+                    && (is_body
+                        || names.iter().any(|(_, rest)| self.slots.contains_key(&first_word(rest)))) =>
+            {
+                shared
+            }
+            _ => &file.stem,
         }
     }
 
@@ -212,6 +237,33 @@ impl File {
     fn part(&self, node: usize) -> String {
         format!("{}#{}", self.written, self.model.nodes[node].name)
     }
+}
+
+/// The file that is most like a whole character.
+fn choose_body(files: &[File]) -> Option<usize> {
+    let fitness = |File { model, stem, .. }: &File| {
+        let is_skinned = model.mesh_nodes().any(|(_, node, _)| node.skin.is_some());
+        let is_named_base = ["base", "neutral"].iter().any(|word| stem.to_lowercase().contains(word));
+        let takes = moving_takes(model).len();
+        (is_skinned, takes.min(2), joints(model).len(), is_named_base, takes, vertices(model))
+    };
+    let fittest = (0..files.len()).min_by_key(|&index| Reverse(fitness(&files[index])))?;
+    // Where each clip's file repeats the mesh, the one that stands still is the character.
+    let size = |model: &Model| (vertices(model), joints(model).len());
+    let is_still_twin = |file: &File| {
+        moving_takes(&file.model).is_empty() && size(&file.model) == size(&files[fittest].model)
+    };
+    let twin =
+        files.iter().position(is_still_twin).filter(|_| moving_takes(&files[fittest].model).len() == 1);
+    Some(twin.unwrap_or(fittest))
+}
+
+/// The names of the takes that are more than one pose.
+fn moving_takes(model: &Model) -> Vec<&str> {
+    const LONGEST_POSE_SECONDS: f32 = 0.1;
+    let moving =
+        model.clips.iter().filter(|clip| !clip.tracks.is_empty() && clip.duration > LONGEST_POSE_SECONDS);
+    moving.map(|clip| clip.name.as_str()).collect()
 }
 
 /// In order of name. Hidden files are skipped.
