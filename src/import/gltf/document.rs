@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 use super::material_json::Description;
 use crate::import::error::{Fault, Within};
-use crate::limits::JSON_VALUES;
+use crate::limits::{JSON_VALUES, NESTING};
 use crate::text;
 
 const SUPPORTED_EXTENSIONS: [&str; 13] = [
@@ -98,7 +98,9 @@ impl Document {
             return Err(not_gltf());
         }
         let text = text::decode(bytes)?;
-        JSON_VALUES.check(count_values(&text))?;
+        let (values, depth) = measure(&text);
+        JSON_VALUES.check(values)?;
+        NESTING.check(depth)?;
         let asset = parse_json::<Header>(&text)?.asset.ok_or_else(not_gltf)?;
         let version = asset.min_version.as_ref().unwrap_or(&asset.version);
         if version != "2.0" && (asset.min_version.is_some() || version.split('.').next() != Some("2")) {
@@ -130,12 +132,19 @@ fn parse_json<T: DeserializeOwned>(text: &str) -> Result<T, Fault> {
     })
 }
 
-/// At least as many as the JSON has values. Parsed, three bytes of text can take hundreds.
-fn count_values(text: &str) -> usize {
-    let (mut count, mut rest) = (0, text);
+/// At least as many as the JSON has values, and how deep they nest. Parsed, three bytes can take hundreds.
+fn measure(text: &str) -> (usize, usize) {
+    let (mut count, mut depth, mut deepest, mut rest) = (0, 0_usize, 0, text);
     while let Some((outside, mut inside)) = rest.split_once('"').or((!rest.is_empty()).then_some((rest, "")))
     {
-        count += outside.bytes().filter(|byte| matches!(byte, b',' | b'[' | b'{')).count();
+        for byte in outside.bytes() {
+            match byte {
+                b',' => count += 1,
+                b'[' | b'{' => (count, depth, deepest) = (count + 1, depth + 1, deepest.max(depth + 1)),
+                b']' | b'}' => depth = depth.saturating_sub(1),
+                _ => {}
+            }
+        }
         rest = loop {
             let (string, after) = inside.split_once('"').unwrap_or(("", ""));
             if string.bytes().rev().take_while(|&byte| byte == b'\\').count() % 2 == 0 {
@@ -144,7 +153,7 @@ fn count_values(text: &str) -> usize {
             inside = after;
         };
     }
-    count
+    (count, deepest)
 }
 
 /// Follows an index of the file.

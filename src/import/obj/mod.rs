@@ -87,6 +87,9 @@ impl File {
             "v" => self.read_vertex(statement)?,
             "vt" => self.uvs.push(Vec2::from_slice(&statement.numbers::<3>(1)?.0)),
             "vn" => self.normals.push(statement.numbers::<3>(3)?.0.into()),
+            "f" | "fo" if is_cut(statement) => {
+                return Err(Fault::new("the file is cut short, within a face"));
+            }
             "f" | "fo" if statement.words().nth(2).is_some() => self.read_face(statement)?,
             "f" | "fo" => builder.repair("Faces with fewer than three corners are left out."),
             "o" => self.object = Some(index_of(&mut self.objects, statement.rest)),
@@ -225,6 +228,13 @@ impl File {
             color: color.map(|color| linear_vertex_color((color / white).extend(1.0))),
         })
     }
+}
+
+/// Whether the file ends before a face has three corners, or before its last has what its first has.
+fn is_cut(face: Statement) -> bool {
+    let numbers = |corner: &str| corner.split('/').filter(|number| !number.is_empty()).count();
+    let (first, last) = (|| face.words().next().map(numbers), || face.words().last().map(numbers));
+    face.is_unended && (face.words().count() < 3 || last() < first())
 }
 
 fn index_of<T: Default>(items: &mut IndexMap<String, T>, name: &str) -> usize {

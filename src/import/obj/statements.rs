@@ -10,6 +10,8 @@ pub struct Statement<'a> {
     pub keyword: &'a str,
     /// All that follows the keyword, since names may hold spaces and `#`.
     pub rest: &'a str,
+    /// No line ending follows it, as when a file is cut short.
+    pub is_unended: bool,
 }
 
 impl<'a> Statement<'a> {
@@ -41,7 +43,7 @@ pub fn for_each_statement(
     mut visit: impl FnMut(Statement) -> Result<(), Fault>,
 ) -> Result<(), Fault> {
     let ending = if text.contains('\n') { '\n' } else { '\r' };
-    let mut lines = text.split(ending).map(str::trim_ascii).zip(1..);
+    let mut lines = text.split(ending).map(str::trim_ascii).zip(1..).peekable();
     let mut joined = String::new();
     while let Some((mut text, line)) = lines.next() {
         if text.is_empty() || text.starts_with('#') {
@@ -57,7 +59,9 @@ pub fn for_each_statement(
             text = &joined;
         }
         let (keyword, rest) = text.split_once([' ', '\t']).unwrap_or((text, ""));
-        visit(Statement { line, keyword, rest: rest.trim_ascii() }).within(|| format!("line {line}"))?;
+        let statement =
+            Statement { line, keyword, rest: rest.trim_ascii(), is_unended: lines.peek().is_none() };
+        visit(statement).within(|| format!("line {line}"))?;
     }
     Ok(())
 }

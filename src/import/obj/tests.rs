@@ -145,6 +145,15 @@ fn faults_are_refused_with_their_line() {
 }
 
 #[test]
+fn a_file_that_ends_within_a_face_is_refused() {
+    let file = |tail: &str| format!("{TRIANGLE}vt 0 0\n{tail}");
+    for tail in ["f", "f 1 2", "f 1/1 2/1 3", "f 1/1 2/1 3/"] {
+        assert_refused("a.obj", file(tail), "cut short");
+    }
+    assert!(load("a.obj", file("f 1/1 2/1 3/1")).repairs.is_empty());
+}
+
+#[test]
 fn a_concave_polygon_is_taken_up_to_the_limit_and_refused_past_it() {
     let cog = |corners: u64| {
         let vertex = |i: u64| {

@@ -162,13 +162,14 @@ fn limits_hold_exactly() {
 }
 
 #[test]
-fn deep_nesting_does_not_overflow_the_stack() {
-    let nested = |member: &str| {
-        let deep = format!("{}{}", "[".repeat(200_000), "]".repeat(200_000));
+fn deep_nesting_is_refused() {
+    let nested = |member: &str, levels: usize| {
+        let deep = format!("{}{}", "[".repeat(levels - 4), "]".repeat(levels - 4));
         format!(r#"{{"asset":{{"version":"2.0"}},"nodes":[{{"{member}":{{"a":{deep}}}}}]}}"#)
     };
-    assert_refused("deep.gltf", nested("extensions").as_bytes(), "recursion limit");
-    assert_eq!(from_bytes(Path::new("deep.gltf"), nested("extras").as_bytes()).unwrap().nodes.len(), 1);
+    assert_refused("deep.gltf", nested("extensions", 200_000).as_bytes(), "200000 levels of nesting");
+    assert_refused("deep.gltf", nested("extras", 257).as_bytes(), "257 levels of nesting; the limit is 256");
+    assert_eq!(from_bytes(Path::new("deep.gltf"), nested("extras", 256).as_bytes()).unwrap().nodes.len(), 1);
 }
 
 #[test]
