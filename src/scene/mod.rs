@@ -6,6 +6,7 @@ mod character;
 mod check;
 mod crowd;
 mod error;
+mod explain;
 mod forms;
 mod pasted;
 mod picture;

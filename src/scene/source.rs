@@ -5,10 +5,11 @@ use std::str::FromStr;
 
 use toml::{Table, Value};
 
+use super::explain::{explain, slip};
 use super::forms::whole;
 use super::{Description, Key, Scene, SceneError, VERSION};
 use crate::limits::NESTING;
-use crate::lookup::unknown_name;
+use crate::lookup::find;
 
 /// Keeps every product of two scene numbers well inside the range of `f32`.
 const LARGEST_NUMBER: f64 = 1e9;
@@ -64,7 +65,10 @@ impl Override {
 }
 
 pub fn describe(scene: &Scene) -> Result<Description, SceneError> {
-    let in_text = |error: toml::de::Error| scene.error_at(error.span(), explain(error.message()));
+    let in_text = |error: toml::de::Error| {
+        let slip = error.span().and_then(|span| slip(&scene.text, span.start, error.message()));
+        scene.error_at(error.span(), slip.unwrap_or_else(|| explain(error.message())))
+    };
     let mut root = Value::Table(scene.text.parse().map_err(in_text)?);
     // Checked first, because a later format's keys would be reported as mistakes.
     let version = root.get("version").and_then(|version| whole::<_, u32>(version.clone()).ok());
@@ -73,8 +77,18 @@ pub fn describe(scene: &Scene) -> Result<Description, SceneError> {
         return Err(scene.error(&Key::new("version"), cause));
     }
     let mut description: Description = toml::from_str(&scene.text).map_err(in_text)?;
+    let in_set = |set: &Override, cause: String| scene.error_at(None, format!("{set}: {cause}"));
     for set in &scene.overrides {
-        set.apply(&mut root).map_err(|cause| scene.error_at(None, format!("{set}: {cause}")))?;
+        set.apply(&mut root).map_err(|cause| in_set(set, cause))?;
+    }
+    for set in &scene.overrides {
+        // A name that is new and gets no model is a mistyped one.
+        if let [top, name, _, ..] = &set.steps[..]
+            && top == "characters"
+            && root.get(top).and_then(|characters| characters.get(name)?.get("model")).is_none()
+        {
+            find("character", name, description.characters.keys()).map_err(|cause| in_set(set, cause))?;
+        }
     }
     check_numbers(scene, &Key::default(), &root)?;
     if !scene.overrides.is_empty() {
@@ -108,33 +122,3 @@ fn check_numbers(scene: &Scene, key: &Key, value: &Value) -> Result<(), SceneErr
     }
     Err(scene.error(key, format!("{value} is not a number between -{LARGEST_NUMBER} and {LARGEST_NUMBER}")))
 }
-
-/// Turns serde's list of expected names into a suggestion, and its types into plain words.
-fn explain(message: &str) -> String {
-    let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
-    match quoted.split_first() {
-        Some((name, known)) if message.starts_with("unknown field") => {
-            unknown_name("key", name, known.iter().copied())
-        }
-        Some((name, known)) if message.starts_with("unknown variant") => {
-            unknown_name("choice", name, known.iter().copied())
-        }
-        _ if let Some((found, _)) = message.split_once("expected struct") => {
-            explain(&format!("{found}expected a table"))
-        }
-        _ => {
-            let swap = |text: String, &(rust, plain): &(&str, &str)| text.replace(rust, plain);
-            PLAIN_WORDS.iter().fold(message.trim().to_owned(), swap)
-        }
-    }
-}
-
-/// Serde's words for types, and a scene's.
-const PLAIN_WORDS: [(&str, &str); 6] = [
-    ("expected f32", "expected a number"),
-    ("expected a boolean", "expected true or false"),
-    ("expected a sequence", "expected a list"),
-    ("expected a map", "expected a table"),
-    ("type: sequence", "type: list"),
-    ("missing field", "missing key"),
-];

@@ -66,7 +66,10 @@ fn a_mistake_in_a_character_gives_its_line_its_cause_and_the_nearest_name() {
             ("[characters.a]", "needs a `model`"),
             ("characters.a = 'actor.glb'", "expected a table"),
             ("characters.a.model = 'Actor2.glb'", "did you mean `actor.glb`"),
-            ("characters.a.model = “actor.glb”", "quot"),
+            ("characters.a.model = “actor.glb”", "straight ones"),
+            ("characters.a.scale = 1,5", "decimal point"),
+            ("characters.a = { scale = -10,5 }", "decimal point"),
+            ("[crowds]", "`[[crowds]]`"),
         ],
     );
     assert_refused(
@@ -74,7 +77,6 @@ fn a_mistake_in_a_character_gives_its_line_its_cause_and_the_nearest_name() {
         &[
             ("hieght = 2", "did you mean `height`"),
             ("height = '2'", "expected a number"),
-            ("height = 1,8", "expected newline"),
             ("scale = 1\nheight = 2", "not both"),
             ("scale = -1", "`scale` is -1, and must be above 0"),
             ("scale = nan", "nan is not a number between"),
@@ -167,6 +169,7 @@ fn an_override_changes_one_key_and_takes_the_blame_for_it() {
         ("crowds.0.play=boww", "crowds.0.play=\"boww\": no clip"),
         ("crowds.1.count=1", "no place in a list of 1"),
         ("render.msa=1", "did you mean `msaa`"),
+        ("characters.Actor.scale=2", "Actor.scale=2: no character is named `Actor`; did you mean `actor`"),
         ("render", "is not KEY=VALUE"),
         (&format!("{}b=1", "a.".repeat(100_000)), "100001 levels of nesting; the limit is 256"),
     ] {

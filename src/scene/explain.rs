@@ -1,0 +1,54 @@
+//! The messages of `toml` and `serde`, in words that name the mistake.
+
+use crate::lookup::unknown_name;
+
+/// The common slip that made `toml` say `message` at byte `at` of `text`, if it is one.
+pub fn slip(text: &str, at: usize, message: &str) -> Option<String> {
+    let (before, rest) = text.split_at_checked(at)?;
+    let line = text[before.rfind('\n').map_or(0, |end| end + 1)..].lines().next()?.trim();
+    let has_decimal_comma = |value: &str| {
+        let after_digits = value.trim_start().trim_start_matches('-').strip_prefix(char::is_numeric);
+        let fraction = after_digits.and_then(|it| it.trim_start_matches(char::is_numeric).strip_prefix(','));
+        fraction.is_some_and(|fraction| fraction.starts_with(char::is_numeric))
+    };
+    let header = line.strip_prefix('[').and_then(|line| Some(line.split_once(']')?.0));
+    if rest.starts_with(['“', '”', '„', '‘', '’', '«']) {
+        Some("these are a word processor's quotes; write straight ones: \"".into())
+    } else if line.split('#').next()?.split('=').skip(1).any(has_decimal_comma) {
+        Some("a number takes a decimal point, not a comma; several go in brackets: [1, 2]".into())
+    } else {
+        let name =
+            header.filter(|name| !name.starts_with('[') && message.contains("map, expected a sequence"))?;
+        Some(format!("this is a list of tables, so each is headed `[[{name}]]`, with two brackets"))
+    }
+}
+
+/// Turns serde's list of expected names into a suggestion, and its types into plain words.
+pub fn explain(message: &str) -> String {
+    let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
+    match quoted.split_first() {
+        Some((name, known)) if message.starts_with("unknown field") => {
+            unknown_name("key", name, known.iter().copied())
+        }
+        Some((name, known)) if message.starts_with("unknown variant") => {
+            unknown_name("choice", name, known.iter().copied())
+        }
+        _ if let Some((found, _)) = message.split_once("expected struct") => {
+            explain(&format!("{found}expected a table"))
+        }
+        _ => {
+            let swap = |text: String, &(rust, plain): &(&str, &str)| text.replace(rust, plain);
+            PLAIN_WORDS.iter().fold(message.trim().to_owned(), swap)
+        }
+    }
+}
+
+/// Serde's words for types, and a scene's.
+const PLAIN_WORDS: [(&str, &str); 6] = [
+    ("expected f32", "expected a number"),
+    ("expected a boolean", "expected true or false"),
+    ("expected a sequence", "expected a list"),
+    ("expected a map", "expected a table"),
+    ("type: sequence", "type: list"),
+    ("missing field", "missing key"),
+];
