@@ -13,6 +13,8 @@ mod listings;
 mod pose;
 mod record;
 mod run;
+#[cfg(unix)]
+mod signals;
 mod summary;
 mod sweep;
 mod terminal;
@@ -121,7 +123,7 @@ impl<E: std::error::Error> From<E> for Failure {
 pub fn main() -> ExitCode {
     terminal::handle_ctrl_c();
     #[cfg(unix)]
-    terminal::handle_termination();
+    signals::handle();
     let outcome = match Arguments::try_parse() {
         Ok(Arguments { command: Some(command), .. }) => survive_device_panics(command),
         Ok(Arguments { run, .. }) => {

@@ -25,19 +25,6 @@ pub fn handle_ctrl_c() {
     });
 }
 
-/// SIGTERM, which a CI job's time limit sends, still kills the process, but after its temporary files are gone.
-#[cfg(unix)]
-pub fn handle_termination() {
-    use signal_hook::{consts::SIGTERM, iterator::Signals, low_level::emulate_default_handler};
-
-    // Registered by the thread itself, so that the signal is never caught with nobody to answer it.
-    _ = std::thread::Builder::new().name("signals".into()).spawn(|| {
-        if Signals::new([SIGTERM]).is_ok_and(|mut signals| signals.forever().next().is_some()) {
-            _ = crate::output::discard_unfinished(|| emulate_default_handler(SIGTERM));
-        }
-    });
-}
-
 pub fn print(text: &str) -> Outcome {
     let mut stdout = io::stdout().lock();
     stdout.write_all(visible_lines(text).as_bytes()).and_then(|()| stdout.flush()).map_err(unprintable)

@@ -131,12 +131,32 @@ fn a_second_ctrl_c_ends_a_stuck_run_and_leaves_no_file() {
 
 #[cfg(unix)]
 #[test]
-fn sigterm_kills_a_run_and_leaves_no_file() {
+fn a_signal_kills_a_run_and_leaves_no_file() {
     let folder = Folder::new();
     let bench = "bench dogs.toml --no-render --frames 100000000 --json run.json --trajectories run.csv";
-    let running = Running::start(&mut folder.command(bench));
-    wait_for(|| folder.new_files().into_iter().find(|name| folder.read(name).len() > 50_000));
-    assert_eq!((running.terminate(), folder.new_files()), (Some(15), vec![]));
+    let dies_of = |first: &str, signals: &[&str]| {
+        let running = Running::start(&mut folder.command_after(first, bench));
+        wait_for(|| folder.new_files().into_iter().find(|name| folder.read(name).len() > 50_000));
+        let signal = running.kill(signals);
+        assert_eq!(folder.new_files(), [""; 0]);
+        signal
+    };
+    assert_eq!(dies_of("true", &["TERM"]), Some(15));
+    assert_eq!(dies_of("trap '' HUP", &["HUP", "TERM"]), Some(15), "as under `nohup`");
+    if cfg!(target_os = "linux") {
+        // The tests may be under `nohup` themselves, and then only the second signal counts.
+        assert!(matches!(dies_of("true", &["HUP", "TERM"]), Some(1 | 15)));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_limit_on_file_sizes_is_an_error_and_leaves_no_file() {
+    let folder = Folder::new();
+    let bench = "bench dogs.toml --no-render --frames 1000 --trajectories run.csv";
+    crate::support::Ran::expect(1, &mut folder.command_after("ulimit -f 20", bench))
+        .told(&["run.csv", "too large"]);
+    assert_eq!(folder.new_files(), [""; 0]);
 }
 
 #[cfg(unix)]

@@ -92,6 +92,15 @@ impl Folder {
         command
     }
 
+    /// The same, started by a shell that has run `first`.
+    #[cfg(unix)]
+    pub fn command_after(&self, first: &str, arguments: &str) -> Command {
+        let mut command = Command::new("sh");
+        command.args(["-c", &format!("{first}; exec \"$0\" {arguments}"), env!("CARGO_BIN_EXE_throng")]);
+        command.current_dir(self.0.path()).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
     /// A run that must succeed.
     #[track_caller]
     pub fn run(&self, arguments: &str) -> Ran {
@@ -168,10 +177,10 @@ impl Running {
         self.signal("INT");
     }
 
-    /// Sends SIGTERM, and returns the signal that the process died of.
+    /// Sends the signals of these names, and returns the one that the process died of.
     #[cfg(unix)]
-    pub fn terminate(mut self) -> Option<i32> {
-        self.signal("TERM");
+    pub fn kill(mut self, names: &[&str]) -> Option<i32> {
+        names.iter().for_each(|name| self.signal(name));
         std::os::unix::process::ExitStatusExt::signal(&self.0.take().unwrap().wait().unwrap())
     }
 
