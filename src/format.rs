@@ -7,6 +7,13 @@ pub fn count(value: f64) -> String {
     groups.join(",")
 }
 
+/// A whole number, as [`count`] writes it, with `_` for its commas, or plain.
+pub fn parse_count(text: &str) -> Option<u64> {
+    let groups = text.trim().split([',', '_']);
+    let are_thousands = groups.clone().skip(1).all(|group| group.len() == 3);
+    groups.collect::<String>().parse().ok().filter(|_| are_thousands)
+}
+
 /// In powers of 1,000.
 pub fn bytes(value: f64) -> String {
     match [(1e9, "GB"), (1e6, "MB"), (1e3, "kB")].into_iter().find(|&(unit, _)| value >= unit) {
@@ -67,6 +74,8 @@ mod tests {
     fn numbers_are_grouped_and_scaled() {
         assert_eq!([0.0, 999.4, 999.6, 1234567.0].map(count), ["0", "999", "1,000", "1,234,567"]);
         assert_eq!([12.0, 1500.0, 2.5e9].map(bytes), ["12 B", "1.5 kB", "2.5 GB"]);
+        assert_eq!(["50000", "50,000", " 50_000"].map(parse_count), [Some(50_000); 3]);
+        assert_eq!(["1,5", "1,0000", "-1", "", "5k"].map(parse_count), [None; 5]);
     }
 
     #[test]

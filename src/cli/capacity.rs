@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use indexmap::IndexSet;
 use serde::Serialize;
 
 use super::destination::{self, Destination, path_parser};
@@ -23,7 +24,7 @@ pub struct Capacity {
     #[arg(long, value_name = "N", default_value_t = 60.0, value_parser = flags::positive)]
     fps: f32,
     /// The largest count to try
-    #[arg(long, value_name = "N", default_value_t = limits::CHARACTERS.most, value_parser = clap::value_parser!(u64).range(1..=limits::CHARACTERS.most))]
+    #[arg(long, value_name = "N", default_value_t = limits::CHARACTERS.most, value_parser = max_count)]
     max_count: u64,
     /// Worker threads [default: one for each core]
     #[arg(long, value_name = "N")]
@@ -44,6 +45,12 @@ struct Answers<'a> {
     #[serde(flatten)]
     answer: &'a Answer,
     no_shortcuts: &'a Answer,
+}
+
+fn max_count(text: &str) -> Result<u64, String> {
+    let most = limits::CHARACTERS.most;
+    let found = flags::count(text).ok().filter(|found| (1..=most).contains(found));
+    found.ok_or_else(|| format!("expected a whole number from 1 to {most}"))
 }
 
 impl Capacity {
@@ -78,7 +85,13 @@ impl Capacity {
         let rows = answers.iter().map(|(name, answer)| {
             let p95 =
                 answer.report.as_ref().map_or("-".into(), |report| format!("{:.2}", report.ms["frame"].p95));
-            row![name, count(answer.count as f64), p95, answer.limited_by]
+            let is_unknown = answer.trials.is_empty();
+            row![
+                name,
+                if is_unknown { "-".into() } else { count(answer.count as f64) },
+                p95,
+                answer.limited_by
+            ]
         });
         let header = row![format!("at {} fps", self.fps), "characters", "p95 ms", "limited by"];
         let mut blocks: Vec<String> =
@@ -86,13 +99,19 @@ impl Capacity {
         blocks.push(table("<>><", [header].into_iter().chain(rows)));
         blocks.extend(reports().map(|(name, report)| format!("{name}:\n{}", summary::levels(report))));
 
-        let mut notes: Vec<String> =
-            reports().take(1).flat_map(|(_, report)| report.caveats()).map(Into::into).collect();
+        let caveats: IndexSet<&str> = reports().flat_map(|(_, report)| report.caveats()).collect();
+        let mut notes: Vec<String> = caveats.into_iter().map(Into::into).collect();
+        for (name, report) in reports().filter(|(_, report)| report.is_coarsened()) {
+            notes.push(format!(
+                "The error allowed ({name}) was {:.1} pixels.",
+                report.counts.quality_pixels.get()
+            ));
+        }
         for (name, answer) in answers {
             let Some(last_miss) = answer.trials.iter().rfind(|trial| !trial.fits) else { continue };
             let crowd = plural(last_miss.count as usize, "character");
             notes.extend(last_miss.refusal.iter().map(|cause| format!("With {crowd} ({name}), {cause}.")));
-            let alone = last_miss.p95_ms.filter(|_| answer.count == 0);
+            let alone = last_miss.p95_ms.filter(|_| answer.report.is_none());
             notes.extend(alone.map(|ms| format!("With {crowd} ({name}), a frame already takes {ms:.2} ms.")));
         }
         notes.push(match self.trial.hold_area {

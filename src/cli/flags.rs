@@ -79,7 +79,7 @@ pub struct PlayFlags {
     #[command(flatten)]
     pub scene: SceneFlags,
     /// Characters in all, shared among the crowds in proportion
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = count)]
     count: Option<u64>,
     /// Worker threads [default: one for each core]
     #[arg(long, value_name = "N")]
@@ -231,6 +231,10 @@ pub fn not_negative(text: &str) -> Result<f32, &'static str> {
 
 pub fn positive(text: &str) -> Result<f32, &'static str> {
     finite(text).ok().filter(|&number| number > 0.0).ok_or("expected a number above 0")
+}
+
+pub fn count(text: &str) -> Result<u64, &'static str> {
+    crate::format::parse_count(text).ok_or("expected a whole number, such as 50000")
 }
 
 pub fn at_least_one(text: &str) -> Result<u64, &'static str> {

@@ -50,7 +50,10 @@ impl Recorder {
         } else if has_extension(path, "png") || has_extension(path, "apng") {
             let spool = tempfile::tempfile().map_err(refuse)?;
             Film::Apng { file: AtomicFile::create(path)?, spool, writer: None, size: (0, 0) }
-        } else if path.extension().is_none() || path.is_dir() {
+        } else if path.extension().is_none()
+            || path.is_dir()
+            || path.to_string_lossy().ends_with(std::path::is_separator)
+        {
             fs::create_dir_all(path).map_err(refuse)?;
             if numbered(path, 1).exists() {
                 let cause =

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::destination::{self, Destination, path_parser};
-use super::flags::{SceneFlags, TrialFlags};
+use super::flags::{self, SceneFlags, TrialFlags};
 use super::terminal::{self, Progress};
 use super::{Failure, Outcome};
 use crate::limits;
@@ -21,7 +21,7 @@ pub struct Sweep {
     #[command(flatten)]
     scene: SceneFlags,
     /// Counts to try
-    #[arg(long, alias = "count", value_name = "N,N", value_delimiter = ',')]
+    #[arg(long, alias = "count", value_name = "N,N", value_delimiter = ',', value_parser = listed_count)]
     counts: Vec<u64>,
     /// Numbers of threads to try
     #[arg(long, value_name = "N,N", value_delimiter = ',')]
@@ -42,6 +42,13 @@ pub struct Sweep {
     html: Option<PathBuf>,
 }
 
+fn listed_count(text: &str) -> Result<u64, &'static str> {
+    if text.len() > 1 && text.starts_with('0') {
+        return Err("commas part the counts here, so write a thousand as 1000");
+    }
+    flags::count(text)
+}
+
 impl Sweep {
     pub fn run(self) -> Outcome {
         destination::check_distinct(&[&self.csv, &self.json, &self.html])?;
@@ -52,12 +59,12 @@ impl Sweep {
         let gpu = self.trial.gpu()?;
         let (sweep, outcome) = plan.run(gpu.as_ref(), &progress);
         progress.clear();
-        let Some(last) = sweep.points.last() else {
+        if sweep.points.is_empty() {
             outcome?;
             return Err(Failure::new("interrupted before the first frame"));
-        };
+        }
 
-        let caveats: String = last.report.caveats().map(|caveat| format!("\n{caveat}")).collect();
+        let caveats: String = sweep.caveats().iter().map(|caveat| format!("\n{caveat}")).collect();
         let text = terminal::table(&"<".repeat(sweep.keys().count()), sweep.table()) + &caveats;
         let printed = if csv.is_stdout() || json.is_stdout() { Ok(()) } else { terminal::print(&text) };
         let written =
@@ -94,7 +101,14 @@ impl Sweep {
     /// A key that something else decides would give equal runs under different labels.
     fn check_axes(&self) -> Outcome {
         for (index, Axis { key, .. }) in self.vary.iter().enumerate() {
+            let is_count = key.starts_with("crowds") && key.ends_with(".count");
+            if is_count && self.trial.hold_area {
+                return Err(Failure::usage(format_args!(
+                    "--hold-area keeps the area of the scene's own count, which {key} changes; use --counts"
+                )));
+            }
             let rivals = [
+                (is_count && !self.counts.is_empty(), "--counts"),
                 (self.vary[..index].iter().any(|other| other.key == *key), "another --vary"),
                 (self.scene.seed.is_some() && key == "seed", "--seed"),
                 (self.trial.frame.no_shortcuts && key.starts_with("shortcuts"), "--no-shortcuts"),

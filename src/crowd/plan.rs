@@ -42,6 +42,10 @@ impl Plan {
         let (key, spec) = (Key::new("crowds").join(index), &scene.description.crowds[index]);
         let kind = &kinds[scene.character_of(index)];
         let mut plan = Self::bare(scene.character_of(index), kind, spec.clone(), count, crowding);
+        // An emitter's rate decides how many are alive, so it follows a count that is not the scene's own.
+        if let Some((emit, own)) = plan.spec.emit.as_mut().zip(spec.count.filter(|&own| own > 0)) {
+            emit.rate *= count as f32 / own as f32;
+        }
         plan.play = Repertoire::new(scene, &key.join("play"), kind.vocabulary(), spec.play.as_ref())?;
         if let Some(states) = &spec.state {
             plan.states = kind.vocabulary().states(scene, &key.join("state"), states)?;

@@ -22,7 +22,7 @@ pub struct Question {
 
 #[derive(Debug, Default, Serialize)]
 pub struct Answer {
-    /// The largest that was seen to fit.
+    /// The most characters that were seen to fit. Those that an emitter had yet to spawn do not count.
     pub count: u64,
     /// The slowest stage of the smallest crowd that missed; or `memory`, `max-count` or `interrupt`.
     pub limited_by: &'static str,
@@ -66,7 +66,8 @@ pub fn find(
         answer.trials.push(Trial { count, fits: fitting_ms.is_some(), p95_ms, refusal });
         if let Some(ms) = fitting_ms {
             (bracket.fits, headroom) = (count, f64::from(question.budget_ms / ms));
-            (answer.count, answer.report) = (count, report);
+            answer.count = report.as_ref().map_or(0, |report| report.counts.simulated.get().round() as u64);
+            answer.report = report;
         } else {
             bracket.misses = Some(count);
             answer.limited_by = report.and_then(|report| report.slowest_stage()).unwrap_or("memory");

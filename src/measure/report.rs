@@ -50,11 +50,26 @@ impl Report {
         self.stages().max_by(|a, b| a.1.p50.total_cmp(&b.1.p50)).map(|(stage, _)| stage)
     }
 
+    /// Whether emitters kept the crowd below its count.
+    pub fn is_unfilled(&self) -> bool {
+        self.frames > 0 && self.counts.simulated.get().round() < self.settings.count as f64
+    }
+
+    /// Whether the scene's frame budget raised the error allowed.
+    pub fn is_coarsened(&self) -> bool {
+        self.counts.quality_pixels.get() > f64::from(self.settings.quality) + 1e-3
+    }
+
     /// What a reader must know before trusting the times.
     pub fn caveats(&self) -> impl Iterator<Item = &'static str> {
         let caveats = [
             (self.machine.software_adapter, "The adapter is software: its times say nothing of a GPU."),
             (!self.settings.render, "Nothing was drawn: the times are of CPU work alone."),
+            (
+                self.is_unfilled(),
+                "Fewer were alive than the count: emitters start empty, and fill with --time.",
+            ),
+            (self.is_coarsened(), "The picture is coarser than `quality`, to meet `render.budget_ms`."),
             (self.settings.warm_up_frames == 0, "There was no warm-up: `throng bench` times steady frames."),
             (self.build.debug, "This is a debug build: a release build is much faster."),
             (self.interrupted, "The run was interrupted: this is what it had measured."),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use image::RgbImage;
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
 use super::report::VERSION;
@@ -199,25 +199,35 @@ impl Sweep {
         self.points.first().into_iter().flat_map(|point| point.set.keys())
     }
 
+    /// What a reader must know of any of its points.
+    pub fn caveats(&self) -> IndexSet<&'static str> {
+        let of_points = self.points.iter().flat_map(|point| point.report.caveats());
+        let memory = "A point's memory includes what the allocator and the driver kept from those before.";
+        let cut_short = self.incomplete.then_some("The sweep ended before its last point.");
+        of_points.chain((self.points.len() > 1).then_some(memory)).chain(cut_short).collect()
+    }
+
     /// A header and a row for each point, for people. Stages are medians.
     pub fn table(&self) -> Vec<Vec<String>> {
-        let stages: Vec<_> =
-            self.points.iter().take(1).flat_map(|point| point.report.stages()).map(|row| row.0).collect();
-        let names = ["count", "threads", "frame ms", "p95"].into_iter().chain(stages.iter().copied());
-        let names =
-            self.keys().map(String::as_str).chain(names).chain(["posed", "drawn", "triangles", "memory"]);
+        let reports = || self.points.iter().map(|point| &point.report);
+        let stages: Vec<_> = reports().take(1).flat_map(Report::stages).map(|row| row.0).collect();
+        let (unfilled, coarsened) = (reports().any(Report::is_unfilled), reports().any(Report::is_coarsened));
         let rows = self.points.iter().map(|Point { count, threads, set, report }| {
             let (frame, counts) = (report.ms["frame"], &report.counts);
-            let times =
-                [frame.p50, frame.p95].into_iter().chain(stages.iter().map(|&stage| report.ms[stage].p50));
-            let mut row: Vec<String> = set.values().cloned().collect();
-            row.extend([format::count(*count as f64), threads.to_string()]);
-            row.extend(times.map(|ms| format!("{ms:.3}")));
-            row.extend([counts.posed, counts.drawn, counts.triangles].map(|mean| format::count(mean.get())));
-            row.push(format::bytes(report.peak_rss_bytes as f64));
+            let times = [("frame ms", frame.p50), ("p95", frame.p95)].into_iter();
+            let times = times.chain(stages.iter().map(|&stage| (stage, report.ms[stage].p50)));
+            let means = [("posed", counts.posed), ("drawn", counts.drawn), ("triangles", counts.triangles)];
+            let means = unfilled.then_some(("alive", counts.simulated)).into_iter().chain(means);
+            let mut row: Vec<_> = set.iter().map(|(key, value)| (key.as_str(), value.clone())).collect();
+            row.extend([("count", format::count(*count as f64)), ("threads", threads.to_string())]);
+            row.extend(times.map(|(name, ms)| (name, format!("{ms:.3}"))));
+            row.extend(means.map(|(name, mean)| (name, format::count(mean.get()))));
+            row.extend(coarsened.then(|| ("quality", format!("{:.2}", counts.quality_pixels.get()))));
+            row.push(("memory", format::bytes(report.peak_rss_bytes as f64)));
             row
         });
-        [names.map(str::to_owned).collect()].into_iter().chain(rows).collect()
+        let header = rows.clone().take(1).map(|row| row.iter().map(|cell| cell.0.to_owned()).collect());
+        header.chain(rows.map(|row| row.into_iter().map(|cell| cell.1).collect())).collect()
     }
 
     pub fn csv(&self) -> String {
@@ -259,6 +269,7 @@ impl Point {
             fields.push((format!("gpu_{pass}_p50_ms"), time.unwrap_or_default()));
         }
         fields.push(("adapter".into(), self.report.machine.adapter.clone().unwrap_or_default()));
+        fields.push(("quality_pixels".into(), counts.quality_pixels.get().to_string()));
         fields
     }
 }

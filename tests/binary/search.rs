@@ -25,6 +25,33 @@ fn capacity_stays_between_a_rate_that_anything_holds_and_one_that_nothing_does()
 }
 
 #[test]
+fn characters_that_an_emitter_has_yet_to_spawn_are_not_counted() {
+    let folder = Folder::new();
+    folder.write(
+        "stream.toml",
+        "characters.dog.model = 'dog.glb'\ncrowds = [{ count = 100, emit = { rate = 60, lifetime = 9 } }]",
+    );
+    let flags = "stream.toml --no-render --frames 1 --time 0.4";
+    let caveat = "Fewer were alive";
+    folder
+        .run(&format!("capacity {flags} --fps 1e-6 --max-count 1,000 --json answer.json"))
+        .printed(&[caveat]);
+    let answer = folder.json("answer.json");
+    assert!((299.0..=300.0).contains(&number(&answer["count"])), "half a second at ten times the rate");
+    assert_eq!(answer["count"], answer["report"]["simulated"]);
+    folder.run(&format!("sweep {flags} --counts 10,20")).printed(&[caveat, "  alive  "]);
+    assert!(!folder.run("bench stream.toml --no-render --frames 1 --time 2").stdout.contains(caveat));
+}
+
+#[test]
+fn a_picture_that_the_budget_coarsened_is_reported() {
+    let folder = Folder::new();
+    let flags = "dogs.toml --no-render --frames 20 --set render.budget_ms=1e-6";
+    folder.run(&format!("capacity {flags} --fps 1e-6 --max-count 1")).printed(&["coarser", " pixels."]);
+    folder.run(&format!("sweep {flags} --counts 1")).printed(&["coarser", "  quality  "]);
+}
+
+#[test]
 fn a_sweep_runs_every_combination_and_its_outputs_agree() {
     let folder = Folder::new();
     let axes =
@@ -74,5 +101,9 @@ fn a_bad_point_is_refused_before_any_is_run() {
     for rival in ["--no-shortcuts", "--no-cull", "--vary shortcuts.cull=true"] {
         folder.refuse(2, &format!("{sweep} --vary shortcuts.cull=true,false {rival}"), &["cannot vary"]);
     }
+    for rival in ["--counts 5", "--hold-area"] {
+        folder.refuse(2, &format!("{sweep} --vary crowds.0.count=1,2 {rival}"), &["--counts"]);
+    }
+    folder.refuse(2, &format!("{sweep} --counts 1,000"), &["1000"]);
     assert_eq!(folder.new_files(), [""; 0]);
 }

@@ -16,11 +16,10 @@ const MOST_PICTURE_WIDTH: u32 = 1280;
 
 /// `sweep` has at least one point.
 pub fn html(sweep: &Sweep, screenshot: Option<(RgbImage, &Point)>) -> Result<String, Error> {
-    let (first, last) = (&sweep.points[0].report, &sweep.points[sweep.points.len() - 1].report);
+    let first = &sweep.points[0].report;
     let (name, version) = (html_text(&first.scene.name), first.build.throng);
     let picture = screenshot.map(|(picture, point)| figure(&picture, point)).transpose()?.unwrap_or_default();
-    let caveats = last.caveats().chain(sweep.incomplete.then_some("The sweep ended before its last point."));
-    let caveats: String = caveats.map(|caveat| format!("<li>{caveat}</li>")).collect();
+    let caveats: String = sweep.caveats().iter().map(|caveat| format!("<li>{caveat}</li>")).collect();
     let (headline, facts, charts, table) = (headline(sweep), facts(sweep), charts::all(sweep), table(sweep));
     Ok(format!(
         r#"<!doctype html>
@@ -59,7 +58,7 @@ fn headline(sweep: &Sweep) -> String {
         sweep.points.iter().max_by(|a, b| a.count.cmp(&b.count).then(frame(b).p50.total_cmp(&frame(a).p50)));
     let Some(point) = best else { return String::new() };
     let figures = [
-        (format::count(point.count as f64), "in the largest crowd".to_owned()),
+        (format::count(point.report.counts.simulated.get()), "in the largest crowd".to_owned()),
         (format!("{:.2} ms", frame(point).p50), "its best median frame".to_owned()),
         (point.report.slowest_stage().unwrap_or("none").to_owned(), "its slowest stage".to_owned()),
     ];

@@ -79,6 +79,7 @@ impl Controls {
         let slider = Slider::new(&mut shown, 0..=CHARACTERS.most / 10)
             .logarithmic(true)
             .clamping(SliderClamping::Never)
+            .custom_parser(|text| crate::format::parse_count(text).map(|count| count as f64))
             .update_while_editing(false);
         let response = row(ui, "count", |ui| ui.add(slider));
         self.dragged_count = (response.dragged() || response.is_pointer_button_down_on()).then_some(shown);
