@@ -15,6 +15,8 @@ pub struct Blueprint {
     pub lift: Option<f32>,
     pub wardrobe: Wardrobe,
     pub tints: Vec<Tint>,
+    /// The weights at which crowds hold morphs, which decide how far away morphs still show.
+    pub held_morphs: Vec<(String, f32)>,
     pub layers: Vec<LayerPlan>,
     /// `(node, share)`, parents first.
     pub look: Vec<(usize, f32)>,
@@ -61,6 +63,7 @@ impl Blueprint {
             lift: None,
             wardrobe: Wardrobe::of_one(part),
             tints: Vec::new(),
+            held_morphs: Vec::new(),
             layers: Vec::new(),
             look: Vec::new(),
             look_radians: 0.0,
@@ -68,6 +71,13 @@ impl Blueprint {
             atlas: true,
             simplify: true,
         }
+    }
+
+    /// The largest size of weight at which a crowd holds `target`, or the channel that it is an in-between of.
+    pub(super) fn held_weight(&self, target: &str) -> f32 {
+        let channel = target.rsplit_once('@').map_or(target, |(channel, _)| channel);
+        let held = self.held_morphs.iter().filter(|(name, _)| name == target || name == channel);
+        held.map(|(_, weight)| weight.abs()).fold(0.0, f32::max)
     }
 
     /// The nodes that look-at and IK turn.

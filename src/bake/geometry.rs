@@ -242,21 +242,19 @@ struct Style {
 impl Style {
     fn of(blueprint: &Blueprint, node: usize, index: usize) -> Self {
         let material = &blueprint.model.materials[index];
-        let holds_node = |option: &super::WardrobeOption| {
-            option.part.nodes.contains(&node)
-                || option.part.lods.iter().any(|(_, nodes)| nodes.contains(&node))
-        };
-        let slot =
-            blueprint.wardrobe.parts().find(|(_, option)| holds_node(option)).map(|(slot, _)| &slot.name);
-        // A slot goes by its name only where no material does, so that a hat's own colours stay.
-        let is_material =
-            |name: &&String| blueprint.model.materials.iter().any(|material| &material.name == *name);
-        let parts =
-            [&blueprint.model.nodes[node].name].into_iter().chain(slot).filter(|name| !is_material(name));
-        let tint = [&material.name]
+        let worn =
+            blueprint.wardrobe.parts().find_map(|(slot, option)| Some((slot, option.part.original(node)?)));
+        let (slot, original) = worn.map_or((None, node), |(slot, original)| (Some(&slot.name), original));
+        // A name that a material has means that material, so that a hat's own colours stay.
+        let is_no_material =
+            |name: &&String| blueprint.model.materials.iter().all(|material| &material.name != *name);
+        let nodes = [node, original].map(|node| &blueprint.model.nodes[node].name);
+        let mut names = nodes
             .into_iter()
-            .chain(parts)
-            .find_map(|name| blueprint.tints.iter().position(|tint| &tint.name == name));
+            .filter(is_no_material)
+            .chain([&material.name])
+            .chain(slot.filter(is_no_material));
+        let tint = names.find_map(|name| blueprint.tints.iter().position(|tint| &tint.name == name));
         Self {
             material: index as u16,
             color: if tint.is_some() { Vec3::ONE.extend(material.base_color.w) } else { material.base_color },

@@ -2,7 +2,7 @@
 
 use glam::{Affine3A, Mat3A, Vec3, Vec3A};
 
-use super::{Blueprint, Bounds};
+use super::{Blueprint, Bounds, Morph};
 use crate::model::{Interpolation, Model, Pose, Primitive, Property, Track};
 
 /// Changes below this share of a value are an exporter's rounding, not motion.
@@ -10,8 +10,10 @@ pub const NOISE: f32 = 2e-6;
 
 pub struct Leverage {
     pub nodes: Vec<Lever>,
-    /// The farthest that one morph target moves a vertex, at the largest weight in use.
+    /// The farthest that one morph target moves a vertex, at the largest weight in any clip.
     pub largest_morph: f32,
+    /// The farthest that the morphs which crowds hold move one together.
+    held_morphs: f32,
     morph_reach: f32,
     morph_peak: f32,
 }
@@ -88,8 +90,13 @@ impl Leverage {
         });
         let defaults = model.nodes.iter().flat_map(|node| &node.weights);
         let morph_peak = defaults.fold(0.0, |peak, weight| weight.abs().max(peak));
-        let mut leverage =
-            Self { nodes: at_rest.collect(), largest_morph: 0.0, morph_reach: 0.0, morph_peak };
+        let mut leverage = Self {
+            nodes: at_rest.collect(),
+            largest_morph: 0.0,
+            held_morphs: 0.0,
+            morph_reach: 0.0,
+            morph_peak,
+        };
         model.clips.iter().flat_map(|clip| &clip.tracks).for_each(|track| leverage.add_track(model, track));
         for layer in blueprint.layers.iter().filter(|layer| layer.additive) {
             leverage.add_on_top(&model.clips[layer.clip].tracks);
@@ -104,7 +111,10 @@ impl Leverage {
             lever.stretch = lever.scale.farthest().max_element();
         }
         for (index, _, mesh) in model.mesh_nodes() {
-            mesh.primitives.iter().for_each(|primitive| leverage.add_primitive(model, index, primitive));
+            let held: Vec<f32> = Morph::names_in(mesh).map(|name| blueprint.held_weight(&name)).collect();
+            mesh.primitives
+                .iter()
+                .for_each(|primitive| leverage.add_primitive(model, index, primitive, &held));
         }
         for &index in order.iter().rev() {
             let lever = &mut leverage.nodes[index];
@@ -117,6 +127,11 @@ impl Leverage {
         }
         leverage.largest_morph *= leverage.morph_peak.max(1.0);
         leverage
+    }
+
+    /// What leaving morphs out may cost. All targets at once would be far more than any face shows.
+    pub fn morph_error(&self) -> f32 {
+        self.largest_morph.max(self.held_morphs)
     }
 
     fn add_track(&mut self, model: &Model, track: &Track) {
@@ -163,17 +178,21 @@ impl Leverage {
         }
     }
 
-    fn add_primitive(&mut self, model: &Model, node: usize, primitive: &Primitive) {
-        let mut morphs = vec![(0.0f32, 0.0f32); primitive.positions.len()];
-        for delta in primitive.targets.iter().flatten() {
-            let ((sum, largest), length) = (&mut morphs[delta.vertex as usize], delta.position.length());
-            (*sum, *largest) = (*sum + length, largest.max(length));
+    fn add_primitive(&mut self, model: &Model, node: usize, primitive: &Primitive, held_weights: &[f32]) {
+        let mut morphs = vec![[0.0f32; 3]; primitive.positions.len()];
+        for (target, weight) in primitive.targets.iter().zip(held_weights) {
+            for delta in target {
+                let ([sum, largest, held], length) =
+                    (&mut morphs[delta.vertex as usize], delta.position.length());
+                (*sum, *largest, *held) = (*sum + length, largest.max(length), *held + weight * length);
+            }
         }
         let skin = model.nodes[node]
             .skin
             .filter(|_| !primitive.influences.is_empty())
             .map(|skin| &model.skins[skin]);
-        for (vertex, (&position, (sum, largest))) in primitive.positions.iter().zip(morphs).enumerate() {
+        for (vertex, (&position, [sum, largest, held])) in primitive.positions.iter().zip(morphs).enumerate()
+        {
             let mut bind = |node: usize, joint_from_mesh: Affine3A| {
                 let lever = &mut self.nodes[node];
                 lever.own_reach =
@@ -183,6 +202,7 @@ impl Leverage {
                     lever.moves_morphs = true;
                     self.morph_reach = self.morph_reach.max(gain * sum);
                     self.largest_morph = self.largest_morph.max(gain * largest);
+                    self.held_morphs = self.held_morphs.max(gain * held);
                 }
             };
             match skin {

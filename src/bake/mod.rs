@@ -165,10 +165,10 @@ impl Character {
             reference: &reference,
             samples: shared.spread_samples(),
             size: bounds.size(),
-            morph_error: leverage.largest_morph,
+            morph_error: leverage.morph_error(),
         };
         let levels = levels::build(&source, &mut geometry);
-        let unused_levels = levels::unused_authored_levels(&source);
+        let level_warnings = levels::authored_level_warnings(&source);
         let bones = bones::build(model, &skeleton, &reference, &mut geometry);
 
         let eyes = blueprint
@@ -177,7 +177,7 @@ impl Character {
             .map(|&(node, _)| Pose::rest(model).model_from_nodes(model)[node].translation.y);
         let Blueprint { name, mut model, scale, lift, wardrobe, tints, .. } = blueprint;
         model.repairs.extend_from_slice(&textures.warnings);
-        model.repairs.extend(unused_levels);
+        model.repairs.extend(level_warnings);
         let sunk = -rest[0].y;
         let lift = lift
             .map_or(if sunk > 0.1 * (rest[1].y - rest[0].y) { sunk } else { 0.0 }, |metres| metres / scale);

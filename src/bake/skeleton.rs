@@ -284,7 +284,7 @@ fn rank(model: &Model, leverage: &Leverage, order: &[usize], slots: &SlotsByNode
         // Morph deltas are in the space of the slots that they were made for.
         if lever.moves_morphs {
             let carrier = model.ancestors(node).find(|&node| !slots[node].is_empty()).unwrap_or(node);
-            importance[carrier] = importance[carrier].max(leverage.largest_morph);
+            importance[carrier] = importance[carrier].max(leverage.morph_error());
         }
     }
     for &node in order.iter().rev() {

@@ -37,6 +37,20 @@ pub struct PartPlan {
     pub lods: Vec<(f32, Vec<usize>)>,
 }
 
+impl PartPlan {
+    /// The node that `node` stands in for, or itself where that is unclear. `None` if it is not of this part.
+    pub fn original(&self, node: usize) -> Option<usize> {
+        let mut levels = [&self.nodes].into_iter().chain(self.lods.iter().map(|lod| &lod.1));
+        let (place, count) =
+            levels.find_map(|nodes| Some((nodes.iter().position(|&it| it == node)?, nodes.len())))?;
+        Some(match self.nodes[..] {
+            [only] => only,
+            _ if count == self.nodes.len() => self.nodes[place],
+            _ => node,
+        })
+    }
+}
+
 impl Wardrobe {
     /// In place of an option: the slot shows nothing.
     pub const NOTHING: u8 = u8::MAX;

@@ -30,6 +30,7 @@ pub fn load(scene: &Scene, simplify: bool) -> Result<Cast, SceneError> {
         let mut blueprint = assemble(&mut library, &key, index, name, spec)?;
         blueprint.atlas = scene.description.render.atlas;
         blueprint.simplify = simplify;
+        blueprint.held_morphs = held_morphs(scene, index);
         let root_motions = take_root_motion(scene, &key, spec, &mut blueprint.model)?;
         add_graph(scene, &key, spec, &mut blueprint)?;
         add_tints(scene, &key, spec, &mut blueprint)?;
@@ -214,6 +215,14 @@ fn add_graph(
         blueprint.limbs.push(LimbPlan { nodes, bend_in_model: limb.bend.map(|bend| bend.0.into()) });
     }
     Ok(())
+}
+
+/// Both ends of each range of `morphs`, in the crowds of character `index`.
+fn held_morphs(scene: &Scene, index: usize) -> Vec<(String, f32)> {
+    let crowds =
+        scene.description.crowds.iter().enumerate().filter(|&(crowd, _)| scene.character_of(crowd) == index);
+    let morphs = crowds.flat_map(|(_, crowd)| &crowd.morphs);
+    morphs.flat_map(|(name, span)| [span.low, span.high].map(|weight| (name.clone(), weight))).collect()
 }
 
 fn add_tints(

@@ -101,7 +101,10 @@ impl Dresser {
             holder.inspect(|&holder| needed[holder] = true);
         }
         let mut matches = match_nodes(&theirs, &ours, &[], &needed)?;
-        let related = matches.iter().any(Option::is_some);
+        // Where nothing moves, there is nothing to be bound to.
+        let is_statue =
+            self.skeleton.skins.is_empty() && part.skins.is_empty() && !self.animated.contains(&true);
+        let related = is_statue || matches.iter().any(Option::is_some);
         // A namesake of a mesh says nothing of where the part belongs, unless clips move it.
         for found in &mut matches {
             found.take_if(|node| ours.names.roles[*node] == Role::Mesh && !self.animated[*node]);

@@ -3,7 +3,7 @@
 mod paint;
 mod simplify;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use glam::Vec3;
 use rayon::prelude::*;
@@ -11,7 +11,7 @@ use rayon::prelude::*;
 pub(super) use self::simplify::Source;
 use self::simplify::{Coarse, Simplifier, Target};
 use super::vertex::Point;
-use super::{Batch, Class, Geometry, PartPlan, Vertex};
+use super::{Batch, Class, Geometry, Morph, PartPlan, Vertex, WardrobeOption};
 use crate::animation::Extent;
 use crate::model::{Influences, transform_normal};
 
@@ -98,18 +98,30 @@ fn authored_level(source: &Source, part: &PartPlan, share: f32) -> Option<usize>
     part.lods.iter().rposition(|lod| lod.0 <= metres).filter(|_| share < PROXY)
 }
 
-/// A warning for each authored level that serves no step.
-pub(super) fn unused_authored_levels(source: &Source) -> Vec<String> {
+/// A warning for each authored level that serves no step, or lacks morphs at a step where they show.
+pub(super) fn authored_level_warnings(source: &Source) -> Vec<String> {
+    let morphs = |nodes: &[usize]| -> BTreeSet<String> {
+        let meshes = source.blueprint.model.mesh_nodes().filter(|(node, ..)| nodes.contains(node));
+        meshes.flat_map(|(.., mesh)| Morph::names_in(mesh)).collect()
+    };
     let mut warnings = Vec::new();
-    for (_, option) in source.blueprint.wardrobe.parts() {
-        for (index, &(error, _)) in option.part.lods.iter().enumerate() {
-            if STEPS.iter().all(|step| authored_level(source, &option.part, step.0) != Some(index)) {
+    for (_, WardrobeOption { name, part, .. }) in source.blueprint.wardrobe.parts() {
+        for (index, (error, nodes)) in part.lods.iter().enumerate() {
+            let level = format!("the level of `{name}` with an `error` of {error} m");
+            let Some(finest) = STEPS.iter().find(|step| authored_level(source, part, step.0) == Some(index))
+            else {
                 let most = STEPS[STEPS.len() - 2].0 * source.size * source.blueprint.scale;
                 warnings.push(format!(
-                    "the level of `{}` with an `error` of {error} m is never drawn: levels lie at {most:.3} m \
-                     and at halves of that, and each takes the coarsest mesh that is within it",
-                    option.name
+                    "{level} is never drawn: levels lie at {most:.3} m and at halves of that, and each takes \
+                     the coarsest mesh that is within it"
                 ));
+                continue;
+            };
+            if let Some(lost) = morphs(&part.nodes).difference(&morphs(nodes)).next()
+                && source.morph_error > finest.0 * source.size
+            {
+                warnings
+                    .push(format!("{level} lacks morphs, such as `{lost}`, at a distance where they show"));
             }
         }
     }

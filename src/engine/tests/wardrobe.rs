@@ -191,3 +191,50 @@ fn height_is_that_of_the_model_whatever_the_outfit() {
     let scene = format!("{ACTOR}height = 0.815\nslots.hat = {{ part = 'props.glb#Cap', socket = 'head' }}");
     assert!((studio_with_props().load(&scene).kinds()[0].character.scale - 0.5).abs() < 1e-5);
 }
+
+#[test]
+fn a_node_is_tinted_before_its_material_and_its_authored_levels_with_it() {
+    let (studio, mut statue) = (Studio::new(), Model::default());
+    statue.materials.push(crate::model::Material { name: "stone".into(), ..Default::default() });
+    for name in ["far", "near", "plinth"] {
+        let triangle = crate::model::Primitive { material: Some(0), ..fixtures::triangle() };
+        fixtures::add_prop(&mut statue, name, None, Default::default(), triangle);
+    }
+    studio.save("statue.glb", &statue);
+    let engine = studio.load(
+        "[characters.a]\nmodel = 'statue.glb'\ntints = { stone = '#ff0000', near = '#00ff00' }
+        slots.top = { part = 'statue.glb#near', lods = [{ part = 'statue.glb#far', error = 0.001 }] }
+        slots.base = 'statue.glb#plinth'",
+    );
+    let geometry = &engine.kinds()[0].character.geometry;
+    let tints = geometry.surfaces.iter().map(|surface| geometry.vertices[surface.file_vertices.start].flags);
+    assert_eq!(tints.collect::<Vec<_>>(), [2, 2, 1]);
+}
+
+#[test]
+fn morphs_stay_for_as_long_as_those_that_a_crowd_holds_would_show() {
+    let (studio, mut puffed) = (Studio::new(), BIPED.build());
+    studio.save("suit.glb", &puffed);
+    puffed.meshes[0].primitives[0].positions[4].z += 0.04;
+    studio.save("puffed.glb", &puffed);
+    let character = "[characters.a]\nmodel = 'suit.glb'\nshapes = { a = 'puffed.glb', b = 'puffed.glb' }";
+    for (held, metres) in [("a = 1", 0.04), ("a = 1, b = 1", 0.08), ("a = [-4, 0]", 0.16)] {
+        let scene = format!("{character}\n[[crowds]]\ncount = 1\nmorphs = {{ {held} }}");
+        for level in &studio.load_with(&scene, &Options::default()).kinds()[0].character.levels {
+            assert_eq!(level.extent.morph_channels > 0, level.error < metres, "{held} at {}", level.error);
+        }
+    }
+
+    let lacking = studio.load(&format!("{character}\nlods = [{{ part = 'puffed.glb', error = 0.001 }}]"));
+    assert_says(&lacking.warnings().concat(), &["lacks morphs", "`a`"]);
+}
+
+#[test]
+fn a_model_that_nothing_moves_takes_authored_levels() {
+    let studio = Studio::new();
+    for name in ["rock.obj", "pebble.obj"] {
+        studio.write(name, "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n");
+    }
+    let scene = "characters.a = { model = 'rock.obj', lods = [{ part = 'pebble.obj', error = 0.02 }] }";
+    assert_eq!(studio.load(scene).kinds()[0].character.geometry.surfaces.len(), 2);
+}
