@@ -131,9 +131,12 @@ impl<S: Simd> Influence<S> {
         // Brake, as far as the dodge is failing.
         let closeness = (one - gap * CLEARANCE.recip()).max(zero);
         let danger = (fade * shortfall * CLEARANCE.recip()).max(closeness).min(one);
-        let standoff = group.walks.select(f32x8::splat(simd, STANDOFF), zero);
-        let excess =
-            (standoff - gap).mul_add(HEADWAY_SECONDS.recip(), (group.velocity - velocity).dot(toward));
+        // One that stands clears the way that a walker wants to go, or the walker would wait for ever.
+        let (room, wanted) =
+            if other.walks() { (CLEARANCE, other.preferred_velocity) } else { (0.0, other.velocity) };
+        let standoff = group.walks.select(f32x8::splat(simd, STANDOFF), f32x8::splat(simd, room));
+        let approach = group.velocity - Vec2x8::select(group.walks, velocity, Vec2x8::splat(simd, wanted));
+        let excess = (standoff - gap).mul_add(HEADWAY_SECONDS.recip(), approach.dot(toward));
         let brakes = excess.simd_gt(zero) & distance.simd_gt(zero);
         let rate = brakes.select(weight * danger * BRAKE_RATE, zero);
         self.brake = self.brake - toward * (rate * excess);

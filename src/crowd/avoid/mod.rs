@@ -39,7 +39,7 @@ const TASK: usize = 1024;
 pub struct Agent {
     pub position: Vec2,
     pub velocity: Vec2,
-    /// Zero for one that stands: it leaves the dodging to those who walk, and gives way only when bumped.
+    /// Zero for one that stands: it leaves the dodging to those who walk, and gives way only when pressed.
     pub preferred_velocity: Vec2,
     pub radius: f32,
     /// Bounds all movement, overlap correction too. Zero for one that cannot be moved.

@@ -58,8 +58,12 @@ fn all_pairs(agents: &[Agent], own: usize) -> Plain {
             }
         }
 
-        let room = if agent.walks() { gap - STANDOFF } else { gap };
-        let excess = (agent.velocity - other.velocity).dot(toward) - room / HEADWAY_SECONDS;
+        let (room, theirs) = match (agent.walks(), other.walks()) {
+            (true, _) => (gap - STANDOFF, other.velocity),
+            (false, true) => (gap - CLEARANCE, other.preferred_velocity),
+            (false, false) => (gap, other.velocity),
+        };
+        let excess = (agent.velocity - theirs).dot(toward) - room / HEADWAY_SECONDS;
         if excess > 0.0 {
             let rate = weight * ramp(danger) * BRAKE_RATE;
             sum.brake -= toward * rate * excess;

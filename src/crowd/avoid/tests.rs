@@ -154,7 +154,7 @@ fn interleaved_blocks_flow_against_each_other() {
 }
 
 #[test]
-fn a_walker_goes_round_a_row_that_stands_still() {
+fn a_walker_goes_round_a_fixed_row_and_past_one_that_makes_way() {
     for max_speed in [0.0, 1.95] {
         let mut walk = Walk::default();
         walk.add(person(vec2(-5.0, 0.35)), vec2(5.0, 0.35));
@@ -164,9 +164,9 @@ fn a_walker_goes_round_a_row_that_stands_still() {
         }
         walk.run(20.0, FRAME, |_, agents| assert!(tightest(agents) > 0.95));
         assert!(walk.all_arrived());
-        for (agent, start) in walk.agents.iter().zip(&walk.goals).skip(1) {
-            assert!(agent.position.distance(*start) <= 0.02 * max_speed);
-        }
+        let has_moved =
+            walk.agents.iter().zip(&walk.goals).skip(1).any(|(agent, start)| agent.position != *start);
+        assert_eq!(has_moved, max_speed > 0.0);
     }
 }
 
