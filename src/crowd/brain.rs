@@ -14,6 +14,8 @@ pub struct Brain {
     pending: [bool; 2],
     /// Since it entered the state. Below 0 while its start is delayed.
     pub seconds: f64,
+    /// A wave delayed this visit's start.
+    is_late: bool,
     /// Where in their ranges this visit's timers lie.
     jitter: f32,
     /// The character's own playback speed.
@@ -85,13 +87,35 @@ impl Body<'_> {
 
 impl Brain {
     pub fn new(tempo: f32, random: Random) -> Self {
-        Self { state: 0, pending: [false; 2], seconds: 0.0, jitter: 0.0, tempo, random }
+        Self { state: 0, pending: [false; 2], seconds: 0.0, is_late: false, jitter: 0.0, tempo, random }
+    }
+
+    /// Starts its first state `seconds` late. A clip that plays once holds its first pose until then.
+    pub fn delay(&mut self, seconds: f32, playback: &mut Playback) {
+        (self.seconds, self.is_late) = (-f64::from(seconds), seconds > 0.0);
+        if self.is_late && playback.repeat == Repeat::Once {
+            playback.speed = 0.0;
+        }
+    }
+
+    /// Sets a held clip going when its time has come. Returns whether its first cycle is well under way, since
+    /// a loop that runs ahead of its start ends before then too.
+    #[cold]
+    fn catch_up(&mut self, kind: &Kind, playback: &mut Playback) -> bool {
+        if self.seconds > 0.0 && playback.repeat == Repeat::Once {
+            playback.speed = kind.states[usize::from(self.state)].speed * self.tempo;
+            self.is_late = false;
+        }
+        let half_cycle = kind.clips.of(playback.clip).duration / 2.0;
+        self.is_late &= self.seconds as f32 * playback.speed.abs() <= half_cycle;
+        !self.is_late
     }
 
     #[inline]
     pub fn think(&mut self, kind: &Kind, body: &mut Body, parameters: &Parameters, seconds: f32) {
         self.seconds += f64::from(seconds);
-        let ended = body.playback.at_end || kind.clips.of(body.playback.clip).duration == 0.0;
+        let has_begun = !self.is_late || self.catch_up(kind, body.playback);
+        let ended = has_begun && (body.playback.at_end || kind.clips.of(body.playback.clip).duration == 0.0);
         let arrived = body.mover.as_ref().is_some_and(|mover| mover.arrived);
         let triggers = [self.pending[0] || ended, self.pending[1] || arrived];
         let speed = body.mover.as_ref().map_or(0.0, |mover| mover.velocity.length());
@@ -121,6 +145,7 @@ impl Brain {
     pub fn enter(&mut self, kind: &Kind, index: u16, body: &mut Body, fade_seconds: f32) {
         let state = &kind.states[usize::from(index)];
         (self.state, self.pending, self.seconds, self.jitter) = (index, [false; 2], 0.0, self.random.unit());
+        self.is_late = false;
         let (clip, blend) = state.play.draw(&mut self.random);
         let speed = state.speed * self.tempo;
         // A loop that both states play runs on, as when only a layer or the pace changes.

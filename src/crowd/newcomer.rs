@@ -70,11 +70,10 @@ impl Newcomer<'_> {
         self.random.stream(stream)
     }
 
-    pub fn place(&self, serial: u64) -> Transform {
-        let (spec, count) = (&self.plan.spec, u64::from(self.plan.count.max(1)));
-        // A prime stride, larger than any count, makes an emitter use its places out of order.
-        let index = if spec.emit.is_some() { serial % count * 2_654_435_761 } else { serial } % count;
-        let ground = self.plan.layout.place(index as u32, &mut self.stream(Stream::Place));
+    /// At place `index` of its layout.
+    pub fn place(&self, index: u32) -> Transform {
+        let spec = &self.plan.spec;
+        let ground = self.plan.layout.place(index, &mut self.stream(Stream::Place));
         let mut transform = Transform::at(Vec3::new(ground.x, 0.0, ground.y));
         transform.scale = spec.size.map_or(1.0, |size| self.stream(Stream::Size).within(size));
         match &spec.facing {
@@ -147,8 +146,12 @@ impl Newcomer<'_> {
                 mover: mover.as_mut(),
             };
             brain.enter(kind, state, &mut body, 0.0);
-            let at_random = || start.unit() * kind.states[usize::from(state)].shortest_timer();
-            brain.seconds = delay.map_or_else(at_random, |delay| -delay).into();
+            match delay {
+                Some(delay) => brain.delay(delay, &mut playback),
+                None => {
+                    brain.seconds = (start.unit() * kind.states[usize::from(state)].shortest_timer()).into()
+                }
+            }
             blends = kind.states.iter().any(|state| state.play.blends());
             builder.add(brain).add(fade);
         }

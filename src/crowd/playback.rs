@@ -113,7 +113,9 @@ impl Playback {
             self.phase = (from + by).clamp(0, CYCLE - 1) as u32;
         } else {
             by /= if self.repeat == Repeat::PingPong { 2 } else { 1 };
-            self.at_end = !(0..CYCLE).contains(&(from + by));
+            // Backward, phase 0 is where a cycle begins as well as where it ends.
+            let left = if by < 0 && from > 0 { from } else { CYCLE - from };
+            self.at_end = by.abs() >= left;
             self.phase = (from + by) as u32;
         }
         Sweep { from, by }

@@ -26,9 +26,11 @@ fn an_emitter_keeps_its_rate_its_lifetime_and_its_count() {
 
 #[test]
 fn the_emitted_leave_at_the_end_of_their_way() {
-    for (way, end) in
-        [("'travel', by = [4, 0]", vec2(4.0, 0.0)), ("'path', points = [[2, 0], [2, 2]]", vec2(2.0, 2.0))]
-    {
+    for (way, end) in [
+        ("'travel', by = [4, 0]", vec2(4.0, 0.0)),
+        ("'path', points = [[2, 0], [2, 2]]", vec2(2.0, 2.0)),
+        ("'path', points = [[2, 0], [4, 0]], speed = 2, acceleration = 2", vec2(4.0, 0.0)),
+    ] {
         let mut engine =
             stage("", &format!("[[crowds]]\ncount = 1\nemit.rate = 32\nmove = {{ kind = {way} }}"));
         engine.run(STEP);
@@ -39,6 +41,16 @@ fn the_emitted_leave_at_the_end_of_their_way() {
             assert!(engine.seconds() < 4.0);
         }
         assert!(last_seen.distance(end) < 0.3 && engine.places()[0].length() < 0.1, "{last_seen}");
+    }
+}
+
+#[test]
+fn an_emitter_gives_no_place_to_two_at_once() {
+    let mut engine = stage("", "[[crowds]]\ncount = 16\nemit = { rate = 16, lifetime = [0.25, 2] }");
+    for _ in 0..320 {
+        engine.run(STEP);
+        let places = engine.places();
+        assert!((1..places.len()).all(|index| !places[..index].contains(&places[index])));
     }
 }
 

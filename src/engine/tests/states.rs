@@ -166,3 +166,35 @@ fn a_program_takes_a_character_out_of_its_states_and_puts_it_back() {
     }
     assert!(engine.places()[0].y > 2.0, "it walks while no state holds it back");
 }
+
+/// When each of three characters, 2 m apart, leaves a state that plays the 2 s of `sway` to its end.
+#[track_caller]
+fn assert_end_at(state: &str, start: &str, expected: [f32; 3]) {
+    let mut engine = stage(
+        &format!(
+            "states.b = {{}}\nstates.a = {{ play = 'sway', {state}, transitions = [{{ to = 'b', on = 'end' }}] }}"
+        ),
+        &format!(
+            "[[crowds]]\ncount = 3\nlayout = {{ spacing = 2, columns = 3 }}\nstate = 'a'\nstart = {start}"
+        ),
+    );
+    let mut seconds = [0.0; 3];
+    for _ in 0..320 {
+        engine.run(STEP);
+        for (spent, entity) in seconds.iter_mut().zip(engine.everyone()) {
+            *spent += if engine.state(entity) == Some("a") { STEP } else { 0.0 };
+        }
+    }
+    assert!(Vec3::from(seconds).abs_diff_eq(expected.into(), 1.5 * STEP), "{state}: {seconds:?}");
+}
+
+#[test]
+fn a_clip_ends_after_one_whole_cycle_backward_too_and_a_wave_delays_that() {
+    for (repeat, cycle) in [("loop", 2.0), ("once", 2.0), ("ping-pong", 4.0)] {
+        for speed in [1, -1] {
+            let state = format!("repeat = '{repeat}', speed = {speed}");
+            assert_end_at(&state, "'in-step'", [cycle; 3]);
+            assert_end_at(&state, "{ along = [0.8, 0] }", [cycle, cycle + 2.5, cycle + 5.0]);
+        }
+    }
+}
