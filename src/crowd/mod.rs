@@ -25,6 +25,7 @@ mod recipe;
 mod spawn;
 mod steer;
 mod think;
+mod waypoint;
 
 use std::sync::Arc;
 

@@ -4,12 +4,15 @@ use glam::Vec2;
 
 use super::bounded::{bounded, bounded_ground};
 use super::layout::Layout;
+use super::waypoint::Waypoint;
 use crate::random::Random;
 use crate::scene::{FASTEST_MOVE, MoveKind, MoveSpec};
 
 /// How near a goal counts as there: alone, and where others may be standing on it.
 const ARRIVAL_METRES: f32 = 0.02;
 const CROWDED_ARRIVAL_METRES: f32 = 0.5;
+/// One that has tried to walk this far, all within a third of it from its goal, finds the goal taken.
+const CIRCLING_METRES: f32 = 12.0;
 /// How far ahead on its orbit a character aims when others may push it off. Aiming at the next step
 /// would turn it straight back to the ring, and stall it.
 const ORBIT_FORESIGHT_SECONDS: f32 = 0.7;
@@ -26,7 +29,7 @@ pub struct Mover {
     pub(crate) goal: Vec2,
     /// Where it started.
     pub(crate) home: Vec2,
-    /// The metres that a wanderer will still try to walk before it gives up its goal.
+    /// The metres that it will still try to walk before it gives up its goal.
     pub(crate) patience: f32,
     /// How many goals it has had.
     pub(crate) leg: u32,
@@ -111,18 +114,17 @@ enum Route {
         half_area: Vec2,
         range: f32,
     },
-    /// Goals as offsets from each character's start, visited in a loop. `ends_after` of them make the journey.
+    /// Visited in a loop. `ends_after` of them make the journey.
     Waypoints {
-        offsets: Vec<Vec2>,
+        points: Vec<Waypoint>,
         ends_after: u32,
-        /// It turns for the next goal where it would begin to brake for this one.
-        rounds_corners: bool,
     },
     Orbit,
 }
 
 impl Behaviour {
-    pub fn new(spec: Option<&MoveSpec>, layout: &Layout) -> Self {
+    /// Those who `leave_at_end` go all the way to their path's last point.
+    pub fn new(spec: Option<&MoveSpec>, layout: &Layout, leave_at_end: bool) -> Self {
         let route = spec.map_or(Route::Stand, |spec| match spec.kind {
             MoveKind::Stand => Route::Stand,
             MoveKind::Orbit => Route::Orbit,
@@ -133,18 +135,17 @@ impl Behaviour {
                 Route::Wander { half_area: spec.area.map_or(own, |area| Vec2::from(area.0) / 2.0), range }
             }
             MoveKind::Travel => Route::Waypoints {
-                offsets: vec![spec.by.map_or(Vec2::ZERO, |by| by.0.into()), Vec2::ZERO],
+                points: [spec.by.map_or(Vec2::ZERO, |by| by.0.into()), Vec2::ZERO].map(Waypoint::stop).into(),
                 ends_after: 1,
-                rounds_corners: false,
             },
             MoveKind::Path => {
                 let offsets: Vec<Vec2> =
                     spec.points.iter().flatten().map(|point| Vec2::from(point.0) - layout.center).collect();
-                Route::Waypoints {
-                    ends_after: offsets.len() as u32,
-                    rounds_corners: offsets.len() > 1,
-                    offsets,
+                let mut points = Waypoint::path(&offsets);
+                if let Some(last) = points.last_mut().filter(|_| leave_at_end) {
+                    *last = Waypoint::stop(last.offset);
                 }
+                Route::Waypoints { ends_after: points.len() as u32, points }
             }
         });
         let acceleration = spec.and_then(|spec| spec.acceleration).unwrap_or(6.0);
@@ -179,9 +180,9 @@ impl Behaviour {
     fn choose_goal(&self, mover: &mut Mover, position: Vec2, random: Random) {
         match &self.route {
             Route::Stand | Route::Orbit => mover.resting = true,
-            Route::Waypoints { offsets, .. } => {
-                mover.goal = mover.home + offsets[mover.leg as usize % offsets.len()];
-                mover.resting = offsets.len() == 1 && mover.leg > 0;
+            Route::Waypoints { points, .. } => {
+                mover.goal = mover.home + points[mover.leg as usize % points.len()].offset;
+                (mover.resting, mover.patience) = (points.len() == 1 && mover.leg > 0, CIRCLING_METRES);
             }
             &Route::Wander { half_area, range } => {
                 let mut random = random.fork(mover.leg.into());
@@ -258,14 +259,22 @@ impl Behaviour {
     ) -> Vec2 {
         let (speed, mut distance) = (mover.speed_at(mover.pace), position.distance(mover.goal));
         let is_done = distance <= within
-            || match self.route {
+            || match &self.route {
                 _ if mover.directed => false,
                 Route::Wander { .. } => {
                     mover.patience -= speed * seconds;
                     mover.patience < 0.0
                 }
-                Route::Waypoints { rounds_corners: true, .. } => {
-                    distance * self.acceleration <= speed * speed
+                // It turns for the next goal where it would begin to brake for this one.
+                Route::Waypoints { points, .. }
+                    if distance * self.acceleration <= speed * speed
+                        && distance <= points[mover.leg as usize % points.len()].rounding =>
+                {
+                    true
+                }
+                Route::Waypoints { .. } if distance < CIRCLING_METRES / 3.0 => {
+                    mover.patience -= speed.min(braking(self.acceleration, distance, seconds)) * seconds;
+                    mover.patience < 0.0
                 }
                 _ => false,
             };

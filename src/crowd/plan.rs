@@ -107,10 +107,11 @@ impl Plan {
         let footprint = ((high - low) * Vec3::new(1.0, 0.6, 1.0)).max_element() * kind.character.scale;
         let spacing = spec.layout.spacing.unwrap_or(if footprint > 0.0 { 1.3 * footprint } else { 1.0 });
         let layout = Layout::new(&spec.layout, spacing / crowding, count);
+        let leave_at_end = spec.emit.is_some_and(|emit| emit.lifetime.is_none());
         Self {
             kind: index,
             count,
-            behaviour: Behaviour::new(spec.movement.as_ref(), &layout),
+            behaviour: Behaviour::new(spec.movement.as_ref(), &layout, leave_at_end),
             layout,
             spec,
             play: Repertoire::of_default(kind.vocabulary()),
@@ -122,6 +123,12 @@ impl Plan {
             changes: Vec::new(),
             reaches: Vec::new(),
         }
+    }
+
+    /// Whether both its `move` and the root motion of what it plays carry its characters.
+    pub fn is_moved_twice(&self, kind: &Kind) -> bool {
+        let travels = self.play.clips().any(|clip| kind.clips.of(clip).travel.is_some());
+        travels && self.states.is_empty() && self.spec.movement.is_some()
     }
 
     /// The factor on the size of its largest character.

@@ -109,16 +109,23 @@ impl Engine {
             scene,
         };
         engine.populate(options.count, false)?;
-        engine.warn_of_far_movers();
+        engine.warn_of_movers();
         Ok(engine)
     }
 
-    fn warn_of_far_movers(&mut self) {
+    fn warn_of_movers(&mut self) {
         /// Here an `f32` has steps of a millimetre, a twentieth of a walker's move in one frame.
         const FAR_METRES: f32 = 8192.0;
         for (index, (plan, spec)) in self.crowds.plans.iter().zip(&self.scene.description.crowds).enumerate()
         {
-            let [low, high] = plan.world_box(&self.crowds.kinds[plan.kind]);
+            let kind = &self.crowds.kinds[plan.kind];
+            if plan.is_moved_twice(kind) {
+                self.warnings.push(format!(
+                    "crowd {index} has a `move` and plays a clip with root motion, and the two add up; \
+                     `root_motion` can `remove` the clip's travel"
+                ));
+            }
+            let [low, high] = plan.world_box(kind);
             let metres = low.abs().max(high.abs()).max_element();
             if metres > FAR_METRES && spec.movement.is_some() {
                 self.warnings.push(format!(

@@ -68,7 +68,7 @@ pub fn keep_in_view(path: &mut [(f32, Camera)], plans: &[Plan], kinds: &[Kind]) 
     }
 }
 
-/// A Hermite curve through the waypoints, which starts and ends at rest.
+/// A Hermite curve through the waypoints, which starts and ends at rest, and on no axis swings past one.
 pub fn camera_at(path: &[(f32, Camera)], seconds: f32) -> Camera {
     let next = path.partition_point(|waypoint| waypoint.0 <= seconds).max(1);
     let Some(&(end, _)) = path.get(next) else { return path[next - 1].1 };
@@ -77,7 +77,13 @@ pub fn camera_at(path: &[(f32, Camera)], seconds: f32) -> Camera {
     let follow = |point: fn(&Camera) -> Vec3| {
         let velocity = |index: usize| match (index.checked_sub(1), path.get(index + 1)) {
             (Some(before), Some(after)) => {
-                (point(&after.1) - point(&path[before].1)) / (after.0 - path[before].0)
+                let slope = |from: &(f32, Camera), to: &(f32, Camera)| {
+                    (point(&to.1) - point(&from.1)) / (to.0 - from.0)
+                };
+                let (arriving, leaving) = (slope(&path[before], &path[index]), slope(&path[index], after));
+                // Fritsch and Carlson's bound (1980), which is 0 where the two differ in sign.
+                let least = 3.0 * arriving.max(leaving).min(Vec3::ZERO);
+                slope(&path[before], after).clamp(least, 3.0 * arriving.min(leaving).max(Vec3::ZERO))
             }
             _ => Vec3::ZERO,
         };

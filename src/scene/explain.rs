@@ -44,11 +44,12 @@ pub fn explain(message: &str) -> String {
 }
 
 /// Serde's words for types, and a scene's.
-const PLAIN_WORDS: [(&str, &str); 6] = [
+const PLAIN_WORDS: [(&str, &str); 7] = [
     ("expected f32", "expected a number"),
     ("expected a boolean", "expected true or false"),
     ("expected a sequence", "expected a list"),
     ("expected a map", "expected a table"),
     ("type: sequence", "type: list"),
+    ("type: map", "type: table"),
     ("missing field", "missing key"),
 ];

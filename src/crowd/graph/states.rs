@@ -71,6 +71,11 @@ impl Repertoire {
         self.0[random.below(self.0.len())]
     }
 
+    /// Those that play alone or in a blend. Of a gait, the slowest.
+    pub fn clips(&self) -> impl Iterator<Item = ClipId> {
+        self.0.iter().flat_map(|(clip, blend)| blend.iter().map(|entry| entry.0).chain([*clip]))
+    }
+
     pub fn blends(&self) -> bool {
         self.0.iter().any(|option| option.1 != Blend::default())
     }

@@ -152,3 +152,17 @@ fn a_count_is_shared_among_the_crowds_in_proportion() {
 
 /// A program may move an engine, or its error, to another thread.
 const _: fn(Engine, crate::Error) -> Box<dyn Send + Sync> = |engine, error| Box::new((engine, error));
+
+#[test]
+fn a_camera_holds_still_between_equal_waypoints_and_passes_none() {
+    let path = "[{ time = 2, position = [0, 1, 6] }, { time = 2.25, position = [0, 12, 6] }, { time = 5, position = [0, 13, 6] }]";
+    let mut engine =
+        stage("", &format!("[camera]\nposition = [0, 1, 6]\nlook_at = [0, 1, 0]\npath = {path}"));
+    let mut heights = Vec::new();
+    for _ in 0..192 {
+        engine.run(STEP);
+        heights.push(engine.camera().position.y);
+    }
+    assert!(heights[..64].iter().all(|height| (height - 1.0).abs() < 1e-5));
+    assert!(heights.windows(2).all(|pair| pair[1] > pair[0] - 1e-5) && heights[191] == 13.0);
+}

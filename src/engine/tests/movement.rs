@@ -113,6 +113,45 @@ fn a_path_is_walked_in_order_with_offsets_kept_and_no_stop_at_its_corners() {
 }
 
 #[test]
+fn a_runner_brakes_for_tight_corners_and_not_for_a_finely_sampled_curve() {
+    let run = |points: &[Vec2]| {
+        let points: Vec<_> = points.iter().map(Vec2::to_array).collect();
+        tracks(
+            &mut crowd(&format!("count = 1\nmove = {{ kind = 'path', points = {points:?}, speed = 5 }}")),
+            20.0,
+        )
+    };
+    let square = [vec2(5.0, 0.0), vec2(5.0, 5.0), vec2(0.0, 5.0), Vec2::ZERO];
+    let laps = run(&square);
+    assert!(square.iter().all(|corner| laps[320..].iter().any(|places| places[0].distance(*corner) < 1.0)));
+
+    let circle: Vec<Vec2> =
+        (0..200).map(|step| (Vec2::from_angle(step as f32 * TAU / 200.0) - Vec2::X) * 20.0).collect();
+    assert!(run(&circle)[64..].windows(2).all(|pair| pair[0][0].distance(pair[1][0]) / STEP > 4.5));
+}
+
+#[test]
+fn a_goal_that_an_obstacle_covers_is_given_up() {
+    let walker = "count = 1\nlayout.center = [-5, 0]\nmove = { kind = 'path', points = [[0, 0], [0, 20]] }";
+    let tracks =
+        tracks(&mut crowd(&format!("{walker}\nradius = 0.3\n[[crowds]]\ncount = 1\nradius = 1")), 30.0);
+    assert!(tracks.iter().any(|places| places[0].y > 19.0));
+}
+
+#[test]
+fn a_standing_crowd_makes_way_for_a_walker() {
+    for spacing in [1.0, 1.3] {
+        let walker = "count = 1\nlayout.center = [-6, 0]\nmove = { kind = 'path', points = [[12, 0]] }";
+        let standers = format!("count = 36\nlayout.spacing = {spacing}\nmove.kind = 'stand'");
+        let mut engine = crowd(&format!("{walker}\nradius = 0.3\n[[crowds]]\n{standers}\nradius = 0.3"));
+        let (homes, tracks) = (engine.places(), tracks(&mut engine, 40.0));
+        assert!(tracks.iter().all(|places| gaps(places).all(|gap| gap > 0.54)));
+        assert!(engine.places()[0].x > 11.0, "held up at {}", engine.places()[0]);
+        assert!(homes.iter().zip(engine.places()).skip(1).all(|(home, place)| home.distance(place) < 0.6));
+    }
+}
+
+#[test]
 fn a_path_of_one_point_arrives_once() {
     let mut engine = crowd("count = 1\nmove = { kind = 'path', points = [[2, 0]] }");
     let arrivals = (0..128).filter(|_| {

@@ -187,3 +187,11 @@ fn removed_root_motion_keeps_the_sway_and_goes_nowhere() {
         assert_close(&engine.shown(engine.everyone()[0]).world_vertices(), &in_place);
     }
 }
+
+#[test]
+fn root_motion_under_a_move_is_reported() {
+    let warnings =
+        |keys: &str| stage("root_motion.stride = 'extract'", &soloists([keys])).warnings().concat();
+    assert_says(&warnings("play = 'stride'\nmove.kind = 'wander'"), &["crowd 0", "add up"]);
+    assert_eq!(warnings("play = 'sway'\nmove.kind = 'wander'") + &warnings("play = 'stride'"), "");
+}
