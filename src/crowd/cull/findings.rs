@@ -39,7 +39,7 @@ pub fn job_parts(key: usize) -> (usize, usize, usize) {
 }
 
 /// An instance within its chunk, and a bit for each view that needs it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Entry(u32);
 
 impl Entry {

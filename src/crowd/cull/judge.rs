@@ -1,8 +1,10 @@
 //! What one task decides of each of its characters: the views, the level of detail, and the palette.
 
+use fearless_simd::dispatch;
+
 use super::eye::Eye;
 use super::findings::{Entry, Findings, Job, Tally, job_key, job_parts};
-use super::keys::Keys;
+use super::keys::{Keys, RUN};
 use super::regions::{self, PERIODS, SHARED};
 use crate::bake::{Character, Choices, Level, MOST_LEVELS};
 use crate::crowd::chunks::Chunk;
@@ -16,8 +18,6 @@ const HYSTERESIS: f32 = 0.88;
 const SHADOW_BLUR: f32 = 2.0;
 /// In texels. A caster that strays past the lift in `shaders/shared/light.wgsl` would darken its own mesh.
 const MOST_SHADOW_ERROR: f32 = 1.4;
-/// The most characters that are measured before any of them is decided.
-const RUN: usize = 64;
 
 /// What decides how much is shown.
 #[derive(Clone, Copy, Debug)]
@@ -137,6 +137,13 @@ impl Judge<'_> {
             count += usize::from(glimpse.views != 0);
         }
 
+        if !keys.is_one_piece() {
+            let wearers = seen[..count].iter().zip(found.rows.len() as u32..).map(|(seen, instance)| {
+                let outfit = chunk.outfits.get(seen.row as usize).map_or(Choices::default(), |it| it.0);
+                (Entry::new(instance, seen.glimpse.views), seen.level, outfit)
+            });
+            dispatch!(fearless_simd::Level::new(), simd => keys.add(simd, &mut found.draws, character, wearers));
+        }
         // Neighbours mostly share a level, and with it all that follows from one.
         for alike in seen[..count].chunk_by(|a, b| a.level == b.level) {
             let (level, instances) = (usize::from(alike[0].level), found.rows.len() as u32..);
@@ -148,13 +155,8 @@ impl Judge<'_> {
                     Entry::new(instances.start + index as u32, seen.glimpse.views & views)
                 })
             };
-            if let Some(key) = keys.only(level) {
-                found.draws.list(key).extend(entries(!0));
-            } else {
-                for (seen, entry) in alike.iter().zip(entries(!0)) {
-                    let outfit = chunk.outfits.get(seen.row as usize).map_or(Choices::default(), |it| it.0);
-                    keys.add(&mut found.draws, &character.wardrobe, level, outfit, entry);
-                }
+            if keys.is_one_piece() {
+                found.draws.list(keys.key(level, 0)).extend(entries(!0));
             }
             if *self.view == View::Skeleton {
                 found.draws.list(keys.skeleton(level)).extend(entries(1));

@@ -2,11 +2,18 @@
 
 use std::ops::Range;
 
+use fearless_simd::{prelude::*, u8x64};
+use fearless_simd_macros::simd;
+
 use super::buckets::Buckets;
 use super::findings::Entry;
-use crate::bake::{Choices, MOST_LEVELS, Wardrobe};
+use crate::bake::{Character, Choices, MOST_LEVELS, Wardrobe};
 use crate::crowd::Kind;
 use crate::frame::Draw;
+use crate::limits::SLOTS;
+
+/// The most characters that are sorted into lists together: one for each bit of a mask.
+pub const RUN: usize = u64::BITS as usize;
 
 pub struct Keys {
     pub kinds: Vec<KindKeys>,
@@ -17,7 +24,7 @@ pub struct KindKeys {
     first: usize,
     /// At each level: the parts, then the merged outfits, then the skeleton.
     pieces: usize,
-    /// The parts of each slot.
+    /// The parts of each slot, and last the merged outfits.
     slots: Vec<Range<usize>>,
     /// No part hides another and no outfit is merged, so the choices alone say what is drawn.
     is_plain: bool,
@@ -44,44 +51,72 @@ impl Keys {
 
 impl KindKeys {
     fn new(first: usize, wardrobe: &Wardrobe) -> Self {
-        let slots = 0..wardrobe.slots.len();
+        let slots =
+            (0..wardrobe.slots.len()).map(|slot| wardrobe.first_part(slot)..wardrobe.first_part(slot + 1));
+        let parts = wardrobe.parts().count();
         Self {
             first,
-            pieces: wardrobe.parts().count() + wardrobe.merged.len() + 1,
-            slots: slots.map(|slot| wardrobe.first_part(slot)..wardrobe.first_part(slot + 1)).collect(),
+            pieces: parts + wardrobe.merged.len() + 1,
+            slots: slots.chain(std::iter::once(parts..parts + wardrobe.merged.len())).collect(),
             is_plain: wardrobe.merged.is_empty() && wardrobe.parts().all(|(_, option)| option.hides == 0),
         }
     }
 
-    /// The key that all characters at `level` have, if there is only one piece to wear.
-    pub fn only(&self, level: usize) -> Option<usize> {
-        (self.pieces == 2).then_some(self.first + level * self.pieces)
+    /// Whether there is only one piece to wear.
+    pub fn is_one_piece(&self) -> bool {
+        self.pieces == 2
+    }
+
+    pub fn key(&self, level: usize, piece: usize) -> usize {
+        self.first + level * self.pieces + piece
     }
 
     pub fn skeleton(&self, level: usize) -> usize {
-        self.first + (level + 1) * self.pieces - 1
+        self.key(level, self.pieces - 1)
     }
 
-    /// Adds `entry` to the list of each piece that `outfit` shows. A part without triangles gets it too,
-    /// since a branch on each character's choice would cost more than the entry.
-    #[inline]
-    pub fn add(
+    /// Adds each of at most [`RUN`] characters, given with its level, to the list of each piece that it shows.
+    ///
+    /// A list takes all of its wearers at once. One by one, each store would wait for its list to be found.
+    #[simd]
+    pub fn add<S: Simd>(
         &self,
+        simd: S,
         draws: &mut Buckets<Entry>,
-        wardrobe: &Wardrobe,
-        level: usize,
-        outfit: Choices,
-        entry: Entry,
+        character: &Character,
+        wearers: impl Iterator<Item = (Entry, u8, Choices)>,
     ) {
-        let first = self.first + level * self.pieces;
-        let shown = if self.is_plain { outfit } else { wardrobe.shown(outfit) };
-        if let Some(merged) = wardrobe.merged.iter().position(|merged| *merged == shown) {
-            return draws.list(self.skeleton(level) - wardrobe.merged.len() + merged).push(entry);
+        let (wardrobe, slots) = (&character.wardrobe, self.slots.len() - 1);
+        let (mut entries, mut levels, mut all) = ([Entry::default(); RUN], [0; RUN], 0_u64);
+        let mut columns = [[Wardrobe::NOTHING; RUN]; SLOTS.most as usize + 1];
+        for (index, (entry, level, outfit)) in (0..RUN).zip(wearers) {
+            (entries[index], levels[index], all) = (entry, level, all | 1 << index);
+            let shown = if self.is_plain { outfit } else { wardrobe.shown(outfit) };
+            match wardrobe.merged.iter().position(|merged| *merged == shown) {
+                Some(merged) => columns[slots][index] = merged as u8,
+                None => {
+                    columns[..slots].iter_mut().zip(shown).for_each(|(column, choice)| column[index] = choice)
+                }
+            }
         }
-        for (parts, &choice) in self.slots.iter().zip(&shown) {
-            let part = parts.start + usize::from(choice);
-            if part < parts.end {
-                draws.list(first + part).push(entry);
+
+        let those_with =
+            |column: &[u8; RUN], value| u8x64::from_slice(simd, column).simd_eq(value).to_bitmask();
+        for (pieces, choices) in self.slots.iter().zip(&columns) {
+            let mut left = all & !those_with(choices, Wardrobe::NOTHING);
+            while left != 0 {
+                let first = left.trailing_zeros() as usize;
+                let mut alike =
+                    left & those_with(choices, choices[first]) & those_with(&levels, levels[first]);
+                left &= !alike;
+                let (level, piece) = (usize::from(levels[first]), pieces.start + usize::from(choices[first]));
+                if piece < pieces.end && !character.batches(level, piece).is_empty() {
+                    draws.list(self.key(level, piece)).extend((0..alike.count_ones()).map(|_| {
+                        let index = alike.trailing_zeros() as usize;
+                        alike &= alike - 1;
+                        entries[index % RUN]
+                    }));
+                }
             }
         }
     }
