@@ -1,19 +1,20 @@
 //! What one task decides of each of its characters: the views, the level of detail, and the palette.
 
+use std::ops::Range;
+
 use fearless_simd::dispatch;
 
 use super::eye::Eye;
 use super::findings::{Entry, Findings, Job, Tally, job_key, job_parts};
+use super::glimpses::{Glimpses, Subjects};
 use super::keys::{Keys, RUN};
 use super::regions::{self, PERIODS, SHARED};
-use crate::bake::{Character, Choices, Level, MOST_LEVELS};
+use crate::bake::{Character, Choices, MOST_LEVELS};
 use crate::crowd::chunks::Chunk;
 use crate::crowd::{Detail, Kind};
 use crate::frame::{Instance, Region, View};
 use crate::scene::Shortcuts;
 
-/// A character goes to a coarser level only when that level's error is this share of what is allowed.
-const HYSTERESIS: f32 = 0.88;
 /// The texels over which a shadow's filter spreads an edge.
 const SHADOW_BLUR: f32 = 2.0;
 /// In texels. A caster that strays past the lift in `shaders/shared/light.wgsl` would darken its own mesh.
@@ -31,24 +32,17 @@ pub struct Sight {
     pub memory: u64,
 }
 
-/// How the camera sees a character.
-#[derive(Clone, Copy, Default)]
-struct Glimpse {
-    /// The error that would not show, in its model's units.
-    allowed: f32,
-    /// A bit for each view that needs it.
-    views: u32,
-}
-
 /// A character that some view needs.
 #[derive(Clone, Copy, Default)]
 struct Seen {
     row: u32,
     level: u8,
-    glimpse: Glimpse,
+    views: u32,
+    allowed: f32,
 }
 
 pub struct Judge<'a> {
+    pub simd: fearless_simd::Level,
     pub eye: Eye,
     /// The error allowed, in metres for each metre of distance.
     pub error_slope: f32,
@@ -75,16 +69,18 @@ impl Judge<'_> {
         found.rows.clear();
         found.draws.clear();
         found.jobs.clear();
-        (found.texels, found.drawn, found.largest_scale) = ([0; 3], [0; MOST_LEVELS], 0.0);
+        (found.texels, found.drawn) = ([0; 3], [0; MOST_LEVELS]);
 
-        let (mut first, mut glimpses) = (0, [Glimpse::default(); RUN]);
+        let (mut first, mut glimpses) = (0, Glimpses::exact(self.all_views));
         for run in chunk.members.chunks(RUN).flat_map(|members| members.chunk_by(|a, b| a.kind == b.kind)) {
-            let (kind, glimpses) = (usize::from(run[0].kind), &mut glimpses[..run.len()]);
-            let largest_scale = self.glimpse(chunk, first, &self.kinds[kind].character, glimpses);
-            found.largest_scale = found.largest_scale.max(largest_scale);
-            self.decide(chunk, first, kind, glimpses, details, found);
+            let (kind, rows) = (usize::from(run[0].kind), first..first + run.len());
+            if self.sight.shortcuts != Shortcuts::NONE {
+                self.glimpse(chunk, rows.clone(), &self.kinds[kind].character, &mut glimpses);
+            }
+            self.decide(chunk, rows, kind, &glimpses, details, found);
             first += run.len();
         }
+        found.largest_scale = glimpses.largest_scale;
         for (key, jobs) in found.jobs.iter() {
             let (kind, level, rate) = job_parts(key);
             found.texels[rate] += jobs.len() * self.kinds[kind].character.levels[level].extent.texels();
@@ -93,67 +89,52 @@ impl Judge<'_> {
         found.tallies.extend(found.draws.iter().map(|(_, entries)| Tally::of(entries)));
     }
 
-    /// The geometry of the characters from row `first` on. Its square root and division are slow to finish,
-    /// and in a short loop of their own, those of many characters overlap. Returns the largest of their scales.
-    fn glimpse(&self, chunk: &Chunk, first: usize, character: &Character, glimpses: &mut [Glimpse]) -> f32 {
-        let (bounds, Shortcuts { cull, lod, throttle, share, .. }) = (character.bounds, self.sight.shortcuts);
-        if !(cull || lod || throttle || share) {
-            glimpses.fill(Glimpse { allowed: 0.0, views: self.all_views });
-            return f32::INFINITY;
-        }
-        let mut largest = 0.0;
-        for ((row, transform), glimpse) in (first..).zip(&chunk.transforms[first..]).zip(glimpses) {
-            if transform.scale.abs() > largest {
-                largest = transform.scale.abs();
-            }
-            let scale = transform.scale.abs() * character.scale;
-            let radius = bounds.radius_with(chunk.morphs.get(row).map_or(0.0, |held| held.peak)) * scale;
-            let height = transform.position.y + (bounds.center_height + character.lift) * scale;
-            let offset = transform.position.with_y(height) - self.eye.position;
-            *glimpse = Glimpse {
-                allowed: (offset.length() / scale - bounds.radius).max(0.0) * self.error_slope,
-                views: if cull { self.eye.views(offset, radius, height) } else { self.all_views },
-            };
-        }
-        largest
+    fn glimpse(&self, chunk: &Chunk, rows: Range<usize>, character: &Character, glimpses: &mut Glimpses) {
+        let subjects = Subjects {
+            character,
+            levels: if self.uses_lod() { &character.levels } else { &character.levels[..1] },
+            morphs: chunk.morphs.get(rows.clone()).unwrap_or_default(),
+            transforms: &chunk.transforms[rows],
+        };
+        let cull = self.sight.shortcuts.cull;
+        dispatch!(self.simd, simd => glimpses.measure(simd, &subjects, &self.eye, self.error_slope, cull));
     }
 
     fn decide(
         &self,
         chunk: &Chunk,
-        first: usize,
+        rows: Range<usize>,
         kind: usize,
-        glimpses: &[Glimpse],
+        glimpses: &Glimpses,
         details: &mut [Detail],
         found: &mut Findings,
     ) {
         let (character, keys) = (&*self.kinds[kind].character, &self.keys.kinds[kind]);
-        let levels = if self.uses_lod() { &character.levels } else { &character.levels[..1] };
         let (mut seen, mut count) = ([Seen::default(); RUN], 0);
-        for ((row, &glimpse), detail) in (first as u32..).zip(glimpses).zip(&mut details[first..]) {
+        for ((index, row), detail) in (0..RUN).zip(rows.start as u32..).zip(&mut details[rows]) {
             // The level follows distance for the unseen too, so it does not depend on who is culled.
-            detail.level = choose_level(levels, detail.level.into(), glimpse.allowed) as u8;
-            seen[count % RUN] = Seen { row, level: detail.level, glimpse };
-            count += usize::from(glimpse.views != 0);
+            detail.level = glimpses.level(index, detail.level);
+            let (views, allowed) = (glimpses.views[index], glimpses.allowed[index]);
+            seen[count % RUN] = Seen { row, level: detail.level, views, allowed };
+            count += usize::from(views != 0);
         }
 
         if !keys.is_one_piece() {
             let wearers = seen[..count].iter().zip(found.rows.len() as u32..).map(|(seen, instance)| {
                 let outfit = chunk.outfits.get(seen.row as usize).map_or(Choices::default(), |it| it.0);
-                (Entry::new(instance, seen.glimpse.views), seen.level, outfit)
+                (Entry::new(instance, seen.views), seen.level, outfit)
             });
-            dispatch!(fearless_simd::Level::new(), simd => keys.add(simd, &mut found.draws, character, wearers));
+            dispatch!(self.simd, simd => keys.add(simd, &mut found.draws, character, wearers));
         }
         // Neighbours mostly share a level, and with it all that follows from one.
         for alike in seen[..count].chunk_by(|a, b| a.level == b.level) {
             let (level, instances) = (usize::from(alike[0].level), found.rows.len() as u32..);
             found.rows.extend(alike.iter().map(|seen| seen.row));
-            found.drawn[level] += alike.iter().map(|seen| seen.glimpse.views as usize & 1).sum::<usize>();
+            found.drawn[level] += alike.iter().map(|seen| seen.views as usize & 1).sum::<usize>();
             let entries = |views: u32| {
                 let numbered = alike.iter().enumerate();
-                numbered.map(move |(index, seen)| {
-                    Entry::new(instances.start + index as u32, seen.glimpse.views & views)
-                })
+                numbered
+                    .map(move |(index, seen)| Entry::new(instances.start + index as u32, seen.views & views))
             };
             if keys.is_one_piece() {
                 found.draws.list(keys.key(level, 0)).extend(entries(!0));
@@ -162,7 +143,7 @@ impl Judge<'_> {
                 found.draws.list(keys.skeleton(level)).extend(entries(1));
             }
             for (seen, instance) in alike.iter().zip(instances.clone()) {
-                let (row, allowed) = (seen.row as usize, seen.glimpse.allowed);
+                let (row, allowed) = (seen.row as usize, seen.allowed);
                 if let Some(rate) = self.find_pose(chunk, row, kind, level, &mut details[row], allowed) {
                     found.jobs.list(job_key(kind, level, rate)).push(Job { row: seen.row, instance });
                 }
@@ -273,17 +254,4 @@ impl Judge<'_> {
             };
         }
     }
-}
-
-/// Moves on from the level that a character had, until its error is `allowed`.
-#[inline]
-fn choose_level(levels: &[Level], before: usize, allowed: f32) -> usize {
-    let mut level = before.min(levels.len() - 1);
-    while level > 0 && levels[level].error > allowed {
-        level -= 1;
-    }
-    while levels.get(level + 1).is_some_and(|next| next.error <= allowed * HYSTERESIS) {
-        level += 1;
-    }
-    level
 }

@@ -7,6 +7,7 @@ mod buckets;
 mod draws;
 mod eye;
 mod findings;
+mod glimpses;
 mod judge;
 mod keys;
 pub mod regions;
@@ -105,6 +106,7 @@ pub fn cull(crowds: &mut Crowds, frame: &mut Frame, sight: Sight) -> Result<Coun
     visibility.tick = visibility.tick.checked_add(1).unwrap_or(PERIODS[2]);
     let Visibility { tick, findings, keys, shared_offsets, totals } = visibility;
     let judge = Judge {
+        simd: fearless_simd::Level::new(),
         eye: Eye::new(frame),
         error_slope: sight.quality / frame.camera.focal_pixels(frame.size),
         all_views: (2 << frame.cascades.len()) - 1,

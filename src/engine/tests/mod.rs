@@ -1,6 +1,7 @@
 //! Scenes from their text to the palettes in a frame, against the plain evaluator and closed forms.
 
 mod constraints;
+mod culling;
 mod documents;
 mod events;
 mod files;
