@@ -131,9 +131,9 @@ impl<S: Simd> Influence<S> {
         // Brake, as far as the dodge is failing.
         let closeness = (one - gap * CLEARANCE.recip()).max(zero);
         let danger = (fade * shortfall * CLEARANCE.recip()).max(closeness).min(one);
-        // One that stands clears the way that a walker wants to go, or the walker would wait for ever.
+        // One that stands clears the way of a walker who is held up, and would otherwise wait for ever.
         let (room, wanted) =
-            if other.walks() { (CLEARANCE, other.preferred_velocity) } else { (0.0, other.velocity) };
+            if other.is_held_up() { (CLEARANCE, other.preferred_velocity) } else { (0.0, other.velocity) };
         let standoff = group.walks.select(f32x8::splat(simd, STANDOFF), f32x8::splat(simd, room));
         let approach = group.velocity - Vec2x8::select(group.walks, velocity, Vec2x8::splat(simd, wanted));
         let excess = (standoff - gap).mul_add(HEADWAY_SECONDS.recip(), approach.dot(toward));

@@ -51,6 +51,13 @@ impl Agent {
     fn walks(&self) -> bool {
         self.max_speed > 0.0 && self.preferred_velocity != Vec2::ZERO
     }
+
+    /// It wants to walk, and hardly moves. Making way for every passer-by would keep a crowd shuffling.
+    fn is_held_up(&self) -> bool {
+        const SHARE: f32 = 0.15;
+        self.max_speed > 0.0
+            && self.velocity.length_squared() < SHARE * SHARE * self.preferred_velocity.length_squared()
+    }
 }
 
 /// Scratch memory, proportional to the number of agents. Nothing in it carries over from one step to the next.

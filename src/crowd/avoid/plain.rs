@@ -58,7 +58,7 @@ fn all_pairs(agents: &[Agent], own: usize) -> Plain {
             }
         }
 
-        let (room, theirs) = match (agent.walks(), other.walks()) {
+        let (room, theirs) = match (agent.walks(), other.is_held_up()) {
             (true, _) => (gap - STANDOFF, other.velocity),
             (false, true) => (gap - CLEARANCE, other.preferred_velocity),
             (false, false) => (gap, other.velocity),

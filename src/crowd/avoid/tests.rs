@@ -171,6 +171,16 @@ fn a_walker_goes_round_a_fixed_row_and_past_one_that_makes_way() {
 }
 
 #[test]
+fn those_who_stand_do_not_stir_for_a_walker_who_has_room() {
+    let mut walk = Walk::default();
+    walk.add_block(25, 1.5, Vec2::ZERO, Vec2::ZERO);
+    walk.add(person(vec2(-8.0, 0.3)), vec2(8.0, 0.3));
+    walk.run(16.0, FRAME, |_, _| {});
+    assert!(walk.all_arrived());
+    assert!(walk.agents.iter().zip(&walk.goals).take(25).all(|(agent, home)| agent.position == *home));
+}
+
+#[test]
 fn one_that_stops_comes_to_rest_exactly() {
     let mut walk = Walk::default();
     walk.add(person(Vec2::ZERO), vec2(3.0, 1.0));
