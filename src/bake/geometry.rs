@@ -242,8 +242,10 @@ struct Style {
 impl Style {
     fn of(blueprint: &Blueprint, node: usize, index: usize) -> Self {
         let material = &blueprint.model.materials[index];
-        let worn =
-            blueprint.wardrobe.parts().find_map(|(slot, option)| Some((slot, option.part.original(node)?)));
+        let worn = blueprint
+            .wardrobe
+            .parts()
+            .find_map(|(slot, option)| Some((slot, option.part.original(&blueprint.model, node)?)));
         let (slot, original) = worn.map_or((None, node), |(slot, original)| (Some(&slot.name), original));
         // A name that a material has means that material, so that a hat's own colours stay.
         let is_no_material =

@@ -1,6 +1,7 @@
 //! Slots, their options, and what an outfit shows.
 
 use crate::limits::SLOTS;
+use crate::model::Model;
 
 /// The option worn in each slot.
 pub type Choices = [u8; SLOTS.most as usize];
@@ -38,16 +39,15 @@ pub struct PartPlan {
 }
 
 impl PartPlan {
-    /// The node that `node` stands in for, or itself where that is unclear. `None` if it is not of this part.
-    pub fn original(&self, node: usize) -> Option<usize> {
-        let mut levels = [&self.nodes].into_iter().chain(self.lods.iter().map(|lod| &lod.1));
-        let (place, count) =
-            levels.find_map(|nodes| Some((nodes.iter().position(|&it| it == node)?, nodes.len())))?;
-        Some(match self.nodes[..] {
-            [only] => only,
-            _ if count == self.nodes.len() => self.nodes[place],
-            _ => node,
-        })
+    /// The node that `node` stands in for: the part's only one, or the one that it is named after, as `Hair_LOD1`
+    /// is. Failing those, itself. `None` if it is not of this part.
+    pub fn original(&self, model: &Model, node: usize) -> Option<usize> {
+        if !self.lods.iter().any(|(_, nodes)| nodes.contains(&node)) {
+            return self.nodes.contains(&node).then_some(node);
+        }
+        let name = |node: usize| &model.nodes[node].name;
+        let fits = |&full: &usize| self.nodes.len() == 1 || name(node).starts_with(name(full));
+        Some(self.nodes.iter().copied().filter(fits).max_by_key(|&full| name(full).len()).unwrap_or(node))
     }
 }
 

@@ -217,12 +217,16 @@ fn add_graph(
     Ok(())
 }
 
-/// Both ends of each range of `morphs`, in the crowds of character `index`.
+/// The weights at which the crowds of character `index` may hold morphs.
 fn held_morphs(scene: &Scene, index: usize) -> Vec<(String, f32)> {
-    let crowds =
-        scene.description.crowds.iter().enumerate().filter(|&(crowd, _)| scene.character_of(crowd) == index);
-    let morphs = crowds.flat_map(|(_, crowd)| &crowd.morphs);
-    morphs.flat_map(|(name, span)| [span.low, span.high].map(|weight| (name.clone(), weight))).collect()
+    let crowds = scene.description.crowds.iter().enumerate();
+    let mut held = Vec::new();
+    for (_, crowd) in crowds.filter(|&(crowd, _)| scene.character_of(crowd) == index) {
+        held.extend(crowd.morphs.iter().map(|(name, span)| (name.clone(), span.high.max(-span.low))));
+        // By itself a build is one morph at a weight of at most 1, which every character allows for.
+        held.extend(crowd.build.iter().filter(|_| !crowd.morphs.is_empty()).map(|name| (name.clone(), 1.0)));
+    }
+    held
 }
 
 fn add_tints(

@@ -196,19 +196,20 @@ fn height_is_that_of_the_model_whatever_the_outfit() {
 fn a_node_is_tinted_before_its_material_and_its_authored_levels_with_it() {
     let (studio, mut statue) = (Studio::new(), Model::default());
     statue.materials.push(crate::model::Material { name: "stone".into(), ..Default::default() });
-    for name in ["far", "near", "plinth"] {
+    for name in ["far", "near", "plinth", "hat_0", "leg_0", "leg_0_far", "hat_0_far"] {
         let triangle = crate::model::Primitive { material: Some(0), ..fixtures::triangle() };
         fixtures::add_prop(&mut statue, name, None, Default::default(), triangle);
     }
     studio.save("statue.glb", &statue);
     let engine = studio.load(
-        "[characters.a]\nmodel = 'statue.glb'\ntints = { stone = '#ff0000', near = '#00ff00' }
+        "[characters.a]\nmodel = 'statue.glb'\ntints = { stone = '#ff0000', near = '#00ff00', hat_0 = '#0000ff' }
         slots.top = { part = 'statue.glb#near', lods = [{ part = 'statue.glb#far', error = 0.001 }] }
-        slots.base = 'statue.glb#plinth'",
+        slots.base = 'statue.glb#plinth'
+        slots.pair = { part = 'statue.glb#*_0', lods = [{ part = 'statue.glb#*_far', error = 0.001 }] }",
     );
     let geometry = &engine.kinds()[0].character.geometry;
     let tints = geometry.surfaces.iter().map(|surface| geometry.vertices[surface.file_vertices.start].flags);
-    assert_eq!(tints.collect::<Vec<_>>(), [2, 2, 1]);
+    assert_eq!(tints.collect::<Vec<_>>(), [2, 2, 1, 3, 1, 1, 3]);
 }
 
 #[test]
