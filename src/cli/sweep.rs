@@ -74,7 +74,6 @@ impl Sweep {
 
     /// Finds what is wrong with any point before the first is run.
     fn plan(&self) -> Outcome<Plan> {
-        self.check_axes()?;
         self.counts.iter().try_for_each(|&count| limits::CHARACTERS.check(count))?;
         self.threads.iter().try_for_each(|&threads| limits::THREADS.check(threads))?;
         let mut plan = Plan {
@@ -89,6 +88,7 @@ impl Sweep {
         let mut warnings = indexmap::IndexSet::new();
         for variant in plan.variants() {
             let engine = plan.load(&variant, 0)?;
+            self.check_axes(engine.scene.description.crowds.len())?;
             warnings.extend(engine.warnings().iter().cloned());
             if plan.counts.is_empty() && plan.threads.is_empty() && plan.axes.is_empty() {
                 plan.vary_by_default(&engine);
@@ -99,7 +99,7 @@ impl Sweep {
     }
 
     /// A key that something else decides would give equal runs under different labels.
-    fn check_axes(&self) -> Outcome {
+    fn check_axes(&self, crowds: usize) -> Outcome {
         for (index, Axis { key, .. }) in self.vary.iter().enumerate() {
             let is_count = key.starts_with("crowds") && key.ends_with(".count");
             if is_count && self.trial.hold_area {
@@ -108,7 +108,8 @@ impl Sweep {
                 )));
             }
             let rivals = [
-                (is_count && !self.counts.is_empty(), "--counts"),
+                // Among several crowds, its count is still its share of the total.
+                (is_count && !self.counts.is_empty() && crowds == 1, "--counts"),
                 (self.vary[..index].iter().any(|other| other.key == *key), "another --vary"),
                 (self.scene.seed.is_some() && key == "seed", "--seed"),
                 (self.trial.frame.no_shortcuts && key.starts_with("shortcuts"), "--no-shortcuts"),

@@ -67,7 +67,7 @@ impl Report {
             (!self.settings.render, "Nothing was drawn: the times are of CPU work alone."),
             (
                 self.is_unfilled(),
-                "Fewer were alive than the count: emitters start empty, and fill with --time.",
+                "Fewer were alive than the count: emitters start empty, and their rate may not fill it.",
             ),
             (self.is_coarsened(), "The picture is coarser than `quality`, to meet `render.budget_ms`."),
             (self.settings.warm_up_frames == 0, "There was no warm-up: `throng bench` times steady frames."),

@@ -1,20 +1,25 @@
 //! The messages of `toml` and `serde`, in words that name the mistake.
 
+use std::ops::Range;
+
 use crate::lookup::unknown_name;
 
-/// The common slip that made `toml` say `message` at byte `at` of `text`, if it is one.
-pub fn slip(text: &str, at: usize, message: &str) -> Option<String> {
-    let (before, rest) = text.split_at_checked(at)?;
+/// The common slip that made `toml` say `message` of `span` in `text`, if it is one.
+pub fn slip(text: &str, span: Range<usize>, message: &str) -> Option<String> {
+    let (before, rest) = text.split_at_checked(span.start)?;
     let line = text[before.rfind('\n').map_or(0, |end| end + 1)..].lines().next()?.trim();
     let has_decimal_comma = |value: &str| {
         let after_digits = value.trim_start().trim_start_matches('-').strip_prefix(char::is_numeric);
         let fraction = after_digits.and_then(|it| it.trim_start_matches(char::is_numeric).strip_prefix(','));
         fraction.is_some_and(|fraction| fraction.starts_with(char::is_numeric))
     };
-    let header = line.strip_prefix('[').and_then(|line| Some(line.split_once(']')?.0));
+    let header =
+        text.get(..span.end)?.lines().last()?.trim().strip_prefix('[').map(|it| it.trim_end_matches(']'));
     if rest.starts_with(['“', '”', '„', '‘', '’', '«']) {
         Some("these are a word processor's quotes; write straight ones: \"".into())
-    } else if line.split('#').next()?.split('=').skip(1).any(has_decimal_comma) {
+    } else if line.split('#').next()?.split('=').skip(1).any(has_decimal_comma)
+        && text.parse::<toml::Table>().is_err()
+    {
         Some("a number takes a decimal point, not a comma; several go in brackets: [1, 2]".into())
     } else {
         let name =

@@ -66,7 +66,7 @@ impl Override {
 
 pub fn describe(scene: &Scene) -> Result<Description, SceneError> {
     let in_text = |error: toml::de::Error| {
-        let slip = error.span().and_then(|span| slip(&scene.text, span.start, error.message()));
+        let slip = error.span().and_then(|span| slip(&scene.text, span, error.message()));
         scene.error_at(error.span(), slip.unwrap_or_else(|| explain(error.message())))
     };
     let mut root = Value::Table(scene.text.parse().map_err(in_text)?);

@@ -63,6 +63,8 @@ fn files_that_each_repeat_the_mesh_give_one_body_and_a_clip_each() {
     assert!(!ran.stdout.contains(".slots]"));
     save("kit/Spot.glb", Vec::new());
     folder.run("init kit -o -").printed(&[r#"body = ["kit/Rex.glb", "kit/Spot.glb"]"#]);
+    save("kit/neutral.glb", Vec::new());
+    folder.run("init kit -o -").printed(&[r#"model = "kit/neutral.glb""#]);
 }
 
 #[test]

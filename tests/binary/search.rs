@@ -101,9 +101,10 @@ fn a_bad_point_is_refused_before_any_is_run() {
     for rival in ["--no-shortcuts", "--no-cull", "--vary shortcuts.cull=true"] {
         folder.refuse(2, &format!("{sweep} --vary shortcuts.cull=true,false {rival}"), &["cannot vary"]);
     }
-    for rival in ["--counts 5", "--hold-area"] {
-        folder.refuse(2, &format!("{sweep} --vary crowds.0.count=1,2 {rival}"), &["--counts"]);
-    }
+    folder.refuse(2, &format!("{sweep} --vary crowds.0.count=1,2 --hold-area"), &["--counts"]);
+    let counts = "--no-render --frames 1 --vary crowds.0.count=1,2 --counts 5";
+    folder.refuse(2, &format!("sweep dog.glb {counts}"), &["--counts"]);
+    folder.run(&format!("sweep dogs.toml {counts}"));
     folder.refuse(2, &format!("{sweep} --counts 1,000"), &["1000"]);
     assert_eq!(folder.new_files(), [""; 0]);
 }

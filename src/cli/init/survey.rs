@@ -90,6 +90,7 @@ impl Survey {
         }
         // A take that is called what the other files call theirs has no name but its file's.
         if let [own] = moving_takes(&body.model)[..]
+            && own != body.stem
             && files
                 .iter()
                 .any(|file| survey.clips.contains(&file.written) && moving_takes(&file.model) == [own])
@@ -241,21 +242,24 @@ impl File {
 
 /// The file that is most like a whole character.
 fn choose_body(files: &[File]) -> Option<usize> {
+    let is_named_base =
+        |stem: &str| ["base", "neutral"].iter().any(|word| stem.to_lowercase().contains(word));
     let fitness = |File { model, stem, .. }: &File| {
         let is_skinned = model.mesh_nodes().any(|(_, node, _)| node.skin.is_some());
-        let is_named_base = ["base", "neutral"].iter().any(|word| stem.to_lowercase().contains(word));
+
         let takes = moving_takes(model).len();
-        (is_skinned, takes.min(2), joints(model).len(), is_named_base, takes, vertices(model))
+        (is_skinned, takes.min(2), joints(model).len(), is_named_base(stem), takes, vertices(model))
     };
-    let fittest = (0..files.len()).min_by_key(|&index| Reverse(fitness(&files[index])))?;
+    let rank = |&index: &usize| Reverse(fitness(&files[index]));
+    let fittest = (0..files.len()).min_by_key(rank)?;
     // Where each clip's file repeats the mesh, the one that stands still is the character.
     let size = |model: &Model| (vertices(model), joints(model).len());
     let is_still_twin = |file: &File| {
         moving_takes(&file.model).is_empty() && size(&file.model) == size(&files[fittest].model)
     };
-    let twin =
-        files.iter().position(is_still_twin).filter(|_| moving_takes(&files[fittest].model).len() == 1);
-    Some(twin.unwrap_or(fittest))
+    let is_a_clip = moving_takes(&files[fittest].model).len() == 1 && !is_named_base(&files[fittest].stem);
+    let twins = (0..files.len()).filter(|&index| is_a_clip && is_still_twin(&files[index]));
+    twins.min_by_key(rank).or(Some(fittest))
 }
 
 /// The names of the takes that are more than one pose.

@@ -70,6 +70,8 @@ fn a_mistake_in_a_character_gives_its_line_its_cause_and_the_nearest_name() {
             ("characters.a.scale = 1,5", "decimal point"),
             ("characters.a = { scale = -10,5 }", "decimal point"),
             ("[crowds]", "`[[crowds]]`"),
+            ("[crowds.layout]", "`[[crowds]]`"),
+            ("characters.a.parameters = {0=1,1='x'}", "expected a number"),
         ],
     );
     assert_refused(
