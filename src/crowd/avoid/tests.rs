@@ -164,9 +164,13 @@ fn a_walker_goes_round_a_fixed_row_and_past_one_that_makes_way() {
         }
         walk.run(20.0, FRAME, |_, agents| assert!(tightest(agents) > 0.95));
         assert!(walk.all_arrived());
-        let has_moved =
-            walk.agents.iter().zip(&walk.goals).skip(1).any(|(agent, start)| agent.position != *start);
-        assert_eq!(has_moved, max_speed > 0.0);
+        let row = walk.agents.iter().zip(&walk.goals).skip(1);
+        let farthest = row.map(|(agent, start)| agent.position.distance(*start)).fold(0.0, f32::max);
+        assert_eq!(farthest > 0.0, max_speed > 0.0);
+        assert!(
+            farthest < 0.5,
+            "they come back to where they count as in their places, not {farthest} m off"
+        );
     }
 }
 

@@ -79,6 +79,7 @@ fn a_mistake_in_a_character_gives_its_line_its_cause_and_the_nearest_name() {
         &[
             ("hieght = 2", "did you mean `height`"),
             ("height = '2'", "expected a number"),
+            ("height = 1,8", "decimal point"),
             ("scale = 1\nheight = 2", "not both"),
             ("scale = -1", "`scale` is -1, and must be above 0"),
             ("scale = nan", "nan is not a number between"),

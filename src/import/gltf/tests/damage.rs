@@ -168,6 +168,7 @@ fn deep_nesting_is_refused() {
         format!(r#"{{"asset":{{"version":"2.0"}},"nodes":[{{"{member}":{{"a":{deep}}}}}]}}"#)
     };
     assert_refused("deep.gltf", nested("extensions", 200_000).as_bytes(), "200000 levels of nesting");
+    assert_refused("deep.gltf", nested("extensions", 256).as_bytes(), "recursion limit");
     assert_refused("deep.gltf", nested("extras", 257).as_bytes(), "257 levels of nesting; the limit is 256");
     assert_eq!(from_bytes(Path::new("deep.gltf"), nested("extras", 256).as_bytes()).unwrap().nodes.len(), 1);
 }
