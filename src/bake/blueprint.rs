@@ -15,7 +15,7 @@ pub struct Blueprint {
     pub lift: Option<f32>,
     pub wardrobe: Wardrobe,
     pub tints: Vec<Tint>,
-    /// The weights at which crowds hold morphs, which decide how far away morphs still show.
+    /// The sizes of the weights at which crowds hold morphs, which decide how far away morphs still show.
     pub held_morphs: Vec<(String, f32)>,
     pub layers: Vec<LayerPlan>,
     /// `(node, share)`, parents first.
@@ -77,7 +77,7 @@ impl Blueprint {
     pub(super) fn held_weight(&self, target: &str) -> f32 {
         let channel = target.rsplit_once('@').map_or(target, |(channel, _)| channel);
         let held = self.held_morphs.iter().filter(|(name, _)| name == target || name == channel);
-        held.map(|(_, weight)| weight.abs()).fold(0.0, f32::max)
+        held.map(|&(_, weight)| weight).fold(0.0, f32::max)
     }
 
     /// The nodes that look-at and IK turn.

@@ -11,12 +11,10 @@ mod levels;
 mod leverage;
 pub mod merge;
 mod morphs;
-
 #[cfg(test)]
 pub mod random_model;
 mod shading;
 mod shared;
-
 mod skeleton;
 #[cfg(test)]
 mod tests;

@@ -4,28 +4,27 @@ use std::ops::Range;
 
 use crate::lookup::unknown_name;
 
-/// The common slip that made `toml` say `message` of `span` in `text`, if it is one.
-pub fn slip(text: &str, span: Range<usize>, message: &str) -> Option<String> {
+/// The common slip that keeps `text` from being TOML at `span`, if it is one.
+pub fn syntax_slip(text: &str, span: Range<usize>) -> Option<String> {
     let (before, rest) = text.split_at_checked(span.start)?;
-    let line = text[before.rfind('\n').map_or(0, |end| end + 1)..].lines().next()?.trim();
+    if rest.starts_with(['“', '”', '„', '‘', '’', '«']) {
+        return Some("these are a word processor's quotes; write straight ones: \"".into());
+    }
+    let line = text[before.rfind('\n').map_or(0, |end| end + 1)..].lines().next()?;
     let has_decimal_comma = |value: &str| {
         let after_digits = value.trim_start().trim_start_matches('-').strip_prefix(char::is_numeric);
         let fraction = after_digits.and_then(|it| it.trim_start_matches(char::is_numeric).strip_prefix(','));
         fraction.is_some_and(|fraction| fraction.starts_with(char::is_numeric))
     };
-    let header =
-        text.get(..span.end)?.lines().last()?.trim().strip_prefix('[').map(|it| it.trim_end_matches(']'));
-    if rest.starts_with(['“', '”', '„', '‘', '’', '«']) {
-        Some("these are a word processor's quotes; write straight ones: \"".into())
-    } else if line.split('#').next()?.split('=').skip(1).any(has_decimal_comma)
-        && text.parse::<toml::Table>().is_err()
-    {
-        Some("a number takes a decimal point, not a comma; several go in brackets: [1, 2]".into())
-    } else {
-        let name =
-            header.filter(|name| !name.starts_with('[') && message.contains("map, expected a sequence"))?;
-        Some(format!("this is a list of tables, so each is headed `[[{name}]]`, with two brackets"))
-    }
+    let is_slip = line.split('#').next()?.split('=').skip(1).any(has_decimal_comma);
+    is_slip.then(|| "a number takes a decimal point, not a comma; several go in brackets: [1, 2]".into())
+}
+
+/// The advice for a list of tables that `text` heads with one bracket, if `message` about `span` means that.
+pub fn header_slip(text: &str, span: Range<usize>, message: &str) -> Option<String> {
+    let name = text.get(..span.end)?.lines().last()?.trim().strip_prefix('[')?.trim_end_matches(']');
+    let is_slip = !name.starts_with('[') && message.contains("map, expected a sequence");
+    is_slip.then(|| format!("this is a list of tables, so each is headed `[[{name}]]`, with two brackets"))
 }
 
 /// Turns serde's list of expected names into a suggestion, and its types into plain words.

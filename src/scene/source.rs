@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use toml::{Table, Value};
 
-use super::explain::{explain, slip};
+use super::explain::{explain, header_slip, syntax_slip};
 use super::forms::whole;
 use super::{Description, Key, Scene, SceneError, VERSION};
 use crate::limits::NESTING;
@@ -65,18 +65,22 @@ impl Override {
 }
 
 pub fn describe(scene: &Scene) -> Result<Description, SceneError> {
-    let in_text = |error: toml::de::Error| {
-        let slip = error.span().and_then(|span| slip(&scene.text, span, error.message()));
+    let in_text = |error: &toml::de::Error, slip: Option<String>| {
         scene.error_at(error.span(), slip.unwrap_or_else(|| explain(error.message())))
     };
-    let mut root = Value::Table(scene.text.parse().map_err(in_text)?);
+    let mut root =
+        Value::Table(scene.text.parse::<Table>().map_err(|error| {
+            in_text(&error, error.span().and_then(|span| syntax_slip(&scene.text, span)))
+        })?);
     // Checked first, because a later format's keys would be reported as mistakes.
     let version = root.get("version").and_then(|version| whole::<_, u32>(version.clone()).ok());
     if let Some(version) = version.filter(|&version| version != VERSION) {
         let cause = format!("this is scene version {version}, and this Throng reads version {VERSION}");
         return Err(scene.error(&Key::new("version"), cause));
     }
-    let mut description: Description = toml::from_str(&scene.text).map_err(in_text)?;
+    let mut description: Description = toml::from_str(&scene.text).map_err(|error| {
+        in_text(&error, error.span().and_then(|span| header_slip(&scene.text, span, error.message())))
+    })?;
     let in_set = |set: &Override, cause: String| scene.error_at(None, format!("{set}: {cause}"));
     for set in &scene.overrides {
         set.apply(&mut root).map_err(|cause| in_set(set, cause))?;

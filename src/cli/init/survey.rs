@@ -246,7 +246,6 @@ fn choose_body(files: &[File]) -> Option<usize> {
         |stem: &str| ["base", "neutral"].iter().any(|word| stem.to_lowercase().contains(word));
     let fitness = |File { model, stem, .. }: &File| {
         let is_skinned = model.mesh_nodes().any(|(_, node, _)| node.skin.is_some());
-
         let takes = moving_takes(model).len();
         (is_skinned, takes.min(2), joints(model).len(), is_named_base(stem), takes, vertices(model))
     };

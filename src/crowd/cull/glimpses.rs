@@ -18,8 +18,8 @@ pub struct Glimpses {
     /// A bit for each view that needs it.
     pub views: [u32; RUN],
     /// The levels between which it may stay at the one that it has.
-    pub finest: [u32; RUN],
-    pub coarsest: [u32; RUN],
+    finest: [u32; RUN],
+    coarsest: [u32; RUN],
     /// Of all that were measured so far.
     pub largest_scale: f32,
 }
@@ -31,7 +31,7 @@ pub struct Subjects<'a> {
     pub levels: &'a [Level],
     /// At most [`RUN`], and at least one.
     pub transforms: &'a [Transform],
-    /// Theirs first, or none.
+    /// One for each, or none.
     pub morphs: &'a [MorphWeights],
 }
 

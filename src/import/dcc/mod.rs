@@ -6,7 +6,6 @@ mod mesh;
 mod morphs;
 mod polygons;
 mod surface;
-
 mod triangulate;
 mod weights;
 

@@ -233,8 +233,8 @@ impl File {
 /// Whether the file ends before a face has three corners, or before its last has what its first has.
 fn is_cut(face: Statement) -> bool {
     let numbers = |corner: &str| corner.split('/').filter(|number| !number.is_empty()).count();
-    let (first, last) = (|| face.words().next().map(numbers), || face.words().last().map(numbers));
-    face.is_unended && (face.words().count() < 3 || last() < first())
+    face.is_unended
+        && (face.words().count() < 3 || face.words().last().map(numbers) < face.words().next().map(numbers))
 }
 
 fn index_of<T: Default>(items: &mut IndexMap<String, T>, name: &str) -> usize {
