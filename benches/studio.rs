@@ -16,7 +16,7 @@ const OPTIONS: usize = 3;
 const TRIANGLES: usize = 15_000;
 const MORPHS: usize = 52;
 const ACTIVE_MORPHS: usize = 10;
-const KEYS_A_SECOND: f32 = 30.0;
+const KEYS_PER_SECOND: f32 = 30.0;
 const BLEND: &str = "play = { Sway = 0.6, Swing = 0.4 }";
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -118,7 +118,7 @@ fn skeleton(finger_joints: usize) -> (Model, Vec<&'static str>) {
 }
 
 fn clip(model: &Model, name: &str, duration: f32, variation: f32) -> Clip {
-    let spans = (duration * KEYS_A_SECOND).round();
+    let spans = (duration * KEYS_PER_SECOND).round();
     let track = |node, property, value: &dyn Fn(f32) -> Vec<f32>| {
         let phases = (0..=spans as u32).map(|key| key as f32 / spans);
         let (times, values) =

@@ -23,10 +23,12 @@
 #![warn(missing_docs)]
 
 mod animation;
-mod bake;
+mod assets;
 mod cli;
 mod crowd;
 mod engine;
+#[expect(dead_code, reason = "the engine does not return it yet")]
+mod error;
 mod export;
 mod format;
 mod frame;

@@ -6,7 +6,7 @@ use std::fmt;
 #[derive(Clone, Copy, Debug)]
 pub struct Limit {
     what: &'static str,
-    pub most: u64,
+    pub max: u64,
 }
 
 pub const FILE_BYTES: Limit = Limit::new("bytes in a file", 1 << 30);
@@ -51,13 +51,13 @@ pub const THREADS: Limit = Limit::new("threads", 1_024);
 pub const INFLUENCES: usize = 8;
 
 impl Limit {
-    const fn new(what: &'static str, most: u64) -> Self {
-        Self { what, most }
+    const fn new(what: &'static str, max: u64) -> Self {
+        Self { what, max }
     }
 
     pub fn check(self, value: impl TryInto<u64>) -> Result<(), Exceeded> {
         let value = value.try_into().unwrap_or(u64::MAX);
-        if value <= self.most { Ok(()) } else { Err(Exceeded { limit: self, value }) }
+        if value <= self.max { Ok(()) } else { Err(Exceeded { limit: self, value }) }
     }
 }
 
@@ -70,11 +70,11 @@ pub struct Exceeded {
 
 impl fmt::Display for Exceeded {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Limit { what, most } = self.limit;
+        let Limit { what, max } = self.limit;
         match self.value {
             // The real value did not fit.
-            u64::MAX => write!(f, "too many {what}; the limit is {most}"),
-            value => write!(f, "{value} {what}; the limit is {most}"),
+            u64::MAX => write!(f, "too many {what}; the limit is {max}"),
+            value => write!(f, "{value} {what}; the limit is {max}"),
         }
     }
 }
@@ -88,8 +88,8 @@ mod tests {
         let manual = include_str!("../docs/limits.md").to_lowercase().replace(',', "");
         let mut declared = 0;
         for line in include_str!("limits.rs").lines().filter(|line| line.contains(" = Limit::new(\"")) {
-            let (what, most) = line.split_once("(\"").and_then(|(_, rest)| rest.split_once("\", ")).unwrap();
-            let terms = most
+            let (what, max) = line.split_once("(\"").and_then(|(_, rest)| rest.split_once("\", ")).unwrap();
+            let terms = max
                 .trim_end_matches(");")
                 .split(" << ")
                 .map(|term| term.replace('_', "").parse::<u64>().unwrap());

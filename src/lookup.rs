@@ -14,14 +14,14 @@ pub fn find<'a>(
 
 /// Says that there is no `what` called `name`, and which of `known` comes nearest.
 pub fn unknown_name<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    const MOST_LISTED: usize = 12;
+    const MAX_LISTED: usize = 12;
     let known: Vec<&str> = known.into_iter().collect();
     let Some(nearest) = nearest(name, known.iter().copied()) else {
         return format!("no {what} is named `{name}`; there are none");
     };
-    let mut listed = known[..known.len().min(MOST_LISTED)].join(", ");
-    if known.len() > MOST_LISTED {
-        listed += &format!(" and {} more", known.len() - MOST_LISTED);
+    let mut listed = known[..known.len().min(MAX_LISTED)].join(", ");
+    if known.len() > MAX_LISTED {
+        listed += &format!(" and {} more", known.len() - MAX_LISTED);
     }
     format!("no {what} is named `{name}`; did you mean `{nearest}`? (There are: {listed})")
 }

@@ -1,4 +1,4 @@
-// Morphing, then skinning. Twin of `Vertex::deform` in src/bake/vertex.rs.
+// Morphing, then skinning. Twin of `Vertex::deform` in src/assets/vertex.rs.
 
 struct Vertex {
     @location(0) position: vec3f,

@@ -6,7 +6,7 @@
 
 use glam::{Affine3A, Mat3A, Quat, Vec3};
 
-use super::{Block, Local, Rig, Slot, cells_mut};
+use super::{Block, Local, PaletteEntry, Rig, cells_mut};
 
 /// How far a matrix may be from a rotation and an even scale, as a share of that scale.
 const TOLERANCE: f32 = 1e-5;
@@ -30,9 +30,9 @@ impl Rig {
 
         for slot in &mut self.slots {
             let new_from_old = Affine3A::from_quat(turns[slot.joint].conjugate());
-            *slot = Slot::new(slot.joint, new_from_old * Slot::matrix(&slot.joint_from_mesh));
+            *slot = PaletteEntry::new(slot.joint, new_from_old * PaletteEntry::matrix(&slot.joint_from_mesh));
             let unturned = similarity(slot).filter(|(turn, _)| turn.xyz().length() <= TOLERANCE);
-            slot.even_scale =
+            slot.uniform_scale =
                 unturned.map(|(_, scale)| if (scale - 1.0).abs() <= TOLERANCE { 1.0 } else { scale });
         }
         for look in &mut self.look {
@@ -42,8 +42,8 @@ impl Rig {
             let above = joint.parent.map_or(Quat::IDENTITY, |parent| turns[parent].conjugate());
             match &mut joint.local {
                 Local::Fixed(rows) => {
-                    *rows = Slot::rows(
-                        Affine3A::from_quat(above) * Slot::matrix(rows) * Affine3A::from_quat(own),
+                    *rows = PaletteEntry::rows(
+                        Affine3A::from_quat(above) * PaletteEntry::matrix(rows) * Affine3A::from_quat(own),
                     );
                 }
                 Local::Keyed { rotation, translation, offset, .. } => {
@@ -73,8 +73,8 @@ impl Rig {
 }
 
 /// The rotation and scale of a slot's matrix, if it does nothing else to directions.
-fn similarity(slot: &Slot) -> Option<(Quat, f32)> {
-    let matrix = Slot::matrix(&slot.joint_from_mesh).matrix3;
+fn similarity(slot: &PaletteEntry) -> Option<(Quat, f32)> {
+    let matrix = PaletteEntry::matrix(&slot.joint_from_mesh).matrix3;
     let scale = matrix.determinant().cbrt();
     let unscaled = matrix * scale.recip();
     let turn = Quat::from_mat3a(&unscaled).normalize();

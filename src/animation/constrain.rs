@@ -20,7 +20,7 @@ pub fn look<S: Simd>(simd: S, rig: &Rig, look: &LookJoint, goals: &[Goal; LANES]
     let wanted = Rotation::arc(forward.unit(), (target - parent_from_joint.column(3)).unit());
 
     // A quaternion holds the sine and the cosine of half its angle, so the limit bounds both.
-    let (most_sine, least_cosine) = (look.most_radians / 2.0).sin_cos();
+    let (most_sine, least_cosine) = (look.max_radians / 2.0).sin_cos();
     let (sine, w) = (wanted.axis.length().min(most_sine), wanted.w.max(least_cosine));
     let share = weight * look.share;
     let turn = Rotation { axis: wanted.axis.unit() * (sine * share), w: (w - 1.0).mul_add(share, 1.0) };

@@ -6,7 +6,7 @@ use fearless_simd::{f32x16, prelude::*};
 
 use super::clip::Between;
 use super::transpose::{Rows, pick};
-use super::{Block, Cell, Extent, LANES, Layer, Recipe, Rig, Sample};
+use super::{Block, Cell, LANES, Layer, PoseRequest, Rig, Sample, SkeletonLod};
 
 /// Runs `$body` for each block of `$run`, with each `$value` sampled there and `$out` the lane's block.
 /// A macro, because a closure would not inherit the caller's instruction set.
@@ -31,27 +31,27 @@ struct Row<'a, S> {
     simd: S,
     rows: &'a mut Rows,
     lane: usize,
-    extent: &'a Extent,
+    extent: &'a SkeletonLod,
 }
 
-/// Fills the row of each of a group's `recipes`.
+/// Fills the row of each of a group's `requests`.
 #[inline(always)]
-pub fn mix<S: Simd>(simd: S, rig: &Rig, extent: &Extent, recipes: &[Recipe], rows: &mut Rows) {
+pub fn mix<S: Simd>(simd: S, rig: &Rig, extent: &SkeletonLod, requests: &[PoseRequest], rows: &mut Rows) {
     // Finding a frame is one long chain of loads. Side by side, the lanes' chains overlap.
     let mut found = [[None; 2]; LANES];
-    for (pair, recipe) in found.iter_mut().zip(recipes) {
-        for (at, sample) in pair.iter_mut().zip(&recipe.clips) {
+    for (pair, request) in found.iter_mut().zip(requests) {
+        for (at, sample) in pair.iter_mut().zip(&request.clips) {
             *at = Some(locate(rig, sample));
         }
     }
-    for (lane, (recipe, pair)) in recipes.iter().zip(&found).enumerate() {
-        mix_one(Row { simd, rows, lane, extent }, rig, recipe, pair);
+    for (lane, (request, pair)) in requests.iter().zip(&found).enumerate() {
+        mix_one(Row { simd, rows, lane, extent }, rig, request, pair);
     }
 }
 
 #[inline(always)]
-fn mix_one<S: Simd>(mut row: Row<S>, rig: &Rig, recipe: &Recipe, first_two: &[Option<Between>; 2]) {
-    if let (&[Some(first), Some(second)], [a, b, others @ ..]) = (first_two, recipe.clips.as_slice()) {
+fn mix_one<S: Simd>(mut row: Row<S>, rig: &Rig, request: &PoseRequest, first_two: &[Option<Between>; 2]) {
+    if let (&[Some(first), Some(second)], [a, b, others @ ..]) = (first_two, request.clips.as_slice()) {
         row.blend_two(first, second, [a.weight, b.weight]);
         for other in others {
             row.blend_another(locate(rig, other), other.weight);
@@ -59,7 +59,7 @@ fn mix_one<S: Simd>(mut row: Row<S>, rig: &Rig, recipe: &Recipe, first_two: &[Op
     } else {
         row.copy(first_two[0].unwrap_or_else(|| at_rest(rig)));
     }
-    for sample in &recipe.layers {
+    for sample in &request.layers {
         let layer = &rig.layers[sample.index];
         if layer.additive {
             row.add_layer(layer, layer.clip.at(sample.seconds), sample.weight);
@@ -68,7 +68,7 @@ fn mix_one<S: Simd>(mut row: Row<S>, rig: &Rig, recipe: &Recipe, first_two: &[Op
         }
     }
     if row.extent.morph_channels > 0 {
-        for &(channel, weight) in &recipe.morphs {
+        for &(channel, weight) in &request.morphs {
             let block = row.extent.first_weight_block + channel / Block::NUMBERS;
             row.rows[block * S::f32s::LEN + row.lane].0[channel % Block::NUMBERS] = weight;
         }

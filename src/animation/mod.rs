@@ -12,7 +12,7 @@ mod lanes;
 mod lookahead;
 mod mix;
 mod poser;
-mod recipe;
+mod request;
 mod rig;
 mod skeleton;
 mod transpose;
@@ -21,8 +21,8 @@ use bytemuck::{Pod, Zeroable};
 
 pub use clip::{PackedClip, RowLayout};
 pub use poser::{Poser, simd_name};
-pub use recipe::{Goal, Recipe, Sample};
-pub use rig::{Extent, Joint, Layer, Limb, Local, LookJoint, Rig, Slot};
+pub use request::{Goal, PoseRequest, Sample};
+pub use rig::{Joint, Layer, Limb, Local, LookJoint, PaletteEntry, Rig, SkeletonLod};
 
 /// The most characters that any instruction set poses together.
 pub const LANES: usize = 16;

@@ -1,11 +1,13 @@
-//! The kernel's entry: recipes in, palettes and morph weights out.
+//! The kernel's entry: requests in, palettes and morph weights out.
 
 use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 use fearless_simd_macros::simd;
 use glam::Affine3A;
 
 use super::transpose::Rows;
-use super::{Block, Cell, Extent, Goal, LANES, Recipe, Rig, Slot, constrain, mix, skeleton};
+use super::{
+    Block, Cell, Goal, LANES, PaletteEntry, PoseRequest, Rig, SkeletonLod, constrain, mix, skeleton,
+};
 
 /// One thread's scratch for posing.
 pub struct Poser {
@@ -26,26 +28,26 @@ impl Poser {
     }
 
     /// Poses characters into `out`, `extent.texels()` each. A multiple of [`LANES`] wastes no lane.
-    pub fn pose(&mut self, rig: &Rig, extent: &Extent, recipes: &[Recipe], out: &mut [Cell]) {
-        assert_eq!(out.len(), recipes.len() * extent.texels());
+    pub fn pose(&mut self, rig: &Rig, extent: &SkeletonLod, requests: &[PoseRequest], out: &mut [Cell]) {
+        assert_eq!(out.len(), requests.len() * extent.texels());
         self.reserve(rig);
         let (rows, model_from_joints) =
             (&mut *self.rows, bytemuck::cast_slice_mut(&mut self.model_from_joints));
-        dispatch!(self.level, simd => pose_groups(simd, rig, extent, recipes, rows, model_from_joints, out));
+        dispatch!(self.level, simd => pose_groups(simd, rig, extent, requests, rows, model_from_joints, out));
     }
 
-    pub fn pose_all(&mut self, rig: &Rig, extent: &Extent, recipes: &[Recipe]) -> Vec<Cell> {
-        let mut out = vec![Cell::default(); recipes.len() * extent.texels()];
-        self.pose(rig, extent, recipes, &mut out);
+    pub fn pose_all(&mut self, rig: &Rig, extent: &SkeletonLod, requests: &[PoseRequest]) -> Vec<Cell> {
+        let mut out = vec![Cell::default(); requests.len() * extent.texels()];
+        self.pose(rig, extent, requests, &mut out);
         out
     }
 
     /// Any one joint on demand, whether or not it moves a vertex.
-    pub fn model_from_joint(&mut self, rig: &Rig, recipe: &Recipe, joint: usize) -> Affine3A {
+    pub fn model_from_joint(&mut self, rig: &Rig, request: &PoseRequest, joint: usize) -> Affine3A {
         self.reserve(rig);
         let (extent, chain) = (rig.extent(rig.joints.len(), false), rig.chain(Some(joint)));
-        Slot::matrix(&dispatch!(self.level, simd => {
-            local_poses(simd, rig, &extent, std::slice::from_ref(recipe), &mut self.rows);
+        PaletteEntry::matrix(&dispatch!(self.level, simd => {
+            local_poses(simd, rig, &extent, std::slice::from_ref(request), &mut self.rows);
             constrain::chain(simd, rig, &chain, &self.rows).lane(0)
         }))
     }
@@ -63,13 +65,13 @@ impl Poser {
 fn pose_groups<S: Simd>(
     simd: S,
     rig: &Rig,
-    extent: &Extent,
-    recipes: &[Recipe],
+    extent: &SkeletonLod,
+    requests: &[PoseRequest],
     rows: &mut Rows,
     model_from_joints: &mut [f32],
     mut out: &mut [Cell],
 ) {
-    for group in recipes.chunks(S::f32s::LEN) {
+    for group in requests.chunks(S::f32s::LEN) {
         let out = out.split_off_mut(..group.len() * extent.texels()).expect("its length was checked");
         local_poses(simd, rig, extent, group, rows);
         skeleton::palettes(simd, rig, extent, rows, model_from_joints, out);
@@ -80,20 +82,20 @@ fn pose_groups<S: Simd>(
 }
 
 #[simd]
-fn local_poses<S: Simd>(simd: S, rig: &Rig, extent: &Extent, recipes: &[Recipe], rows: &mut Rows) {
-    mix::mix(simd, rig, extent, recipes, rows);
-    let goals = |of: &dyn Fn(&Recipe) -> Goal| {
-        let goals: [Goal; LANES] = std::array::from_fn(|lane| recipes.get(lane).map(of).unwrap_or_default());
+fn local_poses<S: Simd>(simd: S, rig: &Rig, extent: &SkeletonLod, requests: &[PoseRequest], rows: &mut Rows) {
+    mix::mix(simd, rig, extent, requests, rows);
+    let goals = |of: &dyn Fn(&PoseRequest) -> Goal| {
+        let goals: [Goal; LANES] = std::array::from_fn(|lane| requests.get(lane).map(of).unwrap_or_default());
         goals.iter().any(|goal| goal.weight > 0.0).then_some(goals)
     };
     // Looking may turn the spine, which carries the arms, so it comes first.
     for look in rig.look.iter().filter(|look| look.joint < extent.joints) {
-        if let Some(goals) = goals(&|recipe| recipe.look) {
+        if let Some(goals) = goals(&|request| request.look) {
             constrain::look(simd, rig, look, &goals, rows);
         }
     }
     for (index, limb) in rig.limbs.iter().enumerate().filter(|(_, limb)| limb.end < extent.joints) {
-        if let Some(goals) = goals(&|recipe| recipe.limbs[index]) {
+        if let Some(goals) = goals(&|request| request.limbs[index]) {
             constrain::reach(simd, rig, limb, &goals, rows);
         }
     }
@@ -101,7 +103,7 @@ fn local_poses<S: Simd>(simd: S, rig: &Rig, extent: &Extent, recipes: &[Recipe],
 
 /// Each character's weights, and before them a bit for each that is other than 0.
 #[simd]
-fn write_morphs<S: Simd>(simd: S, extent: &Extent, rows: &Rows, out: &mut [Cell]) {
+fn write_morphs<S: Simd>(simd: S, extent: &SkeletonLod, rows: &Rows, out: &mut [Cell]) {
     for (lane, pose) in out.chunks_exact_mut(extent.texels()).enumerate() {
         let (masks, weights) = pose[extent.palette_texels()..].split_at_mut(extent.mask_texels());
         masks.fill(Cell::default());

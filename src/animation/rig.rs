@@ -11,7 +11,7 @@ pub struct Rig {
     /// Parents first, and the joints that matter most first, so that any prefix is a coarser rig.
     pub joints: Vec<Joint>,
     /// In the order of their joints.
-    pub slots: Vec<Slot>,
+    pub slots: Vec<PaletteEntry>,
     pub layout: RowLayout,
     pub morph_channels: usize,
     /// The row of the rest pose.
@@ -42,16 +42,16 @@ pub enum Local {
 
 /// One palette entry: a joint and an inverse bind matrix.
 #[derive(Clone, Copy, Debug)]
-pub struct Slot {
+pub struct PaletteEntry {
     pub joint: usize,
     pub joint_from_mesh: [Cell; 3],
     /// Set where `joint_from_mesh` does not turn: it scales by this, and shifts. See [`Rig::align`].
-    pub even_scale: Option<f32>,
+    pub uniform_scale: Option<f32>,
 }
 
-impl Slot {
+impl PaletteEntry {
     pub fn new(joint: usize, joint_from_mesh: Affine3A) -> Self {
-        Self { joint, joint_from_mesh: Self::rows(joint_from_mesh), even_scale: None }
+        Self { joint, joint_from_mesh: Self::rows(joint_from_mesh), uniform_scale: None }
     }
 
     /// The three rows that a palette stores of an affine matrix.
@@ -67,7 +67,7 @@ impl Slot {
 
 /// How much of a rig to evaluate: a prefix of its joints, and its morphs or none.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Extent {
+pub struct SkeletonLod {
     pub joints: usize,
     pub slots: usize,
     pub morph_channels: usize,
@@ -78,7 +78,7 @@ pub struct Extent {
     pub(super) first_weight_block: usize,
 }
 
-impl Extent {
+impl SkeletonLod {
     /// Texels of one character's pose: three a slot, then a bit a morph channel, then the weights.
     pub fn texels(&self) -> usize {
         self.palette_texels() + self.mask_texels() + self.morph_channels.div_ceil(4)
@@ -100,7 +100,7 @@ impl Extent {
 }
 
 impl Rig {
-    pub fn extent(&self, joints: usize, morphs: bool) -> Extent {
+    pub fn extent(&self, joints: usize, morphs: bool) -> SkeletonLod {
         let first_vector = self.layout.rotations;
         let first_weight = first_vector + self.layout.vectors;
         let (mut rotations, mut vectors) = (0..0, first_vector..first_vector);
@@ -111,7 +111,7 @@ impl Rig {
             }
         }
         let weights = first_weight..first_weight + if morphs { self.layout.weights } else { 0 };
-        Extent {
+        SkeletonLod {
             joints,
             slots: self.joints[..joints].last().map_or(0, |joint| joint.slots.end),
             morph_channels: if morphs { self.morph_channels } else { 0 },
@@ -160,7 +160,7 @@ pub struct LookJoint {
     pub forward_in_joint: Vec3,
     /// How much of the remaining turn it makes.
     pub share: f32,
-    pub most_radians: f32,
+    pub max_radians: f32,
 }
 
 /// Two bones that reach for a target. `upper` and `lower` are keyed.

@@ -6,14 +6,14 @@ use glam::{Affine3A, Vec3};
 use super::lanes::{Matrix, Rotation, Vector};
 use super::lookahead::Lookahead;
 use super::transpose::{Rows, cell_of, gather, transpose};
-use super::{Cell, Extent, Joint, LANES, Local, Rig, Slot};
+use super::{Cell, Joint, LANES, Local, PaletteEntry, Rig, SkeletonLod};
 
 /// Writes as many palettes as `out` has room for, `extent.texels()` apart.
 #[inline(always)]
 pub fn palettes<S: Simd>(
     simd: S,
     rig: &Rig,
-    extent: &Extent,
+    extent: &SkeletonLod,
     rows: &Rows,
     model_from_joints: &mut [f32],
     out: &mut [Cell],
@@ -37,7 +37,7 @@ pub fn palettes<S: Simd>(
         let model_from_joint = Matrix::load(simd, model_from_joints, slot.joint);
         let joint_from_mesh = Matrix::splat(simd, &slot.joint_from_mesh);
         // A write in each arm, or the cheap ones would pass their result through memory as the dear one does.
-        match slot.even_scale {
+        match slot.uniform_scale {
             Some(1.0) => write(model_from_joint.shifted(joint_from_mesh.column(3)), &mut palettes, index),
             Some(scale) => {
                 let scale = Vector::splat(simd, Vec3::splat(scale));
@@ -83,7 +83,7 @@ pub fn parent_from_joint<S: Simd>(simd: S, joint: &Joint, rows: &Rows) -> Matrix
 /// The product of the local transforms of `joints`, each the parent of the next.
 #[inline(always)]
 pub fn along_chain<S: Simd>(simd: S, rig: &Rig, joints: &[usize], rows: &Rows) -> Matrix<S> {
-    let mut product = Matrix::splat(simd, &Slot::rows(Affine3A::IDENTITY));
+    let mut product = Matrix::splat(simd, &PaletteEntry::rows(Affine3A::IDENTITY));
     for &joint in joints {
         product = product * parent_from_joint(simd, &rig.joints[joint], rows);
     }

@@ -24,7 +24,7 @@ pub struct Capacity {
     #[arg(long, value_name = "N", default_value_t = 60.0, value_parser = flags::positive)]
     fps: f32,
     /// The largest count to try
-    #[arg(long, value_name = "N", default_value_t = limits::CHARACTERS.most, value_parser = max_count)]
+    #[arg(long, value_name = "N", default_value_t = limits::CHARACTERS.max, value_parser = max_count)]
     max_count: u64,
     /// Worker threads [default: one for each core]
     #[arg(long, value_name = "N")]
@@ -48,9 +48,9 @@ struct Answers<'a> {
 }
 
 fn max_count(text: &str) -> Result<u64, String> {
-    let most = limits::CHARACTERS.most;
-    let found = flags::count(text).ok().filter(|found| (1..=most).contains(found));
-    found.ok_or_else(|| format!("expected a whole number from 1 to {most}"))
+    let max = limits::CHARACTERS.max;
+    let found = flags::count(text).ok().filter(|found| (1..=max).contains(found));
+    found.ok_or_else(|| format!("expected a whole number from 1 to {max}"))
 }
 
 impl Capacity {
@@ -62,7 +62,7 @@ impl Capacity {
         let gpu = self.trial.gpu()?;
         let (budget_ms, hold_area) = (1e3 / self.fps, self.trial.hold_area);
         let schedule = self.trial.schedule();
-        let question = Question { budget_ms, schedule, hold_area, most: self.max_count };
+        let question = Question { budget_ms, schedule, hold_area, max: self.max_count };
 
         let answer = capacity::find(&mut engine, gpu.as_ref(), &question, &progress)?;
         let had_shortcuts = std::mem::replace(&mut engine.shortcuts, Shortcuts::NONE) != Shortcuts::NONE;

@@ -7,9 +7,9 @@ use clap::{Args, ValueEnum};
 
 use super::destination::{self, path_parser};
 use super::{Failure, Outcome, terminal};
-use crate::bake::Character;
+use crate::assets::CharacterAsset;
 use crate::engine::{Engine, Options, builtin};
-use crate::frame::View;
+use crate::frame::DebugView;
 use crate::lookup;
 use crate::measure::{Profiler, Schedule};
 use crate::render::{AdapterChoice, Gpu};
@@ -88,7 +88,7 @@ pub struct PlayFlags {
     pub frame: FrameFlags,
     /// What the colours show: shaded, weights, joint:NAME, morphs, normals, skeleton or lod
     #[arg(long, value_name = "MODE")]
-    view: Option<View>,
+    view: Option<DebugView>,
     #[command(flatten)]
     pub adapter: AdapterFlags,
     /// Write every frame's scopes to a file for puffin_viewer
@@ -201,7 +201,7 @@ impl ClipFlags {
     }
 
     /// The clip and the time, or `None` for the rest pose.
-    pub fn find(&self, scene: &SceneFlags, character: &Character) -> Outcome<Option<(usize, f32)>> {
+    pub fn find(&self, scene: &SceneFlags, character: &CharacterAsset) -> Outcome<Option<(usize, f32)>> {
         let names = character.clips.iter().map(|clip| &clip.name);
         let found = match (&self.clip, self.clip_index) {
             (Some(name), _) => lookup::find("clip", name, names),

@@ -12,7 +12,7 @@ use crate::engine::Error;
 use crate::output::{AtomicFile, OutputError, encode_png, write_atomically};
 
 /// A GIF's delays are in these, and players slow down anything under two.
-const GIF_TICKS_A_SECOND: u16 = 100;
+const GIF_TICKS_PER_SECOND: u16 = 100;
 /// From 1, the best colours, to 30, the fastest.
 const GIF_SPEED: i32 = 10;
 
@@ -43,7 +43,7 @@ impl Recorder {
     pub fn create(path: &Path, fps: u16) -> Outcome<Self> {
         let refuse = |cause| OutputError { path: path.to_owned(), cause };
         let film = if has_extension(path, "gif") {
-            if !(GIF_TICKS_A_SECOND.is_multiple_of(fps) && fps < GIF_TICKS_A_SECOND) {
+            if !(GIF_TICKS_PER_SECOND.is_multiple_of(fps) && fps < GIF_TICKS_PER_SECOND) {
                 return Err(Failure::usage("a GIF holds 1, 2, 4, 5, 10, 20, 25 or 50 frames a second"));
             }
             Film::Gif { file: Some(AtomicFile::create(path)?), encoder: None }
@@ -84,7 +84,7 @@ impl Recorder {
                     started.set_repeat(gif::Repeat::Infinite).map_err(io::Error::other)?;
                 }
                 let mut frame = gif::Frame::from_rgb_speed(width, height, picture, GIF_SPEED);
-                frame.delay = GIF_TICKS_A_SECOND / self.fps;
+                frame.delay = GIF_TICKS_PER_SECOND / self.fps;
                 encoder
                     .iter_mut()
                     .try_for_each(|encoder| encoder.write_frame(&frame))

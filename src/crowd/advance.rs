@@ -20,17 +20,17 @@ pub struct Event {
 
 /// How far root motion takes a character in this step: metres in its own frame, and radians.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Travel {
+pub struct RootMotionDelta {
     pub distance: Vec2,
     pub turn: f32,
 }
 
 type Extras<'a> =
-    (Option<&'a mut Blend>, Option<&'a mut Fade>, Option<&'a mut Layers>, Option<&'a mut Travel>);
+    (Option<&'a mut Blend>, Option<&'a mut Fade>, Option<&'a mut Layers>, Option<&'a mut RootMotionDelta>);
 type Clocks<'a> = (Entity, &'a Member, &'a mut Playback, Extras<'a>, Option<(&'a Mover, &'a Transform)>);
 
-pub fn advance(crowds: &mut Crowds, seconds: f32) {
-    let Crowds { world, kinds, events, task_events, .. } = crowds;
+pub fn advance(crowds: &mut Simulation, seconds: f32) {
+    let Simulation { world, kinds, events, task_events, .. } = crowds;
     events.clear();
     if seconds == 0.0 {
         return;
@@ -38,7 +38,7 @@ pub fn advance(crowds: &mut Crowds, seconds: f32) {
     let has_events = kinds.iter().any(|kind| !kind.clips.event_names.is_empty());
 
     // Most of a very large crowd plays one clip and nothing else, and gets a loop of its own.
-    type Extra<'a> = hecs::Or<hecs::Or<&'a Blend, &'a Fade>, hecs::Or<&'a Layers, &'a Travel>>;
+    type Extra<'a> = hecs::Or<hecs::Or<&'a Blend, &'a Fade>, hecs::Or<&'a Layers, &'a RootMotionDelta>>;
     if !has_events {
         for_each(
             "clocks",
@@ -47,7 +47,7 @@ pub fn advance(crowds: &mut Crowds, seconds: f32) {
             |(member, playback)| {
                 playback.step(
                     playback.speed
-                        * kinds[usize::from(member.kind)].clips.of(playback.clip).lengths_a_second
+                        * kinds[usize::from(member.kind)].clips.of(playback.clip).cycles_per_second
                         * seconds,
                 );
             },
@@ -91,13 +91,13 @@ fn advance_one(kind: &Kind, clocks: Clocks, seconds: f32, raised: &mut Raised) {
         layer.weight += (layer.wanted - layer.weight).clamp(-layer.rate * seconds, layer.rate * seconds);
         if layer.weight > 0.0 {
             let mut clock = Playback { phase: layer.phase, ..Playback::new(clip) };
-            raise(clip, clock.step(speed * kind.clips.of(clip).lengths_a_second * seconds), Repeat::Loop);
+            raise(clip, clock.step(speed * kind.clips.of(clip).cycles_per_second * seconds), Repeat::Loop);
             layer.phase = clock.phase;
         }
     }
     raised[first_event..].sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
 
-    let (mut moved, mut incoming) = (Travel::default(), 1.0);
+    let (mut moved, mut incoming) = (RootMotionDelta::default(), 1.0);
     if let Some(fade) = &mut fade {
         fade.step(seconds);
         incoming = fade.incoming();
@@ -128,7 +128,7 @@ pub fn settle_rate(
     moving: Option<(&Mover, &Transform)>,
 ) -> f32 {
     let Some(blend) = blend.filter(|blend| blend.len() > 0 || blend.gait.is_some()) else {
-        return playback.speed * kind.clips.of(playback.clip).lengths_a_second;
+        return playback.speed * kind.clips.of(playback.clip).cycles_per_second;
     };
     if let Some(gait) = blend.gait.and_then(|gait| kind.gaits.get(usize::from(gait))) {
         let ground_speed =
@@ -152,7 +152,7 @@ fn lengths_played(before: &Playback, after: &Playback, sweep: Sweep) -> f32 {
     }
 }
 
-impl Travel {
+impl RootMotionDelta {
     fn add(&mut self, kind: &Kind, clip: ClipId, lengths: f32) {
         if let Some((distance, turn)) = kind.clips.of(clip).travel {
             self.distance += distance * lengths;

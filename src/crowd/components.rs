@@ -3,7 +3,7 @@
 use glam::{Affine3A, Mat3A, Vec2, Vec3, Vec3A};
 
 use super::bounded::{bounded, bounded_ground};
-use crate::bake::Choices;
+use crate::assets::OutfitChoices;
 use crate::limits::{LAYERS, LIMBS, PARAMETERS};
 
 /// Where a character stands.
@@ -49,7 +49,7 @@ impl Transform {
         Mat3A::from_cols(Vec3A::new(cos, 0.0, -sin), Vec3A::Y, Vec3A::new(sin, 0.0, cos))
     }
 
-    pub(crate) fn world_from_model(&self, character: &crate::bake::Character) -> Affine3A {
+    pub(crate) fn world_from_model(&self, character: &crate::assets::CharacterAsset) -> Affine3A {
         let scale = self.scale * character.scale;
         let translation = (self.position + Vec3::Y * character.lift * scale).into();
         Affine3A { matrix3: self.world_from_own() * scale, translation }
@@ -107,7 +107,7 @@ ids! {
 
 /// What a character wears. Writing it changes clothes: nothing is rebuilt and no animation restarts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Outfit(pub(crate) Choices);
+pub struct Outfit(pub(crate) OutfitChoices);
 
 impl Outfit {
     /// Puts `part` on, in place of what its slot held.
@@ -169,7 +169,7 @@ impl MorphWeights {
 
 /// The layers of a character whose kind has some.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Layers(pub(crate) [LayerState; LAYERS.most as usize]);
+pub struct Layers(pub(crate) [LayerState; LAYERS.max as usize]);
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct LayerState {
@@ -234,7 +234,7 @@ impl LookAt {
 
 /// What a character's IK limbs reach for.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Reach(pub(crate) [LimbGoal; LIMBS.most as usize]);
+pub struct Reach(pub(crate) [LimbGoal; LIMBS.max as usize]);
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct LimbGoal {
@@ -253,7 +253,7 @@ impl Reach {
 
 /// The numbers that a character's transitions test.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Parameters(pub(crate) [f32; PARAMETERS.most as usize]);
+pub struct Parameters(pub(crate) [f32; PARAMETERS.max as usize]);
 
 impl Parameters {
     /// The value of `parameter`.

@@ -2,16 +2,16 @@
 
 use hecs::{Component, Entity};
 
-use super::brain::{Body, BodyParts, Brain};
 use super::newcomer::Stream;
 use super::playback::Fade;
+use super::state_machine::{Body, BodyParts, StateMachine};
 use super::*;
 
-impl Crowds {
+impl Simulation {
     /// Cross-fades `entity` to `playback`, and takes it out of its state machine.
     pub fn play(&mut self, entity: Entity, playback: Playback, fade_seconds: f32) {
         self.provide(entity, Fade::default());
-        _ = self.world.remove_one::<Brain>(entity);
+        _ = self.world.remove_one::<StateMachine>(entity);
         if let Ok((member, parts)) = self.world.query_one_mut::<(&Member, BodyParts)>(entity) {
             let (kind, mut body) = (&self.kinds[usize::from(member.kind)], Body::from(parts));
             body.play(kind, playback, Blend::default(), fade_seconds);
@@ -23,13 +23,19 @@ impl Crowds {
     pub fn enter(&mut self, entity: Entity, state: StateId, fade_seconds: f32) {
         let Ok(&member) = self.world.query_one_mut::<&Member>(entity) else { return };
         let random = self.random.stream(Stream::Play).fork(member.id.into()).fork(self.seconds.to_bits());
-        self.provide(entity, Brain::new(1.0, random));
+        self.provide(entity, StateMachine::new(1.0, random));
         self.provide(entity, Fade::default());
         if self.kinds[usize::from(member.kind)].states.iter().any(|state| state.play.blends()) {
             self.provide(entity, Blend::default());
         }
-        if let Ok((brain, parts)) = self.world.query_one_mut::<(&mut Brain, BodyParts)>(entity) {
-            brain.enter(&self.kinds[usize::from(member.kind)], state.0, &mut parts.into(), fade_seconds);
+        if let Ok((state_machine, parts)) = self.world.query_one_mut::<(&mut StateMachine, BodyParts)>(entity)
+        {
+            state_machine.enter(
+                &self.kinds[usize::from(member.kind)],
+                state.0,
+                &mut parts.into(),
+                fade_seconds,
+            );
         }
     }
 

@@ -3,15 +3,15 @@
 use std::sync::Arc;
 
 use super::components::{MorphId, Parameters};
-use super::graph::{Clips, Gait, State, Vocabulary};
+use super::graph::{Clips, Gait, GraphNames, State};
 use super::playback::{Blend, ClipId};
-use crate::bake::Character;
-use crate::bake::assemble::RootMotion;
+use crate::assets::CharacterAsset;
+use crate::assets::assemble::RootMotion;
 use crate::lookup::find;
 use crate::scene::{CharacterSpec, Key, Scene, SceneError};
 
 pub struct Kind {
-    pub character: Arc<Character>,
+    pub character: Arc<CharacterAsset>,
     /// The scene's words, for the names of layers, limbs, states and parameters.
     pub spec: CharacterSpec,
     pub clips: Clips,
@@ -26,7 +26,7 @@ impl Kind {
     /// `root_motions` are those that move the character, with their clips.
     pub fn new(
         scene: &Scene,
-        character: Arc<Character>,
+        character: Arc<CharacterAsset>,
         root_motions: &[(usize, RootMotion)],
     ) -> Result<Self, SceneError> {
         let key = |table| Key::new("characters").join(&character.name).join(table);
@@ -44,7 +44,7 @@ impl Kind {
             .iter()
             .map(|(name, gait)| Gait::new(scene, &key("gaits").join(name), &character, &clips, name, gait));
         let gaits: Vec<Gait> = gaits.collect::<Result<_, _>>()?;
-        let words = Vocabulary { spec, clips: &clips, gaits: &gaits };
+        let words = GraphNames { spec, clips: &clips, gaits: &gaits };
         let states = spec
             .states
             .iter()
@@ -56,8 +56,8 @@ impl Kind {
         Ok(Self { character, spec: spec.clone(), clips, gaits, states, layers, parameters })
     }
 
-    pub(super) fn vocabulary(&self) -> Vocabulary<'_> {
-        Vocabulary { spec: &self.spec, clips: &self.clips, gaits: &self.gaits }
+    pub(super) fn graph_names(&self) -> GraphNames<'_> {
+        GraphNames { spec: &self.spec, clips: &self.clips, gaits: &self.gaits }
     }
 
     pub fn gait(&self, name: &str) -> Result<Blend, String> {

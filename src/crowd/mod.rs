@@ -6,7 +6,6 @@
 mod advance;
 mod avoid;
 mod bounded;
-mod brain;
 mod chunks;
 mod components;
 mod cull;
@@ -21,8 +20,9 @@ mod parallel;
 mod plan;
 mod playback;
 mod pose;
-mod recipe;
+mod pose_request;
 mod spawn;
+mod state_machine;
 mod steer;
 mod think;
 mod waypoint;
@@ -32,7 +32,6 @@ use std::sync::Arc;
 use hecs::World;
 
 pub use advance::{Event, advance};
-pub use brain::Brain;
 pub use components::*;
 pub use cull::{Counts, Sight, TooLarge, cull};
 pub use kind::Kind;
@@ -40,6 +39,7 @@ pub use mover::{Mover, PersonalSpace};
 pub use plan::Plan;
 pub use playback::{Blend, ClipId, Playback, Repeat};
 pub use pose::pose;
+pub use state_machine::StateMachine;
 pub use steer::steer;
 pub use think::think;
 
@@ -48,7 +48,7 @@ use crate::frame::Frame;
 use crate::random::Random;
 
 /// Everyone in a scene, and the scratch that the systems keep between frames.
-pub struct Crowds {
+pub struct Simulation {
     pub world: World,
     pub kinds: Arc<[Kind]>,
     /// The scene's crowds, then an empty one for each kind, which the library spawns into.
@@ -64,7 +64,7 @@ pub struct Crowds {
     visibility: cull::Visibility,
 }
 
-impl Crowds {
+impl Simulation {
     /// Spawns `plans`.
     pub fn new(kinds: Arc<[Kind]>, mut plans: Vec<Plan>, seed: u64) -> Self {
         plans.extend(kinds.iter().enumerate().map(|(index, kind)| Plan::empty(index, kind)));

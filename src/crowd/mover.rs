@@ -6,7 +6,7 @@ use super::bounded::{bounded, bounded_ground};
 use super::layout::Layout;
 use super::waypoint::Waypoint;
 use crate::random::Random;
-use crate::scene::{FASTEST_MOVE, MoveKind, MoveSpec};
+use crate::scene::{MAX_SPEED, MoveKind, MoveSpec};
 
 /// How near a goal counts as there: alone, and where others may be standing on it.
 const ARRIVAL_METRES: f32 = 0.02;
@@ -77,7 +77,7 @@ impl Mover {
     /// The speed that it wants at `pace`.
     #[inline]
     pub(crate) fn speed_at(&self, pace: f32) -> f32 {
-        bounded(self.speed * pace, 0.0, FASTEST_MOVE)
+        bounded(self.speed * pace, 0.0, MAX_SPEED)
     }
 }
 
@@ -200,15 +200,15 @@ impl Behaviour {
     /// Takes the velocity of a `mover` that avoids nobody as near to its wish as it can in `seconds`.
     #[inline]
     pub fn walk(&self, mover: &mut Mover, position: Vec2, seconds: f32, random: impl Fn() -> Random) {
-        let most_change = self.acceleration * seconds;
+        let max_change = self.acceleration * seconds;
         if self.orbits(mover) {
             // It keeps to its ring whatever acceleration that takes. Only its speed is slow to change.
             let speed = mover.velocity.length();
-            let speed = speed + (mover.speed_at(mover.pace) - speed).clamp(-most_change, most_change);
+            let speed = speed + (mover.speed_at(mover.pace) - speed).clamp(-max_change, max_change);
             mover.velocity = self.along_orbit(mover, position, speed, seconds);
         } else {
             let wish = self.towards_goal(mover, position, ARRIVAL_METRES, seconds, random);
-            mover.velocity += (wish - mover.velocity).clamp_length_max(most_change);
+            mover.velocity += (wish - mover.velocity).clamp_length_max(max_change);
         }
     }
 

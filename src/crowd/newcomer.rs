@@ -5,12 +5,12 @@ use std::f32::consts::TAU;
 use glam::{Vec2, Vec3};
 use hecs::EntityBuilder;
 
-use super::advance::{Travel, settle_rate};
-use super::brain::{Body, Brain};
+use super::advance::{RootMotionDelta, settle_rate};
 use super::gaze::Gaze;
 use super::playback::{CYCLE, Fade};
+use super::state_machine::{Body, StateMachine};
 use super::*;
-use crate::bake::{Choices, Wardrobe};
+use crate::assets::{OutfitChoices, Wardrobe};
 use crate::scene::{Form, Span, StartKind};
 
 /// Metres a second, where a crowd's `move` gives no speed.
@@ -55,7 +55,7 @@ impl Member {
 }
 
 /// One of `named`, or without any, an option for each slot.
-pub fn draw_outfit(wardrobe: &Wardrobe, named: &[Choices], mut random: Random) -> Outfit {
+pub fn draw_outfit(wardrobe: &Wardrobe, named: &[OutfitChoices], mut random: Random) -> Outfit {
     Outfit(if named.is_empty() { wardrobe.draw(|| random.unit()) } else { named[random.below(named.len())] })
 }
 
@@ -137,7 +137,7 @@ impl Newcomer<'_> {
         let mut blends = plan.play.blends();
         if !plan.states.is_empty() {
             let state = *random.pick(&plan.states);
-            let (mut brain, mut fade) = (Brain::new(tempo, random), Fade::default());
+            let (mut state_machine, mut fade) = (StateMachine::new(tempo, random), Fade::default());
             let mut body = Body {
                 playback: &mut playback,
                 blend: Some(&mut blend),
@@ -145,15 +145,16 @@ impl Newcomer<'_> {
                 layers: Some(&mut layers),
                 mover: mover.as_mut(),
             };
-            brain.enter(kind, state, &mut body, 0.0);
+            state_machine.enter(kind, state, &mut body, 0.0);
             match delay {
-                Some(delay) => brain.delay(delay, &mut playback),
+                Some(delay) => state_machine.delay(delay, &mut playback),
                 None => {
-                    brain.seconds = (start.unit() * kind.states[usize::from(state)].shortest_timer()).into()
+                    state_machine.seconds =
+                        (start.unit() * kind.states[usize::from(state)].shortest_timer()).into()
                 }
             }
             blends = kind.states.iter().any(|state| state.play.blends());
-            builder.add(brain).add(fade);
+            builder.add(state_machine).add(fade);
         }
 
         // It is already under way, so the first frame shows the crowd as it will go on.
@@ -165,8 +166,8 @@ impl Newcomer<'_> {
             builder.add(*mover);
         }
         let rate = settle_rate(kind, &mut playback, Some(&mut blend), mover.as_ref().zip(Some(&transform)));
-        let mut phase_at = |lengths_a_second: f32| match delay {
-            Some(delay) => (-f64::from(delay * lengths_a_second) * CYCLE as f64) as i64 as u32,
+        let mut phase_at = |cycles_per_second: f32| match delay {
+            Some(delay) => (-f64::from(delay * cycles_per_second) * CYCLE as f64) as i64 as u32,
             None => start.bits() as u32,
         };
         match playback.repeat {
@@ -175,7 +176,7 @@ impl Newcomer<'_> {
             Repeat::Once => {}
         }
         for (layer, &(clip, speed)) in layers.0.iter_mut().zip(&kind.layers) {
-            layer.phase = phase_at(speed * kind.clips.of(clip).lengths_a_second);
+            layer.phase = phase_at(speed * kind.clips.of(clip).cycles_per_second);
         }
 
         if let Some(radius) = plan.spec.radius {
@@ -192,7 +193,7 @@ impl Newcomer<'_> {
             builder.add(kind.parameters);
         }
         if kind.clips.rules.iter().any(|clip| clip.travel.is_some()) {
-            builder.add(Travel::default());
+            builder.add(RootMotionDelta::default());
         }
     }
 

@@ -6,12 +6,9 @@ use rayon::prelude::*;
 /// How many characters make one task. It depends on their number alone, so that results do not
 /// depend on the threads, and it caps the tasks, so that a frame's bookkeeping does not grow.
 pub fn task_size(world: &World) -> usize {
-    const MOST_TASKS: usize = 192;
-    const LEAST_CHARACTERS: usize = 256;
-    (world.len() as usize)
-        .div_ceil(MOST_TASKS)
-        .max(LEAST_CHARACTERS)
-        .next_multiple_of(crate::animation::LANES)
+    const MAX_TASKS: usize = 192;
+    const MIN_CHARACTERS: usize = 256;
+    (world.len() as usize).div_ceil(MAX_TASKS).max(MIN_CHARACTERS).next_multiple_of(crate::animation::LANES)
 }
 
 pub fn batches<'q, Q: Query>(world: &World, query: &'q mut QueryBorrow<'_, Q>) -> Vec<Batch<'q, Q>> {

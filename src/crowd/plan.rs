@@ -2,11 +2,11 @@
 
 use glam::{Vec2, Vec3};
 
-use super::graph::Repertoire;
+use super::graph::ClipSet;
 use super::layout::Layout;
 use super::mover::Behaviour;
 use super::{Kind, MorphId};
-use crate::bake::Choices;
+use crate::assets::OutfitChoices;
 use crate::lookup::find;
 use crate::scene::{CrowdSpec, Key, ReachSpec, Scene, SceneError, Span};
 
@@ -17,16 +17,16 @@ pub struct Plan {
     pub(super) spec: CrowdSpec,
     pub(super) layout: Layout,
     pub(super) behaviour: Behaviour,
-    pub(super) play: Repertoire,
+    pub(super) play: ClipSet,
     /// With their odds. Empty for a crowd that only plays.
     pub(super) states: Vec<(u16, f32)>,
     pub(super) layers: Vec<(usize, Span)>,
     pub(super) morphs: Vec<(MorphId, Span)>,
     pub(super) build: Vec<MorphId>,
     /// Empty where each slot is drawn.
-    pub(super) outfits: Vec<Choices>,
+    pub(super) outfits: Vec<OutfitChoices>,
     /// The same for each of `spec.changes`.
-    pub(super) changes: Vec<Vec<Choices>>,
+    pub(super) changes: Vec<Vec<OutfitChoices>>,
     pub(super) reaches: Vec<(usize, ReachSpec)>,
 }
 
@@ -46,9 +46,9 @@ impl Plan {
         if let Some((emit, own)) = plan.spec.emit.as_mut().zip(spec.count.filter(|&own| own > 0)) {
             emit.rate *= count as f32 / own as f32;
         }
-        plan.play = Repertoire::new(scene, &key.join("play"), kind.vocabulary(), spec.play.as_ref())?;
+        plan.play = ClipSet::new(scene, &key.join("play"), kind.graph_names(), spec.play.as_ref())?;
         if let Some(states) = &spec.state {
-            plan.states = kind.vocabulary().states(scene, &key.join("state"), states)?;
+            plan.states = kind.graph_names().states(scene, &key.join("state"), states)?;
         }
 
         let refuse = |table: &str, name: &str| {
@@ -70,7 +70,7 @@ impl Plan {
         for (name, &reach) in &spec.ik {
             plan.reaches.push((find("limb", name, kind.spec.ik.keys()).map_err(refuse("ik", name))?, reach));
         }
-        let outfits = |key: Key, names: &[String]| -> Result<Vec<Choices>, SceneError> {
+        let outfits = |key: Key, names: &[String]| -> Result<Vec<OutfitChoices>, SceneError> {
             let named = &kind.character.wardrobe.named;
             let found = names.iter().map(|name| {
                 let index = find("outfit", name, named.iter().map(|outfit| &outfit.0));
@@ -114,7 +114,7 @@ impl Plan {
             behaviour: Behaviour::new(spec.movement.as_ref(), &layout, leave_at_end),
             layout,
             spec,
-            play: Repertoire::of_default(kind.vocabulary()),
+            play: ClipSet::of_default(kind.graph_names()),
             states: Vec::new(),
             layers: Vec::new(),
             morphs: Vec::new(),

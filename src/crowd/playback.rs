@@ -2,7 +2,7 @@
 
 use crate::limits::BLENDED_CLIPS;
 
-const MOST_CLIPS: usize = BLENDED_CLIPS.most as usize;
+const MAX_CLIPS: usize = BLENDED_CLIPS.max as usize;
 
 /// Phases are fixed-point, so a loop wraps exactly and a clock never drifts or loses precision.
 pub const CYCLE: i64 = 1 << 32;
@@ -102,9 +102,9 @@ impl Playback {
     #[inline]
     pub(crate) fn step(&mut self, lengths: f32) -> Sweep {
         // Past this, a step's events would be without number. An hour holds fewer cycles of any gait.
-        const MOST_LENGTHS: f32 = 32_768.0;
+        const MAX_LENGTHS: f32 = 32_768.0;
         let mut from = i64::from(self.phase);
-        let mut by = (lengths.clamp(-MOST_LENGTHS, MOST_LENGTHS) * CYCLE as f32) as i64;
+        let mut by = (lengths.clamp(-MAX_LENGTHS, MAX_LENGTHS) * CYCLE as f32) as i64;
         if self.repeat == Repeat::Once {
             // An end that was reached has been swept, whichever way the clip goes from there.
             from += i64::from(self.at_end) * by.signum();
@@ -146,15 +146,15 @@ pub struct Blend {
     pub(crate) gait: Option<u16>,
     /// Lengths a second in the last step.
     pub(crate) rate: f32,
-    clips: [ClipId; MOST_CLIPS],
-    weights: [f32; MOST_CLIPS],
+    clips: [ClipId; MAX_CLIPS],
+    weights: [f32; MAX_CLIPS],
 }
 
 impl Blend {
     /// The weights are scaled to sum to 1. `None` if more than eight are above 0.
     pub fn new(weights: impl IntoIterator<Item = (ClipId, f32)>) -> Option<Self> {
         let (mut blend, mut weights) = (Self::default(), weights.into_iter().filter(|entry| entry.1 > 0.0));
-        for (place, (clip, weight)) in weights.by_ref().take(MOST_CLIPS).enumerate() {
+        for (place, (clip, weight)) in weights.by_ref().take(MAX_CLIPS).enumerate() {
             (blend.clips[place], blend.weights[place]) = (clip, weight.min(f32::MAX / 16.0));
             blend.count += 1;
         }
@@ -207,7 +207,7 @@ pub struct Fade {
     /// From 0 to 1.
     progress: f32,
     rate: f32,
-    outgoing: [Outgoing; MOST_CLIPS],
+    outgoing: [Outgoing; MAX_CLIPS],
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -220,7 +220,7 @@ pub struct Outgoing {
 
 impl Default for Fade {
     fn default() -> Self {
-        let outgoing = [Outgoing { playback: Playback::new(ClipId::REST), weight: 0.0 }; MOST_CLIPS];
+        let outgoing = [Outgoing { playback: Playback::new(ClipId::REST), weight: 0.0 }; MAX_CLIPS];
         Self { count: 0, progress: 1.0, rate: 0.0, outgoing }
     }
 }
@@ -241,12 +241,18 @@ impl Fade {
     }
 
     pub fn has_room_for(&self, clips: usize) -> bool {
-        usize::from(self.count) + clips <= MOST_CLIPS
+        usize::from(self.count) + clips <= MAX_CLIPS
     }
 
     /// Starts to fade out all that shows now, at the weights that it has now, so nothing pops.
     /// Without room, the faintest clips are dropped.
-    pub fn begin(&mut self, playback: &Playback, blend: Option<&Blend>, lengths_a_second: f32, seconds: f32) {
+    pub fn begin(
+        &mut self,
+        playback: &Playback,
+        blend: Option<&Blend>,
+        cycles_per_second: f32,
+        seconds: f32,
+    ) {
         if seconds <= 0.0 || seconds.is_nan() {
             return *self = Self::default();
         }
@@ -254,7 +260,7 @@ impl Fade {
         self.outgoing_mut().iter_mut().for_each(|old| old.weight *= 1.0 - incoming);
         for (clip, weight) in playing(playback, blend).filter(|_| incoming > 0.0) {
             let leaving = Outgoing {
-                playback: Playback { clip, speed: lengths_a_second, ..*playback },
+                playback: Playback { clip, speed: cycles_per_second, ..*playback },
                 weight: weight * incoming,
             };
             if self.has_room_for(1) {

@@ -4,19 +4,19 @@ use std::cell::RefCell;
 
 use rayon::prelude::*;
 
-use super::Crowds;
+use super::Simulation;
 use super::chunks::{split, with_chunks};
 use super::cull::{job_parts, regions};
-use crate::animation::{LANES, Poser, Recipe};
+use crate::animation::{LANES, PoseRequest, Poser};
 use crate::frame::{Frame, Instance};
 
 thread_local! {
-    static SCRATCH: RefCell<(Poser, [Recipe; LANES])> = RefCell::default();
+    static SCRATCH: RefCell<(Poser, [PoseRequest; LANES])> = RefCell::default();
 }
 
 /// Returns how many morph weights are other than 0.
-pub fn pose(crowds: &mut Crowds, frame: &mut Frame) -> usize {
-    let Crowds { world, kinds, visibility, .. } = &*crowds;
+pub fn pose(crowds: &mut Simulation, frame: &mut Frame) -> usize {
+    let Simulation { world, kinds, visibility, .. } = &*crowds;
     let findings = &visibility.findings;
     let rebuilt =
         frame.regions.get_disjoint_mut([0, 1, 2].map(|rate| regions::rebuilt(rate, visibility.tick)));
@@ -33,19 +33,19 @@ pub fn pose(crowds: &mut Crowds, frame: &mut Frame) -> usize {
         let tasks = chunks.into_par_iter().zip(findings).zip(outputs).zip(instances).with_max_len(1);
         let active_morphs = tasks.map(|((((chunk, details), found), mut outputs), instances)| {
             puffin::profile_scope!("task", "palettes");
-            SCRATCH.with_borrow_mut(|(poser, recipes)| {
+            SCRATCH.with_borrow_mut(|(poser, requests)| {
                 let mut active_morphs = 0;
                 for (key, jobs) in found.jobs.iter() {
                     let (kind, level, rate) = job_parts(key);
-                    let (kind, extent) = (&kinds[kind], &kinds[kind].character.levels[level].extent);
+                    let (kind, extent) = (&kinds[kind], &kinds[kind].character.lods[level].extent);
                     for group in jobs.chunks(LANES) {
-                        for (job, recipe) in group.iter().zip(&mut *recipes) {
-                            chunk.write_recipe(job.row as usize, kind, recipe);
+                        for (job, request) in group.iter().zip(&mut *requests) {
+                            chunk.write_request(job.row as usize, kind, request);
                         }
                         let out = outputs[rate]
                             .split_off_mut(..group.len() * extent.texels())
                             .expect("culling counted the texels");
-                        poser.pose(&kind.character.rig, extent, &recipes[..group.len()], out);
+                        poser.pose(&kind.character.rig, extent, &requests[..group.len()], out);
                         let morphing = if extent.morph_channels > 0 { group } else { &[] };
                         for (index, job) in morphing.iter().enumerate() {
                             let active = extent.active_morphs(&out[index * extent.texels()..]);

@@ -60,7 +60,7 @@ impl Spawner {
     }
 }
 
-impl Crowds {
+impl Simulation {
     pub(super) fn populate(&mut self) {
         puffin::profile_function!();
         let (emitted, placed): (Vec<usize>, Vec<usize>) =

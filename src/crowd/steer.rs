@@ -3,7 +3,7 @@
 use glam::{Vec2, Vec3};
 use rayon::prelude::*;
 
-use super::advance::Travel;
+use super::advance::RootMotionDelta;
 use super::avoid::{Agent, Avoidance};
 use super::bounded::{FARTHEST, bounded};
 use super::mover::Behaviour;
@@ -17,9 +17,9 @@ const CREEP: f32 = 0.15;
 /// An angle, in radians, too small to be worth turning by.
 const STRAIGHT: f32 = 1e-5;
 /// Avoidance is stable up to this step, so a longer one is taken in parts.
-const LONGEST_STEP: f32 = 0.1;
+const MAX_STEP: f32 = 0.1;
 /// A shorter step is too short to divide by, and moves nobody.
-const SHORTEST_STEP: f32 = 1e-9;
+const MIN_STEP: f32 = 1e-9;
 
 #[derive(Default)]
 pub struct Avoiders {
@@ -27,30 +27,35 @@ pub struct Avoiders {
     agents: Vec<Agent>,
 }
 
-pub fn steer(crowds: &mut Crowds, seconds: f32) {
-    if seconds < SHORTEST_STEP {
+pub fn steer(crowds: &mut Simulation, seconds: f32) {
+    if seconds < MIN_STEP {
         return;
     }
     let world = &crowds.world;
-    for_each("root motion", world, &mut world.query::<(&mut Transform, &Travel)>(), |(transform, travel)| {
-        // A steady turn covers the chord of an arc, which points half the turn ahead.
-        let half = travel.turn / 2.0;
-        let chord =
-            travel.distance * transform.scale * if half.abs() > 1e-4 { half.sin() / half } else { 1.0 };
-        let half_turn = Vec2::from_angle(-half);
-        transform.facing = half_turn.rotate(transform.facing);
-        transform.position += transform.world_from_own() * Vec3::new(chord.x, 0.0, chord.y);
-        transform.facing = half_turn.rotate(transform.facing).normalize_or(Vec2::Y);
-    });
+    for_each(
+        "root motion",
+        world,
+        &mut world.query::<(&mut Transform, &RootMotionDelta)>(),
+        |(transform, travel)| {
+            // A steady turn covers the chord of an arc, which points half the turn ahead.
+            let half = travel.turn / 2.0;
+            let chord =
+                travel.distance * transform.scale * if half.abs() > 1e-4 { half.sin() / half } else { 1.0 };
+            let half_turn = Vec2::from_angle(-half);
+            transform.facing = half_turn.rotate(transform.facing);
+            transform.position += transform.world_from_own() * Vec3::new(chord.x, 0.0, chord.y);
+            transform.facing = half_turn.rotate(transform.facing).normalize_or(Vec2::Y);
+        },
+    );
 
-    let parts = (seconds / LONGEST_STEP).ceil();
+    let parts = (seconds / MAX_STEP).ceil();
     for part in 0..parts as u32 {
         walk_alone(crowds, seconds / parts, part == 0);
         walk_among_others(crowds, seconds / parts, part == 0);
     }
 }
 
-fn walk_alone(Crowds { world, plans, random, .. }: &Crowds, seconds: f32, is_first_part: bool) {
+fn walk_alone(Simulation { world, plans, random, .. }: &Simulation, seconds: f32, is_first_part: bool) {
     let mut query = world.query::<(&Member, &mut Transform, &mut Mover)>().without::<&PersonalSpace>();
     for_each("walk", world, &mut query, |(member, transform, mover)| {
         let (behaviour, position) = (&plans[usize::from(member.crowd)].behaviour, transform.ground());
@@ -61,9 +66,9 @@ fn walk_alone(Crowds { world, plans, random, .. }: &Crowds, seconds: f32, is_fir
     });
 }
 
-fn walk_among_others(crowds: &mut Crowds, seconds: f32, is_first_part: bool) {
+fn walk_among_others(crowds: &mut Simulation, seconds: f32, is_first_part: bool) {
     type Avoider<'a> = (&'a Member, &'a mut Transform, Option<&'a mut Mover>, &'a PersonalSpace);
-    let Crowds { world, plans, random, avoidance: Avoiders { avoidance, agents }, .. } = crowds;
+    let Simulation { world, plans, random, avoidance: Avoiders { avoidance, agents }, .. } = crowds;
     let matching = world.archetypes().filter(|archetype| archetype.satisfies::<Avoider>());
     let task_size = parallel::task_size(world);
     let task_sizes: Vec<usize> =

@@ -1,13 +1,13 @@
 //! Decisions: who comes and goes, who changes clothes or state, and where each looks.
 
-use super::brain::{BodyParts, Brain};
 use super::gaze::Gaze;
 use super::newcomer::{Stream, draw_outfit};
 use super::parallel::for_each;
+use super::state_machine::{BodyParts, StateMachine};
 
 use super::*;
 
-pub fn think(crowds: &mut Crowds, seconds: f32) {
+pub fn think(crowds: &mut Simulation, seconds: f32) {
     if seconds == 0.0 {
         return;
     }
@@ -16,12 +16,12 @@ pub fn think(crowds: &mut Crowds, seconds: f32) {
     crowds.emit(seconds);
     change_clothes(crowds, before);
 
-    let Crowds { world, kinds, plans, .. } = &*crowds;
-    type Thinker<'a> = (&'a Member, &'a mut Brain, Option<&'a Parameters>);
+    let Simulation { world, kinds, plans, .. } = &*crowds;
+    type Thinker<'a> = (&'a Member, &'a mut StateMachine, Option<&'a Parameters>);
     let mut thinkers = world.query::<(Thinker, BodyParts)>();
-    for_each("states", world, &mut thinkers, |((member, brain, parameters), parts)| {
+    for_each("states", world, &mut thinkers, |((member, state_machine, parameters), parts)| {
         let kind = &kinds[usize::from(member.kind)];
-        brain.think(kind, &mut parts.into(), parameters.unwrap_or(&kind.parameters), seconds);
+        state_machine.think(kind, &mut parts.into(), parameters.unwrap_or(&kind.parameters), seconds);
     });
     drop(thinkers);
     for_each(
@@ -39,8 +39,8 @@ pub fn think(crowds: &mut Crowds, seconds: f32) {
 }
 
 /// Makes the changes that fell due since the time `before`.
-fn change_clothes(crowds: &Crowds, before: f64) {
-    let Crowds { world, kinds, plans, random, seconds: now, .. } = crowds;
+fn change_clothes(crowds: &Simulation, before: f64) {
+    let Simulation { world, kinds, plans, random, seconds: now, .. } = crowds;
     for (crowd, plan) in plans.iter().enumerate() {
         for (number, (change, outfits)) in plan.spec.changes.iter().zip(&plan.changes).enumerate() {
             let times_made = |time: f64| {

@@ -7,7 +7,7 @@ const ROUNDING: f32 = 1.0 / 3.0;
 /// The cosine of the angle within which a path still runs straight, as a finely sampled curve does.
 const STRAIGHT: f32 = 0.87;
 /// Bounds the search along a straight.
-const MOST_POINTS: usize = 256;
+const MAX_POINTS: usize = 256;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Waypoint {
@@ -26,7 +26,7 @@ impl Waypoint {
     pub fn path(offsets: &[Vec2]) -> Vec<Self> {
         let count = offsets.len();
         let straight = |index: usize, stride: usize| {
-            let steps = (1..count.min(MOST_POINTS)).map(|step| offsets[(index + step * stride) % count]);
+            let steps = (1..count.min(MAX_POINTS)).map(|step| offsets[(index + step * stride) % count]);
             let mut chords =
                 steps.map(|point| point - offsets[index]).skip_while(|&it| it == Vec2::ZERO).peekable();
             let along = chords.peek().map_or(Vec2::ZERO, |first| first.normalize_or_zero());

@@ -4,7 +4,7 @@ use glam::Affine3A;
 use hecs::{Entity, World};
 
 use super::{Engine, Error, Names};
-use crate::animation::{Poser, Slot};
+use crate::animation::{PaletteEntry, Poser};
 use crate::crowd::*;
 use crate::frame::Camera;
 use crate::lookup::find;
@@ -79,7 +79,7 @@ impl Engine {
 
     /// The name of the state that a character is in, if it is in one.
     pub fn state(&self, entity: Entity) -> Option<&str> {
-        let mut query = self.world().query_one::<(&Member, &Brain)>(entity);
+        let mut query = self.world().query_one::<(&Member, &StateMachine)>(entity);
         let (member, brain) = query.get().ok()?;
         self.kinds()[usize::from(member.kind)]
             .spec
@@ -95,22 +95,22 @@ impl Engine {
 
     /// A joint's `world_from_joint`, at full detail and whatever the camera sees.
     pub fn socket(&self, entity: Entity, joint: JointId) -> Result<Affine3A, Error> {
-        let (kind, recipe, world_from_model) =
-            self.crowds.recipe(entity).ok_or_else(|| not_a_character(entity))?;
+        let (kind, request, world_from_model) =
+            self.crowds.request(entity).ok_or_else(|| not_a_character(entity))?;
         if joint.0 >= kind.character.anchors.len() {
             return Err(not_its_own("joint", &kind.character.name));
         }
-        Ok(world_from_model * kind.character.model_from_node(&mut Poser::default(), &recipe, joint.0))
+        Ok(world_from_model * kind.character.model_from_node(&mut Poser::default(), &request, joint.0))
     }
 
     /// A character's skinning matrices, at full detail and whatever the camera sees.
     pub fn palette(&self, entity: Entity) -> Result<Palette, Error> {
-        let (kind, recipe, world_from_model) =
-            self.crowds.recipe(entity).ok_or_else(|| not_a_character(entity))?;
-        let (character, texels) = (&kind.character, kind.character.pose(&recipe));
+        let (kind, request, world_from_model) =
+            self.crowds.request(entity).ok_or_else(|| not_a_character(entity))?;
+        let (character, texels) = (&kind.character, kind.character.pose(&request));
         let slots = character.rig.slots.iter().zip(texels.as_chunks().0);
-        let slots =
-            slots.map(|(slot, rows)| (JointId(character.joint_nodes[slot.joint]), Slot::matrix(rows)));
+        let slots = slots
+            .map(|(slot, rows)| (JointId(character.joint_nodes[slot.joint]), PaletteEntry::matrix(rows)));
         Ok(Palette { world_from_model, model_from_mesh: slots.collect() })
     }
 

@@ -7,15 +7,15 @@ use glam::Vec3;
 
 use super::dress::dress;
 use super::source::Library;
-use crate::bake::assemble::{self, ClipSource, RootMotion, find_bone};
-use crate::bake::{Blueprint, Character, LayerPlan, LimbPlan, Morph, Tint, clip_names, rest_box};
+use crate::assets::assemble::{self, ClipSource, RootMotion, find_bone};
+use crate::assets::{BakeInput, CharacterAsset, LayerPlan, LimbPlan, Morph, Tint, clip_names, rest_box};
 use crate::crowd::Kind;
 use crate::lookup::find;
 use crate::model::Model;
 use crate::scene::{CharacterSpec, ClipFile, Key, Names, RootMotionSpec, Scene, SceneError};
 
 /// Bounds this many times a character's size come from a clip that travels.
-const MOST_ROAMING: f32 = 4.0;
+const MAX_ROAMING: f32 = 4.0;
 
 pub struct Cast {
     pub kinds: Vec<Kind>,
@@ -27,18 +27,18 @@ pub fn load(scene: &Scene, simplify: bool) -> Result<Cast, SceneError> {
     let (mut library, mut kinds) = (Library::new(scene), Vec::new());
     for (index, (name, spec)) in scene.description.characters.iter().enumerate() {
         let key = Key::new("characters").join(name);
-        let mut blueprint = assemble(&mut library, &key, index, name, spec)?;
-        blueprint.atlas = scene.description.render.atlas;
-        blueprint.simplify = simplify;
-        blueprint.held_morphs = held_morphs(scene, index);
-        let root_motions = take_root_motion(scene, &key, spec, &mut blueprint.model)?;
-        add_graph(scene, &key, spec, &mut blueprint)?;
-        add_tints(scene, &key, spec, &mut blueprint)?;
+        let mut input = assemble(&mut library, &key, index, name, spec)?;
+        input.atlas = scene.description.render.atlas;
+        input.simplify = simplify;
+        input.held_morphs = held_morphs(scene, index);
+        let root_motions = take_root_motion(scene, &key, spec, &mut input.model)?;
+        add_graph(scene, &key, spec, &mut input)?;
+        add_tints(scene, &key, spec, &mut input)?;
         let mut character =
-            Character::bake(blueprint).map_err(|exceeded| scene.error(&key.join("model"), exceeded))?;
+            CharacterAsset::bake(input).map_err(|exceeded| scene.error(&key.join("model"), exceeded))?;
         library.warnings.extend(character.model.repairs.drain(..).map(|repair| format!("{name}: {repair}")));
         let roaming = character.bounds.radius / character.bounds.size();
-        if roaming > MOST_ROAMING {
+        if roaming > MAX_ROAMING {
             library.warnings.push(format!(
                 "{name}: its clips can take it {roaming:.0} times its size from its place, so culling and levels \
                  of detail save little; `root_motion` takes the travel out of a clip"
@@ -56,7 +56,7 @@ fn assemble(
     index: usize,
     name: &str,
     spec: &CharacterSpec,
-) -> Result<Blueprint, SceneError> {
+) -> Result<BakeInput, SceneError> {
     let (scene, path) = (library.scene, library.scene.resolve(&spec.model));
     let is_dressed = !spec.slots.is_empty() || !spec.lods.is_empty();
     let is_last_use = !is_dressed && index + 1 == scene.description.characters.len() && spec.clips.is_empty();
@@ -73,30 +73,30 @@ fn assemble(
     };
     // A bare skeleton has no height of its own, and takes that of its whole wardrobe.
     let own_scale = scale_for(&model);
-    let mut blueprint =
-        if is_dressed { dress(library, key, index, name, model)? } else { Blueprint::new(name, model) };
+    let mut input =
+        if is_dressed { dress(library, key, index, name, model)? } else { BakeInput::new(name, model) };
     let no_height =
         || Err(scene.error(&key.join("height"), "the model has no mesh, so it has no height to scale"));
-    blueprint.scale = own_scale.or_else(|| scale_for(&blueprint.model)).unwrap_or_else(no_height)?;
-    blueprint.lift = spec.lift;
-    if blueprint.model.mesh_nodes().next().is_none() {
+    input.scale = own_scale.or_else(|| scale_for(&input.model)).unwrap_or_else(no_height)?;
+    input.lift = spec.lift;
+    if input.model.mesh_nodes().next().is_none() {
         library.warnings.push(format!("{name}: there is no mesh to draw"));
     }
-    let own_clips = std::mem::take(&mut blueprint.model.clips);
+    let own_clips = std::mem::take(&mut input.model.clips);
     for (number, clips) in spec.clips.iter().enumerate() {
-        add_clips(library, &key.join("clips").join(number), &mut blueprint.model, clips)?;
+        add_clips(library, &key.join("clips").join(number), &mut input.model, clips)?;
     }
-    for added in std::mem::replace(&mut blueprint.model.clips, own_clips) {
-        if let Some(own) = blueprint.model.clips.iter_mut().find(|own| own.name == added.name) {
+    for added in std::mem::replace(&mut input.model.clips, own_clips) {
+        if let Some(own) = input.model.clips.iter_mut().find(|own| own.name == added.name) {
             library
                 .warnings
                 .push(format!("{name}: clip `{}` from `clips` replaces the model's own", added.name));
             *own = added;
         } else {
-            blueprint.model.clips.push(added);
+            input.model.clips.push(added);
         }
     }
-    Ok(blueprint)
+    Ok(input)
 }
 
 fn add_clips(library: &mut Library, key: &Key, model: &mut Model, spec: &ClipFile) -> Result<(), SceneError> {
@@ -171,9 +171,9 @@ fn add_graph(
     scene: &Scene,
     key: &Key,
     spec: &CharacterSpec,
-    blueprint: &mut Blueprint,
+    input: &mut BakeInput,
 ) -> Result<(), SceneError> {
-    let model = &blueprint.model;
+    let model = &input.model;
     let bone = |key: &Key, name: &str| {
         find_bone(model, name).map_err(|cause| scene.error(&key.join("joints").join(name), cause))
     };
@@ -188,7 +188,7 @@ fn add_graph(
             find("morph", morph, morphs.iter())
                 .map_err(|cause| scene.error(&key.join("morphs").join(morph), cause))?;
         }
-        blueprint.layers.push(LayerPlan {
+        input.layers.push(LayerPlan {
             clip: find_clip(scene, &key.join("clip"), model, &layer.clip)?,
             joints: layer.joints.as_ref().map(|names| shares(&key, names)).transpose()?,
             morphs: layer.morphs.as_ref().map(|names| names.to_vec()),
@@ -196,9 +196,9 @@ fn add_graph(
         });
     }
     if let Some(look) = &spec.look_at {
-        blueprint.look = shares(&key.join("look_at"), &look.joints)?;
-        blueprint.look.sort_by_key(|&(node, _)| model.ancestors(node).count());
-        blueprint.look_radians = look.limit.unwrap_or(60.0).to_radians();
+        input.look = shares(&key.join("look_at"), &look.joints)?;
+        input.look.sort_by_key(|&(node, _)| model.ancestors(node).count());
+        input.look_radians = look.limit.unwrap_or(60.0).to_radians();
     }
     for (name, limb) in &spec.ik {
         let key = key.join("ik").join(name);
@@ -212,7 +212,7 @@ fn add_graph(
                 format!("`{}` does not lie below `{}`", limb.joints[above + 1], limb.joints[above]),
             ));
         }
-        blueprint.limbs.push(LimbPlan { nodes, bend_in_model: limb.bend.map(|bend| bend.0.into()) });
+        input.limbs.push(LimbPlan { nodes, bend_in_model: limb.bend.map(|bend| bend.0.into()) });
     }
     Ok(())
 }
@@ -233,17 +233,17 @@ fn add_tints(
     scene: &Scene,
     key: &Key,
     spec: &CharacterSpec,
-    blueprint: &mut Blueprint,
+    input: &mut BakeInput,
 ) -> Result<(), SceneError> {
-    let materials = blueprint.model.materials.iter().map(|material| &material.name);
+    let materials = input.model.materials.iter().map(|material| &material.name);
     let known: Vec<&String> = materials
         .chain(spec.slots.keys())
-        .chain(blueprint.model.mesh_nodes().map(|(_, node, _)| &node.name))
+        .chain(input.model.mesh_nodes().map(|(_, node, _)| &node.name))
         .collect();
     for (name, colors) in &spec.tints {
         find("material, slot or mesh node", name, known.iter().copied())
             .map_err(|cause| scene.error(&key.join("tints").join(name), cause))?;
-        blueprint.tints.push(Tint {
+        input.tints.push(Tint {
             name: name.clone(),
             colors: colors.iter().map(|color| Vec3::from(color.linear())).collect(),
         });

@@ -6,8 +6,8 @@ use std::path::Path;
 use glam::{EulerRot, Quat, Vec3};
 
 use super::source::Library;
-use crate::bake::assemble::{Dresser, PartSource, Socket};
-use crate::bake::{Blueprint, Choices, PartPlan, Wardrobe, WardrobeOption, WardrobeSlot};
+use crate::assets::assemble::{Dresser, PartSource, Socket};
+use crate::assets::{BakeInput, OutfitChoices, PartPlan, Wardrobe, WardrobeOption, WardrobeSlot};
 use crate::import::is_model_path;
 use crate::lookup::find;
 use crate::model::{Model, Transform};
@@ -15,7 +15,7 @@ use crate::scene::{AuthoredLod, CharacterSpec, Key, PartSpec, Scene, SceneError}
 
 const NONE: &str = "none";
 /// Past this many, looking an outfit up costs more than merging saves.
-const MOST_MERGED: usize = 16;
+const MAX_MERGED: usize = 16;
 
 /// `index` is the character's place in the scene.
 pub fn dress(
@@ -24,15 +24,18 @@ pub fn dress(
     index: usize,
     name: &str,
     model: Model,
-) -> Result<Blueprint, SceneError> {
+) -> Result<BakeInput, SceneError> {
     let scene = library.scene;
     let spec = &scene.description.characters[index];
-    let mut tailor =
-        Tailor { dresser: Dresser::new(model.clone()), own: (scene.resolve(&spec.model), &model), library };
+    let mut loader = PartLoader {
+        dresser: Dresser::new(model.clone()),
+        own: (scene.resolve(&spec.model), &model),
+        library,
+    };
     let mut wardrobe = Wardrobe::default();
     if spec.slots.is_empty() {
         let whole = PartSpec { lods: spec.lods.clone(), ..PartSpec::from(spec.model.clone()) };
-        wardrobe = Wardrobe::of_one(tailor.part(key, &whole)?);
+        wardrobe = Wardrobe::of_one(loader.part(key, &whole)?);
     }
     for (slot, options) in &spec.slots {
         let options = options.iter().enumerate().map(|(number, option)| {
@@ -47,19 +50,19 @@ pub fn dress(
                 name: option_name(option),
                 weight: option.weight,
                 hides,
-                part: tailor.part(&key, option)?,
+                part: loader.part(&key, option)?,
             })
         });
         wardrobe
             .slots
             .push(WardrobeSlot { name: slot.clone(), options: options.collect::<Result<_, SceneError>>()? });
     }
-    tailor.library.warnings.extend(mutual_hiding(name, &wardrobe));
+    loader.library.warnings.extend(mutual_hiding(name, &wardrobe));
     wardrobe.named = named_outfits(scene, key, spec, &wardrobe)?;
     if scene.description.render.merge {
         wardrobe.merged = outfits_to_merge(scene, index, &wardrobe);
     }
-    Ok(Blueprint { wardrobe, ..Blueprint::new(name, tailor.dresser.finish()) })
+    Ok(BakeInput { wardrobe, ..BakeInput::new(name, loader.dresser.finish()) })
 }
 
 /// A warning for each pair of slots with options that hide the other.
@@ -77,14 +80,14 @@ fn mutual_hiding(character: &str, wardrobe: &Wardrobe) -> Vec<String> {
     warnings.collect()
 }
 
-struct Tailor<'a, 's> {
+struct PartLoader<'a, 's> {
     dresser: Dresser,
     /// The character's own file, with its shapes.
     own: (std::path::PathBuf, &'a Model),
     library: &'a mut Library<'s>,
 }
 
-impl Tailor<'_, '_> {
+impl PartLoader<'_, '_> {
     fn part(&mut self, key: &Key, spec: &PartSpec) -> Result<PartPlan, SceneError> {
         if spec.part == NONE {
             return Ok(PartPlan::default());
@@ -145,9 +148,9 @@ fn named_outfits(
     key: &Key,
     spec: &CharacterSpec,
     wardrobe: &Wardrobe,
-) -> Result<Vec<(String, Choices)>, SceneError> {
+) -> Result<Vec<(String, OutfitChoices)>, SceneError> {
     let outfits = spec.outfits.iter().map(|(name, worn)| {
-        let mut outfit = Choices::default();
+        let mut outfit = OutfitChoices::default();
         for (slot, option) in worn {
             let refuse = |cause| scene.error(&key.join("outfits").join(name).join(slot), cause);
             let slot = find("slot", slot, spec.slots.keys()).map_err(refuse)?;
@@ -163,7 +166,7 @@ fn named_outfits(
 }
 
 /// The outfits of the crowds that have no more outfits than parts, and so draw less when merged.
-fn outfits_to_merge(scene: &Scene, character: usize, wardrobe: &Wardrobe) -> Vec<Choices> {
+fn outfits_to_merge(scene: &Scene, character: usize, wardrobe: &Wardrobe) -> Vec<OutfitChoices> {
     let crowds = scene
         .description
         .crowds
@@ -177,14 +180,14 @@ fn outfits_to_merge(scene: &Scene, character: usize, wardrobe: &Wardrobe) -> Vec
     for names in lists.filter(|_| wardrobe.slots.len() > 1) {
         let named = wardrobe.named.iter().filter(|outfit| names.contains(&outfit.0)).map(|outfit| outfit.1);
         let outfits = if names.is_empty() {
-            wardrobe.few_outfits(MOST_MERGED).unwrap_or_default()
+            wardrobe.few_outfits(MAX_MERGED).unwrap_or_default()
         } else {
             named.collect()
         };
-        let outfits: Vec<Choices> = outfits.into_iter().map(|outfit| wardrobe.shown(outfit)).collect();
+        let outfits: Vec<OutfitChoices> = outfits.into_iter().map(|outfit| wardrobe.shown(outfit)).collect();
         let parts: std::collections::HashSet<usize> =
             outfits.iter().flat_map(|&outfit| wardrobe.shown_parts(outfit)).collect();
-        if outfits.len() <= parts.len() && merged.len() + outfits.len() <= MOST_MERGED {
+        if outfits.len() <= parts.len() && merged.len() + outfits.len() <= MAX_MERGED {
             merged.extend(outfits);
             merged.sort_unstable();
             merged.dedup();

@@ -4,14 +4,14 @@ use glam::{Vec2, Vec3};
 use hecs::Entity;
 
 use super::Engine;
-use crate::bake::{Character, Choices};
+use crate::assets::{CharacterAsset, OutfitChoices};
 use crate::crowd::{ClipId, Member, MorphId, MorphWeights, Mover, Outfit, Playback, StateId, Transform};
 use crate::random::Random;
 
 /// A character at this moment.
 pub struct Individual<'a> {
     pub id: u32,
-    pub character: &'a Character,
+    pub character: &'a CharacterAsset,
     /// Its kind's states, and the one that it is in.
     pub states: Vec<&'a str>,
     pub state: Option<usize>,
@@ -27,7 +27,7 @@ pub struct Individual<'a> {
     /// The weight that each morph is held at.
     pub morphs: Vec<Option<f32>>,
     /// `None` if its wardrobe leaves no choice.
-    pub outfit: Option<Choices>,
+    pub outfit: Option<OutfitChoices>,
     /// In the world: the middle of its rest pose, and the point above that at the height of its top.
     pub center: Vec3,
     pub top: Vec3,
@@ -44,13 +44,13 @@ pub enum Change {
     State(usize),
     /// Holds a morph at a weight, or gives it back to the clips.
     Morph(usize, Option<f32>),
-    Outfit(Choices),
+    Outfit(OutfitChoices),
 }
 
 impl Engine {
     /// `None` if `entity` has despawned.
     pub(crate) fn individual(&self, entity: Entity) -> Option<Individual<'_>> {
-        let (kind, recipe, world_from_model) = self.crowds.recipe(entity)?;
+        let (kind, request, world_from_model) = self.crowds.request(entity)?;
         type Extras<'a> = (Option<&'a Mover>, Option<&'a MorphWeights>, Option<&'a Outfit>);
         let mut query = self.world().query_one::<(&Member, &Transform, &Playback, Extras)>(entity);
         let (member, transform, playback, (mover, held, outfit)) = query.get().ok()?;
@@ -66,8 +66,8 @@ impl Engine {
             states: kind.spec.states.keys().map(String::as_str).collect(),
             state: self.state(entity).and_then(|name| kind.spec.states.get_index_of(name)),
             clip: Some(playback.clip().index()).filter(|&clip| clip < character.clips.len()),
-            clips: recipe.clips.iter().map(|sample| (clip_name(sample.index), sample.weight)).collect(),
-            layers: recipe.layers.iter().map(|sample| (layer_name(sample.index), sample.weight)).collect(),
+            clips: request.clips.iter().map(|sample| (clip_name(sample.index), sample.weight)).collect(),
+            layers: request.layers.iter().map(|sample| (layer_name(sample.index), sample.weight)).collect(),
             speed: mover.map_or(Vec2::ZERO, Mover::velocity).length(),
             level: self.crowds.level(entity)?,
             morphs: (0..character.morphs.len()).map(|morph| held?.get(MorphId(morph))).collect(),
@@ -115,13 +115,13 @@ impl Engine {
     /// Draws new clothes for `only`, or for everyone. Each `round` gives others.
     pub(crate) fn change_clothes(&mut self, only: Option<Entity>, round: u64) {
         /// The wardrobe's weights may leave nothing else to draw.
-        const MOST_DRAWS: usize = 64;
+        const MAX_DRAWS: usize = 64;
         let (random, crowds) = (Random::new(self.seed).fork(!round), &mut self.crowds);
         for (entity, member, outfit) in crowds.world.query_mut::<(Entity, &Member, &mut Outfit)>() {
             if only.is_none_or(|only| only == entity) {
                 let mut random = random.fork(member.id().into());
                 let wardrobe = &crowds.kinds[usize::from(member.kind)].character.wardrobe;
-                let mut draws = (0..MOST_DRAWS).map(|_| wardrobe.draw(|| random.unit()));
+                let mut draws = (0..MAX_DRAWS).map(|_| wardrobe.draw(|| random.unit()));
                 outfit.0 = draws.find(|drawn| *drawn != outfit.0).unwrap_or(outfit.0);
             }
         }
@@ -130,7 +130,7 @@ impl Engine {
     /// The names of the joints that move some character's vertices, each once.
     pub(crate) fn joint_names(&self) -> impl Iterator<Item = &str> {
         let names = self.kinds().iter().flat_map(|kind| {
-            let Character { rig, model, joint_nodes, .. } = &*kind.character;
+            let CharacterAsset { rig, model, joint_nodes, .. } = &*kind.character;
             rig.slots.iter().map(|slot| model.nodes[joint_nodes[slot.joint]].name.as_str())
         });
         names.filter(|name| !name.is_empty()).collect::<indexmap::IndexSet<_>>().into_iter()

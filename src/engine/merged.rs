@@ -3,7 +3,8 @@
 use glam::Vec3;
 
 use super::Hero;
-use crate::bake::{Channels, Vertex, merge};
+use crate::assets::{Channels, Vertex};
+use crate::export::merge;
 use crate::model::{Model, Node, Property, Transform};
 
 impl Hero<'_> {

@@ -34,8 +34,8 @@ pub use stages::{STAGES, STEP_SECONDS, StageTimes};
 pub use still::Hero;
 
 use self::memory::free_memory;
-use crate::crowd::{Counts, Crowds, Kind, Plan};
-use crate::frame::{Frame, View};
+use crate::crowd::{Counts, Kind, Plan, Simulation};
+use crate::frame::{DebugView, Frame};
 use crate::limits;
 use crate::render::{Gpu, Renderer, Settings};
 use crate::scene::{Key, Scene, Shortcuts};
@@ -43,7 +43,7 @@ use crate::scene::{Key, Scene, Shortcuts};
 /// A scene, loaded and running. It needs neither a window nor a GPU.
 pub struct Engine {
     pub(crate) scene: Scene,
-    pub(crate) crowds: Crowds,
+    pub(crate) crowds: Simulation,
     pub(crate) frame: Frame,
     pub(crate) shortcuts: Shortcuts,
     /// The error allowed, in pixels, before `coarsening`.
@@ -92,7 +92,7 @@ impl Engine {
         let cast::Cast { kinds, files, warnings } = pool.install(|| cast::load(&scene, options.simplify))?;
         let description = &scene.description;
         let mut engine = Self {
-            crowds: Crowds::new(kinds.into(), Vec::new(), 0),
+            crowds: Simulation::new(kinds.into(), Vec::new(), 0),
             frame: Frame { size: options.size, ..Frame::default() },
             shortcuts: options.shortcuts(description.shortcuts),
             quality: description.render.quality,
@@ -163,14 +163,14 @@ impl Engine {
             (plans(if hold_area { &own } else { &counts }, false)?, plans(&counts, hold_area)?);
 
         // The old crowd goes first, so that two never have to fit in memory.
-        self.crowds = Crowds::new(Arc::clone(&kinds), Vec::new(), 0);
+        self.crowds = Simulation::new(Arc::clone(&kinds), Vec::new(), 0);
         self.frame = Frame {
             size: self.frame.size,
             view: self.frame.view.clone(),
             regions: self.frame.retire_regions(),
             ..Frame::default()
         };
-        let (needed, free) = (counts.iter().sum::<u64>() * MOST_BYTES_A_CHARACTER, free_memory());
+        let (needed, free) = (counts.iter().sum::<u64>() * MAX_BYTES_PER_CHARACTER, free_memory());
         if needed > free {
             let [needed, free] = [needed, free].map(|bytes| bytes / 1_000_000);
             return Err(Error::new(format!(
@@ -181,7 +181,7 @@ impl Engine {
         self.frame.camera = self.path[0].1;
         self.frame.lighting =
             picture::lighting(&self.scene, &self.frame.camera, picture::largest(&plans, &kinds));
-        self.crowds = Crowds::new(kinds, plans, self.seed);
+        self.crowds = Simulation::new(kinds, plans, self.seed);
         self.free_memory = free_memory();
         Ok(())
     }
@@ -210,10 +210,12 @@ impl Engine {
         &self.crowds.kinds
     }
 
-    pub(crate) fn set_view(&mut self, view: View) -> Result<(), Error> {
-        if let View::Joint(name) = &view {
-            let found =
-                self.kinds().iter().map(|kind| crate::bake::assemble::find_bone(&kind.character.model, name));
+    pub(crate) fn set_view(&mut self, view: DebugView) -> Result<(), Error> {
+        if let DebugView::Joint(name) = &view {
+            let found = self
+                .kinds()
+                .iter()
+                .map(|kind| crate::assets::assemble::find_bone(&kind.character.model, name));
             found
                 .reduce(|first, next| first.or_else(|error| next.or(Err(error))))
                 .transpose()
@@ -233,7 +235,7 @@ impl Engine {
 }
 
 /// An entity with every component, in a world that has just doubled, with its instance and draw lists.
-const MOST_BYTES_A_CHARACTER: u64 = 640;
+const MAX_BYTES_PER_CHARACTER: u64 = 640;
 
 /// `total` in proportion to `weights`, or evenly if they are all 0. The shares sum to exactly `total`.
 fn share(total: u64, weights: &[u64]) -> Vec<u64> {

@@ -1,7 +1,7 @@
 //! From the names in a scene and its models to the ids that components take.
 
 use super::Error;
-use crate::bake::assemble::find_bone;
+use crate::assets::assemble::find_bone;
 use crate::crowd::*;
 use crate::lookup::find;
 

@@ -57,15 +57,15 @@ impl Engine {
 
     /// How far along `ray` it meets a character, as that is posed and dressed.
     fn hit(&self, ray: Ray, entity: Entity, is_small: bool) -> Option<f32> {
-        let (kind, recipe, world_from_model) = self.crowds.recipe(entity)?;
+        let (kind, request, world_from_model) = self.crowds.request(entity)?;
         let (character, ray) = (&*kind.character, ray.transformed(world_from_model.inverse()));
         if is_small {
             return ray.enters_box(character.bounds.rest);
         }
-        let (skinned, wardrobe) = (character.skin(&character.pose(&recipe)), &character.wardrobe);
+        let (skinned, wardrobe) = (character.skin(&character.pose(&request)), &character.wardrobe);
         let outfit = self.world().get::<&Outfit>(entity).map(|outfit| outfit.0).unwrap_or_default();
         let batches =
-            wardrobe.shown_parts(wardrobe.shown(outfit)).flat_map(|part| character.batches(0, part));
+            wardrobe.shown_parts(wardrobe.shown(outfit)).flat_map(|part| character.submeshes(0, part));
         let triangles = batches.flat_map(|batch| {
             character.geometry.indices[batch.indices.start as usize..batch.indices.end as usize].as_chunks().0
         });

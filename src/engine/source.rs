@@ -7,7 +7,7 @@ use std::rc::Rc;
 use indexmap::IndexMap;
 
 use super::{Error, builtin};
-use crate::bake::assemble::add_shape;
+use crate::assets::assemble::add_shape;
 use crate::import::{self, ImportError};
 use crate::lookup::{nearest, unknown_name};
 use crate::model::Model;

@@ -14,7 +14,7 @@ pub const STAGES: [&str; 7] = ["think", "advance", "steer", "cull", "pose", "upl
 /// The stages before this one need no GPU.
 const UPLOAD: usize = 5;
 /// The longest step that can be asked for.
-const MOST_SECONDS: f32 = 3600.0;
+const MAX_SECONDS: f32 = 3600.0;
 
 /// Milliseconds, in the order of [`STAGES`].
 #[derive(Clone, Copy, Debug, Default)]
@@ -40,10 +40,8 @@ macro_rules! stage {
 impl Engine {
     /// Moves the scene on by `seconds`, and poses whoever the camera needs.
     pub fn step(&mut self, seconds: f32) -> Result<(), Error> {
-        if !(0.0..=MOST_SECONDS).contains(&seconds) {
-            return Err(Error::new(format!(
-                "a step of {seconds} s; it must be between 0 and {MOST_SECONDS}"
-            )));
+        if !(0.0..=MAX_SECONDS).contains(&seconds) {
+            return Err(Error::new(format!("a step of {seconds} s; it must be between 0 and {MAX_SECONDS}")));
         }
         // One visit to the pool for both, since each has to wake a worker.
         Arc::clone(&self.pool).install(|| {

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use glam::Vec3;
 
 use super::{Engine, Error};
-use crate::animation::Recipe;
-use crate::bake::{Character, Choices};
+use crate::animation::PoseRequest;
+use crate::assets::{CharacterAsset, OutfitChoices};
 use crate::crowd::{Outfit, Tints};
 use crate::frame::{Camera, Frame, Instance, ROW_TEXELS, Region};
 use crate::model::PosedPrimitive;
@@ -14,8 +14,8 @@ use crate::render::{Gpu, Offscreen, Renderer, Settings};
 
 /// The first crowd's first character, as it was spawned.
 pub struct Hero<'a> {
-    pub character: &'a Arc<Character>,
-    pub outfit: Choices,
+    pub character: &'a Arc<CharacterAsset>,
+    pub outfit: OutfitChoices,
     /// Four bits for each tint.
     pub tints: u32,
     /// `(channel, weight)` of the morphs that its crowd holds.
@@ -28,13 +28,13 @@ impl Engine {
         self.populate(Some(0), false)?;
         // With no crowd in the scene, the first plan is the first character's empty one.
         let entity = self.crowds.spawn(0, None);
-        let (kind, recipe, _) = self.crowds.recipe(entity).expect("it was just spawned");
+        let (kind, request, _) = self.crowds.request(entity).expect("it was just spawned");
         let world = &self.crowds.world;
         Ok(Hero {
             character: &kind.character,
-            outfit: world.get::<&Outfit>(entity).map_or(Choices::default(), |outfit| outfit.0),
+            outfit: world.get::<&Outfit>(entity).map_or(OutfitChoices::default(), |outfit| outfit.0),
             tints: world.get::<&Tints>(entity).map_or(0, |tints| tints.0),
-            morphs: recipe.morphs,
+            morphs: request.morphs,
         })
     }
 }
@@ -42,8 +42,9 @@ impl Engine {
 impl Hero<'_> {
     /// Its vertices in metres at `(clip, seconds)`, or at rest: skinned on `gpu`, or without one on the CPU.
     pub fn pose(&self, at: Option<(usize, f32)>, gpu: Option<&Gpu>) -> Result<Vec<PosedPrimitive>, Error> {
-        let recipe = at.map_or_else(Recipe::default, |(clip, seconds)| Recipe::of_clip(clip, seconds));
-        let pose = self.character.pose(&Recipe { morphs: self.morphs.clone(), ..recipe });
+        let request =
+            at.map_or_else(PoseRequest::default, |(clip, seconds)| PoseRequest::of_clip(clip, seconds));
+        let pose = self.character.pose(&PoseRequest { morphs: self.morphs.clone(), ..request });
         let skinned = match gpu {
             Some(gpu) => self.skin_on(gpu, pose)?,
             None => self
@@ -59,7 +60,7 @@ impl Hero<'_> {
     fn skin_on(&self, gpu: &Gpu, texels: Vec<[f32; 4]>) -> Result<Vec<[Vec3; 2]>, Error> {
         // Past address 0, which means no morphs.
         let palette = ROW_TEXELS as u32;
-        let morphs = palette + self.character.levels[0].extent.palette_texels() as u32;
+        let morphs = palette + self.character.lods[0].extent.palette_texels() as u32;
         let frame = Frame {
             camera: Camera::new(Vec3::ZERO, Vec3::Z),
             size: [1, 1],

@@ -1,6 +1,7 @@
 //! A [`Model`](crate::model::Model) into a file, one format a module.
 
 mod glb;
+pub mod merge;
 mod obj;
 
 use std::fmt;

@@ -7,9 +7,9 @@ use glam::{DVec3, Mat3, Mat4, Vec3};
 
 use super::{Camera, Shadows};
 
-pub const MOST_CASCADES: usize = 4;
+pub const MAX_CASCADES: usize = 4;
 /// By default, shadows end where the largest character covers this many pixels.
-const SMALLEST_CASTER_PIXELS: f32 = 8.0;
+const MIN_CASTER_PIXELS: f32 = 8.0;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Cascade {
@@ -38,7 +38,7 @@ pub fn fit_cascades(
         if camera.position.y > tallest { (camera.position.y - tallest) / steepest.max(0.0) } else { 0.0 };
     let last =
         if shallowest > 0.0 { camera.position.y.max(0.0) / shallowest + tallest } else { f32::INFINITY };
-    let reach = shadows.distance.unwrap_or(largest * camera.focal_pixels(size) / SMALLEST_CASTER_PIXELS);
+    let reach = shadows.distance.unwrap_or(largest * camera.focal_pixels(size) / MIN_CASTER_PIXELS);
     // The last cascade fades out towards its end, which should lie past all that is seen.
     let (near, far) = (in_steps(first, f32::floor), in_steps(last * 1.25, f32::ceil).min(reach));
     if near >= far {

@@ -9,11 +9,11 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 
 pub use camera::Camera;
-pub use cascades::{Cascade, MOST_CASCADES, fit_cascades};
+pub use cascades::{Cascade, MAX_CASCADES, fit_cascades};
 pub use lighting::{Lighting, Shadows};
 
 /// The camera, then each shadow cascade.
-pub const VIEWS: usize = 1 + MOST_CASCADES;
+pub const VIEWS: usize = 1 + MAX_CASCADES;
 
 /// Regions start at multiples of this, so that each begins a row of the palette texture.
 pub const ROW_TEXELS: usize = 2048;
@@ -25,7 +25,7 @@ pub struct Frame {
     pub size: [u32; 2],
     pub lighting: Lighting,
     pub cascades: Vec<Cascade>,
-    pub view: View,
+    pub view: DebugView,
     /// Every character that some view shows.
     pub instances: Vec<Instance>,
     /// Palettes and morph weights, in one address space of texels.
@@ -84,7 +84,7 @@ pub struct Draw {
 
 /// What the characters' colours show.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum View {
+pub enum DebugView {
     #[default]
     Shaded,
     /// A colour for each joint, mixed by weight.
@@ -100,7 +100,7 @@ pub enum View {
     Lod,
 }
 
-impl View {
+impl DebugView {
     /// As `--view` calls it, without the name of a joint.
     pub fn name(&self) -> &'static str {
         match self {
@@ -120,7 +120,7 @@ impl View {
     }
 }
 
-impl std::str::FromStr for View {
+impl std::str::FromStr for DebugView {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {

@@ -153,7 +153,7 @@ mod tests {
         let path = folder.path().join("large.glb");
         assert_eq!(cause(&path), "there is no such file");
         assert_eq!(cause(folder.path()), "this is a folder, not a file");
-        File::create(&path).unwrap().set_len(FILE_BYTES.most + 1).unwrap();
+        File::create(&path).unwrap().set_len(FILE_BYTES.max + 1).unwrap();
         assert_eq!(cause(&path), "1073741825 bytes in a file; the limit is 1073741824");
         if cfg!(unix) {
             assert!(cause(Path::new("/dev/null")).ends_with("not a regular file"));

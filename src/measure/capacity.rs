@@ -17,7 +17,7 @@ pub struct Question {
     pub budget_ms: f32,
     pub schedule: Schedule,
     pub hold_area: bool,
-    pub most: u64,
+    pub max: u64,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -49,7 +49,7 @@ pub fn find(
     monitor: &dyn Monitor,
 ) -> Result<Answer, Error> {
     let mut answer = Answer { limited_by: "max-count", ..Answer::default() };
-    let mut bracket = Bracket { fits: 0, misses: None, most: question.most };
+    let mut bracket = Bracket { fits: 0, misses: None, max: question.max };
     let mut headroom = 1.0;
     while let Some(count) = bracket.next(headroom) {
         let (report, refusal) = match try_count(engine, gpu, question, count, monitor) {
@@ -101,7 +101,7 @@ fn try_count(
 struct Bracket {
     fits: u64,
     misses: Option<u64>,
-    most: u64,
+    max: u64,
 }
 
 impl Bracket {
@@ -115,7 +115,7 @@ impl Bracket {
             Some(_) if self.fits == 0 => 1,
             Some(misses) => (fits * misses as f64).sqrt().ceil() as u64,
         };
-        let highest = self.misses.map_or(self.most, |misses| misses - 1);
+        let highest = self.misses.map_or(self.max, |misses| misses - 1);
         Some(guess.min(highest)).filter(|&count| count > self.fits)
     }
 }
@@ -127,7 +127,7 @@ mod tests {
     #[test]
     fn the_search_ends_at_or_just_below_the_truth() {
         for truth in [0, 1, 2, 15, 16, 17, 1003, 123_456, 1_000_000, 5_000_000] {
-            let mut bracket = Bracket { fits: 0, misses: None, most: 1_000_000 };
+            let mut bracket = Bracket { fits: 0, misses: None, max: 1_000_000 };
             let mut trials = 0;
             while let Some(count) = bracket.next(truth as f64 / bracket.fits.max(1) as f64) {
                 if count <= truth {
@@ -137,7 +137,7 @@ mod tests {
                 }
                 trials += 1;
             }
-            let (found, best) = (bracket.fits, truth.min(bracket.most));
+            let (found, best) = (bracket.fits, truth.min(bracket.max));
             assert!(found <= best && found as f64 * (1.0 + PRECISION) >= best as f64, "{found} of {truth}");
             assert!(trials <= 14, "{trials} trials for {truth}");
         }

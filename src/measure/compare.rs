@@ -11,7 +11,7 @@ use crate::engine::Error;
 use crate::{import, text};
 
 /// A change smaller than this share of the frame is no regression, however small its own stage is.
-const LEAST_SHARE: f64 = 0.01;
+const MIN_SHARE: f64 = 0.01;
 
 /// What must agree for two runs to have done the same work in the same place.
 const CONDITIONS: [&str; 6] =
@@ -100,7 +100,7 @@ pub enum Verdict {
 }
 
 pub fn compare(old: &Saved, new: &Saved, threshold_percent: f64) -> Comparison {
-    let least_ms = old.rows["frame"].p50 * LEAST_SHARE;
+    let least_ms = old.rows["frame"].p50 * MIN_SHARE;
     let both = old.rows.iter().filter_map(|(name, old)| Some((name, old, new.rows.get(name)?)));
     let rows = both.filter(|(_, old, new)| old.p50 + new.p50 > 0.0).map(|(name, old, new)| {
         let (growth, noise_ms) = (new.p50 - old.p50, old.noise.hypot(new.noise));

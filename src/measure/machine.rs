@@ -81,21 +81,21 @@ fn high_water_mark() -> Option<u64> {
 struct Sampler {
     system: System,
     at: Instant,
-    most_bytes: u64,
+    max_bytes: u64,
 }
 
 impl Sampler {
     fn new() -> Self {
-        let mut sampler = Self { system: System::new(), at: Instant::now(), most_bytes: 0 };
+        let mut sampler = Self { system: System::new(), at: Instant::now(), max_bytes: 0 };
         sampler.sample();
         sampler
     }
 
     /// Returns the most so far.
     fn sample(&mut self) -> u64 {
-        self.most_bytes = self.most_bytes.max(memory::resident_bytes(&mut self.system).unwrap_or(0));
+        self.max_bytes = self.max_bytes.max(memory::resident_bytes(&mut self.system).unwrap_or(0));
         self.at = Instant::now();
-        self.most_bytes
+        self.max_bytes
     }
 }
 

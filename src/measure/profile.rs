@@ -13,7 +13,7 @@ use crate::engine::Error;
 use crate::output::{AtomicFile, OutputError};
 
 /// Past this many unwritten frames, the run waits for the disk rather than grow.
-const MOST_QUEUED: usize = 256;
+const MAX_QUEUED: usize = 256;
 /// How long a viewer that has stopped reading may hold up the exit.
 const PATIENCE: Duration = Duration::from_secs(2);
 
@@ -56,7 +56,7 @@ fn write_to(path: &Path) -> Result<(FrameSinkId, JoinHandle<Result<(), OutputErr
     let mut file = AtomicFile::create(path)?;
     let refuse = |cause| OutputError { path: path.to_owned(), cause };
     file.write_all(b"PUF0").and_then(|()| file.flush()).map_err(refuse)?;
-    let (sender, frames) = mpsc::sync_channel::<Arc<FrameData>>(MOST_QUEUED);
+    let (sender, frames) = mpsc::sync_channel::<Arc<FrameData>>(MAX_QUEUED);
     let writer = thread::Builder::new().name("profile writer".into()).spawn(move || {
         // The commit reports a failed write.
         _ = frames.into_iter().try_for_each(|frame| frame.write_into(None, &mut file));

@@ -5,7 +5,7 @@ use serde::{Serialize, Serializer};
 
 use super::machine::Machine;
 use super::{Schedule, Spread};
-use crate::bake::MOST_LEVELS;
+use crate::assets::MAX_LODS;
 use crate::crowd::Counts;
 use crate::engine::{Engine, STAGES};
 use crate::render::Renderer;
@@ -146,7 +146,7 @@ impl Settings {
             merge: asked.merge,
             compress_textures: given.map_or(asked.compress_textures, |given| given.compress_textures),
             view: match &engine.frame.view {
-                crate::frame::View::Joint(name) => format!("joint:{name}"),
+                crate::frame::DebugView::Joint(name) => format!("joint:{name}"),
                 view => view.name().to_owned(),
             },
             skipped_steps: schedule.skipped,
@@ -198,8 +198,8 @@ pub struct MeanCounts {
     pub posed: Mean,
     pub drawn: Mean,
     /// Finest first.
-    pub posed_by_lod: [Mean; MOST_LEVELS],
-    pub drawn_by_lod: [Mean; MOST_LEVELS],
+    pub posed_by_lod: [Mean; MAX_LODS],
+    pub drawn_by_lod: [Mean; MAX_LODS],
     pub draw_calls: Mean,
     pub triangles: Mean,
     pub shadow_draw_calls: Mean,
@@ -236,6 +236,6 @@ impl MeanCounts {
     /// Up to the coarsest that anyone was posed or drawn at.
     pub fn levels_in_use(&self) -> usize {
         let is_used = |&level: &usize| self.posed_by_lod[level].get() + self.drawn_by_lod[level].get() > 0.0;
-        (0..MOST_LEVELS).rfind(is_used).map_or(1, |level| level + 1)
+        (0..MAX_LODS).rfind(is_used).map_or(1, |level| level + 1)
     }
 }

@@ -15,11 +15,11 @@ pub struct Schedule {
 }
 
 impl Schedule {
-    pub(super) const STEPS_A_SECOND: u32 = (1.0 / STEP_SECONDS).round() as u32;
+    pub(super) const STEPS_PER_SECOND: u32 = (1.0 / STEP_SECONDS).round() as u32;
 
     /// A benchmark of `frames`, `start_seconds` into the scene.
     pub fn bench(start_seconds: f32, frames: u64) -> Self {
-        let skipped = (f64::from(start_seconds) * f64::from(Self::STEPS_A_SECOND)).round() as u64;
-        Self { skipped, warm_up: 5, frames, fps: Self::STEPS_A_SECOND }
+        let skipped = (f64::from(start_seconds) * f64::from(Self::STEPS_PER_SECOND)).round() as u64;
+        Self { skipped, warm_up: 5, frames, fps: Self::STEPS_PER_SECOND }
     }
 }

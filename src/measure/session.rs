@@ -15,7 +15,7 @@ use crate::render::{Gpu, Offscreen, PASSES, Renderer};
 /// The report's rows before those of the stages.
 const TOTALS: [&str; 2] = ["frame", "cpu"];
 const ROWS: usize = TOTALS.len() + STAGES.len();
-const MOST_LISTED_FRAMES: usize = 1000;
+const MAX_LISTED_FRAMES: usize = 1000;
 
 /// Whoever waits for long work, and may cut it short.
 pub trait Monitor {
@@ -118,7 +118,7 @@ impl<'a> Session<'a> {
 
     fn frame(&mut self, fps: u32, is_measured: bool) -> Result<f32, Error> {
         puffin::profile_scope!("frame");
-        let (engine, steps) = (&mut *self.engine, Schedule::STEPS_A_SECOND.div_ceil(fps));
+        let (engine, steps) = (&mut *self.engine, Schedule::STEPS_PER_SECOND.div_ceil(fps));
         let seconds = 1.0 / (fps * steps) as f32;
         (1..steps).try_for_each(|_| engine.step(seconds))?;
 
@@ -158,7 +158,7 @@ impl<'a> Session<'a> {
             PASSES.into_iter().enumerate().map(|(column, pass)| (pass, self.pass_times.spread(column)));
         let frame_ms = self.times.column(0);
         // Odd, so that it does not fall in step with throttled posing.
-        let stride = frame_ms.len().div_ceil(MOST_LISTED_FRAMES) | 1;
+        let stride = frame_ms.len().div_ceil(MAX_LISTED_FRAMES) | 1;
         Report {
             peak_rss_bytes: self.memory.bytes(),
             peak_rss_sampled: self.memory.is_sampled(),

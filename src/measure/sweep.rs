@@ -156,13 +156,13 @@ impl Plan {
         sweep: &'s Sweep,
         gpu: &Gpu,
     ) -> Result<Option<(RgbImage, &'s Point)>, Error> {
-        const MOST_SOFTWARE_TRIANGLES: f64 = 1e7;
+        const MAX_SOFTWARE_TRIANGLES: f64 = 1e7;
         let triangles =
             |point: &Point| point.report.counts.triangles.get() + point.report.counts.shadow_triangles.get();
         let quick = sweep
             .points
             .iter()
-            .filter(|point| !gpu.is_software() || triangles(point) < MOST_SOFTWARE_TRIANGLES);
+            .filter(|point| !gpu.is_software() || triangles(point) < MAX_SOFTWARE_TRIANGLES);
         let smallest = || sweep.points.iter().min_by_key(|point| point.count);
         let Some(point) = quick.rev().max_by_key(|point| point.count).or_else(smallest) else {
             return Ok(None);

@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::random::Random;
 
 /// Up to this many frames, percentiles are exact. Past it, they are those of a uniform sample.
-const MOST_KEPT: usize = 1 << 15;
+const MAX_KEPT: usize = 1 << 15;
 
 /// The milliseconds of one stage over a run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
@@ -44,7 +44,7 @@ impl<const N: usize> Timings<N> {
             (*sum, *most) = (*sum + f64::from(time), most.max(time));
         }
         self.frames += 1;
-        if self.kept.len() < MOST_KEPT {
+        if self.kept.len() < MAX_KEPT {
             self.kept.push((self.frames, times));
         } else if let Some(place) = self.kept.get_mut((self.random.bits() % self.frames) as usize) {
             *place = (self.frames, times);
@@ -120,7 +120,7 @@ mod tests {
     fn a_long_run_keeps_a_fair_sample_and_its_true_maximum() {
         let long = timings(0..1_000_000);
         let spread = long.spread(0);
-        assert_eq!((long.kept.len(), long.frames(), spread.max), (MOST_KEPT, 1_000_000, 999_999.0));
+        assert_eq!((long.kept.len(), long.frames(), spread.max), (MAX_KEPT, 1_000_000, 999_999.0));
         assert!((spread.p50 - 5e5).abs() < 1e4 && (spread.p95 - 9.5e5).abs() < 5e3, "{spread:?}");
     }
 }

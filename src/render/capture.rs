@@ -5,7 +5,7 @@ use glam::{Vec3, Vec4};
 use super::layouts::VERTEX_BUFFERS;
 use super::shaders::{CAPTURE_SIDE, Pipeline, Shader};
 use super::{GpuError, Offscreen, Renderer, skin, target};
-use crate::bake::Vertex;
+use crate::assets::Vertex;
 
 const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba32Uint;
 

@@ -12,10 +12,10 @@ use super::gpu::{Shape, texture_bytes};
 use super::layouts::{Layouts, bind};
 use super::staging::Staging;
 use super::{Gpu, GpuError};
-use crate::bake::assemble::find_bone;
-use crate::bake::atlas::{self, Page, PageKind};
-use crate::bake::{Character, Texel};
-use crate::frame::View;
+use crate::assets::assemble::find_bone;
+use crate::assets::atlas::{self, Page, PageKind};
+use crate::assets::{CharacterAsset, Texel};
+use crate::frame::DebugView;
 use crate::limits::{TINT_COLORS, TINTS};
 use crate::model::{AlphaMode, MapKind, Wrap};
 
@@ -28,7 +28,7 @@ const SOLID_ALPHA: f32 = 0.95;
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Constants {
-    pub tints: [[Vec4; TINT_COLORS.most as usize]; TINTS.most as usize],
+    pub tints: [[Vec4; TINT_COLORS.max as usize]; TINTS.max as usize],
     pub mask_texels: u32,
     pub delta_layer_shift: u32,
     pub table_layer_shift: u32,
@@ -39,7 +39,7 @@ pub struct Constants {
 }
 
 pub struct GpuCharacter {
-    pub character: Arc<Character>,
+    pub character: Arc<CharacterAsset>,
     pub vertices: wgpu::Buffer,
     pub indices: wgpu::Buffer,
     pub bind_group: wgpu::BindGroup,
@@ -53,7 +53,7 @@ impl GpuCharacter {
     pub fn new(
         gpu: &Gpu,
         layouts: &Layouts,
-        character: &Arc<Character>,
+        character: &Arc<CharacterAsset>,
         compress: bool,
     ) -> Result<Self, GpuError> {
         // Its buffers are dropped with it, since nothing this large is uploaded again.
@@ -66,7 +66,7 @@ impl GpuCharacter {
         let (deltas, table) = (data("morph deltas", &geometry.deltas)?, data("materials", &table)?);
 
         let mut constants = Constants {
-            mask_texels: character.levels[0].extent.mask_texels() as u32,
+            mask_texels: character.lods[0].extent.mask_texels() as u32,
             delta_layer_shift: deltas.layer_shift(),
             table_layer_shift: table.layer_shift(),
             slot_joints: (character.model.materials.len() * MATERIAL_TEXELS) as u32,
@@ -123,8 +123,8 @@ impl GpuCharacter {
     }
 
     /// Tells the shader which joint `view` is about.
-    pub fn show(&self, gpu: &Gpu, view: &View) {
-        let View::Joint(name) = view else { return };
+    pub fn show(&self, gpu: &Gpu, view: &DebugView) {
+        let DebugView::Joint(name) = view else { return };
         let joint = find_bone(&self.character.model, name)
             .map_or(u32::MAX, |node| self.character.anchors[node].joint as u32);
         gpu.queue.write_buffer(
@@ -136,7 +136,7 @@ impl GpuCharacter {
 }
 
 /// Each material as `shaders/shared/material.wgsl` reads it, then each slot's joint.
-fn material_table(character: &Character) -> Vec<Texel> {
+fn material_table(character: &CharacterAsset) -> Vec<Texel> {
     let mut numbers: Vec<Vec4> = Vec::new();
     for (material, placed) in character.model.materials.iter().zip(&character.textures.materials) {
         let cutoff = if let AlphaMode::Mask { cutoff } = material.alpha { cutoff } else { SOLID_ALPHA };

@@ -53,7 +53,7 @@ impl DataTexture {
         bytes: &[u8],
     ) -> Result<(), GpuError> {
         let (height, mut row) = (self.texture.height(), address / ROW_TEXELS as u32);
-        for piece in bytes.chunks(Staging::most_bytes(gpu)) {
+        for piece in bytes.chunks(Staging::max_bytes(gpu)) {
             let buffer = staging.fill(gpu, encoder, piece)?;
             let (first, end) = (row, row + piece.len().div_ceil(ROW_BYTES) as u32);
             while row < end {

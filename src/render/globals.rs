@@ -9,7 +9,7 @@ use super::layouts::{Layouts, bind};
 use super::shaders::GROUND_PERIOD;
 use super::staging::Staging;
 use super::{Gpu, GpuError};
-use crate::frame::{Frame, MOST_CASCADES, VIEWS};
+use crate::frame::{Frame, MAX_CASCADES, VIEWS};
 
 /// Twin of `Globals` in `shaders/shared/globals.wgsl`, which says what the fields mean.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -17,8 +17,8 @@ use crate::frame::{Frame, MOST_CASCADES, VIEWS};
 pub struct Globals {
     pub clip_from_offset: Mat4,
     pub light_from_offset: Mat4,
-    pub cascade_scales: [Vec4; MOST_CASCADES],
-    pub cascade_offsets: [Vec4; MOST_CASCADES],
+    pub cascade_scales: [Vec4; MAX_CASCADES],
+    pub cascade_offsets: [Vec4; MAX_CASCADES],
     pub cascade_ends: Vec4,
     pub eye: Vec3,
     pub exposure: f32,

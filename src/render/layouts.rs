@@ -2,7 +2,7 @@
 
 use wgpu::{BindingResource, BindingType, ShaderStages, TextureSampleType, TextureViewDimension};
 
-use crate::bake::Vertex;
+use crate::assets::Vertex;
 
 #[derive(Clone)]
 pub struct Layouts {

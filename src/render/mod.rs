@@ -24,10 +24,10 @@ pub use gpu::{AdapterChoice, Gpu, GpuError};
 pub use target::Offscreen;
 pub use timer::PASSES;
 
-use crate::bake::Character;
+use crate::assets::CharacterAsset;
 use crate::frame::Frame;
 
-/// Choices that hold for a renderer's life.
+/// OutfitChoices that hold for a renderer's life.
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
     /// Of the pictures that it draws to. An sRGB format.
@@ -52,7 +52,11 @@ pub struct Renderer {
 }
 
 impl Renderer {
-    pub fn new(gpu: &Gpu, characters: &[Arc<Character>], mut settings: Settings) -> Result<Self, GpuError> {
+    pub fn new(
+        gpu: &Gpu,
+        characters: &[Arc<CharacterAsset>],
+        mut settings: Settings,
+    ) -> Result<Self, GpuError> {
         puffin::profile_function!();
         let mut warnings = Vec::new();
         let samples = gpu.nearest_sample_count([settings.format, target::DEPTH], settings.msaa);

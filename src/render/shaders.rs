@@ -5,8 +5,8 @@
 use std::fmt::Write;
 
 use super::character::MATERIAL_TEXELS;
-use crate::bake::Vertex;
-use crate::frame::{ROW_TEXELS, View};
+use crate::assets::Vertex;
+use crate::frame::{DebugView, ROW_TEXELS};
 use crate::limits;
 
 /// The ground's pattern repeats after this many tiles, so it stays exact far from the origin.
@@ -53,21 +53,21 @@ pub struct Variant {
     pub shadows: bool,
     /// See [`view_number`].
     pub view: u8,
-    /// Only for [`View::Lod`].
+    /// Only for [`DebugView::Lod`].
     pub level: u8,
 }
 
 const VIEW_NAMES: [&str; 7] = ["SHADED", "WEIGHTS", "JOINT", "MORPHS", "NORMALS", "SKELETON", "LOD"];
 
-pub fn view_number(view: &View) -> u8 {
+pub fn view_number(view: &DebugView) -> u8 {
     match view {
-        View::Shaded => 0,
-        View::Weights => 1,
-        View::Joint(_) => 2,
-        View::Morphs => 3,
-        View::Normals => 4,
-        View::Skeleton => 5,
-        View::Lod => 6,
+        DebugView::Shaded => 0,
+        DebugView::Weights => 1,
+        DebugView::Joint(_) => 2,
+        DebugView::Morphs => 3,
+        DebugView::Normals => 4,
+        DebugView::Skeleton => 5,
+        DebugView::Lod => 6,
     }
 }
 
@@ -76,8 +76,8 @@ impl Shader {
         let numbers = [
             ("ROW_TEXELS", ROW_TEXELS as u32),
             ("MATERIAL_TEXELS", MATERIAL_TEXELS as u32),
-            ("TINTS", limits::TINTS.most as u32),
-            ("TINT_COLORS", limits::TINT_COLORS.most as u32),
+            ("TINTS", limits::TINTS.max as u32),
+            ("TINT_COLORS", limits::TINT_COLORS.max as u32),
             ("UNLIT", Vertex::UNLIT.into()),
             ("GROUND_PERIOD", GROUND_PERIOD),
             ("CAPTURE_SIDE", CAPTURE_SIDE),

@@ -11,8 +11,8 @@ use super::layouts::{Layouts, VERTEX_BUFFERS};
 use super::shaders::{Pipeline, Shader, Stage, Variant, view_number};
 use super::staging::Staging;
 use super::{Gpu, GpuError, Settings, target};
-use crate::bake::{Alpha, Batch, Character};
-use crate::frame::{Frame, View};
+use crate::assets::{Alpha, CharacterAsset, Submesh};
+use crate::frame::{DebugView, Frame};
 
 /// Before the backdrop, or after it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -46,7 +46,7 @@ pub struct Skin {
     settings: Settings,
     pipelines: HashMap<PipelineKey, wgpu::RenderPipeline>,
     /// The view and whether there were shadows, when pipelines were last made.
-    prepared: Option<(View, bool)>,
+    prepared: Option<(DebugView, bool)>,
     draws: Vec<(State, DrawIndexedIndirectArgs)>,
     members: wgpu::Buffer,
     /// `draws` for the GPU to read, where the adapter has multi-draw-indirect.
@@ -57,7 +57,7 @@ impl Skin {
     pub fn new(
         gpu: &Gpu,
         layouts: &Layouts,
-        characters: &[Arc<Character>],
+        characters: &[Arc<CharacterAsset>],
         settings: Settings,
     ) -> Result<Self, GpuError> {
         let characters = characters
@@ -97,7 +97,7 @@ impl Skin {
             .flat_map(|(view, draws)| draws.iter().map(move |draw| (view, draw)))
         {
             let character = &self.characters[draw.character].character;
-            for batch in character.batches(draw.level, draw.piece) {
+            for batch in character.submeshes(draw.level, draw.piece) {
                 let arguments = DrawIndexedIndirectArgs {
                     index_count: batch.indices.len() as u32,
                     instance_count: draw.members.len() as u32,
@@ -152,19 +152,18 @@ impl Skin {
         for on_gpu in &self.characters {
             on_gpu.show(gpu, &frame.view);
             let character = &on_gpu.character;
-            let levels =
-                if frame.view.needs_full_detail() { &character.levels[..1] } else { &character.levels };
+            let levels = if frame.view.needs_full_detail() { &character.lods[..1] } else { &character.lods };
             for (level, batch) in levels
                 .iter()
                 .enumerate()
-                .flat_map(|(index, level)| level.pieces.iter().flatten().map(move |batch| (index, batch)))
+                .flat_map(|(index, level)| level.meshes.iter().flatten().map(move |batch| (index, batch)))
             {
                 keys.extend(pipeline_keys(frame, character, level, batch, false));
                 keys.extend(pipeline_keys(frame, character, level, batch, true).filter(|_| has_shadows));
             }
             keys.extend(
                 pipeline_keys(frame, character, 0, &character.bones, false)
-                    .filter(|_| frame.view == View::Skeleton),
+                    .filter(|_| frame.view == DebugView::Skeleton),
             );
         }
         for key in keys {
@@ -210,8 +209,8 @@ impl Skin {
 }
 
 /// The part of a variant that decides where vertices go.
-pub fn deforming(character: &Character, level: usize) -> Variant {
-    let level = &character.levels[level];
+pub fn deforming(character: &CharacterAsset, level: usize) -> Variant {
+    let level = &character.lods[level];
     Variant {
         influences: level.influences.next_power_of_two() as u8,
         morphs: level.extent.morph_channels > 0,
@@ -222,9 +221,9 @@ pub fn deforming(character: &Character, level: usize) -> Variant {
 /// The pipelines that draw `batch`: two for one that blends, whose solid parts go first.
 fn pipeline_keys(
     frame: &Frame,
-    character: &Character,
+    character: &CharacterAsset,
     level: usize,
-    batch: &Batch,
+    batch: &Submesh,
     is_shadow: bool,
 ) -> impl Iterator<Item = PipelineKey> {
     let mut variant = deforming(character, level);
@@ -239,10 +238,10 @@ fn pipeline_keys(
     }
     if !is_shadow {
         variant.tinted = !character.tints.is_empty();
-        variant.painted = batch.class.binding.is_none() && frame.view == View::Shaded;
+        variant.painted = batch.class.binding.is_none() && frame.view == DebugView::Shaded;
         variant.shadows = frame.lighting.shadows.is_some();
         variant.view = view_number(&frame.view);
-        variant.level = if frame.view == View::Lod { level as u8 } else { 0 };
+        variant.level = if frame.view == DebugView::Lod { level as u8 } else { 0 };
     }
     let stages: &[Stage] = match batch.class.alpha {
         _ if std::ptr::eq(batch, &character.bones) => &[Stage::Overlay],

@@ -10,7 +10,7 @@ use super::{Gpu, GpuError};
 use crate::frame::ROW_TEXELS;
 
 pub const ROW_BYTES: usize = ROW_TEXELS * 16;
-const MOST_BYTES: u64 = 32 << 20;
+const MAX_BYTES: u64 = 32 << 20;
 
 pub struct Staging {
     /// Mapped, smallest first.
@@ -28,8 +28,8 @@ impl Default for Staging {
 
 impl Staging {
     /// The most that [`Self::fill`] takes: whole rows.
-    pub fn most_bytes(gpu: &Gpu) -> usize {
-        gpu.device.limits().max_buffer_size.min(MOST_BYTES) as usize / ROW_BYTES * ROW_BYTES
+    pub fn max_bytes(gpu: &Gpu) -> usize {
+        gpu.device.limits().max_buffer_size.min(MAX_BYTES) as usize / ROW_BYTES * ROW_BYTES
     }
 
     /// A buffer that starts with `bytes`, for `encoder` to copy from.
@@ -68,7 +68,7 @@ impl Staging {
         target: &wgpu::Buffer,
         bytes: &[u8],
     ) -> Result<(), GpuError> {
-        let most = Self::most_bytes(gpu);
+        let most = Self::max_bytes(gpu);
         for (index, piece) in bytes.chunks(most).enumerate() {
             let source = self.fill(gpu, encoder, piece)?;
             encoder.copy_buffer_to_buffer(&source, 0, target, (index * most) as u64, piece.len() as u64);
@@ -83,7 +83,7 @@ impl Staging {
         if let Some(index) = self.free.iter().position(|buffer| (size..=size * 4).contains(&buffer.size())) {
             return Ok(self.free.remove(index));
         }
-        let size = size.next_power_of_two().min(Self::most_bytes(gpu) as u64);
+        let size = size.next_power_of_two().min(Self::max_bytes(gpu) as u64);
         let usage = wgpu::BufferUsages::MAP_WRITE | wgpu::BufferUsages::COPY_SRC;
         let buffer = gpu.device.create_buffer(&wgpu::BufferDescriptor {
             label: Some("staging"),

@@ -284,7 +284,7 @@ fn crowd(at: &At, spec: &CrowdSpec) -> Checked {
 }
 
 fn movement(at: &At, spec: &MoveSpec) -> Checked {
-    at.span("speed", spec.speed, 0.0..=FASTEST_MOVE)?;
+    at.span("speed", spec.speed, 0.0..=MAX_SPEED)?;
     at.range("range", spec.range, POSITIVE)?;
     at.range("acceleration", spec.acceleration, POSITIVE)?;
     at.range("turning", spec.turning, POSITIVE)?;

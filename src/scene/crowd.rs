@@ -8,7 +8,7 @@ use super::forms::{Form, List, Never, Numbers, Span, some_whole};
 use super::{Names, RepeatSpec};
 
 /// Metres a second, whatever a scene, a state or a program asks for.
-pub const FASTEST_MOVE: f32 = 1000.0;
+pub const MAX_SPEED: f32 = 1000.0;
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]

@@ -10,7 +10,7 @@ use toml::de::{DeTable, DeValue};
 use super::Scene;
 
 /// Bytes. A longer line is not quoted, and a longer cause keeps only [`KEPT`] at each end.
-const LONGEST_QUOTE: usize = 4096;
+const MAX_QUOTE: usize = 4096;
 const KEPT: usize = 256;
 
 /// Why a scene was refused, ready to print.
@@ -82,7 +82,7 @@ impl Scene {
         let line = before.matches('\n').count() + 1;
         let title = format!("{path}, line {line}: {cause}");
         let mut quoted = self.text[before.rfind('\n').map_or(0, |end| end + 1)..].lines();
-        if span.len().max(quoted.next().map_or(0, str::len)) > LONGEST_QUOTE {
+        if span.len().max(quoted.next().map_or(0, str::len)) > MAX_QUOTE {
             return SceneError(title);
         }
         let snippet = Snippet::source(&self.text).path(&path).annotation(AnnotationKind::Primary.span(span));
@@ -92,7 +92,7 @@ impl Scene {
 
 /// The start and the end of a cause that repeats some endless value.
 fn abridge(mut cause: String) -> String {
-    if cause.len() > LONGEST_QUOTE {
+    if cause.len() > MAX_QUOTE {
         let [start, end] = [KEPT, cause.len() - KEPT].map(|at| cause.floor_char_boundary(at));
         cause.replace_range(start..end, " ... ");
     }

@@ -12,7 +12,7 @@ use crate::limits::NESTING;
 use crate::lookup::find;
 
 /// Keeps every product of two scene numbers well inside the range of `f32`.
-const LARGEST_NUMBER: f64 = 1e9;
+const MAX_NUMBER: f64 = 1e9;
 
 /// `KEY=VALUE`: a dotted key, with numbers for places in arrays, and a TOML value or a bare text.
 #[derive(Clone, Debug)]
@@ -121,8 +121,8 @@ fn check_numbers(scene: &Scene, key: &Key, value: &Value) -> Result<(), SceneErr
         }
         _ => return Ok(()),
     };
-    if number.abs() <= LARGEST_NUMBER {
+    if number.abs() <= MAX_NUMBER {
         return Ok(());
     }
-    Err(scene.error(key, format!("{value} is not a number between -{LARGEST_NUMBER} and {LARGEST_NUMBER}")))
+    Err(scene.error(key, format!("{value} is not a number between -{MAX_NUMBER} and {MAX_NUMBER}")))
 }

@@ -8,7 +8,7 @@ use crate::format::visible_lines;
 
 /// How long a remark stays: a base, and more for each character.
 const REMARK_SECONDS: [f32; 2] = [2.0, 0.06];
-const MOST_REMARKS: usize = 4;
+const MAX_REMARKS: usize = 4;
 
 #[derive(Default)]
 pub struct Notices {
@@ -34,7 +34,7 @@ impl Notices {
         let is_news =
             |old: &str| old.split(' ').next() != text.split(' ').next() || old.starts_with("warning");
         self.remarks.retain(|(old, _)| is_news(old));
-        self.remarks.drain(..(self.remarks.len() + 1).saturating_sub(MOST_REMARKS));
+        self.remarks.drain(..(self.remarks.len() + 1).saturating_sub(MAX_REMARKS));
         let seconds = REMARK_SECONDS[0] + REMARK_SECONDS[1] * text.len() as f32;
         self.remarks.push((text, seconds));
     }

@@ -12,7 +12,7 @@ use crate::kit::stride::{Pivots, RUN_SPEED, Stride, WALK_SPEED};
 
 /// Short legs are on the ground for so few thirtieths of a second that their gaits need twice the keys.
 const TROT: Stride = Stride {
-    timing: Timing { frames: 26, keys_a_second: 60.0 },
+    timing: Timing { frames: 26, keys_per_second: 60.0 },
     speed: WALK_SPEED,
     flat: 0.04,
     heel_off: 0.36,
@@ -25,7 +25,7 @@ const TROT: Stride = Stride {
 };
 
 const GALLOP: Stride = Stride {
-    timing: Timing { frames: 20, keys_a_second: 60.0 },
+    timing: Timing { frames: 20, keys_per_second: 60.0 },
     speed: RUN_SPEED,
     heel_off: 0.17,
     toe_off: 0.25,

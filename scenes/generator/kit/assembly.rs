@@ -11,8 +11,8 @@ use super::paint::{Finish, Texture, linear_rgb};
 use super::shape::{Face, Shape};
 
 /// A morph leaves out the vertices that move and turn by less than these.
-const LEAST_MOVE: f32 = 2e-4;
-const LEAST_TURN: f32 = 0.02;
+const MIN_MOVE: f32 = 2e-4;
+const MIN_TURN: f32 = 0.02;
 
 /// A morph target: the same vertices as its base shape, in other places.
 pub type Target = (&'static str, Shape);
@@ -80,7 +80,7 @@ fn deltas(base: &Shape, normals: &[Vec3], target: &Shape, welds: &[usize]) -> Ve
     let delta = |vertex: usize| {
         let position = target.vertices[vertex].position - base.vertices[vertex].position;
         let normal = turned[vertex] - normals[vertex];
-        (position.length() > LEAST_MOVE || normal.length() > LEAST_TURN).then_some(Delta {
+        (position.length() > MIN_MOVE || normal.length() > MIN_TURN).then_some(Delta {
             position,
             normal,
             ..Default::default()

@@ -5,7 +5,7 @@ use glam::{Mat3, Quat, Vec3};
 use super::skeleton::{HIPS, Joint, Skeleton};
 
 /// A limb never straightens past this share of its length, where its middle joint would snap.
-const LONGEST_REACH: f32 = 0.998;
+const MAX_REACH: f32 = 0.998;
 
 pub struct Posture {
     pub skeleton: &'static Skeleton,
@@ -49,7 +49,7 @@ impl Posture {
         let (first, second) = (self.skeleton.offset(middle), self.skeleton.offset(end));
         let (a, b) = (first.length(), second.length());
         let (along, distance) = (target - self.position(upper)).normalize_and_length();
-        let distance = distance.min((a + b) * LONGEST_REACH);
+        let distance = distance.min((a + b) * MAX_REACH);
         let advance = (a * a - b * b + distance * distance) / (2.0 * distance);
         let outward = pole.reject_from(along).normalize();
         let bend = along * advance + outward * (a * a - advance * advance).max(0.0).sqrt();

@@ -9,17 +9,17 @@ use super::skeleton::HIPS;
 #[derive(Clone, Copy)]
 pub struct Timing {
     pub frames: usize,
-    pub keys_a_second: f32,
+    pub keys_per_second: f32,
 }
 
 impl Timing {
     /// At 30 keys a second.
     pub const fn frames(frames: usize) -> Self {
-        Self { frames, keys_a_second: 30.0 }
+        Self { frames, keys_per_second: 30.0 }
     }
 
     pub fn seconds(self) -> f32 {
-        self.frames as f32 / self.keys_a_second
+        self.frames as f32 / self.keys_per_second
     }
 
     pub fn clip(self, name: &str, tracks: Vec<Track>) -> Clip {
@@ -51,7 +51,7 @@ impl Timing {
     }
 
     fn track(self, node: usize, property: Property, values: Vec<f32>) -> Track {
-        let times = (0..=self.frames).map(|frame| frame as f32 / self.keys_a_second).collect();
+        let times = (0..=self.frames).map(|frame| frame as f32 / self.keys_per_second).collect();
         Track { node, property, interpolation: Interpolation::Linear, times, values }
     }
 }

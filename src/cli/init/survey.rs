@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use indexmap::{IndexMap, IndexSet};
 
-use crate::bake::assemble::{self, ClipSource, Dresser, PartSource, find_bone};
-use crate::bake::rest_box;
+use crate::assets::assemble::{self, ClipSource, Dresser, PartSource, find_bone};
+use crate::assets::rest_box;
 use crate::cli::{Failure, Outcome};
 use crate::model::Model;
 use crate::{import, limits};
@@ -224,13 +224,13 @@ impl Survey {
 
     fn keep_to_limits(&mut self) {
         // One option may be "none".
-        let (most_slots, most_parts) = (limits::SLOTS.most as usize, limits::SLOT_OPTIONS.most as usize - 1);
+        let (max_slots, max_parts) = (limits::SLOTS.max as usize, limits::SLOT_OPTIONS.max as usize - 1);
         for (index, slot) in self.slots.values_mut().enumerate() {
-            let kept = if index < most_slots { slot.parts.len().min(most_parts) } else { 0 };
-            let cause = format!("a wardrobe has at most {most_slots} slots, of {most_parts} parts each");
+            let kept = if index < max_slots { slot.parts.len().min(max_parts) } else { 0 };
+            let cause = format!("a wardrobe has at most {max_slots} slots, of {max_parts} parts each");
             self.left_out.extend(slot.parts.drain(kept..).map(|part| (part.source, cause.clone())));
         }
-        self.slots.truncate(most_slots);
+        self.slots.truncate(max_slots);
     }
 }
 
@@ -263,9 +263,9 @@ fn choose_body(files: &[File]) -> Option<usize> {
 
 /// The names of the takes that are more than one pose.
 fn moving_takes(model: &Model) -> Vec<&str> {
-    const LONGEST_POSE_SECONDS: f32 = 0.1;
+    const MAX_POSE_SECONDS: f32 = 0.1;
     let moving =
-        model.clips.iter().filter(|clip| !clip.tracks.is_empty() && clip.duration > LONGEST_POSE_SECONDS);
+        model.clips.iter().filter(|clip| !clip.tracks.is_empty() && clip.duration > MAX_POSE_SECONDS);
     moving.map(|clip| clip.name.as_str()).collect()
 }
 

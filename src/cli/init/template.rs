@@ -1,7 +1,7 @@
 //! The text of a new scene. Each line that is commented out works once its `#` is removed.
 
 use super::survey::{Part, Survey};
-use crate::bake::Character;
+use crate::assets::CharacterAsset;
 use crate::format::visible;
 
 const LINE_LETTERS: usize = 110;
@@ -101,7 +101,7 @@ pub fn character(name: &str, survey: &Survey) -> String {
 }
 
 /// What follows it, with the names that the loaded `character` has.
-pub fn rest(character: &Character, survey: &Survey) -> String {
+pub fn rest(character: &CharacterAsset, survey: &Survey) -> String {
     let [low, high] = character.bounds.rest.map(|corner| corner * character.scale);
     let side = Some((high - low).max_element()).filter(|&side| side > 0.1).unwrap_or(1.0);
     let (name, table) = (quoted(&character.name), format!("characters.{}", key(&character.name)));

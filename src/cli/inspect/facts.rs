@@ -6,8 +6,8 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use crate::animation::Cell;
-use crate::bake::atlas::PageKind;
-use crate::bake::{Batch, Character, Class, Morph};
+use crate::assets::atlas::PageKind;
+use crate::assets::{CharacterAsset, MaterialClass, Morph, Submesh};
 use crate::engine::Engine;
 use crate::measure::VERSION;
 use crate::model::{AlphaMode, Material, Model, Pose};
@@ -181,8 +181,8 @@ impl SceneFacts {
     }
 }
 
-fn character(character: &Character, draw_calls: DrawCalls) -> CharacterFacts {
-    let Character { model, geometry, textures, rig, .. } = character;
+fn character(character: &CharacterAsset, draw_calls: DrawCalls) -> CharacterFacts {
+    let CharacterAsset { model, geometry, textures, rig, .. } = character;
     let (nodes, [low, high]) = (nodes(model), character.bounds.rest);
     // The last material is baking's own, for primitives that name none.
     let own_materials = &model.materials[..model.materials.len() - 1];
@@ -201,8 +201,8 @@ fn character(character: &Character, draw_calls: DrawCalls) -> CharacterFacts {
         scale: character.scale,
         size: ((high - low) * character.scale).into(),
         joints: nodes.iter().filter(|node| node.joint).count(),
-        posed_joints: character.levels[0].extent.joints,
-        palette_slots: character.levels[0].extent.slots,
+        posed_joints: character.lods[0].extent.joints,
+        palette_slots: character.lods[0].extent.slots,
         nodes,
         meshes: meshes(model),
         morphs: morphs(character),
@@ -266,7 +266,7 @@ fn meshes(model: &Model) -> Vec<MeshFacts> {
     facts.collect()
 }
 
-fn morphs(character: &Character) -> Vec<MorphFacts> {
+fn morphs(character: &CharacterAsset) -> Vec<MorphFacts> {
     let (model, mut morphs) = (&character.model, IndexMap::<String, MorphFacts>::new());
     let model_from_nodes = Pose::rest(model).model_from_nodes(model);
     for (index, node, mesh) in model.mesh_nodes() {
@@ -290,7 +290,7 @@ fn morphs(character: &Character) -> Vec<MorphFacts> {
     morphs.into_iter().map(|(name, facts)| MorphFacts { name, ..facts }).collect()
 }
 
-fn clips(character: &Character) -> Vec<ClipFacts> {
+fn clips(character: &CharacterAsset) -> Vec<ClipFacts> {
     let all = character.clips.iter().zip(&character.rig.clips).zip(&character.model.clips);
     let facts = all.map(|((baked, packed), source)| ClipFacts {
         name: baked.name.clone(),
@@ -322,16 +322,16 @@ fn material(model: &Model, material: &Material) -> MaterialFacts {
     }
 }
 
-fn triangles(batches: &[Batch]) -> usize {
+fn triangles(batches: &[Submesh]) -> usize {
     batches.iter().map(|batch| batch.indices.len() / 3).sum()
 }
 
-fn chances(character: &Character) -> impl Iterator<Item = f32> {
+fn chances(character: &CharacterAsset) -> impl Iterator<Item = f32> {
     let parts = character.wardrobe.parts();
     parts.map(|(slot, option)| option.weight / slot.options.iter().map(|option| option.weight).sum::<f32>())
 }
 
-fn parts(character: &Character) -> Vec<PartFacts> {
+fn parts(character: &CharacterAsset) -> Vec<PartFacts> {
     let wardrobe = &character.wardrobe;
     let facts =
         wardrobe.parts().zip(chances(character)).enumerate().map(|(part, ((slot, option), chance))| {
@@ -341,34 +341,34 @@ fn parts(character: &Character) -> Vec<PartFacts> {
                 slot: slot.name.clone(),
                 name: option.name.clone(),
                 chance,
-                triangles: triangles(character.batches(0, part)),
+                triangles: triangles(character.submeshes(0, part)),
                 hides: hidden.map(|(_, slot)| slot.name.clone()).collect(),
             }
         });
     facts.collect()
 }
 
-fn draws(character: &Character) -> Draws {
+fn draws(character: &CharacterAsset) -> Draws {
     let wardrobe = &character.wardrobe;
-    let classes = |part: usize| character.batches(0, part).iter().map(|batch| batch.class);
+    let classes = |part: usize| character.submeshes(0, part).iter().map(|batch| batch.class);
     let mut random = Random::new(0);
     let outfits: HashSet<_> = (0..1000).map(|_| wardrobe.shown(wardrobe.draw(|| random.unit()))).collect();
     let worn = || outfits.iter().map(|&outfit| wardrobe.shown_parts(outfit).flat_map(classes));
 
     Draws {
-        every_outfit: (0..wardrobe.parts().count()).flat_map(classes).map(Class::passes).sum(),
-        one_outfit: worn().map(|classes| classes.map(Class::passes).sum()).max().unwrap_or(0),
+        every_outfit: (0..wardrobe.parts().count()).flat_map(classes).map(MaterialClass::passes).sum(),
+        one_outfit: worn().map(|classes| classes.map(MaterialClass::passes).sum()).max().unwrap_or(0),
         one_outfit_merged: worn()
-            .map(|classes| HashSet::<_>::from_iter(classes).into_iter().map(Class::passes).sum())
+            .map(|classes| HashSet::<_>::from_iter(classes).into_iter().map(MaterialClass::passes).sum())
             .max()
             .unwrap_or(0),
     }
 }
 
-fn levels(character: &Character) -> Vec<LevelFacts> {
-    let facts = character.levels.iter().map(|level| {
+fn levels(character: &CharacterAsset) -> Vec<LevelFacts> {
+    let facts = character.lods.iter().map(|level| {
         let shares =
-            chances(character).zip(&level.pieces).map(|(chance, batches)| chance * triangles(batches) as f32);
+            chances(character).zip(&level.meshes).map(|(chance, batches)| chance * triangles(batches) as f32);
         LevelFacts {
             error_mm: level.error * character.scale * 1e3,
             triangles: shares.sum::<f32>().round() as usize,

@@ -16,7 +16,7 @@ pub const SIGHT_BEHIND: f32 = 0.5;
 /// Seconds of its own travel by which it sees further ahead.
 pub const SIGHT_SECONDS: f32 = 2.0;
 /// Bounds the search, in metres.
-pub const LONGEST_SIGHT: f32 = 16.0;
+pub const MAX_SIGHT: f32 = 16.0;
 /// A neighbour that cannot be reached within this time is ignored.
 pub const HORIZON_SECONDS: f32 = 3.0;
 /// The gap, in metres, that agents like to leave.
@@ -47,7 +47,7 @@ impl<S: Simd> View<S> {
     #[simd]
     pub fn of(simd: S, group: &Group<S>) -> Self {
         let intent = group.velocity + (group.preferred_velocity - group.velocity) * INTENT;
-        let ahead = (intent * (SIGHT_SECONDS / 2.0)).limit(f32x8::splat(simd, LONGEST_SIGHT / 2.0));
+        let ahead = (intent * (SIGHT_SECONDS / 2.0)).limit(f32x8::splat(simd, MAX_SIGHT / 2.0));
         Self { center: group.position + ahead, radius: ahead.length() + group.radius + SIGHT_BEHIND, intent }
     }
 }

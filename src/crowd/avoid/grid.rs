@@ -14,11 +14,11 @@ use super::{Agent, TASK};
 /// Metres. Deep rows make compact groups, and narrow columns make tight runs.
 const CELL: Vec2 = Vec2::new(1.5, 3.0);
 /// Enough that the rows of one query never share a bucket.
-const FEWEST_BUCKETS: usize = 4096;
+const MIN_BUCKETS: usize = 4096;
 /// A run is cut to this many slots, so that a heap of agents on one spot costs linear time.
-pub const LONGEST_RUN: usize = 512;
+pub const MAX_RUN: usize = 512;
 /// Columns by which an agent may lie from the first of its group.
-const WIDEST_GROUP: f32 = 24.0;
+const MAX_GROUP: f32 = 24.0;
 
 #[derive(Default)]
 pub struct Grid {
@@ -36,7 +36,7 @@ pub struct Grid {
 impl Grid {
     /// Gives every agent a slot, by bucket and then by index.
     pub fn sort(&mut self, agents: &[Agent]) {
-        let buckets = (2 * agents.len()).next_power_of_two().max(FEWEST_BUCKETS);
+        let buckets = (2 * agents.len()).next_power_of_two().max(MIN_BUCKETS);
         self.mask = buckets as u32 - 1;
         self.row_stride = (buckets as f64 / std::f64::consts::GOLDEN_RATIO) as u32 | 1;
         self.largest_radius =
@@ -88,7 +88,7 @@ impl Grid {
     pub fn count_side_by_side(&self, sorted: &[Agent]) -> usize {
         let is_close = |agent: &&Agent| {
             let cells = ((agent.position - sorted[0].position) * self.cells_per_metre).abs();
-            cells.x <= WIDEST_GROUP && cells.y <= 2.0
+            cells.x <= MAX_GROUP && cells.y <= 2.0
         };
         1 + sorted[1..].iter().take_while(is_close).count()
     }
@@ -128,12 +128,12 @@ impl Grid {
 
 #[inline(always)]
 fn shorten(run: Range<usize>, own_slot: usize) -> Range<usize> {
-    if run.len() <= LONGEST_RUN {
+    if run.len() <= MAX_RUN {
         return run;
     }
     let middle = if run.contains(&own_slot) { own_slot } else { run.start.midpoint(run.end) };
-    let start = middle.saturating_sub(LONGEST_RUN / 2).clamp(run.start, run.end - LONGEST_RUN);
-    start..start + LONGEST_RUN
+    let start = middle.saturating_sub(MAX_RUN / 2).clamp(run.start, run.end - MAX_RUN);
+    start..start + MAX_RUN
 }
 
 #[cfg(test)]
@@ -153,7 +153,7 @@ mod tests {
             let agents = motley(2000, side, 9);
             let mut grid = Grid::default();
             grid.sort(&agents);
-            assert_eq!(grid.starts.len(), FEWEST_BUCKETS + 1);
+            assert_eq!(grid.starts.len(), MIN_BUCKETS + 1);
             for center in agents.iter().take(50).map(|agent| agent.position) {
                 let mut visits = vec![0; agents.len()];
                 for slot in slots_in(&grid, center - 40.0, center + 40.0, 0) {
@@ -173,7 +173,7 @@ mod tests {
         grid.sort(&vec![Agent::default(); 100_000]);
         for own_slot in [0, 50_000, 99_999] {
             let slots = slots_in(&grid, Vec2::NEG_ONE, Vec2::ONE, own_slot);
-            assert!(slots.len() == LONGEST_RUN && slots.contains(&own_slot));
+            assert!(slots.len() == MAX_RUN && slots.contains(&own_slot));
         }
     }
 }

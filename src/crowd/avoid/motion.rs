@@ -46,9 +46,9 @@ pub fn advance<S: Simd>(
 
     // A backward Euler step in the agent's own velocity, so that stiff reactions cannot overshoot in a long step.
     let change = acceleration * (influence.stiffness + (RESOLVE + seconds.recip())).recip();
-    let most_change = group.max_acceleration * seconds;
-    let velocity = (group.velocity + change.limit(most_change)).limit(group.max_speed);
-    let can_stop = velocity.length().simd_lt(REST_SPEED) & group.velocity.length().simd_le(most_change);
+    let max_change = group.max_acceleration * seconds;
+    let velocity = (group.velocity + change.limit(max_change)).limit(group.max_speed);
+    let can_stop = velocity.length().simd_lt(REST_SPEED) & group.velocity.length().simd_le(max_change);
     let velocity = Vec2x8::select(can_stop & !group.walks, zero, velocity);
 
     // Separation moves an agent without entering its velocity, so it neither turns nor flings it.

@@ -6,12 +6,12 @@ use glam::Vec2;
 
 use super::Agent;
 use super::encounter::{CLEARANCE, HORIZON_SECONDS, View};
-use super::grid::{Grid, LONGEST_RUN};
+use super::grid::{Grid, MAX_RUN};
 use super::group::Group;
 use super::lanes::Vec2x8;
 
 /// A run that might not fit is skipped. Only a heap of agents on one spot gets that far.
-const CAPACITY: usize = 4 * LONGEST_RUN;
+const CAPACITY: usize = 4 * MAX_RUN;
 
 pub struct Neighbours {
     slots: [u32; CAPACITY],

@@ -25,7 +25,7 @@ fn all_pairs(agents: &[Agent], own: usize) -> Plain {
     let ramp = |value: f32| value.clamp(0.0, 1.0);
     let agent = agents[own];
     let intent = agent.velocity.lerp(agent.preferred_velocity, INTENT);
-    let look = (intent * SIGHT_SECONDS).clamp_length_max(LONGEST_SIGHT) / 2.0;
+    let look = (intent * SIGHT_SECONDS).clamp_length_max(MAX_SIGHT) / 2.0;
     let mut sum = Plain::default();
     for other in agents[..own].iter().chain(&agents[own + 1..]) {
         let offset = other.position - agent.position;

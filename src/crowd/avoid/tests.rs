@@ -6,7 +6,7 @@ use super::{Agent, Avoidance};
 use crate::random::Random;
 
 const FRAME: f32 = 1.0 / 60.0;
-const LONGEST_STEP: f32 = 0.1;
+const MAX_STEP: f32 = 0.1;
 
 fn in_square(random: &mut Random, side: f32) -> Vec2 {
     (vec2(random.unit(), random.unit()) - 0.5) * side
@@ -100,7 +100,7 @@ fn assert_passes_freely(mut walk: Walk, seconds: f32, step: f32, metres: f32) {
 
 #[test]
 fn a_head_on_pair_keeps_right_without_touching_or_wobbling() {
-    for step in [FRAME, LONGEST_STEP] {
+    for step in [FRAME, MAX_STEP] {
         for (radius, speed) in [(0.3, 1.3), (0.1, 0.3), (0.3, 6.0), (2.0, 6.0), (2.0, 0.5)] {
             let start = Vec2::Y * (radius + 4.0 * speed);
             let mut walk = Walk::default();
@@ -122,7 +122,7 @@ fn a_head_on_pair_keeps_right_without_touching_or_wobbling() {
 
 #[test]
 fn an_antipodal_circle_does_not_deadlock() {
-    for step in [FRAME, LONGEST_STEP] {
+    for step in [FRAME, MAX_STEP] {
         for count in [3, 4, 8, 32] {
             let mut walk = Walk::default();
             for index in 0..count {
@@ -137,7 +137,7 @@ fn an_antipodal_circle_does_not_deadlock() {
 
 #[test]
 fn aligned_blocks_walk_through_each_other() {
-    for step in [FRAME, LONGEST_STEP] {
+    for step in [FRAME, MAX_STEP] {
         let mut walk = Walk::default();
         walk.add_block(144, 1.6, vec2(-12.0, 0.0), vec2(60.0, 0.0));
         walk.add_block(144, 1.6, vec2(12.0, 0.0), vec2(-60.0, 0.0));
@@ -197,7 +197,7 @@ fn one_that_stops_comes_to_rest_exactly() {
 
 #[test]
 fn speed_and_acceleration_stay_within_their_limits() {
-    for step in [0.001, FRAME, LONGEST_STEP] {
+    for step in [0.001, FRAME, MAX_STEP] {
         let mut agents = motley(400, 25.0, 4);
         let mut avoidance = Avoidance::default();
         for _ in 0..60 {
@@ -215,7 +215,7 @@ fn speed_and_acceleration_stay_within_their_limits() {
 
 #[test]
 fn agents_on_one_spot_spread_out_and_settle() {
-    for (count, step) in [(2, FRAME), (100, FRAME), (100, LONGEST_STEP), (1000, LONGEST_STEP)] {
+    for (count, step) in [(2, FRAME), (100, FRAME), (100, MAX_STEP), (1000, MAX_STEP)] {
         let mut agents = vec![person(vec2(5.0, -3.0)); count];
         let mut avoidance = Avoidance::default();
         for _ in 0..400 {

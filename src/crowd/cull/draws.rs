@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::findings::{Findings, Tally};
 use super::keys::Keys;
-use crate::bake::{Alpha, Batch, Character};
+use crate::assets::{Alpha, CharacterAsset, Submesh};
 use crate::crowd::Kind;
 use crate::crowd::chunks::split;
 use crate::frame::Frame;
@@ -57,7 +57,7 @@ pub fn gather(
                 let metres = shadow_texels * frame.cascades[cascade].texel;
                 draw.level = caster_level(character, draw.level, metres / largest_scale);
             }
-            let batches = character.batches(draw.level, draw.piece);
+            let batches = character.submeshes(draw.level, draw.piece);
             if batches.is_empty() {
                 continue;
             }
@@ -65,7 +65,7 @@ pub fn gather(
             let start = if takes_all { *start_of_all.get_or_insert(next) } else { next };
             draw.members = start..start + count;
 
-            let is_blended = |batch: &Batch| view == 0 && batch.class.alpha == Alpha::Blend;
+            let is_blended = |batch: &Submesh| view == 0 && batch.class.alpha == Alpha::Blend;
             for batch in batches {
                 let (passes, work) =
                     (if view == 0 { batch.class.passes() } else { 1 }, &mut work[view.min(1)]);
@@ -99,8 +99,8 @@ pub fn gather(
 
 /// The coarsest level within `metres` of the model, or `seen` if that is coarser. The palette made for
 /// `seen` serves, since a coarser rig is a prefix.
-fn caster_level(character: &Character, seen: usize, metres: f32) -> usize {
-    let coarser = character.levels[seen + 1..].iter();
+fn caster_level(character: &CharacterAsset, seen: usize, metres: f32) -> usize {
+    let coarser = character.lods[seen + 1..].iter();
     seen + coarser.take_while(|level| level.error * character.scale <= metres).count()
 }
 

@@ -2,7 +2,7 @@
 
 use super::buckets::Buckets;
 use super::regions::PERIODS;
-use crate::bake::MOST_LEVELS;
+use crate::assets::MAX_LODS;
 use crate::frame::VIEWS;
 
 /// A character to pose: its row in the chunk, and its place among the chunk's instances.
@@ -24,18 +24,18 @@ pub struct Findings {
     pub jobs: Buckets<Job>,
     /// For each rate.
     pub texels: [usize; 3],
-    pub drawn: [usize; MOST_LEVELS],
+    pub drawn: [usize; MAX_LODS],
     /// Of any character, seen or not.
     pub largest_scale: f32,
 }
 
 pub fn job_key(kind: usize, level: usize, rate: usize) -> usize {
-    (kind * MOST_LEVELS + level) * PERIODS.len() + rate
+    (kind * MAX_LODS + level) * PERIODS.len() + rate
 }
 
 /// The kind, level and rate of a job's key.
 pub fn job_parts(key: usize) -> (usize, usize, usize) {
-    (key / PERIODS.len() / MOST_LEVELS, key / PERIODS.len() % MOST_LEVELS, key % PERIODS.len())
+    (key / PERIODS.len() / MAX_LODS, key / PERIODS.len() % MAX_LODS, key % PERIODS.len())
 }
 
 /// An instance within its chunk, and a bit for each view that needs it.

@@ -5,7 +5,7 @@ use fearless_simd_macros::simd;
 
 use super::eye::Eye;
 use super::keys::RUN;
-use crate::bake::{Character, Level};
+use crate::assets::{CharacterAsset, Lod};
 use crate::crowd::{MorphWeights, Transform};
 
 const LANES: usize = 8;
@@ -26,9 +26,9 @@ pub struct Glimpses {
 
 /// Characters of one kind, and what to measure them by.
 pub struct Subjects<'a> {
-    pub character: &'a Character,
+    pub character: &'a CharacterAsset,
     /// Those that may be chosen.
-    pub levels: &'a [Level],
+    pub levels: &'a [Lod],
     /// At most [`RUN`], and at least one.
     pub transforms: &'a [Transform],
     /// One for each, or none.
@@ -98,7 +98,7 @@ impl Glimpses {
 }
 
 #[inline(always)]
-fn coarsest_within<S: Simd>(simd: S, levels: &[Level], error: f32x8<S>) -> u32x8<S> {
+fn coarsest_within<S: Simd>(simd: S, levels: &[Lod], error: f32x8<S>) -> u32x8<S> {
     let mut coarsest = u32x8::splat(simd, 0);
     for (index, level) in (1..).zip(&levels[1..]) {
         coarsest = error.simd_ge(level.error).select(u32x8::splat(simd, index), coarsest);

@@ -9,16 +9,16 @@ use super::findings::{Entry, Findings, Job, Tally, job_key, job_parts};
 use super::glimpses::{Glimpses, Subjects};
 use super::keys::{Keys, RUN};
 use super::regions::{self, PERIODS, SHARED};
-use crate::bake::{Character, Choices, MOST_LEVELS};
+use crate::assets::{CharacterAsset, MAX_LODS, OutfitChoices};
 use crate::crowd::chunks::Chunk;
 use crate::crowd::{Detail, Kind};
-use crate::frame::{Instance, Region, View};
+use crate::frame::{DebugView, Instance, Region};
 use crate::scene::Shortcuts;
 
 /// The texels over which a shadow's filter spreads an edge.
 const SHADOW_BLUR: f32 = 2.0;
 /// In texels. A caster that strays past the lift in `shaders/shared/light.wgsl` would darken its own mesh.
-const MOST_SHADOW_ERROR: f32 = 1.4;
+const MAX_SHADOW_ERROR: f32 = 1.4;
 
 /// What decides how much is shown.
 #[derive(Clone, Copy, Debug)]
@@ -52,7 +52,7 @@ pub struct Judge<'a> {
     pub shared_offsets: &'a [u32],
     pub sight: Sight,
     pub tick: u32,
-    pub view: &'a View,
+    pub view: &'a DebugView,
 }
 
 impl Judge<'_> {
@@ -62,14 +62,14 @@ impl Judge<'_> {
 
     /// How far a caster may stray from the model, in texels of its cascade.
     pub fn shadow_texels(&self) -> f32 {
-        if self.uses_lod() { (self.sight.quality * SHADOW_BLUR).min(MOST_SHADOW_ERROR) } else { 0.0 }
+        if self.uses_lod() { (self.sight.quality * SHADOW_BLUR).min(MAX_SHADOW_ERROR) } else { 0.0 }
     }
 
     pub fn classify(&self, chunk: &Chunk, details: &mut [Detail], found: &mut Findings) {
         found.rows.clear();
         found.draws.clear();
         found.jobs.clear();
-        (found.texels, found.drawn) = ([0; 3], [0; MOST_LEVELS]);
+        (found.texels, found.drawn) = ([0; 3], [0; MAX_LODS]);
 
         let (mut first, mut glimpses) = (0, Glimpses::exact(self.all_views));
         for run in chunk.members.chunks(RUN).flat_map(|members| members.chunk_by(|a, b| a.kind == b.kind)) {
@@ -83,16 +83,22 @@ impl Judge<'_> {
         found.largest_scale = glimpses.largest_scale;
         for (key, jobs) in found.jobs.iter() {
             let (kind, level, rate) = job_parts(key);
-            found.texels[rate] += jobs.len() * self.kinds[kind].character.levels[level].extent.texels();
+            found.texels[rate] += jobs.len() * self.kinds[kind].character.lods[level].extent.texels();
         }
         found.tallies.clear();
         found.tallies.extend(found.draws.iter().map(|(_, entries)| Tally::of(entries)));
     }
 
-    fn glimpse(&self, chunk: &Chunk, rows: Range<usize>, character: &Character, glimpses: &mut Glimpses) {
+    fn glimpse(
+        &self,
+        chunk: &Chunk,
+        rows: Range<usize>,
+        character: &CharacterAsset,
+        glimpses: &mut Glimpses,
+    ) {
         let subjects = Subjects {
             character,
-            levels: if self.uses_lod() { &character.levels } else { &character.levels[..1] },
+            levels: if self.uses_lod() { &character.lods } else { &character.lods[..1] },
             morphs: chunk.morphs.get(rows.clone()).unwrap_or_default(),
             transforms: &chunk.transforms[rows],
         };
@@ -121,7 +127,7 @@ impl Judge<'_> {
 
         if !keys.is_one_piece() {
             let wearers = seen[..count].iter().zip(found.rows.len() as u32..).map(|(seen, instance)| {
-                let outfit = chunk.outfits.get(seen.row as usize).map_or(Choices::default(), |it| it.0);
+                let outfit = chunk.outfits.get(seen.row as usize).map_or(OutfitChoices::default(), |it| it.0);
                 (Entry::new(instance, seen.views), seen.level, outfit)
             });
             dispatch!(self.simd, simd => keys.add(simd, &mut found.draws, character, wearers));
@@ -139,7 +145,7 @@ impl Judge<'_> {
             if keys.is_one_piece() {
                 found.draws.list(keys.key(level, 0)).extend(entries(!0));
             }
-            if *self.view == View::Skeleton {
+            if *self.view == DebugView::Skeleton {
                 found.draws.list(keys.skeleton(level)).extend(entries(1));
             }
             for (seen, instance) in alike.iter().zip(instances.clone()) {
@@ -164,7 +170,7 @@ impl Judge<'_> {
     ) -> Option<usize> {
         let (character, playback, shortcuts) =
             (&*self.kinds[kind].character, &chunk.playbacks[row], self.sight.shortcuts);
-        let (level, clip) = (&character.levels[level], playback.clip.index());
+        let (level, clip) = (&character.lods[level], playback.clip.index());
         let is_plain = || {
             chunk.blends.get(row).is_none_or(|blend| blend.len() <= 1)
                 && chunk.fades.get(row).is_none_or(|fade| fade.outgoing().is_empty())
@@ -205,7 +211,7 @@ impl Judge<'_> {
     pub fn place_jobs(&self, details: &mut [Detail], found: &Findings, mut offsets: [usize; 3]) {
         for (key, jobs) in found.jobs.iter() {
             let (kind, level, rate) = job_parts(key);
-            let extent = &self.kinds[kind].character.levels[level].extent;
+            let extent = &self.kinds[kind].character.lods[level].extent;
             let (region, period, level) =
                 (regions::rebuilt(rate, self.tick) as u8, PERIODS[rate] as u8, level as u8);
             for job in jobs {
@@ -239,8 +245,7 @@ impl Judge<'_> {
                 transform.scale * character.scale,
                 regions[usize::from(detail.region)].address + detail.offset,
             );
-            let palette_texels =
-                || character.levels[usize::from(detail.level)].extent.palette_texels() as u32;
+            let palette_texels = || character.lods[usize::from(detail.level)].extent.palette_texels() as u32;
             *instance = Instance {
                 position: [
                     transform.position.x,

@@ -7,7 +7,7 @@ use fearless_simd_macros::simd;
 
 use super::buckets::Buckets;
 use super::findings::Entry;
-use crate::bake::{Character, Choices, MOST_LEVELS, Wardrobe};
+use crate::assets::{CharacterAsset, MAX_LODS, OutfitChoices, Wardrobe};
 use crate::crowd::Kind;
 use crate::frame::Draw;
 use crate::limits::SLOTS;
@@ -35,7 +35,7 @@ impl Keys {
         let mut count = 0;
         let kinds = kinds.iter().map(|kind| {
             let keys = KindKeys::new(count, &kind.character.wardrobe);
-            count += MOST_LEVELS * keys.pieces;
+            count += MAX_LODS * keys.pieces;
             keys
         });
         Self { kinds: kinds.collect(), count }
@@ -83,12 +83,12 @@ impl KindKeys {
         &self,
         simd: S,
         draws: &mut Buckets<Entry>,
-        character: &Character,
-        wearers: impl Iterator<Item = (Entry, u8, Choices)>,
+        character: &CharacterAsset,
+        wearers: impl Iterator<Item = (Entry, u8, OutfitChoices)>,
     ) {
         let (wardrobe, slots) = (&character.wardrobe, self.slots.len() - 1);
         let (mut entries, mut levels, mut all) = ([Entry::default(); RUN], [0; RUN], 0_u64);
-        let mut columns = [[Wardrobe::NOTHING; RUN]; SLOTS.most as usize + 1];
+        let mut columns = [[Wardrobe::NOTHING; RUN]; SLOTS.max as usize + 1];
         for (index, (entry, level, outfit)) in (0..RUN).zip(wearers) {
             (entries[index], levels[index], all) = (entry, level, all | 1 << index);
             let shown = if self.is_plain { outfit } else { wardrobe.shown(outfit) };
@@ -110,7 +110,7 @@ impl KindKeys {
                     left & those_with(choices, choices[first]) & those_with(&levels, levels[first]);
                 left &= !alike;
                 let (level, piece) = (usize::from(levels[first]), pieces.start + usize::from(choices[first]));
-                if piece < pieces.end && !character.batches(level, piece).is_empty() {
+                if piece < pieces.end && !character.submeshes(level, piece).is_empty() {
                     draws.list(self.key(level, piece)).extend((0..alike.count_ones()).map(|_| {
                         let index = alike.trailing_zeros() as usize;
                         alike &= alike - 1;

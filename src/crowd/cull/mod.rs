@@ -26,8 +26,8 @@ use self::judge::Judge;
 use self::keys::Keys;
 use self::regions::PERIODS;
 use super::chunks::{split, with_chunks};
-use super::{Crowds, Detail, Kind};
-use crate::bake::MOST_LEVELS;
+use super::{Detail, Kind, Simulation};
+use crate::assets::MAX_LODS;
 use crate::frame::{Frame, Instance};
 
 /// How many characters a frame had, and what drawing them takes.
@@ -35,8 +35,8 @@ use crate::frame::{Frame, Instance};
 pub struct Counts {
     pub simulated: usize,
     /// By level of detail.
-    pub posed: [usize; MOST_LEVELS],
-    pub drawn: [usize; MOST_LEVELS],
+    pub posed: [usize; MAX_LODS],
+    pub drawn: [usize; MAX_LODS],
     /// Morph weights other than 0, among those posed.
     pub active_morphs: usize,
     pub main: Work,
@@ -89,15 +89,15 @@ impl Visibility {
     }
 }
 
-impl Crowds {
+impl Simulation {
     /// The level of detail that `entity` was last given.
     pub fn level(&self, entity: hecs::Entity) -> Option<usize> {
         self.world.get::<&Detail>(entity).ok().map(|detail| detail.level.into())
     }
 }
 
-pub fn cull(crowds: &mut Crowds, frame: &mut Frame, sight: Sight) -> Result<Counts, TooLarge> {
-    let Crowds { world, kinds, visibility, .. } = crowds;
+pub fn cull(crowds: &mut Simulation, frame: &mut Frame, sight: Sight) -> Result<Counts, TooLarge> {
+    let Simulation { world, kinds, visibility, .. } = crowds;
     if visibility.tick == 0 {
         let versions = frame.regions.iter().map(|region| region.version).max().unwrap_or(0);
         frame.regions = regions::create(kinds);
@@ -123,9 +123,9 @@ pub fn cull(crowds: &mut Crowds, frame: &mut Frame, sight: Sight) -> Result<Coun
             rows: Vec::new(),
             draws: Buckets::new(keys.count),
             tallies: Vec::new(),
-            jobs: Buckets::new(kinds.len() * MOST_LEVELS * PERIODS.len()),
+            jobs: Buckets::new(kinds.len() * MAX_LODS * PERIODS.len()),
             texels: [0; 3],
-            drawn: [0; MOST_LEVELS],
+            drawn: [0; MAX_LODS],
             largest_scale: 0.0,
         });
         chunks.par_iter_mut().zip(&mut *findings).for_each(|((chunk, details), found)| {

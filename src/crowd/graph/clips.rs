@@ -2,8 +2,8 @@
 
 use glam::Vec2;
 
-use crate::bake::Character;
-use crate::bake::assemble::RootMotion;
+use crate::assets::CharacterAsset;
+use crate::assets::assemble::RootMotion;
 use crate::crowd::components::EventId;
 use crate::crowd::playback::{CYCLE, ClipId};
 use crate::limits::NAMED_ITEMS;
@@ -22,7 +22,7 @@ pub struct Clips {
 pub struct ClipRules {
     pub duration: f32,
     /// The inverse of the duration, or 0 for a clip without length.
-    pub lengths_a_second: f32,
+    pub cycles_per_second: f32,
     /// Each with its progress in fixed point.
     pub events: Vec<(u32, EventId)>,
     /// Metres, as x and z in the character's own frame, and radians, for each length played.
@@ -30,14 +30,14 @@ pub struct ClipRules {
 }
 
 static NO_RULES: ClipRules =
-    ClipRules { duration: 0.0, lengths_a_second: 0.0, events: Vec::new(), travel: None };
+    ClipRules { duration: 0.0, cycles_per_second: 0.0, events: Vec::new(), travel: None };
 
 impl Clips {
     /// `root_motions` are those that move the character, with their clips.
-    pub fn new(character: &Character, root_motions: &[(usize, RootMotion)]) -> Self {
+    pub fn new(character: &CharacterAsset, root_motions: &[(usize, RootMotion)]) -> Self {
         let rules = character.clips.iter().map(|clip| ClipRules {
             duration: clip.duration,
-            lengths_a_second: Some(clip.duration.recip()).filter(|rate| rate.is_finite()).unwrap_or(0.0),
+            cycles_per_second: Some(clip.duration.recip()).filter(|rate| rate.is_finite()).unwrap_or(0.0),
             ..ClipRules::default()
         });
         let mut rules: Vec<ClipRules> = rules.collect();

@@ -1,8 +1,8 @@
 //! Clips blended by the speed at which a character really moves, and played so that its feet stay planted.
 
 use super::clips::Clips;
-use crate::bake::Character;
-use crate::bake::assemble::ground_speed;
+use crate::assets::CharacterAsset;
+use crate::assets::assemble::ground_speed;
 use crate::crowd::playback::ClipId;
 use crate::scene::{GaitSpec, Key, Scene, SceneError};
 
@@ -22,7 +22,7 @@ impl Gait {
     pub fn new(
         scene: &Scene,
         key: &Key,
-        character: &Character,
+        character: &CharacterAsset,
         clips: &Clips,
         name: &str,
         spec: &GaitSpec,

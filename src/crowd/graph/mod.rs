@@ -6,4 +6,4 @@ mod states;
 
 pub use clips::Clips;
 pub use gait::Gait;
-pub use states::{Repertoire, State, Vocabulary};
+pub use states::{ClipSet, GraphNames, State};

@@ -13,13 +13,13 @@ const FADE_SECONDS: f32 = 0.25;
 
 /// All that a state or a crowd may name.
 #[derive(Clone, Copy)]
-pub struct Vocabulary<'a> {
+pub struct GraphNames<'a> {
     pub spec: &'a CharacterSpec,
     pub clips: &'a Clips,
     pub gaits: &'a [Gait],
 }
 
-impl Vocabulary<'_> {
+impl GraphNames<'_> {
     /// The states that `names` lists, with their odds.
     pub fn states(self, scene: &Scene, key: &Key, names: &Names) -> Result<Vec<(u16, f32)>, SceneError> {
         let states = names.weighted().into_iter().map(|(name, odds)| {
@@ -32,17 +32,17 @@ impl Vocabulary<'_> {
 
 /// Things to play, of which one is drawn. Each is a clip, and a blend that is empty if it plays alone.
 #[derive(Clone, Debug)]
-pub struct Repertoire(Vec<(ClipId, Blend)>);
+pub struct ClipSet(Vec<(ClipId, Blend)>);
 
-impl Repertoire {
-    pub fn of_default(words: Vocabulary) -> Self {
+impl ClipSet {
+    pub fn of_default(words: GraphNames) -> Self {
         Self(vec![(words.clips.first_moving, Blend::default())])
     }
 
     pub fn new(
         scene: &Scene,
         key: &Key,
-        words: Vocabulary,
+        words: GraphNames,
         play: Option<&Names>,
     ) -> Result<Self, SceneError> {
         let Some(play) = play else { return Ok(Self::of_default(words)) };
@@ -83,7 +83,7 @@ impl Repertoire {
 
 #[derive(Debug)]
 pub struct State {
-    pub play: Repertoire,
+    pub play: ClipSet,
     pub repeat: Repeat,
     pub speed: f32,
     pub pace: f32,
@@ -114,7 +114,7 @@ impl From<RepeatSpec> for Repeat {
 }
 
 impl State {
-    pub fn new(scene: &Scene, key: &Key, words: Vocabulary, spec: &StateSpec) -> Result<Self, SceneError> {
+    pub fn new(scene: &Scene, key: &Key, words: GraphNames, spec: &StateSpec) -> Result<Self, SceneError> {
         let layers = spec.layers.iter().map(|(name, &weight)| {
             let layer = find("layer", name, words.spec.layers.keys());
             Ok((layer.map_err(|cause| scene.error(&key.join("layers").join(name), cause))?, weight))
@@ -123,7 +123,7 @@ impl State {
         let transitions = transitions
             .map(|(index, spec)| Transition::new(scene, &key.join("transitions").join(index), words, spec));
         Ok(Self {
-            play: Repertoire::new(scene, &key.join("play"), words, spec.play.as_ref())?,
+            play: ClipSet::new(scene, &key.join("play"), words, spec.play.as_ref())?,
             repeat: spec.repeat.into(),
             speed: spec.speed,
             pace: spec.pace,
@@ -143,7 +143,7 @@ impl State {
 }
 
 impl Transition {
-    fn new(scene: &Scene, key: &Key, words: Vocabulary, spec: &TransitionSpec) -> Result<Self, SceneError> {
+    fn new(scene: &Scene, key: &Key, words: GraphNames, spec: &TransitionSpec) -> Result<Self, SceneError> {
         let above = spec.above.iter().map(|(name, &value)| ("above", name, value, f32::INFINITY));
         let below = spec.below.iter().map(|(name, &value)| ("below", name, f32::NEG_INFINITY, value));
         let parameters = above.chain(below).map(|(test, name, above, below)| {

@@ -3,7 +3,7 @@
 //! After a change that is meant to show, run with `UPDATE_PICTURES=1`, and look at the new files.
 
 use super::*;
-use crate::frame::{Instance, View};
+use crate::frame::{DebugView, Instance};
 
 const PAIR: &str = r#"
     camera = { position = [0.9, 1.7, 2.9], look_at = [0.1, 0.8, 0], fov = 42 }
@@ -15,7 +15,7 @@ const PAIR: &str = r#"
     ]"#;
 
 /// Rasterisers differ along edges.
-const MOST_DIFFERING: f32 = 0.004;
+const MAX_DIFFERING: f32 = 0.004;
 
 fn pair() -> Engine {
     let mut engine = scene(PAIR, &Options::default().size(192, 160).no_shortcuts());
@@ -32,7 +32,7 @@ fn assert_looks_like(name: &str, picture: &RgbaImage) {
         picture.save(project(&format!("tests/pictures/{name}.png"))).unwrap();
     }
     let distance = distance_from(name, picture);
-    assert!(distance <= MOST_DIFFERING, "{:.1}% of `{name}` has changed", distance * 100.0);
+    assert!(distance <= MAX_DIFFERING, "{:.1}% of `{name}` has changed", distance * 100.0);
 }
 
 #[test]
@@ -43,11 +43,11 @@ fn each_view_looks_as_it_did() {
         let mut studio = Studio::new(gpu, &engine);
         let mut earlier: Vec<RgbaImage> = Vec::new();
         for view in views {
-            engine.set_view(view.parse::<View>().unwrap()).unwrap();
+            engine.set_view(view.parse::<DebugView>().unwrap()).unwrap();
             engine.step(0.0).unwrap();
             let picture = studio.take(&mut engine);
             assert_looks_like(view.split(':').next().unwrap(), &picture);
-            assert!(earlier.iter().all(|other| differing(other, &picture, 12) > MOST_DIFFERING), "{view}");
+            assert!(earlier.iter().all(|other| differing(other, &picture, 12) > MAX_DIFFERING), "{view}");
             earlier.push(picture);
         }
     }
@@ -81,7 +81,7 @@ fn broken_skinning_morphing_or_shadows_would_be_noticed() {
         for (name, fault) in faults {
             engine.step(0.0).unwrap();
             fault(&mut engine);
-            assert!(distance_from("shaded", &studio.take(&mut engine)) > 3.0 * MOST_DIFFERING, "{name}");
+            assert!(distance_from("shaded", &studio.take(&mut engine)) > 3.0 * MAX_DIFFERING, "{name}");
         }
     }
 }

@@ -3,8 +3,8 @@
 use glam::{Affine2, Quat, Vec2, Vec3, Vec4, vec2, vec3};
 
 use super::*;
-use crate::bake::assemble::fixtures::{add_prop, image, noise};
-use crate::frame::View;
+use crate::assets::assemble::fixtures::{add_prop, image, noise};
+use crate::frame::DebugView;
 use crate::model::{AlphaMode, Image, Map, MapKind, Material, Primitive, Transform, Wrap};
 
 /// The unit square fills the picture. The sun shines straight at it, and nothing else does.
@@ -56,7 +56,7 @@ fn unlit() -> Material {
     Material { unlit: true, ..Material::default() }
 }
 
-fn draw(gpu: &Gpu, model: &Model, view: View, settings: &[&str]) -> RgbaImage {
+fn draw(gpu: &Gpu, model: &Model, view: DebugView, settings: &[&str]) -> RgbaImage {
     let options = Options::default().size(SIDE, SIDE).no_shortcuts();
     let options = settings.iter().fold(options, |options, setting| options.set(*setting));
     let mut engine = scene_of(std::slice::from_ref(model), STAGE, &options);
@@ -66,7 +66,7 @@ fn draw(gpu: &Gpu, model: &Model, view: View, settings: &[&str]) -> RgbaImage {
 
 /// Checks the pixels at a quarter and at three quarters of the way across.
 #[track_caller]
-fn assert_halves(model: &Model, view: View, expected: [[u8; 3]; 2]) {
+fn assert_halves(model: &Model, view: DebugView, expected: [[u8; 3]; 2]) {
     for gpu in gpus().iter() {
         let picture = draw(gpu, model, view.clone(), &[]);
         for (x, expected) in [SIDE / 4, SIDE * 3 / 4].into_iter().zip(expected) {
@@ -90,7 +90,7 @@ fn shown(normal: Vec3) -> [u8; 3] {
 fn an_unlit_texture_comes_out_as_it_went_in() {
     let material = mapped(MapKind::BaseColor, Map::new(0), unlit());
     let images = halves([200, 100, 30, 255], [10, 128, 250, 255]);
-    assert_halves(&flat(material, images), View::Shaded, [[200, 100, 30], [10, 128, 250]]);
+    assert_halves(&flat(material, images), DebugView::Shaded, [[200, 100, 30], [10, 128, 250]]);
 }
 
 #[test]
@@ -99,7 +99,7 @@ fn base_and_vertex_colours_multiply_in_linear_light() {
     let primitive = Primitive { colors: vec![Vec4::new(0.5, 0.5, 1.0, 1.0); 4], ..square(0) };
     assert_halves(
         &model(material, Vec::new(), Transform::IDENTITY, primitive),
-        View::Shaded,
+        DebugView::Shaded,
         [[137, 188, 0]; 2],
     );
 }
@@ -113,7 +113,7 @@ fn texture_transforms_and_wrap_modes_apply() {
     {
         let map = Map { image_from_uv: shifted, wrap: [wrap; 2], ..Map::new(0) };
         let images = halves([20, 20, 20, 255], [220, 220, 220, 255]);
-        assert_halves(&flat(mapped(MapKind::BaseColor, map, unlit()), images), View::Shaded, expected);
+        assert_halves(&flat(mapped(MapKind::BaseColor, map, unlit()), images), DebugView::Shaded, expected);
     }
 }
 
@@ -121,9 +121,13 @@ fn texture_transforms_and_wrap_modes_apply() {
 fn a_mask_cuts_and_a_blend_mixes() {
     let red = |alpha| mapped(MapKind::BaseColor, Map::new(0), Material { alpha, ..unlit() });
     let images = || halves([255, 0, 0, 255], [255, 0, 0, 64]);
-    assert_halves(&flat(red(AlphaMode::Opaque), images()), View::Shaded, [[255, 0, 0]; 2]);
-    assert_halves(&flat(red(AlphaMode::Mask { cutoff: 0.5 }), images()), View::Shaded, [[255, 0, 0], SKY]);
-    assert_halves(&flat(red(AlphaMode::Blend), images()), View::Shaded, [[255, 0, 0], [137, 0, 225]]);
+    assert_halves(&flat(red(AlphaMode::Opaque), images()), DebugView::Shaded, [[255, 0, 0]; 2]);
+    assert_halves(
+        &flat(red(AlphaMode::Mask { cutoff: 0.5 }), images()),
+        DebugView::Shaded,
+        [[255, 0, 0], SKY],
+    );
+    assert_halves(&flat(red(AlphaMode::Blend), images()), DebugView::Shaded, [[255, 0, 0], [137, 0, 225]]);
 }
 
 #[test]
@@ -132,7 +136,7 @@ fn an_emissive_map_glows_without_light() {
         Material { base_color: Vec4::W, metallic: 1.0, emissive: Vec3::ONE, ..Material::default() };
     let images = halves([90, 180, 0, 255], [0, 0, 0, 255]);
     let model = flat(mapped(MapKind::Emissive, Map::new(0), black_metal), images);
-    assert_halves(&model, View::Shaded, [[90, 180, 0], [0, 0, 0]]);
+    assert_halves(&model, DebugView::Shaded, [[90, 180, 0], [0, 0, 0]]);
 }
 
 #[test]
@@ -147,7 +151,7 @@ fn a_metal_roughness_map_picks_the_shading() {
     let images = halves([0, 255, 0, 255], [0, 255, 255, 255]);
     assert_halves(
         &flat(mapped(MapKind::MetalRough, Map::new(0), grey), images),
-        View::Shaded,
+        DebugView::Shaded,
         [[186; 3], [99; 3]],
     );
 }
@@ -157,9 +161,9 @@ fn an_occlusion_map_darkens_ambient_light_alone() {
     let model =
         flat(mapped(MapKind::Occlusion, Map::new(0), Material::default()), halves([255; 4], [0, 0, 0, 255]));
     for gpu in gpus().iter() {
-        let sunlit = draw(gpu, &model, View::Shaded, &[]);
+        let sunlit = draw(gpu, &model, DebugView::Shaded, &[]);
         assert_eq!(sunlit.get_pixel(SIDE / 4, 9), sunlit.get_pixel(SIDE * 3 / 4, 9));
-        let shaded = draw(gpu, &model, View::Shaded, &["render.sun=false", "render.ambient=true"]);
+        let shaded = draw(gpu, &model, DebugView::Shaded, &["render.sun=false", "render.ambient=true"]);
         assert!(shaded.get_pixel(SIDE / 4, 9)[0] > 100 && shaded.get_pixel(SIDE * 3 / 4, 9)[0] == 0);
     }
 }
@@ -176,7 +180,7 @@ fn only_a_double_sided_face_shows_from_behind_and_a_mirrored_one_faces_outward()
         [(turned, false, SKY), (turned, true, shown(Vec3::Z)), (mirrored, false, shown(Vec3::Z))]
     {
         let material = Material { double_sided, ..Material::default() };
-        assert_halves(&model(material, Vec::new(), rest, square(0)), View::Normals, [expected; 2]);
+        assert_halves(&model(material, Vec::new(), rest, square(0)), DebugView::Normals, [expected; 2]);
     }
 }
 
@@ -196,19 +200,23 @@ fn a_normal_map_leans_the_right_way_under_mirrored_uvs_and_nodes() {
         (mirrored, square(0), leftward),
         (mirrored, flipped, lean),
     ] {
-        assert_halves(&model(material(), images(), rest, primitive), View::Normals, [shown(expected); 2]);
+        assert_halves(
+            &model(material(), images(), rest, primitive),
+            DebugView::Normals,
+            [shown(expected); 2],
+        );
     }
 }
 
 #[test]
-fn a_normal_stays_square_to_its_surface_under_uneven_scale() {
+fn a_normal_stays_square_to_its_surface_under_ununiform_scale() {
     // The plane z = x, stretched to z = 3x.
     let mut slope = square(0);
     slope.positions.iter_mut().for_each(|position| position.z = position.x - 0.5);
     slope.normals = vec![vec3(-1.0, 0.0, 1.0).normalize(); 4];
     let rest = Transform { scale: vec3(1.0, 1.0, 3.0), ..Transform::IDENTITY };
     let model = model(Material::default(), Vec::new(), rest, slope);
-    assert_halves(&model, View::Normals, [shown(vec3(-3.0, 0.0, 1.0)); 2]);
+    assert_halves(&model, DebugView::Normals, [shown(vec3(-3.0, 0.0, 1.0)); 2]);
 }
 
 #[test]
@@ -218,7 +226,7 @@ fn a_triangle_thinner_than_a_pixel_keeps_its_colours_under_msaa() {
     sliver.positions.iter_mut().for_each(|corner| corner.x = 0.4 + 0.2 * corner.y + 0.001 * corner.x);
     let model = model(unlit(), Vec::new(), Transform::IDENTITY, sliver);
     for gpu in gpus().iter() {
-        let picture = draw(gpu, &model, View::Shaded, &["render.msaa=4"]);
+        let picture = draw(gpu, &model, DebugView::Shaded, &["render.msaa=4"]);
         let most = |channel: usize| picture.pixels().map(|pixel| pixel[channel]).max().unwrap();
         // One sample of four, with a green of at most 0.2.
         assert!(most(0) > 60 && most(1) <= 65, "{} and {}", most(0), most(1));
@@ -269,11 +277,14 @@ fn an_atlas_gives_the_picture_that_separate_textures_do() {
     };
     assert_eq!((draw_calls("render.atlas=true"), draw_calls("render.atlas=false")), (1, 3));
     for gpu in gpus().iter() {
-        let separate = draw(gpu, &model, View::Shaded, &["render.atlas=false"]);
-        assert!(differing(&separate, &draw(gpu, &model, View::Shaded, &[]), 4) < 0.002);
+        let separate = draw(gpu, &model, DebugView::Shaded, &["render.atlas=false"]);
+        assert!(differing(&separate, &draw(gpu, &model, DebugView::Shaded, &[]), 4) < 0.002);
         assert!(
-            differing(&separate, &draw(gpu, &model, View::Shaded, &["render.compress_textures=true"]), 12)
-                < 0.02
+            differing(
+                &separate,
+                &draw(gpu, &model, DebugView::Shaded, &["render.compress_textures=true"]),
+                12
+            ) < 0.02
         );
     }
 }

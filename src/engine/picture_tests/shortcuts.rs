@@ -5,7 +5,7 @@ use image::imageops::{crop_imm, grayscale};
 use image_compare::{Algorithm, gray_similarity_structure};
 
 use super::*;
-use crate::bake::assemble::fixtures::{bone, translations};
+use crate::assets::assemble::fixtures::{bone, translations};
 use crate::frame::Camera;
 use crate::model::Clip;
 use crate::scene::Shortcuts;
@@ -68,7 +68,7 @@ fn casters_are_as_coarse_as_their_cascade_and_the_largest_character_allow() {
             &Options::default().set(format!("shortcuts.lod={lod}")),
         );
         run(&mut engine, 1);
-        let (frame, levels) = (&engine.frame, &engine.kinds()[0].character.levels);
+        let (frame, levels) = (&engine.frame, &engine.kinds()[0].character.lods);
         let [seen, cast] = [0, 1].map(|view| frame.draws[view][0].level);
         assert_eq!(seen, 0);
         assert!(levels[cast].error <= 1.4 * frame.cascades[0].texel);

@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 use super::*;
-use crate::bake::random_model::random_model;
+use crate::assets::random_model::random_model;
 use crate::crowd::{Member, Transform};
 use crate::model::Pose;
 
@@ -24,7 +24,7 @@ fn assert_drawn_as_plain(gpu: &Gpu, engine: &mut Engine, step: usize) {
     for (entity, member, transform) in
         engine.world().query::<(hecs::Entity, &Member, &Transform)>().iter().step_by(step)
     {
-        let (kind, recipe, world_from_model) = engine.crowds.recipe(entity).unwrap();
+        let (kind, request, world_from_model) = engine.crowds.request(entity).unwrap();
         let (character, model) = (&kind.character, &kind.character.model);
         let is_ours = |instance: &crate::frame::Instance| {
             [instance.position[0], instance.position[2]] == [transform.position.x, transform.position.z]
@@ -35,19 +35,19 @@ fn assert_drawn_as_plain(gpu: &Gpu, engine: &mut Engine, step: usize) {
 
         let in_world = |offset: Vec3| offset + engine.frame.camera.position;
         for ([offset, normal], [position, own_normal]) in
-            on_gpu.iter().zip(character.skin(&character.pose(&recipe)))
+            on_gpu.iter().zip(character.skin(&character.pose(&request)))
         {
             let error = in_world(*offset).distance(world_from_model.transform_point3(position)) / size;
-            assert!(error < 5e-5, "{error} in {member:?}, {recipe:?}, {}", Gpu::describe(&gpu.adapter));
+            assert!(error < 5e-5, "{error} in {member:?}, {request:?}, {}", Gpu::describe(&gpu.adapter));
             assert!(normal.distance(world_from_model.transform_vector3(own_normal).normalize()) < 0.01);
         }
-        let samples = recipe.clips.iter();
+        let samples = request.clips.iter();
         let poses = samples.map(|at| (Pose::sample(model, &model.clips[at.index], at.seconds), at.weight));
         let plain = Pose::blend(&poses.collect::<Vec<_>>()).deform(model);
         for (found, expected) in character.primitives(&on_gpu, Default::default()).iter().zip(plain) {
             for (&offset, position) in found.positions.iter().zip(expected.positions) {
                 let error = in_world(offset).distance(world_from_model.transform_point3(position)) / size;
-                assert!(error < 5e-4, "{error} in {member:?}, {recipe:?}");
+                assert!(error < 5e-4, "{error} in {member:?}, {request:?}");
             }
         }
     }

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::*;
-use crate::bake::Character;
+use crate::assets::CharacterAsset;
 use crate::frame::Frame;
 
 /// The sphere of `place` is in the camera's view, or its shadow in the slice of cascade `view - 1`.
-fn is_needed(frame: &Frame, character: &Character, place: Transform, view: usize) -> bool {
+fn is_needed(frame: &Frame, character: &CharacterAsset, place: Transform, view: usize) -> bool {
     let (scale, bounds) = (place.scale * character.scale, character.bounds);
     let center = place.position + Vec3::Y * (bounds.center_height + character.lift) * scale;
     let (radius, axes) = (bounds.radius_with(0.0) * scale, frame.camera.axes());
@@ -53,12 +53,12 @@ fn a_dressed_crowd_is_in_the_lists_that_each_of_its_characters_needs() {
             let center = place.position + Vec3::Y * character.bounds.center_height * place.scale;
             let distance = center.distance(frame.camera.position) / place.scale - character.bounds.radius;
             let level = character
-                .levels
+                .lods
                 .iter()
                 .rposition(|level| level.error <= 0.88 * distance.max(0.0) * error_slope)
                 .unwrap();
             let parts = wardrobe.shown_parts(wardrobe.shown(engine.read::<Outfit>(entity).0));
-            for part in parts.filter(|&part| !character.batches(0, part).is_empty()) {
+            for part in parts.filter(|&part| !character.submeshes(0, part).is_empty()) {
                 let views =
                     (0..=frame.cascades.len()).filter(|&view| is_needed(frame, character, place, view));
                 expected.extend(
@@ -73,7 +73,7 @@ fn a_dressed_crowd_is_in_the_lists_that_each_of_its_characters_needs() {
                 Some(merged) => wardrobe.shown_parts(wardrobe.merged[merged]).collect(),
                 None => vec![draw.piece],
             };
-            for part in parts.into_iter().filter(|&part| !character.batches(0, part).is_empty()) {
+            for part in parts.into_iter().filter(|&part| !character.submeshes(0, part).is_empty()) {
                 let instances = draw
                     .members
                     .clone()

@@ -130,8 +130,8 @@ fn an_authored_level_is_drawn_however_little_it_saves_or_else_reported() {
     let engine = with_error(0.001);
     assert_eq!(engine.warnings(), [""; 0]);
     let character = &engine.kinds()[0].character;
-    assert_eq!(character.batches(1, 0)[0].indices.len(), 19 * 3);
-    assert!(character.levels[1].error < 0.003);
+    assert_eq!(character.submeshes(1, 0)[0].indices.len(), 19 * 3);
+    assert!(character.lods[1].error < 0.003);
     assert_says(&with_error(0.5).warnings().concat(), &["0.5 m", "never drawn"]);
 }
 

@@ -41,7 +41,7 @@ fn assert_plays(model: &Model) {
 
 #[test]
 fn as_many_joints_as_the_limit_all_move_and_one_more_is_refused() {
-    let (most, studio) = (limits::JOINTS.most as usize, Studio::new());
+    let (most, studio) = (limits::JOINTS.max as usize, Studio::new());
     assert_plays(&thicket(4096, 8));
     let mut model = thicket(most, 1);
     assert_plays(&model);
@@ -55,7 +55,7 @@ fn as_many_joints_as_the_limit_all_move_and_one_more_is_refused() {
 
 #[test]
 fn all_morphs_of_a_mesh_can_be_active_at_once() {
-    for count in [256, limits::MORPH_TARGETS.most as usize] {
+    for count in [256, limits::MORPH_TARGETS.max as usize] {
         let mut model = thicket(32, 1);
         (0..count).for_each(|target| {
             fixtures::add_target(&mut model, 32, &format!("m{target}"), target as u32 % 96, 0.0)
@@ -122,17 +122,17 @@ fn a_scene_may_reach_each_of_its_limits_and_not_pass_it() {
         let items =
             |count| (0..count).map(|index: u64| item.replace('@', &index.to_string())).collect::<String>();
         let scene = |count| format!("{ACTOR}{before}{}{after}\n[[crowds]]\ncount = 9", items(count));
-        let mut engine = studio.load(&scene(limit.most));
+        let mut engine = studio.load(&scene(limit.max));
         engine.run(STEP);
         assert_eq!(engine.frame.instances.len(), engine.everyone().len());
-        let refusal = studio.refusal(&scene(limit.most + 1));
-        assert_says(&refusal, &["scene.toml, line ", &limit.check(limit.most + 1).unwrap_err().to_string()]);
+        let refusal = studio.refusal(&scene(limit.max + 1));
+        assert_says(&refusal, &["scene.toml, line ", &limit.check(limit.max + 1).unwrap_err().to_string()]);
     }
 }
 
 #[test]
 fn a_file_as_long_as_the_limit_plays_and_one_byte_more_is_refused() {
-    let (studio, most) = (Studio::new(), limits::FILE_BYTES.most);
+    let (studio, most) = (Studio::new(), limits::FILE_BYTES.max);
     // A last chunk of an unknown type fills it, and takes no room on disk.
     let mut glb = crate::export::glb(&actor()).unwrap();
     let filling = most as u32 - glb.len() as u32 - 8;
@@ -154,7 +154,7 @@ fn a_file_as_long_as_the_limit_plays_and_one_byte_more_is_refused() {
 #[test]
 #[ignore = "needs gigabytes of memory"]
 fn as_many_vertices_as_the_limit_all_move() {
-    let (mut model, most) = (thicket(16, 2), limits::VERTICES.most as usize);
+    let (mut model, most) = (thicket(16, 2), limits::VERTICES.max as usize);
     let primitive = &mut model.meshes[0].primitives[0];
     let place = |vertex: usize| Vec3::AXES[vertex % 3] * 0.05 + Vec3::Z * (vertex as f32 / most as f32);
     primitive.positions = (0..most).map(place).collect();
@@ -167,7 +167,7 @@ fn as_many_vertices_as_the_limit_all_move() {
 #[test]
 #[ignore = "needs gigabytes of memory"]
 fn as_many_characters_as_the_limit_all_play() {
-    let most = limits::CHARACTERS.most as usize;
+    let most = limits::CHARACTERS.max as usize;
     let scene = format!("{ACTOR}[[crowds]]\ncount = {most}\nplay = 'sway'\nstart = 'in-step'");
     let mut engine = Studio::new().load_with(&scene, &Options::default());
     engine.step(0.5).unwrap();

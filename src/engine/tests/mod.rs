@@ -23,6 +23,6 @@ use hecs::Entity;
 
 use self::studio::*;
 use super::{Engine, Options};
-use crate::bake::assemble::fixtures::{self, BIPED, Biped, bone};
+use crate::assets::assemble::fixtures::{self, BIPED, Biped, bone};
 use crate::crowd::{Member, Mover, Outfit, Playback, Transform};
 use crate::model::{Model, Pose};

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::*;
-use crate::animation::{Cell, Slot};
+use crate::animation::{Cell, PaletteEntry};
 use crate::frame::Instance;
 use crate::model::{Clip, PosedPrimitive};
 
@@ -166,8 +166,7 @@ impl Engine {
         Shown {
             character,
             outfit: self.world().get::<&Outfit>(entity).map_or(Default::default(), |outfit| outfit.0),
-            texels: region.texels[(palette - region.address) as usize..]
-                [..character.levels[0].extent.texels()]
+            texels: region.texels[(palette - region.address) as usize..][..character.lods[0].extent.texels()]
                 .into(),
             world_from_model: Affine3A::from_scale_rotation_translation(
                 Vec3::splat(scale),
@@ -187,8 +186,8 @@ impl Engine {
 
 /// One character as the `pose` stage wrote it into the frame.
 pub struct Shown<'a> {
-    character: &'a crate::bake::Character,
-    outfit: crate::bake::Choices,
+    character: &'a crate::assets::CharacterAsset,
+    outfit: crate::assets::OutfitChoices,
     pub texels: Vec<Cell>,
     pub world_from_model: Affine3A,
 }
@@ -212,8 +211,8 @@ impl Shown<'_> {
         let mut slots = character.rig.slots.iter().zip(self.texels.as_chunks().0);
         let (slot, rows) = slots.find(|(slot, _)| character.joint_nodes[slot.joint] == node).unwrap();
         self.world_from_model
-            * Slot::matrix(rows)
-            * Slot::matrix(&slot.joint_from_mesh).inverse()
+            * PaletteEntry::matrix(rows)
+            * PaletteEntry::matrix(&slot.joint_from_mesh).inverse()
             * character.anchors[node].joint_from_node
     }
 

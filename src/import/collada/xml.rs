@@ -19,13 +19,13 @@ pub fn parse(text: &str) -> Result<roxmltree::Document<'_>, Fault> {
         }
     }
     let options =
-        ParsingOptions { allow_dtd: false, nodes_limit: XML_NODES.most as u32, ..Default::default() };
+        ParsingOptions { allow_dtd: false, nodes_limit: XML_NODES.max as u32, ..Default::default() };
     roxmltree::Document::parse_with_options(text, options).map_err(|error| match error {
         Error::DtdDetected => {
             Fault::new("it has a DTD, which COLLADA does not use; entities are not expanded")
         }
         Error::NodesLimitReached => {
-            Fault::new(format_args!("more than the limit of {} XML nodes", XML_NODES.most))
+            Fault::new(format_args!("more than the limit of {} XML nodes", XML_NODES.max))
         }
         Error::UnclosedRootNode | Error::UnexpectedEndOfStream => {
             Fault::new(format_args!("the file is cut short at line {}", text.lines().count()))

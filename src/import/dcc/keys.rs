@@ -12,7 +12,7 @@ use crate::model::{Interpolation, Property, Track, Transform};
 /// How far a line may stray from its curve, as a share of the value: 0.1 mm in a metre, or 0.01°.
 const TOLERANCE: f32 = 1e-4;
 /// Seconds. A shorter span is not split.
-const SHORTEST_SPAN: f64 = 5e-4;
+const MIN_SPAN: f64 = 5e-4;
 /// Seconds to either side of a key at which a jump shows.
 const INSTANT: f64 = 1e-9;
 /// Off-centre and irrational, so that neither an S-curve nor whole turns pass for a line.
@@ -40,7 +40,7 @@ pub struct KeyFitter {
 
 impl KeyFitter {
     pub fn new(file_bytes: usize) -> Self {
-        Self { allowed: (150_000 + 4 * file_bytes) * <Transform as Sample>::LEAST_COST, fitted: 0, stored: 0 }
+        Self { allowed: (150_000 + 4 * file_bytes) * <Transform as Sample>::MIN_COST, fitted: 0, stored: 0 }
     }
 
     /// Tracks for a node's transform. A property that is not `keyed` (translation, rotation, scale)
@@ -114,7 +114,7 @@ impl KeyFitter {
                 let length = to.0 - from.0;
                 let strays = |&t: &f64| !from.1.mix(&to.1, t as f32).is_near(&at(from.0 + length * t));
                 let is_bent = span[1] - span[0] > frame && PROBES.iter().any(strays);
-                if is_bent && length > SHORTEST_SPAN {
+                if is_bent && length > MIN_SPAN {
                     let middle = from.0 + length / 2.0;
                     pending.extend([to, (middle, at(middle))]);
                 } else {
@@ -177,13 +177,13 @@ impl KeyFitter {
 
 /// What a set of curves gives at one time.
 trait Sample: Clone {
-    const LEAST_COST: usize = 10;
+    const MIN_COST: usize = 10;
 
     fn mix(&self, other: &Self, amount: f32) -> Self;
     /// True too where either is NaN: splitting would not help, and validation refuses it.
     fn is_near(&self, other: &Self) -> bool;
     fn cost(&self) -> usize {
-        Self::LEAST_COST
+        Self::MIN_COST
     }
 }
 
@@ -216,7 +216,7 @@ impl Sample for Vec<f32> {
     }
 
     fn cost(&self) -> usize {
-        self.len().max(Self::LEAST_COST)
+        self.len().max(Self::MIN_COST)
     }
 }
 

@@ -29,7 +29,7 @@ pub struct Builder<'a> {
     pub model: Model,
     path: &'a Path,
     noted: HashSet<String>,
-    /// By file name or recipe. `None` for one that could not be read.
+    /// By file name or request. `None` for one that could not be read.
     images: HashMap<String, Option<usize>>,
     alphas: HashMap<usize, surface::Spread>,
     vertices: usize,

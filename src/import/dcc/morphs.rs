@@ -6,7 +6,7 @@ use super::polygons::{Shading, Target};
 use crate::model::{Delta, area_vector};
 
 /// A normal that turns less than this many radians stays as it is.
-const LEAST_TURN: f32 = 1e-5;
+const MIN_TURN: f32 = 1e-5;
 
 /// Converts the targets of one mesh, each in time proportional to what it moves.
 pub(super) struct Morpher<'a> {
@@ -84,7 +84,7 @@ fn normal_change(normal: Vec3, area_before: DVec3, area_after: DVec3) -> Vec3 {
         return Vec3::ZERO;
     };
     let change = (DQuat::from_rotation_arc(before, after) * normal.as_dvec3()).as_vec3() - normal;
-    if change.length() < LEAST_TURN { Vec3::ZERO } else { change }
+    if change.length() < MIN_TURN { Vec3::ZERO } else { change }
 }
 
 fn distinct(items: impl Iterator<Item = u32>) -> Vec<u32> {

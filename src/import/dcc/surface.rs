@@ -161,9 +161,9 @@ impl Builder<'_> {
         let Surface { roughness, metallic, roughness_is_gloss, .. } = *surface;
         let Some(either) = roughness.or(metallic) else { return Ok(None) };
         let rough_name = roughness.map(|_| if roughness_is_gloss { "gloss" } else { "roughness" });
-        let recipe: Vec<&str> = rough_name.into_iter().chain(metallic.map(|_| "metalness")).collect();
+        let request: Vec<&str> = rough_name.into_iter().chain(metallic.map(|_| "metalness")).collect();
         let packed =
-            self.derive(&recipe.join(" and "), [either, metallic.unwrap_or(either)], |[rough, metal]| {
+            self.derive(&request.join(" and "), [either, metallic.unwrap_or(either)], |[rough, metal]| {
                 let rough = if roughness_is_gloss { !rough[0] } else { rough[0] };
                 [255, roughness.map_or(255, |_| rough), metallic.map_or(255, |_| metal[0]), 255]
             });
@@ -173,12 +173,12 @@ impl Builder<'_> {
     /// An image made from two, as large as the larger, and sampled as the first is.
     fn derive(
         &mut self,
-        recipe: &str,
+        request: &str,
         maps: [Map; 2],
         combine: impl Fn([[u8; 4]; 2]) -> [u8; 4],
     ) -> Result<Map, Fault> {
         let indices = maps.map(|map| map.image);
-        let image = self.image(format!("{recipe} {indices:?}"), |builder| {
+        let image = self.image(format!("{request} {indices:?}"), |builder| {
             let images = &mut builder.model.images;
             let sources @ [first, second] = indices.map(|index| &images[index]);
             let (width, height) = (first.width.max(second.width), first.height.max(second.height));
@@ -189,7 +189,7 @@ impl Builder<'_> {
             };
             let places = (0..height).flat_map(|y| (0..width).map(move |x| (x, y)));
             let pixels = places.map(|(x, y)| combine(sources.map(|image| nearest(image, x, y)))).collect();
-            images.push(Image { name: format!("{} ({recipe})", first.name), width, height, pixels });
+            images.push(Image { name: format!("{} ({request})", first.name), width, height, pixels });
             Ok(Some(images.len() - 1))
         })?;
         Ok(Map { image: image.expect("a derived image is always made"), ..maps[0] })

@@ -68,7 +68,7 @@ fn options<'a>(bytes: &[u8]) -> LoadOpts<'a> {
         result_allocator: allocator(),
         file_format: ufbx::FileFormat::Fbx,
         index_error_handling: ufbx::IndexErrorHandling::AbortLoading,
-        node_depth_limit: JOINTS.most as u32,
+        node_depth_limit: JOINTS.max as u32,
         target_axes: ufbx::CoordinateAxes::right_handed_y_up(),
         target_unit_meters: 1.0,
         handedness_conversion_axis: ufbx::MirrorAxis::X,
@@ -81,7 +81,7 @@ fn options<'a>(bytes: &[u8]) -> LoadOpts<'a> {
 
 /// For each of ufbx's two allocators. A small file that inflates without end is stopped early.
 fn memory_limit(bytes: &[u8]) -> usize {
-    (FBX_BYTES.most as usize / 2).min(bytes.len().saturating_mul(64).saturating_add(128 << 20))
+    (FBX_BYTES.max as usize / 2).min(bytes.len().saturating_mul(64).saturating_add(128 << 20))
 }
 
 /// ufbx gives most faults neither a place nor a cause. How far it read gives the one, and whether
@@ -100,7 +100,7 @@ fn explain(error: &ufbx::Error, bytes: &[u8], reached: usize) -> Fault {
                 memory_limit(bytes) >> 20
             )
         }
-        ErrorType::NodeDepthLimit => format!("nodes nest too deeply; the limit is {}", JOINTS.most),
+        ErrorType::NodeDepthLimit => format!("nodes nest too deeply; the limit is {}", JOINTS.max),
         ErrorType::BadIndex => format!("{place}: a mesh has an index out of range: {}", error.info()),
         ErrorType::Unknown if loads_bare() => {
             format!("{place}: the mesh, skin or curve there has an index out of range or a bad array")

@@ -34,9 +34,9 @@ impl Draco {
         let extensions = primitive.extensions.as_ref().map(|extensions| &extensions.others);
         let Some(compressed) = extension::<Compressed>(extensions, &[NAME])? else { return Ok(None) };
         let limits = DecodeLimits::default()
-            .with_max_points(VERTICES.most)
-            .with_max_faces(TRIANGLES.most)
-            .with_max_decoded_bytes(BUFFER_BYTES.most);
+            .with_max_points(VERTICES.max)
+            .with_max_faces(TRIANGLES.max)
+            .with_max_decoded_bytes(BUFFER_BYTES.max);
         let mut stream = DecoderBuffer::new(buffers.view(compressed.buffer_view)?).with_limits(limits);
         let mut mesh = draco_core::Mesh::new();
         MeshDecoder::new().decode(&mut stream, &mut mesh).within(|| NAME.to_owned())?;

@@ -89,7 +89,7 @@ fn reader(bytes: &[u8]) -> Result<ImageReader<Cursor<&[u8]>>, Fault> {
     };
     let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
     let mut limits = image::Limits::default();
-    limits.max_alloc = Some(IMAGE_SIDE.most * IMAGE_SIDE.most * 8);
+    limits.max_alloc = Some(IMAGE_SIDE.max * IMAGE_SIDE.max * 8);
     reader.limits(limits);
     Ok(reader)
 }

@@ -169,7 +169,7 @@ fn images_are_taken_up_to_the_limits_and_refused_past_them() {
         assert!(fault.starts_with("texture \"big\"") && fault.ends_with("the limit is 16384"), "{fault}");
     }
     let largest = ktx([16_384; 2], 43, 0, &[]);
-    assert_eq!(check_limits("", &largest, 1 << 28).unwrap(), IMAGE_PIXELS.most);
+    assert_eq!(check_limits("", &largest, 1 << 28).unwrap(), IMAGE_PIXELS.max);
     assert!(check_limits("", &largest, (1 << 28) + 1).is_err());
 }
 

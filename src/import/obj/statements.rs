@@ -20,17 +20,17 @@ impl<'a> Statement<'a> {
         self.rest.split('#').next().unwrap_or_default().split_ascii_whitespace()
     }
 
-    /// From `least` to `MOST` numbers, padded with zeros, and how many there are.
-    pub fn numbers<const MOST: usize>(&self, least: usize) -> Result<([f32; MOST], usize), Fault> {
-        let (mut numbers, mut count) = ([0.0; MOST], 0);
+    /// From `least` to `MAX` numbers, padded with zeros, and how many there are.
+    pub fn numbers<const MAX: usize>(&self, least: usize) -> Result<([f32; MAX], usize), Fault> {
+        let (mut numbers, mut count) = ([0.0; MAX], 0);
         for word in self.words() {
             if let Some(number) = numbers.get_mut(count) {
                 *number = parse_number(word)?;
             }
             count += 1;
         }
-        if !(least..=MOST).contains(&count) {
-            let bound = if count < least { format!("at least {least}") } else { format!("at most {MOST}") };
+        if !(least..=MAX).contains(&count) {
+            let bound = if count < least { format!("at least {least}") } else { format!("at most {MAX}") };
             return Err(Fault::new(format_args!("`{}` has {count} numbers; it takes {bound}", self.keyword)));
         }
         Ok((numbers, count))

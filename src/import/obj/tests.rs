@@ -164,7 +164,7 @@ fn a_concave_polygon_is_taken_up_to_the_limit_and_refused_past_it() {
         let face: String = (1..=corners).map(|i| format!(" {i}")).collect();
         format!("{}f{face}", (0..corners).map(vertex).collect::<String>())
     };
-    let most = crate::limits::CONCAVE_CORNERS.most;
+    let most = crate::limits::CONCAVE_CORNERS.max;
     assert_eq!(load("cog.obj", cog(most)).meshes[0].primitives[0].positions.len() as u64, most);
     assert_refused("cog.obj", cog(most + 1), "16385 corners in a concave polygon; the limit is 16384");
 }

@@ -12,7 +12,7 @@ const LINES_LEFT: f64 = 62.0;
 const ROW_HEIGHT: f64 = 24.0;
 const FINEST_MS: f64 = 1e-3;
 /// The most frames that one row shows.
-const MOST_DOTS: usize = 200;
+const MAX_DOTS: usize = 200;
 
 pub fn all(sweep: &Sweep) -> String {
     [time_by_count(sweep), thread_scaling(sweep), stages(sweep), distribution(sweep)].concat()
@@ -138,9 +138,9 @@ fn thread_scaling(sweep: &Sweep) -> String {
 
 /// A plot with a labelled row for each point, and the middle of each row.
 fn rows(sweep: &Sweep, across: Scale) -> (Plot, Vec<f64>) {
-    const MOST_LETTERS: usize = 36;
+    const MAX_LETTERS: usize = 36;
     const LETTER_WIDTH: f64 = 6.3;
-    let shorten = |label: String| match label.chars().count().checked_sub(MOST_LETTERS + 1) {
+    let shorten = |label: String| match label.chars().count().checked_sub(MAX_LETTERS + 1) {
         Some(excess) => format!("…{}", label.chars().skip(excess + 2).collect::<String>()),
         None => label,
     };
@@ -184,7 +184,7 @@ fn distribution(sweep: &Sweep) -> String {
         rows(sweep, Scale::around(times.chain(sweep.points.iter().flat_map(marks)), FINEST_MS));
     for (point, y) in sweep.points.iter().zip(middles) {
         let frames = &point.report.frame_ms;
-        for (index, &ms) in frames.iter().step_by(frames.len().div_ceil(MOST_DOTS) | 1).enumerate() {
+        for (index, &ms) in frames.iter().step_by(frames.len().div_ceil(MAX_DOTS) | 1).enumerate() {
             // The golden ratio spreads the dots evenly over the row.
             let lift = ((index as f64 * 0.618_034).fract() - 0.5) * 13.0;
             plot.dot("sample c0", [plot.x(ms.into()), y + lift], 2.0, "");

@@ -12,7 +12,7 @@ use crate::engine::Error;
 use crate::format::{self, html_text};
 
 const STYLE: &str = include_str!("style.css");
-const MOST_PICTURE_WIDTH: u32 = 1280;
+const MAX_PICTURE_WIDTH: u32 = 1280;
 
 /// `sweep` has at least one point.
 pub fn html(sweep: &Sweep, screenshot: Option<(RgbImage, &Point)>) -> Result<String, Error> {
@@ -95,7 +95,7 @@ fn facts(sweep: &Sweep) -> String {
 }
 
 fn figure(picture: &RgbImage, point: &Point) -> Result<String, Error> {
-    let width = picture.width().min(MOST_PICTURE_WIDTH);
+    let width = picture.width().min(MAX_PICTURE_WIDTH);
     let height = (picture.height() * width).div_ceil(picture.width());
     let picture = image::imageops::resize(picture, width, height, image::imageops::FilterType::CatmullRom);
     let mut jpeg = Vec::new();

@@ -3,7 +3,7 @@
 use egui::{Color32, Context, LayerId, Pos2, RichText, Shape, Slider, SliderClamping, Stroke, Ui, vec2};
 
 use super::style::*;
-use crate::bake::{Choices, Wardrobe};
+use crate::assets::{OutfitChoices, Wardrobe};
 use crate::engine::{Change, Engine, Individual};
 use crate::viewer::session::Command;
 
@@ -62,7 +62,7 @@ fn playing(ui: &mut Ui, individual: &Individual) {
 }
 
 /// Returns the outfit if it has just been changed.
-fn wardrobe(ui: &mut Ui, wardrobe: &Wardrobe, worn: Choices) -> Option<Choices> {
+fn wardrobe(ui: &mut Ui, wardrobe: &Wardrobe, worn: OutfitChoices) -> Option<OutfitChoices> {
     let ((digits, prefix), mut outfit) = (scaled(wardrobe.outfit_count()), worn);
     section(ui, "Outfit", &format!("one of {digits}{prefix}"));
     let named = &wardrobe.named;

@@ -3,7 +3,7 @@
 use egui::{Button, Slider, SliderClamping, Ui, vec2};
 
 use super::style::*;
-use crate::frame::View;
+use crate::frame::DebugView;
 use crate::limits::CHARACTERS;
 use crate::viewer::session::{Command, Dials, Session};
 
@@ -76,7 +76,7 @@ impl Controls {
     fn count(&mut self, ui: &mut Ui, count: &mut u64) {
         let mut shown = self.dragged_count.unwrap_or(*count);
         // The rail ends where a slip of the hand is still harmless. A larger count can be typed.
-        let slider = Slider::new(&mut shown, 0..=CHARACTERS.most / 10)
+        let slider = Slider::new(&mut shown, 0..=CHARACTERS.max / 10)
             .logarithmic(true)
             .clamping(SliderClamping::Never)
             .custom_parser(|text| crate::format::parse_count(text).map(|count| count as f64))
@@ -89,13 +89,13 @@ impl Controls {
     }
 }
 
-fn view(ui: &mut Ui, session: &Session, view: &mut View) {
+fn view(ui: &mut Ui, session: &Session, view: &mut DebugView) {
     let views = session.views();
     let current = views.iter().position(|other| other == view);
-    if let Some(chosen) = choice(ui, "view", current, views.iter().map(View::name)) {
+    if let Some(chosen) = choice(ui, "view", current, views.iter().map(DebugView::name)) {
         *view = views[chosen].clone();
     }
-    if let View::Joint(name) = view {
+    if let DebugView::Joint(name) = view {
         let joints: Vec<&str> = session.engine.joint_names().collect();
         let current = joints.iter().position(|joint| joint == name);
         if let Some(chosen) = choice(ui, "joint", current, joints.iter().copied()) {

@@ -84,7 +84,7 @@ fn counts(ui: &mut Ui, engine: &Engine) {
     fact(ui, left, "posed", &totals[0]);
     fact(ui, right, "drawn", &totals[1]);
 
-    let levels = engine.kinds().iter().map(|kind| kind.character.levels.len()).max().unwrap_or(1);
+    let levels = engine.kinds().iter().map(|kind| kind.character.lods.len()).max().unwrap_or(1);
     let numbers = std::array::from_fn(|level| level);
     for (name, cells) in [("level", numbers), ("posed", counts.posed), ("drawn", counts.drawn)] {
         let (rect, painter) = (line(ui), ui.painter());

@@ -2,7 +2,7 @@
 
 use super::Session;
 use crate::engine::{Engine, Error};
-use crate::frame::View;
+use crate::frame::DebugView;
 use crate::scene::Shortcuts;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -10,7 +10,7 @@ pub struct Dials {
     pub count: u64,
     pub shortcuts: Shortcuts,
     pub quality: f32,
-    pub view: View,
+    pub view: DebugView,
 }
 
 impl Dials {
@@ -80,7 +80,7 @@ impl Session {
                 count: newest(old.count, authored.count, live.count),
                 shortcuts: newest(old.shortcuts, authored.shortcuts, live.shortcuts),
                 quality: newest(old.quality, authored.quality, live.quality),
-                view: View::Shaded,
+                view: DebugView::Shaded,
             };
             dials.apply(engine)?;
             if !self.engine.follows_path {

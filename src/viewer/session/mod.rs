@@ -13,10 +13,10 @@ use super::camera::{self, Follower};
 use super::notices::Notices;
 use crate::engine::{Change, Engine, Error, Individual, STEP_SECONDS};
 use crate::format::plural;
-use crate::frame::{Camera, View};
+use crate::frame::{Camera, DebugView};
 
 /// After a stall, the scene moves on by no more than this, and does not leap.
-const LONGEST_FRAME_SECONDS: f32 = 0.1;
+const MAX_FRAME_SECONDS: f32 = 0.1;
 const FADE_SECONDS: f32 = 0.3;
 
 /// What a key, the pointer or a widget asks for. Places and drags are in pixels.
@@ -152,7 +152,7 @@ impl Session {
     /// Makes the frame that comes `seconds` after the last. `flight` is right, up and ahead.
     pub fn step(&mut self, seconds: f32, flight: Vec3) -> Result<(), Error> {
         self.notices.age(seconds.min(1.0));
-        let seconds = seconds.min(LONGEST_FRAME_SECONDS);
+        let seconds = seconds.min(MAX_FRAME_SECONDS);
         let simulated = if self.is_paused { 0.0 } else { seconds * self.time_scale };
         self.engine.times = Default::default();
         if simulated > 0.0 {
@@ -163,7 +163,7 @@ impl Session {
         if flight != Vec3::ZERO {
             self.leave_for(camera::fly(
                 self.engine.camera(),
-                flight * self.flight_metres_a_second() * seconds,
+                flight * self.flight_metres_per_second() * seconds,
             ));
         }
         if let Some((entity, follower)) = &mut self.followed {
@@ -179,14 +179,16 @@ impl Session {
     }
 
     /// One of each kind. The heat map keeps its joint while it is shown.
-    pub fn views(&self) -> Vec<View> {
+    pub fn views(&self) -> Vec<DebugView> {
         let joint = match &self.engine.frame.view {
-            View::Joint(name) => Some(name.as_str()),
+            DebugView::Joint(name) => Some(name.as_str()),
             _ => self.engine.joint_names().next(),
         };
-        let (before, after) =
-            ([View::Shaded, View::Lod, View::Weights], [View::Morphs, View::Normals, View::Skeleton]);
-        before.into_iter().chain(joint.map(|name| View::Joint(name.into()))).chain(after).collect()
+        let (before, after) = (
+            [DebugView::Shaded, DebugView::Lod, DebugView::Weights],
+            [DebugView::Morphs, DebugView::Normals, DebugView::Skeleton],
+        );
+        before.into_iter().chain(joint.map(|name| DebugView::Joint(name.into()))).chain(after).collect()
     }
 
     pub fn scene_name(&self) -> String {
@@ -200,7 +202,7 @@ impl Session {
             self.is_paused.then(|| format!("paused at {:.2} s", self.engine.seconds())),
             self.is_flying.then(|| "flying".into()),
             self.followed().map(|individual| format!("following {}", individual.id)),
-            (*view != View::Shaded).then(|| format!("{} view", view.name())),
+            (*view != DebugView::Shaded).then(|| format!("{} view", view.name())),
             self.notices.error.as_ref().map(|_| "error".into()),
         ];
         format!(
@@ -227,14 +229,14 @@ impl Session {
     fn wheel(&mut self, notches: f32) {
         if self.is_flying {
             self.flight_speed = (self.flight_speed * camera::NOTCH.powf(notches)).clamp(1e-3, 1e3);
-            self.notices.flash(format!("flying at {:.2} m/s", self.flight_metres_a_second()));
+            self.notices.flash(format!("flying at {:.2} m/s", self.flight_metres_per_second()));
         } else {
             self.engine.set_camera(camera::zoom(self.engine.camera(), notches));
             self.followed.iter_mut().for_each(|(_, follower)| follower.approach = None);
         }
     }
 
-    fn flight_metres_a_second(&self) -> f32 {
+    fn flight_metres_per_second(&self) -> f32 {
         self.flight_speed * camera::distance(self.engine.camera())
     }
 

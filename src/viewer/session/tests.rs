@@ -181,7 +181,7 @@ fn a_reload_keeps_what_the_user_set_unless_the_edit_changed_it() {
     session.obey(Command::Set(Dials {
         count: 2,
         quality: 5.0,
-        view: View::Lod,
+        view: DebugView::Lod,
         ..Dials::of(&session.engine)
     }));
     frames(&mut session, 1);

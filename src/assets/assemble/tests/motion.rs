@@ -1,0 +1,150 @@
+use std::f32::consts::{PI, TAU};
+
+use glam::{Affine3A, Quat, Vec2, Vec3, vec2, vec3};
+
+use crate::assets::assemble::fixtures::*;
+use crate::assets::assemble::{RootMotion, extract_root_motion, ground_speed};
+use crate::model::{Clip, Influences, Model, Pose, Track, Transform};
+
+fn times() -> Vec<f32> {
+    (0..=240).map(|key| key as f32 / 120.0).collect()
+}
+
+/// Where a constant velocity and turn rate lead, by small steps and not by the closed form.
+fn integrate((velocity, turn_rate): (Vec2, f32), time: f32) -> Affine3A {
+    let step = f64::from(time) / 1000.0;
+    let half_turn = glam::DAffine3::from_rotation_y(f64::from(turn_rate) * step / 2.0);
+    let stride = glam::DAffine3::from_translation(vec3(velocity.x, 0.0, velocity.y).as_dvec3() * step);
+    (0..1000).fold(glam::DAffine3::IDENTITY, |place, _| place * half_turn * stride * half_turn).as_affine3a()
+}
+
+fn sway(time: f32) -> Vec3 {
+    vec3(0.05 * (PI * time).sin(), 1.0 + 0.03 * (TAU * time).cos(), 0.1)
+}
+
+/// Two seconds in which the hips sway and bob along an arc, under a turned and scaled armature.
+fn walking(velocity: (Vec2, f32)) -> Model {
+    let armature =
+        Transform { rotation: Quat::from_rotation_x(1.5), scale: Vec3::splat(0.01), ..Default::default() };
+    let mut model = Biped { armature, ..BIPED }.build();
+    let path: Vec<Affine3A> = times().into_iter().map(|time| integrate(velocity, time)).collect();
+    let place =
+        |(at, time): (&Affine3A, f32)| (armature.to_affine().inverse() * *at).transform_point3(sway(time));
+    let turn = |at| armature.rotation.inverse() * Quat::from_affine3a(at).normalize();
+    let tracks = vec![
+        translations(1, &times(), &path.iter().zip(times()).map(place).collect::<Vec<_>>()),
+        rotations(1, &times(), &path.iter().map(turn).collect::<Vec<_>>()),
+    ];
+    model.clips.push(Clip { duration: 2.0, tracks, ..Default::default() });
+    model
+}
+
+#[track_caller]
+fn assert_replays(stripped: &Model, motion: RootMotion, original: &Model) {
+    let duration = original.clips[0].duration;
+    for time in TIMES.map(|share| share * duration) {
+        let world_from_model = integrate(motion.velocity(duration), time);
+        for (ours, theirs) in
+            posed(stripped, time)[0].positions.iter().zip(&posed(original, time)[0].positions)
+        {
+            assert_near(world_from_model.transform_point3(*ours), *theirs);
+        }
+    }
+}
+
+#[test]
+fn travel_and_turn_leave_the_clip_and_sway_and_bob_stay() {
+    for velocity in [(vec2(0.0, 1.4), 0.0), (vec2(0.3, 1.0), 0.6), (vec2(0.0, 1.0), -2.2), (Vec2::ZERO, 0.8)]
+    {
+        let original = walking(velocity);
+        let mut model = original.clone();
+        let motion = extract_root_motion(&mut model, 0, None);
+        let (found, turn_rate) = motion.velocity(2.0);
+        assert_near(found.extend(turn_rate), velocity.0.extend(velocity.1));
+        assert_near(vec3(motion.travel.x, 0.0, motion.travel.y), integrate(velocity, 2.0).translation.into());
+        for time in [0.0, 0.5, 1.25, 2.0] {
+            assert_near(model_from_nodes(&model, time)[1].translation.into(), sway(time));
+        }
+        assert_same_vertices(&posed(&model, 2.0), &posed(&model, 0.0));
+        assert_replays(&model, motion, &original);
+    }
+}
+
+#[test]
+fn feet_beside_the_hips_replay_as_they_were_whether_moving_or_planted() {
+    let mut original = BIPED.dancing();
+    let foot = bone(&original, "foot.l");
+    let planted = bone(&original, "foot.r");
+    (original.nodes[foot].parent, original.nodes[planted].parent) = (Some(0), Some(0));
+    original.clips[0].tracks.retain(|track| track.node < planted);
+    original.clips[0].tracks.push(translations(foot, &[0.0, 1.0], &[Vec3::ZERO, Vec3::Z * 2.0]));
+    for bone in [None, Some(1)] {
+        let mut model = original.clone();
+        let motion = extract_root_motion(&mut model, 0, bone);
+        assert!(motion.travel.y > 1.9);
+        assert_replays(&model, motion, &original);
+    }
+}
+
+#[test]
+fn a_lunge_with_a_whole_spin_keeps_the_spin() {
+    let mut original = BIPED.build();
+    let spin = [0.0, 1.0, 2.0, 3.0].map(|third| Quat::from_rotation_y(third * TAU / 3.0));
+    let tracks = vec![
+        rotations(1, &[0.0, 0.3, 0.6, 1.0], &spin),
+        translations(1, &[0.0, 1.0], &[Vec3::Y, Vec3::Y + Vec3::Z]),
+    ];
+    original.clips.push(Clip { duration: 1.0, tracks, ..Default::default() });
+    let mut model = original.clone();
+    let motion = extract_root_motion(&mut model, 0, None);
+    assert_eq!(motion, RootMotion { travel: Vec2::Y, turn: 0.0 });
+    assert_replays(&model, motion, &original);
+}
+
+#[test]
+fn a_hand_that_ends_elsewhere_is_not_root_motion() {
+    let mut model = BIPED.dancing();
+    model.clips[0].tracks.retain(|track| track.node != 1);
+    let before = Pose::sample(&model, &model.clips[0], 0.7);
+    assert_eq!(extract_root_motion(&mut model, 0, None), RootMotion::default());
+    assert_eq!(Pose::sample(&model, &model.clips[0], 0.7), before);
+}
+
+/// Each of `limbs` slides back along the ground at `speed` for `stance` of a second, then arcs forward.
+fn gait(limbs: &[&str], speed: f32, stance: f32) -> Model {
+    let mut model = BIPED.build();
+    let step = |(number, name): (usize, &&str)| -> Track {
+        let place = |time: f32| {
+            let phase = (time + number as f32 / limbs.len() as f32).fract();
+            let swing = ((phase - stance) / (1.0 - stance)).max(0.0);
+            vec3(0.0, 0.1 + 0.2 * (PI * swing).sin(), speed * (stance * swing - phase.min(stance)))
+        };
+        translations(bone(&model, name), &times(), &times().into_iter().map(place).collect::<Vec<_>>())
+    };
+    let tracks: Vec<Track> = limbs.iter().enumerate().map(step).collect();
+    tracks.iter().for_each(|track| model.nodes[track.node].parent = Some(0));
+    for influences in &mut model.meshes[0].primitives[0].influences {
+        *influences = Influences::rigid(influences.joints[0]);
+    }
+    model.clips.push(Clip { duration: 1.0, tracks, ..Default::default() });
+    model
+}
+
+#[test]
+fn ground_speed_is_that_of_the_planted_feet() {
+    let legs = ["foot.l", "foot.r", "hand.l", "hand.r"];
+    for (legs, speed, stance) in
+        [(&legs[..2], 1.3, 0.6), (&legs[..2], 4.0, 0.2), (&legs, 2.0, 0.4), (&legs, -0.8, 0.7)]
+    {
+        let found = ground_speed(&gait(legs, speed, stance), 0);
+        assert!((found - speed).abs() < 1e-3, "{found} for {speed}");
+    }
+}
+
+#[test]
+fn an_idle_and_a_single_pose_have_no_ground_speed() {
+    assert_eq!(ground_speed(&gait(&["foot.l", "foot.r"], 0.01, 0.6), 0), 0.0);
+    let mut pose = BIPED.dancing();
+    pose.clips[0].duration = 0.0;
+    assert_eq!(ground_speed(&pose, 0), 0.0);
+}

@@ -1,0 +1,255 @@
+//! Levels of detail. A level is chosen for a whole character, since its parts share one palette.
+
+mod paint;
+mod simplify;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use glam::Vec3;
+use rayon::prelude::*;
+
+pub(super) use self::simplify::Source;
+use self::simplify::{Coarse, Simplifier, Target};
+use super::vertex::Point;
+use super::{Geometry, MaterialClass, Morph, PartPlan, Submesh, Vertex, WardrobeOption};
+use crate::animation::SkeletonLod;
+use crate::model::{Influences, transform_normal};
+
+/// The error of each coarser level as a share of the character's size, and its most influences.
+const STEPS: [(f32, usize); 7] = [
+    (1.0 / 512.0, 4),
+    (1.0 / 256.0, 4),
+    (1.0 / 128.0, 4),
+    (1.0 / 64.0, 2),
+    (1.0 / 32.0, 2),
+    (1.0 / 16.0, 1),
+    (PROXY, 1),
+];
+pub const MAX_LODS: usize = STEPS.len() + 1;
+/// From this error on, colours are painted on the vertices and no texture is read.
+const PAINTED: f32 = 1.0 / 32.0;
+/// The last level has a number of triangles, whatever its shape costs.
+const PROXY: f32 = 1.0 / 8.0;
+const PROXY_TRIANGLES: f32 = 48.0;
+
+#[derive(Debug)]
+pub struct Lod {
+    /// How far it may stray from the model, in the model's units.
+    pub error: f32,
+    pub extent: SkeletonLod,
+    /// The most that any vertex has.
+    pub influences: usize,
+    /// For each part of the wardrobe, then for each merged outfit.
+    pub meshes: Vec<Vec<Submesh>>,
+    /// Too small on screen for a layer or a blend to show, so its main clip may stand for its pose.
+    pub is_proxy: bool,
+}
+
+/// A part's triangles by class.
+type Triangles = BTreeMap<MaterialClass, Vec<u32>>;
+
+pub(super) fn build(source: &Source, geometry: &mut Geometry) -> Vec<Lod> {
+    let parts: Vec<&PartPlan> = source.input.wardrobe.parts().map(|(_, option)| &option.part).collect();
+    let full = parts.iter().map(|part| {
+        let mut triangles = Triangles::new();
+        for surface in
+            part.nodes.iter().flat_map(|&node| geometry.surfaces_of(node)).filter(|s| !s.indices.is_empty())
+        {
+            let class =
+                geometry.classes[usize::from(geometry.vertices[surface.indices[0] as usize].material)];
+            triangles.entry(class).or_default().extend(&surface.indices);
+        }
+        triangles
+    });
+    let full: Vec<Triangles> = full.collect();
+    let extent = source.skeleton.rig.extent(source.skeleton.joints_within(0.0), true);
+    let mut levels = vec![finish(source, geometry, 0.0, extent, &full)];
+
+    let coarser = if source.input.simplify { simplify_parts(source, geometry, &parts) } else { Vec::new() };
+    let mut triangles_before = count_triangles(&full);
+    for (step, &(share, influences)) in STEPS.iter().enumerate().filter(|_| !coarser.is_empty()) {
+        let error = share * source.size;
+        let extent =
+            source.skeleton.rig.extent(source.skeleton.joints_within(error), source.morph_error > error);
+        let corners = coarser.iter().flat_map(|steps| &steps[step]).map(|mesh| mesh.indices.len());
+        let triangles = corners.sum::<usize>() / 3;
+        // A level costs draw calls, so it must save something.
+        let is_authored = parts.iter().any(|part| {
+            let at = |step: usize| authored_level(source, part, STEPS[step].0);
+            at(step) != step.checked_sub(1).and_then(at)
+        });
+        if triangles * 5 > triangles_before * 4 && share < PAINTED && !is_authored {
+            continue;
+        }
+        triangles_before = triangles;
+        let rebinder = Rebinder::new(source, &extent, influences);
+        let meshes: Vec<Triangles> =
+            coarser.iter().map(|steps| rebinder.add(geometry, &steps[step])).collect();
+        levels.push(Lod { is_proxy: share == PROXY, ..finish(source, geometry, error, extent, &meshes) });
+    }
+    geometry.surfaces.iter_mut().for_each(|surface| surface.indices = Vec::new());
+    levels
+}
+
+/// Which of a part's authored levels serves the step whose error is `share` of the character's size.
+fn authored_level(source: &Source, part: &PartPlan, share: f32) -> Option<usize> {
+    let metres = share * source.size * source.input.scale;
+    part.lods.iter().rposition(|lod| lod.0 <= metres).filter(|_| share < PROXY)
+}
+
+/// A warning for each authored level that serves no step, or lacks morphs at a step where they show.
+pub(super) fn authored_level_warnings(source: &Source) -> Vec<String> {
+    let morphs = |nodes: &[usize]| -> BTreeSet<String> {
+        let meshes = source.input.model.mesh_nodes().filter(|(node, ..)| nodes.contains(node));
+        meshes.flat_map(|(.., mesh)| Morph::names_in(mesh)).collect()
+    };
+    let mut warnings = Vec::new();
+    for (_, WardrobeOption { name, part, .. }) in source.input.wardrobe.parts() {
+        for (index, (error, nodes)) in part.lods.iter().enumerate() {
+            let level = format!("the level of `{name}` with an `error` of {error} m");
+            let Some(finest) = STEPS.iter().find(|step| authored_level(source, part, step.0) == Some(index))
+            else {
+                let most = STEPS[STEPS.len() - 2].0 * source.size * source.input.scale;
+                warnings.push(format!(
+                    "{level} is never drawn: levels lie at {most:.3} m and at halves of that, and each takes \
+                     the coarsest mesh that is within it"
+                ));
+                continue;
+            };
+            if let Some(lost) = morphs(&part.nodes).difference(&morphs(nodes)).next()
+                && source.morph_error > finest.0 * source.size
+            {
+                warnings
+                    .push(format!("{level} lacks morphs, such as `{lost}`, at a distance where they show"));
+            }
+        }
+    }
+    warnings
+}
+
+fn count_triangles(parts: &[Triangles]) -> usize {
+    parts.iter().flat_map(Triangles::values).map(Vec::len).sum::<usize>() / 3
+}
+
+/// By part, then by step.
+fn simplify_parts(source: &Source, geometry: &Geometry, parts: &[&PartPlan]) -> Vec<Vec<Vec<Coarse>>> {
+    let mut simplifiers: Vec<_> =
+        parts.par_iter().map(|part| Simplifier::new(source, geometry, &part.nodes)).collect();
+    let slots = source.input.wardrobe.parts().map(|(slot, _)| slot.options.len() as f32);
+    let typical_area: f32 =
+        simplifiers.iter().zip(slots).map(|(simplifier, options)| simplifier.area() / options).sum();
+    let steps_of_part = simplifiers.par_iter_mut().zip(parts).map(|(simplifier, part)| {
+        simplifier.keep_coverage(typical_area);
+        let steps = STEPS.iter().map(|&(share, _)| {
+            let (error, paint) = (share * source.size, share >= PAINTED);
+            if share == PROXY {
+                return simplifier
+                    .reduce(Target::Triangles(PROXY_TRIANGLES * simplifier.area() / typical_area), paint);
+            }
+            match authored_level(source, part, share).map(|index| &part.lods[index]) {
+                Some((_, nodes)) => Simplifier::new(source, geometry, nodes).reduce(Target::Unchanged, paint),
+                None if part.lods.is_empty() => simplifier.reduce(Target::Error(error), paint),
+                None => simplifier.reduce(Target::Unchanged, paint),
+            }
+        });
+        steps.collect()
+    });
+    steps_of_part.collect()
+}
+
+/// Binds coarse meshes to the slots that a level keeps.
+struct Rebinder<'a> {
+    source: &'a Source<'a>,
+    /// For each slot, the one that stands in for it.
+    kept_slots: Vec<u16>,
+    influences: usize,
+    morphs: bool,
+}
+
+impl<'a> Rebinder<'a> {
+    fn new(source: &'a Source, extent: &SkeletonLod, influences: usize) -> Self {
+        let slots = source.skeleton.rig.slots.iter().enumerate().map(|(index, slot)| {
+            let above = || source.skeleton.slot_above(slot.joint, |slot| slot < extent.slots);
+            (if index < extent.slots { index } else { above().expect("a topmost slot is never dropped") })
+                as u16
+        });
+        Self { source, kept_slots: slots.collect(), influences, morphs: extent.morph_channels > 0 }
+    }
+
+    fn add(&self, geometry: &mut Geometry, meshes: &[Coarse]) -> Triangles {
+        let mut triangles = Triangles::new();
+        for mesh in meshes.iter().filter(|mesh| !mesh.indices.is_empty()) {
+            let first = geometry.vertices.len() as u32;
+            geometry.vertices.extend(mesh.points.iter().map(|point| self.rebind(point)));
+            triangles.entry(mesh.class).or_default().extend(mesh.indices.iter().map(|index| index + first));
+        }
+        triangles
+    }
+
+    /// The vertex that its new slots take to the same place in the reference pose.
+    fn rebind(&self, point: &Point) -> Vertex {
+        let mut vertex = point.vertex;
+        let palette = |slot: usize| self.source.reference[slot];
+        let model_from_old = vertex.model_from_mesh(palette);
+        let merged =
+            Influences::from_pairs(vertex.influences().map(|(slot, weight)| (self.kept_slots[slot], weight)));
+        let strongest = merged.iter().flat_map(Influences::iter).take(self.influences);
+        vertex.set_influences(
+            Influences::from_pairs(strongest.map(|(slot, weight)| (slot as u16, weight)))
+                .expect("weights sum to 1"),
+        );
+
+        let new_from_model = vertex.model_from_mesh(palette).inverse();
+        if new_from_model.is_finite() {
+            let position = if self.morphs { point.position } else { point.position + point.default_morph };
+            let (new_from_old, tangent) =
+                (new_from_model * model_from_old, Vertex::unpack_direction(vertex.tangent));
+            vertex.position = new_from_model.transform_point3(position).into();
+            vertex.normal =
+                Vertex::pack_direction(transform_normal(new_from_model.matrix3, point.normal), 0.0);
+            let (along, handedness): (Vec3, f32) =
+                (tangent.truncate(), new_from_old.matrix3.determinant().signum());
+            vertex.tangent =
+                Vertex::pack_direction(new_from_old.transform_vector3(along), tangent.w * handedness);
+        }
+        if !self.morphs {
+            vertex.deltas = 0;
+        }
+        vertex
+    }
+}
+
+/// Writes each part's indices, and each merged outfit's: merging copies indices, never vertices.
+fn finish(
+    source: &Source,
+    geometry: &mut Geometry,
+    error: f32,
+    extent: SkeletonLod,
+    parts: &[Triangles],
+) -> Lod {
+    let wardrobe = &source.input.wardrobe;
+    let merged = wardrobe.merged.iter().map(|&outfit| {
+        let mut merged = Triangles::new();
+        for (&class, indices) in wardrobe.shown_parts(outfit).flat_map(|part| &parts[part]) {
+            merged.entry(class).or_default().extend(indices);
+        }
+        merged
+    });
+    let merged: Vec<Triangles> = merged.collect();
+    let mut influences = 1;
+    let meshes = parts.iter().chain(&merged).map(|triangles| {
+        let batches = triangles.iter().map(|(&class, indices)| {
+            let mut used = indices.clone();
+            used.sort_unstable();
+            used.dedup();
+            let counts = used.iter().map(|&vertex| geometry.vertices[vertex as usize].influences().count());
+            influences = counts.fold(influences, usize::max);
+            let first = geometry.indices.len() as u32;
+            geometry.indices.extend(indices);
+            Submesh { class, indices: first..geometry.indices.len() as u32, vertices: used.len() }
+        });
+        batches.collect()
+    });
+    let meshes = meshes.collect();
+    Lod { error, extent, influences, meshes, is_proxy: false }
+}

@@ -1,0 +1,298 @@
+//! One part's meshes, made coarser step by step with `meshopt`.
+//!
+//! The simplifier sees the reference pose, and as attributes how each vertex moves in a few other
+//! poses, so it keeps the edges where the mesh bends.
+
+use std::collections::{BTreeMap, HashMap};
+
+use glam::{Affine3A, Vec3, Vec4};
+use meshopt::{SimplifyOptions, SimplifyVertex, VertexDataAdapter};
+
+use super::paint::{self, Swatch};
+use crate::animation::{Cell, PaletteEntry, cells};
+use crate::assets::atlas::Textures;
+use crate::assets::shared::SAMPLE_POSES;
+use crate::assets::skeleton::Skeleton;
+use crate::assets::vertex::Point;
+use crate::assets::{Alpha, BakeInput, Geometry, MaterialClass, Vertex};
+use crate::model::{smooth_normals, transform_normal};
+
+/// Motion in each sample pose, colour, normal and UV.
+const ATTRIBUTES: usize = 3 * SAMPLE_POSES + 3 + 3 + 2;
+/// `meshopt` measures a mean distance. The worst is about this many times as large.
+const WORST_OVER_MEAN: f32 = 2.0;
+
+/// The character that is being simplified.
+pub struct Source<'a> {
+    pub input: &'a BakeInput,
+    pub skeleton: &'a Skeleton,
+    pub textures: &'a Textures,
+    /// The palette of the pose in which meshes are simplified.
+    pub reference: &'a [Affine3A],
+    pub samples: [&'a [Cell]; SAMPLE_POSES],
+    pub size: f32,
+    pub morph_error: f32,
+}
+
+/// Triangles of one class at one level, still in the reference pose.
+pub(super) struct Coarse {
+    pub class: MaterialClass,
+    pub points: Vec<Point>,
+    pub indices: Vec<u32>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Target {
+    Unchanged,
+    /// In the model's units.
+    Error(f32),
+    Triangles(f32),
+}
+
+pub struct Simplifier {
+    groups: Vec<Group>,
+}
+
+/// Triangles of one class.
+struct Group {
+    class: MaterialClass,
+    /// Opaque and not glowing, so that vertex colours can stand for its material.
+    can_paint: bool,
+    points: Vec<Point>,
+    attributes: Vec<[f32; ATTRIBUTES]>,
+    weights: [f32; ATTRIBUTES],
+    /// Marks the vertices on a border between UV islands or materials.
+    seams: Vec<SimplifyVertex>,
+    /// For each vertex, the first at the same position.
+    welded: Vec<u32>,
+    swatches: Vec<Swatch>,
+    area: f32,
+    /// A result that covers less is refused.
+    least_area: f32,
+    /// The last textured result, from which the next one starts, and its error.
+    indices: Vec<u32>,
+    error: f32,
+}
+
+impl Simplifier {
+    pub(super) fn new(source: &Source, geometry: &Geometry, nodes: &[usize]) -> Self {
+        let mut corners: BTreeMap<(MaterialClass, bool), Vec<u32>> = BTreeMap::new();
+        for surface in
+            nodes.iter().flat_map(|&node| geometry.surfaces_of(node)).filter(|s| !s.indices.is_empty())
+        {
+            let material = usize::from(geometry.vertices[surface.indices[0] as usize].material);
+            let class = geometry.classes[material];
+            let can_paint =
+                class.alpha == Alpha::Opaque && source.input.model.materials[material].emissive == Vec3::ZERO;
+            corners.entry((class, can_paint)).or_default().extend(&surface.indices);
+        }
+        let groups = corners
+            .into_iter()
+            .map(|((class, can_paint), corners)| Group::new(source, geometry, class, can_paint, &corners));
+        Self { groups: groups.collect() }
+    }
+
+    pub fn area(&self) -> f32 {
+        self.groups.iter().map(|group| group.area).sum()
+    }
+
+    /// Cut-out cards have no volume to keep, so they shrink to nothing when forced. Where they are much of
+    /// a character of `character_area`, they stop getting coarser instead.
+    pub fn keep_coverage(&mut self, character_area: f32) {
+        for group in &mut self.groups {
+            if group.class.alpha != Alpha::Opaque && group.area > 0.2 * character_area {
+                group.least_area = 0.7 * group.area;
+            }
+        }
+    }
+
+    /// Each call must ask for less than the one before.
+    pub(super) fn reduce(&mut self, target: Target, paint: bool) -> Vec<Coarse> {
+        let area = self.area();
+        let reduced = self.groups.iter_mut().map(|group| {
+            let target = match target {
+                Target::Triangles(count) => Target::Triangles(count * group.area / area),
+                other => other,
+            };
+            if paint && group.can_paint { group.painted(target) } else { group.textured(target) }
+        });
+        reduced.collect()
+    }
+}
+
+impl Group {
+    fn new(
+        source: &Source,
+        geometry: &Geometry,
+        class: MaterialClass,
+        can_paint: bool,
+        corners: &[u32],
+    ) -> Self {
+        let (used, indices) = compact(corners);
+        let rig = &source.skeleton.rig;
+        let default_weights = cells(&rig.rest[rig.layout.rotations + rig.layout.vectors..]).as_flattened();
+        let all_active = vec![u32::MAX; default_weights.len().div_ceil(32)];
+        let (mut points, mut attributes) = (Vec::new(), Vec::new());
+        for vertex in used.iter().map(|&index| geometry.vertices[index as usize]) {
+            let model_from_mesh = vertex.model_from_mesh(|slot| source.reference[slot]);
+            let position = finite(model_from_mesh.transform_point3(vertex.position.into()));
+            let normal =
+                transform_normal(model_from_mesh.matrix3, Vertex::unpack_direction(vertex.normal).truncate());
+            let morphed = model_from_mesh
+                .transform_point3(vertex.morph(&geometry.deltas, &all_active, default_weights)[0]);
+            points.push(Point { vertex, position, normal, default_morph: finite(morphed - position) });
+
+            let moves = source.samples.iter().map(|palette| {
+                let posed = vertex.model_from_mesh(|slot| PaletteEntry::matrix(&palette.as_chunks().0[slot]));
+                finite((posed.transform_point3(vertex.position.into()) - position) / source.size)
+            });
+            let color = paint::color_at(source.textures, &vertex, Vec4::from(vertex.uvs), 0.0).truncate();
+            let mut numbers = moves.chain([color, normal]).flat_map(|v| v.to_array()).chain(vertex.uvs);
+            attributes.push(std::array::from_fn(|_| numbers.next().unwrap_or_default()));
+        }
+        let weights = std::array::from_fn(|index| match index.checked_sub(3 * SAMPLE_POSES) {
+            None => 2.0,
+            Some(0..3) => 0.3,
+            Some(_) => 0.08,
+        });
+
+        let welded = meshopt::generate_position_remap(&adapter(&positions(&points)));
+        let mut seams = vec![SimplifyVertex::None; points.len()];
+        let look = |point: &Point| (point.vertex.uvs, point.vertex.material, point.vertex.flags);
+        for (index, &first) in welded.iter().enumerate() {
+            if look(&points[index]) != look(&points[first as usize]) {
+                seams[index] = SimplifyVertex::Protect;
+            }
+        }
+        let (swatches, area) = paint::swatches(source.textures, &points, &indices);
+        Self {
+            class,
+            can_paint,
+            points,
+            attributes,
+            weights,
+            seams,
+            welded,
+            swatches,
+            area,
+            least_area: 0.0,
+            indices,
+            error: 0.0,
+        }
+    }
+
+    /// The index count and the error to stop at, and the options.
+    fn goal(&self, target: Target, spent: f32) -> Option<(usize, f32, SimplifyOptions)> {
+        let options = SimplifyOptions::ErrorAbsolute | SimplifyOptions::Permissive;
+        match target {
+            Target::Unchanged => None,
+            Target::Error(error) => {
+                Some((0, (error / WORST_OVER_MEAN - spent).max(0.0), options | SimplifyOptions::Prune))
+            }
+            Target::Triangles(count) => Some(((count.round() as usize).max(4) * 3, f32::MAX, options)),
+        }
+    }
+
+    fn textured(&mut self, target: Target) -> Coarse {
+        if let Some((count, error, options)) =
+            self.goal(target, self.error / 2.0).filter(|goal| goal.0 < self.indices.len())
+        {
+            let free = vec![SimplifyVertex::None; self.points.len()];
+            let locks = if count > 0 { &free } else { &self.seams };
+            let (positions, stride) = (positions(&self.points), size_of::<[f32; ATTRIBUTES]>());
+            let (vertices, attributes) = (adapter(&positions), self.attributes.as_flattened());
+            let mut reached = 0.0;
+            let indices = meshopt::simplify_with_attributes_and_locks(
+                &self.indices,
+                &vertices,
+                attributes,
+                &self.weights,
+                stride,
+                locks,
+                count,
+                error,
+                options,
+                Some(&mut reached),
+            );
+            let indices = force(&indices, &positions, count);
+            if self.least_area == 0.0 || paint::area(&self.points, &indices) as f32 >= self.least_area {
+                (self.indices, self.error) = (indices, reached);
+            }
+        }
+        let (used, indices) = compact(&meshopt::optimize_vertex_cache(&self.indices, self.points.len()));
+        Coarse {
+            class: self.class,
+            points: used.iter().map(|&index| self.points[index as usize]).collect(),
+            indices,
+        }
+    }
+
+    /// Without textures there are no seams, so the mesh is welded and its vertices may move.
+    fn painted(&self, target: Target) -> Coarse {
+        let mut indices: Vec<u32> = self.indices.iter().map(|&index| self.welded[index as usize]).collect();
+        let mut positions = positions(&self.points);
+        if let Some((count, error, options)) =
+            self.goal(target, self.error / 2.0).filter(|goal| goal.0 < indices.len())
+        {
+            let (mut attributes, stride) = (self.attributes.clone(), size_of::<[f32; ATTRIBUTES]>());
+            let weights = &self.weights[..3 * SAMPLE_POSES];
+            let attributes = attributes.as_flattened_mut();
+            let kept = meshopt::simplify_with_update(
+                &mut indices,
+                &mut positions,
+                attributes,
+                weights,
+                stride,
+                None,
+                count,
+                error,
+                options,
+                None,
+            );
+            indices = force(&indices[..kept], &positions, count);
+        }
+        let (used, indices) = compact(&meshopt::optimize_vertex_cache(&indices, self.points.len()));
+        let moved: Vec<Vec3> = used.iter().map(|&index| positions[index as usize].into()).collect();
+        let placed = used.iter().zip(&moved).zip(smooth_normals(&moved, &indices));
+        let mut points: Vec<Point> = placed
+            .map(|((&index, &position), normal)| Point { position, normal, ..self.points[index as usize] })
+            .collect();
+        paint::paint(&mut points, &self.swatches);
+        Coarse { class: MaterialClass { binding: None, ..self.class }, points, indices }
+    }
+}
+
+/// Where the topology kept a mesh far above `count` indices, gives up the topology. 0 means no count.
+fn force(indices: &[u32], positions: &[[f32; 3]], count: usize) -> Vec<u32> {
+    let is_stuck = count > 0 && indices.len() > count * 2;
+    let forced =
+        is_stuck.then(|| meshopt::simplify_sloppy(indices, &adapter(positions), count * 2, 1.0, None));
+    forced.filter(|forced| !forced.is_empty()).unwrap_or_else(|| indices.to_vec())
+}
+
+/// The vertices that `indices` use, in order of first use, and the indices into that list.
+fn compact(indices: &[u32]) -> (Vec<u32>, Vec<u32>) {
+    let (mut used, mut places) = (Vec::new(), HashMap::new());
+    let mut place = |index: u32| {
+        *places.entry(index).or_insert_with(|| {
+            used.push(index);
+            used.len() as u32 - 1
+        })
+    };
+    let indices = indices.iter().map(|&index| place(index)).collect();
+    (used, indices)
+}
+
+fn positions(points: &[Point]) -> Vec<[f32; 3]> {
+    points.iter().map(|point| point.position.into()).collect()
+}
+
+fn adapter(positions: &[[f32; 3]]) -> VertexDataAdapter<'_> {
+    VertexDataAdapter::new(bytemuck::cast_slice(positions), size_of::<[f32; 3]>(), 0)
+        .expect("whole positions")
+}
+
+/// Huge transforms can overflow, and `meshopt` must see numbers.
+fn finite(v: Vec3) -> Vec3 {
+    if v.abs().cmplt(Vec3::splat(1e18)).all() { v } else { Vec3::ZERO }
+}

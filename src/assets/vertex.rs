@@ -1,0 +1,136 @@
+//! The one vertex format, its sparse morph deltas, and the CPU twin of `shaders/shared/deform.wgsl`.
+
+use bytemuck::{Pod, Zeroable};
+use glam::{Affine3A, Vec3, Vec4};
+
+use crate::animation::{Cell, PaletteEntry, SkeletonLod};
+use crate::limits::INFLUENCES;
+use crate::model::{Delta, Influences, transform_normal};
+
+/// One texel of a data texture.
+pub type Texel = [u32; 4];
+
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct Vertex {
+    pub position: [f32; 3],
+    pub normal: [i16; 4],
+    pub tangent: [i16; 4],
+    /// Both sets.
+    pub uvs: [f32; 4],
+    /// Linear, with the material's base colour in it unless a tint replaces that.
+    pub color: [u16; 4],
+    pub slots: [u16; INFLUENCES],
+    /// Strongest first; they sum to exactly `u16::MAX`.
+    pub weights: [u16; INFLUENCES],
+    /// Where its morph deltas start, or 0 if it has none.
+    pub deltas: u32,
+    pub material: u16,
+    /// The tint's index plus one, or 0 for none, with [`Vertex::UNLIT`] above it.
+    pub flags: u16,
+}
+
+impl Vertex {
+    pub const UNLIT: u16 = 1 << 8;
+    /// A tangent delta is stored in ten bits an axis, up to this far from 0.
+    pub const TANGENT_RANGE: f32 = 2.0;
+
+    pub fn pack_direction(direction: Vec3, w: f32) -> [i16; 4] {
+        (direction.normalize_or(Vec3::Y).extend(w) * f32::from(i16::MAX))
+            .round()
+            .to_array()
+            .map(|number| number as i16)
+    }
+
+    pub fn unpack_direction(packed: [i16; 4]) -> Vec4 {
+        Vec4::from(packed.map(f32::from)) / f32::from(i16::MAX)
+    }
+
+    pub fn set_color(&mut self, color: Vec4) {
+        self.color = (color * f32::from(u16::MAX)).round().to_array().map(|number| number as u16);
+    }
+
+    pub fn linear_color(&self) -> Vec4 {
+        Vec4::from(self.color.map(f32::from)) / f32::from(u16::MAX)
+    }
+
+    pub fn set_influences(&mut self, influences: Influences) {
+        self.slots = influences.joints;
+        self.weights = influences.weights.map(|weight| (weight * f32::from(u16::MAX)).round() as u16);
+        self.weights[0] = u16::MAX - self.weights[1..].iter().sum::<u16>();
+    }
+
+    /// The `(slot, weight)` pairs in use.
+    pub fn influences(&self) -> impl Iterator<Item = (usize, f32)> + use<> {
+        let pairs = self.slots.into_iter().zip(self.weights).take_while(|pair| pair.1 > 0);
+        pairs.map(|(slot, weight)| (slot.into(), f32::from(weight) / f32::from(u16::MAX)))
+    }
+
+    /// Its slots' matrices, blended by its weights.
+    pub fn model_from_mesh(&self, palette: impl Fn(usize) -> Affine3A) -> Affine3A {
+        self.influences().fold(Affine3A::ZERO, |sum, (slot, weight)| Affine3A {
+            matrix3: sum.matrix3 + palette(slot).matrix3 * weight,
+            translation: sum.translation + palette(slot).translation * weight,
+        })
+    }
+
+    /// Appends its `(channel, delta)` pairs, sorted by channel, to `table`.
+    ///
+    /// Each 32 channels that it has any of get a header: their number, a bit for each that is there,
+    /// and whether another header follows. Two texels a delta come after. A shader ANDs those bits
+    /// with the instance's, and so reads only deltas that both move the vertex and have a weight.
+    pub fn set_deltas(&mut self, deltas: &[(usize, Delta)], table: &mut Vec<Texel>) {
+        self.deltas = if deltas.is_empty() { 0 } else { table.len() as u32 };
+        let mut words = deltas.chunk_by(|a, b| a.0 / 32 == b.0 / 32).peekable();
+        while let Some(word) = words.next() {
+            let present = word.iter().fold(0, |bits, (channel, _)| bits | 1 << (channel % 32));
+            table.push([(word[0].0 / 32) as u32, present, words.peek().is_some().into(), 0]);
+            for (_, delta) in word {
+                let steps =
+                    (delta.tangent / Self::TANGENT_RANGE).clamp(Vec3::NEG_ONE, Vec3::ONE) * 511.0 + 512.0;
+                let [x, y, z] = steps.round().as_uvec3().to_array();
+                let [position, normal] =
+                    [delta.position, delta.normal].map(|v| v.to_array().map(f32::to_bits));
+                table.push([position[0], position[1], position[2], x | y << 10 | z << 20]);
+                table.push([normal[0], normal[1], normal[2], 0]);
+            }
+        }
+    }
+
+    /// Its position and normal after the morphs whose bits are in `active`.
+    pub fn morph(&self, table: &[Texel], active: &[u32], weights: &[f32]) -> [Vec3; 2] {
+        let mut morphed = [self.position.into(), Self::unpack_direction(self.normal).truncate()];
+        let mut header = (self.deltas != 0 && !active.is_empty()).then_some(self.deltas as usize);
+        while let Some(at) = header {
+            let [word, present, more, _] = table[at];
+            for bit in (0..32).filter(|bit| present & active[word as usize] & (1 << bit) != 0) {
+                let first = at + 1 + 2 * (present & ((1 << bit) - 1)).count_ones() as usize;
+                for (sum, &texel) in morphed.iter_mut().zip(&table[first..]) {
+                    *sum +=
+                        Vec4::from(texel.map(f32::from_bits)).truncate() * weights[word as usize * 32 + bit];
+                }
+            }
+            header = (more != 0).then_some(at + 1 + 2 * present.count_ones() as usize);
+        }
+        morphed
+    }
+
+    /// Its position and normal in model space, in one character's `pose`.
+    pub fn deform(&self, table: &[Texel], extent: &SkeletonLod, pose: &[Cell]) -> [Vec3; 2] {
+        let (palette, morphs) = pose.split_at(extent.palette_texels());
+        let (active, weights) = morphs.split_at(extent.mask_texels());
+        let [position, normal] = self.morph(table, bytemuck::cast_slice(active), weights.as_flattened());
+        let model_from_mesh = self.model_from_mesh(|slot| PaletteEntry::matrix(&palette.as_chunks().0[slot]));
+        [model_from_mesh.transform_point3(position), transform_normal(model_from_mesh.matrix3, normal)]
+    }
+}
+
+/// A vertex in the reference pose, which is where meshes are simplified and painted.
+#[derive(Clone, Copy)]
+pub struct Point {
+    pub vertex: Vertex,
+    pub position: Vec3,
+    pub normal: Vec3,
+    /// What the default morph weights add to `position`.
+    pub default_morph: Vec3,
+}
