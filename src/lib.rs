@@ -52,6 +52,10 @@ pub use crowd::{
 };
 pub use engine::{Engine, Error, Names, Options, Palette};
 pub use frame::Camera;
+pub use scene::{
+    CharacterBuilder, ClipsBuilder, LayerBuilder, LimbBuilder, LodBuilder, LookAtBuilder, PartBuilder,
+    StateBuilder, TransitionBuilder,
+};
 pub use {glam, hecs};
 
 /// Runs the manual's Rust examples as doctests.

@@ -130,8 +130,7 @@ impl Newcomer<'_> {
         });
         let tempo = plan.spec.speed.map_or(1.0, |speed| self.stream(Stream::Speed).within(speed));
         let (clip, mut blend) = plan.play.draw(&mut random);
-        let (mut playback, mut layers) =
-            (Playback::new(clip).with(tempo, plan.spec.repeat.into()), self.layers());
+        let (mut playback, mut layers) = (Playback::new(clip).with(tempo, plan.spec.repeat), self.layers());
 
         let (delay, mut start) = (self.delay(ground), self.stream(Stream::Start));
         let mut blends = plan.play.blends();

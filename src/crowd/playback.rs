@@ -1,6 +1,7 @@
 //! What a character is playing: a short list of clips, times and weights, and never a pose.
 
 use crate::limits::BLENDED_CLIPS;
+pub use crate::scene::Repeat;
 
 const MAX_CLIPS: usize = BLENDED_CLIPS.max as usize;
 
@@ -18,19 +19,6 @@ impl ClipId {
     pub(crate) fn index(self) -> usize {
         self.0.into()
     }
-}
-
-/// What happens at the end of a clip.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Repeat {
-    /// It starts again.
-    #[default]
-    Loop,
-    /// It holds its last pose.
-    Once,
-    /// It plays backward to its start, and so on.
-    PingPong,
 }
 
 /// The clip that a character plays, and where it is in it.

@@ -175,12 +175,17 @@ impl Default for LayerSpec {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+/// What happens at the end of a clip.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-pub enum RepeatSpec {
+#[non_exhaustive]
+pub enum Repeat {
+    /// It starts again.
     #[default]
     Loop,
+    /// It holds its last pose.
     Once,
+    /// It plays backward to its start, and so on.
     PingPong,
 }
 
@@ -189,7 +194,7 @@ pub enum RepeatSpec {
 pub struct StateSpec {
     /// A clip or gait; a list, of which one is drawn on entry; or clip = blend weight.
     pub play: Option<Names>,
-    pub repeat: RepeatSpec,
+    pub repeat: Repeat,
     /// Playback speed. Negative plays backward.
     pub speed: f32,
     /// A factor on the crowd's `move` speed: 0 stands still.
@@ -203,7 +208,7 @@ pub struct StateSpec {
 impl Default for StateSpec {
     fn default() -> Self {
         let (layers, transitions) = Default::default();
-        Self { play: None, repeat: RepeatSpec::Loop, speed: 1.0, pace: 1.0, layers, transitions }
+        Self { play: None, repeat: Repeat::Loop, speed: 1.0, pace: 1.0, layers, transitions }
     }
 }
 

@@ -239,13 +239,13 @@ fn crowd(at: &At, spec: &CrowdSpec) -> Checked {
     at.require("state", spec.play.is_none() || spec.state.is_none(), "give `play` or `state`, not both")?;
     at.require(
         "repeat",
-        spec.repeat == RepeatSpec::Loop || spec.state.is_none(),
+        spec.repeat == Repeat::Loop || spec.state.is_none(),
         "with `state`, each state says how it repeats",
     )?;
     at.span("speed", spec.speed, TEMPO)?;
     at.require(
         "start",
-        spec.repeat != RepeatSpec::Once || matches!(spec.start, None | Some(Form::Scalar(StartKind::InStep))),
+        spec.repeat != Repeat::Once || matches!(spec.start, None | Some(Form::Scalar(StartKind::InStep))),
         "a clip that plays once starts with the scene; to delay it, enter it from a state with a timer",
     )?;
     if let Some(Form::Table(wave)) = &spec.start {

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::forms::{Form, List, Never, Numbers, Span, some_whole};
-use super::{Names, RepeatSpec};
+use super::{Names, Repeat};
 
 /// Metres a second, whatever a scene, a state or a program asks for.
 pub const MAX_SPEED: f32 = 1000.0;
@@ -23,7 +23,7 @@ pub struct CrowdSpec {
     pub play: Option<Names>,
     /// In place of `play`, the state to start in; a list, of which each draws one; or state = odds.
     pub state: Option<Names>,
-    pub repeat: RepeatSpec,
+    pub repeat: Repeat,
     /// Playback speed. Negative plays backward.
     pub speed: Option<Span>,
     /// When each character's clip starts. Default: "random".

@@ -69,12 +69,16 @@ impl Scene {
     pub fn error(&self, key: &Key, cause: impl fmt::Display) -> SceneError {
         match self.overrides.iter().rfind(|set| key.0.starts_with(&set.steps)) {
             Some(set) => self.error_at(None, format!("{set}: {cause}")),
+            None if self.is_built_in_code => self.error_at(None, format!("{key}: {cause}")),
             None => self.error_at(key.span_in(&self.text), cause),
         }
     }
 
     pub(super) fn error_at(&self, span: Option<Range<usize>>, cause: impl fmt::Display) -> SceneError {
         let (path, cause) = (self.path.display().to_string(), abridge(cause.to_string()));
+        if self.is_built_in_code {
+            return SceneError(cause);
+        }
         let Some((span, before)) = span.and_then(|span| Some((span.clone(), self.text.get(..span.start)?)))
         else {
             return SceneError(format!("{path}: {cause}"));

@@ -2,6 +2,7 @@
 //!
 //! The doc comments on the description's fields are also the JSON schema's help texts.
 
+mod builder;
 mod character;
 mod check;
 mod crowd;
@@ -12,12 +13,18 @@ mod pasted;
 mod picture;
 mod source;
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+pub use builder::{
+    CharacterBuilder, ClipsBuilder, LayerBuilder, LimbBuilder, LodBuilder, LookAtBuilder, PartBuilder,
+    StateBuilder, TransitionBuilder,
+};
 pub use character::*;
 pub use crowd::*;
 pub use error::{Key, SceneError};
@@ -69,7 +76,11 @@ pub struct Scene {
     pub path: PathBuf,
     pub description: Description,
     pub overrides: Vec<Override>,
+    /// Model files that the program supplied from memory, by the path that [`Self::resolve`] gives.
+    pub files: HashMap<PathBuf, Arc<[u8]>>,
     text: String,
+    /// True if there is no file to quote, so errors name the key.
+    is_built_in_code: bool,
 }
 
 impl Scene {
@@ -80,8 +91,10 @@ impl Scene {
             description: Description::default(),
             text: pasted::forgive(text.trim_start_matches('\u{FEFF}')),
             overrides: overrides.to_vec(),
+            files: HashMap::new(),
+            is_built_in_code: false,
         };
-        scene.description = source::describe(&scene)?;
+        scene.description = source::describe_text(&scene)?;
         check::check(&scene)?;
         Ok(scene)
     }

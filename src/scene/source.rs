@@ -1,4 +1,4 @@
-//! From a scene's text and the overrides of its keys to its description.
+//! Turns a scene's text or value tree, and the overrides of its keys, into its description.
 
 use std::fmt;
 use std::str::FromStr;
@@ -64,11 +64,11 @@ impl Override {
     }
 }
 
-pub fn describe(scene: &Scene) -> Result<Description, SceneError> {
+pub fn describe_text(scene: &Scene) -> Result<Description, SceneError> {
     let in_text = |error: &toml::de::Error, slip: Option<String>| {
         scene.error_at(error.span(), slip.unwrap_or_else(|| explain(error.message())))
     };
-    let mut root =
+    let root =
         Value::Table(scene.text.parse::<Table>().map_err(|error| {
             in_text(&error, error.span().and_then(|span| syntax_slip(&scene.text, span)))
         })?);
@@ -78,9 +78,30 @@ pub fn describe(scene: &Scene) -> Result<Description, SceneError> {
         let cause = format!("this is scene version {version}, and this Throng reads version {VERSION}");
         return Err(scene.error(&Key::new("version"), cause));
     }
-    let mut description: Description = toml::from_str(&scene.text).map_err(|error| {
+    let description: Description = toml::from_str(&scene.text).map_err(|error| {
         in_text(&error, error.span().and_then(|span| header_slip(&scene.text, span, error.message())))
     })?;
+    override_and_check_numbers(scene, root, description)
+}
+
+/// `root` is the value tree that builders filled.
+pub fn describe_tree(scene: &Scene, root: Value) -> Result<Description, SceneError> {
+    let description = root.clone().try_into().map_err(|error: toml::de::Error| {
+        // `toml` gives the key only in the error's text, as a last line of "in `KEY`".
+        let text = error.to_string();
+        let key =
+            text.trim_end().rsplit_once("\nin `").map_or("characters", |(_, key)| key.trim_end_matches('`'));
+        scene.error_at(None, format!("{key}: {}", explain(error.message())))
+    })?;
+    override_and_check_numbers(scene, root, description)
+}
+
+/// The steps that scene files and builders share. `description` is `root` deserialised, before any override.
+fn override_and_check_numbers(
+    scene: &Scene,
+    mut root: Value,
+    mut description: Description,
+) -> Result<Description, SceneError> {
     let in_set = |set: &Override, cause: String| scene.error_at(None, format!("{set}: {cause}"));
     for set in &scene.overrides {
         set.apply(&mut root).map_err(|cause| in_set(set, cause))?;

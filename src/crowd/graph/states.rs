@@ -5,9 +5,7 @@ use super::gait::Gait;
 use crate::crowd::playback::{Blend, ClipId, Repeat};
 use crate::lookup::{find, unknown_name};
 use crate::random::Random;
-use crate::scene::{
-    CharacterSpec, Key, Names, RepeatSpec, Scene, SceneError, Span, StateSpec, TransitionSpec, Trigger,
-};
+use crate::scene::{CharacterSpec, Key, Names, Scene, SceneError, Span, StateSpec, TransitionSpec, Trigger};
 
 const FADE_SECONDS: f32 = 0.25;
 
@@ -103,16 +101,6 @@ pub struct Transition {
     pub parameters: Vec<(usize, f32, f32)>,
 }
 
-impl From<RepeatSpec> for Repeat {
-    fn from(spec: RepeatSpec) -> Self {
-        match spec {
-            RepeatSpec::Loop => Self::Loop,
-            RepeatSpec::Once => Self::Once,
-            RepeatSpec::PingPong => Self::PingPong,
-        }
-    }
-}
-
 impl State {
     pub fn new(scene: &Scene, key: &Key, words: GraphNames, spec: &StateSpec) -> Result<Self, SceneError> {
         let layers = spec.layers.iter().map(|(name, &weight)| {
@@ -124,7 +112,7 @@ impl State {
             .map(|(index, spec)| Transition::new(scene, &key.join("transitions").join(index), words, spec));
         Ok(Self {
             play: ClipSet::new(scene, &key.join("play"), words, spec.play.as_ref())?,
-            repeat: spec.repeat.into(),
+            repeat: spec.repeat,
             speed: spec.speed,
             pace: spec.pace,
             layers: layers.collect::<Result<_, SceneError>>()?,
