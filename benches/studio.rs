@@ -90,7 +90,7 @@ fn character(finger_joints: usize, variation: f32, options: usize, triangles: us
     model
 }
 
-/// The joints, and the slot whose parts cover each.
+/// The joints, and for each joint the wardrobe slot whose parts cover it.
 fn skeleton(finger_joints: usize) -> (Model, Vec<&'static str>) {
     let (mut model, mut slots) = (Model::default(), Vec::new());
     let mut chain = |mut parent: Option<usize>, slot, steps: &[Vec3]| {
@@ -131,18 +131,19 @@ fn clip(model: &Model, name: &str, duration: f32, variation: f32) -> Clip {
             values: values.collect(),
         }
     };
-    let turns = (0..model.nodes.len()).map(|node| {
+    let rotations = (0..model.nodes.len()).map(|node| {
         let shift = node as f32 * duration + variation;
-        let turn = |angle: f32| vec3((angle + shift).sin(), (angle + 2.0 * shift).cos(), angle.sin()) * 0.15;
-        track(node, Property::Rotation, &|angle| Quat::from_scaled_axis(turn(angle)).to_array().into())
+        let scaled_axis =
+            |angle: f32| vec3((angle + shift).sin(), (angle + 2.0 * shift).cos(), angle.sin()) * 0.15;
+        track(node, Property::Rotation, &|angle| Quat::from_scaled_axis(scaled_axis(angle)).to_array().into())
     });
     let bob = track(0, Property::Translation, &|angle| vec![0.0, 1.0 + 0.03 * (2.0 * angle).sin(), 0.0]);
-    Clip { name: name.into(), duration, tracks: turns.chain([bob]).collect() }
+    Clip { name: name.into(), duration, tracks: rotations.chain([bob]).collect() }
 }
 
 const SIDES: usize = 10;
 
-/// `girth` is its radius as a share of its length.
+/// `girth` is the tube's radius as a fraction of its length.
 fn add_tube(
     primitive: &mut Primitive,
     [(start, parent), (end, joint)]: [(Vec3, usize); 2],

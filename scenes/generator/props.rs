@@ -4,7 +4,7 @@ use glam::{Vec3, vec3};
 use throng::internal::model::Model;
 
 use crate::kit::assembly::add_part;
-use crate::kit::curve::{arc, sin, steps, turn};
+use crate::kit::curve::{arc, euler_rotation, sin, steps};
 use crate::kit::occlusion::occluded;
 use crate::kit::paint::{Finish, Paint};
 use crate::kit::shape::{Shape, direction, squircle};
@@ -50,7 +50,7 @@ fn bag() -> Shape {
         Shape::tube(PAPER, 3, &[0.0, 0.3, 0.5, 0.7, 1.0].map(|t| (t, 0.009)), path, |_| Vec3::X, 1.0)
     };
     let body = body.banded(Paint::matte(0xe8604c), [2]).banded(Paint::matte(0x8a6238), [4]);
-    (body + handle(0.04) + handle(-0.04)).turned(turn(0.0, 0.0, -5.0))
+    (body + handle(0.04) + handle(-0.04)).rotated(euler_rotation(0.0, 0.0, -5.0))
 }
 
 fn flag() -> Shape {
@@ -62,8 +62,8 @@ fn flag() -> Shape {
             vec3(along * 0.3, y - 0.03 * along * along, 0.022 * sin(along * 400.0) + offset)
         })
     };
-    let cloth = (face(0.0, 1.0, 0.001) + face(1.0, 0.0, -0.001)).turned(turn(0.0, 140.0, 0.0));
-    (pole + knob + cloth).turned(turn(16.0, 0.0, 14.0))
+    let cloth = (face(0.0, 1.0, 0.001) + face(1.0, 0.0, -0.001)).rotated(euler_rotation(0.0, 140.0, 0.0));
+    (pole + knob + cloth).rotated(euler_rotation(16.0, 0.0, 14.0))
 }
 
 fn ice_cream() -> Shape {
@@ -73,6 +73,6 @@ fn ice_cream() -> Shape {
         Shape::lathe(Paint::matte(color), 8, &profile).warped(|point| point * size + Vec3::Y * y)
     };
     (cone + scoop(0xf78fb0, 0.1, 0.056) + scoop(0xb4ecd0, 0.162, 0.047))
-        .turned(turn(16.0, 0.0, 4.0))
+        .rotated(euler_rotation(16.0, 0.0, 4.0))
         .at(Vec3::Z * 0.02)
 }

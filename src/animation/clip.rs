@@ -1,15 +1,16 @@
-//! A clip as whole-rig frames, so that a sample is two rows and a lerp.
+//! A clip stored as frames of the whole rig, so that sampling is a lerp between two rows.
 
 use glam::{Quat, Vec4};
 
 use super::{Block, cells, cells_mut};
 
-/// Frames lie where the curves need them, not at one rate: a step is two frames at one time.
-/// A table of even buckets finds the frame, so a character searches once and a track never does.
+/// Frames are placed where the curves need them, not at a fixed rate. A step is two frames with the same
+/// time. A table of equal time buckets finds the frame, so the search happens once per sample and not once
+/// per track.
 #[derive(Clone, Debug)]
 pub struct PackedClip {
     duration: f32,
-    /// Closed by a copy of the last frame at infinity, so every time has a frame after it.
+    /// Ends with a copy of the last frame at infinity, so that every time has a following frame.
     frames: Vec<FrameTime>,
     rows: Vec<Block>,
     row_blocks: usize,
@@ -38,16 +39,17 @@ impl RowLayout {
     }
 }
 
-/// The two rows around a time, and how far it lies from the first to the second.
+/// The frames on either side of a time, and the lerp fraction from `from` to `to`.
 #[derive(Clone, Copy)]
-pub(super) struct Between<'a> {
+pub(super) struct FramePair<'a> {
     pub from: &'a [Block],
     pub to: &'a [Block],
     pub fraction: f32,
 }
 
 impl PackedClip {
-    /// `times` start at 0 and never fall; neighbouring `rows` hold rotations in one hemisphere.
+    /// `times` must start at 0 and never decrease. Neighbouring `rows` must hold each rotation in the same
+    /// hemisphere.
     pub fn new(times: &[f32], mut rows: Vec<Block>) -> Self {
         let row_blocks = rows.len() / times.len();
         rows.extend_from_within(rows.len() - row_blocks..);
@@ -62,7 +64,8 @@ impl PackedClip {
         let buckets = times.len() * 4;
         let buckets_per_second =
             Some(buckets as f32 / duration).filter(|rate| rate.is_finite()).unwrap_or(0.0);
-        // Buckets are found by the same rounded product as in `at`, so none starts past its times.
+        // Uses the same rounded product as `at`, so a bucket's first frame is never later than a time that
+        // falls in the bucket.
         let first_frames = (0..=buckets).map(|bucket| {
             times.partition_point(|time| ((time * buckets_per_second) as usize) < bucket).saturating_sub(1)
                 as u32
@@ -79,9 +82,9 @@ impl PackedClip {
         size_of_val(&*self.rows) + size_of_val(&*self.frames) + size_of_val(&*self.first_frames)
     }
 
-    /// Time clamps to the clip.
+    /// The frames around `seconds`, which is clamped to the clip.
     #[inline(always)]
-    pub(super) fn at(&self, seconds: f32) -> Between<'_> {
+    pub(super) fn at(&self, seconds: f32) -> FramePair<'_> {
         let seconds = if seconds > 0.0 { seconds.min(self.duration) } else { 0.0 };
         let mut frame = self.first_frames[(seconds * self.buckets_per_second) as u32 as usize] as usize;
         // A bucket seldom holds two frames, so the first step is taken without a branch to mispredict.
@@ -92,7 +95,7 @@ impl PackedClip {
         let FrameTime { start, inverse_span } = self.frames[frame];
         let (from, to) =
             self.rows[frame * self.row_blocks..][..2 * self.row_blocks].split_at(self.row_blocks);
-        Between { from, to, fraction: (seconds - start) * inverse_span }
+        FramePair { from, to, fraction: (seconds - start) * inverse_span }
     }
 
     pub(super) fn rows_mut(&mut self) -> impl Iterator<Item = &mut [Block]> {

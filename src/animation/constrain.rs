@@ -9,27 +9,29 @@ use super::transpose::{Rows, cell_of, gather, transpose};
 use super::{Block, Goal, LANES, Limb, Local, LookJoint, Rig};
 
 #[simd]
-pub fn look<S: Simd>(simd: S, rig: &Rig, look: &LookJoint, goals: &[Goal; LANES], rows: &mut Rows) {
-    let (target_in_model, weight) = spread(simd, goals);
-    let target = chain(simd, rig, &look.ancestors, rows).undo_point(target_in_model);
+pub fn look_at<S: Simd>(simd: S, rig: &Rig, look: &LookJoint, goals: &[Goal; LANES], rows: &mut Rows) {
+    let (target_in_model, weight) = goal_lanes(simd, goals);
+    let target = chain(simd, rig, &look.ancestors, rows).inverse_transform_point(target_in_model);
     let parent_from_joint = local(simd, rig, look.joint, rows);
     let [x, y, z] = look.forward_in_joint.to_array();
     let forward = parent_from_joint.column(0) * S::f32s::splat(simd, x)
         + parent_from_joint.column(1) * S::f32s::splat(simd, y)
         + parent_from_joint.column(2) * S::f32s::splat(simd, z);
-    let wanted = Rotation::arc(forward.unit(), (target - parent_from_joint.column(3)).unit());
+    let wanted = Rotation::arc(forward.normalize(), (target - parent_from_joint.column(3)).normalize());
 
-    // A quaternion holds the sine and the cosine of half its angle, so the limit bounds both.
-    let (most_sine, least_cosine) = (look.max_radians / 2.0).sin_cos();
-    let (sine, w) = (wanted.axis.length().min(most_sine), wanted.w.max(least_cosine));
+    // A quaternion holds the sine and the cosine of half its angle, so the angle limit clamps both.
+    let (max_sine, min_cosine) = (look.max_radians / 2.0).sin_cos();
+    let (sine, w) = (wanted.axis.length().min(max_sine), wanted.w.max(min_cosine));
     let share = weight * look.share;
-    let turn = Rotation { axis: wanted.axis.unit() * (sine * share), w: (w - 1.0).mul_add(share, 1.0) };
-    turn_joint(simd, rig, look.joint, turn, goals, rows);
+    let rotation =
+        Rotation { axis: wanted.axis.normalize() * (sine * share), w: (w - 1.0).mul_add(share, 1.0) };
+    rotate_joint(simd, rig, look.joint, rotation, goals, rows);
 }
 
-/// Places the middle joint where both bones keep their lengths, then swings each bone there.
+/// Two-bone IK. Finds the position of the middle joint at which both bones keep their lengths, then rotates
+/// each bone into place.
 #[simd]
-pub fn reach<S: Simd>(simd: S, rig: &Rig, limb: &Limb, goals: &[Goal; LANES], rows: &mut Rows) {
+pub fn two_bone_ik<S: Simd>(simd: S, rig: &Rig, limb: &Limb, goals: &[Goal; LANES], rows: &mut Rows) {
     // Points are in the space of the upper joint's parent.
     let model_from_base = chain(simd, rig, &limb.ancestors, rows);
     let upper_from_hinge = chain(simd, rig, &limb.above_lower, rows);
@@ -42,26 +44,28 @@ pub fn reach<S: Simd>(simd: S, rig: &Rig, limb: &Limb, goals: &[Goal; LANES], ro
     let middle = (base_from_hinge * hinge_from_lower).column(3) - root;
     let end = (base_from_hinge * hinge_from_end).column(3) - root;
 
-    let (target_in_model, weight) = spread(simd, goals);
-    let target = end + (model_from_base.undo_point(target_in_model) - root - end) * weight;
+    let (target_in_model, weight) = goal_lanes(simd, goals);
+    let target = end + (model_from_base.inverse_transform_point(target_in_model) - root - end) * weight;
     let (upper, lower) = (middle.length(), (end - middle).length());
     let distance = target.length().min(upper + lower).max((upper - lower).abs()).max(1e-12);
-    let direction = target.unit();
+    let direction = target.normalize();
 
-    // The limb keeps the plane that it bends in. The rig's hint counts only when it is straight.
-    let hint = model_from_base.undo_vector(Vector::splat(simd, limb.bend_in_model)).unit() * (upper * 1e-3);
-    let swing = Rotation::arc(end.unit(), direction);
-    let bend = swing.rotate((middle + hint).across(end.unit())).across(direction).unit();
+    // The limb stays in its current bend plane. The rig's bend hint is tiny, so it matters only when the limb
+    // is straight.
+    let hint = model_from_base.inverse_transform_vector(Vector::splat(simd, limb.bend_in_model)).normalize()
+        * (upper * 1e-3);
+    let swing = Rotation::arc(end.normalize(), direction);
+    let bend = swing.rotate((middle + hint).reject_from(end.normalize())).reject_from(direction).normalize();
     let along = ((upper * upper - lower * lower) / distance + distance) * 0.5;
     let new_middle = direction * along + bend * upper.mul_sub(upper, along * along).max(0.0).sqrt();
-    let turn = Rotation::arc(swing.rotate(middle).unit(), new_middle.unit()) * swing;
-    turn_joint(simd, rig, limb.upper, turn, goals, rows);
+    let rotation = Rotation::arc(swing.rotate(middle).normalize(), new_middle.normalize()) * swing;
+    rotate_joint(simd, rig, limb.upper, rotation, goals, rows);
 
     let base_from_hinge = local(simd, rig, limb.upper, rows) * upper_from_hinge;
     let pivot = hinge_from_lower.column(3);
-    let wanted = base_from_hinge.undo_point(root + direction * distance) - pivot;
-    let turn = Rotation::arc((hinge_from_end.column(3) - pivot).unit(), wanted.unit());
-    turn_joint(simd, rig, limb.lower, turn, goals, rows);
+    let wanted = base_from_hinge.inverse_transform_point(root + direction * distance) - pivot;
+    let rotation = Rotation::arc((hinge_from_end.column(3) - pivot).normalize(), wanted.normalize());
+    rotate_joint(simd, rig, limb.lower, rotation, goals, rows);
 }
 
 #[simd]
@@ -75,7 +79,7 @@ fn local<S: Simd>(simd: S, rig: &Rig, joint: usize, rows: &Rows) -> Matrix<S> {
 }
 
 #[inline(always)]
-fn spread<S: Simd>(simd: S, goals: &[Goal; LANES]) -> (Vector<S>, Lanes<S>) {
+fn goal_lanes<S: Simd>(simd: S, goals: &[Goal; LANES]) -> (Vector<S>, Lanes<S>) {
     let [x, y, z] = [0, 1, 2].map(|axis| goals.map(|goal| goal.target_in_model[axis]));
     let lanes = |numbers: [f32; LANES]| S::f32s::from_slice(simd, &numbers[..S::f32s::LEN]);
     (Vector(lanes(x), lanes(y), lanes(z)), lanes(goals.map(|goal| goal.weight)))
@@ -89,26 +93,26 @@ fn rotation_cell(rig: &Rig, joint: usize) -> usize {
 }
 
 #[inline(always)]
-fn rotation<S: Simd>(simd: S, rig: &Rig, joint: usize, rows: &Rows) -> Rotation<S> {
-    Rotation::from_xyzw(gather(simd, rows, rotation_cell(rig, joint))).unit()
+fn local_rotation<S: Simd>(simd: S, rig: &Rig, joint: usize, rows: &Rows) -> Rotation<S> {
+    Rotation::from_xyzw(gather(simd, rows, rotation_cell(rig, joint))).normalize()
 }
 
-/// Applies `turn`, given in the parent's space. A lane without a goal keeps its row bit for bit.
+/// Applies `delta`, a rotation in the parent's space. A lane without a goal keeps its row bit for bit.
 #[simd]
-fn turn_joint<S: Simd>(
+fn rotate_joint<S: Simd>(
     simd: S,
     rig: &Rig,
     joint: usize,
-    turn: Rotation<S>,
+    delta: Rotation<S>,
     goals: &[Goal; LANES],
     rows: &mut Rows,
 ) {
     let cell = rotation_cell(rig, joint);
-    let turned = transpose::<S>((turn * rotation(simd, rig, joint, rows)).to_xyzw());
+    let rotated = transpose::<S>((delta * local_rotation(simd, rig, joint, rows)).to_xyzw());
     for lane in 0..S::f32s::LEN {
         if goals[lane].weight > 0.0 {
             let block = &mut rows[cell / Block::CELLS * S::f32s::LEN + lane];
-            block.0.as_chunks_mut().0[cell % Block::CELLS] = cell_of::<S>(&turned, lane);
+            block.0.as_chunks_mut().0[cell % Block::CELLS] = cell_of::<S>(&rotated, lane);
         }
     }
 }

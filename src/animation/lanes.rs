@@ -1,6 +1,7 @@
-//! Vectors, rotations and matrices whose every number holds a group of characters.
+//! Vectors, rotations and matrices in structure-of-arrays form, with one character in each SIMD lane.
 //!
-//! All of it is `#[inline(always)]`: it takes its instruction set from the `#[simd]` function that calls it.
+//! Every function is `#[inline(always)]`, so that it takes its instruction set from the `#[simd]` function
+//! that calls it.
 
 use std::ops::{Add, Mul, Sub};
 
@@ -40,15 +41,15 @@ impl<S: Simd> Vector<S> {
         self.dot(self).sqrt()
     }
 
-    /// Zero stays zero.
+    /// Scales to unit length. A zero vector stays zero.
     #[inline(always)]
-    pub fn unit(self) -> Self {
+    pub fn normalize(self) -> Self {
         self * self.length().max(1e-18).recip()
     }
 
-    /// What is left after taking out the part along the unit vector `axis`.
+    /// The component perpendicular to the unit vector `axis`.
     #[inline(always)]
-    pub fn across(self, axis: Self) -> Self {
+    pub fn reject_from(self, axis: Self) -> Self {
         self - axis * self.dot(axis)
     }
 }
@@ -95,19 +96,20 @@ impl<S: Simd> Rotation<S> {
         [self.axis.0, self.axis.1, self.axis.2, self.w]
     }
 
-    /// The shortest turn between two unit vectors. Opposite vectors have none, and give no turn.
+    /// The shortest rotation between two unit vectors. Opposite vectors have no unique one, and give the
+    /// identity.
     #[inline(always)]
     pub fn arc(from: Vector<S>, to: Vector<S>) -> Self {
-        Self { axis: from.cross(to), w: (from.dot(to) + 1.0).max(1e-9) }.unit()
+        Self { axis: from.cross(to), w: (from.dot(to) + 1.0).max(1e-9) }.normalize()
     }
 
     #[inline(always)]
-    pub fn unit(self) -> Self {
+    pub fn normalize(self) -> Self {
         let inverse = self.w.mul_add(self.w, self.axis.dot(self.axis)).sqrt().recip();
         Self { axis: self.axis * inverse, w: self.w * inverse }
     }
 
-    /// For a unit quaternion.
+    /// Rotates `v`. The quaternion must have unit length.
     #[inline(always)]
     pub fn rotate(self, v: Vector<S>) -> Vector<S> {
         let half = self.axis.cross(v);
@@ -115,7 +117,7 @@ impl<S: Simd> Rotation<S> {
         v + twice * self.w + self.axis.cross(twice)
     }
 
-    /// Takes any length, so a lerp needs one division here and no square root.
+    /// Accepts a quaternion of any length, so a lerped one costs a division here and no square root.
     #[inline(always)]
     pub fn to_matrix(self, translation: Vector<S>) -> Matrix<S> {
         let Self { axis: Vector(x, y, z), w } = self;
@@ -145,7 +147,7 @@ impl<S: Simd> Mul for Rotation<S> {
 #[derive(Clone, Copy)]
 pub struct Matrix<S: Simd>(pub [[Lanes<S>; 4]; 3]);
 
-const PLACES: [[usize; 4]; 3] = [[0, 1, 2, 3], [4, 5, 6, 7], [8, 9, 10, 11]];
+const INDICES: [[usize; 4]; 3] = [[0, 1, 2, 3], [4, 5, 6, 7], [8, 9, 10, 11]];
 
 /// Applies `$f` to each of twelve numbers. Closures would not inherit the caller's instruction set.
 macro_rules! each_number {
@@ -169,15 +171,15 @@ impl<S: Simd> Matrix<S> {
     pub fn load(simd: S, numbers: &[f32], index: usize) -> Self {
         let width = S::f32s::LEN;
         let own = &numbers[index * 12 * width..][..12 * width];
-        Self(each_number!(PLACES, |place| S::f32s::from_slice(simd, &own[place * width..][..width])))
+        Self(each_number!(INDICES, |element| S::f32s::from_slice(simd, &own[element * width..][..width])))
     }
 
     #[inline(always)]
     pub fn store(&self, numbers: &mut [f32], index: usize) {
         let width = S::f32s::LEN;
         let own = &mut numbers[index * 12 * width..][..12 * width];
-        each_number!(PLACES, |place| self.0[place / 4][place % 4]
-            .store_slice(&mut own[place * width..][..width]));
+        each_number!(INDICES, |element| self.0[element / 4][element % 4]
+            .store_slice(&mut own[element * width..][..width]));
     }
 
     pub fn lane(&self, lane: usize) -> [Cell; 3] {
@@ -189,7 +191,7 @@ impl<S: Simd> Matrix<S> {
         Vector(self.0[0][index], self.0[1][index], self.0[2][index])
     }
 
-    /// Scales first.
+    /// `self * scale`: the scale is applied first.
     #[inline(always)]
     pub fn scaled(mut self, scale: Vector<S>) -> Self {
         for row in &mut self.0 {
@@ -198,18 +200,18 @@ impl<S: Simd> Matrix<S> {
         self
     }
 
-    /// Shifts first.
+    /// `self * translation`: the translation is applied first.
     #[inline(always)]
-    pub fn shifted(mut self, by: Vector<S>) -> Self {
+    pub fn translated(mut self, by: Vector<S>) -> Self {
         for [x, y, z, w] in &mut self.0 {
             *w = x.mul_add(by.0, y.mul_add(by.1, z.mul_add(by.2, *w)));
         }
         self
     }
 
-    /// The vector that this matrix takes to `v`; zero where the matrix has collapsed.
+    /// Transforms `v` by the inverse of this matrix. Gives zero where the matrix is singular.
     #[inline(always)]
-    pub fn undo_vector(&self, v: Vector<S>) -> Vector<S> {
+    pub fn inverse_transform_vector(&self, v: Vector<S>) -> Vector<S> {
         let (x, y, z) = (self.column(0), self.column(1), self.column(2));
         let determinant = x.dot(y.cross(z));
         let inverse = determinant.abs().simd_gt(1e-30).select(determinant.recip(), determinant);
@@ -217,13 +219,13 @@ impl<S: Simd> Matrix<S> {
     }
 
     #[inline(always)]
-    pub fn undo_point(&self, point: Vector<S>) -> Vector<S> {
-        self.undo_vector(point - self.column(3))
+    pub fn inverse_transform_point(&self, point: Vector<S>) -> Vector<S> {
+        self.inverse_transform_vector(point - self.column(3))
     }
 
-    /// One row of the product of a matrix and this one.
+    /// One row of `other * self`, given the same row of `other`.
     #[inline(always)]
-    pub fn after(&self, [x, y, z, w]: [Lanes<S>; 4]) -> [Lanes<S>; 4] {
+    pub fn product_row(&self, [x, y, z, w]: [Lanes<S>; 4]) -> [Lanes<S>; 4] {
         let [a, b, c] = &self.0;
         [
             x.mul_add(a[0], y.mul_add(b[0], z * c[0])),
@@ -238,6 +240,6 @@ impl<S: Simd> Mul for Matrix<S> {
     type Output = Self;
     #[inline(always)]
     fn mul(self, other: Self) -> Self {
-        Self([other.after(self.0[0]), other.after(self.0[1]), other.after(self.0[2])])
+        Self([other.product_row(self.0[0]), other.product_row(self.0[1]), other.product_row(self.0[2])])
     }
 }

@@ -1,14 +1,15 @@
-//! Asks for the memory that the next group will write, a little with each joint of this one.
+//! Prefetches the memory that the next group will write, a few cache lines for each joint of the current
+//! group.
 //!
-//! A crowd's palettes are far larger than the cache. Asked for all at once, or left to the hardware,
-//! their lines arrive while the kernel waits, and that takes as long as the arithmetic does.
+//! A crowd's palettes are far larger than the cache. If the lines are prefetched all at once, or left to the
+//! hardware, the kernel stalls on them for as long as its arithmetic takes.
 
 use fearless_simd::prelude::*;
 
 use super::Cell;
 
 pub struct Lookahead {
-    /// Only ever a hint, so it may point past the output.
+    /// Used only as a prefetch hint, so it may point past the end of the output.
     next: *const Cell,
 }
 
@@ -17,7 +18,7 @@ impl Lookahead {
         Self { next: out.as_ptr_range().end }
     }
 
-    /// Half of the lines that one palette slot of a group covers.
+    /// Prefetches half of the cache lines that one palette entry of a group covers.
     #[inline(always)]
     #[cfg_attr(
         not(target_arch = "x86_64"),

@@ -1,9 +1,12 @@
-//! Packed rigs and clips, and the SIMD kernel that turns them into palettes.
+//! Packed rigs and clips, and the SIMD kernel that turns them into skinning palettes.
 //!
-//! Posing has two halves. [`mix`] reads each character's clips along contiguous rows, so a character
-//! pays for its own clips and layers and no one else's. The rows of a group of characters are then
-//! transposed so that lanes are characters, and [`constrain`] and [`skeleton`] walk the hierarchy
-//! for all of them at once, where no lane ever waits for a parent.
+//! A *row* is one local pose: the keyed rotations, translations, scales and morph weights of a rig, packed
+//! into [`Block`]s of four [`Cell`]s. A *group* is as many characters as a SIMD vector has lanes.
+//!
+//! Posing has two halves. First, [`mix`] samples and blends each character's clips into its row, so a
+//! character pays only for its own clips and layers. Then the rows of a group are transposed so that each
+//! lane holds one character, and [`constrain`] and [`skeleton`] walk the hierarchy for the whole group at
+//! once. Every lane is at the same joint, so no lane waits for a parent.
 
 mod align;
 mod clip;

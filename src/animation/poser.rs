@@ -11,7 +11,7 @@ use super::{
 
 /// One thread's scratch for posing.
 pub struct Poser {
-    level: Level,
+    simd_level: Level,
     rows: Vec<Block>,
     model_from_joints: Vec<Block>,
 }
@@ -23,31 +23,38 @@ impl Default for Poser {
 }
 
 impl Poser {
-    pub fn with_level(level: Level) -> Self {
-        Self { level, rows: Vec::new(), model_from_joints: Vec::new() }
+    pub fn with_level(simd_level: Level) -> Self {
+        Self { simd_level, rows: Vec::new(), model_from_joints: Vec::new() }
     }
 
-    /// Poses characters into `out`, `extent.texels()` each. A multiple of [`LANES`] wastes no lane.
-    pub fn pose(&mut self, rig: &Rig, extent: &SkeletonLod, requests: &[PoseRequest], out: &mut [Cell]) {
-        assert_eq!(out.len(), requests.len() * extent.texels());
+    /// Poses characters into `out`, which holds `skeleton_lod.texels()` for each request. A number of requests that
+    /// is a multiple of [`LANES`] wastes no lane.
+    pub fn pose(
+        &mut self,
+        rig: &Rig,
+        skeleton_lod: &SkeletonLod,
+        requests: &[PoseRequest],
+        out: &mut [Cell],
+    ) {
+        assert_eq!(out.len(), requests.len() * skeleton_lod.texels());
         self.reserve(rig);
         let (rows, model_from_joints) =
             (&mut *self.rows, bytemuck::cast_slice_mut(&mut self.model_from_joints));
-        dispatch!(self.level, simd => pose_groups(simd, rig, extent, requests, rows, model_from_joints, out));
+        dispatch!(self.simd_level, simd => pose_groups(simd, rig, skeleton_lod, requests, rows, model_from_joints, out));
     }
 
-    pub fn pose_all(&mut self, rig: &Rig, extent: &SkeletonLod, requests: &[PoseRequest]) -> Vec<Cell> {
-        let mut out = vec![Cell::default(); requests.len() * extent.texels()];
-        self.pose(rig, extent, requests, &mut out);
+    pub fn pose_all(&mut self, rig: &Rig, skeleton_lod: &SkeletonLod, requests: &[PoseRequest]) -> Vec<Cell> {
+        let mut out = vec![Cell::default(); requests.len() * skeleton_lod.texels()];
+        self.pose(rig, skeleton_lod, requests, &mut out);
         out
     }
 
-    /// Any one joint on demand, whether or not it moves a vertex.
+    /// Evaluates one joint on demand, whether or not it moves a vertex.
     pub fn model_from_joint(&mut self, rig: &Rig, request: &PoseRequest, joint: usize) -> Affine3A {
         self.reserve(rig);
-        let (extent, chain) = (rig.extent(rig.joints.len(), false), rig.chain(Some(joint)));
-        PaletteEntry::matrix(&dispatch!(self.level, simd => {
-            local_poses(simd, rig, &extent, std::slice::from_ref(request), &mut self.rows);
+        let (skeleton_lod, chain) = (rig.skeleton_lod(rig.joints.len(), false), rig.chain(Some(joint)));
+        PaletteEntry::matrix(&dispatch!(self.simd_level, simd => {
+            local_poses(simd, rig, &skeleton_lod, std::slice::from_ref(request), &mut self.rows);
             constrain::chain(simd, rig, &chain, &self.rows).lane(0)
         }))
     }
@@ -65,51 +72,57 @@ impl Poser {
 fn pose_groups<S: Simd>(
     simd: S,
     rig: &Rig,
-    extent: &SkeletonLod,
+    skeleton_lod: &SkeletonLod,
     requests: &[PoseRequest],
     rows: &mut Rows,
     model_from_joints: &mut [f32],
     mut out: &mut [Cell],
 ) {
     for group in requests.chunks(S::f32s::LEN) {
-        let out = out.split_off_mut(..group.len() * extent.texels()).expect("its length was checked");
-        local_poses(simd, rig, extent, group, rows);
-        skeleton::palettes(simd, rig, extent, rows, model_from_joints, out);
-        if extent.morph_channels > 0 {
-            write_morphs(simd, extent, rows, out);
+        let out = out.split_off_mut(..group.len() * skeleton_lod.texels()).expect("its length was checked");
+        local_poses(simd, rig, skeleton_lod, group, rows);
+        skeleton::palettes(simd, rig, skeleton_lod, rows, model_from_joints, out);
+        if skeleton_lod.morph_channels > 0 {
+            write_morphs(simd, skeleton_lod, rows, out);
         }
     }
 }
 
 #[simd]
-fn local_poses<S: Simd>(simd: S, rig: &Rig, extent: &SkeletonLod, requests: &[PoseRequest], rows: &mut Rows) {
-    mix::mix(simd, rig, extent, requests, rows);
+fn local_poses<S: Simd>(
+    simd: S,
+    rig: &Rig,
+    skeleton_lod: &SkeletonLod,
+    requests: &[PoseRequest],
+    rows: &mut Rows,
+) {
+    mix::mix(simd, rig, skeleton_lod, requests, rows);
     let goals = |of: &dyn Fn(&PoseRequest) -> Goal| {
         let goals: [Goal; LANES] = std::array::from_fn(|lane| requests.get(lane).map(of).unwrap_or_default());
         goals.iter().any(|goal| goal.weight > 0.0).then_some(goals)
     };
-    // Looking may turn the spine, which carries the arms, so it comes first.
-    for look in rig.look.iter().filter(|look| look.joint < extent.joints) {
+    // Look-at comes before IK, because it may rotate the spine, which carries the arms.
+    for look in rig.look.iter().filter(|look| look.joint < skeleton_lod.joints) {
         if let Some(goals) = goals(&|request| request.look) {
-            constrain::look(simd, rig, look, &goals, rows);
+            constrain::look_at(simd, rig, look, &goals, rows);
         }
     }
-    for (index, limb) in rig.limbs.iter().enumerate().filter(|(_, limb)| limb.end < extent.joints) {
+    for (index, limb) in rig.limbs.iter().enumerate().filter(|(_, limb)| limb.end < skeleton_lod.joints) {
         if let Some(goals) = goals(&|request| request.limbs[index]) {
-            constrain::reach(simd, rig, limb, &goals, rows);
+            constrain::two_bone_ik(simd, rig, limb, &goals, rows);
         }
     }
 }
 
-/// Each character's weights, and before them a bit for each that is other than 0.
+/// Writes each character's morph weights, preceded by a bit mask of those that are not 0.
 #[simd]
-fn write_morphs<S: Simd>(simd: S, extent: &SkeletonLod, rows: &Rows, out: &mut [Cell]) {
-    for (lane, pose) in out.chunks_exact_mut(extent.texels()).enumerate() {
-        let (masks, weights) = pose[extent.palette_texels()..].split_at_mut(extent.mask_texels());
+fn write_morphs<S: Simd>(simd: S, skeleton_lod: &SkeletonLod, rows: &Rows, out: &mut [Cell]) {
+    for (lane, pose) in out.chunks_exact_mut(skeleton_lod.texels()).enumerate() {
+        let (masks, weights) = pose[skeleton_lod.palette_texels()..].split_at_mut(skeleton_lod.mask_texels());
         masks.fill(Cell::default());
         let masks: &mut [u32] = bytemuck::cast_slice_mut(masks);
         for (index, out) in weights.chunks_mut(Block::CELLS).enumerate() {
-            let block = &rows[(extent.first_weight_block + index) * S::f32s::LEN + lane];
+            let block = &rows[(skeleton_lod.first_weight_block + index) * S::f32s::LEN + lane];
             let bits = f32x16::load_array_ref(simd, &block.0).simd_ne(0.0).to_bitmask() as u32;
             masks[index / 2] |= bits << (index % 2 * Block::NUMBERS);
             for (place, cell) in block.cells().iter().enumerate() {

@@ -1,13 +1,14 @@
-//! What the kernel is told of one character.
+//! The kernel's input for one character.
 
 use glam::Vec3;
 
 use crate::limits::LIMBS;
 
-/// Everything that decides one character's pose. There is no previous pose in it.
+/// Everything that decides one character's pose. A pose never depends on the previous pose.
 #[derive(Clone, Debug, Default)]
 pub struct PoseRequest {
-    /// Weights sum to 1. None at all, or one that the rig does not have, gives the rest pose.
+    /// Weights sum to 1. An empty list gives the rest pose, and so does a clip index that the rig does not
+    /// have.
     pub clips: Vec<Sample>,
     /// Applied in order.
     pub layers: Vec<Sample>,

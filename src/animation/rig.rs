@@ -8,17 +8,18 @@ use super::{Block, Cell, PackedClip, RowLayout};
 
 #[derive(Debug, Default)]
 pub struct Rig {
-    /// Parents first, and the joints that matter most first, so that any prefix is a coarser rig.
+    /// Sorted with parents before children and the most important joints first, so that any prefix is a
+    /// coarser rig.
     pub joints: Vec<Joint>,
-    /// In the order of their joints.
-    pub slots: Vec<PaletteEntry>,
+    /// The entries of the skinning palette, sorted by joint.
+    pub palette: Vec<PaletteEntry>,
     pub layout: RowLayout,
     pub morph_channels: usize,
     /// The row of the rest pose.
     pub rest: Vec<Block>,
     pub clips: Vec<PackedClip>,
     pub layers: Vec<Layer>,
-    /// Turned in order, so a head finishes what its neck began.
+    /// Applied in order, so that a head completes the rotation that its neck began.
     pub look: Vec<LookJoint>,
     pub limbs: Vec<Limb>,
 }
@@ -28,7 +29,8 @@ pub struct Joint {
     /// `None` where `local` is relative to the model.
     pub parent: Option<usize>,
     pub local: Local,
-    pub slots: Range<usize>,
+    /// This joint's entries in [`Rig::palette`].
+    pub palette_entries: Range<usize>,
 }
 
 /// Where a joint's `parent_from_joint` comes from.
@@ -36,7 +38,8 @@ pub struct Joint {
 pub enum Local {
     /// No clip changes it.
     Fixed([Cell; 3]),
-    /// The numbers are cells of a row. Without one, translation is `offset` and scale is 1.
+    /// `rotation`, `translation` and `scale` are indices of cells in a row. Without its cell, the translation
+    /// is `offset` and the scale is 1.
     Keyed { rotation: usize, translation: Option<usize>, scale: Option<usize>, offset: Vec3 },
 }
 
@@ -45,7 +48,8 @@ pub enum Local {
 pub struct PaletteEntry {
     pub joint: usize,
     pub joint_from_mesh: [Cell; 3],
-    /// Set where `joint_from_mesh` does not turn: it scales by this, and shifts. See [`Rig::align`].
+    /// Set if `joint_from_mesh` has no rotation, and is only this uniform scale and a translation. See
+    /// [`Rig::align`].
     pub uniform_scale: Option<f32>,
 }
 
@@ -65,13 +69,14 @@ impl PaletteEntry {
     }
 }
 
-/// How much of a rig to evaluate: a prefix of its joints, and its morphs or none.
+/// How much of a rig to evaluate: a prefix of its joints, and either all of its morph channels or none.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct SkeletonLod {
     pub joints: usize,
-    pub slots: usize,
+    pub palette_len: usize,
     pub morph_channels: usize,
-    /// The blocks of a row that it needs: rotations, the others, and both together. Runs that touch are one.
+    /// The ranges of a row's blocks that this LOD needs: the rotations, the values that blend linearly, and
+    /// both together. Adjacent ranges are merged.
     pub(super) rotations: Range<usize>,
     pub(super) linear_runs: Vec<Range<usize>>,
     pub(super) all_runs: Vec<Range<usize>>,
@@ -79,13 +84,14 @@ pub struct SkeletonLod {
 }
 
 impl SkeletonLod {
-    /// Texels of one character's pose: three a slot, then a bit a morph channel, then the weights.
+    /// The number of texels in one character's pose: three for each palette entry, then a bit for each morph
+    /// channel, then the morph weights.
     pub fn texels(&self) -> usize {
         self.palette_texels() + self.mask_texels() + self.morph_channels.div_ceil(4)
     }
 
     pub fn palette_texels(&self) -> usize {
-        self.slots * 3
+        self.palette_len * 3
     }
 
     pub fn mask_texels(&self) -> usize {
@@ -100,7 +106,7 @@ impl SkeletonLod {
 }
 
 impl Rig {
-    pub fn extent(&self, joints: usize, morphs: bool) -> SkeletonLod {
+    pub fn skeleton_lod(&self, joints: usize, morphs: bool) -> SkeletonLod {
         let first_vector = self.layout.rotations;
         let first_weight = first_vector + self.layout.vectors;
         let (mut rotations, mut vectors) = (0..0, first_vector..first_vector);
@@ -113,10 +119,10 @@ impl Rig {
         let weights = first_weight..first_weight + if morphs { self.layout.weights } else { 0 };
         SkeletonLod {
             joints,
-            slots: self.joints[..joints].last().map_or(0, |joint| joint.slots.end),
+            palette_len: self.joints[..joints].last().map_or(0, |joint| joint.palette_entries.end),
             morph_channels: if morphs { self.morph_channels } else { 0 },
-            linear_runs: joined([&vectors, &weights]),
-            all_runs: joined([&rotations, &vectors, &weights]),
+            linear_runs: merge_adjacent([&vectors, &weights]),
+            all_runs: merge_adjacent([&rotations, &vectors, &weights]),
             rotations,
             first_weight_block: first_weight,
         }
@@ -130,15 +136,15 @@ impl Rig {
     }
 }
 
-fn joined<const N: usize>(runs: [&Range<usize>; N]) -> Vec<Range<usize>> {
-    let mut joined: Vec<Range<usize>> = Vec::new();
+fn merge_adjacent<const N: usize>(runs: [&Range<usize>; N]) -> Vec<Range<usize>> {
+    let mut merged: Vec<Range<usize>> = Vec::new();
     for run in runs.into_iter().filter(|run| !run.is_empty()) {
-        match joined.last_mut() {
+        match merged.last_mut() {
             Some(last) if last.end == run.start => last.end = run.end,
-            _ => joined.push(run.clone()),
+            _ => merged.push(run.clone()),
         }
     }
-    joined
+    merged
 }
 
 /// A clip played over the base pose.
@@ -146,24 +152,24 @@ fn joined<const N: usize>(runs: [&Range<usize>; N]) -> Vec<Range<usize>> {
 pub struct Layer {
     /// For an additive layer, differences from the first frame.
     pub clip: PackedClip,
-    /// A row that holds, for every number, the share of the layer that it takes.
+    /// A row of mask weights: how strongly the layer affects each number of a pose.
     pub mask: Vec<Block>,
     pub additive: bool,
 }
 
-/// A keyed joint that turns towards a target.
+/// A keyed joint that rotates towards a look-at target.
 #[derive(Debug)]
 pub struct LookJoint {
     pub joint: usize,
-    /// From a root down to its parent.
+    /// The joints from a root down to this joint's parent.
     pub ancestors: Vec<usize>,
     pub forward_in_joint: Vec3,
-    /// How much of the remaining turn it makes.
+    /// The fraction of the remaining rotation that this joint makes.
     pub share: f32,
     pub max_radians: f32,
 }
 
-/// Two bones that reach for a target. `upper` and `lower` are keyed.
+/// A limb for two-bone IK. `upper` and `lower` are keyed joints.
 #[derive(Debug)]
 pub struct Limb {
     /// From a root down to the parent of `upper`.

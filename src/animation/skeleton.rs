@@ -8,19 +8,19 @@ use super::lookahead::Lookahead;
 use super::transpose::{Rows, cell_of, gather, transpose};
 use super::{Cell, Joint, LANES, Local, PaletteEntry, Rig, SkeletonLod};
 
-/// Writes as many palettes as `out` has room for, `extent.texels()` apart.
+/// Writes as many palettes as `out` has room for, `skeleton_lod.texels()` apart.
 #[inline(always)]
 pub fn palettes<S: Simd>(
     simd: S,
     rig: &Rig,
-    extent: &SkeletonLod,
+    skeleton_lod: &SkeletonLod,
     rows: &Rows,
     model_from_joints: &mut [f32],
     out: &mut [Cell],
 ) {
     let mut lookahead = Lookahead::after(out);
-    // Two loops, since one joint's matrices already fill the registers.
-    for (index, joint) in rig.joints[..extent.joints].iter().enumerate() {
+    // Joints and palette entries get separate loops, because one joint's matrices already fill the registers.
+    for (index, joint) in rig.joints[..skeleton_lod.joints].iter().enumerate() {
         lookahead.advance(simd);
         let mut matrix = parent_from_joint(simd, joint, rows);
         if let Some(parent) = joint.parent {
@@ -29,20 +29,21 @@ pub fn palettes<S: Simd>(
         matrix.store(model_from_joints, index);
     }
 
-    let mut poses = out.chunks_exact_mut(extent.texels().max(1));
+    let mut poses = out.chunks_exact_mut(skeleton_lod.texels().max(1));
     let mut palettes: [&mut [[Cell; 3]]; LANES] =
         std::array::from_fn(|_| poses.next().unwrap_or_default().as_chunks_mut().0);
-    for (index, slot) in rig.slots[..extent.slots].iter().enumerate() {
+    for (index, entry) in rig.palette[..skeleton_lod.palette_len].iter().enumerate() {
         lookahead.advance(simd);
-        let model_from_joint = Matrix::load(simd, model_from_joints, slot.joint);
-        let joint_from_mesh = Matrix::splat(simd, &slot.joint_from_mesh);
-        // A write in each arm, or the cheap ones would pass their result through memory as the dear one does.
-        match slot.uniform_scale {
-            Some(1.0) => write(model_from_joint.shifted(joint_from_mesh.column(3)), &mut palettes, index),
+        let model_from_joint = Matrix::load(simd, model_from_joints, entry.joint);
+        let joint_from_mesh = Matrix::splat(simd, &entry.joint_from_mesh);
+        // Each arm has its own `write`. With a shared one, the cheap arms would pass their result through
+        // memory, as the full matrix product does.
+        match entry.uniform_scale {
+            Some(1.0) => write(model_from_joint.translated(joint_from_mesh.column(3)), &mut palettes, index),
             Some(scale) => {
                 let scale = Vector::splat(simd, Vec3::splat(scale));
                 write(
-                    model_from_joint.shifted(joint_from_mesh.column(3)).scaled(scale),
+                    model_from_joint.translated(joint_from_mesh.column(3)).scaled(scale),
                     &mut palettes,
                     index,
                 );
@@ -53,10 +54,10 @@ pub fn palettes<S: Simd>(
 }
 
 #[inline(always)]
-fn write<S: Simd>(Matrix([x, y, z]): Matrix<S>, palettes: &mut [&mut [[Cell; 3]]; LANES], slot: usize) {
+fn write<S: Simd>(Matrix([x, y, z]): Matrix<S>, palettes: &mut [&mut [[Cell; 3]]; LANES], index: usize) {
     let (x, y, z) = (transpose::<S>(x), transpose::<S>(y), transpose::<S>(z));
     for (lane, palette) in palettes[..S::f32s::LEN].iter_mut().enumerate() {
-        if let Some(entry) = palette.get_mut(slot) {
+        if let Some(entry) = palette.get_mut(index) {
             *entry = [cell_of::<S>(&x, lane), cell_of::<S>(&y, lane), cell_of::<S>(&z, lane)];
         }
     }

@@ -1,7 +1,8 @@
-//! Between rows, which hold one character each, and lanes, which hold one number of all of them.
+//! Transposes between rows, which hold one character each, and SIMD vectors, which hold one number of each
+//! character in a group.
 //!
-//! A vector is a run of cells, and every move here stays inside a cell or takes a whole one.
-//! Those are the shuffles that are one instruction on every machine.
+//! A SIMD vector is a run of cells. Every shuffle here either stays within a cell or moves a whole cell,
+//! because those shuffles are one instruction on every machine.
 
 use fearless_simd::{f32x4, prelude::*};
 
@@ -13,8 +14,8 @@ pub type Rows = [Block];
 
 /// Reorders the four numbers of every cell.
 #[inline(always)]
-pub fn pick<S: Simd, V: SimdBase<S>>(cells: V, places: [u32; 4]) -> V {
-    let bytes = places.map(|place| (0x0302_0100 + place * 0x0404_0404).to_le_bytes());
+pub fn swizzle<S: Simd, V: SimdBase<S>>(cells: V, components: [u32; 4]) -> V {
+    let bytes = components.map(|component| (0x0302_0100 + component * 0x0404_0404).to_le_bytes());
     let in_one_cell = SimdBase::from_slice(cells.token(), bytes.as_flattened());
     cells.swizzle_dyn_within_blocks(V::ByteVector::block_splat(in_one_cell))
 }
@@ -31,11 +32,11 @@ fn zip<S: Simd>(a: Lanes<S>, b: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
     if S::f32s::LEN == 4 {
         return a.interleave(b);
     }
-    let low = choose::<S>(0x5555, pick(a, [0, 0, 1, 1]), pick(b, [0, 0, 1, 1]));
-    (low, choose::<S>(0x5555, pick(a, [2, 2, 3, 3]), pick(b, [2, 2, 3, 3])))
+    let low = choose::<S>(0x5555, swizzle(a, [0, 0, 1, 1]), swizzle(b, [0, 0, 1, 1]));
+    (low, choose::<S>(0x5555, swizzle(a, [2, 2, 3, 3]), swizzle(b, [2, 2, 3, 3])))
 }
 
-/// Transposes each 4 by 4 matrix that the four vectors' cells make.
+/// Transposes each 4 by 4 matrix that is formed by corresponding cells of the four vectors.
 #[inline(always)]
 pub fn transpose<S: Simd>([a, b, c, d]: [Lanes<S>; 4]) -> [Lanes<S>; 4] {
     let (ac, bd) = (zip::<S>(a, c), zip::<S>(b, d));
@@ -64,7 +65,7 @@ pub fn gather<S: Simd>(simd: S, rows: &Rows, cell: usize) -> [Lanes<S>; 4] {
     ])
 }
 
-/// One character's cell, out of `x`, `y`, `z` and `w` that went through [`transpose`].
+/// One character's cell, taken from the result of [`transpose`] on `x`, `y`, `z` and `w`.
 #[inline(always)]
 pub fn cell_of<S: Simd>(transposed: &[Lanes<S>; 4], lane: usize) -> Cell {
     transposed[lane % 4].as_slice().as_chunks().0[lane / 4]

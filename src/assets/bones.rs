@@ -1,4 +1,4 @@
-//! The skeleton as a mesh, bound to the same palette as the skin that it is drawn over.
+//! A mesh of the skeleton for the debug view. It uses the same palette as the skin that it is drawn over.
 
 use glam::{Affine3A, Vec3, Vec4};
 
@@ -7,29 +7,31 @@ use super::{Alpha, Geometry, MaterialClass, Submesh, Vertex};
 use crate::animation::PaletteEntry;
 use crate::model::{Influences, Model, transform_normal};
 
-/// An octahedron from each joint that moves vertices to each of its children.
+/// Builds an octahedron from each joint that moves vertices to each of that joint's children.
 pub fn build(model: &Model, skeleton: &Skeleton, reference: &[Affine3A], geometry: &mut Geometry) -> Submesh {
     let (first_vertex, first_index) = (geometry.vertices.len(), geometry.indices.len() as u32);
     for (joint, &node) in skeleton.rig.joints.iter().zip(&skeleton.nodes) {
-        let Some(slot) = joint.parent.and_then(|parent| skeleton.rig.joints[parent].slots.clone().next())
+        let Some(entry) =
+            joint.parent.and_then(|parent| skeleton.rig.joints[parent].palette_entries.clone().next())
         else {
             continue;
         };
-        let parent = &skeleton.rig.slots[slot];
-        let model_from_parent = reference[slot]
+        let parent = &skeleton.rig.palette[entry];
+        let model_from_parent = reference[entry]
             * PaletteEntry::matrix(&parent.joint_from_mesh).inverse()
             * skeleton.anchors[skeleton.nodes[parent.joint]].joint_from_node;
         let root = Vec3::from(model_from_parent.translation);
         let tip = model_from_parent.transform_point3(model.nodes[node].rest.translation);
         let Some(axis) = (tip - root).try_normalize() else { continue };
         let (u, v) = axis.any_orthonormal_pair();
-        let waist = [u, v, -u, -v].map(|side| (root.lerp(tip, 0.2) + side * 0.09 * root.distance(tip), slot));
-        let (root, tip) = ((root, slot), (tip, joint.slots.clone().next().unwrap_or(slot)));
+        let waist =
+            [u, v, -u, -v].map(|side| (root.lerp(tip, 0.2) + side * 0.09 * root.distance(tip), entry));
+        let (root, tip) = ((root, entry), (tip, joint.palette_entries.clone().next().unwrap_or(entry)));
         for (a, b) in (0..4).map(|side| (waist[side], waist[(side + 1) % 4])) {
             for face in [[a, b, tip], [b, a, root]] {
                 let normal = (face[1].0 - face[0].0).cross(face[2].0 - face[0].0);
-                for (position, slot) in face {
-                    let mesh_from_model = reference[slot].inverse();
+                for (position, entry) in face {
+                    let mesh_from_model = reference[entry].inverse();
                     let mut vertex = Vertex {
                         position: mesh_from_model.transform_point3(position).into(),
                         normal: Vertex::pack_direction(
@@ -39,7 +41,7 @@ pub fn build(model: &Model, skeleton: &Skeleton, reference: &[Affine3A], geometr
                         ..Vertex::default()
                     };
                     vertex.set_color(Vec4::new(1.0, 0.35, 0.02, 1.0));
-                    vertex.set_influences(Influences::rigid(slot as u16));
+                    vertex.set_influences(Influences::rigid(entry as u16));
                     geometry.indices.push(geometry.vertices.len() as u32);
                     geometry.vertices.push(vertex);
                 }

@@ -1,4 +1,5 @@
-//! Clips into frames of whole rows, with as many frames as the error at the vertices calls for.
+//! Resamples clips into frames of whole rows, adding frames until the error at the vertices is within
+//! tolerance.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -13,9 +14,11 @@ use crate::animation::{Block, Layer, Local, PackedClip, Rig, cells, cells_mut};
 use crate::limits::{self, Exceeded};
 use crate::model::{Clip, Interpolation, Property, Track};
 
-/// The error allowed, as a share of the model's size, with every joint's at its worst and all adding up.
+/// The error allowed at a vertex, as a fraction of the model's size. It assumes that every joint's error is
+/// at its worst and that the errors add up.
 const TOLERANCE: f32 = 2.5e-4;
-/// Neighbouring frames turn a joint by at most 23 degrees, which blending's cheap normalisation needs.
+/// Limits a joint's rotation between neighbouring frames to 23 degrees, which the approximate normalisation
+/// in blending needs.
 const MIN_DOT: f32 = 0.98;
 const MAX_HALVINGS: u32 = 12;
 
@@ -29,7 +32,7 @@ pub fn pack(
 ) -> Result<Vec<ClipInfo>, Exceeded> {
     let packer = Packer { skeleton, error_bounds, channels, size, values: AtomicU64::new(0) };
     let packed: Result<Vec<_>, _> = input.model.clips.par_iter().map(|clip| packer.pack(clip)).collect();
-    let (clips, facts): (Vec<_>, _) = packed?.into_iter().unzip();
+    let (clips, info): (Vec<_>, _) = packed?.into_iter().unzip();
     let layers = input.layers.iter().map(|plan| {
         let clip = &clips[plan.clip];
         let clip = if plan.additive { clip.to_additive(skeleton.rig.layout) } else { clip.clone() };
@@ -37,7 +40,7 @@ pub fn pack(
     });
     skeleton.rig.layers = layers.collect();
     skeleton.rig.clips = clips;
-    Ok(facts)
+    Ok(info)
 }
 
 struct Packer<'a> {
@@ -90,18 +93,18 @@ impl Packer<'_> {
         let mut rows = frames.rows.chunks(self.rig().layout.blocks().max(1));
         let first = rows.next().unwrap_or_default();
         let moves = rows.any(|row| self.distance(first, row) > TOLERANCE * self.size);
-        let facts = ClipInfo {
+        let info = ClipInfo {
             name: clip.name.clone(),
             duration: clip.duration,
             resampling_error: frames.error,
             top_speed: 0.0,
             moves,
         };
-        Ok((PackedClip::new(&frames.times, frames.rows), facts))
+        Ok((PackedClip::new(&frames.times, frames.rows), info))
     }
 
-    /// Adds the frames after `from` up to `to`, halving the span until a lerp follows the curves.
-    /// Returns the last frame, whose rotations may have changed sign on the way.
+    /// Adds the frames after `from`, up to and including `to`, halving the interval until a lerp follows the
+    /// curves. Returns the last frame, whose rotations may have been negated to stay in one hemisphere.
     fn refine(
         &self,
         tracks: &[&Track],
@@ -110,7 +113,7 @@ impl Packer<'_> {
         mut to: (f32, Row),
         depth: u32,
     ) -> Result<(f32, Row), Exceeded> {
-        let least_dot = self.align(&mut to.1, &from.1);
+        let min_dot = self.align(&mut to.1, &from.1);
         let error_at = |fraction: f32| {
             let mut lerped = from.1.clone();
             for (a, b) in cells_mut(&mut lerped).iter_mut().zip(cells(&to.1)) {
@@ -120,13 +123,14 @@ impl Packer<'_> {
         };
         let middle = from.0.midpoint(to.0);
         let can_split = depth < MAX_HALVINGS && from.0.next_up() < middle && middle < to.0.next_down();
-        // A lerp is farthest from a slerp at 0.21 and 0.79 of the way, and from a spline near the middle.
+        // A lerp is farthest from a slerp at 0.21 and 0.79 of the interval, and from a spline near the
+        // middle.
         let error = if can_split || depth > 0 {
             [0.21, 0.5, 0.79].map(error_at).into_iter().fold(0.0, f32::max)
         } else {
             0.0
         };
-        if can_split && (error > TOLERANCE * self.size || least_dot < MIN_DOT) {
+        if can_split && (error > TOLERANCE * self.size || min_dot < MIN_DOT) {
             let middle =
                 self.refine(tracks, frames, from, (middle, self.row_at(tracks, middle, &from.1)), depth + 1)?;
             return self.refine(tracks, frames, &middle, to, depth + 1);
@@ -169,7 +173,7 @@ impl Packer<'_> {
         cells_mut(&mut row[self.rig().layout.rotations + self.rig().layout.vectors..]).as_flattened_mut()
     }
 
-    /// The exact pose at `time`, with each rotation in the hemisphere that it has in `near`.
+    /// The exact pose at `time`, with each rotation in the same hemisphere as its counterpart in `near`.
     fn row_at(&self, tracks: &[&Track], time: f32, near: &[Block]) -> Row {
         let mut row = self.rig().rest.clone();
         for track in tracks {
@@ -191,17 +195,19 @@ impl Packer<'_> {
         row
     }
 
-    /// Returns the least dot product between the rows' rotations.
+    /// Negates the rotations of `row` that are not in the same hemisphere as those of `near`. Returns the
+    /// smallest dot product between the two rows' rotations.
     fn align(&self, row: &mut [Block], near: &[Block]) -> f32 {
         let rotations = cells_mut(&mut row[..self.rig().layout.rotations]).iter_mut().zip(cells(near));
-        rotations.fold(1.0, |least, (ours, theirs)| {
+        rotations.fold(1.0, |smallest, (ours, theirs)| {
             let dot = Vec4::from(*ours).dot(Vec4::from(*theirs));
             *ours = (Vec4::from(*ours) * dot.signum()).to_array();
-            least.min(dot.abs())
+            smallest.min(dot.abs())
         })
     }
 
-    /// An upper estimate of how far apart two rows put a vertex, or a socket.
+    /// An upper estimate of the distance between the positions that rows `a` and `b` give to a vertex or a
+    /// socket.
     fn distance(&self, a: &[Block], b: &[Block]) -> f32 {
         let pair = |cell: usize| (Vec4::from(cells(a)[cell]), Vec4::from(cells(b)[cell]));
         let apart = |cell: Option<usize>| cell.map(pair).map_or(0.0, |(a, b)| a.distance(b));
@@ -209,12 +215,12 @@ impl Packer<'_> {
         for (joint, &node) in self.rig().joints.iter().zip(&self.skeleton.nodes) {
             let mut error = joint.parent.map_or(0.0, |parent| errors[parent]);
             if let Local::Keyed { rotation, translation, scale, .. } = joint.local {
-                let lever = &self.error_bounds.nodes[node];
+                let bound = &self.error_bounds.nodes[node];
                 let (a, b) = pair(rotation);
                 let radians = 2.0 * a.normalize().distance(b.normalize() * a.dot(b).signum());
-                let reach = lever.gain * lever.reach.unwrap_or(0.0);
-                error += lever.gain * apart(translation) + reach * apart(scale);
-                error += radians * (reach * lever.stretch).max(0.05 * self.size);
+                let radius_in_model = bound.max_parent_scale * bound.subtree_radius.unwrap_or(0.0);
+                error += bound.max_parent_scale * apart(translation) + radius_in_model * apart(scale);
+                error += radians * (radius_in_model * bound.max_scale).max(0.05 * self.size);
             }
             errors.push(error);
         }
@@ -269,7 +275,7 @@ impl Packer<'_> {
     }
 }
 
-/// The times at which a track's value may change at once.
+/// The times at which a track's value may be discontinuous.
 fn jump_times(track: &Track) -> impl Iterator<Item = f32> {
     let is_jump = |span: &&[f32]| track.interpolation == Interpolation::Step || span[0] == span[1];
     track.times.windows(2).filter(is_jump).map(|span| span[1])

@@ -91,7 +91,7 @@ impl Geometry {
             Self { classes: classes.collect(), deltas: vec![Texel::default()], ..Self::default() };
         let model_from_nodes = Pose::rest(model).model_from_nodes(model);
         let at_rest = |slot: usize| {
-            let slot = &skeleton.rig.slots[slot];
+            let slot = &skeleton.rig.palette[slot];
             model_from_nodes[skeleton.nodes[slot.joint]]
                 * crate::animation::PaletteEntry::matrix(&slot.joint_from_mesh)
         };
@@ -187,8 +187,8 @@ impl Geometry {
                 Some((slot, _)) => Influences::rigid(slot as u16),
                 None => {
                     let pairs = primitive.influences[index].iter();
-                    let pairs =
-                        pairs.filter_map(|(joint, weight)| Some((binding.skin_slots[joint]? as u16, weight)));
+                    let pairs = pairs
+                        .filter_map(|(joint, weight)| Some((binding.skin_entries[joint]? as u16, weight)));
                     Influences::from_pairs(pairs).expect("a valid vertex has a weight")
                 }
             });
@@ -207,7 +207,7 @@ impl Geometry {
 }
 
 fn is_skinned(skeleton: &Skeleton, node: usize, primitive: &Primitive) -> bool {
-    !skeleton.bindings[node].skin_slots.is_empty() && !primitive.influences.is_empty()
+    !skeleton.bindings[node].skin_entries.is_empty() && !primitive.influences.is_empty()
 }
 
 fn with_shading<'a>(primitive: &'a Primitive, material: &Material) -> Cow<'a, Primitive> {

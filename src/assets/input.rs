@@ -1,4 +1,4 @@
-//! What baking takes: one assembled model, and what the scene asks of it, by index.
+//! The input to baking: one assembled model, and the scene's settings for it with names resolved to indices.
 
 use glam::Vec3;
 
@@ -15,10 +15,11 @@ pub struct BakeInput {
     pub lift: Option<f32>,
     pub wardrobe: Wardrobe,
     pub tints: Vec<Tint>,
-    /// The sizes of the weights at which crowds hold morphs, which decide how far away morphs still show.
+    /// The largest absolute weights at which crowds hold morphs. They decide up to what distance morphs are
+    /// visible.
     pub held_morphs: Vec<(String, f32)>,
     pub layers: Vec<LayerPlan>,
-    /// `(node, share)`, parents first.
+    /// The look-at joints as `(node, share)`, parents first.
     pub look: Vec<(usize, f32)>,
     pub look_radians: f32,
     pub limbs: Vec<LimbPlan>,
@@ -27,7 +28,8 @@ pub struct BakeInput {
     pub simplify: bool,
 }
 
-/// Linear colours, one of which replaces the base colour of the material, slot or node `name`.
+/// Linear colours. Each character gets one, which replaces the base colour of the material, slot or node
+/// called `name`.
 #[derive(Clone, Debug)]
 pub struct Tint {
     pub name: String,
@@ -37,22 +39,23 @@ pub struct Tint {
 #[derive(Clone, Debug)]
 pub struct LayerPlan {
     pub clip: usize,
-    /// `(node, share)` for the node and all below it; the deepest wins. `None`: what the clip drives.
+    /// `(node, weight)` pairs, each covering the node and its descendants. Where they nest, the deepest
+    /// decides. `None` means the nodes that the clip animates.
     pub joints: Option<Vec<(usize, f32)>>,
-    /// `None`: what the clip moves.
+    /// `None` means the morphs that the clip animates.
     pub morphs: Option<Vec<String>>,
     pub additive: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct LimbPlan {
-    /// Upper, lower and end; each lies below the one before.
+    /// The upper, lower and end joints, each a descendant of the one before.
     pub nodes: [usize; 3],
     pub bend_in_model: Option<Vec3>,
 }
 
 impl BakeInput {
-    /// The model as it is: all of its meshes, always worn.
+    /// Default settings, with all of the model's meshes always shown.
     pub fn new(name: &str, model: Model) -> Self {
         let part =
             PartPlan { nodes: model.mesh_nodes().map(|(index, ..)| index).collect(), lods: Vec::new() };
@@ -73,14 +76,15 @@ impl BakeInput {
         }
     }
 
-    /// The largest size of weight at which a crowd holds `target`, or the channel that it is an in-between of.
+    /// The largest absolute weight at which a crowd holds `target`, or the channel of which `target` is an
+    /// in-between.
     pub(super) fn held_weight(&self, target: &str) -> f32 {
         let channel = target.rsplit_once('@').map_or(target, |(channel, _)| channel);
         let held = self.held_morphs.iter().filter(|(name, _)| name == target || name == channel);
         held.map(|&(_, weight)| weight).fold(0.0, f32::max)
     }
 
-    /// The nodes that look-at and IK turn.
+    /// The nodes that look-at and IK rotate.
     pub(super) fn constrained_nodes(&self) -> impl Iterator<Item = usize> {
         let limbs = self.limbs.iter().flat_map(|limb| limb.nodes);
         self.look.iter().map(|&(node, _)| node).chain(limbs)

@@ -165,7 +165,7 @@ impl CharacterAsset {
             morph_error: error_bounds.morph_error(),
         };
         let lods = lod::build(&source, &mut geometry);
-        let level_warnings = lod::authored_level_warnings(&source);
+        let level_warnings = lod::authored_lod_warnings(&source);
         let bones = bones::build(model, &skeleton, &reference, &mut geometry);
 
         let eyes =
@@ -208,7 +208,7 @@ impl CharacterAsset {
 
     /// One character's palette and morph weights at full detail.
     pub fn pose(&self, request: &PoseRequest) -> Vec<Cell> {
-        Poser::default().pose_all(&self.rig, &self.lods[0].extent, std::slice::from_ref(request))
+        Poser::default().pose_all(&self.rig, &self.lods[0].skeleton, std::slice::from_ref(request))
     }
 
     /// The position and normal of every full-detail vertex in `pose`, skinned as the shader does.
@@ -216,7 +216,7 @@ impl CharacterAsset {
         let vertices = &self.geometry.vertices[..self.geometry.full_detail_vertices];
         vertices
             .iter()
-            .map(|vertex| vertex.deform(&self.geometry.deltas, &self.lods[0].extent, pose))
+            .map(|vertex| vertex.deform(&self.geometry.deltas, &self.lods[0].skeleton, pose))
             .collect()
     }
 

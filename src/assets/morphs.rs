@@ -1,4 +1,5 @@
-//! Morph channels: the weights that a character holds, shared by the targets that always agree.
+//! Morph channels: the weights that a character holds. Targets whose weights are always equal share a
+//! channel.
 
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -12,12 +13,12 @@ use crate::model::{InBetween, Mesh, Model, Property};
 pub struct Morph {
     pub name: String,
     channels: Vec<usize>,
-    /// With channels in place of targets.
+    /// The stops of these hold channel indices in place of target indices.
     in_betweens: Vec<InBetween>,
 }
 
 impl Morph {
-    /// The names that a mesh's morphs answer to. An unnamed target goes by its index.
+    /// The names of a mesh's morphs. An unnamed target is called by its index.
     pub fn names_in(mesh: &Mesh) -> impl Iterator<Item = String> {
         let targets = mesh.target_names.iter().enumerate();
         let targets =
@@ -40,7 +41,7 @@ impl Morph {
 pub struct Channels {
     /// For each node, the channel of each of its targets.
     pub of_nodes: Vec<Vec<usize>>,
-    /// For each channel, the first `(node, target)` that has it.
+    /// For each channel, the first `(node, target)` that uses it.
     pub sources: Vec<(usize, usize)>,
     pub morphs: Vec<Morph>,
 }

@@ -1,5 +1,5 @@
-//! Seeded models that use all that a file may: any node order, uneven scale, several skins, rigid
-//! meshes, sparse morphs, and tracks of every kind with keys at their own times.
+//! Seeded random models that use every feature of a model file: any node order, non-uniform scale, several
+//! skins, rigid meshes, sparse morphs, and tracks of every kind, each with its own key times.
 
 use glam::{Quat, Vec3, Vec4};
 
@@ -26,12 +26,12 @@ pub fn random_model(seed: u64) -> Model {
     model
 }
 
-fn point(random: &mut Random, reach: f32) -> Vec3 {
-    Vec3::from([(); 3].map(|()| random.between(-reach, reach)))
+fn point(random: &mut Random, half_side: f32) -> Vec3 {
+    Vec3::from([(); 3].map(|()| random.between(-half_side, half_side)))
 }
 
 fn rotation(random: &mut Random) -> Quat {
-    // Either sign, as files have them.
+    // Files hold quaternions of either sign.
     Quat::from_scaled_axis(point(random, 1.5)) * if random.unit() < 0.5 { 1.0 } else { -1.0 }
 }
 

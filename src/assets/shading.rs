@@ -1,6 +1,6 @@
-//! Normals and tangents that a file left out, and how its morph targets change them.
+//! Generates the normals and tangents that a file left out, and their morph deltas.
 //!
-//! Vertices that must split are copied to the end, so the file's own keep their indices.
+//! When a vertex must be split, the copy is appended, so the file's own vertices keep their indices.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -15,7 +15,7 @@ pub fn add_flat_normals(primitive: &mut Primitive) {
     let faces = primitive.indices.as_chunks::<3>().0.iter().enumerate().map(|(index, triangle)| {
         let normal =
             smooth_normals(&triangle.map(|vertex| primitive.positions[vertex as usize]), &[0, 1, 2])[0];
-        // A morph may fold faces that lie in one plane at rest.
+        // With morphs, no two faces share a vertex: a morph may fold faces that are coplanar at rest.
         [if morphs { [index as u32; 4] } else { normal.extend(0.0).to_array().map(f32::to_bits) }; 3]
     });
     let corners: Vec<[u32; 4]> = faces.flatten().collect();
@@ -30,7 +30,7 @@ pub fn add_flat_normals(primitive: &mut Primitive) {
 
 /// MikkTSpace tangents for the UVs that `normal_map` is sampled with.
 pub fn add_tangents(primitive: &mut Primitive, normal_map: &Map) {
-    // MikkTSpace has V up; images have it down.
+    // V points up in MikkTSpace, and down in images.
     let uv = |primitive: &Primitive, vertex: u32| {
         let uv = primitive.uv_sets[normal_map.uv_set].get(vertex as usize).copied().unwrap_or_default();
         normal_map.image_from_uv.transform_point2(uv) * Vec2::new(1.0, -1.0)
@@ -38,7 +38,7 @@ pub fn add_tangents(primitive: &mut Primitive, normal_map: &Map) {
     let uvs = primitive.indices.iter().map(|&vertex| uv(primitive, vertex)).collect();
     let mut corners =
         Corners { primitive, uvs, tangents: vec![[1.0, 0.0, 0.0, 1.0]; primitive.indices.len()] };
-    // Its error type has no values.
+    // The error type is uninhabited, so this cannot fail.
     let _ = bevy_mikktspace::generate_tangents(&mut corners);
     let tangents = corners.tangents;
     split_corners(primitive, bytemuck::cast_slice(&tangents));
@@ -60,7 +60,8 @@ pub fn add_tangents(primitive: &mut Primitive, normal_map: &Map) {
     follow_targets(primitive, along_u, |delta| &mut delta.tangent);
 }
 
-/// Stores in each target's deltas how it changes the direction that `measure` gives at each vertex.
+/// Stores in `field` of each target's deltas how that target changes the direction that `measure` computes
+/// for each vertex.
 fn follow_targets(
     primitive: &mut Primitive,
     measure: impl Fn(&Primitive, &[Vec3]) -> Vec<Vec3>,
@@ -82,7 +83,7 @@ fn follow_targets(
     }
 }
 
-/// Makes the corners that share a vertex share their key too.
+/// Splits vertices so that triangle corners share a vertex only if they have the same key.
 fn split_corners(primitive: &mut Primitive, keys: &[[u32; 4]]) {
     let count = primitive.positions.len();
     let mut first_keys = vec![None; count];

@@ -1,4 +1,4 @@
-//! Palettes baked once for every clip, which the farthest characters point at.
+//! Palettes baked once for every clip. The farthest characters use these in place of a pose of their own.
 
 use glam::Vec3;
 
@@ -6,7 +6,7 @@ use super::skeleton::Skeleton;
 use super::{ClipInfo, Geometry};
 use crate::animation::{Cell, PaletteEntry, PoseRequest, Poser};
 
-/// How many poses show the simplifier where a mesh bends.
+/// The number of poses that show the simplifier where a mesh bends.
 pub const SAMPLE_POSES: usize = 4;
 const FRAMES_PER_SECOND: f32 = 60.0;
 /// A character with many or long clips gets fewer frames a second.
@@ -23,31 +23,32 @@ pub struct SharedPalettes {
 #[derive(Clone, Copy, Debug)]
 pub struct SharedClip {
     first_texel: u32,
-    /// One less than its frames, which include both ends.
+    /// The number of intervals between frames. There is one frame more, because both ends of the clip are
+    /// stored.
     spans: u32,
-    /// How far a vertex may be from its place in the nearest frame.
+    /// The largest vertex error of showing the nearest frame in place of the exact pose.
     pub error: f32,
 }
 
 impl SharedPalettes {
     /// Also measures each clip's `top_speed`.
-    pub(super) fn bake(skeleton: &Skeleton, geometry: &Geometry, facts: &mut [ClipInfo]) -> Self {
+    pub(super) fn bake(skeleton: &Skeleton, geometry: &Geometry, clip_infos: &mut [ClipInfo]) -> Self {
         let (rig, mut poser) = (&skeleton.rig, Poser::default());
-        let extent = rig.extent(skeleton.joints_within(0.0), false);
-        let seconds: f32 = facts.iter().map(|clip| clip.duration).sum();
+        let skeleton_lod = rig.skeleton_lod(skeleton.joints_within(0.0), false);
+        let seconds: f32 = clip_infos.iter().map(|clip| clip.duration).sum();
         let rate =
-            FRAMES_PER_SECOND.min(MAX_BYTES / (seconds * (extent.texels() * size_of::<Cell>()) as f32));
+            FRAMES_PER_SECOND.min(MAX_BYTES / (seconds * (skeleton_lod.texels() * size_of::<Cell>()) as f32));
         let tips = tips(skeleton, geometry);
 
-        let mut texels = poser.pose_all(rig, &extent, &[PoseRequest::default()]);
+        let mut texels = poser.pose_all(rig, &skeleton_lod, &[PoseRequest::default()]);
         let mut clips = Vec::new();
-        for (index, clip) in facts.iter_mut().enumerate() {
+        for (index, clip) in clip_infos.iter_mut().enumerate() {
             let spans = (clip.duration * rate).ceil().max(1.0);
             let requests = (0..=spans as u32)
                 .map(|frame| PoseRequest::of_clip(index, clip.duration * frame as f32 / spans));
-            let frames = poser.pose_all(rig, &extent, &requests.collect::<Vec<_>>());
+            let frames = poser.pose_all(rig, &skeleton_lod, &requests.collect::<Vec<_>>());
             let matrices = frames.as_chunks::<3>().0;
-            let steps = matrices.iter().zip(&matrices[extent.slots..]).zip(tips.iter().cycle());
+            let steps = matrices.iter().zip(&matrices[skeleton_lod.palette_len..]).zip(tips.iter().cycle());
             let steps = steps.map(|((a, b), &tip)| {
                 PaletteEntry::matrix(a)
                     .transform_point3(tip)
@@ -62,10 +63,11 @@ impl SharedPalettes {
             });
             texels.extend(frames);
         }
-        Self { texels, palette_texels: extent.texels() as u32, clips }
+        Self { texels, palette_texels: skeleton_lod.texels() as u32, clips }
     }
 
-    /// The first texel of the frame nearest to `progress` through `clip`, where 2³² is its end.
+    /// The first texel of the frame of `clip` that is nearest to `progress`, which runs from 0 to 2³² over
+    /// the clip.
     #[inline]
     pub fn address(&self, clip: usize, progress: u32) -> u32 {
         self.clips.get(clip).map_or(0, |clip| {
@@ -74,7 +76,7 @@ impl SharedPalettes {
         })
     }
 
-    /// A few palettes from all over the clips, to show a simplifier where the mesh bends.
+    /// A few palettes spread evenly over all clips, to show the simplifier where the mesh bends.
     pub(super) fn spread_samples(&self) -> [&[Cell]; SAMPLE_POSES] {
         let palettes = self.texels.len() / (self.palette_texels as usize).max(1);
         std::array::from_fn(|sample| {
@@ -84,17 +86,18 @@ impl SharedPalettes {
     }
 }
 
-/// For each slot, the point farthest from its joint among the vertices that follow it most.
+/// For each palette entry, the vertex farthest from its joint, among the vertices whose strongest influence
+/// is that entry.
 fn tips(skeleton: &Skeleton, geometry: &Geometry) -> Vec<Vec3> {
     let joint_from_meshes: Vec<_> =
-        skeleton.rig.slots.iter().map(|slot| PaletteEntry::matrix(&slot.joint_from_mesh)).collect();
+        skeleton.rig.palette.iter().map(|entry| PaletteEntry::matrix(&entry.joint_from_mesh)).collect();
     let mut tips: Vec<_> =
         joint_from_meshes.iter().map(|matrix| (0.0, Vec3::from(matrix.inverse().translation))).collect();
     for vertex in &geometry.vertices {
-        let (slot, position) = (usize::from(vertex.slots[0]), Vec3::from(vertex.position));
-        let distance = joint_from_meshes[slot].transform_point3(position).length();
-        if distance >= tips[slot].0 {
-            tips[slot] = (distance, position);
+        let (entry, position) = (usize::from(vertex.palette_indices[0]), Vec3::from(vertex.position));
+        let distance = joint_from_meshes[entry].transform_point3(position).length();
+        if distance >= tips[entry].0 {
+            tips[entry] = (distance, position);
         }
     }
     tips.into_iter().map(|(_, tip)| tip).collect()

@@ -1,4 +1,4 @@
-//! Baked characters, posed by the SIMD kernel, against the plain evaluator.
+//! Compares baked characters, posed by the SIMD kernel, with the plain evaluator.
 
 use std::path::Path;
 
@@ -11,7 +11,7 @@ use crate::animation::Sample;
 use crate::model::{AlphaMode, Primitive};
 use crate::random::Random;
 
-/// Of the model's size.
+/// A fraction of the model's size.
 const TOLERANCE: f32 = 5e-4;
 
 fn bake(model: Model) -> CharacterAsset {
@@ -23,7 +23,7 @@ fn citizen() -> Model {
 }
 
 /// The rest pose, one clip, or a blend of up to three.
-fn random_recipe(model: &Model, random: &mut Random) -> PoseRequest {
+fn random_request(model: &Model, random: &mut Random) -> PoseRequest {
     let mut clips: Vec<Sample> = (0..random.below(4))
         .map(|_| {
             let index = random.below(model.clips.len());
@@ -57,11 +57,11 @@ fn simd_levels() -> Vec<Level> {
 
 /// Poses `count` random requests side by side, and checks each one's vertices and bounds.
 fn assert_poses_as_plain(character: &CharacterAsset, level: Level, count: usize, seed: u64) {
-    let (model, extent, bounds) = (&character.model, &character.lods[0].extent, &character.bounds);
+    let (model, skeleton_lod, bounds) = (&character.model, &character.lods[0].skeleton, &character.bounds);
     let mut random = Random::new(seed);
-    let requests: Vec<PoseRequest> = (0..count).map(|_| random_recipe(model, &mut random)).collect();
-    let poses = Poser::with_level(level).pose_all(&character.rig, extent, &requests);
-    for (request, pose) in requests.iter().zip(poses.chunks(extent.texels())) {
+    let requests: Vec<PoseRequest> = (0..count).map(|_| random_request(model, &mut random)).collect();
+    let poses = Poser::with_level(level).pose_all(&character.rig, skeleton_lod, &requests);
+    for (request, pose) in requests.iter().zip(poses.chunks(skeleton_lod.texels())) {
         let found = character.primitives(&character.skin(pose), OutfitChoices::default());
         let expected = plain(model, request);
         assert_eq!(found.len(), expected.len());
@@ -71,9 +71,9 @@ fn assert_poses_as_plain(character: &CharacterAsset, level: Level, count: usize,
             for (ours, theirs) in found.positions.iter().zip(&expected.positions) {
                 let error = ours.distance(*theirs) / bounds.size();
                 assert!(error < TOLERANCE, "seed {seed}, {level:?}: off by {error} in {request:?}");
-                let reach = bounds.radius_with(0.0);
+                let radius = bounds.radius_with(0.0);
                 assert!(
-                    theirs.distance(Vec3::Y * bounds.center_height) <= reach,
+                    theirs.distance(Vec3::Y * bounds.center_height) <= radius,
                     "seed {seed}: out of bounds"
                 );
             }
@@ -91,10 +91,10 @@ fn random_rigs_pose_as_the_plain_evaluator_does_on_every_instruction_set() {
     let mut paths = std::collections::HashSet::new();
     for seed in 0..24 {
         let character = bake(random_model(seed));
-        paths.extend(character.rig.slots.iter().map(|slot| slot.uniform_scale.map(|scale| scale == 1.0)));
+        paths.extend(character.rig.palette.iter().map(|entry| entry.uniform_scale.map(|scale| scale == 1.0)));
         simd_levels().into_iter().for_each(|level| assert_poses_as_plain(&character, level, 21, seed));
     }
-    assert_eq!(paths.len(), 3, "slots that shift, that also scale, and that do more");
+    assert_eq!(paths.len(), 3, "palette entries that translate, that also scale, and that do more");
 }
 
 #[test]
@@ -105,10 +105,10 @@ fn the_citizen_poses_as_the_plain_evaluator_does() {
 #[test]
 fn a_pose_does_not_depend_on_its_lane_or_its_neighbours() {
     let (character, mut random) = (bake(random_model(3)), Random::new(0));
-    let extent = &character.lods[0].extent;
-    let requests: Vec<PoseRequest> = (0..37).map(|_| random_recipe(&character.model, &mut random)).collect();
-    let together = Poser::default().pose_all(&character.rig, extent, &requests);
-    for (request, pose) in requests.iter().zip(together.chunks(extent.texels())) {
+    let skeleton_lod = &character.lods[0].skeleton;
+    let requests: Vec<PoseRequest> = (0..37).map(|_| random_request(&character.model, &mut random)).collect();
+    let together = Poser::default().pose_all(&character.rig, skeleton_lod, &requests);
+    for (request, pose) in requests.iter().zip(together.chunks(skeleton_lod.texels())) {
         assert_eq!(
             bytemuck::cast_slice::<Cell, u32>(pose),
             bytemuck::cast_slice::<Cell, u32>(&character.pose(request))
@@ -142,21 +142,21 @@ fn morphs_take_memory_only_for_the_vertices_that_they_move() {
 }
 
 #[test]
-fn coarser_levels_have_fewer_triangles_and_use_only_their_own_slots() {
+fn coarser_lods_have_fewer_triangles_and_use_only_their_own_palette_entries() {
     for character in [bake(citizen()), bake(random_model(5))] {
-        let triangles = |level: &super::Lod| -> usize {
-            level.meshes.iter().flatten().map(|batch| batch.indices.len() / 3).sum()
+        let triangles = |lod: &super::Lod| -> usize {
+            lod.meshes.iter().flatten().map(|submesh| submesh.indices.len() / 3).sum()
         };
         for pair in character.lods.windows(2) {
             assert!(pair[1].error > pair[0].error && triangles(&pair[1]) <= triangles(&pair[0]));
-            assert!(pair[1].extent.joints <= pair[0].extent.joints);
+            assert!(pair[1].skeleton.joints <= pair[0].skeleton.joints);
         }
-        for level in &character.lods {
-            let indices = level.meshes.iter().flatten().flat_map(|batch| batch.indices.clone());
+        for lod in &character.lods {
+            let indices = lod.meshes.iter().flatten().flat_map(|submesh| submesh.indices.clone());
             for index in indices.map(|at| character.geometry.indices[at as usize]) {
                 let vertex = character.geometry.vertices[index as usize];
-                assert!(vertex.influences().count() <= level.influences);
-                assert!(vertex.influences().all(|(slot, _)| slot < level.extent.slots));
+                assert!(vertex.influences().count() <= lod.influences);
+                assert!(vertex.influences().all(|(entry, _)| entry < lod.skeleton.palette_len));
             }
         }
         let last = character.lods.last().unwrap();
@@ -167,7 +167,7 @@ fn coarser_levels_have_fewer_triangles_and_use_only_their_own_slots() {
 #[test]
 fn a_shared_palette_is_the_pose_of_its_frame() {
     let character = bake(citizen());
-    let texels = character.lods[0].extent.palette_texels();
+    let texels = character.lods[0].skeleton.palette_texels();
     for (index, clip) in character.clips.iter().enumerate() {
         for progress in [0.0, 0.37, 0.999] {
             let address = character.shared.address(index, (progress * 2f32.powi(32)) as u32) as usize;
@@ -182,7 +182,7 @@ fn a_shared_palette_is_the_pose_of_its_frame() {
 }
 
 #[test]
-fn a_model_made_of_cards_keeps_its_coverage_at_every_level() {
+fn a_model_made_of_cards_keeps_its_coverage_at_every_lod() {
     let (mut cards, mut random) = (Primitive { material: Some(0), ..Primitive::default() }, Random::new(1));
     for card in 0..300 {
         let corner = Vec3::from([(); 3].map(|()| random.unit()));
@@ -193,14 +193,14 @@ fn a_model_made_of_cards_keeps_its_coverage_at_every_level() {
     let mut model = Model { materials: vec![material], ..Model::default() };
     assemble::fixtures::add_prop(&mut model, "feathers", None, Default::default(), cards);
     let character = bake(model);
-    let area = |level: usize| -> f32 {
+    let area = |lod: usize| -> f32 {
         let Geometry { vertices, indices, .. } = &character.geometry;
-        let own = character.submeshes(level, 0).iter().flat_map(|batch| batch.indices.clone().step_by(3));
+        let own = character.submeshes(lod, 0).iter().flat_map(|submesh| submesh.indices.clone().step_by(3));
         let corners = |first: u32| {
             [0, 1, 2].map(|at| Vec3::from(vertices[indices[(first + at) as usize] as usize].position))
         };
         own.map(corners).map(|[a, b, c]| (b - a).cross(c - a).length()).sum()
     };
     assert!(character.lods.len() > 1);
-    assert!((1..character.lods.len()).all(|level| area(level) > 0.69 * area(0)));
+    assert!((1..character.lods.len()).all(|lod| area(lod) > 0.69 * area(0)));
 }

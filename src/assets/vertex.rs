@@ -20,7 +20,7 @@ pub struct Vertex {
     pub uvs: [f32; 4],
     /// Linear, with the material's base colour in it unless a tint replaces that.
     pub color: [u16; 4],
-    pub slots: [u16; INFLUENCES],
+    pub palette_indices: [u16; INFLUENCES],
     /// Strongest first; they sum to exactly `u16::MAX`.
     pub weights: [u16; INFLUENCES],
     /// Where its morph deltas start, or 0 if it has none.
@@ -55,14 +55,14 @@ impl Vertex {
     }
 
     pub fn set_influences(&mut self, influences: Influences) {
-        self.slots = influences.joints;
+        self.palette_indices = influences.joints;
         self.weights = influences.weights.map(|weight| (weight * f32::from(u16::MAX)).round() as u16);
         self.weights[0] = u16::MAX - self.weights[1..].iter().sum::<u16>();
     }
 
     /// The `(slot, weight)` pairs in use.
     pub fn influences(&self) -> impl Iterator<Item = (usize, f32)> + use<> {
-        let pairs = self.slots.into_iter().zip(self.weights).take_while(|pair| pair.1 > 0);
+        let pairs = self.palette_indices.into_iter().zip(self.weights).take_while(|pair| pair.1 > 0);
         pairs.map(|(slot, weight)| (slot.into(), f32::from(weight) / f32::from(u16::MAX)))
     }
 

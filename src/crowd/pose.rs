@@ -37,7 +37,7 @@ pub fn pose(crowds: &mut Simulation, frame: &mut Frame) -> usize {
                 let mut active_morphs = 0;
                 for (key, jobs) in found.jobs.iter() {
                     let (kind, level, rate) = job_parts(key);
-                    let (kind, extent) = (&kinds[kind], &kinds[kind].character.lods[level].extent);
+                    let (kind, extent) = (&kinds[kind], &kinds[kind].character.lods[level].skeleton);
                     for group in jobs.chunks(LANES) {
                         for (job, request) in group.iter().zip(&mut *requests) {
                             chunk.write_request(job.row as usize, kind, request);

@@ -108,7 +108,7 @@ impl Engine {
         let (kind, request, world_from_model) =
             self.crowds.request(entity).ok_or_else(|| not_a_character(entity))?;
         let (character, texels) = (&kind.character, kind.character.pose(&request));
-        let slots = character.rig.slots.iter().zip(texels.as_chunks().0);
+        let slots = character.rig.palette.iter().zip(texels.as_chunks().0);
         let slots = slots
             .map(|(slot, rows)| (JointId(character.joint_nodes[slot.joint]), PaletteEntry::matrix(rows)));
         Ok(Palette { world_from_model, model_from_mesh: slots.collect() })

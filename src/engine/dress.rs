@@ -6,7 +6,7 @@ use std::path::Path;
 use glam::{EulerRot, Quat, Vec3};
 
 use super::source::Library;
-use crate::assets::assemble::{Dresser, PartSource, Socket};
+use crate::assets::assemble::{PartAssembler, PartSource, Socket};
 use crate::assets::{BakeInput, OutfitChoices, PartPlan, Wardrobe, WardrobeOption, WardrobeSlot};
 use crate::import::is_model_path;
 use crate::lookup::find;
@@ -28,7 +28,7 @@ pub fn dress(
     let scene = library.scene;
     let spec = &scene.description.characters[index];
     let mut loader = PartLoader {
-        dresser: Dresser::new(model.clone()),
+        assembler: PartAssembler::new(model.clone()),
         own: (scene.resolve(&spec.model), &model),
         library,
     };
@@ -62,7 +62,7 @@ pub fn dress(
     if scene.description.render.merge {
         wardrobe.merged = outfits_to_merge(scene, index, &wardrobe);
     }
-    Ok(BakeInput { wardrobe, ..BakeInput::new(name, loader.dresser.finish()) })
+    Ok(BakeInput { wardrobe, ..BakeInput::new(name, loader.assembler.finish()) })
 }
 
 /// A warning for each pair of slots with options that hide the other.
@@ -81,7 +81,7 @@ fn mutual_hiding(character: &str, wardrobe: &Wardrobe) -> Vec<String> {
 }
 
 struct PartLoader<'a, 's> {
-    dresser: Dresser,
+    assembler: PartAssembler,
     /// The character's own file, with its shapes.
     own: (std::path::PathBuf, &'a Model),
     library: &'a mut Library<'s>,
@@ -125,7 +125,7 @@ impl PartLoader<'_, '_> {
             };
             Socket { joint, joint_from_part }
         });
-        let added = self.dresser.add_part(&PartSource { model: &model, nodes, socket });
+        let added = self.assembler.add_part(&PartSource { model: &model, nodes, socket });
         added.map_err(|cause| scene.error(key, format!("{}: {cause}", path.display())))
     }
 }

@@ -131,7 +131,7 @@ impl Engine {
     pub(crate) fn joint_names(&self) -> impl Iterator<Item = &str> {
         let names = self.kinds().iter().flat_map(|kind| {
             let CharacterAsset { rig, model, joint_nodes, .. } = &*kind.character;
-            rig.slots.iter().map(|slot| model.nodes[joint_nodes[slot.joint]].name.as_str())
+            rig.palette.iter().map(|slot| model.nodes[joint_nodes[slot.joint]].name.as_str())
         });
         names.filter(|name| !name.is_empty()).collect::<indexmap::IndexSet<_>>().into_iter()
     }

@@ -60,7 +60,7 @@ impl Hero<'_> {
     fn skin_on(&self, gpu: &Gpu, texels: Vec<[f32; 4]>) -> Result<Vec<[Vec3; 2]>, Error> {
         // Past address 0, which means no morphs.
         let palette = ROW_TEXELS as u32;
-        let morphs = palette + self.character.lods[0].extent.palette_texels() as u32;
+        let morphs = palette + self.character.lods[0].skeleton.palette_texels() as u32;
         let frame = Frame {
             camera: Camera::new(Vec3::ZERO, Vec3::Z),
             size: [1, 1],

@@ -1,4 +1,4 @@
-//! Blends and layers of plain poses, for tests to hold the kernel's against.
+//! Blends and layers of plain poses: the reference against which tests compare the SIMD kernel.
 
 use glam::{Quat, Vec3, Vec4};
 
@@ -18,8 +18,8 @@ impl Pose {
         }
     }
 
-    /// The weighted mean in local space. Each rotation takes the short arc to the sum before it.
-    /// The weights sum to 1.
+    /// The weighted mean in local space. Each rotation is flipped into the hemisphere of the running sum. The
+    /// weights must sum to 1.
     pub fn blend(poses: &[(Self, f32)]) -> Self {
         let mut mean = poses[0].0.clone();
         for (node, local) in mean.parent_from_nodes.iter_mut().enumerate() {
@@ -27,9 +27,9 @@ impl Pose {
             mean.weights[node].fill(0.0);
             for (pose, share) in poses {
                 let theirs = pose.parent_from_nodes[node];
-                let turn = Vec4::from(theirs.rotation);
+                let addend = Vec4::from(theirs.rotation);
                 translation += theirs.translation * *share;
-                rotation += turn * if rotation.dot(turn) < 0.0 { -share } else { *share };
+                rotation += addend * if rotation.dot(addend) < 0.0 { -share } else { *share };
                 scale += theirs.scale * *share;
                 for (sum, weight) in mean.weights[node].iter_mut().zip(&pose.weights[node]) {
                     *sum += weight * share;

@@ -2,11 +2,11 @@ use glam::{Quat, Vec3, Vec4};
 
 #[derive(Clone, Debug, Default)]
 pub struct Clip {
-    /// May be empty, and may be shared with other clips.
+    /// May be empty, and need not be unique.
     pub name: String,
-    /// Seconds from time 0, which need not hold a key, to the end. May be zero.
+    /// Seconds from time 0 to the end. There need not be a key at time 0, and the duration may be zero.
     pub duration: f32,
-    /// Where two drive one property of a node, the later wins.
+    /// If two tracks drive the same property of a node, the later track wins.
     pub tracks: Vec<Track>,
 }
 
@@ -16,9 +16,9 @@ pub struct Track {
     pub node: usize,
     pub property: Property,
     pub interpolation: Interpolation,
-    /// Seconds; at least one, never falling. Two equal times make a jump.
+    /// Key times in seconds: at least one, never decreasing. Two equal times make a jump.
     pub times: Vec<f32>,
-    /// `width()` numbers a key; for a spline, as many each for in-tangent, value and out-tangent.
+    /// `width()` numbers for each key. A spline has three times as many: in-tangent, value and out-tangent.
     pub values: Vec<f32>,
 }
 

@@ -1,4 +1,4 @@
-//! The plain evaluator: the definition of a right pose, written for reading and not for speed.
+//! The plain evaluator. It defines the correct pose, and is written for reading and not for speed.
 
 use glam::{Affine3A, Mat3A, Vec3, Vec3A};
 
@@ -97,8 +97,8 @@ fn morph(primitive: &Primitive, weights: &[f32]) -> (Vec<Vec3>, Vec<Vec3>) {
     (positions, normals)
 }
 
-/// A unit normal carried through `matrix`: right under non-uniform scale, outward under a mirror,
-/// and still finite where the matrix collapses.
+/// Transforms and normalises a normal. The result is correct under non-uniform scale, points outward under a
+/// mirror, and is finite even if `matrix` is singular.
 pub fn transform_normal(matrix: Mat3A, normal: Vec3) -> Vec3 {
     let Mat3A { x_axis: x, y_axis: y, z_axis: z } = matrix;
     let cofactors = Mat3A::from_cols(y.cross(z), z.cross(x), x.cross(y));

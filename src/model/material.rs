@@ -20,7 +20,7 @@ pub struct Material {
 }
 
 impl Default for Material {
-    /// Matte white: glTF's own default is a metal, which hides the form of an unpainted model.
+    /// Matte white. glTF's own default is a metal, which hides the form of an untextured model.
     fn default() -> Self {
         Self {
             name: String::new(),
@@ -44,7 +44,7 @@ impl Material {
         self.maps[kind as usize].as_ref()
     }
 
-    /// Every map that it has, the opacity map last.
+    /// All of the material's maps, with the opacity map last.
     pub fn all_maps(&self) -> impl Iterator<Item = &Map> {
         self.maps.iter().chain([&self.opacity_map]).flatten()
     }
@@ -69,7 +69,7 @@ pub enum MapKind {
     Normal,
     /// Roughness in green, metalness in blue.
     MetalRough,
-    /// In red.
+    /// Occlusion in the red channel.
     Occlusion,
     /// sRGB.
     Emissive,

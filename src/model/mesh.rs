@@ -8,10 +8,11 @@ pub struct Mesh {
     pub primitives: Vec<Primitive>,
     /// One per morph target; empty where the file gives a target no name.
     pub target_names: Vec<String>,
-    /// How many vertices the file lists, where the format indexes positions apart from normals and
-    /// UVs. `None` where the primitives' vertices are the file's own.
+    /// The number of vertices that the file lists, for a format that indexes positions separately from
+    /// normals and UVs. `None` if the primitives' vertices are the file's own.
     pub source_vertex_count: Option<usize>,
-    /// Weights that pass through several targets in turn. Nodes and clips hold per-target weights.
+    /// Channels whose weight passes through several targets in sequence. Nodes and clips still hold one
+    /// weight for each target.
     pub in_betweens: Vec<InBetween>,
 }
 
@@ -19,7 +20,8 @@ pub struct Mesh {
 #[derive(Clone, Debug, PartialEq)]
 pub struct InBetween {
     pub channel: String,
-    /// `(channel weight, target)`: where each target shows in full. At least one, rising, none at 0.
+    /// `(channel weight, target)` pairs: the channel weight at which each target shows in full. There is at
+    /// least one, the weights ascend, and none is 0.
     pub stops: Vec<(f32, usize)>,
 }
 
@@ -28,9 +30,9 @@ impl InBetween {
     /// and the outermost spans continue past their ends.
     pub fn target_weights(&self, weight: f32) -> impl Iterator<Item = (usize, f32)> + '_ {
         let base = self.stops.partition_point(|stop| stop.0 < 0.0);
-        let stop_at = move |place: usize| (place != base).then(|| place - usize::from(place > base));
-        let weight_at = |place: usize| stop_at(place).map_or(0.0, |stop| self.stops[stop].0);
-        let low = (1..self.stops.len()).take_while(|&place| weight_at(place) <= weight).count();
+        let stop_at = move |index: usize| (index != base).then(|| index - usize::from(index > base));
+        let weight_at = |index: usize| stop_at(index).map_or(0.0, |stop| self.stops[stop].0);
+        let low = (1..self.stops.len()).take_while(|&index| weight_at(index) <= weight).count();
         let t = (weight - weight_at(low)) / (weight_at(low + 1) - weight_at(low));
         self.stops.iter().enumerate().map(move |(stop, &(_, target))| match Some(stop) {
             stop if stop == stop_at(low) => (target, 1.0 - t),
@@ -59,7 +61,7 @@ pub struct Primitive {
     /// Three per triangle, counter-clockwise.
     pub indices: Vec<u32>,
     pub material: Option<usize>,
-    /// For each target of the mesh, the vertices that it changes, in rising order.
+    /// For each target of the mesh, the deltas of the vertices that it changes, in ascending vertex order.
     pub targets: Vec<Vec<Delta>>,
 }
 
@@ -72,7 +74,7 @@ pub struct Delta {
     pub tangent: Vec3,
 }
 
-/// The joints that move a vertex, strongest first. Weights sum to 1; unused places hold zeros.
+/// The joints that move a vertex, strongest first. Weights sum to 1, and unused elements are zero.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Influences {
     /// Indices into the skin's joints.
@@ -102,8 +104,8 @@ impl Influences {
         merged.truncate(INFLUENCES);
         let total: f32 = merged.iter().map(|pair| pair.1).sum();
         let mut influences = Self::default();
-        for (place, &(joint, weight)) in merged.iter().enumerate() {
-            (influences.joints[place], influences.weights[place]) = (joint, weight / total);
+        for (index, &(joint, weight)) in merged.iter().enumerate() {
+            (influences.joints[index], influences.weights[index]) = (joint, weight / total);
         }
         (!merged.is_empty()).then_some(influences)
     }

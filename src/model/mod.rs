@@ -1,7 +1,7 @@
 //! A model as its file describes it: plain data in metres and seconds, Y up.
 //!
-//! Importers build a [`Model`], baking packs it for play, and [`Pose`] evaluates it the slow and
-//! obvious way that every fast path is tested against.
+//! Importers build a [`Model`], and baking packs it for playback. [`Pose`] evaluates it in the slow and
+//! obvious way, as the reference for every fast path.
 
 #[cfg(test)]
 mod blending;
@@ -32,7 +32,7 @@ pub struct Model {
     pub clips: Vec<Clip>,
     pub materials: Vec<Material>,
     pub images: Vec<Image>,
-    /// What was wrong with the file and what was done about it, a sentence each.
+    /// One sentence for each defect of the file, saying what was wrong and what was done about it.
     pub repairs: Vec<String>,
     /// Other files that were read for it: buffers, textures, material libraries.
     pub dependencies: Vec<PathBuf>,
@@ -40,12 +40,12 @@ pub struct Model {
 
 #[derive(Clone, Debug, Default)]
 pub struct Node {
-    /// May be empty, and may be shared with other nodes.
+    /// May be empty, and need not be unique.
     pub name: String,
     pub parent: Option<usize>,
-    /// `parent_from_node` where no clip says otherwise.
+    /// `parent_from_node` when no clip animates the node.
     pub rest: Transform,
-    /// `None` too for a node outside the file's default scene.
+    /// Also `None` for a node outside the file's default scene.
     pub mesh: Option<usize>,
     /// With a skin, the joints alone place the mesh and this node's transform is ignored.
     pub skin: Option<usize>,

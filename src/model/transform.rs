@@ -12,7 +12,7 @@ pub struct Transform {
 impl Transform {
     pub const IDENTITY: Self = Self { translation: Vec3::ZERO, rotation: Quat::IDENTITY, scale: Vec3::ONE };
 
-    /// `amount` of the way to `other`, turning by the short arc at an even rate.
+    /// Interpolates `amount` of the way to `other`, rotating along the short arc at a constant rate.
     pub fn slerp(self, other: Self, amount: f32) -> Self {
         Self {
             translation: self.translation.lerp(other.translation, amount),

@@ -1,4 +1,5 @@
-//! The one check of a [`Model`]. What passes it can be indexed and evaluated without further care.
+//! The only validation of a [`Model`]. A model that passes can be indexed and evaluated without further
+//! checks.
 
 #[cfg(test)]
 mod tests;

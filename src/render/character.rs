@@ -66,7 +66,7 @@ impl GpuCharacter {
         let (deltas, table) = (data("morph deltas", &geometry.deltas)?, data("materials", &table)?);
 
         let mut constants = Constants {
-            mask_texels: character.lods[0].extent.mask_texels() as u32,
+            mask_texels: character.lods[0].skeleton.mask_texels() as u32,
             delta_layer_shift: deltas.layer_shift(),
             table_layer_shift: table.layer_shift(),
             slot_joints: (character.model.materials.len() * MATERIAL_TEXELS) as u32,
@@ -160,7 +160,7 @@ fn material_table(character: &CharacterAsset) -> Vec<Texel> {
             }));
         }
     }
-    let joints = character.rig.slots.iter().map(|slot| [slot.joint as u32; 4]);
+    let joints = character.rig.palette.iter().map(|slot| [slot.joint as u32; 4]);
     numbers.iter().map(|texel| texel.to_array().map(f32::to_bits)).chain(joints).collect()
 }
 

@@ -213,7 +213,7 @@ pub fn deforming(character: &CharacterAsset, level: usize) -> Variant {
     let level = &character.lods[level];
     Variant {
         influences: level.influences.next_power_of_two() as u8,
-        morphs: level.extent.morph_channels > 0,
+        morphs: level.skeleton.morph_channels > 0,
         ..Variant::default()
     }
 }

@@ -11,7 +11,7 @@ use super::forms::{Color, Form, List, Never, Numbers, Short, Span};
 pub struct CharacterSpec {
     /// The file that gives the skeleton, the clips and, without `slots`, the meshes.
     pub model: String,
-    /// A factor about the file's origin.
+    /// A scale factor, applied about the file's origin.
     pub scale: Option<f32>,
     /// The height of all of `model`'s meshes at rest, in place of `scale`.
     pub height: Option<f32>,
@@ -23,13 +23,15 @@ pub struct CharacterSpec {
     pub clips: List<Short<ClipFile>>,
     /// Authored levels of detail, in place of the automatic ones.
     pub lods: Vec<AuthoredLod>,
-    /// The wardrobe: each character draws one option per slot.
+    /// The wardrobe: slot = options. Each character wears one option from each slot, picked at random.
     pub slots: IndexMap<String, List<Short<PartSpec>>>,
     /// Named outfits: slot = option. A slot left out takes its first option.
     pub outfits: IndexMap<String, IndexMap<String, String>>,
-    /// Colours that replace the base colour of the material, slot or node of that name. Each character draws one.
+    /// Name = colours that replace the base colour of the material, slot or node of that name. Each character
+    /// gets one at random.
     pub tints: IndexMap<String, List<Color>>,
-    /// Clips blended by real speed: clip = its ground speed, or a list whose speeds are measured.
+    /// Clips blended by the character's actual speed: clip = its ground speed, or a list of clips whose
+    /// speeds are measured.
     pub gaits: IndexMap<String, GaitSpec>,
     /// Clips played over the body's pose, in order.
     pub layers: IndexMap<String, LayerSpec>,
@@ -39,7 +41,7 @@ pub struct CharacterSpec {
     pub parameters: IndexMap<String, f32>,
     /// Clip = { event = times in seconds }.
     pub events: IndexMap<String, IndexMap<String, List<f32>>>,
-    /// Clip = what becomes of its travel.
+    /// Clip = whether its root motion moves the character or is discarded.
     pub root_motion: IndexMap<String, RootMotionSpec>,
     /// The joints that turn towards what the character looks at.
     pub look_at: Option<LookSpec>,
@@ -75,13 +77,13 @@ pub struct PartSpec {
     pub part: String,
     /// What outfits call it. Default: the node's name, or the file's.
     pub name: Option<String>,
-    /// How often it is drawn, against the slot's other options.
+    /// How often this option is picked, relative to the slot's other options.
     pub weight: f32,
-    /// Slots that are empty while it is worn.
+    /// Slots that are empty while this part is worn.
     pub hides: List<String>,
     /// The joint that holds it, for a rigid prop.
     pub socket: Option<String>,
-    /// From the socket, in its joint's space.
+    /// The prop's translation, in the space of the socket's joint.
     pub offset: Option<Numbers<3>>,
     /// Degrees about X, then Y, then Z.
     pub rotation: Option<Numbers<3>>,
@@ -119,14 +121,14 @@ impl From<String> for PartSpec {
 pub struct AuthoredLod {
     /// "FILE" or "FILE#NODE".
     pub part: String,
-    /// How far it strays from the full mesh, in metres.
+    /// The largest distance from the full mesh, in metres.
     pub error: f32,
 }
 
 /// Clips whose ground speeds are measured, or clip = ground speed.
 pub type GaitSpec = Form<Never, Vec<String>, IndexMap<String, f32>>;
 
-/// One name; a list, of which each character draws one; or name = weight.
+/// One name; a list, from which each character gets one at random; or name = weight.
 pub type Names = Form<String, Vec<String>, IndexMap<String, f32>>;
 
 impl Names {
@@ -158,13 +160,14 @@ impl GaitSpec {
 #[serde(default, deny_unknown_fields)]
 pub struct LayerSpec {
     pub clip: String,
-    /// The joints that it moves, each with all below it; or joint = share. Default: those that the clip drives.
+    /// The joints that the layer moves, each with its descendants; or joint = weight. Default: the joints
+    /// that the clip animates.
     pub joints: Option<Names>,
-    /// The morphs that it sets. Default: those that the clip moves.
+    /// The morphs that the layer sets. Default: the morphs that the clip animates.
     pub morphs: Option<List<String>>,
     /// Add the clip's change from its first frame, in place of overriding.
     pub additive: bool,
-    /// Its weight where no state or crowd gives one.
+    /// The layer's weight, unless a state or a crowd gives one.
     pub weight: f32,
     pub speed: f32,
 }
@@ -192,7 +195,7 @@ pub enum Repeat {
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct StateSpec {
-    /// A clip or gait; a list, of which one is drawn on entry; or clip = blend weight.
+    /// A clip or gait; a list, from which one is picked at random on entry; or clip = blend weight.
     pub play: Option<Names>,
     pub repeat: Repeat,
     /// Playback speed. Negative plays backward.
@@ -215,7 +218,7 @@ impl Default for StateSpec {
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TransitionSpec {
-    /// A state; a list, of which one is drawn; or state = odds.
+    /// A state; a list, from which one is picked at random; or state = odds.
     pub to: Names,
     /// Seconds of cross-fade. Default: 0.25.
     pub fade: Option<f32>,
@@ -244,7 +247,7 @@ pub enum Trigger {
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum RootMotionSpec {
-    /// The clip's travel moves the character.
+    /// The clip's root motion moves the character.
     Extract,
     /// The clip plays in place.
     Remove,
@@ -253,9 +256,9 @@ pub enum RootMotionSpec {
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct LookSpec {
-    /// Joint = its share of the turn that is left, parents first.
+    /// Joint = its share of the rotation that remains. Parents rotate first.
     pub joints: Names,
-    /// The most that one joint turns, in degrees. Default: 60.
+    /// The largest rotation of one joint, in degrees. Default: 60.
     pub limit: Option<f32>,
 }
 
@@ -264,6 +267,7 @@ pub struct LookSpec {
 pub struct LimbSpec {
     /// Upper, lower and end, such as shoulder, elbow and hand.
     pub joints: Vec<String>,
-    /// Where the middle joint goes when the limb is straight. Default: as it bends at rest, or forward.
+    /// The direction in which the middle joint bends when the limb is straight. Default: as it bends at rest,
+    /// or forward.
     pub bend: Option<Numbers<3>>,
 }

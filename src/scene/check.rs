@@ -9,12 +9,12 @@ use crate::lookup::unknown_name;
 
 type Checked = Result<(), SceneError>;
 
-/// Small enough for any use, large enough to divide by.
+/// The lower end is small enough for any use, and large enough to divide by.
 const POSITIVE: RangeInclusive<f32> = 1e-6..=f32::MAX;
 const NOT_NEGATIVE: RangeInclusive<f32> = 0.0..=f32::MAX;
 const SHARE: RangeInclusive<f32> = 0.0..=1.0;
-/// Playback speeds. Each loop raises its events, so they need a bound.
-const TEMPO: RangeInclusive<f32> = -100.0..=100.0;
+/// Playback speeds. Every loop of a clip raises its events, so the speed must be bounded.
+const PLAYBACK_SPEED: RangeInclusive<f32> = -100.0..=100.0;
 
 /// A table of the scene under inspection.
 struct At<'a> {
@@ -118,7 +118,7 @@ fn character(at: &At, spec: &CharacterSpec) -> Checked {
         let at = at.enter("layers").enter(name);
         at.require("clip", !layer.clip.is_empty(), "a layer needs a `clip`")?;
         at.range("weight", layer.weight, SHARE)?;
-        at.range("speed", layer.speed, TEMPO)?;
+        at.range("speed", layer.speed, PLAYBACK_SPEED)?;
         shares(&at, layer.joints.as_ref())?;
     }
     at.limit("gaits", limits::NAMED_ITEMS, spec.gaits.len())?;
@@ -189,7 +189,7 @@ fn wardrobe(at: &At, spec: &CharacterSpec) -> Checked {
 
 fn state(at: &At, spec: &StateSpec) -> Checked {
     at.play(spec.play.as_ref())?;
-    at.range("speed", spec.speed, TEMPO)?;
+    at.range("speed", spec.speed, PLAYBACK_SPEED)?;
     at.range("pace", spec.pace, NOT_NEGATIVE)?;
     spec.layers.iter().try_for_each(|(name, &weight)| at.enter("layers").range(name, weight, SHARE))?;
     for (index, transition) in spec.transitions.iter().enumerate() {
@@ -242,7 +242,7 @@ fn crowd(at: &At, spec: &CrowdSpec) -> Checked {
         spec.repeat == Repeat::Loop || spec.state.is_none(),
         "with `state`, each state says how it repeats",
     )?;
-    at.span("speed", spec.speed, TEMPO)?;
+    at.span("speed", spec.speed, PLAYBACK_SPEED)?;
     at.require(
         "start",
         spec.repeat != Repeat::Once || matches!(spec.start, None | Some(Form::Scalar(StartKind::InStep))),

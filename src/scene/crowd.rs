@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::forms::{Form, List, Never, Numbers, Span, some_whole};
 use super::{Names, Repeat};
 
-/// Metres a second, whatever a scene, a state or a program asks for.
+/// The upper limit on speed, in metres a second, whatever a scene, a state or a program asks for.
 pub const MAX_SPEED: f32 = 1000.0;
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -15,13 +15,15 @@ pub const MAX_SPEED: f32 = 1000.0;
 pub struct CrowdSpec {
     /// Default: the first character.
     pub character: Option<String>,
-    /// How many. With `emit`, the most alive at once.
+    /// The number of characters. With `emit`, the maximum alive at once.
     #[serde(deserialize_with = "some_whole")]
     pub count: Option<u64>,
     pub layout: LayoutSpec,
-    /// A clip or gait; a list, of which each character draws one; or clip = blend weight. Default: the first clip that moves.
+    /// A clip or gait; a list, from which each character gets one at random; or clip = blend weight. Default:
+    /// the first clip that moves.
     pub play: Option<Names>,
-    /// In place of `play`, the state to start in; a list, of which each draws one; or state = odds.
+    /// In place of `play`, the state to start in; a list, from which each character gets one at random; or
+    /// state = odds.
     pub state: Option<Names>,
     pub repeat: Repeat,
     /// Playback speed. Negative plays backward.
@@ -36,11 +38,12 @@ pub struct CrowdSpec {
     pub size: Option<Span>,
     /// Opposite morphs, such as slim and heavy. Each character gets one of them, at a weight of its own.
     pub build: List<String>,
-    /// A named outfit, or a list of which each draws one. Default: one option drawn per slot.
+    /// A named outfit, or a list from which each character gets one at random. Default: a random option for
+    /// each slot.
     pub outfit: List<String>,
     /// Timed changes of clothes.
     pub changes: Vec<ChangeSpec>,
-    /// At the start, in degrees from +Z towards +X. Default: the way that it moves, or +Z.
+    /// The initial heading, in degrees from +Z towards +X. Default: the direction of movement, or +Z.
     pub facing: Option<FacingSpec>,
     #[serde(rename = "move")]
     pub movement: Option<MoveSpec>,
@@ -57,7 +60,7 @@ pub struct CrowdSpec {
 #[serde(default, deny_unknown_fields)]
 pub struct LayoutSpec {
     pub shape: Shape,
-    /// Between neighbours. Default: from the character's size.
+    /// The distance between neighbours. Default: from the character's size.
     pub spacing: Option<f32>,
     /// `[x, z]`.
     pub center: Numbers<2>,
@@ -97,9 +100,9 @@ pub enum StartKind {
 pub struct WaveSpec {
     /// The wave's velocity `[x, z]`, in metres a second.
     pub along: Option<Numbers<2>>,
-    /// The seconds that it takes to go once round the layout's centre. Negative goes the other way.
+    /// The seconds that the wave takes to go once round the layout's centre. Negative goes the other way.
     pub around: Option<f32>,
-    /// Its speed outward from the centre, in metres a second.
+    /// The wave's speed outward from the centre, in metres a second.
     pub outward: Option<f32>,
 }
 
@@ -110,7 +113,7 @@ pub struct ChangeSpec {
     pub at: f32,
     /// Again after this many seconds.
     pub every: Option<f32>,
-    /// A named outfit. Default: one option drawn per slot.
+    /// A named outfit. Default: a random option for each slot.
     #[serde(default)]
     pub outfit: List<String>,
 }
@@ -137,11 +140,11 @@ pub struct MoveSpec {
     pub points: Option<Vec<Numbers<2>>>,
     /// For wandering: `[width, depth]` around the layout's centre. Default: the layout's own.
     pub area: Option<Numbers<2>>,
-    /// For wandering: the farthest next goal. Default: 12.
+    /// For wandering: the maximum distance to the next goal. Default: 12.
     pub range: Option<f32>,
-    /// The most change of velocity, in metres a second squared. Default: 6.
+    /// The maximum acceleration, in metres a second squared. Default: 6.
     pub acceleration: Option<f32>,
-    /// The fastest turn, in degrees a second. Default: 360.
+    /// The maximum turn rate, in degrees a second. Default: 360.
     pub turning: Option<f32>,
 }
 
@@ -161,7 +164,7 @@ pub enum MoveKind {
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct GazeSpec {
-    /// `[x, y, z]` points, of which one is drawn at a time. With none, characters glance about.
+    /// `[x, y, z]` points, from which each character picks one at a time. With none, characters glance about.
     pub targets: Vec<Numbers<3>>,
     /// Seconds between choices.
     pub every: Span,
@@ -191,6 +194,6 @@ pub struct ReachSpec {
 pub struct EmitSpec {
     /// Characters a second.
     pub rate: f32,
-    /// Seconds that each lives. Default: until it reaches the end of its travel or path.
+    /// Seconds that each character lives. Default: until it reaches the end of its travel or path.
     pub lifetime: Option<Span>,
 }

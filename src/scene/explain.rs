@@ -1,10 +1,10 @@
-//! The messages of `toml` and `serde`, in words that name the mistake.
+//! Rewrites the error messages of `toml` and `serde` so that they name the user's mistake.
 
 use std::ops::Range;
 
 use crate::lookup::unknown_name;
 
-/// The common slip that keeps `text` from being TOML at `span`, if it is one.
+/// Advice for the syntax error at `span`, if it is a common mistake: curly quotes or a decimal comma.
 pub fn syntax_slip(text: &str, span: Range<usize>) -> Option<String> {
     let (before, rest) = text.split_at_checked(span.start)?;
     if rest.starts_with(['“', '”', '„', '‘', '’', '«']) {
@@ -20,7 +20,7 @@ pub fn syntax_slip(text: &str, span: Range<usize>) -> Option<String> {
     is_slip.then(|| "a number takes a decimal point, not a comma; several go in brackets: [1, 2]".into())
 }
 
-/// The advice for a list of tables that `text` heads with one bracket, if `message` about `span` means that.
+/// Advice for the error `message` at `span`, if its cause is a `[name]` header where `[[name]]` is needed.
 pub fn header_slip(text: &str, span: Range<usize>, message: &str) -> Option<String> {
     let name = text.get(..span.end)?.lines().last()?.trim().strip_prefix('[')?.trim_end_matches(']');
     let is_slip = !name.starts_with('[') && message.contains("map, expected a sequence");
@@ -47,7 +47,7 @@ pub fn explain(message: &str) -> String {
     }
 }
 
-/// Serde's words for types, and a scene's.
+/// Serde's words for types, each with its replacement.
 const PLAIN_WORDS: [(&str, &str); 7] = [
     ("expected f32", "expected a number"),
     ("expected a boolean", "expected true or false"),

@@ -1,7 +1,7 @@
-//! Values that a scene may write in more than one way.
+//! Values that a scene may write in more than one form.
 //!
-//! Serde's untagged enums would lose the place and the cause of a mistake, so the form is chosen
-//! by the TOML type and its own error comes through.
+//! Serde's untagged enums would lose the location and the cause of a mistake. Here the TOML type selects the
+//! form, so that form's own error reaches the user.
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -23,7 +23,7 @@ pub enum Form<S, A, T> {
     Table(T),
 }
 
-/// Stands in a [`Form`] for a way of writing that is not allowed.
+/// Fills the position in a [`Form`] of a form that is not allowed.
 #[derive(Clone, Debug)]
 pub enum Never {}
 
@@ -109,7 +109,7 @@ impl<T> Deref for List<T> {
     }
 }
 
-/// A table, or just a text that stands for its main key.
+/// A table, or a string as shorthand for the table's main key.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(from = "Form<String, Never, T>", bound = "T: Deserialize<'de> + From<String>")]
 #[schemars(inline, bound = "T: JsonSchema")]
@@ -153,7 +153,7 @@ impl<T: Default> Default for Toggle<T> {
     }
 }
 
-/// A number, or `[low, high]` from which each character draws its own.
+/// A number, or `[low, high]`, from which each character gets a random value.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(try_from = "Form<f32, Numbers<2>, Never>")]
 pub struct Span {
@@ -181,7 +181,7 @@ impl TryFrom<Form<f32, Numbers<2>, Never>> for Span {
     }
 }
 
-/// Exactly `N` numbers. A plain array would let further ones pass unread.
+/// Exactly `N` numbers. A plain array would silently ignore extra ones.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(try_from = "Vec<f32>")]
 pub struct Numbers<const N: usize>(pub [f32; N]);

@@ -104,7 +104,7 @@ impl Scene {
         Self { text: String::new(), ..self }
     }
 
-    /// Where a path in the scene leads.
+    /// Resolves a path as the scene writes it, relative to the scene's folder.
     pub fn resolve(&self, written: &str) -> PathBuf {
         self.path.parent().unwrap_or(Path::new("")).join(written.replace('\\', "/"))
     }

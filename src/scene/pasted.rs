@@ -1,7 +1,7 @@
-//! What pasting brings into a scene, and TOML would refuse or misread: no-break spaces, lines that end in a
-//! bare CR, and Windows paths between double quotes, where the `\t` in `models\tiger.glb` would be a tab.
+//! Repairs pasted text that TOML would refuse or misread: no-break spaces, lines that end in a bare CR, and
+//! Windows paths between double quotes, where the `\t` in `models\tiger.glb` would be a tab.
 
-/// The text as it was meant. It keeps its length, so places in it still hold.
+/// The repaired text. Its length in bytes is unchanged, so error spans still point at the right place.
 pub fn forgive(text: &str) -> String {
     let text = if text.contains('\n') { text } else { &text.replace('\r', "\n") };
     let spaced = |between_strings: &str| between_strings.replace('\u{A0}', "  ");
@@ -21,24 +21,27 @@ pub fn forgive(text: &str) -> String {
     forgiven + &spaced(rest)
 }
 
-/// Where `quote` first stands without a backslash to escape it.
+/// The position of the first `quote` that no backslash escapes.
 fn unescaped(text: &str, quote: &str) -> Option<usize> {
     let backslashes_before = |at: usize| text[..at].bytes().rev().take_while(|&byte| byte == b'\\').count();
     text.match_indices(quote).map(|(at, _)| at).find(|&at| backslashes_before(at).is_multiple_of(2))
 }
 
-/// The length of the `FILE` in `FILE` or `FILE#NODE` if it was pasted as it is, and otherwise 0.
+/// For a string of the form `FILE` or `FILE#NODE`, the length of `FILE` if its backslashes are path
+/// separators and not escapes. Otherwise 0.
 fn pasted_length(string: &str) -> usize {
     let names_files = |file: &&str| {
         let extension = file.rfind('.').map_or("", |dot| &file[dot + 1..]);
         file.ends_with('*')
             || (matches!(extension.len(), 3 | 4) && extension.bytes().all(|byte| byte.is_ascii_alphabetic()))
     };
-    // No path is longer, and the bound keeps a text of nothing but `#` from taking long.
+    // No path is longer than this, and the limit keeps a string of nothing but `#` from taking quadratic
+    // time.
     let ends =
         string.match_indices('#').map(|(at, _)| at).chain([string.len()]).take_while(|&end| end < 4096);
     let file = ends.map(|end| &string[..end]).find(names_files).unwrap_or_default();
-    // Whoever wrote `\\` and `\u00e9` and no other backslash meant them as escapes.
+    // If the only backslashes are in `\\` and in Unicode escapes such as `\u00e9`, they were meant as
+    // escapes.
     let is_meant = |escape: &str| {
         let digits = [("u", 4), ("U", 8)]
             .iter()

@@ -39,7 +39,7 @@ pub struct Waypoint {
     /// Seconds from the start of the scene.
     pub time: f32,
     pub position: Numbers<3>,
-    /// Default: as before.
+    /// Default: that of the previous waypoint.
     pub look_at: Option<Numbers<3>>,
 }
 
@@ -70,12 +70,12 @@ settings!(RenderSpec {
 settings!(
     #[derive(Copy)]
     SunSpec {
-        /// Where it stands, in degrees from +Z towards +X.
+        /// The sun's direction, in degrees from +Z towards +X.
         azimuth: f32 = 48.0,
         /// Degrees above the horizon.
         elevation: f32 = 40.0,
         color: Color = Color(0xfff0dc),
-        /// At 1, a white surface that faces it is white.
+        /// At 1, a white surface that faces the sun appears white.
         intensity: f32 = 1.0,
     }
 );
@@ -87,7 +87,7 @@ settings!(#[derive(Copy)] ShadowSpec {
     /// Texels along a cascade's side.
     #[serde(deserialize_with = "whole")]
     resolution: u32 = 2048,
-    /// How far from the camera they reach. Default: to where a character is eight pixels tall.
+    /// How far from the camera shadows reach. Default: to where a character is eight pixels tall.
     distance: Option<f32> = None,
 });
 
@@ -108,13 +108,13 @@ settings!(
         zenith: Color = Color(0x4b8ee0),
         /// Also the colour of the haze.
         horizon: Color = Color(0xdbe8f4),
-        /// How much of the sky they cover, 0 to 1.
+        /// The fraction of the sky that clouds cover, 0 to 1.
         clouds: f32 = 0.4,
     }
 );
 
 settings!(#[derive(Copy)] HazeSpec {
-    /// Where it hides half of what is there. Default: from the size of the view.
+    /// The distance at which haze hides half of what is behind it. Default: from the size of the view.
     distance: Option<f32> = None,
 });
 
@@ -133,7 +133,7 @@ settings!(
         lod: bool = true,
         /// Pose distant characters every second or fourth frame.
         throttle: bool = true,
-        /// Point the farthest characters at palettes baked once.
+        /// Let the farthest characters share palettes that are baked once for each clip.
         share: bool = true,
     }
 );

@@ -14,7 +14,8 @@ use crate::lookup::find;
 /// Keeps every product of two scene numbers well inside the range of `f32`.
 const MAX_NUMBER: f64 = 1e9;
 
-/// `KEY=VALUE`: a dotted key, with numbers for places in arrays, and a TOML value or a bare text.
+/// `KEY=VALUE`. The key is dotted, with numbers as array indices. The value is TOML, or else a string without
+/// quotes.
 #[derive(Clone, Debug)]
 pub struct Override {
     pub(super) steps: Vec<String>,
@@ -107,7 +108,7 @@ fn override_and_check_numbers(
         set.apply(&mut root).map_err(|cause| in_set(set, cause))?;
     }
     for set in &scene.overrides {
-        // A name that is new and gets no model is a mistyped one.
+        // An override that names a new character but gives it no model is taken to be a typing mistake.
         if let [top, name, _, ..] = &set.steps[..]
             && top == "characters"
             && root.get(top).and_then(|characters| characters.get(name)?.get("model")).is_none()

@@ -45,7 +45,7 @@ fn hand() -> Shape {
         |t| arc([vec3(0.006, 0.015, 0.02), vec3(0.014, 0.032, 0.078), vec3(0.028, 0.088, 0.098)], t);
     let rings = [(0.0, 0.032), (0.5, 0.029), (0.86, 0.023), (1.0, 0.0)];
     let thumb = Shape::tube(SKIN, 6, &rings, thumb_path, |_| Vec3::X, 1.0);
-    (palm + thumb).turned(model_from_hand()).at(SKELETON.position(HAND)).skinned(arm_weights)
+    (palm + thumb).rotated(model_from_hand()).at(SKELETON.position(HAND)).skinned(arm_weights)
 }
 
 fn leg() -> Shape {

@@ -57,7 +57,7 @@ pub fn face(head: Shape, expression: Expression) -> Shape {
 
 /// The eyes are not mirror images, since both catch the light on the same side.
 fn eye(side: Side, Expression { blink, smile, .. }: Expression) -> Shape {
-    // From a unit disc to the head. Shut, the eye is a lash line that curves downward.
+    // Maps a unit disc onto the head. A shut eye is a lash line that curves downward.
     let place = |x: f32, y: f32, lift: f32| {
         let open = vec2(x * 7.8, y * 10.6);
         let shut = vec2(x * 8.6, y * 1.9 - 5.0 + 3.6 * x * x);

@@ -6,7 +6,7 @@ use throng::internal::model::Clip;
 use super::posing::{Arm, set_arm, set_foot, trunk};
 use super::rig::{FOOT, SKELETON, TOES};
 use super::shoes::HEEL;
-use crate::kit::curve::{turn, wave};
+use crate::kit::curve::{euler_rotation, wave};
 use crate::kit::posture::Posture;
 use crate::kit::recording::Timing;
 use crate::kit::skeleton::Side;
@@ -48,7 +48,7 @@ pub fn clips() -> Vec<Clip> {
     vec![record("Walk", &WALK, walk), record("Run", &RUN, run), record("March", &MARCH, march)]
 }
 
-/// Each side with its own phase.
+/// Each side with its phase. The right side is half a cycle from the left.
 fn sides(phase: f32) -> [(Side, f32); 2] {
     [(Side::Left, phase), (Side::Right, phase + 0.5)]
 }
@@ -65,9 +65,9 @@ fn walk(phase: f32) -> Posture {
     let bob = |lag: f32| wave(phase * 2.0, 0.55 + lag);
     let mut posture = trunk(
         vec3(0.016 * wave(phase, 0.28), -0.0232 + 0.016 * bob(0.0), 0.0),
-        turn(2.0, -7.0 * wave(phase, 0.0), 3.0 * wave(phase, 0.2)),
-        turn(3.5 - 1.2 * bob(0.1), 7.0 * wave(phase, 0.03), -1.8 * wave(phase, 0.28)),
-        turn(-1.0 - 1.4 * bob(0.22), 1.5 * wave(phase, 0.1), -1.4 * wave(phase, 0.38)),
+        euler_rotation(2.0, -7.0 * wave(phase, 0.0), 3.0 * wave(phase, 0.2)),
+        euler_rotation(3.5 - 1.2 * bob(0.1), 7.0 * wave(phase, 0.03), -1.8 * wave(phase, 0.28)),
+        euler_rotation(-1.0 - 1.4 * bob(0.22), 1.5 * wave(phase, 0.1), -1.4 * wave(phase, 0.38)),
     );
     for (side, phase) in sides(phase) {
         // Forearm and hand trail the upper arm.
@@ -83,9 +83,9 @@ fn run(phase: f32) -> Posture {
     let bob = |lag: f32| wave(phase * 2.0, 0.8 + lag);
     let mut posture = trunk(
         vec3(0.01 * wave(phase, 0.18), -0.04 + 0.03 * bob(0.0), 0.0),
-        turn(9.0, -9.0 * wave(phase, 0.92), 3.0 * wave(phase, 0.15)),
-        turn(14.0 - 2.5 * bob(0.08), 14.0 * wave(phase, 0.93), -2.0 * wave(phase, 0.18)),
-        turn(3.0 - 2.5 * bob(0.2), 3.0 * wave(phase, 0.0), -1.5 * wave(phase, 0.28)),
+        euler_rotation(9.0, -9.0 * wave(phase, 0.92), 3.0 * wave(phase, 0.15)),
+        euler_rotation(14.0 - 2.5 * bob(0.08), 14.0 * wave(phase, 0.93), -2.0 * wave(phase, 0.18)),
+        euler_rotation(3.0 - 2.5 * bob(0.2), 3.0 * wave(phase, 0.0), -1.5 * wave(phase, 0.28)),
     );
     for (side, phase) in sides(phase) {
         let forward = |lag: f32| wave(phase, 0.42 + lag);
@@ -105,9 +105,9 @@ fn run(phase: f32) -> Posture {
 fn march(phase: f32) -> Posture {
     let mut posture = trunk(
         Vec3::Y * (-0.0245 + 0.019 * wave(phase * 2.0, 0.54)) + Vec3::X * 0.008 * wave(phase, 0.26),
-        turn(0.0, -4.0 * wave(phase, 0.0), 1.5 * wave(phase, 0.25)),
-        turn(-4.0, 3.0 * wave(phase, 0.0), 0.0),
-        turn(-6.0, 0.0, 0.0),
+        euler_rotation(0.0, -4.0 * wave(phase, 0.0), 1.5 * wave(phase, 0.25)),
+        euler_rotation(-4.0, 3.0 * wave(phase, 0.0), 0.0),
+        euler_rotation(-6.0, 0.0, 0.0),
     );
     for (side, phase) in sides(phase) {
         // Steeper than a sine, so that the arm snaps through and holds at either end.

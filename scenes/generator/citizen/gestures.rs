@@ -7,7 +7,7 @@ use super::face::Expression;
 use super::physique::BUILDS;
 use super::posing::{Arm, level_grip, set_arm, set_foot, trunk};
 use super::rig::{CHEST, HAND, SKELETON, TOES, model_from_hand};
-use crate::kit::curve::{bump, ease, eased, mix, turn, wave};
+use crate::kit::curve::{bump, ease, eased, euler_rotation, mix, wave};
 use crate::kit::posture::{Posture, frame};
 use crate::kit::recording::Timing;
 use crate::kit::skeleton::Side;
@@ -31,7 +31,7 @@ const GESTURES: [Gesture; 8] = [
 const RAISED: Arm = Arm { swing: -16.0, spread: 130.0, twist: 74.0, elbow: 12.0, palm: 8.0, wrist: 0.0 };
 /// How far the feet turn out.
 const SPLAY: f32 = 9.0;
-/// The hips' height when standing at ease, from their rest.
+/// The offset of the hips' height from rest when standing at ease.
 const SLOUCH: f32 = -0.001;
 
 /// `body` is the node whose morphs the face tracks drive.
@@ -51,7 +51,7 @@ pub fn clips(body: usize) -> Vec<Clip> {
 /// Plants both feet in the stance that all gestures share, with the heels raised by `pitch` and then lifted by `hop`.
 fn stand(mut posture: Posture, pitch: f32, hop: f32) -> Posture {
     let ball = SKELETON.offset(TOES);
-    let roll = turn(0.0, SPLAY, 0.0) * (ball - turn(pitch, 0.0, 0.0) * ball);
+    let roll = euler_rotation(0.0, SPLAY, 0.0) * (ball - euler_rotation(pitch, 0.0, 0.0) * ball);
     let footfall =
         Footfall { offset: vec3(0.016, hop, 0.0) + roll, pitch, toe_pitch: pitch * ease(0.0, 0.06, hop) };
     for side in Side::BOTH {
@@ -67,9 +67,9 @@ fn idle(phase: f32) -> Posture {
         eased(&[(0.08, 0.0), (0.2, 14.0), (0.42, 11.0), (0.56, -12.0), (0.78, -9.0), (0.92, 0.0)], phase);
     let mut posture = trunk(
         vec3(0.022 * lean, SLOUCH - 0.004 * lean * lean, 0.0),
-        turn(0.0, 2.0 * lean, 2.2 * lean),
-        turn(-1.4 * breath, 0.2 * glance, -1.6 * lean),
-        turn(-0.8 * breath, glance, -2.0 * lean),
+        euler_rotation(0.0, 2.0 * lean, 2.2 * lean),
+        euler_rotation(-1.4 * breath, 0.2 * glance, -1.6 * lean),
+        euler_rotation(-0.8 * breath, glance, -2.0 * lean),
     );
     for side in Side::BOTH {
         let arm = Arm::at_ease(side);
@@ -87,9 +87,9 @@ fn greet(phase: f32) -> Posture {
     let flap = |lag: f32| wave(phase * 3.0, lag);
     let mut posture = trunk(
         vec3(-0.012 + 0.005 * wave(phase, 0.0), SLOUCH - 0.004 + 0.002 * flap(0.2), 0.0),
-        turn(0.0, 0.0, -1.5),
-        turn(-2.0, 2.0, 4.5 + 0.9 * flap(0.1)),
-        turn(-3.0, 3.0, 7.0 + 2.0 * wave(phase, 0.2)),
+        euler_rotation(0.0, 0.0, -1.5),
+        euler_rotation(-2.0, 2.0, 4.5 + 0.9 * flap(0.1)),
+        euler_rotation(-3.0, 3.0, 7.0 + 2.0 * wave(phase, 0.2)),
     );
     let arm = Arm {
         swing: -14.0,
@@ -110,9 +110,9 @@ fn cheer(phase: f32) -> Posture {
     let height = -0.005 + 0.08 * spring(0.0);
     let mut posture = trunk(
         vec3(0.0, height, -0.012 * (1.0 - spring(0.0))),
-        turn(4.0 - 5.0 * spring(0.0), 0.0, 0.0),
-        turn(-1.0 - 7.0 * spring(0.05), 5.0 * wave(phase, 0.25), 3.0 * wave(phase, 0.3)),
-        turn(-8.0 - 6.0 * spring(0.14), 4.0 * wave(phase, 0.32), 4.0 * wave(phase, 0.38)),
+        euler_rotation(4.0 - 5.0 * spring(0.0), 0.0, 0.0),
+        euler_rotation(-1.0 - 7.0 * spring(0.05), 5.0 * wave(phase, 0.25), 3.0 * wave(phase, 0.3)),
+        euler_rotation(-8.0 - 6.0 * spring(0.14), 4.0 * wave(phase, 0.32), 4.0 * wave(phase, 0.38)),
     );
     let cocked = Arm { swing: -10.0, spread: 84.0, twist: 88.0, elbow: 70.0, ..RAISED };
     for side in Side::BOTH {
@@ -130,14 +130,14 @@ fn clap(phase: f32) -> Posture {
     let apart = (beat.powf(1.25) * std::f32::consts::PI).sin();
     let mut posture = trunk(
         vec3(0.012 * wave(phase, 0.25), SLOUCH - 0.006 - 0.006 * wave(beat, 0.08), 0.0),
-        turn(0.0, 0.0, 1.2 * wave(phase, 0.25)),
-        turn(0.5 + 1.2 * wave(beat, 0.1), 3.0 * wave(phase, 0.3), -1.5 * wave(phase, 0.3)),
-        turn(-4.0 + 1.8 * wave(beat, 0.22), 4.0 * wave(phase, 0.36), -3.0 * wave(phase, 0.38)),
+        euler_rotation(0.0, 0.0, 1.2 * wave(phase, 0.25)),
+        euler_rotation(0.5 + 1.2 * wave(beat, 0.1), 3.0 * wave(phase, 0.3), -1.5 * wave(phase, 0.3)),
+        euler_rotation(-4.0 + 1.8 * wave(beat, 0.22), 4.0 * wave(phase, 0.36), -3.0 * wave(phase, 0.38)),
     );
     for side in Side::BOTH {
         let (hand, chest) = (SKELETON.on(side, HAND), posture.orientation(CHEST));
         let wrist = vec3(TOUCHING + 0.125 * apart, 0.985 - 0.01 * apart, 0.3 - 0.012 * apart);
-        posture.reach(
+        posture.two_bone_ik(
             hand,
             posture.carry(CHEST, side.point(wrist)),
             chest * side.point(vec3(0.8, -1.0, -0.2)),
@@ -157,9 +157,9 @@ fn talk(phase: f32) -> Posture {
     let lean = wave(phase, 0.25);
     let mut posture = trunk(
         vec3(0.016 * lean, SLOUCH - 0.003, 0.008 * point(0.0)),
-        turn(0.0, -3.0 * point(0.0), 1.6 * lean),
-        turn(3.5 * point(0.0) - 3.5 * shrug(0.0) + 0.7 * beat(0.1), -7.0 * point(0.0), -1.5 * lean),
-        turn(
+        euler_rotation(0.0, -3.0 * point(0.0), 1.6 * lean),
+        euler_rotation(3.5 * point(0.0) - 3.5 * shrug(0.0) + 0.7 * beat(0.1), -7.0 * point(0.0), -1.5 * lean),
+        euler_rotation(
             2.6 * beat(0.2) - 4.0 * shrug(0.03),
             5.0 * wave(phase * 2.0, 0.3),
             8.0 * shrug(0.03) - 3.0 * point(0.03),
@@ -184,15 +184,15 @@ fn talk(phase: f32) -> Posture {
     stand(posture, 0.0, 0.0)
 }
 
-/// One person's part in a stadium wave. It starts and ends as [`idle`] starts.
+/// One person's part in a stadium wave. Its first and last poses are the first pose of [`idle`].
 fn ola(phase: f32) -> Posture {
     let dip = |lag: f32| bump(0.19, 0.19, phase - lag) + 0.3 * bump(0.84, 0.12, phase - lag);
     let rise = |lag: f32| eased(&[(0.2, 0.0), (0.43, 1.0), (0.58, 1.0), (0.88, 0.0)], phase - lag);
     let mut posture = trunk(
         vec3(0.0, SLOUCH - 0.13 * dip(0.0) + 0.045 * rise(0.0), -0.05 * dip(0.0) + 0.02 * rise(0.0)),
-        turn(16.0 * dip(0.0) - 2.0 * rise(0.0), 0.0, 0.0),
-        turn(24.0 * dip(0.01) - 8.0 * rise(0.02), 0.0, 0.0),
-        turn(12.0 * dip(0.035) - 13.0 * rise(0.05), 0.0, 0.0),
+        euler_rotation(16.0 * dip(0.0) - 2.0 * rise(0.0), 0.0, 0.0),
+        euler_rotation(24.0 * dip(0.01) - 8.0 * rise(0.02), 0.0, 0.0),
+        euler_rotation(12.0 * dip(0.035) - 13.0 * rise(0.05), 0.0, 0.0),
     );
     for side in Side::BOTH {
         let up = rise(0.02);
@@ -207,7 +207,7 @@ fn ola(phase: f32) -> Posture {
     stand(posture, 26.0 * rise(0.0), 0.0)
 }
 
-/// Eyes that shut in two frames at `start` and open in four, in a clip of 120.
+/// Eyelids that shut over two frames from `start` and open over four, in a clip of 120 frames.
 fn lids(start: f32, phase: f32) -> f32 {
     eased(&[(0.0, 0.0), (2.0, 1.0), (3.0, 1.0), (7.0, 0.0)], (phase - start) * 120.0)
 }

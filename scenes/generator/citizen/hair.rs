@@ -4,7 +4,7 @@ use glam::{Vec3, vec3};
 
 use super::head::{facing, stroke, surface};
 use super::rig::{CHEST, HEAD, SKELETON};
-use crate::kit::curve::{bump, cos, ease, mix, noise, steps, turn};
+use crate::kit::curve::{bump, cos, ease, euler_rotation, mix, noise, steps};
 use crate::kit::paint::{Finish, Paint};
 use crate::kit::shape::Shape;
 use crate::kit::skeleton::chain;
@@ -92,7 +92,7 @@ pub fn long() -> Shape {
         lock(0.055, [[-20.0, 54.0, 0.02], [-6.0, 34.0, 0.05], [24.0, 22.0, 0.012]]),
         lock(0.062, [[-14.0, 60.0, 0.02], [-48.0, 40.0, 0.06], [-60.0, -4.0, 0.035]]),
     ];
-    // Behind the ears it falls on down the back, and there stays with the chest.
+    // Behind the ears the hair continues down the back, where it follows the chest joint.
     let falling = shell.warped(|point| {
         point + vec3(0.0, -0.125, -0.062) * ease(1.4, 1.16, point.y) * ease(0.04, -0.14, point.z)
     });
@@ -112,7 +112,7 @@ pub fn bun() -> Shape {
         (0.18, 0.0),
     ];
     let knot = Shape::lathe(HAIR, 10, &profile).banded(RIBBON, 0..2).tiled(3.0, 1.0);
-    let knot = knot.turned(turn(-38.0, 0.0, 0.0)).at(surface(180.0, 56.0, 0.008));
+    let knot = knot.rotated(euler_rotation(-38.0, 0.0, 0.0)).at(surface(180.0, 56.0, 0.008));
     (shell + curtain.paired(&SKELETON) + knot).on(HEAD)
 }
 
@@ -129,7 +129,7 @@ pub fn curly() -> Shape {
     let curl = |azimuth: f32, elevation: f32| {
         let radius = 0.098 + 0.014 * noise(azimuth as i32, 1) + 0.0002 * elevation;
         Shape::lathe(HAIR, 8, &[(-0.55, 0.72), (0.1, 0.98), (0.58, 0.64), (0.76, 0.0)])
-            .warped(|point| facing(azimuth, elevation) * turn(90.0, 0.0, 0.0) * point * radius)
+            .warped(|point| facing(azimuth, elevation) * euler_rotation(90.0, 0.0, 0.0) * point * radius)
             .at(surface(azimuth, elevation, depth(elevation) - 0.025))
     };
     let curls =

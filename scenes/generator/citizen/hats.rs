@@ -6,7 +6,7 @@ use super::face::{EYE_AZIMUTH, EYE_ELEVATION};
 use super::hair::{CROPPED, HAIR, RIBBON, lock, shell};
 use super::head::{CENTRE, surface};
 use super::rig::{HEAD, SKELETON};
-use crate::kit::curve::{arc, cos, mix, sin, steps, turn};
+use crate::kit::curve::{arc, cos, euler_rotation, mix, sin, steps};
 use crate::kit::paint::{Finish, Paint};
 use crate::kit::shape::{Shape, direction};
 use crate::kit::textures;
@@ -49,7 +49,8 @@ pub fn cap() -> Shape {
             + direction(azimuth * 0.3, 0.0) * length
             + Vec3::Y * (rise - droop)
     });
-    let button = Shape::dome(POMPOM, 6, 2, vec3(0.024, 0.024, 0.018)).turned(turn(-90.0, 0.0, 0.0));
+    let button =
+        Shape::dome(POMPOM, 6, 2, vec3(0.024, 0.024, 0.018)).rotated(euler_rotation(-90.0, 0.0, 0.0));
     let tuft = lock(0.036, [[48.0, 32.0, 0.0], [54.0, 20.0, 0.03], [58.0, 2.0, 0.012]]).paired(&SKELETON);
     // The visor takes its texture from between two seams.
     let visor = visor.tiled(0.1, 1.0).mapped(|vertex| vertex.uv + Vec2::X * 0.03);
@@ -87,7 +88,7 @@ pub fn straw_hat() -> Shape {
         },
     );
     let brim = brim.mapped(|vertex| vertex.uv.with_y(0.99 - 0.98 * vertex.uv.y)).tiled(12.0, 1.0);
-    let hat = (crown + brim).turned(turn(-17.0, 0.0, 0.0)).at(CENTRE + vec3(0.0, 0.1, -0.028));
+    let hat = (crown + brim).rotated(euler_rotation(-17.0, 0.0, 0.0)).at(CENTRE + vec3(0.0, 0.1, -0.028));
 
     let path = |t| arc([surface(118.0, -22.0, 0.0), vec3(0.27, 1.32, -0.13), vec3(0.255, 1.17, -0.13)], t);
     let rings =
@@ -101,7 +102,9 @@ pub fn glasses() -> Shape {
     const RADIUS: f32 = 0.064;
     const WIRE: f32 = 0.0085;
     let centre = surface(EYE_AZIMUTH, EYE_ELEVATION, 0.024).with_x(0.092);
-    let rim = |angle: f32| centre + turn(0.0, 12.0, 0.0) * vec3(cos(angle), 0.92 * sin(angle), 0.0) * RADIUS;
+    let rim = |angle: f32| {
+        centre + euler_rotation(0.0, 12.0, 0.0) * vec3(cos(angle), 0.92 * sin(angle), 0.0) * RADIUS
+    };
     let rings: Vec<_> = steps(0.0, 1.0, 13).into_iter().map(|t| (t, WIRE)).collect();
     let lens = Shape::tube(FRAME, 3, &rings, |t| rim(t * 360.0), |_| Vec3::NEG_Z, 1.0);
     let hinge = surface(56.0, 0.0, 0.016);

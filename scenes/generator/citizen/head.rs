@@ -3,7 +3,7 @@
 use glam::{Quat, Vec2, Vec3, vec2, vec3};
 
 use super::rig::{HEAD, SKELETON};
-use crate::kit::curve::{arc, bump, ease, turn};
+use crate::kit::curve::{arc, bump, ease, euler_rotation};
 use crate::kit::paint::{Finish, Paint};
 use crate::kit::shape::{Shape, direction, squircle};
 use crate::kit::textures::CHEEKS;
@@ -30,7 +30,7 @@ pub fn surface(azimuth: f32, elevation: f32, lift: f32) -> Vec3 {
 
 /// Turns +Z to point out of the head.
 pub fn facing(azimuth: f32, elevation: f32) -> Quat {
-    turn(-elevation, azimuth, 0.0)
+    euler_rotation(-elevation, azimuth, 0.0)
 }
 
 /// A flattened tube along an arc of `(azimuth, elevation, lift)`: a brow, or a lock of hair.
@@ -63,8 +63,8 @@ fn ear() -> Shape {
     let bowl = [(-0.03, 0.022), (-0.006, 0.05), (0.014, 0.043), (0.002, 0.0)];
     Shape::lathe(SKIN, 8, &bowl)
         .shaded(|position| if position.with_y(0.0).length() < 0.01 { 0.62 } else { 1.0 })
-        .turned(turn(90.0, 0.0, 0.0))
+        .rotated(euler_rotation(90.0, 0.0, 0.0))
         .warped(|position| position * vec3(0.84, 1.05, 1.0))
-        .turned(turn(0.0, 42.0, -8.0))
+        .rotated(euler_rotation(0.0, 42.0, -8.0))
         .at(surface(90.0, -12.0, 0.01))
 }

@@ -35,7 +35,7 @@ fn trouser_legs(paint: Paint, rings: &[(f32, f32)]) -> Shape {
         .paired(&SKELETON)
 }
 
-/// What a ring of the left leg becomes at the seat: a D, with its flat side against the right one.
+/// The cross-section of the left leg at the seat: a D, with its flat side against the right leg.
 fn half_pelvis(azimuth: f32, radius: f32) -> Vec3 {
     let size = vec3(radius + 0.1, 0.0, radius + 0.04);
     if sin(azimuth) > -0.1 {

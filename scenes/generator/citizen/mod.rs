@@ -73,7 +73,7 @@ pub fn wardrobe() -> Model {
 fn dress(model: &mut Model, garments: &[Garment]) {
     let (head, top) = (head::head(), tops::stripes());
     for (name, garment) in garments {
-        // Legwear lies in the shade of a top, and everything else in that of the head.
+        // Legwear is shaded by a top, and everything else by the head.
         let above = if name.starts_with("Legs") { &top } else { &head };
         let shape = occluded(garment(), &[above]);
         add_part(model, name, &shape, &physique::targets(&shape));

@@ -21,15 +21,15 @@ pub fn targets(shape: &Shape) -> [Target; 2] {
             for (joint, weight) in vertex.influences.iter() {
                 let side = if SKELETON.position(joint).x < 0.0 { Side::Right } else { Side::Left };
                 vertex.position +=
-                    side.point(gain(SKELETON.on(side, joint), side.point(at_rest))) * weight * amount;
+                    side.point(heavy_offset(SKELETON.on(side, joint), side.point(at_rest))) * weight * amount;
             }
         }
         (name, built)
     })
 }
 
-/// How far a heavy build moves a point that follows a middle or left joint.
-fn gain(joint: Joint, position: Vec3) -> Vec3 {
+/// The displacement that a heavy build gives to a point that follows a middle or left joint.
+fn heavy_offset(joint: Joint, position: Vec3) -> Vec3 {
     let Vec3 { x, y, z } = position;
     match joint {
         HIPS | SPINE | CHEST | SHOULDER => {

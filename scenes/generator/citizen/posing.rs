@@ -8,7 +8,7 @@ use super::rig::{
     CHEST, FOOT, GRIP, HAND, HEAD, LOWER_ARM, NECK, SHOULDER, SKELETON, SPINE, TOES, UPPER_ARM,
     model_from_hand,
 };
-use crate::kit::curve::{ease, turn};
+use crate::kit::curve::{ease, euler_rotation};
 use crate::kit::posture::{Posture, frame};
 use crate::kit::skeleton::{HIPS, Side};
 use crate::kit::stride::Footfall;
@@ -16,16 +16,16 @@ use crate::kit::stride::Footfall;
 /// The angles of an arm, from hanging straight down with the palm to the thigh.
 #[derive(Clone, Copy)]
 pub struct Arm {
-    /// Forward.
+    /// The arm's forward swing.
     pub swing: f32,
-    /// Out to the side, and on up.
+    /// The arm's lift out to the side and upward.
     pub spread: f32,
-    /// Of the upper arm, turning the bent forearm outward.
+    /// The upper arm's twist, which turns the bent forearm outward.
     pub twist: f32,
     pub elbow: f32,
-    /// Of the hand, turning the palm up.
+    /// The hand's roll, which turns the palm up.
     pub palm: f32,
-    /// Of the hand, toward the thumb.
+    /// The hand's bend toward the thumb.
     pub wrist: f32,
 }
 
@@ -83,10 +83,10 @@ pub fn set_arm(posture: &mut Posture, side: Side, arm: Arm) {
     let (upper, lower) = (SKELETON.offset(LOWER_ARM), SKELETON.offset(HAND));
     let hinge = upper.cross(lower).normalize();
     let hanging = frame(Vec3::NEG_Y, Vec3::NEG_X) * frame(upper, hinge).inverse();
-    let shoulder = turn(0.0, -0.08 * arm.swing, 24.0 * ease(30.0, 150.0, arm.spread) - 2.0);
-    let raised = turn(-arm.swing, 0.0, arm.spread) * turn(0.0, arm.twist, 0.0) * hanging;
+    let shoulder = euler_rotation(0.0, -0.08 * arm.swing, 24.0 * ease(30.0, 150.0, arm.spread) - 2.0);
+    let raised = euler_rotation(-arm.swing, 0.0, arm.spread) * euler_rotation(0.0, arm.twist, 0.0) * hanging;
     let elbow = Quat::from_axis_angle(hinge, arm.elbow.to_radians() - upper.angle_between(lower));
-    let hand = model_from_hand() * turn(arm.wrist, -arm.palm, 0.0) * model_from_hand().inverse();
+    let hand = model_from_hand() * euler_rotation(arm.wrist, -arm.palm, 0.0) * model_from_hand().inverse();
     for (joint, rotation) in
         [(SHOULDER, shoulder), (UPPER_ARM, shoulder.inverse() * raised), (LOWER_ARM, elbow), (HAND, hand)]
     {
@@ -100,11 +100,11 @@ pub fn level_grip(posture: &mut Posture, side: Side) {
     posture.orient(SKELETON.on(side, GRIP), Quat::IDENTITY);
 }
 
-/// Places a foot, turned out by `splay`. The footfall is given as for the left.
+/// Places a foot, turned out by `splay`. The footfall is given for the left foot, and mirrored for the right.
 pub fn set_foot(posture: &mut Posture, side: Side, footfall: &Footfall, splay: f32) {
     let ankle = side.point(SKELETON.position(FOOT) + footfall.offset);
-    let pitched = |pitch| turn(pitch, splay * side.sign(), 0.0);
-    posture.reach(SKELETON.on(side, FOOT), ankle, pitched(0.0) * Vec3::Z);
+    let pitched = |pitch| euler_rotation(pitch, splay * side.sign(), 0.0);
+    posture.two_bone_ik(SKELETON.on(side, FOOT), ankle, pitched(0.0) * Vec3::Z);
     posture.orient(SKELETON.on(side, FOOT), pitched(footfall.pitch));
     posture.orient(SKELETON.on(side, TOES), pitched(footfall.toe_pitch));
 }

@@ -66,7 +66,7 @@ pub fn sneakers() -> Shape {
     pair(upper + strap(RUBBER, 0.034, 0.009, 0.115, 0.106) + strap(RUBBER, 0.032, 0.009, 0.133, 0.08))
 }
 
-/// The shaft is wider than any trouser leg, which it tucks in.
+/// The shaft is wider than any trouser leg, so trousers look tucked in.
 pub fn boots() -> Shape {
     let suede = SUEDE.paint();
     let outlines = [

@@ -1,10 +1,10 @@
-//! Shirts and jackets. All hang over the waistband, so that any goes with any legwear.
+//! Shirts and jackets. All hang over the waistband, so that any top fits with any legwear.
 
 use glam::{Vec3, vec2, vec3};
 
 use super::body::ELBOW_RINGS;
 use super::rig::{ARMPIT, SKELETON, WRIST, arm_tube, distance_down_arm, trunk_weights};
-use crate::kit::curve::{arc, cos, ease, linear, mix, steps, turn};
+use crate::kit::curve::{arc, cos, ease, euler_rotation, linear, mix, steps};
 use crate::kit::paint::{Finish, Paint};
 use crate::kit::shape::{Shape, direction, squircle};
 use crate::kit::textures::{CANVAS, CHECK, KNIT, KNIT_NORMALS, RIBS};
@@ -121,7 +121,7 @@ fn patch(paint: Paint, columns: usize, heights: &[f32], slack: f32, span: impl F
 
 fn button(paint: Paint, azimuth: f32, y: f32, slack: f32) -> Shape {
     Shape::dome(paint, 6, 1, vec3(0.014, 0.014, 0.008))
-        .turned(turn(0.0, azimuth, 0.0))
+        .rotated(euler_rotation(0.0, azimuth, 0.0))
         .at(trunk(azimuth, y, slack))
 }
 

@@ -3,7 +3,7 @@
 use glam::{Vec3, vec3};
 
 use super::rig::{CHEST, EAR, EAR_TIP, FRONT_LEG, HEAD, HIND_LEG, NECK, SKELETON, SPINE, TAIL, TAIL_TIP};
-use crate::kit::curve::{arc, ease, linear, turn};
+use crate::kit::curve::{arc, ease, euler_rotation, linear};
 use crate::kit::occlusion::occluded;
 use crate::kit::paint::{Finish, Paint};
 use crate::kit::shape::{Shape, direction, squircle};
@@ -47,8 +47,8 @@ fn neck() -> Shape {
     let path = |t| vec3(0.0, 0.37, 0.135).lerp(vec3(0.0, 0.57, 0.255), t);
     let rings = [(0.0, 0.115), (0.36, 0.108), (0.38, 0.12), (0.54, 0.117), (0.56, 0.1), (1.0, 0.095)];
     let neck = Shape::tube(FUR, 12, &rings, path, |_| Vec3::Z, 1.0).banded(Paint::matte(0xe0483c), 1..4);
-    let tag =
-        Shape::ball(Paint::gloss(0xffd23f), 8, 3, vec3(0.026, 0.009, 0.026)).turned(turn(90.0, 0.0, 0.0));
+    let tag = Shape::ball(Paint::gloss(0xffd23f), 8, 3, vec3(0.026, 0.009, 0.026))
+        .rotated(euler_rotation(90.0, 0.0, 0.0));
     (neck + tag.at(vec3(0.0, 0.378, 0.298))).skinned(|at| {
         chain(
             CHEST,
@@ -69,7 +69,7 @@ fn head() -> Shape {
         Shape::sheet(FUR, &azimuths, &[-90.0, -60.0, -36.0, -14.0, 8.0, 30.0, 50.0, 70.0, 90.0], skull)
             .patched(CREAM, |at| at.z > HEAD_CENTRE.z && at.x.abs() < (at.z - HEAD_CENTRE.z) * 0.12);
     let muzzle = Shape::dome(CREAM, 10, 4, vec3(0.1, 0.068, 0.135)).at(vec3(0.0, 0.556, 0.365));
-    let chin = Shape::dome(CREAM, 8, 2, vec3(0.066, 0.034, 0.125)).turned(turn(16.0, 0.0, 0.0));
+    let chin = Shape::dome(CREAM, 8, 2, vec3(0.066, 0.034, 0.125)).rotated(euler_rotation(16.0, 0.0, 0.0));
     let nose = Shape::ball(DARK, 8, 4, vec3(0.035, 0.025, 0.026)).at(vec3(0.0, 0.586, 0.486));
     let lolling = |t| arc([vec3(0.0, 0.512, 0.42), vec3(0.0, 0.508, 0.485), vec3(0.0, 0.452, 0.48)], t);
     let rings = [(0.0, 0.025), (0.5, 0.03), (0.85, 0.026), (1.0, 0.0)];
@@ -81,7 +81,7 @@ fn eye() -> Shape {
     let glint =
         Shape::dome(Paint::matte(0xffffff), 6, 1, vec3(0.008, 0.008, 0.003)).at(vec3(0.004, 0.011, 0.011));
     let eye = Shape::dome(DARK, 10, 2, vec3(0.026, 0.032, 0.013)) + glint;
-    eye.turned(turn(-10.0, 24.0, 0.0)).at(skull(29.0, 15.0) - Vec3::Z * 0.003).on(HEAD)
+    eye.rotated(euler_rotation(-10.0, 24.0, 0.0)).at(skull(29.0, 15.0) - Vec3::Z * 0.003).on(HEAD)
 }
 
 fn ear() -> Shape {

@@ -4,13 +4,13 @@ use glam::{Quat, Vec3, vec3};
 use throng::internal::model::Clip;
 
 use super::rig::{CHEST, EAR, EAR_TIP, FRONT_PAW, HEAD, HIND_PAW, NECK, SKELETON, SPINE, TAIL, TAIL_TIP};
-use crate::kit::curve::{eased, turn, wave};
+use crate::kit::curve::{eased, euler_rotation, wave};
 use crate::kit::posture::Posture;
 use crate::kit::recording::Timing;
 use crate::kit::skeleton::{HIPS, Joint, Side};
 use crate::kit::stride::{Pivots, RUN_SPEED, Stride, WALK_SPEED};
 
-/// Short legs are on the ground for so few thirtieths of a second that their gaits need twice the keys.
+/// Short legs touch the ground for only a few frames at 30 a second, so these gaits need twice as many keys.
 const TROT: Stride = Stride {
     timing: Timing { frames: 26, keys_per_second: 60.0 },
     speed: WALK_SPEED,
@@ -68,24 +68,25 @@ fn trunk(shift: Vec3, hips: Quat, chest: Quat, head: Quat) -> Posture {
 
 /// `swing(lag)` is the sideways angle. The tip trails the root.
 fn wag(posture: &mut Posture, pitch: f32, swing: impl Fn(f32) -> f32) {
-    posture.rotations[TAIL] = turn(pitch, -0.5 * swing(0.0), swing(0.0));
-    posture.rotations[TAIL_TIP] = turn(0.0, 0.0, swing(0.16));
+    posture.rotations[TAIL] = euler_rotation(pitch, -0.5 * swing(0.0), swing(0.0));
+    posture.rotations[TAIL_TIP] = euler_rotation(0.0, 0.0, swing(0.16));
 }
 
 /// `lift(lag)` is the outward angle, and `sweep` blows the ears back.
 fn flap(posture: &mut Posture, sweep: f32, lift: impl Fn(f32) -> f32) {
     for side in Side::BOTH {
-        posture.rotations[SKELETON.on(side, EAR)] = side.rotation(turn(sweep, 0.0, lift(0.0)));
-        posture.rotations[SKELETON.on(side, EAR_TIP)] = side.rotation(turn(sweep * 0.4, 0.0, lift(0.15)));
+        posture.rotations[SKELETON.on(side, EAR)] = side.rotation(euler_rotation(sweep, 0.0, lift(0.0)));
+        posture.rotations[SKELETON.on(side, EAR_TIP)] =
+            side.rotation(euler_rotation(sweep * 0.4, 0.0, lift(0.15)));
     }
 }
 
-/// `offset` is from the paw's rest, as for the left.
+/// `offset` is from the paw's rest position. It is given for the left side, and mirrored for the right.
 fn set_paw(posture: &mut Posture, (side, paw): (Side, Joint), offset: Vec3, pitch: f32) {
     // A hind knee points out as far as its paw is set out.
     let pole = if paw == FRONT_PAW { Vec3::NEG_Z } else { vec3(offset.x * 14.0 * side.sign(), 0.4, 1.0) };
-    posture.reach(SKELETON.on(side, paw), side.point(SKELETON.position(paw) + offset), pole);
-    posture.orient(SKELETON.on(side, paw), turn(pitch, 0.0, 0.0));
+    posture.two_bone_ik(SKELETON.on(side, paw), side.point(SKELETON.position(paw) + offset), pole);
+    posture.orient(SKELETON.on(side, paw), euler_rotation(pitch, 0.0, 0.0));
 }
 
 fn step(mut posture: Posture, stride: &Stride, landings: [f32; 4], phase: f32) -> Posture {
@@ -99,13 +100,18 @@ fn step(mut posture: Posture, stride: &Stride, landings: [f32; 4], phase: f32) -
 /// Looks one way and then the other, with its head cocked.
 fn curious(phase: f32) -> Quat {
     let look = eased(&[(0.05, 0.0), (0.17, 1.0), (0.42, 0.9), (0.56, -0.8), (0.8, -0.7), (0.95, 0.0)], phase);
-    turn(-6.0 + 1.2 * wave(phase * 9.0, 0.2), 16.0 * look, -13.0 * look)
+    euler_rotation(-6.0 + 1.2 * wave(phase * 9.0, 0.2), 16.0 * look, -13.0 * look)
 }
 
 fn idle(phase: f32) -> Posture {
     let wiggle = 2.0 * wave(phase * 7.0, 0.4);
     let shift = Vec3::Y * (-0.001 + 0.002 * wave(phase * 9.0, 0.0));
-    let mut posture = trunk(shift, turn(0.0, wiggle, 0.0), turn(0.0, -0.5 * wiggle, 0.0), curious(phase));
+    let mut posture = trunk(
+        shift,
+        euler_rotation(0.0, wiggle, 0.0),
+        euler_rotation(0.0, -0.5 * wiggle, 0.0),
+        curious(phase),
+    );
     wag(&mut posture, 0.0, |lag| 24.0 * wave(phase * 7.0, lag));
     flap(&mut posture, 0.0, |lag| 3.0 + 2.0 * wave(phase * 9.0, 0.3 + lag));
     PAWS.into_iter().for_each(|paw| set_paw(&mut posture, paw, Vec3::ZERO, 0.0));
@@ -114,8 +120,12 @@ fn idle(phase: f32) -> Posture {
 
 fn sit(phase: f32) -> Posture {
     let pant = 0.6 * wave(phase * 9.0, 0.0);
-    let mut posture =
-        trunk(vec3(0.0, -0.222, 0.045), turn(-52.0, 0.0, 0.0), turn(-34.0 + pant, 0.0, 0.0), curious(phase));
+    let mut posture = trunk(
+        vec3(0.0, -0.222, 0.045),
+        euler_rotation(-52.0, 0.0, 0.0),
+        euler_rotation(-34.0 + pant, 0.0, 0.0),
+        curious(phase),
+    );
     wag(&mut posture, 14.0, |lag| 20.0 * wave(phase * 6.0, lag));
     flap(&mut posture, 0.0, |lag| 3.0 + 2.0 * wave(phase * 9.0, 0.3 + lag));
     for paw in PAWS {
@@ -129,9 +139,9 @@ fn trot(phase: f32) -> Posture {
     let bounce = |lag: f32| wave(phase * 2.0, 0.55 + lag);
     let mut posture = trunk(
         Vec3::Y * (-0.024 + 0.007 * bounce(0.0)),
-        turn(0.0, 4.0 * wave(phase, 0.0), -2.5 * wave(phase, 0.25)),
-        turn(0.0, -4.0 * wave(phase, 0.0), 2.5 * wave(phase, 0.25)),
-        turn(-3.0 - 2.5 * bounce(0.15), 0.0, 2.0 * wave(phase, 0.4)),
+        euler_rotation(0.0, 4.0 * wave(phase, 0.0), -2.5 * wave(phase, 0.25)),
+        euler_rotation(0.0, -4.0 * wave(phase, 0.0), 2.5 * wave(phase, 0.25)),
+        euler_rotation(-3.0 - 2.5 * bounce(0.15), 0.0, 2.0 * wave(phase, 0.4)),
     );
     wag(&mut posture, 0.0, |lag| 18.0 * wave(phase, 0.2 + lag));
     flap(&mut posture, 6.0, |lag| 9.0 + 8.0 * bounce(0.25 + lag));
@@ -143,9 +153,9 @@ fn gallop(phase: f32) -> Posture {
     let (rock, arch) = (7.0 * wave(phase, 0.17), 9.0 * wave(phase, 0.42));
     let mut posture = trunk(
         Vec3::Y * (-0.036 + 0.022 * wave(phase, 0.12)),
-        turn(rock - arch, 0.0, 0.0),
-        turn(rock + arch, 0.0, 0.0),
-        turn(2.0 + 5.0 * wave(phase, 0.35), 0.0, 0.0),
+        euler_rotation(rock - arch, 0.0, 0.0),
+        euler_rotation(rock + arch, 0.0, 0.0),
+        euler_rotation(2.0 + 5.0 * wave(phase, 0.35), 0.0, 0.0),
     );
     wag(&mut posture, -32.0 + 14.0 * wave(phase, 0.4), |lag| 7.0 * wave(phase, lag));
     flap(&mut posture, 34.0, |lag| 24.0 + 15.0 * wave(phase, 0.1 + lag));

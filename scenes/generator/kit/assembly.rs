@@ -10,9 +10,9 @@ use throng::internal::model::{
 use super::paint::{Finish, Texture, linear_rgb};
 use super::shape::{Face, Shape};
 
-/// A morph leaves out the vertices that move and turn by less than these.
+/// A morph target leaves out the vertices whose position and normal change by less than these.
 const MIN_MOVE: f32 = 2e-4;
-const MIN_TURN: f32 = 0.02;
+const MIN_NORMAL_CHANGE: f32 = 0.02;
 
 /// A morph target: the same vertices as its base shape, in other places.
 pub type Target = (&'static str, Shape);
@@ -76,11 +76,11 @@ pub fn add_part(model: &mut Model, name: &str, shape: &Shape, targets: &[Target]
 
 fn deltas(base: &Shape, normals: &[Vec3], target: &Shape, welds: &[usize]) -> Vec<Option<Delta>> {
     assert_eq!(base.vertices.len(), target.vertices.len(), "a morph keeps the vertices of its base");
-    let turned = target.normals(welds);
+    let target_normals = target.normals(welds);
     let delta = |vertex: usize| {
         let position = target.vertices[vertex].position - base.vertices[vertex].position;
-        let normal = turned[vertex] - normals[vertex];
-        (position.length() > MIN_MOVE || normal.length() > MIN_TURN).then_some(Delta {
+        let normal = target_normals[vertex] - normals[vertex];
+        (position.length() > MIN_MOVE || normal.length() > MIN_NORMAL_CHANGE).then_some(Delta {
             position,
             normal,
             ..Default::default()

@@ -5,7 +5,7 @@ use std::ops::{Add, Mul};
 
 use glam::{EulerRot, Quat};
 
-/// Anything that a curve can run through.
+/// A value that a curve can interpolate.
 pub trait Value: Copy + Add<Output = Self> + Mul<f32, Output = Self> {}
 impl<T: Copy + Add<Output = T> + Mul<f32, Output = T>> Value for T {}
 
@@ -21,15 +21,15 @@ pub fn mix<T: Value>(from: T, to: T, amount: f32) -> T {
     from * (1.0 - amount) + to * amount
 }
 
-/// 0 at `from`, easing to 1 at `to`, which may be the lesser.
+/// Eases from 0 at `from` to 1 at `to`. `to` may be less than `from`.
 pub fn ease(from: f32, to: f32, x: f32) -> f32 {
     let t = ((x - from) / (to - from)).clamp(0.0, 1.0);
     t * t * (3.0 - 2.0 * t)
 }
 
-/// 1 at `middle`, easing to 0 at `reach` on either side.
-pub fn bump(middle: f32, reach: f32, x: f32) -> f32 {
-    ease(reach, 0.0, (x - middle).abs())
+/// 1 at `middle`, easing to 0 at `half_width` on either side.
+pub fn bump(middle: f32, half_width: f32, x: f32) -> f32 {
+    ease(half_width, 0.0, (x - middle).abs())
 }
 
 /// A cosine with a period of 1 and its crest at `crest`.
@@ -70,7 +70,7 @@ pub fn steps(from: f32, to: f32, count: usize) -> Vec<f32> {
 }
 
 /// For a character facing +Z: `pitch` bows it, `yaw` turns it to its left, `roll` tips it to its right.
-pub fn turn(pitch: f32, yaw: f32, roll: f32) -> Quat {
+pub fn euler_rotation(pitch: f32, yaw: f32, roll: f32) -> Quat {
     Quat::from_euler(EulerRot::YXZ, yaw.to_radians(), pitch.to_radians(), roll.to_radians())
 }
 

@@ -5,9 +5,10 @@ use glam::{Quat, Vec3};
 use super::shape::{Shape, direction};
 
 const RAYS: usize = 48;
-/// Surfaces farther than this, in metres, cast nothing.
-const REACH: f32 = 0.14;
-/// Rays start this far out, clear of buttons and pockets, which would blotch so coarse a mesh.
+/// Surfaces farther away than this, in metres, do not occlude.
+const MAX_DISTANCE: f32 = 0.14;
+/// Rays start this far from the surface, beyond buttons and pockets, whose shadows would blotch so coarse a
+/// mesh.
 const CLEARANCE: f32 = 0.012;
 const DARKEST: f32 = 0.5;
 const GOLDEN_ANGLE: f32 = 137.507_77;
@@ -19,7 +20,7 @@ pub fn occluded(mut shape: Shape, neighbours: &[&Shape]) -> Shape {
             shape.faces.iter().map(|face| face.corners.map(|corner| shape.vertices[corner].position))
         })
         .collect();
-    // A spiral about +Y, denser toward it by the cosine.
+    // Ray directions in a spiral about +Y, with a cosine-weighted density.
     let rays: Vec<Vec3> = (0..RAYS)
         .map(|ray| {
             direction(
@@ -31,16 +32,17 @@ pub fn occluded(mut shape: Shape, neighbours: &[&Shape]) -> Shape {
     let normals = shape.normals(&shape.welds());
     for (vertex, normal) in shape.vertices.iter_mut().zip(normals) {
         let origin = vertex.position + normal * CLEARANCE;
-        let in_reach = |&&[a, b, c]: &&[Vec3; 3]| {
-            origin.clamp(a.min(b).min(c), a.max(b).max(c)).distance(origin) < REACH
+        let in_range = |&&[a, b, c]: &&[Vec3; 3]| {
+            origin.clamp(a.min(b).min(c), a.max(b).max(c)).distance(origin) < MAX_DISTANCE
                 && [a, b, c].iter().any(|&corner| (corner - origin).dot(normal) > 0.0)
         };
-        let near: Vec<_> = triangles.iter().filter(in_reach).collect();
+        let near: Vec<_> = triangles.iter().filter(in_range).collect();
         let model_from_spiral = Quat::from_rotation_arc(Vec3::Y, normal);
         let blocked = rays.iter().map(|&ray| {
             let ray = model_from_spiral * ray;
-            let nearest = near.iter().filter_map(|triangle| hit(origin, ray, triangle)).fold(REACH, f32::min);
-            1.0 - (nearest / REACH).powi(2)
+            let nearest =
+                near.iter().filter_map(|triangle| hit(origin, ray, triangle)).fold(MAX_DISTANCE, f32::min);
+            1.0 - (nearest / MAX_DISTANCE).powi(2)
         });
         vertex.shade *= 1.0 - (1.0 - DARKEST) * blocked.sum::<f32>() / RAYS as f32;
     }

@@ -1,4 +1,5 @@
-//! Materials. Those that a scene tints hold their colour in the factor alone, and greys elsewhere.
+//! Materials. A material that a scene tints has its colour only in the base colour factor, with grey textures
+//! and vertex colours.
 
 use glam::{Vec2, Vec3};
 use throng::internal::model::linear_from_srgb;
@@ -12,7 +13,7 @@ pub struct Texture {
     pub texel: fn(Vec2) -> glam::Vec4,
 }
 
-/// What becomes one material of a file.
+/// The settings of one material in the file.
 pub struct Finish {
     pub name: &'static str,
     /// sRGB.

@@ -4,14 +4,14 @@ use glam::{Mat3, Quat, Vec3};
 
 use super::skeleton::{HIPS, Joint, Skeleton};
 
-/// A limb never straightens past this share of its length, where its middle joint would snap.
-const MAX_REACH: f32 = 0.998;
+/// A limb never straightens past this fraction of its length, because its middle joint would snap straight.
+const MAX_EXTENSION: f32 = 0.998;
 
 pub struct Posture {
     pub skeleton: &'static Skeleton,
-    /// Each joint's, relative to its parent.
+    /// Each joint's rotation, relative to its parent.
     pub rotations: Vec<Quat>,
-    /// Of the hips, from where they rest.
+    /// The hips' translation from their rest position.
     pub shift: Vec3,
 }
 
@@ -37,19 +37,19 @@ impl Posture {
         self.position(joint) + self.orientation(joint) * (at_rest - self.skeleton.position(joint))
     }
 
-    /// Turns `joint` to an orientation in model space.
+    /// Sets the model-space orientation of `joint`.
     pub fn orient(&mut self, joint: Joint, orientation: Quat) {
         self.rotations[joint] = (self.parent_orientation(joint).inverse() * orientation).normalize();
     }
 
-    /// Puts `end` on `target` by turning the two joints before it. The middle one points toward `pole`,
-    /// and bends about the same hinge as at rest.
-    pub fn reach(&mut self, end: Joint, target: Vec3, pole: Vec3) {
+    /// Two-bone IK: puts `end` on `target` by rotating its parent and grandparent. The middle joint points
+    /// toward `pole`, and bends about the same hinge as at rest.
+    pub fn two_bone_ik(&mut self, end: Joint, target: Vec3, pole: Vec3) {
         let (upper, middle) = (end - 2, end - 1);
         let (first, second) = (self.skeleton.offset(middle), self.skeleton.offset(end));
         let (a, b) = (first.length(), second.length());
         let (along, distance) = (target - self.position(upper)).normalize_and_length();
-        let distance = distance.min((a + b) * MAX_REACH);
+        let distance = distance.min((a + b) * MAX_EXTENSION);
         let advance = (a * a - b * b + distance * distance) / (2.0 * distance);
         let outward = pole.reject_from(along).normalize();
         let bend = along * advance + outward * (a * a - advance * advance).max(0.0).sqrt();

@@ -45,7 +45,7 @@ impl Timing {
         self.track(node, Property::Weights, self.sample(weights).concat())
     }
 
-    /// The last key is the first again.
+    /// Samples `value` at each key. The last key repeats the first, so that the clip loops.
     fn sample<T>(self, value: impl Fn(f32) -> T) -> Vec<T> {
         (0..=self.frames).map(|frame| value((frame % self.frames) as f32 / self.frames as f32)).collect()
     }

@@ -26,7 +26,7 @@ pub struct Vertex {
 pub struct Face {
     pub corners: [usize; 3],
     pub paint: Paint,
-    /// Between which rows of its sheet it lies: band 0 joins rows 0 and 1.
+    /// The strip of its sheet that the face lies in: band 0 joins rows 0 and 1.
     pub band: usize,
 }
 
@@ -131,7 +131,7 @@ impl Shape {
         self.warped(|position| position + offset)
     }
 
-    pub fn turned(self, rotation: Quat) -> Self {
+    pub fn rotated(self, rotation: Quat) -> Self {
         self.warped(|position| rotation * position)
     }
 

@@ -36,12 +36,12 @@ pub enum Side {
 impl Side {
     pub const BOTH: [Self; 2] = [Self::Left, Self::Right];
 
-    /// Of X on this side.
+    /// The sign of X on this side.
     pub fn sign(self) -> f32 {
         if self == Self::Left { 1.0 } else { -1.0 }
     }
 
-    /// Carries a point of the left side to this one.
+    /// Mirrors a point of the left side onto this side, if that is the right.
     pub fn point(self, left: Vec3) -> Vec3 {
         left.with_x(left.x * self.sign())
     }
@@ -84,7 +84,7 @@ impl Skeleton {
         side.unwrap_or(Side::Left).point(bone.position)
     }
 
-    /// From its parent.
+    /// The joint's rest offset from its parent.
     pub fn offset(&self, joint: Joint) -> Vec3 {
         self.position(joint) - self.parent(joint).map_or(Vec3::ZERO, |parent| self.position(parent))
     }
@@ -116,7 +116,8 @@ impl Skeleton {
     }
 }
 
-/// Skin weights at `x` along a chain. Each `(joint, from, to)` takes over from all before it in that span.
+/// Skin weights at `x` along a chain. For each `(joint, from, to)`, the weight passes from the earlier joints
+/// to `joint` as `x` goes from `from` to `to`.
 pub fn chain(first: Joint, handovers: &[(Joint, f32, f32)], x: f32) -> Vec<(Joint, f32)> {
     let mut weights = vec![(first, 1.0)];
     for &(joint, from, to) in handovers {

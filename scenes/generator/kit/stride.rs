@@ -4,7 +4,7 @@ use std::f32::consts::PI;
 
 use glam::{Vec3, Vec4};
 
-use super::curve::{ease, hermite, turn};
+use super::curve::{ease, euler_rotation, hermite};
 use super::recording::Timing;
 
 /// Metres a second.
@@ -29,7 +29,7 @@ pub struct Stride {
     pub peak: f32,
 }
 
-/// The points that a foot rolls over, from its ankle.
+/// The points that a foot rolls over, relative to its ankle.
 #[derive(Clone, Copy)]
 pub struct Pivots {
     pub heel: Vec3,
@@ -37,11 +37,11 @@ pub struct Pivots {
 }
 
 pub struct Footfall {
-    /// Of the ankle, from where it rests.
+    /// The ankle's offset from its rest position.
     pub offset: Vec3,
-    /// Heel up.
+    /// The foot's pitch. Positive lifts the heel.
     pub pitch: f32,
-    /// Of the toes, which stay flat for as long as they bear weight.
+    /// The toes' pitch. They stay flat for as long as they bear weight.
     pub toe_pitch: f32,
 }
 
@@ -61,12 +61,13 @@ impl Stride {
         let pitch = self.leaving_pitch * leaving.powf(1.7) - self.landing_pitch * landing.powf(1.5);
         let pivot = if pitch < 0.0 { pivots.heel } else { pivots.ball };
         let ground = self.lead - self.speed * self.timing.seconds() * phase;
-        (Vec3::Z * ground + pivot - turn(pitch, 0.0, 0.0) * pivot).extend(pitch)
+        (Vec3::Z * ground + pivot - euler_rotation(pitch, 0.0, 0.0) * pivot).extend(pitch)
     }
 
     fn swinging(&self, pivots: Pivots, swung: f32) -> Vec4 {
         const STEP: f32 = 1e-3;
-        // The foot leaves at the speed that it had. It lands at part of it, or the leg would overreach.
+        // The foot leaves the ground at its planted speed. It lands at only a part of that speed, or else the
+        // leg would overreach.
         const LANDING_SLOPE: Vec4 = Vec4::new(0.0, 0.0, 0.55, 0.3);
         const LEAVING_SLOPE: Vec4 = Vec4::new(0.0, 0.6, 1.0, 0.6);
         let end = |phase: f32, share: Vec4| {

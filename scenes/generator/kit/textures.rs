@@ -31,7 +31,7 @@ fn lines(x: f32, width: f32) -> f32 {
     bump(0.0, width, past_whole(x))
 }
 
-/// Noise that repeats over UV 0 to 1, with so many cells each way.
+/// Noise that repeats over UV 0 to 1, on a grid of `across` by `down` cells.
 fn speckle(uv: Vec2, across: f32, down: f32) -> f32 {
     noise((uv.x * across) as i32, (uv.y * down) as i32)
 }

@@ -1,7 +1,7 @@
-//! Clips from another file, for the same rig or retargeted from a different one.
+//! Adds clips from another file, made for the same rig or retargeted from a different one.
 //!
-//! A bone's keys pass through two constant transforms, one on each side, so they keep their times and
-//! interpolation. Only a bone below moving nodes that the target lacks is resampled.
+//! A bone's keys are multiplied by a constant transform on either side, so they keep their times and
+//! interpolation. A bone is resampled only if it lies below moving nodes that the target lacks.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -23,9 +23,10 @@ pub struct ClipSource<'a> {
     pub model: &'a Model,
     /// What the clip is called. Several takes become `name/take`.
     pub name: &'a str,
-    /// The one take to use.
+    /// The only take to use. `None` uses all of them.
     pub take: Option<&'a str>,
-    /// The rigs differ: carry over rotations and scaled hip travel, and keep the target's bone lengths.
+    /// True if the rigs differ. Rotations and the hips' scaled translation carry over, and the target keeps
+    /// its bone lengths.
     pub retarget: bool,
     /// (source, target) names of bones that are called differently.
     pub bone_map: &'a [(String, String)],
@@ -42,7 +43,7 @@ pub fn add_clips(target: &mut Model, source: &ClipSource) -> Result<(), Assemble
     let (theirs, ours) = (at_rest(source.model), at_rest(target));
     let matches = match_nodes(&theirs, &ours, source.bone_map, &animated)?;
     let rigs = Correspondence::new(theirs, ours, &matches, source.retarget);
-    let travel = source.retarget.then(|| Travel::new(&rigs));
+    let retargeting = source.retarget.then(|| TranslationRetargeting::new(&rigs));
 
     let bones: Vec<usize> =
         (0..rigs.pairs.len()).filter(|&pair| !is_inert(&rigs.target, rigs.pairs[pair].target)).collect();
@@ -53,11 +54,11 @@ pub fn add_clips(target: &mut Model, source: &ClipSource) -> Result<(), Assemble
     for (number, take) in takes.iter().enumerate() {
         let mut tracks = weight_tracks(&rigs, take, &mut lost_targets);
         binds |= !tracks.is_empty();
-        // A take of the face alone leaves the body to other clips.
+        // A take that animates only morphs gets no bone tracks, which leaves the body to other clips.
         if take.tracks.iter().any(|track| track.property != Property::Weights) {
             let curves = Curves::new(source.model, take);
             for &pair in &bones {
-                tracks.extend(bone_tracks(&rigs, pair, &curves, take.duration, travel.as_ref()));
+                tracks.extend(bone_tracks(&rigs, pair, &curves, take.duration, retargeting.as_ref()));
             }
         }
         let name = match take.name.as_str() {
@@ -72,7 +73,8 @@ pub fn add_clips(target: &mut Model, source: &ClipSource) -> Result<(), Assemble
         let known = target.mesh_nodes().flat_map(|(_, _, mesh)| mesh.target_names.clone()).collect();
         return Err(AssembleError::Unknown { what: "morph target", name: lost_targets.join("`, `"), known });
     }
-    // An armature object that moves is enough, provided that the bones in it are the same.
+    // A clip that moves only the armature object is accepted, provided that a bone inside that object
+    // matches.
     let carried = |pair: &Pair| source.model.ancestors(pair.source).any(|node| animated[node]);
     if !binds && !rigs.pairs.iter().any(|pair| !rigs.is_container(pair) && carried(pair)) {
         return Err(rigs.no_match());
@@ -121,29 +123,32 @@ fn select_takes<'a>(source: &ClipSource<'a>) -> Result<Vec<&'a Clip>, AssembleEr
     }
 }
 
-/// Which bones keep their translation when retargeted, and how it is scaled.
-struct Travel {
-    /// For each pair: the hips, whatever is above them, and controls that hang from the root beside them.
-    carries: Vec<bool>,
-    /// Target model units per source model unit, by the heights of the hips.
+/// Which bones keep their translation keys when retargeted, and how those keys are scaled.
+struct TranslationRetargeting {
+    /// For each pair, true if it keeps its translation: the hips, their ancestors, and control bones that
+    /// hang from the root beside the hips.
+    keeps_translation: Vec<bool>,
+    /// Target model units per source model unit, from the ratio of the hips' heights.
     scale: f32,
 }
 
-impl Travel {
+impl TranslationRetargeting {
     fn new(rigs: &Correspondence) -> Self {
         let Correspondence { source, target, pairs, .. } = rigs;
-        let reach = pairs.iter().map(|pair| target.position(pair.target).length()).fold(0.0, f32::max);
-        let is_root =
-            |pair: &Pair| rigs.is_container(pair) || target.position(pair.target).length() < 0.05 * reach;
-        let mut carries: Vec<bool> = Vec::new();
+        let rig_radius = pairs.iter().map(|pair| target.position(pair.target).length()).fold(0.0, f32::max);
+        let is_root = |pair: &Pair| {
+            rigs.is_container(pair) || target.position(pair.target).length() < 0.05 * rig_radius
+        };
+        let mut keeps_translation: Vec<bool> = Vec::new();
         for pair in pairs {
-            carries.push(pair.parent.is_none_or(|parent| carries[parent] && is_root(&pairs[parent])));
+            keeps_translation
+                .push(pair.parent.is_none_or(|parent| keeps_translation[parent] && is_root(&pairs[parent])));
         }
         let mut bones_below = vec![0; pairs.len()];
         for (index, pair) in pairs.iter().enumerate().rev() {
             pair.parent.inspect(|&parent| bones_below[parent] += bones_below[index] + 1);
         }
-        let candidates = (0..pairs.len()).filter(|&index| carries[index]);
+        let candidates = (0..pairs.len()).filter(|&index| keeps_translation[index]);
         let hips = candidates.max_by_key(|&index| (!is_root(&pairs[index]), bones_below[index]));
         let scale = hips.map(|hips| {
             let ours =
@@ -152,22 +157,23 @@ impl Travel {
                 source.position(pairs[hips].source).y - source.span(pairs.iter().map(|it| it.source)).0;
             ours / theirs
         });
-        Self { carries, scale: scale.filter(|scale| scale.is_normal()).unwrap_or(rigs.unit) }
+        Self { keeps_translation, scale: scale.filter(|scale| scale.is_normal()).unwrap_or(rigs.unit) }
     }
 }
 
-/// The target's tracks for one pair of bones. `travel` is given when retargeting.
+/// The target's tracks for one pair of bones. `retargeting` is `None` unless the clip is retargeted.
 fn bone_tracks(
     rigs: &Correspondence,
     index: usize,
     curves: &Curves,
     duration: f32,
-    travel: Option<&Travel>,
+    retargeting: Option<&TranslationRetargeting>,
 ) -> Vec<Track> {
     let (source, target, pair) = (rigs.source.model, rigs.target.model, &rigs.pairs[index]);
     let anchor = pair.parent.map(|parent| &rigs.pairs[parent]);
 
-    // The source's path from the bone up to an ancestor that it shares with the anchor, and the anchor's.
+    // The anchor is the bone's nearest matched ancestor. In the source, `up` leads from the bone, and `down`
+    // from the anchor, to just below their common ancestor.
     let mut up: Vec<usize> = source.ancestors(pair.source).skip(1).collect();
     let mut down: Vec<usize> = anchor.iter().flat_map(|anchor| source.ancestors(anchor.source)).collect();
     while !up.is_empty() && up.last() == down.last() {
@@ -181,7 +187,7 @@ fn bone_tracks(
     let rest = source.nodes[pair.source].rest;
     let mut rest_in_frame = rest;
 
-    // The bone's keys, in a frame that holds still on the anchor.
+    // Express the bone's keys in a space that is fixed relative to the anchor.
     let resampled: [Track; 3];
     let mut tracks = curves.tracks[pair.source];
     let mut anchor_from_frame = Affine3A::IDENTITY;
@@ -211,33 +217,35 @@ fn bone_tracks(
 
     let [translation, rotation, scale] = tracks;
     let translation = translation.and_then(|track| {
-        let Some(travel) = travel else { return Some(map_vectors(track, pair.target, parent_from_frame)) };
-        let mut moved = Affine3A::from_scale(Vec3::splat(travel.scale / rigs.unit)) * parent_from_frame;
+        let Some(retargeting) = retargeting else {
+            return Some(map_vectors(track, pair.target, parent_from_frame));
+        };
+        let mut moved = Affine3A::from_scale(Vec3::splat(retargeting.scale / rigs.unit)) * parent_from_frame;
         moved.translation = (ours.translation - moved.transform_vector3(rest_in_frame.translation)).into();
-        travel.carries[index].then(|| map_vectors(track, pair.target, moved))
+        retargeting.keeps_translation[index].then(|| map_vectors(track, pair.target, moved))
     });
-    // A bone without keys holds the source's rest, which need not be the target's.
+    // A bone without keys holds the source's rest rotation, which may differ from the target's.
     let held = linear(pair.source, Property::Rotation, vec![0.0], rest.rotation.to_array().to_vec());
-    let mut turned = Track { node: pair.target, ..rotation.unwrap_or(&held).clone() };
-    for value in turned.values.chunks_mut(4) {
+    let mut rotated = Track { node: pair.target, ..rotation.unwrap_or(&held).clone() };
+    for value in rotated.values.chunks_mut(4) {
         (outer.rotation * Quat::from_slice(value) * pair.rotation).write_to_slice(value);
     }
     let at_rest =
-        [ours.rotation, -ours.rotation].iter().any(|it| it.abs_diff_eq(turned.sample_rotation(0.0), 1e-5));
-    let rotation = (rotation.is_some() || !at_rest).then_some(turned);
+        [ours.rotation, -ours.rotation].iter().any(|it| it.abs_diff_eq(rotated.sample_rotation(0.0), 1e-5));
+    let rotation = (rotation.is_some() || !at_rest).then_some(rotated);
     let scale = scale.map(|track| {
-        // Each of our axes takes the scale of the axis of theirs that it lies along.
+        // Each of the target's axes takes the scale of the source axis that it lies along.
         let axes = Mat3::from_quat(pair.rotation.inverse()).to_cols_array().map(|cosine| cosine * cosine);
         let axes = Mat3::from_cols_array(&axes);
-        let relative =
-            Some(ours.scale / (axes * rest_in_frame.scale)).filter(|it| travel.is_some() && it.is_finite());
+        let relative = Some(ours.scale / (axes * rest_in_frame.scale))
+            .filter(|it| retargeting.is_some() && it.is_finite());
         let factor = relative.unwrap_or(outer.scale * pair.scale);
         map_vectors(track, pair.target, Affine3A::from_mat3(Mat3::from_diagonal(factor) * axes))
     });
     [translation, rotation, scale].into_iter().flatten().collect()
 }
 
-/// `track` for `node`, with its values taken as points through `matrix` and its tangents as vectors.
+/// A copy of `track` for `node`, transformed by `matrix`: values as points, and spline tangents as vectors.
 fn map_vectors(track: &Track, node: usize, matrix: Affine3A) -> Track {
     let mut mapped = Track { node, ..track.clone() };
     let per_key = track.values_per_key();

@@ -1,7 +1,9 @@
 //! How one file's skeleton relates to another's: which bones are the same, and how their spaces differ.
 //!
-//! Matched bones move as one: `model_from_target = unit * model_from_source * source_from_target`, where
-//! the last is a constant rotation and scale per bone. Parts, clips and retargeting all follow from that.
+//! Matched bones move together: `model_from_target = unit * model_from_source * source_from_target`, where
+//! `source_from_target` is a constant rotation and scale for each bone. Binding parts, copying clips and
+//! retargeting all follow from that equation. In this folder, `theirs` is the source and `ours` is the
+//! target.
 
 use glam::{Affine3A, Mat3, Quat, Vec3};
 
@@ -11,7 +13,7 @@ use super::{AssembleError, median};
 
 /// Ratios between metres and millimetres, centimetres, inches and decimetres.
 const UNIT_RATIOS: [f32; 9] = [1.0, 1e-3, 0.01, 0.0254, 0.1, 10.0, 1.0 / 0.0254, 100.0, 1e3];
-/// Sizes within this factor of each other differ by design, not by unit.
+/// Sizes within this factor of each other are taken to be in the same unit.
 const SAME_UNIT: f32 = 3.0;
 /// Cosine of the angle within which two bones point the same way.
 const SAME_WAY: f32 = 0.87;
@@ -21,9 +23,10 @@ const SAME_WAY: f32 = 0.87;
 pub struct Pair {
     pub source: usize,
     pub target: usize,
-    /// The pair of the target node's nearest matched ancestor.
+    /// The index of the pair that holds the target node's nearest matched ancestor.
     pub parent: Option<usize>,
-    /// With `scale`, takes the target bone's space to the source bone's.
+    /// Together with `scale`, this is `source_from_target`: from the target bone's space to the source
+    /// bone's.
     pub rotation: Quat,
     pub scale: f32,
 }
@@ -40,17 +43,17 @@ pub struct Correspondence<'a> {
     pub target: Rest<'a>,
     /// Parents first.
     pub pairs: Vec<Pair>,
-    /// For each source node, its place in `pairs`.
+    /// For each source node, its index in `pairs`.
     pub pair_of: Vec<Option<usize>>,
     /// Target model units per source model unit.
     pub unit: f32,
 }
 
-/// From a matched bone to a matched child, in the model space of the source and of the target.
+/// The offset from a matched bone to a matched child: in the source's model space, then in the target's.
 type Limb = (Vec3, Vec3);
 
-/// For each source node, the target node of its name. `bone_map` holds (source, target) names and comes
-/// first. An ambiguous name is an error only on a node that is `needed`.
+/// For each source node, the target node with the same name. `bone_map` holds (source, target) names and
+/// takes precedence. An ambiguous name is an error only for a node that is `needed`.
 pub fn match_nodes(
     source: &Rest,
     target: &Rest,
@@ -58,7 +61,7 @@ pub fn match_nodes(
     needed: &[bool],
 ) -> Result<Vec<Option<usize>>, AssembleError> {
     let (theirs, ours) = (&source.model.nodes, &target.model.nodes);
-    // One file on both sides needs no names, and may have none.
+    // Identical hierarchies match by index, which also serves a file whose nodes have no names.
     let twins = theirs.len() == ours.len()
         && theirs.iter().zip(ours).all(|(a, b)| (&a.name, a.parent) == (&b.name, b.parent));
     if twins && bone_map.is_empty() {
@@ -72,7 +75,7 @@ pub fn match_nodes(
         claims[target.names.require(to)?].push((None, node));
     }
     for (index, node) in theirs.iter().enumerate().filter(|&(index, _)| !mapped[index]) {
-        // A mesh is often named after the bone that it covers, and is not that bone.
+        // A mesh is often named after the bone that it covers, so a mesh node matches only a mesh node.
         let role = source.names.roles[index];
         match target.names.find(&node.name, |other| role != Role::Mesh || other == Role::Mesh) {
             Ok(Some(found)) => claims[found].push((Some((node.name != ours[found].name, role)), index)),
@@ -95,8 +98,8 @@ pub fn match_nodes(
 }
 
 impl<'a> Correspondence<'a> {
-    /// With `other_rig`, nothing is assumed of the bones' axes. Without, they are taken to agree unless
-    /// the bones' offsets show that they do not.
+    /// With `other_rig`, nothing is assumed about the bones' axes. Without it, the two rigs' axes are assumed
+    /// to agree unless the bones' offsets show otherwise.
     pub fn new(source: Rest<'a>, target: Rest<'a>, matches: &[Option<usize>], other_rig: bool) -> Self {
         let mut source_of = vec![None; target.model.nodes.len()];
         for (node, found) in matches.iter().enumerate() {
@@ -117,7 +120,7 @@ impl<'a> Correspondence<'a> {
         this
     }
 
-    /// The pair of `node` of the source, or of its nearest ancestor that has one.
+    /// The pair of source `node`, or else of its nearest ancestor that has a pair.
     pub fn nearest_pair(&self, node: usize) -> Option<&Pair> {
         self.source.model.ancestors(node).find_map(|node| Some(&self.pairs[self.pair_of[node]?]))
     }
@@ -131,7 +134,7 @@ impl<'a> Correspondence<'a> {
         AssembleError::NoBoneMatches { theirs: self.source.names.bones(), ours: self.target.names.bones() }
     }
 
-    /// For each pair, the limbs that leave it and have a length in both skeletons.
+    /// For each pair, the limbs to its children that have a non-zero length in both skeletons.
     fn limbs(&self) -> Vec<Vec<Limb>> {
         let mut limbs = vec![Vec::new(); self.pairs.len()];
         for pair in &self.pairs {
@@ -150,12 +153,13 @@ impl<'a> Correspondence<'a> {
         limbs
     }
 
-    /// The ratio of the limbs' lengths where they agree on one, and else the nearest ratio of units.
+    /// Target units per source unit. If the limbs agree on one ratio of lengths, it is that ratio. Otherwise
+    /// it is the nearest of [`UNIT_RATIOS`].
     fn find_unit(&self, limbs: &[Vec<Limb>]) -> f32 {
         let ratio =
             |&(theirs, ours): &Limb| Some(ours.length() / theirs.length()).filter(|it| it.is_normal());
         let ratios: Vec<f32> = limbs.iter().flatten().filter_map(ratio).collect();
-        // A lone bone has only its distance from the origin to go by.
+        // Without limbs, as for a lone bone, compare distances from the origin.
         let from_origin =
             |it: &Pair| ratio(&(self.source.position(it.source), self.target.position(it.target)));
         let middle =
@@ -168,8 +172,8 @@ impl<'a> Correspondence<'a> {
         if scaled_copy && distance(&unit) > 1e-3 { middle } else { unit }
     }
 
-    /// One scale for all bones, so that a bone which one file enlarges stays enlarged; but its own for a
-    /// node on the other side of a change of unit.
+    /// Gives all bones the same scale, so that a bone which one file enlarges stays enlarged. A node that is
+    /// separated from the others by a change of unit gets a scale of its own.
     fn find_scales(&mut self) {
         let own = |pair: &Pair| self.target.scale(pair.target) / (self.source.scale(pair.source) * self.unit);
         let scales: Vec<f32> = self.pairs.iter().map(own).collect();
@@ -186,59 +190,61 @@ impl<'a> Correspondence<'a> {
         let rest_difference =
             |pair: &Pair| self.source.rotations[pair.source] * self.target.rotations[pair.target].inverse();
         let axes_differ = |(pair, limbs): (&Pair, &Vec<Limb>)| {
-            let turn = rest_difference(pair);
-            limbs.iter().filter(|limb| !same_way(limb.0, turn * limb.1)).count() * 2 > limbs.len()
+            let difference = rest_difference(pair);
+            limbs.iter().filter(|limb| !same_way(limb.0, difference * limb.1)).count() * 2 > limbs.len()
         };
         let differing: Vec<bool> = self.pairs.iter().zip(limbs).map(axes_differ).collect();
         let judged = limbs.iter().filter(|limbs| !limbs.is_empty()).count();
         let other_axes = other_rig || differing.iter().filter(|&&it| it).count() * 2 > judged;
 
-        let turns = self.match_poses(limbs);
+        let corrections = self.match_poses(limbs);
         for (index, limbs) in limbs.iter().enumerate() {
             let pair = self.pairs[index];
             let reframed = differing[index] && limbs.iter().all(|limb| same_way(limb.0, limb.1));
             if other_axes || reframed || self.is_container(&pair) {
-                let turn = if other_axes { turns[index] } else { Quat::IDENTITY };
+                let correction = if other_axes { corrections[index] } else { Quat::IDENTITY };
                 let (theirs, ours) = (self.source.rotations[pair.source], self.target.rotations[pair.target]);
-                self.pairs[index].rotation = (theirs.inverse() * turn * ours).normalize();
+                self.pairs[index].rotation = (theirs.inverse() * correction * ours).normalize();
             }
         }
     }
 
-    /// For each pair, the turn in model space that takes the target bone from its rest to the source's
-    /// rest: what lifts an arm from an A pose to a T pose.
+    /// For each pair, the model-space rotation from the target bone's rest pose to the source bone's. For
+    /// example, it lifts an arm from an A pose to a T pose.
     fn match_poses(&self, limbs: &[Vec<Limb>]) -> Vec<Quat> {
         let (ground, top) = self.target.span(self.pairs.iter().map(|pair| pair.target));
-        let mut turns: Vec<Quat> = Vec::with_capacity(self.pairs.len());
+        let mut corrections: Vec<Quat> = Vec::with_capacity(self.pairs.len());
         for (pair, limbs) in self.pairs.iter().zip(limbs) {
-            let inherited = pair.parent.map_or(Quat::IDENTITY, |parent| turns[parent]);
+            let inherited = pair.parent.map_or(Quat::IDENTITY, |parent| corrections[parent]);
             let Some(&longest) = limbs.iter().max_by(|a, b| a.1.length().total_cmp(&b.1.length())) else {
-                turns.push(inherited);
+                corrections.push(inherited);
                 continue;
             };
             let (theirs, ours) = (longest.0.normalize(), longest.1.normalize());
             let spread = |limb: &&Limb| limb.1.normalize().cross(ours).length();
             let widest = limbs.iter().max_by(|a, b| spread(a).total_cmp(&spread(b))).unwrap_or(&longest);
             let height = (self.target.position(pair.target).y - ground) / (top - ground);
-            turns.push(if spread(&widest) > 0.3 {
-                // Hips and chests differ in build, which is no pose. Only facing another way counts.
+            corrections.push(if spread(&widest) > 0.3 {
+                // Hips and chests differ between rigs in build, not in pose, so accept only a large rotation:
+                // a rig that faces another way.
                 let fitted = frame(longest.0, widest.0).zip(frame(longest.1, widest.1));
                 let fitted = fitted
                     .map(|(theirs, ours)| upright(theirs * ours.inverse(), inherited, longest, *widest));
                 fitted.filter(|fitted| fitted.angle_between(inherited) > 1.0).unwrap_or(inherited)
             } else if height < 0.2 && pair.parent.is_some() && [theirs, ours].iter().all(is_foot) {
-                // Soles are flat in both rests, however high the ankles are.
+                // Soles are flat in both rest poses, whatever the height of the ankles, so a foot only yaws.
                 Quat::from_rotation_y(theirs.x.atan2(theirs.z) - ours.x.atan2(ours.z))
             } else {
                 Quat::from_rotation_arc((inherited * ours).normalize(), theirs) * inherited
             });
         }
-        turns
+        corrections
     }
 }
 
-/// Thighs start above the hips in some rigs and below them in others, so a `fit` to such a pair of limbs
-/// is known only up to a half turn about the line between their ends. Of the two, the one that tilts less.
+/// Resolves an ambiguity in `fit`. Thighs start above the hips in some rigs and below them in others, so a
+/// fit to two such limbs is known only up to 180 degrees about the line between their ends. Returns the
+/// alternative that tilts less.
 fn upright(fit: Quat, inherited: Quat, a: Limb, b: Limb) -> Quat {
     let are_twins = |a: Vec3, b: Vec3| (a.length() - b.length()).abs() < 0.05 * a.length();
     let is_upside_down = (fit * inherited.inverse() * Vec3::Y).y < 0.0;
@@ -249,7 +255,7 @@ fn upright(fit: Quat, inherited: Quat, a: Limb, b: Limb) -> Quat {
     }
 }
 
-/// Whether a bone near the ground points level or down, as from ankle to toe, and not straight down.
+/// Whether a bone near the ground points as from ankle to toe: level or downward, but not straight down.
 fn is_foot(direction: &Vec3) -> bool {
     (-0.9..0.1).contains(&direction.y)
 }

@@ -4,7 +4,8 @@ use glam::{Affine3A, Quat, Vec3};
 
 use crate::model::{Clip, Interpolation, Model, Property, Track, Transform};
 
-/// Keys a second where curves are combined and so no longer run straight between their own keys.
+/// Keys a second for resampling. A combination of curves is not linear between their keys, so it needs extra
+/// ones.
 const RESAMPLING_RATE: f32 = 120.0;
 
 const TRANSFORM_PROPERTIES: [Property; 3] = [Property::Translation, Property::Rotation, Property::Scale];
@@ -19,8 +20,8 @@ impl<'a> Curves<'a> {
     pub fn new(model: &'a Model, clip: &'a Clip) -> Self {
         let mut tracks = vec![[None; 3]; model.nodes.len()];
         for track in &clip.tracks {
-            if let Some(place) = TRANSFORM_PROPERTIES.iter().position(|&it| it == track.property) {
-                tracks[track.node][place] = Some(track);
+            if let Some(index) = TRANSFORM_PROPERTIES.iter().position(|&it| it == track.property) {
+                tracks[track.node][index] = Some(track);
             }
         }
         Self { model, tracks }
@@ -40,7 +41,7 @@ impl<'a> Curves<'a> {
         }
     }
 
-    /// The product along `nodes`, of which each is the child of the next.
+    /// The product of the local transforms of `nodes`, each of which is the child of the next.
     pub fn chain(&self, nodes: impl IntoIterator<Item = usize>, time: f32) -> Affine3A {
         let link = |below, node| self.parent_from_node(node, time).to_affine() * below;
         nodes.into_iter().fold(Affine3A::IDENTITY, link)
@@ -61,10 +62,11 @@ fn moves(track: &Track) -> bool {
     bent || (1..track.times.len()).any(|key| track.key(key) != track.key(0))
 }
 
-/// Keys for a linear track that stands in for several others.
+/// Key times for one linear track that replaces several tracks.
 pub struct Keys {
     pub times: Vec<f32>,
-    /// When to sample for each key. The first key of a jump is sampled just before it.
+    /// The time at which to sample each key. The first of the two keys at a jump is sampled just before the
+    /// jump.
     pub samples: Vec<f32>,
 }
 
@@ -106,7 +108,7 @@ pub fn linear(node: usize, property: Property, times: Vec<f32>, values: Vec<f32>
     Track { node, property, interpolation: Interpolation::Linear, times, values }
 }
 
-/// The inverse, or the identity where a scale of zero leaves none.
+/// The inverse, or the identity if `matrix` is singular.
 pub fn inverse_or_identity(matrix: Affine3A) -> Affine3A {
     checked_inverse(matrix).unwrap_or_default()
 }
@@ -115,7 +117,8 @@ pub fn checked_inverse(matrix: Affine3A) -> Option<Affine3A> {
     matrix.matrix3.determinant().is_normal().then(|| matrix.inverse()).filter(Affine3A::is_finite)
 }
 
-/// `matrix` without its shear. One that has collapsed gets no rotation.
+/// Splits `matrix` into translation, rotation and scale, dropping any shear. A singular matrix gets the
+/// identity rotation and a scale of zero.
 pub fn decompose(matrix: Affine3A) -> Transform {
     if !matrix.matrix3.determinant().is_normal() {
         return Transform {

@@ -13,7 +13,7 @@ pub enum AssembleError {
         name: String,
         known: Vec<String>,
     },
-    /// Several bones answer to one name. Each is given with its parent.
+    /// Several bones match one name. `bones` describes each with its parent.
     AmbiguousBone {
         name: String,
         bones: Vec<String>,
@@ -86,7 +86,7 @@ impl From<Exceeded> for AssembleError {
     }
 }
 
-/// Names for a message: all of an ordinary skeleton's, and a count of the rest.
+/// Lists names for a message. An ordinary skeleton fits in full; names beyond that are only counted.
 pub fn list(names: &[String]) -> String {
     const MAX: usize = 80;
     let quoted: Vec<String> = names.iter().take(MAX).map(|name| format!("`{name}`")).collect();

@@ -15,11 +15,12 @@ pub const TIMES: [f32; 5] = [0.0, 0.21, 0.5, 0.83, 1.0];
 #[derive(Clone, Copy)]
 pub struct Biped {
     pub size: f32,
-    /// Of the forearms and upper arms, before `size`.
+    /// The length of the forearms and upper arms, before scaling by `size`.
     pub arm: f32,
     /// Radians from a T pose down towards an A pose.
     pub arm_drop: f32,
-    /// Turns each bone's axes by its own multiple of this angle. At zero they are the model's.
+    /// Rotates each bone's axes by a different multiple of this angle. At zero, the bones have the model's
+    /// axes.
     pub axes: f32,
     pub armature: Transform,
     pub prefix: &'static str,
@@ -29,7 +30,7 @@ pub const BIPED: Biped =
     Biped { size: 1.0, arm: 0.3, arm_drop: 0.0, axes: 0.0, armature: Transform::IDENTITY, prefix: "" };
 
 impl Biped {
-    /// Name, parent node and place in the model.
+    /// Each bone's name, parent node and position in model space.
     fn bones(self) -> Vec<(String, usize, Vec3)> {
         let trunk = [("hips", 0, 1.0), ("spine", 1, 1.3), ("head", 2, 1.6)];
         let mut bones = trunk.map(|(name, parent, y)| (name.to_owned(), parent, Vec3::Y * y)).to_vec();
@@ -83,8 +84,8 @@ impl Biped {
         Model { nodes, meshes, skins: vec![Skin { joints, ..Default::default() }], ..Default::default() }
     }
 
-    /// With a clip of one second in which every bone turns and the hips travel: the same motion in model
-    /// space whatever the axes.
+    /// The model with a one-second clip in which every bone rotates and the hips translate. The motion is the
+    /// same in model space for any `axes`.
     pub fn dancing(self) -> Model {
         let mut model = self.build();
         let at_rest = Pose::rest(&model).model_from_nodes(&model);
@@ -145,7 +146,7 @@ pub fn add_prop(
     model.nodes.len() - 1
 }
 
-/// Gives the mesh of `node` a target that moves and turns one vertex.
+/// Gives the mesh of `node` a morph target that changes the position and the normal of one vertex.
 pub fn add_target(model: &mut Model, node: usize, name: &str, vertex: u32, default: f32) {
     let mesh = &mut model.meshes[model.nodes[node].mesh.unwrap()];
     mesh.target_names.push(name.into());
@@ -168,7 +169,7 @@ pub fn image(width: u32, height: u32, pixel: impl Fn(u32, u32) -> [u8; 4]) -> Im
     Image { name: "image".into(), width, height, pixels }
 }
 
-/// Opaque, different for each `seed`, and with no two neighbours alike.
+/// An opaque image that differs for each `seed`, and in which no two neighbouring pixels are equal.
 pub fn noise(width: u32, height: u32, seed: u32) -> Image {
     image(width, height, |x, y| {
         let mixed = (x * 7919 + y * 104_729 + seed * 31 + 1).wrapping_mul(0x9E37_79B9);
@@ -192,7 +193,8 @@ pub fn assert_near(found: Vec3, expected: Vec3) {
     assert!(found.distance(expected) < 1e-4, "found {found}, expected {expected}");
 }
 
-/// The same positions and normals in the same order, however they are divided into primitives.
+/// Asserts that the positions and normals are the same and in the same order, however they are divided into
+/// primitives.
 #[track_caller]
 pub fn assert_same_vertices(found: &[PosedPrimitive], expected: &[PosedPrimitive]) {
     let [found, expected] = [found, expected].map(|posed| {

@@ -1,7 +1,8 @@
-//! How fast the ground must pass under an in-place clip for its feet not to slide.
+//! Measures how fast the ground must move under an in-place clip for the feet not to slide.
 //!
-//! A foot rolls from heel to toe, so no bone of it is still for long. The vertices that touch the ground
-//! are, and they vote: a planted sole outnumbers a dragging toe or the tip of a sword.
+//! A foot rolls from heel to toe, so none of its bones is still for long, but the vertices that touch the
+//! ground are. The result is the most common speed among those vertices, because a planted sole has more of
+//! them than a dragging toe or the tip of a sword.
 
 use glam::Vec3;
 
@@ -9,15 +10,15 @@ use super::median;
 use crate::model::{Clip, Mesh, Model, Pose, Primitive};
 
 const STEPS: usize = 120;
-/// Poses in which the whole model is searched for its soles.
+/// The number of poses in which the whole model is searched for its soles.
 const SEARCH_STEPS: usize = 12;
 /// About how many vertices are followed.
 const PROBES: usize = 1024;
-/// A sole comes this near to the ground, as a share of the model's height.
+/// A vertex belongs to a sole if it comes this near to the ground, as a fraction of the model's height.
 const SOLE_HEIGHT: f32 = 0.02;
-/// A vertex is planted in this lowest share of its own rise.
+/// A vertex counts as planted while it is in this lowest fraction of its own range of heights.
 const PLANTED: f32 = 0.15;
-/// Slower than this, in heights of the model a second, is shuffling on the spot.
+/// A speed below this, in model heights a second, counts as standing still.
 const STANDING: f32 = 0.03;
 
 /// Model units a second at which planted feet move along -Z: zero for an idle, negative for walking
@@ -28,7 +29,8 @@ pub fn ground_speed(model: &Model, clip: usize) -> f32 {
         return 0.0;
     }
     let coarse = paths(model, clip, SEARCH_STEPS);
-    // The usual lowest point and not the very lowest, since weapons and toes dip through the ground.
+    // The ground is the median of each pose's lowest point. The minimum would be wrong, because weapons and
+    // toes dip through the ground.
     let lowest_at = |step: usize| coarse.iter().map(|path| path[step].y).fold(f32::MAX, f32::min);
     let ground = median((0..SEARCH_STEPS).map(lowest_at).collect()).unwrap_or(0.0);
     let height = bounds(coarse.iter().flatten()).1.y - ground;
@@ -53,7 +55,8 @@ fn commonest(mut values: Vec<f32>) -> Option<f32> {
     Some(narrowest[narrowest.len() / 2])
 }
 
-/// Where each vertex is at both ends of each step; each node, where there is no mesh.
+/// Each vertex's position at `steps + 1` evenly spaced times. A model without a mesh gives its nodes'
+/// positions.
 fn paths(model: &Model, clip: &Clip, steps: usize) -> Vec<Vec<Vec3>> {
     let mut paths = Vec::new();
     for step in 0..=steps {
@@ -68,14 +71,14 @@ fn paths(model: &Model, clip: &Clip, steps: usize) -> Vec<Vec<Vec3>> {
     paths
 }
 
-/// The nodes of `model`, showing an even sample of the vertices that are `wanted` and nothing else.
+/// A copy of the nodes and skins of `model`, whose meshes hold only an even sample of the `wanted` vertices.
 fn thinned(model: &Model, wanted: &[bool]) -> Model {
     let every = wanted.iter().filter(|&&wanted| wanted).count().div_ceil(PROBES);
-    let (mut wanted, mut turns) = (wanted.iter(), (0..every).cycle());
+    let (mut wanted, mut counter) = (wanted.iter(), (0..every).cycle());
     let mut thin = |primitive: &Primitive| {
         let mut kept = Primitive::default();
         for (vertex, (position, &wanted)) in primitive.positions.iter().zip(&mut wanted).enumerate() {
-            if wanted && turns.next() == Some(0) {
+            if wanted && counter.next() == Some(0) {
                 kept.positions.push(*position);
                 kept.influences.extend(primitive.influences.get(vertex));
             }

@@ -1,17 +1,18 @@
-//! Several files into one [`Model`](crate::model::Model): shapes, clips, parts and props, joined by name.
+//! Combines several files into one [`Model`](crate::model::Model): shapes, clips, parts and props, matched by
+//! name.
 //!
-//! Everything here takes valid models and leaves them valid. A call that fails changes nothing, and
-//! warnings go to the `repairs` of the model being built.
+//! Everything here takes valid models and leaves them valid. A call that fails changes nothing, and warnings
+//! go to the `repairs` of the model being built.
 
 mod clips;
 mod correspondence;
 mod curves;
-mod dresser;
 mod error;
 #[cfg(test)]
 pub mod fixtures;
 mod ground_speed;
 mod names;
+mod parts;
 pub mod prune;
 pub mod rebind;
 mod rest;
@@ -23,14 +24,14 @@ mod tests;
 pub mod weights;
 
 pub use clips::{ClipSource, add_clips};
-pub use dresser::{Dresser, PartSource, Socket};
 pub use error::AssembleError;
 pub use ground_speed::ground_speed;
 pub use names::find_bone;
+pub use parts::{PartAssembler, PartSource, Socket};
 pub use root_motion::{RootMotion, extract_root_motion};
 pub use shapes::add_shape;
 
-/// The index of `item` in `items`, to which it is added unless an equal one is there.
+/// The index of `item` in `items`. The item is appended unless an equal one is already there.
 pub fn index_or_push<T: PartialEq>(items: &mut Vec<T>, item: T) -> usize {
     items.iter().position(|other| *other == item).unwrap_or_else(|| {
         items.push(item);
@@ -38,7 +39,7 @@ pub fn index_or_push<T: PartialEq>(items: &mut Vec<T>, item: T) -> usize {
     })
 }
 
-/// The middle value, or the upper of the two.
+/// The middle value. For an even count, the upper of the two middle values.
 fn median(mut values: Vec<f32>) -> Option<f32> {
     values.sort_by(f32::total_cmp);
     values.get(values.len() / 2).copied()

@@ -5,7 +5,7 @@ use std::mem::take;
 use super::index_or_push;
 use crate::model::{Material, Model, Property};
 
-/// Takes every mesh off its node, with the weights that went with it. The nodes stay.
+/// Removes every mesh, with its morph weights and their tracks. The nodes stay.
 pub fn hide_meshes(model: &mut Model) {
     for node in &mut model.nodes {
         (node.mesh, node.skin, node.weights) = (None, None, Vec::new());
@@ -16,18 +16,18 @@ pub fn hide_meshes(model: &mut Model) {
     model.meshes.clear();
 }
 
-/// Drops the materials and images that no mesh uses, and keeps one of those that differ only in name.
+/// Drops the materials and images that no mesh uses, and merges those that differ only in name.
 pub fn share_materials(model: &mut Model) {
     let (materials, mut images) = (take(&mut model.materials), take(&mut model.images));
-    let mut image_places = vec![None; images.len()];
-    let mut material_places = vec![None; materials.len()];
+    let mut new_image_indices = vec![None; images.len()];
+    let mut new_material_indices = vec![None; materials.len()];
     let mut nameless = Vec::new();
     let primitives = model.meshes.iter_mut().flat_map(|mesh| &mut mesh.primitives);
     for index in primitives.filter_map(|primitive| primitive.material.as_mut()) {
-        *index = *material_places[*index].get_or_insert_with(|| {
+        *index = *new_material_indices[*index].get_or_insert_with(|| {
             let mut material = materials[*index].clone();
             for map in material.all_maps_mut() {
-                map.image = *image_places[map.image].get_or_insert_with(|| {
+                map.image = *new_image_indices[map.image].get_or_insert_with(|| {
                     let image = &mut images[map.image];
                     let same = model
                         .images
@@ -40,11 +40,12 @@ pub fn share_materials(model: &mut Model) {
                     })
                 });
             }
-            let place = index_or_push(&mut nameless, Material { name: String::new(), ..material.clone() });
-            if place == model.materials.len() {
+            let new_index =
+                index_or_push(&mut nameless, Material { name: String::new(), ..material.clone() });
+            if new_index == model.materials.len() {
                 model.materials.push(material);
             }
-            place
+            new_index
         });
     }
 }

@@ -1,4 +1,4 @@
-//! Moving a mesh into a bind space that is already in use, so that it needs no new palette slots.
+//! Moves a mesh into a bind space that is already in use, so that the mesh needs no new palette entries.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -9,9 +9,10 @@ use super::curves::checked_inverse;
 use super::index_or_push;
 use crate::model::{Influences, Joint, Mesh, Model, Pose, Primitive};
 
-/// Two bind spaces are one if they move no vertex apart by more than this share of the mesh's reach.
+/// Two bind spaces count as equal if the positions that they give a vertex differ by at most this fraction of
+/// the mesh's radius.
 const SAME_SPACE: f32 = 3e-5;
-/// How many of the bind spaces that a mesh's joints suggest are tried.
+/// The maximum number of candidate bind spaces that are tried for a mesh.
 const TRIED_SPACES: usize = 8;
 
 /// The inverse bind matrices in use on each node.
@@ -20,14 +21,15 @@ pub struct Binds {
     model_from_nodes: Vec<Affine3A>,
 }
 
-/// A mesh in which every vertex has influences, and the joints that they index, all in use.
+/// A mesh in which every vertex has influences, and the joints that those influences index. Every joint is
+/// used.
 pub struct BoundMesh {
     pub mesh: Mesh,
     pub joints: Vec<Joint>,
 }
 
 impl BoundMesh {
-    /// The mesh of `node`. Primitives that follow the node rigidly get it as a joint.
+    /// The mesh of `node`. Primitives that follow the node rigidly are bound to the node as a joint.
     pub fn new(model: &Model, node: usize, mesh: &Mesh) -> Self {
         let mut mesh = mesh.clone();
         let mut joints = model.nodes[node].skin.map_or(Vec::new(), |skin| model.skins[skin].joints.clone());
@@ -43,29 +45,30 @@ impl BoundMesh {
         bound
     }
 
-    /// Drops the joints that move nothing, and unites equal ones.
+    /// Drops the joints that move no vertex, and merges equal joints.
     fn compact(&mut self) {
         let mut used = vec![false; self.joints.len()];
         let all = self.mesh.primitives.iter().flat_map(|primitive| &primitive.influences);
         all.flat_map(Influences::iter).for_each(|(joint, _)| used[joint] = true);
         let mut kept = Vec::new();
-        let place = |(joint, used): (&Joint, &bool)| {
+        let new_index = |(joint, used): (&Joint, &bool)| {
             if *used { index_or_push(&mut kept, (joint.node, joint.joint_from_mesh)) as u16 } else { 0 }
         };
-        let places: Vec<u16> = self.joints.iter().zip(&used).map(place).collect();
-        let united = kept.len() < used.iter().filter(|&&used| used).count();
-        self.renumber(&places, united);
+        let new_indices: Vec<u16> = self.joints.iter().zip(&used).map(new_index).collect();
+        let merges_joints = kept.len() < used.iter().filter(|&&used| used).count();
+        self.renumber(&new_indices, merges_joints);
         self.joints =
             kept.into_iter().map(|(node, joint_from_mesh)| Joint { node, joint_from_mesh }).collect();
     }
 
-    /// Has the vertices index joint `places[joint]` instead. `united` if two joints share a place.
-    pub fn renumber(&mut self, places: &[u16], united: bool) {
+    /// Replaces each vertex's `joint` with `new_indices[joint]`. Set `merges_joints` if two joints map to the same index,
+    /// so that their weights are added.
+    pub fn renumber(&mut self, new_indices: &[u16], merges_joints: bool) {
         for influences in self.mesh.primitives.iter_mut().flat_map(|primitive| &mut primitive.influences) {
-            for (slot, (joint, _)) in influences.iter().enumerate() {
-                influences.joints[slot] = places[joint];
+            for (influence, (joint, _)) in influences.iter().enumerate() {
+                influences.joints[influence] = new_indices[joint];
             }
-            if united {
+            if merges_joints {
                 let pairs = influences.joints.into_iter().zip(influences.weights);
                 *influences = Influences::from_pairs(pairs).unwrap_or(*influences);
             }
@@ -100,8 +103,8 @@ impl Binds {
         self.known.get(&node).map_or(&[], Vec::as_slice)
     }
 
-    /// A known matrix that does for the mesh's `corners`, once moved by `shared_from_mesh`, what the joint's
-    /// own does for them now.
+    /// A known inverse bind matrix that can replace the joint's own. It must take the mesh's `corners`,
+    /// transformed by `shared_from_mesh`, to where the joint's own matrix takes the original corners.
     fn equivalent(&self, joint: &Joint, shared_from_mesh: Affine3A, corners: &[Vec3; 8]) -> Option<Affine3A> {
         let farthest = |distance: &dyn Fn(Vec3) -> f32| corners.map(distance).into_iter().fold(0.0, f32::max);
         self.known(joint.node).iter().copied().find(|&known| {
@@ -112,7 +115,7 @@ impl Binds {
         })
     }
 
-    /// An invertible `shared_from_mesh`. Leaving the vertices alone wins a tie.
+    /// The invertible `shared_from_mesh` that reuses the most known matrices. The identity wins a tie.
     fn best_space(&self, joints: &[Joint], corners: &[Vec3; 8]) -> Affine3A {
         let invertible = |space: &Affine3A| checked_inverse(*space).is_some();
         let known_spaces = joints.iter().flat_map(|joint| {
@@ -133,8 +136,9 @@ impl Binds {
         best.or_else(model_space).unwrap_or_default()
     }
 
-    /// Moves the mesh to the bind space in which most of its joints have a known matrix, and gives them
-    /// those, bit for bit. With none known, that is model space at rest. It deforms as it did.
+    /// Moves the mesh to the bind space in which the most joints have a known inverse bind matrix, and gives
+    /// those joints the known matrices bit for bit. If none is known, the space is model space at rest. The
+    /// mesh deforms as before.
     pub fn adopt(&mut self, bound: &mut BoundMesh) {
         let corners = bound.corners();
         let shared_from_mesh = self.best_space(&bound.joints, &corners);
@@ -153,9 +157,11 @@ impl Binds {
     }
 }
 
-/// Takes each vertex, with its morph deltas, through its matrix. Mirrored triangles still face outward.
+/// Transforms each vertex and its morph deltas by `matrix_of(vertex)`. Mirrored triangles are rewound, so
+/// that they still face outward.
 pub fn transform_vertices(primitive: &mut Primitive, matrix_of: impl Fn(usize) -> Affine3A) {
-    // Scaled per vertex to keep the base direction a unit, so that base plus deltas points as it should.
+    // The matrix is rescaled for each vertex so that the base normal or tangent keeps unit length. Its deltas
+    // get the same scale, so that the morphed direction stays right.
     let unit_scaled = |matrix: Mat3A, direction: Vec3| {
         Some(matrix * (matrix * direction).length_recip()).filter(Mat3A::is_finite).unwrap_or(Mat3A::IDENTITY)
     };

@@ -6,7 +6,7 @@ use super::curves::{checked_inverse, decompose};
 use super::names::Names;
 use crate::model::{Model, Pose};
 
-/// Radians within which two joints are posed alike.
+/// Two joints count as posed alike if their rotations are within this many radians.
 const SAME_POSE: f32 = 0.02;
 
 /// A model at rest.
@@ -14,7 +14,7 @@ pub struct Rest<'a> {
     pub model: &'a Model,
     pub names: Names<'a>,
     pub model_from_nodes: Vec<Affine3A>,
-    /// In model space, and defined even where a scale is zero.
+    /// Each node's rotation in model space. It is defined even where a scale is zero.
     pub rotations: Vec<Quat>,
 }
 
@@ -30,8 +30,8 @@ impl<'a> Rest<'a> {
         Self { model, names: Names::new(model), model_from_nodes, rotations }
     }
 
-    /// In the pose that its largest skin was bound in. A file may have been saved in mid-stride, which is
-    /// no pose to compare with another rig's.
+    /// The model in the bind pose of its largest skin. A file may have been saved in mid-stride, and such a
+    /// pose cannot be compared with another rig's.
     pub fn as_bound(model: &'a Model) -> Self {
         let mut rest = Self::new(model);
         for (node, bound_from_saved) in rest.moves_to_bind_pose().into_iter().flatten().enumerate() {
@@ -41,7 +41,8 @@ impl<'a> Rest<'a> {
         rest
     }
 
-    /// For each node, in model space. `None` if the saved pose is the bind pose, or there is no believable one.
+    /// For each node, the model-space transform from the saved pose to the bind pose. `None` if the saved
+    /// pose is the bind pose, or if the inverse bind matrices give no plausible pose.
     fn moves_to_bind_pose(&self) -> Option<Vec<Affine3A>> {
         let (model, order) = (self.model, self.model.parents_first());
         let mut model_from_meshes = vec![None; model.nodes.len()];
@@ -49,17 +50,19 @@ impl<'a> Rest<'a> {
             model_from_meshes[joint.node] = Some(self.model_from_nodes[joint.node] * joint.joint_from_mesh);
         }
         let (top, at_top) = order.iter().find_map(|&node| Some((node, model_from_meshes[node]?)))?;
-        let turn = decompose(at_top).rotation;
+        let top_rotation = decompose(at_top).rotation;
         if model_from_meshes
             .iter()
             .flatten()
-            .all(|&other| decompose(other).rotation.angle_between(turn) < SAME_POSE)
+            .all(|&other| decompose(other).rotation.angle_between(top_rotation) < SAME_POSE)
         {
             return None;
         }
 
-        // The top joint may lean too, but a mesh is modelled along the axes.
-        let (lean, pivot) = (Affine3A::from_quat(along_axes(turn) * turn.inverse()), self.position(top));
+        // The top joint may lean in the saved pose too. Meshes are modelled along the axes, so snap its
+        // rotation to them.
+        let (lean, pivot) =
+            (Affine3A::from_quat(along_axes(top_rotation) * top_rotation.inverse()), self.position(top));
         let model_from_mesh =
             Affine3A::from_translation(pivot) * lean * Affine3A::from_translation(-pivot) * at_top;
         let (mut moves, mut stretched) = (vec![Affine3A::IDENTITY; model.nodes.len()], 0);
@@ -74,7 +77,8 @@ impl<'a> Rest<'a> {
                 stretched += usize::from((bound - here.distance(above)).abs() > 0.1 * here.distance(above));
             }
         }
-        // Inverse bind matrices need not describe a pose at all, and then they change the bones' lengths.
+        // Inverse bind matrices need not describe a pose at all. Changed bone lengths are the sign that they
+        // do not.
         (stretched * 4 <= model_from_meshes.iter().flatten().count()).then_some(moves)
     }
 
@@ -86,19 +90,20 @@ impl<'a> Rest<'a> {
         self.model_from_nodes[node].matrix3.determinant().abs().cbrt()
     }
 
-    /// The heights of the ground, which is the origin unless some of `nodes` lie lower, and of their top.
+    /// The heights of the ground and of the highest of `nodes`. The ground is at the origin, unless one of
+    /// `nodes` is lower.
     pub fn span(&self, nodes: impl Iterator<Item = usize>) -> (f32, f32) {
         nodes.map(|node| self.position(node).y).fold((0.0, 0.0), |(low, high), y| (y.min(low), y.max(high)))
     }
 }
 
-/// The rotation near `turn` that takes axes to axes, or `turn` where none is near.
-fn along_axes(turn: Quat) -> Quat {
+/// The axis-aligned rotation near `rotation`, or `rotation` itself if none is near.
+fn along_axes(rotation: Quat) -> Quat {
     let snap =
-        |axis: Vec3| (turn * axis).map(|cosine| if cosine.abs() > 0.8 { cosine.signum() } else { 0.0 });
+        |axis: Vec3| (rotation * axis).map(|cosine| if cosine.abs() > 0.8 { cosine.signum() } else { 0.0 });
     let (x, y) = (snap(Vec3::X), snap(Vec3::Y));
     if x == Vec3::ZERO || y == Vec3::ZERO {
-        turn
+        rotation
     } else {
         Quat::from_mat3(&Mat3::from_cols(x, y, x.cross(y)))
     }

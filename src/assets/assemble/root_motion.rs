@@ -1,4 +1,4 @@
-//! Taking a clip's travel out of its bones, so that an entity can do the travelling.
+//! Extracts a clip's root motion from its bones, so that the character's entity can move instead.
 
 use std::f32::consts::TAU;
 
@@ -8,50 +8,58 @@ use super::curves::{Curves, Keys, decompose, inverse_or_identity};
 use super::names::{Role, roles};
 use crate::model::{Model, Pose, Track, Transform};
 
-/// Less than this share of the rig's size, or this many radians, is a loop that does not quite close.
-const NO_TRAVEL: f32 = 0.005;
-/// A turn of fewer radians is rounding.
-const NO_TURN: f32 = 1e-4;
+/// A translation below this fraction of the rig's size, or a yaw below this many radians, is not root motion
+/// but a loop that does not quite close.
+const MIN_MOTION: f32 = 0.005;
+/// A yaw below this many radians is rounding.
+const MIN_YAW: f32 = 1e-4;
 
-/// A clip's motion over the ground, taken as a constant velocity and turn rate in the character's frame.
+/// A clip's motion over the ground, modelled as a constant velocity and yaw rate in the character's own
+/// space.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct RootMotion {
-    /// Model-space X and Z covered over the clip, in the frame at its start.
-    pub travel: Vec2,
+    /// The X and Z covered over the whole clip, in model space as it is at the clip's start.
+    pub translation: Vec2,
     /// Radians about +Y.
-    pub turn: f32,
+    pub yaw: f32,
 }
 
 impl RootMotion {
-    /// X and Z a second in the character's own frame, and radians a second.
+    /// The (X, Z) velocity in the character's own space, and the yaw rate in radians a second.
     pub fn velocity(&self, duration: f32) -> (Vec2, f32) {
         if duration <= 0.0 {
             return (Vec2::ZERO, 0.0);
         }
-        (turned(self.travel, -self.turn / 2.0) / (chord_per_arc(self.turn) * duration), self.turn / duration)
+        (
+            rotated(self.translation, -self.yaw / 2.0) / (chord_per_arc(self.yaw) * duration),
+            self.yaw / duration,
+        )
     }
 
-    /// Where the character is at `time`, in its frame at the clip's start.
+    /// The character's transform at `time`, relative to its transform at the clip's start.
     fn start_from_character(&self, time: f32, duration: f32) -> Affine3A {
-        let (velocity, turn_rate) = self.velocity(duration);
-        let turn = turn_rate * time;
-        let travel = turned(velocity, turn / 2.0) * (chord_per_arc(turn) * time);
-        Affine3A::from_rotation_translation(Quat::from_rotation_y(turn), Vec3::new(travel.x, 0.0, travel.y))
+        let (velocity, yaw_rate) = self.velocity(duration);
+        let yaw = yaw_rate * time;
+        let translation = rotated(velocity, yaw / 2.0) * (chord_per_arc(yaw) * time);
+        Affine3A::from_rotation_translation(
+            Quat::from_rotation_y(yaw),
+            Vec3::new(translation.x, 0.0, translation.y),
+        )
     }
 }
 
-fn chord_per_arc(turn: f32) -> f32 {
-    if turn == 0.0 { 1.0 } else { (turn / 2.0).sin() / (turn / 2.0) }
+fn chord_per_arc(yaw: f32) -> f32 {
+    if yaw == 0.0 { 1.0 } else { (yaw / 2.0).sin() / (yaw / 2.0) }
 }
 
-/// An (X, Z) vector turned about +Y.
-fn turned(vector: Vec2, angle: f32) -> Vec2 {
+/// An (X, Z) vector rotated about +Y.
+fn rotated(vector: Vec2, angle: f32) -> Vec2 {
     Vec2::from_angle(-angle).rotate(vector)
 }
 
-/// Makes `clip` end where it starts and returns what it lost; sway and bob stay. The motion is that of
-/// `bone`, by default the topmost that travels. Whole turns stay in the clip, since a constant twist
-/// through one goes nowhere.
+/// Makes `clip` end where it starts, and returns the motion that was removed. Sway and bob stay in the clip.
+/// The motion is measured on `bone`, by default the topmost bone that travels. Full revolutions stay in the
+/// clip too, because a constant velocity and yaw rate through a revolution end where they began.
 pub fn extract_root_motion(model: &mut Model, clip: usize, bone: Option<usize>) -> RootMotion {
     let (curves, duration) = (Curves::new(model, &model.clips[clip]), model.clips[clip].duration);
     let mut moving_below = vec![0; model.nodes.len()];
@@ -61,8 +69,9 @@ pub fn extract_root_motion(model: &mut Model, clip: usize, bone: Option<usize>) 
     let measured = |bone| (bone, measure(model, &curves, bone, duration));
     let found = bone.map(measured).or_else(|| {
         let (trunk, size) = trunk(model, &moving_below);
-        let travels =
-            |motion: &RootMotion| motion.travel.length() > NO_TRAVEL * size || motion.turn.abs() > NO_TRAVEL;
+        let travels = |motion: &RootMotion| {
+            motion.translation.length() > MIN_MOTION * size || motion.yaw.abs() > MIN_MOTION
+        };
         trunk.into_iter().map(measured).find(|found| travels(&found.1))
     });
     let Some((bone, motion)) = found.filter(|found| duration > 0.0 && found.1 != RootMotion::default())
@@ -70,7 +79,8 @@ pub fn extract_root_motion(model: &mut Model, clip: usize, bone: Option<usize>) 
         return RootMotion::default();
     };
 
-    // Feet and controls beside the bone, not below it, would otherwise be carried along.
+    // Also strip the feet and control bones that hang beside the bone and not below it. Otherwise they would
+    // keep the motion, and get it a second time from the entity.
     let line: Vec<usize> = model.ancestors(bone).collect();
     let roles = roles(model);
     let beside = |node: usize| {
@@ -116,15 +126,16 @@ fn measure(model: &Model, curves: &Curves, bone: usize, duration: f32) -> RootMo
             .ancestors(bone)
             .fold(Quat::IDENTITY, |below, node| curves.parent_from_node(node, time).rotation * below)
     };
-    // The ends give the turn up to whole circles, and the path between them gives those.
+    // The first and last poses give the yaw modulo a full revolution. The steps between them give the number
+    // of revolutions.
     let keys = Keys::new(&[], duration);
     let steps = keys.samples.windows(2).map(|pair| twist(rotation(pair[1]) * rotation(pair[0]).inverse()));
-    let least = twist(rotation(duration) * rotation(0.0).inverse());
-    let whole = least + TAU * ((steps.sum::<f32>() - least) / TAU).round();
-    let turn = if chord_per_arc(whole) < 0.15 { least } else { whole };
-    let turn = if turn.abs() < NO_TURN { 0.0 } else { turn };
-    let place = |time| curves.model_from_node(bone, time).translation.xz();
-    RootMotion { travel: place(duration) - turned(place(0.0), turn), turn }
+    let shortest = twist(rotation(duration) * rotation(0.0).inverse());
+    let whole = shortest + TAU * ((steps.sum::<f32>() - shortest) / TAU).round();
+    let yaw = if chord_per_arc(whole) < 0.15 { shortest } else { whole };
+    let yaw = if yaw.abs() < MIN_YAW { 0.0 } else { yaw };
+    let position = |time| curves.model_from_node(bone, time).translation.xz();
+    RootMotion { translation: position(duration) - rotated(position(0.0), yaw), yaw }
 }
 
 /// The part of `rotation` that is about Y, from -π to π.
@@ -132,7 +143,7 @@ fn twist(rotation: Quat) -> f32 {
     2.0 * (rotation.y * rotation.w.signum()).atan2(rotation.w.abs())
 }
 
-/// The tracks that `node` needs in order to move as it did once `motion` carries the model.
+/// The tracks that `node` needs in order to move as before once `motion` is applied to the whole model.
 fn strip(model: &Model, curves: &Curves, node: usize, motion: RootMotion, duration: f32) -> Vec<Track> {
     let keys = Keys::new(&curves.moving(model.ancestors(node)), duration);
     let [translation, rotation, _] = keys.transform_tracks(node, |time| {
@@ -143,5 +154,5 @@ fn strip(model: &Model, curves: &Curves, node: usize, motion: RootMotion, durati
         let rotation = decompose(undo).rotation * local.rotation;
         Transform { translation: undo.transform_point3(local.translation), rotation, ..local }
     });
-    if motion.turn == 0.0 { vec![translation] } else { vec![translation, rotation] }
+    if motion.yaw == 0.0 { vec![translation] } else { vec![translation, rotation] }
 }

@@ -9,9 +9,10 @@ use super::curves::inverse_or_identity;
 use crate::limits;
 use crate::model::{Delta, Model, Pose, Primitive, Property, smooth_normals, transform_normal};
 
-/// A move below this share of the mesh's reach is the rounding of a file's numbers.
+/// An offset below this fraction of the mesh's radius is rounding in the file's numbers.
 const STILL: f32 = 2e-6;
-/// A vertex that does not move is kept for a change of normal above this: about a tenth of a degree.
+/// A vertex that does not move still gets a delta if its normal changes by more than this: about a tenth of a
+/// degree.
 const SAME_NORMAL: f32 = 2e-3;
 
 /// Gives `base` a morph target `name` that turns it into `shape`, with a default weight of zero.
@@ -53,7 +54,7 @@ pub fn add_shape(base: &mut Model, name: &str, shape: &Model) -> Result<(), Asse
     Ok(())
 }
 
-/// One mesh's share of a file's vertices.
+/// One mesh, and where its vertices are in the file's vertex list.
 struct Listed {
     mesh: usize,
     model_from_mesh: Affine3A,
@@ -101,13 +102,14 @@ fn list_vertices(model: &Model) -> (Vec<Listed>, usize) {
 /// One of the shape file's vertices.
 #[derive(Clone, Default)]
 struct Sculpted {
-    /// Which listed mesh has it, and where. `None` if no face uses it.
+    /// The index of the listed mesh that has the vertex, and the vertex's position. `None` if no face uses
+    /// it.
     place: Option<(usize, Vec3)>,
-    /// One for each piece that it was split into.
+    /// One normal for each vertex that the importer split it into.
     normals: Vec<Vec3>,
 }
 
-/// For each primitive of the base's mesh `ours`, what the shape changes.
+/// The morph deltas of each primitive of the base's mesh `ours`.
 fn differences(base: &Model, ours: &Listed, theirs: &[Listed], sculpt: &[Sculpted]) -> Vec<Vec<Delta>> {
     let vertices: Vec<_> = ours.vertices(base).collect();
     let mut matched = vec![Vec::new(); theirs.len()];
@@ -126,8 +128,8 @@ fn differences(base: &Model, ours: &Listed, theirs: &[Listed], sculpt: &[Sculpte
     let primitives = &base.meshes[ours.mesh].primitives;
     let bent = bend_normals(primitives, &vertices, &offsets);
 
-    // The shape's own normals serve if they are the base's wherever the surface has not turned. If they
-    // were smoothed another way they would change every vertex, and the bent ones serve instead.
+    // Use the shape's authored normals if they match the base's wherever the surface has not rotated.
+    // Otherwise they were smoothed differently and would give every vertex a delta, so use the bent normals.
     let authored = |(&(number, ..), bent): (&(usize, _, _), &Option<Vec3>)| {
         let (Sculpted { place, normals }, bent) = (&sculpt[number], (*bent)?);
         let space = spaces[place.as_ref()?.0].matrix3;
@@ -137,11 +139,11 @@ fn differences(base: &Model, ours: &Listed, theirs: &[Listed], sculpt: &[Sculpte
             .max_by(|a, b| a.dot(bent).total_cmp(&b.dot(bent)))
     };
     let authored: Vec<Option<Vec3>> = vertices.iter().zip(&bent).map(authored).collect();
-    let unturned = || (0..vertices.len()).filter(|&vertex| bent[vertex] == vertices[vertex].2);
+    let unrotated = || (0..vertices.len()).filter(|&vertex| bent[vertex] == vertices[vertex].2);
     let differs = |&vertex: &usize| {
         authored[vertex].zip(bent[vertex]).is_some_and(|(a, b)| a.distance(b) > SAME_NORMAL)
     };
-    let trusted = unturned().filter(differs).count() * 4 <= unturned().count();
+    let trusted = unrotated().filter(differs).count() * 4 <= unrotated().count();
 
     let mut changes = (0..vertices.len()).map(|vertex| {
         let shaped = authored[vertex].filter(|_| trusted).or(bent[vertex]);
@@ -156,35 +158,37 @@ fn differences(base: &Model, ours: &Listed, theirs: &[Listed], sculpt: &[Sculpte
     primitives.iter().map(deltas).collect()
 }
 
-/// Shapes are laid out beside their base, or saved in another format with other units and axes. Of the
-/// readings that the files allow, this is the one under which the (base, shape) `pairs` differ least.
+/// The transform from the shape's mesh space to the base's. A shape may be laid out beside its base, or saved
+/// in a format with other units and axes. Of the transforms that the files allow, this picks the one that
+/// brings the (base, shape) `pairs` closest together.
 fn base_from_shape(ours: &Listed, theirs: &Listed, pairs: &[(Vec3, Vec3)]) -> Affine3A {
     let placed = inverse_or_identity(ours.model_from_mesh) * theirs.model_from_mesh;
-    let turned = Affine3A { translation: glam::Vec3A::ZERO, ..placed };
+    let rotated = Affine3A { translation: glam::Vec3A::ZERO, ..placed };
     // OBJ has no unit, and is written in centimetres as often as in metres.
     let scales = [1.0, 0.01, 100.0].map(|unit| Affine3A::from_scale(Vec3::splat(unit)));
-    let mut readings: Vec<_> =
-        scales.into_iter().flat_map(|scale| [scale, turned * scale, placed * scale]).collect();
-    // A shape that moves far would differ less if it were read as a speck, so a reading must keep the size.
-    let keeps_size = |reading: &Affine3A| {
+    let mut candidates: Vec<_> =
+        scales.into_iter().flat_map(|scale| [scale, rotated * scale, placed * scale]).collect();
+    // A shape that moves far would fit better if it were shrunk to a point, so a candidate must roughly keep
+    // the size.
+    let keeps_size = |candidate: &Affine3A| {
         let spans = pairs.iter().map(|&(base, shape)| {
-            Vec2::new(base.distance(pairs[0].0), reading.transform_vector3(shape - pairs[0].1).length())
+            Vec2::new(base.distance(pairs[0].0), candidate.transform_vector3(shape - pairs[0].1).length())
         });
         let Vec2 { x: base, y: shape } = spans.fold(Vec2::ZERO, Vec2::max);
         (0.1 * base..10.0 * base).contains(&shape)
     };
-    if readings[..3].iter().any(keeps_size) {
-        readings.retain(keeps_size);
+    if candidates[..3].iter().any(keeps_size) {
+        candidates.retain(keeps_size);
     }
-    let misfit = |reading: Affine3A| -> f64 {
-        pairs.iter().map(|&(base, shape)| f64::from(reading.transform_point3(shape).distance(base))).sum()
+    let misfit = |candidate: Affine3A| -> f64 {
+        pairs.iter().map(|&(base, shape)| f64::from(candidate.transform_point3(shape).distance(base))).sum()
     };
-    let scored = readings.into_iter().map(|reading| (misfit(reading), reading));
+    let scored = candidates.into_iter().map(|candidate| (misfit(candidate), candidate));
     scored.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(Affine3A::IDENTITY, |best| best.1)
 }
 
-/// The base's normals, each turned as `offsets` turn the surface around it. Vertices that were split
-/// for their UVs or materials turn as one, and the sides of a hard edge each on their own.
+/// The base's normals, each rotated as `offsets` rotate the surface around it. Vertices that were split for
+/// their UVs or materials rotate together, and the two sides of a hard edge rotate separately.
 fn bend_normals(
     primitives: &[Primitive],
     vertices: &[(usize, Vec3, Option<Vec3>)],

@@ -14,6 +14,6 @@ pub fn fits(pattern: &str, name: &str) -> bool {
     let (middle, last) = tail.rsplit_once('*').unwrap_or(("", tail));
     let between = name.strip_prefix(head).and_then(|rest| rest.strip_suffix(last));
     between
-        .and_then(|rest| middle.split('*').try_fold(rest, |rest, piece| Some(rest.split_once(piece)?.1)))
+        .and_then(|rest| middle.split('*').try_fold(rest, |rest, literal| Some(rest.split_once(literal)?.1)))
         .is_some()
 }

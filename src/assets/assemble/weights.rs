@@ -17,8 +17,9 @@ impl Channel {
     }
 }
 
-/// The channels of `model` that target number `target` of a mesh answers to, best first: those of its
-/// `name`, with `twin`, the same node in `model`, ahead. A target without a name has only its number.
+/// The channels of `model` that can drive morph target number `target` of another mesh, best first. They are
+/// the channels called `name`, led by those of `twin`, which is that mesh's own node in `model`. An unnamed
+/// target matches only the same number on `twin`.
 pub fn channels_named(model: &Model, name: &str, target: usize, twin: Option<usize>) -> Vec<Channel> {
     let mut found = Vec::new();
     for (node, _, mesh) in model.mesh_nodes() {
@@ -41,8 +42,8 @@ pub fn first_driven(channels: &[Channel], clip: &Clip) -> Option<Channel> {
     channels.iter().copied().find(|channel| channel.track(clip).is_some())
 }
 
-/// A track for `node` in which each weight does what its channel does in `clip`, or holds its default.
-/// `None` if `clip` drives none of them.
+/// A weight track for `node`, in which each weight follows its channel in `clip` or else holds its default.
+/// `None` if `clip` drives none of the channels.
 pub fn gather(clip: &Clip, channels: &[Option<Channel>], defaults: &[f32], node: usize) -> Option<Track> {
     let column = |channel: &Option<Channel>| channel.and_then(|it| Some((it.track(clip)?, it.target)));
     let columns: Vec<Option<(&Track, usize)>> = channels.iter().map(column).collect();

@@ -1,4 +1,4 @@
-//! Pages into BC7 and BC5 blocks.
+//! Compresses pages into BC7 and BC5 blocks.
 
 use block_compression::encode::compress_rgba8;
 use block_compression::{BC7Settings, CompressionVariant};
@@ -10,8 +10,9 @@ use super::{Page, PageKind};
 /// The same in both formats.
 const BLOCK_BYTES: usize = 16;
 
-/// Each mip as rows of 4x4 blocks: BC5 (X and Y) for normals, BC7 for the rest. Mips that are not whole
-/// blocks repeat their edge. `None` if level 0 is not whole blocks, which GPUs refuse.
+/// Each mip as rows of 4x4 blocks: BC5 (X and Y) for normals, and BC7 for the rest. A mip that is not a whole
+/// number of blocks is padded by repeating its edge. `None` if mip 0 is not a whole number of blocks, because
+/// GPUs refuse such a texture.
 pub fn compress(page: &Page) -> Option<Vec<Vec<u8>>> {
     if !page.width.is_multiple_of(4) || !page.height.is_multiple_of(4) {
         return None;
@@ -37,7 +38,7 @@ fn compress_mip(variant: CompressionVariant, pixels: &[[u8; 4]], size: UVec2) ->
                 let (x, y) = (column * 4 + texel % 4, row * 4 + texel / 4);
                 pixels[y.min(height - 1) * width + x.min(width - 1)]
             });
-            // Gaps, padding and flat colour make long runs of one block.
+            // Gaps, padding and flat colour make long runs of equal blocks, which need encoding only once.
             match previous {
                 Some((same, encoded)) if same == texels => block.copy_from_slice(encoded),
                 _ => compress_rgba8(variant, texels.as_flattened(), block, 4, 4, 16),

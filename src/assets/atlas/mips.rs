@@ -11,7 +11,7 @@ use super::texel::{decode, encode};
 /// What a texture's alpha means to the material that uses it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Alpha {
-    /// Nothing, so colour is filtered without regard to it.
+    /// Alpha is unused, so it does not weight the filtering of colour.
     Ignored,
     Blended,
     /// A texel shows when its alpha is at least `threshold`.
@@ -20,14 +20,15 @@ pub enum Alpha {
     },
 }
 
-/// Rows enough to be worth a task.
+/// The fewest rows that are worth a rayon task.
 const TASK_ROWS: usize = 16;
 
 pub fn size_at(size: UVec2, level: usize) -> UVec2 {
     (size >> level as u32).max(UVec2::ONE)
 }
 
-/// `levels` mips, of which `pixels` is the first. Coverage is measured between the corners `window`.
+/// A chain of `levels` mips, of which `pixels` is the first. Alpha coverage is measured in the rectangle
+/// between the two corners in `window`.
 pub fn chain(
     pixels: Vec<[u8; 4]>,
     size: UVec2,
@@ -65,7 +66,7 @@ pub fn chain(
     mips
 }
 
-/// The next mip of a texture of size `from`. With `weighted`, hidden texels lend no colour.
+/// The next mip of a texture of size `from`. With `weighted`, each texel's colour is weighted by its alpha.
 fn halve(from: UVec2, weighted: bool, texel: impl Fn(usize) -> Vec4 + Sync) -> Vec<Vec4> {
     let to = size_at(from, 1);
     let columns: Vec<_> = (0..to.x).map(|x| taps(x, from.x, to.x)).collect();
@@ -77,7 +78,8 @@ fn halve(from: UVec2, weighted: bool, texel: impl Fn(usize) -> Vec4 + Sync) -> V
             for &(y, height) in &rows {
                 for &(x, width) in columns {
                     let (value, area) = (texel(y * from.x as usize + x), width * height);
-                    // Never zero, so that wholly hidden regions keep a colour for filtering to meet.
+                    // The weight is never zero, so that a fully transparent region keeps a colour for
+                    // bilinear filtering to blend with.
                     let weight = if weighted { area * (value.w + 1e-5) } else { area };
                     color += value * weight;
                     total += weight;
@@ -90,14 +92,16 @@ fn halve(from: UVec2, weighted: bool, texel: impl Fn(usize) -> Vec4 + Sync) -> V
     halved
 }
 
-/// The source texels under texel `index`, with their shares: two, or three along an odd side.
+/// The source texels that texel `index` covers, with their weights: two texels, or three along a side of odd
+/// length.
 fn taps(index: u32, from: u32, to: u32) -> Vec<(usize, f32)> {
     let (start, end) = (index * from, (index + 1) * from);
     let share = |tap: u32| (end.min((tap + 1) * to) - start.max(tap * to)) as f32 / from as f32;
     (start / to..end.div_ceil(to)).map(|tap| (tap as usize, share(tap))).collect()
 }
 
-/// For each byte, the share of the texels from `first` up to `end` whose alpha is at least that.
+/// For each alpha value, the fraction of the texels from `first` up to `end` whose alpha is at least that
+/// value.
 fn alpha_shares(pixels: &[[u8; 4]], width: u32, first: UVec2, end: UVec2) -> [f32; 256] {
     let mut counts = [0_u32; 256];
     for row in pixels.chunks(width as usize).take(end.y as usize).skip(first.y as usize) {
@@ -109,9 +113,11 @@ fn alpha_shares(pixels: &[[u8; 4]], width: u32, first: UVec2, end: UVec2) -> [f3
     counts.map(|count| count as f32 / counts[0] as f32)
 }
 
-/// The alpha that, scaled to `threshold`, shows the share of texels nearest to `coverage`.
+/// The alpha cutoff at which the fraction of visible texels is nearest to `coverage`. The caller scales alpha
+/// so that this cutoff becomes `threshold`.
 fn matching_cut(shares: &[f32; 256], threshold: u8, coverage: f32) -> u32 {
-    // Where all texels have come to one alpha, showing them all beats letting the surface vanish.
+    // If all texels have averaged to the same alpha, showing them all is better than letting the surface
+    // vanish.
     let error = |cut: u8| match shares[cut as usize] {
         0.0 if coverage > 0.0 => f32::MAX,
         share => (share - coverage).abs(),

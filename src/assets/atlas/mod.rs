@@ -1,7 +1,8 @@
-//! A character's textures as few pages, so that its materials share a binding and so a draw call.
+//! Packs a character's textures into a few atlas pages, so that its materials share a binding and therefore a
+//! draw call.
 //!
-//! UVs are left alone. A shader wraps them per fragment by [`Map::wrap`] and then samples
-//! `offset + uv * size` with explicit gradients; [`sample`] is the same on the CPU.
+//! Vertex UVs are not changed. A shader wraps them per fragment by [`Map::wrap`] and then samples
+//! `offset + uv * size` with explicit gradients. [`sample`] does the same on the CPU.
 
 mod compress;
 mod mips;
@@ -41,8 +42,8 @@ pub struct Page {
     pub height: u32,
     /// Level 0 first, with sides of `max(1, side >> level)`.
     pub mips: Vec<Vec<[u8; 4]>>,
-    /// The wrap modes and `nearest` of a page that is one whole image with a full mip chain, for the
-    /// hardware to apply. `None` on a packed page.
+    /// For a page that is one whole image with a full mip chain: its wrap modes and its `nearest` flag, for
+    /// the hardware sampler to apply. `None` for a packed page.
     pub sampler: Option<([Wrap; 2], bool)>,
     /// The share of the page that images cover, padding not counted.
     pub fill: f32,
@@ -144,8 +145,8 @@ pub fn pack(materials: &[Material], images: &[Image], atlas: bool, page_side: u3
 
 enum Plan {
     Whole(usize),
-    /// Cells start and end on multiples of `padding`, a power of two. So at the mip where the padding
-    /// is one texel, no texel mixes two cells and no bilinear sample leaves its own.
+    /// Cells start and end on multiples of `padding`, which is a power of two. So down to the mip where the
+    /// padding is one texel, no texel mixes two cells and no bilinear sample leaves its cell.
     Packed {
         layout: Layout,
         padding: u32,
@@ -158,7 +159,7 @@ fn plan_pages(tiles: &[Tile], members: Vec<usize>, page_side: u32, warnings: &mu
     let large = members.iter().any(|&tile| tiles[tile].size().min_element() >= 512);
     let padding = if large { 32 } else { 16 };
     let cells = members.iter().map(|&tile| (tile, tiles[tile].cell_size(padding))).collect();
-    // Whole compression blocks at the last mip.
+    // Page sides are multiples of `4 * padding`, so that the last mip is whole compression blocks.
     let (layouts, oversized) = shelves::arrange(cells, page_side, 4 * padding);
     if members.len() > 1 {
         warnings.extend(oversized.iter().map(|&tile| {
@@ -187,7 +188,7 @@ impl Plan {
             layout.corners.par_iter().map(|&(tile, _)| tiles[tile].cell_mips(padding)).collect();
         let paint_level = |level: u32| {
             let size = layout.size >> level;
-            // Opaque, so that the gaps do not cost an opaque page its faster compression.
+            // Gaps are opaque, so that a page of opaque images can still use the faster opaque compression.
             let mut pixels = vec![[0, 0, 0, 255]; size.element_product() as usize];
             for (&(tile, corner), mips) in layout.corners.iter().zip(&cells) {
                 let (corner, width) = (corner >> level, (tiles[tile].cell_size(padding).x >> level) as usize);
@@ -210,8 +211,8 @@ impl Plan {
     }
 }
 
-/// Gives each material the binding that already has most of its pages and none against it.
-/// Materials with many maps choose first, since the others fit in more places.
+/// Gives each material the binding that already has the most of its pages and no conflicting page. Materials
+/// with many maps choose first, because the others fit in more bindings.
 fn share_bindings(materials: &mut [PlacedMaterial]) -> Vec<Binding> {
     let mut bindings = vec![Binding::default()];
     let mut order: Vec<&mut PlacedMaterial> = materials.iter_mut().collect();

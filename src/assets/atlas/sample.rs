@@ -2,7 +2,7 @@
 
 use glam::{Vec2, Vec4};
 
-use super::texel::View;
+use super::texel::MipSampler;
 use super::{Placement, Textures};
 use crate::model::{MapKind, Wrap};
 
@@ -23,7 +23,7 @@ pub fn sample(textures: &Textures, material: usize, kind: MapKind, uv: Vec2, foo
     }
     let wrap = page.sampler.map_or([Wrap::Clamp; 2], |sampler| sampler.0);
     let at = |level: usize| {
-        View { kind: page.kind, size: page.mip_size(level), pixels: &page.mips[level], wrap, nearest }
+        MipSampler { kind: page.kind, size: page.mip_size(level), pixels: &page.mips[level], wrap, nearest }
             .sample(uv)
     };
     Some(at(level as usize).lerp(at(level.ceil() as usize), level.fract()))

@@ -1,8 +1,8 @@
-//! Rectangles onto shelves, tallest first, each into the first gap that holds it: beside a shelf's
-//! last rectangle, or below a short one.
+//! Shelf packing. Rectangles are placed tallest first, each into the first gap that holds it: beside a
+//! shelf's last rectangle, or below a short one.
 //!
-//! All rectangles are known beforehand, so every page width can be tried, and corners are sums of
-//! sides, so they keep whatever alignment the sides have.
+//! All rectangles are known beforehand, so every page width can be tried. Corner coordinates are sums of side
+//! lengths, so they keep whatever alignment the sides have.
 
 use std::cmp::Reverse;
 
@@ -43,7 +43,8 @@ fn lay_out(cells: &[(usize, UVec2)], room: UVec2, step: u32) -> Option<Layout> {
 struct Shelves {
     room: UVec2,
     height: u32,
-    /// Corner and size of the space right of each shelf's last cell, and below cells lower than it.
+    /// The corner and size of each free space: to the right of a shelf's last cell, or below a cell that is
+    /// shorter than its shelf.
     gaps: Vec<(UVec2, UVec2)>,
 }
 

@@ -23,7 +23,7 @@ fn one_each(images: &[Image]) -> Vec<Material> {
     (0..images.len()).map(colored).collect()
 }
 
-/// Over several repeats, and on the seams between them.
+/// UVs that cover several repeats of a texture, and the seams between the repeats.
 fn uvs() -> impl Iterator<Item = Vec2> {
     let along = || (-12..=20).map(|step| step as f32 / 8.0).chain([0.003, 0.4321, 0.998, -1.377]);
     along().flat_map(move |u| along().map(move |v| vec2(u, v)))
@@ -55,7 +55,8 @@ fn the_atlas_shows_what_plain_textures_do() {
     assert_eq!((packed.pages.len(), packed.bindings.len()), (3, 1));
     assert!(plain.pages.iter().all(|page| page.sampler.is_some()) && plain.bindings.len() == 9);
     for (index, kind) in (0..materials.len()).flat_map(|index| MapKind::ALL.map(|kind| (index, kind))) {
-        // Mips agree texel for texel where the image halves evenly and the padding is more of the image.
+        // Packed and whole mips agree texel for texel only if the image halves evenly and its padding repeats
+        // or mirrors the image.
         let map = materials[index].map(kind).unwrap();
         let exact_mips = map.image < 2 && !map.wrap.contains(&Wrap::Clamp);
         for &footprint in if exact_mips { &[0.0, 0.05, 0.1, 0.24][..] } else { &[0.0] } {

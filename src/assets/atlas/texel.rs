@@ -10,7 +10,8 @@ use crate::model::{Image, Wrap, linear_from_srgb};
 static LINEAR_FROM_SRGB: LazyLock<[f32; 256]> =
     LazyLock::new(|| std::array::from_fn(|byte| linear_from_srgb(byte as f32 / 255.0)));
 
-/// Five steps to the darkest sRGB code, so that every byte survives decoding and encoding.
+/// The size of the encoding table. It gives the darkest sRGB code five steps, so that every byte survives
+/// decoding and encoding.
 const LINEAR_STEPS: usize = 1 << 14;
 
 static SRGB_FROM_LINEAR: LazyLock<Vec<u8>> = LazyLock::new(|| {
@@ -45,7 +46,7 @@ pub fn encode(kind: PageKind, mut value: Vec4) -> [u8; 4] {
     [srgb[steps.x as usize], srgb[steps.y as usize], srgb[steps.z as usize], bytes.w as u8]
 }
 
-/// The row or column, of `count`, that `index` reads.
+/// Wraps `index` into a row or column of `count` texels.
 #[inline]
 pub fn wrap_index(wrap: Wrap, index: i32, count: u32) -> usize {
     let count = count as i32;
@@ -63,7 +64,7 @@ pub fn wrap_index(wrap: Wrap, index: i32, count: u32) -> usize {
 
 /// One mip of a texture with its sampler.
 #[derive(Clone, Copy)]
-pub struct View<'a> {
+pub struct MipSampler<'a> {
     pub kind: PageKind,
     pub size: UVec2,
     pub pixels: &'a [[u8; 4]],
@@ -71,7 +72,7 @@ pub struct View<'a> {
     pub nearest: bool,
 }
 
-impl<'a> View<'a> {
+impl<'a> MipSampler<'a> {
     pub fn new(image: &'a Image, kind: PageKind, wrap: [Wrap; 2], nearest: bool) -> Self {
         Self { kind, size: UVec2::new(image.width, image.height), pixels: &image.pixels, wrap, nearest }
     }

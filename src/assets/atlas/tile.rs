@@ -1,4 +1,5 @@
-//! One image as one kind of material needs it: with its opacity, its padding and its mips.
+//! A tile is one image prepared for one kind of use: with its opacity map merged in, its padding and its
+//! mips.
 
 use std::borrow::Cow;
 
@@ -6,16 +7,16 @@ use glam::{Affine2, UVec2, Vec2};
 use rayon::prelude::*;
 
 use super::mips::{self, Alpha};
-use super::texel::{View, encode, wrap_index};
+use super::texel::{MipSampler, encode, wrap_index};
 use super::{Page, PageKind};
 use crate::model::{AlphaMode, Image, Map, MapKind, Material, Wrap};
 
 /// All that decides a tile's pixels. Maps with equal sources share a tile.
 #[derive(Clone, Copy, PartialEq)]
 pub struct TileSource {
-    /// `None` is white.
+    /// `None` means plain white.
     image: Option<usize>,
-    /// With `image_from_uv` taking the tile's own UV.
+    /// An opacity map, whose `image_from_uv` starts from the tile's UV and not from the mesh's.
     opacity: Option<Map>,
     kind: PageKind,
     alpha: Alpha,
@@ -24,7 +25,7 @@ pub struct TileSource {
 }
 
 impl TileSource {
-    /// The map that a shader follows for `kind`, and what it should find there.
+    /// The map that a shader samples for `kind`, and the source of the tile that it will find there.
     pub fn of(
         material: &Material,
         kind: MapKind,
@@ -98,8 +99,8 @@ impl<'a> Tile<'a> {
         self.size().map(|side| side.next_multiple_of(padding) + 2 * padding)
     }
 
-    /// The cell's mips, down to the one where `padding` is a texel. The padding continues the image as
-    /// its wrap modes do.
+    /// The cell's mips, down to the one where `padding` is one texel. The padding extends the image according
+    /// to its wrap modes.
     pub fn cell_mips(&self, padding: u32) -> Vec<Vec<[u8; 4]>> {
         let (size, cell) = (self.size(), self.cell_size(padding));
         let sources = |axis: usize| {
@@ -121,8 +122,8 @@ impl<'a> Tile<'a> {
 /// `color` with its alpha multiplied by the red of `opacity`, at the finer of their resolutions.
 fn with_opacity(color: &Image, source: &TileSource, opacity: &Image, opacity_map: &Map) -> Image {
     let name = if color.name.is_empty() { &opacity.name } else { &color.name }.clone();
-    let color = View::new(color, PageKind::Color, source.wrap, source.nearest);
-    let opacity = View::new(opacity, PageKind::Data, opacity_map.wrap, opacity_map.nearest);
+    let color = MipSampler::new(color, PageKind::Color, source.wrap, source.nearest);
+    let opacity = MipSampler::new(opacity, PageKind::Data, opacity_map.wrap, opacity_map.nearest);
     let size = color.size.max(opacity.size);
     let paint = |index: u32| {
         let uv = (UVec2::new(index % size.x, index / size.x).as_vec2() + Vec2::splat(0.5)) / size.as_vec2();

@@ -1,4 +1,4 @@
-//! Levels of detail. A level is chosen for a whole character, since its parts share one palette.
+//! Levels of detail (LODs). One LOD is chosen for a whole character, because its parts share one palette.
 
 mod paint;
 mod simplify;
@@ -15,7 +15,8 @@ use super::{Geometry, MaterialClass, Morph, PartPlan, Submesh, Vertex, WardrobeO
 use crate::animation::SkeletonLod;
 use crate::model::{Influences, transform_normal};
 
-/// The error of each coarser level as a share of the character's size, and its most influences.
+/// For each coarser LOD, its error as a fraction of the character's size, and its maximum number of
+/// influences.
 const STEPS: [(f32, usize); 7] = [
     (1.0 / 512.0, 4),
     (1.0 / 256.0, 4),
@@ -26,26 +27,28 @@ const STEPS: [(f32, usize); 7] = [
     (PROXY, 1),
 ];
 pub const MAX_LODS: usize = STEPS.len() + 1;
-/// From this error on, colours are painted on the vertices and no texture is read.
+/// From this error upward, colours are baked into the vertices and no texture is sampled.
 const PAINTED: f32 = 1.0 / 32.0;
-/// The last level has a number of triangles, whatever its shape costs.
+/// The error of the last LOD, the proxy. It is simplified to a triangle count, however much that changes its
+/// shape.
 const PROXY: f32 = 1.0 / 8.0;
 const PROXY_TRIANGLES: f32 = 48.0;
 
 #[derive(Debug)]
 pub struct Lod {
-    /// How far it may stray from the model, in the model's units.
+    /// The largest distance from the full model, in the model's units.
     pub error: f32,
-    pub extent: SkeletonLod,
-    /// The most that any vertex has.
+    pub skeleton: SkeletonLod,
+    /// The largest number of influences on any vertex.
     pub influences: usize,
-    /// For each part of the wardrobe, then for each merged outfit.
+    /// The submeshes of each part of the wardrobe, then those of each merged outfit.
     pub meshes: Vec<Vec<Submesh>>,
-    /// Too small on screen for a layer or a blend to show, so its main clip may stand for its pose.
+    /// True if the character is too small on screen for a layer or a blend to show, so that its main clip
+    /// alone may serve as its pose.
     pub is_proxy: bool,
 }
 
-/// A part's triangles by class.
+/// A part's triangle indices, by material class.
 type Triangles = BTreeMap<MaterialClass, Vec<u32>>;
 
 pub(super) fn build(source: &Source, geometry: &mut Geometry) -> Vec<Lod> {
@@ -55,50 +58,53 @@ pub(super) fn build(source: &Source, geometry: &mut Geometry) -> Vec<Lod> {
         for surface in
             part.nodes.iter().flat_map(|&node| geometry.surfaces_of(node)).filter(|s| !s.indices.is_empty())
         {
-            let class =
+            let material_class =
                 geometry.classes[usize::from(geometry.vertices[surface.indices[0] as usize].material)];
-            triangles.entry(class).or_default().extend(&surface.indices);
+            triangles.entry(material_class).or_default().extend(&surface.indices);
         }
         triangles
     });
     let full: Vec<Triangles> = full.collect();
-    let extent = source.skeleton.rig.extent(source.skeleton.joints_within(0.0), true);
-    let mut levels = vec![finish(source, geometry, 0.0, extent, &full)];
+    let skeleton_lod = source.skeleton.rig.skeleton_lod(source.skeleton.joints_within(0.0), true);
+    let mut lods = vec![finish(source, geometry, 0.0, skeleton_lod, &full)];
 
     let coarser = if source.input.simplify { simplify_parts(source, geometry, &parts) } else { Vec::new() };
     let mut triangles_before = count_triangles(&full);
     for (step, &(share, influences)) in STEPS.iter().enumerate().filter(|_| !coarser.is_empty()) {
         let error = share * source.size;
-        let extent =
-            source.skeleton.rig.extent(source.skeleton.joints_within(error), source.morph_error > error);
+        let skeleton_lod = source
+            .skeleton
+            .rig
+            .skeleton_lod(source.skeleton.joints_within(error), source.morph_error > error);
         let corners = coarser.iter().flat_map(|steps| &steps[step]).map(|mesh| mesh.indices.len());
         let triangles = corners.sum::<usize>() / 3;
-        // A level costs draw calls, so it must save something.
+        // Each LOD costs draw calls, so skip a step that saves few triangles.
         let is_authored = parts.iter().any(|part| {
-            let at = |step: usize| authored_level(source, part, STEPS[step].0);
+            let at = |step: usize| authored_lod(source, part, STEPS[step].0);
             at(step) != step.checked_sub(1).and_then(at)
         });
         if triangles * 5 > triangles_before * 4 && share < PAINTED && !is_authored {
             continue;
         }
         triangles_before = triangles;
-        let rebinder = Rebinder::new(source, &extent, influences);
+        let rebinder = Rebinder::new(source, &skeleton_lod, influences);
         let meshes: Vec<Triangles> =
             coarser.iter().map(|steps| rebinder.add(geometry, &steps[step])).collect();
-        levels.push(Lod { is_proxy: share == PROXY, ..finish(source, geometry, error, extent, &meshes) });
+        lods.push(Lod { is_proxy: share == PROXY, ..finish(source, geometry, error, skeleton_lod, &meshes) });
     }
     geometry.surfaces.iter_mut().for_each(|surface| surface.indices = Vec::new());
-    levels
+    lods
 }
 
-/// Which of a part's authored levels serves the step whose error is `share` of the character's size.
-fn authored_level(source: &Source, part: &PartPlan, share: f32) -> Option<usize> {
+/// The index of the part's authored LOD that is used at the step whose error is `share` of the character's
+/// size.
+fn authored_lod(source: &Source, part: &PartPlan, share: f32) -> Option<usize> {
     let metres = share * source.size * source.input.scale;
     part.lods.iter().rposition(|lod| lod.0 <= metres).filter(|_| share < PROXY)
 }
 
-/// A warning for each authored level that serves no step, or lacks morphs at a step where they show.
-pub(super) fn authored_level_warnings(source: &Source) -> Vec<String> {
+/// A warning for each authored LOD that no step uses, or that lacks morphs at a step where they are visible.
+pub(super) fn authored_lod_warnings(source: &Source) -> Vec<String> {
     let morphs = |nodes: &[usize]| -> BTreeSet<String> {
         let meshes = source.input.model.mesh_nodes().filter(|(node, ..)| nodes.contains(node));
         meshes.flat_map(|(.., mesh)| Morph::names_in(mesh)).collect()
@@ -106,12 +112,12 @@ pub(super) fn authored_level_warnings(source: &Source) -> Vec<String> {
     let mut warnings = Vec::new();
     for (_, WardrobeOption { name, part, .. }) in source.input.wardrobe.parts() {
         for (index, (error, nodes)) in part.lods.iter().enumerate() {
-            let level = format!("the level of `{name}` with an `error` of {error} m");
-            let Some(finest) = STEPS.iter().find(|step| authored_level(source, part, step.0) == Some(index))
+            let subject = format!("the level of `{name}` with an `error` of {error} m");
+            let Some(finest) = STEPS.iter().find(|step| authored_lod(source, part, step.0) == Some(index))
             else {
-                let most = STEPS[STEPS.len() - 2].0 * source.size * source.input.scale;
+                let max_error = STEPS[STEPS.len() - 2].0 * source.size * source.input.scale;
                 warnings.push(format!(
-                    "{level} is never drawn: levels lie at {most:.3} m and at halves of that, and each takes \
+                    "{subject} is never drawn: levels lie at {max_error:.3} m and at halves of that, and each takes \
                      the coarsest mesh that is within it"
                 ));
                 continue;
@@ -120,7 +126,7 @@ pub(super) fn authored_level_warnings(source: &Source) -> Vec<String> {
                 && source.morph_error > finest.0 * source.size
             {
                 warnings
-                    .push(format!("{level} lacks morphs, such as `{lost}`, at a distance where they show"));
+                    .push(format!("{subject} lacks morphs, such as `{lost}`, at a distance where they show"));
             }
         }
     }
@@ -131,13 +137,13 @@ fn count_triangles(parts: &[Triangles]) -> usize {
     parts.iter().flat_map(Triangles::values).map(Vec::len).sum::<usize>() / 3
 }
 
-/// By part, then by step.
+/// The simplified meshes, indexed by part and then by step.
 fn simplify_parts(source: &Source, geometry: &Geometry, parts: &[&PartPlan]) -> Vec<Vec<Vec<Coarse>>> {
     let mut simplifiers: Vec<_> =
         parts.par_iter().map(|part| Simplifier::new(source, geometry, &part.nodes)).collect();
-    let slots = source.input.wardrobe.parts().map(|(slot, _)| slot.options.len() as f32);
+    let option_counts = source.input.wardrobe.parts().map(|(slot, _)| slot.options.len() as f32);
     let typical_area: f32 =
-        simplifiers.iter().zip(slots).map(|(simplifier, options)| simplifier.area() / options).sum();
+        simplifiers.iter().zip(option_counts).map(|(simplifier, options)| simplifier.area() / options).sum();
     let steps_of_part = simplifiers.par_iter_mut().zip(parts).map(|(simplifier, part)| {
         simplifier.keep_coverage(typical_area);
         let steps = STEPS.iter().map(|&(share, _)| {
@@ -146,7 +152,7 @@ fn simplify_parts(source: &Source, geometry: &Geometry, parts: &[&PartPlan]) -> 
                 return simplifier
                     .reduce(Target::Triangles(PROXY_TRIANGLES * simplifier.area() / typical_area), paint);
             }
-            match authored_level(source, part, share).map(|index| &part.lods[index]) {
+            match authored_lod(source, part, share).map(|index| &part.lods[index]) {
                 Some((_, nodes)) => Simplifier::new(source, geometry, nodes).reduce(Target::Unchanged, paint),
                 None if part.lods.is_empty() => simplifier.reduce(Target::Error(error), paint),
                 None => simplifier.reduce(Target::Unchanged, paint),
@@ -157,23 +163,33 @@ fn simplify_parts(source: &Source, geometry: &Geometry, parts: &[&PartPlan]) -> 
     steps_of_part.collect()
 }
 
-/// Binds coarse meshes to the slots that a level keeps.
+/// Binds simplified meshes to the palette entries that a skeleton LOD keeps.
 struct Rebinder<'a> {
     source: &'a Source<'a>,
-    /// For each slot, the one that stands in for it.
-    kept_slots: Vec<u16>,
+    /// For each palette entry, the kept entry that replaces it.
+    kept_entries: Vec<u16>,
     influences: usize,
     morphs: bool,
 }
 
 impl<'a> Rebinder<'a> {
-    fn new(source: &'a Source, extent: &SkeletonLod, influences: usize) -> Self {
-        let slots = source.skeleton.rig.slots.iter().enumerate().map(|(index, slot)| {
-            let above = || source.skeleton.slot_above(slot.joint, |slot| slot < extent.slots);
-            (if index < extent.slots { index } else { above().expect("a topmost slot is never dropped") })
-                as u16
+    fn new(source: &'a Source, skeleton_lod: &SkeletonLod, influences: usize) -> Self {
+        let replacements = source.skeleton.rig.palette.iter().enumerate().map(|(index, entry)| {
+            let above = || {
+                source.skeleton.nearest_palette_entry(entry.joint, |entry| entry < skeleton_lod.palette_len)
+            };
+            (if index < skeleton_lod.palette_len {
+                index
+            } else {
+                above().expect("a topmost palette entry is never dropped")
+            }) as u16
         });
-        Self { source, kept_slots: slots.collect(), influences, morphs: extent.morph_channels > 0 }
+        Self {
+            source,
+            kept_entries: replacements.collect(),
+            influences,
+            morphs: skeleton_lod.morph_channels > 0,
+        }
     }
 
     fn add(&self, geometry: &mut Geometry, meshes: &[Coarse]) -> Triangles {
@@ -181,21 +197,26 @@ impl<'a> Rebinder<'a> {
         for mesh in meshes.iter().filter(|mesh| !mesh.indices.is_empty()) {
             let first = geometry.vertices.len() as u32;
             geometry.vertices.extend(mesh.points.iter().map(|point| self.rebind(point)));
-            triangles.entry(mesh.class).or_default().extend(mesh.indices.iter().map(|index| index + first));
+            triangles
+                .entry(mesh.material_class)
+                .or_default()
+                .extend(mesh.indices.iter().map(|index| index + first));
         }
         triangles
     }
 
-    /// The vertex that its new slots take to the same place in the reference pose.
+    /// The point's vertex, bound to the kept palette entries and moved so that it has the same position in
+    /// the reference pose as before.
     fn rebind(&self, point: &Point) -> Vertex {
         let mut vertex = point.vertex;
-        let palette = |slot: usize| self.source.reference[slot];
+        let palette = |entry: usize| self.source.reference[entry];
         let model_from_old = vertex.model_from_mesh(palette);
-        let merged =
-            Influences::from_pairs(vertex.influences().map(|(slot, weight)| (self.kept_slots[slot], weight)));
+        let merged = Influences::from_pairs(
+            vertex.influences().map(|(entry, weight)| (self.kept_entries[entry], weight)),
+        );
         let strongest = merged.iter().flat_map(Influences::iter).take(self.influences);
         vertex.set_influences(
-            Influences::from_pairs(strongest.map(|(slot, weight)| (slot as u16, weight)))
+            Influences::from_pairs(strongest.map(|(entry, weight)| (entry as u16, weight)))
                 .expect("weights sum to 1"),
         );
 
@@ -219,26 +240,26 @@ impl<'a> Rebinder<'a> {
     }
 }
 
-/// Writes each part's indices, and each merged outfit's: merging copies indices, never vertices.
+/// Writes the indices of each part and of each merged outfit. Merging copies indices, never vertices.
 fn finish(
     source: &Source,
     geometry: &mut Geometry,
     error: f32,
-    extent: SkeletonLod,
+    skeleton_lod: SkeletonLod,
     parts: &[Triangles],
 ) -> Lod {
     let wardrobe = &source.input.wardrobe;
     let merged = wardrobe.merged.iter().map(|&outfit| {
         let mut merged = Triangles::new();
-        for (&class, indices) in wardrobe.shown_parts(outfit).flat_map(|part| &parts[part]) {
-            merged.entry(class).or_default().extend(indices);
+        for (&material_class, indices) in wardrobe.shown_parts(outfit).flat_map(|part| &parts[part]) {
+            merged.entry(material_class).or_default().extend(indices);
         }
         merged
     });
     let merged: Vec<Triangles> = merged.collect();
     let mut influences = 1;
     let meshes = parts.iter().chain(&merged).map(|triangles| {
-        let batches = triangles.iter().map(|(&class, indices)| {
+        let submeshes = triangles.iter().map(|(&material_class, indices)| {
             let mut used = indices.clone();
             used.sort_unstable();
             used.dedup();
@@ -246,10 +267,14 @@ fn finish(
             influences = counts.fold(influences, usize::max);
             let first = geometry.indices.len() as u32;
             geometry.indices.extend(indices);
-            Submesh { class, indices: first..geometry.indices.len() as u32, vertices: used.len() }
+            Submesh {
+                class: material_class,
+                indices: first..geometry.indices.len() as u32,
+                vertices: used.len(),
+            }
         });
-        batches.collect()
+        submeshes.collect()
     });
     let meshes = meshes.collect();
-    Lod { error, extent, influences, meshes, is_proxy: false }
+    Lod { error, skeleton: skeleton_lod, influences, meshes, is_proxy: false }
 }

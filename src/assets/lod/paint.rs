@@ -1,4 +1,4 @@
-//! Vertex colours for far levels: each vertex takes the mean of the surface that it stands for.
+//! Vertex colours for distant LODs: each vertex takes the mean colour of the surface that it replaces.
 
 use glam::{Vec2, Vec3, Vec4, Vec4Swizzles};
 
@@ -10,7 +10,7 @@ use crate::random::Random;
 
 const SWATCHES: usize = 1024;
 
-/// The surface at one point. All of a mesh's swatches stand for the same area.
+/// A sample of the surface at one point. Each swatch of a mesh represents the same area.
 pub struct Swatch {
     position: Vec3,
     normal: Vec3,
@@ -40,7 +40,7 @@ pub fn area(points: &[Point], indices: &[u32]) -> f64 {
     triangles(points, indices).map(area_of).sum()
 }
 
-/// Swatches spread evenly over a mesh, and its area.
+/// Returns swatches spread evenly over a mesh, and the mesh's area.
 pub fn swatches(textures: &Textures, points: &[Point], indices: &[u32]) -> (Vec<Swatch>, f32) {
     let area = area(points, indices);
     let (mut swatches, mut covered, mut random) = (Vec::new(), 0.0, Random::new(0));
@@ -65,9 +65,10 @@ pub fn swatches(textures: &Textures, points: &[Point], indices: &[u32]) -> (Vec<
     (swatches, area as f32)
 }
 
-/// Gives each point the commonest tint and the mean colour of the swatches nearest to it.
+/// Gives each point the most common tint among the swatches nearest to it, and the mean colour of the
+/// swatches with that tint.
 pub fn paint(points: &mut [Point], swatches: &[Swatch]) {
-    // The far side of a thin limb is close, but it is another surface.
+    // Normals count too: the far side of a thin limb is close, but is a different surface.
     let distance = |point: &Point, swatch: &Swatch| {
         point.position.distance_squared(swatch.position) * (2.0 - point.normal.dot(swatch.normal))
     };
@@ -83,9 +84,11 @@ pub fn paint(points: &mut [Point], swatches: &[Swatch]) {
             own.extend(swatches.iter().min_by(|a, b| distance(point, a).total_cmp(&distance(point, b))));
         }
         own.sort_by_key(|swatch| swatch.flags);
-        if let Some(most) = own.chunk_by(|a, b| a.flags == b.flags).max_by_key(|alike| alike.len()) {
-            point.vertex.flags = most[0].flags;
-            point.vertex.set_color(most.iter().map(|swatch| swatch.color).sum::<Vec4>() / most.len() as f32);
+        if let Some(commonest) = own.chunk_by(|a, b| a.flags == b.flags).max_by_key(|alike| alike.len()) {
+            point.vertex.flags = commonest[0].flags;
+            point.vertex.set_color(
+                commonest.iter().map(|swatch| swatch.color).sum::<Vec4>() / commonest.len() as f32,
+            );
         }
     }
 }

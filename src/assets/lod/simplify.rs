@@ -1,7 +1,7 @@
-//! One part's meshes, made coarser step by step with `meshopt`.
+//! Simplifies one part's meshes step by step with `meshopt`.
 //!
-//! The simplifier sees the reference pose, and as attributes how each vertex moves in a few other
-//! poses, so it keeps the edges where the mesh bends.
+//! The simplifier sees the reference pose. Each vertex's displacement in a few other poses is passed as
+//! attributes, so that the simplifier keeps the edges where the mesh bends.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -17,9 +17,9 @@ use crate::assets::vertex::Point;
 use crate::assets::{Alpha, BakeInput, Geometry, MaterialClass, Vertex};
 use crate::model::{smooth_normals, transform_normal};
 
-/// Motion in each sample pose, colour, normal and UV.
+/// The numbers per vertex: its displacement in each sample pose, its colour, its normal and its UV.
 const ATTRIBUTES: usize = 3 * SAMPLE_POSES + 3 + 3 + 2;
-/// `meshopt` measures a mean distance. The worst is about this many times as large.
+/// `meshopt` reports a mean distance. The largest distance is about this many times the mean.
 const WORST_OVER_MEAN: f32 = 2.0;
 
 /// The character that is being simplified.
@@ -34,9 +34,9 @@ pub struct Source<'a> {
     pub morph_error: f32,
 }
 
-/// Triangles of one class at one level, still in the reference pose.
+/// The triangles of one material class at one LOD, still in the reference pose.
 pub(super) struct Coarse {
-    pub class: MaterialClass,
+    pub material_class: MaterialClass,
     pub points: Vec<Point>,
     pub indices: Vec<u32>,
 }
@@ -53,23 +53,23 @@ pub struct Simplifier {
     groups: Vec<Group>,
 }
 
-/// Triangles of one class.
+/// The triangles of one material class.
 struct Group {
-    class: MaterialClass,
-    /// Opaque and not glowing, so that vertex colours can stand for its material.
+    material_class: MaterialClass,
+    /// True if the material is opaque and not emissive, so that vertex colours can replace it.
     can_paint: bool,
     points: Vec<Point>,
     attributes: Vec<[f32; ATTRIBUTES]>,
     weights: [f32; ATTRIBUTES],
     /// Marks the vertices on a border between UV islands or materials.
     seams: Vec<SimplifyVertex>,
-    /// For each vertex, the first at the same position.
+    /// For each vertex, the index of the first vertex at the same position.
     welded: Vec<u32>,
     swatches: Vec<Swatch>,
     area: f32,
-    /// A result that covers less is refused.
-    least_area: f32,
-    /// The last textured result, from which the next one starts, and its error.
+    /// A simplification whose area is smaller than this is rejected.
+    min_area: f32,
+    /// The latest textured result, from which the next one starts. `error` is that result's error.
     indices: Vec<u32>,
     error: f32,
 }
@@ -81,14 +81,14 @@ impl Simplifier {
             nodes.iter().flat_map(|&node| geometry.surfaces_of(node)).filter(|s| !s.indices.is_empty())
         {
             let material = usize::from(geometry.vertices[surface.indices[0] as usize].material);
-            let class = geometry.classes[material];
-            let can_paint =
-                class.alpha == Alpha::Opaque && source.input.model.materials[material].emissive == Vec3::ZERO;
-            corners.entry((class, can_paint)).or_default().extend(&surface.indices);
+            let material_class = geometry.classes[material];
+            let can_paint = material_class.alpha == Alpha::Opaque
+                && source.input.model.materials[material].emissive == Vec3::ZERO;
+            corners.entry((material_class, can_paint)).or_default().extend(&surface.indices);
         }
-        let groups = corners
-            .into_iter()
-            .map(|((class, can_paint), corners)| Group::new(source, geometry, class, can_paint, &corners));
+        let groups = corners.into_iter().map(|((material_class, can_paint), corners)| {
+            Group::new(source, geometry, material_class, can_paint, &corners)
+        });
         Self { groups: groups.collect() }
     }
 
@@ -96,17 +96,17 @@ impl Simplifier {
         self.groups.iter().map(|group| group.area).sum()
     }
 
-    /// Cut-out cards have no volume to keep, so they shrink to nothing when forced. Where they are much of
-    /// a character of `character_area`, they stop getting coarser instead.
+    /// Sets a minimum area for alpha cards. They have no volume to preserve, so forced simplification shrinks
+    /// them to nothing. Cards that are a large part of `character_area` stop getting coarser instead.
     pub fn keep_coverage(&mut self, character_area: f32) {
         for group in &mut self.groups {
-            if group.class.alpha != Alpha::Opaque && group.area > 0.2 * character_area {
-                group.least_area = 0.7 * group.area;
+            if group.material_class.alpha != Alpha::Opaque && group.area > 0.2 * character_area {
+                group.min_area = 0.7 * group.area;
             }
         }
     }
 
-    /// Each call must ask for less than the one before.
+    /// Each call must ask for a coarser mesh than the call before.
     pub(super) fn reduce(&mut self, target: Target, paint: bool) -> Vec<Coarse> {
         let area = self.area();
         let reduced = self.groups.iter_mut().map(|group| {
@@ -124,7 +124,7 @@ impl Group {
     fn new(
         source: &Source,
         geometry: &Geometry,
-        class: MaterialClass,
+        material_class: MaterialClass,
         can_paint: bool,
         corners: &[u32],
     ) -> Self {
@@ -134,7 +134,7 @@ impl Group {
         let all_active = vec![u32::MAX; default_weights.len().div_ceil(32)];
         let (mut points, mut attributes) = (Vec::new(), Vec::new());
         for vertex in used.iter().map(|&index| geometry.vertices[index as usize]) {
-            let model_from_mesh = vertex.model_from_mesh(|slot| source.reference[slot]);
+            let model_from_mesh = vertex.model_from_mesh(|entry| source.reference[entry]);
             let position = finite(model_from_mesh.transform_point3(vertex.position.into()));
             let normal =
                 transform_normal(model_from_mesh.matrix3, Vertex::unpack_direction(vertex.normal).truncate());
@@ -143,7 +143,8 @@ impl Group {
             points.push(Point { vertex, position, normal, default_morph: finite(morphed - position) });
 
             let moves = source.samples.iter().map(|palette| {
-                let posed = vertex.model_from_mesh(|slot| PaletteEntry::matrix(&palette.as_chunks().0[slot]));
+                let posed =
+                    vertex.model_from_mesh(|entry| PaletteEntry::matrix(&palette.as_chunks().0[entry]));
                 finite((posed.transform_point3(vertex.position.into()) - position) / source.size)
             });
             let color = paint::color_at(source.textures, &vertex, Vec4::from(vertex.uvs), 0.0).truncate();
@@ -166,7 +167,7 @@ impl Group {
         }
         let (swatches, area) = paint::swatches(source.textures, &points, &indices);
         Self {
-            class,
+            material_class,
             can_paint,
             points,
             attributes,
@@ -175,13 +176,14 @@ impl Group {
             welded,
             swatches,
             area,
-            least_area: 0.0,
+            min_area: 0.0,
             indices,
             error: 0.0,
         }
     }
 
-    /// The index count and the error to stop at, and the options.
+    /// The arguments for `meshopt`: target index count, target error and options. `None` leaves the mesh
+    /// unchanged.
     fn goal(&self, target: Target, spent: f32) -> Option<(usize, f32, SimplifyOptions)> {
         let options = SimplifyOptions::ErrorAbsolute | SimplifyOptions::Permissive;
         match target {
@@ -215,19 +217,20 @@ impl Group {
                 Some(&mut reached),
             );
             let indices = force(&indices, &positions, count);
-            if self.least_area == 0.0 || paint::area(&self.points, &indices) as f32 >= self.least_area {
+            if self.min_area == 0.0 || paint::area(&self.points, &indices) as f32 >= self.min_area {
                 (self.indices, self.error) = (indices, reached);
             }
         }
         let (used, indices) = compact(&meshopt::optimize_vertex_cache(&self.indices, self.points.len()));
         Coarse {
-            class: self.class,
+            material_class: self.material_class,
             points: used.iter().map(|&index| self.points[index as usize]).collect(),
             indices,
         }
     }
 
-    /// Without textures there are no seams, so the mesh is welded and its vertices may move.
+    /// Simplifies for vertex colours. Without textures there are no seams, so the mesh is welded and its
+    /// vertices may move.
     fn painted(&self, target: Target) -> Coarse {
         let mut indices: Vec<u32> = self.indices.iter().map(|&index| self.welded[index as usize]).collect();
         let mut positions = positions(&self.points);
@@ -258,11 +261,12 @@ impl Group {
             .map(|((&index, &position), normal)| Point { position, normal, ..self.points[index as usize] })
             .collect();
         paint::paint(&mut points, &self.swatches);
-        Coarse { class: MaterialClass { binding: None, ..self.class }, points, indices }
+        Coarse { material_class: MaterialClass { binding: None, ..self.material_class }, points, indices }
     }
 }
 
-/// Where the topology kept a mesh far above `count` indices, gives up the topology. 0 means no count.
+/// Falls back on `simplify_sloppy`, which ignores topology, if the mesh is still far above `count` indices. A
+/// `count` of 0 means that there is no target.
 fn force(indices: &[u32], positions: &[[f32; 3]], count: usize) -> Vec<u32> {
     let is_stuck = count > 0 && indices.len() > count * 2;
     let forced =
@@ -272,14 +276,14 @@ fn force(indices: &[u32], positions: &[[f32; 3]], count: usize) -> Vec<u32> {
 
 /// The vertices that `indices` use, in order of first use, and the indices into that list.
 fn compact(indices: &[u32]) -> (Vec<u32>, Vec<u32>) {
-    let (mut used, mut places) = (Vec::new(), HashMap::new());
-    let mut place = |index: u32| {
-        *places.entry(index).or_insert_with(|| {
+    let (mut used, mut new_indices) = (Vec::new(), HashMap::new());
+    let mut remap = |index: u32| {
+        *new_indices.entry(index).or_insert_with(|| {
             used.push(index);
             used.len() as u32 - 1
         })
     };
-    let indices = indices.iter().map(|&index| place(index)).collect();
+    let indices = indices.iter().map(|&index| remap(index)).collect();
     (used, indices)
 }
 
@@ -292,7 +296,8 @@ fn adapter(positions: &[[f32; 3]]) -> VertexDataAdapter<'_> {
         .expect("whole positions")
 }
 
-/// Huge transforms can overflow, and `meshopt` must see numbers.
+/// Replaces a huge or non-finite vector with zero. Huge transforms can overflow, and `meshopt` needs finite
+/// numbers.
 fn finite(v: Vec3) -> Vec3 {
     if v.abs().cmplt(Vec3::splat(1e18)).all() { v } else { Vec3::ZERO }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use indexmap::{IndexMap, IndexSet};
 
-use crate::assets::assemble::{self, ClipSource, Dresser, PartSource, find_bone};
+use crate::assets::assemble::{self, ClipSource, PartAssembler, PartSource, find_bone};
 use crate::assets::rest_box;
 use crate::cli::{Failure, Outcome};
 use crate::model::Model;
@@ -147,7 +147,7 @@ impl Survey {
             return Err("it has neither meshes nor clips".into());
         } else if !own_joints.is_empty() {
             let part = PartSource { model, nodes: None, socket: None };
-            Dresser::new(body.clone()).add_part(&part).map_err(|cause| cause.to_string())?;
+            PartAssembler::new(body.clone()).add_part(&part).map_err(|cause| cause.to_string())?;
             // A copy of the body is worn in its place, never over it.
             self.add_parts(file, has_same_mesh);
         } else if !self.shapes.contains_key(&file.stem)

@@ -201,8 +201,8 @@ fn character(character: &CharacterAsset, draw_calls: DrawCalls) -> CharacterFact
         scale: character.scale,
         size: ((high - low) * character.scale).into(),
         joints: nodes.iter().filter(|node| node.joint).count(),
-        posed_joints: character.lods[0].extent.joints,
-        palette_slots: character.lods[0].extent.slots,
+        posed_joints: character.lods[0].skeleton.joints,
+        palette_slots: character.lods[0].skeleton.palette_len,
         nodes,
         meshes: meshes(model),
         morphs: morphs(character),
@@ -372,10 +372,10 @@ fn levels(character: &CharacterAsset) -> Vec<LevelFacts> {
         LevelFacts {
             error_mm: level.error * character.scale * 1e3,
             triangles: shares.sum::<f32>().round() as usize,
-            joints: level.extent.joints,
+            joints: level.skeleton.joints,
             influences: level.influences,
-            morph_channels: level.extent.morph_channels,
-            pose_bytes: level.extent.texels() * size_of::<Cell>(),
+            morph_channels: level.skeleton.morph_channels,
+            pose_bytes: level.skeleton.texels() * size_of::<Cell>(),
         }
     });
     facts.collect()

@@ -1,4 +1,4 @@
-//! What one neighbour asks of each agent in a group.
+//! The avoidance response of each agent in a group to one neighbour.
 //!
 //! Every term fades to zero at the edge of its range, so that motion is smooth.
 
@@ -9,41 +9,45 @@ use super::Agent;
 use super::group::Group;
 use super::lanes::{TINY, Vec2x8, ramp};
 
-/// Agents plan with a velocity this much of the way to the preferred one, so one held up still looks for a way.
+/// Agents plan with a velocity that is this fraction of the way from the actual to the preferred one, so that
+/// a blocked agent still looks for a way round.
 pub const INTENT: f32 = 0.3;
-/// The gap, in metres, at which an agent notices someone behind it.
+/// The gap, in metres, at which an agent notices a neighbour behind it.
 pub const SIGHT_BEHIND: f32 = 0.5;
-/// Seconds of its own travel by which it sees further ahead.
+/// An agent sees further ahead than behind, by the distance that it covers in this many seconds.
 pub const SIGHT_SECONDS: f32 = 2.0;
-/// Bounds the search, in metres.
+/// The maximum of that extra distance, in metres, which bounds the neighbour search.
 pub const MAX_SIGHT: f32 = 16.0;
 /// A neighbour that cannot be reached within this time is ignored.
 pub const HORIZON_SECONDS: f32 = 3.0;
 /// The gap, in metres, that agents like to leave.
 pub const CLEARANCE: f32 = 0.2;
-/// Agents pass on the right unless that is this many metres out of their way. It breaks every mirror symmetry.
+/// An agent passes on the right, unless that is more than this many metres out of its way. The bias breaks
+/// every mirror symmetry.
 pub const KEEP_RIGHT: f32 = 0.08;
-/// Added to the time until the closest approach, which bounds the urgency.
+/// Added to the time until the closest approach, so that the urgency (the reciprocal of that time) is
+/// bounded.
 pub const REACTION_SECONDS: f32 = 0.25;
 /// The dodge is `shortfall * (EARLY_DODGE / t + LATE_DODGE / t²)`, with `t` the time until the closest approach.
 pub const EARLY_DODGE: f32 = 3.0;
 pub const LATE_DODGE: f32 = 6.0;
 /// An agent on a collision course brakes so as not to close the gap within this time.
 pub const HEADWAY_SECONDS: f32 = 0.2;
-/// Deceleration for each m/s by which it closes faster than that.
+/// The deceleration for each m/s of closing speed above what [`HEADWAY_SECONDS`] allows.
 pub const BRAKE_RATE: f32 = 100.0;
-/// The gap, in metres, at which it means to come to a halt.
+/// The gap, in metres, at which a braking agent aims to stop.
 pub const STANDOFF: f32 = 0.1;
 
-/// The disc that an agent watches. It lies mostly ahead, since whoever comes from behind does the avoiding.
-pub struct View<S: Simd> {
+/// The disc in which an agent notices neighbours. It lies mostly ahead, because an agent that comes from
+/// behind does the avoiding.
+pub struct Perception<S: Simd> {
     pub center: Vec2x8<S>,
     pub radius: f32x8<S>,
     /// The velocity that the agent plans with.
     pub intent: Vec2x8<S>,
 }
 
-impl<S: Simd> View<S> {
+impl<S: Simd> Perception<S> {
     #[simd]
     pub fn of(simd: S, group: &Group<S>) -> Self {
         let intent = group.velocity + (group.preferred_velocity - group.velocity) * INTENT;
@@ -52,29 +56,36 @@ impl<S: Simd> View<S> {
     }
 }
 
-/// The sum of what an agent's neighbours ask of it.
+/// The sum of an agent's responses to its neighbours.
 pub struct Influence<S: Simd> {
-    /// Acceleration across the relative velocities, to miss them. Only those who walk follow it.
+    /// Acceleration perpendicular to the relative velocities, to miss the neighbours. Only walking agents
+    /// apply it.
     pub dodge: Vec2x8<S>,
-    /// Acceleration straight away from those that close in too fast.
+    /// Acceleration directly away from the neighbours that are closing too fast.
     pub brake: Vec2x8<S>,
-    /// How fast those two fall as the velocity follows them, in 1/s.
+    /// How fast `dodge` and `brake` decrease as the velocity responds to them, in 1/s.
     pub stiffness: f32x8<S>,
-    /// How much of the preferred velocity, in m/s, points at those within the clearance.
+    /// The part of the preferred velocity, in m/s, that points at neighbours within the clearance.
     pub obstruction: f32x8<S>,
     /// The displacement that would undo the agent's share of its overlaps.
     pub separation: Vec2x8<S>,
-    /// Someone else is on the very same spot, which gives no direction to part in.
+    /// True if another agent has exactly the same position, which gives no direction in which to separate.
     pub coincides: mask32x8<S>,
 }
 
 impl<S: Simd> Influence<S> {
-    /// The influence of the agents in the slots `others`.
+    /// The influence of the agents whose ranks are in `others`.
     #[simd]
-    pub fn of(simd: S, group: &Group<S>, view: &View<S>, sorted: &[Agent], others: &[u32]) -> Self {
+    pub fn of(
+        simd: S,
+        group: &Group<S>,
+        perception: &Perception<S>,
+        sorted: &[Agent],
+        others: &[u32],
+    ) -> Self {
         let mut influence = Self::none(simd);
-        for &slot in others {
-            influence.add(simd, group, view, &sorted[slot as usize], slot);
+        for &rank in others {
+            influence.add(simd, group, perception, &sorted[rank as usize], rank);
         }
         influence
     }
@@ -94,9 +105,10 @@ impl<S: Simd> Influence<S> {
         }
     }
 
-    /// `other` may be one of the group: with no offset, it asks nothing of itself.
+    /// Adds the response to `other`. It may be a member of the group: in its own lane the offset is zero, so
+    /// it adds nothing.
     #[inline(always)]
-    fn add(&mut self, simd: S, group: &Group<S>, view: &View<S>, other: &Agent, other_slot: u32) {
+    fn add(&mut self, simd: S, group: &Group<S>, perception: &Perception<S>, other: &Agent, other_rank: u32) {
         let (zero, one) = (f32x8::splat(simd, 0.0), f32x8::splat(simd, 1.0));
         let (position, velocity) = (Vec2x8::splat(simd, other.position), Vec2x8::splat(simd, other.velocity));
         let offset = position - group.position;
@@ -105,13 +117,15 @@ impl<S: Simd> Influence<S> {
         let touching = group.radius + other.radius;
         let gap = distance - touching;
 
-        // One that does not walk does not dodge either, which leaves it all to the agent.
+        // Two walking agents share the avoidance. A standing neighbour does not dodge, so the agent does all
+        // of it.
         let share = if other.walks() { 0.5 } else { 1.0 };
-        let sight = view.radius + other.radius;
-        let weight = ramp((one - (position - view.center).length_squared() / (sight * sight)) * 3.0) * share;
+        let sight = perception.radius + other.radius;
+        let weight =
+            ramp((one - (position - perception.center).length_squared() / (sight * sight)) * 3.0) * share;
 
-        // The closest approach, if nobody changes plan, and by how much it falls short of the clearance.
-        let closing = view.intent - velocity;
+        // The closest approach if both keep their velocity, and by how much it falls short of the clearance.
+        let closing = perception.intent - velocity;
         let speed = closing.length() + TINY;
         let per_speed = one / speed;
         let forward = closing * per_speed;
@@ -120,7 +134,7 @@ impl<S: Simd> Influence<S> {
         let clear = touching + CLEARANCE;
         let shortfall = side.mul_add(to_the_right, clear).max(zero);
 
-        // Dodge, from the horizon until the two draw level.
+        // Dodge, from when the neighbour comes within the time horizon until the two agents draw level.
         let seconds_squared = (offset.length_squared() - clear * clear) * per_speed * per_speed;
         let fade = ramp((one - seconds_squared * HORIZON_SECONDS.powi(-2)).min(ahead) * 3.0);
         let urgency = one / ahead.mul_add(per_speed, REACTION_SECONDS);
@@ -128,10 +142,11 @@ impl<S: Simd> Influence<S> {
         self.dodge = self.dodge + forward.right() * (side * dodge_rate * shortfall * urgency);
         self.stiffness += shortfall.simd_gt(zero).select(dodge_rate, zero);
 
-        // Brake, as far as the dodge is failing.
+        // Brake, to the degree that the dodge is failing.
         let closeness = (one - gap * CLEARANCE.recip()).max(zero);
         let danger = (fade * shortfall * CLEARANCE.recip()).max(closeness).min(one);
-        // One that stands clears the way of a walker who is held up, and would otherwise wait for ever.
+        // A standing agent makes way for a walker that it holds up, because the walker would otherwise wait
+        // for ever.
         let (room, wanted) =
             if other.is_held_up() { (CLEARANCE, other.preferred_velocity) } else { (0.0, other.velocity) };
         let standoff = group.walks.select(f32x8::splat(simd, STANDOFF), f32x8::splat(simd, room));
@@ -145,6 +160,6 @@ impl<S: Simd> Influence<S> {
         self.obstruction += group.preferred_velocity.dot(toward).max(zero) * closeness;
         let overlap_share = if other.max_speed > 0.0 { 0.5 } else { 1.0 };
         self.separation = self.separation + toward * (gap.min(zero) * overlap_share);
-        self.coincides |= distance.simd_eq(zero) & group.slot.simd_ne(other_slot);
+        self.coincides |= distance.simd_eq(zero) & group.rank.simd_ne(other_rank);
     }
 }

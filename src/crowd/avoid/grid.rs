@@ -1,8 +1,9 @@
-//! An unbounded uniform grid, folded into a table whose size follows the number of agents.
+//! An unbounded uniform grid, hashed into a table whose size follows the number of agents.
 //!
-//! A row of cells takes consecutive buckets, so the agents along a stretch of it are one run of slots. Each row starts
-//! a golden section of the table after the last, which spreads any number of rows evenly. Distant cells may still
-//! share a bucket: that adds candidates, which the distance test drops.
+//! The cells of a row take consecutive buckets, so the agents along a part of a row have one run of
+//! consecutive ranks. Each row starts at the previous row's start plus the table's size over the golden
+//! ratio, which spreads any number of rows evenly. Distant cells may still share a bucket. That only adds
+//! candidates, which the distance test drops.
 
 use std::ops::Range;
 
@@ -11,47 +12,48 @@ use rayon::prelude::*;
 
 use super::{Agent, TASK};
 
-/// Metres. Deep rows make compact groups, and narrow columns make tight runs.
+/// A cell's width and depth in metres. Deep rows make compact groups, and narrow columns make runs with few
+/// needless agents.
 const CELL: Vec2 = Vec2::new(1.5, 3.0);
 /// Enough that the rows of one query never share a bucket.
 const MIN_BUCKETS: usize = 4096;
-/// A run is cut to this many slots, so that a heap of agents on one spot costs linear time.
+/// A run is cut to this many agents, so that a heap of agents on one spot costs linear time.
 pub const MAX_RUN: usize = 512;
-/// Columns by which an agent may lie from the first of its group.
+/// The maximum distance, in columns, from the first agent of a group to any other.
 const MAX_GROUP: f32 = 24.0;
 
 #[derive(Default)]
 pub struct Grid {
     cells_per_metre: Vec2,
     largest_radius: f32,
-    /// The number of buckets, a power of two, less one.
+    /// The number of buckets minus one. That number is a power of two.
     mask: u32,
     row_stride: u32,
-    /// Each bucket's first slot, then the number of agents.
+    /// The first rank in each bucket, followed by the number of agents.
     starts: Vec<u32>,
     order: Vec<u32>,
-    slots: Vec<u32>,
+    ranks: Vec<u32>,
 }
 
 impl Grid {
-    /// Gives every agent a slot, by bucket and then by index.
+    /// Ranks the agents with a counting sort: by bucket, and then by index.
     pub fn sort(&mut self, agents: &[Agent]) {
         let buckets = (2 * agents.len()).next_power_of_two().max(MIN_BUCKETS);
         self.mask = buckets as u32 - 1;
         self.row_stride = (buckets as f64 / std::f64::consts::GOLDEN_RATIO) as u32 | 1;
         self.largest_radius =
             agents.par_iter().with_min_len(TASK).map(|agent| agent.radius).reduce(|| 0.0, f32::max);
-        // Cells grow with giants, which bounds the rows that a query spans.
+        // Cells grow with the largest agent, which bounds the number of rows that a query spans.
         self.cells_per_metre = (CELL * (self.largest_radius / CELL.y).max(1.0)).recip();
 
-        // Each entry holds the agent's bucket until its slot is known.
-        let mut slots = std::mem::take(&mut self.slots);
+        // Each entry holds the agent's bucket until its rank is known.
+        let mut ranks = std::mem::take(&mut self.ranks);
         let bucket_of = |agent: &Agent| self.bucket(self.cell(agent.position)) as u32;
-        agents.par_iter().with_min_len(TASK).map(bucket_of).collect_into_vec(&mut slots);
+        agents.par_iter().with_min_len(TASK).map(bucket_of).collect_into_vec(&mut ranks);
 
         self.starts.clear();
         self.starts.resize(buckets + 1, 0);
-        for &bucket in &slots {
+        for &bucket in &ranks {
             self.starts[bucket as usize] += 1;
         }
         let mut end = 0;
@@ -60,23 +62,23 @@ impl Grid {
             *start = end;
         }
         self.order.resize(agents.len(), 0);
-        for (index, slot) in slots.iter_mut().enumerate().rev() {
-            let start = &mut self.starts[*slot as usize];
+        for (index, rank) in ranks.iter_mut().enumerate().rev() {
+            let start = &mut self.starts[*rank as usize];
             *start -= 1;
-            *slot = *start;
+            *rank = *start;
             self.order[*start as usize] = index as u32;
         }
-        self.slots = slots;
+        self.ranks = ranks;
     }
 
-    /// The agent in each slot.
+    /// The index of the agent at each rank.
     pub fn order(&self) -> &[u32] {
         &self.order
     }
 
-    /// The slot of each agent.
-    pub fn slots(&self) -> &[u32] {
-        &self.slots
+    /// The rank of each agent.
+    pub fn ranks(&self) -> &[u32] {
+        &self.ranks
     }
 
     pub fn largest_radius(&self) -> f32 {
@@ -93,19 +95,21 @@ impl Grid {
         1 + sorted[1..].iter().take_while(is_close).count()
     }
 
-    /// Visits runs of slots that hold, once each, the agents in the box from `low` to `high`, and some others.
-    /// An overlong run is cut to the part around `own_slot`, if it has that slot, or else to its middle.
+    /// Visits runs of ranks that contain each agent in the box from `low` to `high` exactly once, and some
+    /// agents outside it. A run longer than [`MAX_RUN`] is cut to the part around `own_rank` if it contains
+    /// that rank, and otherwise to its middle.
     #[inline(always)]
-    pub fn for_each_run(&self, low: Vec2, high: Vec2, own_slot: usize, mut visit: impl FnMut(Range<usize>)) {
+    pub fn for_each_run(&self, low: Vec2, high: Vec2, own_rank: usize, mut visit: impl FnMut(Range<usize>)) {
         let (low, high) = (self.cell(low), self.cell(high));
         for row in low.y..high.y.saturating_add(1) {
             let mut first = self.bucket(IVec2::new(low.x, row));
             let last = self.bucket(IVec2::new(high.x, row));
-            // Twice if the row wraps around the table's end. One call site keeps `visit` inlined.
+            // Runs twice if the row wraps around the end of the table. Having one call site keeps `visit`
+            // inlined.
             loop {
                 let wraps = first > last;
                 let end = if wraps { self.order.len() } else { self.starts[last + 1] as usize };
-                visit(shorten(self.starts[first] as usize..end, own_slot));
+                visit(shorten(self.starts[first] as usize..end, own_rank));
                 if !wraps {
                     break;
                 }
@@ -127,11 +131,11 @@ impl Grid {
 }
 
 #[inline(always)]
-fn shorten(run: Range<usize>, own_slot: usize) -> Range<usize> {
+fn shorten(run: Range<usize>, own_rank: usize) -> Range<usize> {
     if run.len() <= MAX_RUN {
         return run;
     }
-    let middle = if run.contains(&own_slot) { own_slot } else { run.start.midpoint(run.end) };
+    let middle = if run.contains(&own_rank) { own_rank } else { run.start.midpoint(run.end) };
     let start = middle.saturating_sub(MAX_RUN / 2).clamp(run.start, run.end - MAX_RUN);
     start..start + MAX_RUN
 }
@@ -141,10 +145,10 @@ mod tests {
     use super::*;
     use crate::crowd::avoid::tests::motley;
 
-    fn slots_in(grid: &Grid, low: Vec2, high: Vec2, own_slot: usize) -> Vec<usize> {
-        let mut slots = Vec::new();
-        grid.for_each_run(low, high, own_slot, |run| slots.extend(run));
-        slots
+    fn ranks_in(grid: &Grid, low: Vec2, high: Vec2, own_rank: usize) -> Vec<usize> {
+        let mut ranks = Vec::new();
+        grid.for_each_run(low, high, own_rank, |run| ranks.extend(run));
+        ranks
     }
 
     #[test]
@@ -156,8 +160,8 @@ mod tests {
             assert_eq!(grid.starts.len(), MIN_BUCKETS + 1);
             for center in agents.iter().take(50).map(|agent| agent.position) {
                 let mut visits = vec![0; agents.len()];
-                for slot in slots_in(&grid, center - 40.0, center + 40.0, 0) {
-                    visits[grid.order()[slot] as usize] += 1;
+                for rank in ranks_in(&grid, center - 40.0, center + 40.0, 0) {
+                    visits[grid.order()[rank] as usize] += 1;
                 }
                 for (agent, visits) in agents.iter().zip(visits) {
                     let inside = (agent.position - center).abs().max_element() < 40.0;
@@ -168,12 +172,12 @@ mod tests {
     }
 
     #[test]
-    fn a_heap_is_cut_to_the_slots_around_the_agent() {
+    fn a_heap_is_cut_to_the_ranks_around_the_agent() {
         let mut grid = Grid::default();
         grid.sort(&vec![Agent::default(); 100_000]);
-        for own_slot in [0, 50_000, 99_999] {
-            let slots = slots_in(&grid, Vec2::NEG_ONE, Vec2::ONE, own_slot);
-            assert!(slots.len() == MAX_RUN && slots.contains(&own_slot));
+        for own_rank in [0, 50_000, 99_999] {
+            let ranks = ranks_in(&grid, Vec2::NEG_ONE, Vec2::ONE, own_rank);
+            assert!(ranks.len() == MAX_RUN && ranks.contains(&own_rank));
         }
     }
 }

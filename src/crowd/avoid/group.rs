@@ -1,4 +1,4 @@
-//! Up to eight agents from consecutive slots, as a structure of arrays.
+//! Up to eight agents with consecutive ranks, as a structure of arrays.
 
 use std::ops::Range;
 
@@ -10,7 +10,7 @@ use super::lanes::{LANES, Vec2x8};
 
 /// The fields of [`Agent`], one agent in each lane. Spare lanes repeat the last agent.
 pub struct Group<S: Simd> {
-    pub slot: u32x8<S>,
+    pub rank: u32x8<S>,
     pub position: Vec2x8<S>,
     pub velocity: Vec2x8<S>,
     pub preferred_velocity: Vec2x8<S>,
@@ -22,13 +22,13 @@ pub struct Group<S: Simd> {
 
 impl<S: Simd> Group<S> {
     #[simd]
-    pub fn load(simd: S, sorted: &[Agent], slots: Range<usize>) -> Self {
-        let slot = u32x8::from_fn(simd, |lane| (slots.start + lane) as u32).min(slots.end as u32 - 1);
-        let agents: [&Agent; LANES] = std::array::from_fn(|lane| &sorted[slot[lane] as usize]);
+    pub fn load(simd: S, sorted: &[Agent], ranks: Range<usize>) -> Self {
+        let rank = u32x8::from_fn(simd, |lane| (ranks.start + lane) as u32).min(ranks.end as u32 - 1);
+        let agents: [&Agent; LANES] = std::array::from_fn(|lane| &sorted[rank[lane] as usize]);
         let preferred_velocity = Vec2x8::from_fn(simd, |lane| agents[lane].preferred_velocity);
         let max_speed = f32x8::from_fn(simd, |lane| agents[lane].max_speed);
         Self {
-            slot,
+            rank,
             position: Vec2x8::from_fn(simd, |lane| agents[lane].position),
             velocity: Vec2x8::from_fn(simd, |lane| agents[lane].velocity),
             preferred_velocity,

@@ -54,13 +54,13 @@ impl<S: Simd> Vec2x8<S> {
         self.length_squared().sqrt()
     }
 
-    /// A quarter turn to the right, with Y up.
+    /// The vector rotated 90 degrees to the right, with Y up.
     #[inline(always)]
     pub fn right(self) -> Self {
         Self { x: -self.z, z: self.x }
     }
 
-    /// Shortened where it is longer than `length`.
+    /// Clamps the vector's length to `length`.
     #[inline(always)]
     pub fn limit(self, length: f32x8<S>) -> Self {
         self * (length / (self.length() + TINY)).min(1.0)

@@ -1,12 +1,14 @@
-//! Local avoidance: each agent anticipates its closest approach to its neighbours and steps aside in good time.
+//! Local avoidance: each agent predicts its closest approach to its neighbours and steps aside in good time.
 //!
-//! Agents react to the time left until they meet, and not to distance. That idea is from Karamouzas, Skinner
-//! and Guy, "Universal Power Law Governing Pedestrian Interactions" (2014), but the force here is not theirs,
-//! which is singular at grazing contact. It is a bounded dodge and a brake. Each step also undoes a part of any
+//! Agents react to the time left until they meet, not to distance. That idea is from Karamouzas, Skinner and
+//! Guy, "Universal Power Law Governing Pedestrian Interactions" (2014). Their force is singular at grazing
+//! contact, so this module uses a bounded dodge and a brake instead. Each step also undoes a part of any
 //! overlap, by moving positions directly.
 //!
-//! Agents are sorted into a grid, and eight that lie side by side meet their neighbours together, one in each SIMD
-//! lane. They read only the state before the step, in an order that the input fixes, so threads change nothing.
+//! Agents are sorted into a grid, and an agent's *rank* is its index in that sorted order. Up to eight nearby
+//! agents with consecutive ranks are tested against their neighbours together, one in each SIMD lane. They
+//! read only the state from before the step, in an order that depends only on the input, so the number of
+//! threads does not change the result.
 
 mod encounter;
 mod grid;
@@ -24,7 +26,7 @@ use fearless_simd_macros::simd;
 use glam::Vec2;
 use rayon::prelude::*;
 
-use encounter::{Influence, View};
+use encounter::{Influence, Perception};
 use grid::Grid;
 use group::Group;
 use lanes::LANES;
@@ -34,15 +36,16 @@ use neighbours::Neighbours;
 /// Agents in one rayon task.
 const TASK: usize = 1024;
 
-/// A disc on the ground, as (x, z), in metres and seconds. Every value is finite, and the scalars are not negative.
+/// A disc on the ground, as (x, z), in metres and seconds. Every value is finite, and the scalars are not
+/// negative.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Agent {
     pub position: Vec2,
     pub velocity: Vec2,
-    /// Zero for one that stands: it leaves the dodging to those who walk, and gives way only when pressed.
+    /// Zero for a standing agent, which leaves the dodging to walking agents and gives way only when pressed.
     pub preferred_velocity: Vec2,
     pub radius: f32,
-    /// Bounds all movement, overlap correction too. Zero for one that cannot be moved.
+    /// Limits all movement, including overlap correction. Zero for an immovable agent.
     pub max_speed: f32,
     pub max_acceleration: f32,
 }
@@ -52,7 +55,8 @@ impl Agent {
         self.max_speed > 0.0 && self.preferred_velocity != Vec2::ZERO
     }
 
-    /// It wants to walk, and hardly moves. Making way for every passer-by would keep a crowd shuffling.
+    /// True if the agent wants to walk but hardly moves. Standing agents make way only for such an agent,
+    /// because making way for every passer-by would keep a crowd shuffling.
     fn is_held_up(&self) -> bool {
         const SHARE: f32 = 0.15;
         self.max_speed > 0.0
@@ -64,9 +68,9 @@ impl Agent {
 #[derive(Default)]
 pub struct Avoidance {
     grid: Grid,
-    /// The agents before the step, by slot.
+    /// The agents before the step, by rank.
     sorted: Vec<Agent>,
-    /// Their state after it, by slot.
+    /// The agents' state after the step, by rank.
     motions: Vec<Motion>,
 }
 
@@ -91,33 +95,33 @@ impl Avoidance {
             dispatch!(level, simd => steer(simd, sorted, grid, task * TASK, seconds, motions));
         });
 
-        agents.par_iter_mut().zip(grid.slots()).with_min_len(TASK).for_each(|(agent, &slot)| {
-            Motion { position: agent.position, velocity: agent.velocity } = motions[slot as usize];
+        agents.par_iter_mut().zip(grid.ranks()).with_min_len(TASK).for_each(|(agent, &rank)| {
+            Motion { position: agent.position, velocity: agent.velocity } = motions[rank as usize];
         });
     }
 }
 
-/// Fills `motions` for the agents from `first_slot` on.
+/// Fills `motions` for the agents from `first_rank` on.
 #[simd]
 fn steer<S: Simd>(
     simd: S,
     sorted: &[Agent],
     grid: &Grid,
-    first_slot: usize,
+    first_rank: usize,
     seconds: f32,
     motions: &mut [Motion],
 ) {
-    let end = first_slot + motions.len();
+    let end = first_rank + motions.len();
     let mut neighbours = Neighbours::new();
-    let mut slot = first_slot;
-    while slot < end {
-        let slots = slot..slot + grid.count_side_by_side(&sorted[slot..end.min(slot + LANES)]);
-        let group = Group::load(simd, sorted, slots.clone());
-        let view = View::of(simd, &group);
-        let others = neighbours.find(simd, grid, sorted, &group, &view);
-        let influence = Influence::of(simd, &group, &view, sorted, others);
-        let motions = &mut motions[slots.start - first_slot..slots.end - first_slot];
+    let mut rank = first_rank;
+    while rank < end {
+        let ranks = rank..rank + grid.count_side_by_side(&sorted[rank..end.min(rank + LANES)]);
+        let group = Group::load(simd, sorted, ranks.clone());
+        let perception = Perception::of(simd, &group);
+        let others = neighbours.find(simd, grid, sorted, &group, &perception);
+        let influence = Influence::of(simd, &group, &perception, sorted, others);
+        let motions = &mut motions[ranks.start - first_rank..ranks.end - first_rank];
         motion::advance(simd, &group, &influence, seconds, motions);
-        slot = slots.end;
+        rank = ranks.end;
     }
 }

@@ -1,28 +1,30 @@
-//! Finds the few neighbours that matter to a group, with a test much cheaper than an encounter.
+//! The broad phase: finds the few neighbours that affect a group, with a test that is much cheaper than
+//! computing their influence.
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use glam::Vec2;
 
 use super::Agent;
-use super::encounter::{CLEARANCE, HORIZON_SECONDS, View};
+use super::encounter::{CLEARANCE, HORIZON_SECONDS, Perception};
 use super::grid::{Grid, MAX_RUN};
 use super::group::Group;
 use super::lanes::Vec2x8;
 
-/// A run that might not fit is skipped. Only a heap of agents on one spot gets that far.
+/// The maximum number of neighbours. A run that might not fit is skipped, which happens only in a heap of
+/// agents on one spot.
 const CAPACITY: usize = 4 * MAX_RUN;
 
 pub struct Neighbours {
-    slots: [u32; CAPACITY],
+    ranks: [u32; CAPACITY],
 }
 
 impl Neighbours {
     pub fn new() -> Self {
-        Self { slots: [0; CAPACITY] }
+        Self { ranks: [0; CAPACITY] }
     }
 
-    /// The slots of all that have an influence on anyone in the group.
+    /// The ranks of all agents that influence any member of the group.
     #[simd]
     pub fn find<S: Simd>(
         &mut self,
@@ -30,47 +32,55 @@ impl Neighbours {
         grid: &Grid,
         sorted: &[Agent],
         group: &Group<S>,
-        view: &View<S>,
+        perception: &Perception<S>,
     ) -> &[u32] {
-        let (center, reach) = (view.center, view.radius + grid.largest_radius());
-        let low = Vec2::new((center.x - reach).reduce_min(), (center.z - reach).reduce_min());
-        let high = Vec2::new((center.x + reach).reduce_max(), (center.z + reach).reduce_max());
+        let (center, search_radius) = (perception.center, perception.radius + grid.largest_radius());
+        let low = Vec2::new((center.x - search_radius).reduce_min(), (center.z - search_radius).reduce_min());
+        let high =
+            Vec2::new((center.x + search_radius).reduce_max(), (center.z + search_radius).reduce_max());
 
         let mut count = 0;
         grid.for_each_run(
             low,
             high,
-            group.slot[0] as usize,
+            group.rank[0] as usize,
             #[inline(always)]
             |run| {
                 if count + run.len() > CAPACITY {
                     return;
                 }
-                for (slot, other) in (run.start as u32..).zip(&sorted[run]) {
-                    // No branch, since it could not be predicted.
-                    self.slots[count] = slot;
-                    count += usize::from(matters(simd, group, view, other, slot));
+                for (rank, other) in (run.start as u32..).zip(&sorted[run]) {
+                    // Branchless, because the result of the test is unpredictable.
+                    self.ranks[count] = rank;
+                    count += usize::from(matters(simd, group, perception, other, rank));
                 }
             },
         );
-        &self.slots[..count]
+        &self.ranks[..count]
     }
 }
 
-/// Is `other` in view of anyone in the group, and within their clearance now or before the horizon?
+/// True if some member of the group perceives `other`, and `other` is within that member's clearance now or
+/// will be before the time horizon.
 #[inline(always)]
-fn matters<S: Simd>(simd: S, group: &Group<S>, view: &View<S>, other: &Agent, other_slot: u32) -> bool {
+fn matters<S: Simd>(
+    simd: S,
+    group: &Group<S>,
+    perception: &Perception<S>,
+    other: &Agent,
+    other_rank: u32,
+) -> bool {
     let position = Vec2x8::splat(simd, other.position);
-    let sight = view.radius + other.radius;
-    let in_view = (position - view.center).length_squared().simd_lt(sight * sight);
+    let sight = perception.radius + other.radius;
+    let is_perceived = (position - perception.center).length_squared().simd_lt(sight * sight);
 
     let offset = position - group.position;
-    let closing = view.intent - Vec2x8::splat(simd, other.velocity);
+    let closing = perception.intent - Vec2x8::splat(simd, other.velocity);
     let clear = group.radius + CLEARANCE + other.radius;
     let tangent_squared = offset.length_squared() - clear * clear;
     let (approach, speed_squared) = (offset.dot(closing).max(0.0), closing.length_squared());
     let on_course = (approach * approach).simd_ge(speed_squared * tangent_squared);
     let soon = tangent_squared.simd_lt(speed_squared * HORIZON_SECONDS.powi(2));
 
-    ((in_view & on_course & soon) & group.slot.simd_ne(other_slot)).any_true()
+    ((is_perceived & on_course & soon) & group.rank.simd_ne(other_rank)).any_true()
 }

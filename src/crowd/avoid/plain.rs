@@ -1,4 +1,4 @@
-//! The influences computed the obvious way, one pair at a time over all pairs, to test the grid and the SIMD against.
+//! A scalar, all-pairs reference for the influences, against which the grid and the SIMD code are tested.
 
 use fearless_simd::{Level, Simd, dispatch, prelude::*};
 use glam::Vec2;
@@ -79,15 +79,15 @@ fn compare<S: Simd>(simd: S, agents: &[Agent]) {
     let mut grid = Grid::default();
     grid.sort(agents);
     let sorted: Vec<Agent> = grid.order().iter().map(|&index| agents[index as usize]).collect();
-    let (mut slot, mut dodging, mut braking) = (0, 0, 0);
-    while slot < sorted.len() {
-        let count = grid.count_side_by_side(&sorted[slot..sorted.len().min(slot + LANES)]);
-        let group = Group::load(simd, &sorted, slot..slot + count);
-        let view = View::of(simd, &group);
-        let others = Neighbours::new().find(simd, &grid, &sorted, &group, &view).to_vec();
-        let fast = Influence::of(simd, &group, &view, &sorted, &others);
+    let (mut rank, mut dodging, mut braking) = (0, 0, 0);
+    while rank < sorted.len() {
+        let count = grid.count_side_by_side(&sorted[rank..sorted.len().min(rank + LANES)]);
+        let group = Group::load(simd, &sorted, rank..rank + count);
+        let perception = Perception::of(simd, &group);
+        let others = Neighbours::new().find(simd, &grid, &sorted, &group, &perception).to_vec();
+        let fast = Influence::of(simd, &group, &perception, &sorted, &others);
         for lane in 0..count {
-            let plain = all_pairs(&sorted, slot + lane);
+            let plain = all_pairs(&sorted, rank + lane);
             for (what, fast, plain) in [
                 ("dodge", fast.dodge.lane(lane), plain.dodge),
                 ("brake", fast.brake.lane(lane), plain.brake),
@@ -104,14 +104,15 @@ fn compare<S: Simd>(simd: S, agents: &[Agent]) {
             dodging += usize::from(plain.dodge != Vec2::ZERO);
             braking += usize::from(plain.brake != Vec2::ZERO);
         }
-        slot += count;
+        rank += count;
     }
     assert!(dodging.min(braking) > agents.len() / 10, "too few encounters to tell: {dodging}, {braking}");
 }
 
 #[test]
 fn grid_and_simd_find_the_same_influences_as_all_pairs() {
-    // Sparse enough for rows to share buckets, and across the origin, where they wrap around the table.
+    // The agents are sparse enough for rows to share buckets, and lie across the origin, where rows wrap
+    // around the table.
     let mut agents = motley(500, 35.0, 1);
     agents.extend(motley(300, 200.0, 2));
     agents.extend_from_within(..20);

@@ -17,11 +17,11 @@ pub fn motley(count: usize, side: f32, seed: u64) -> Vec<Agent> {
     let mut random = Random::new(seed);
     let agent = |index| {
         let speed = if index % 7 == 0 { 0.0 } else { 0.3 + 5.7 * random.unit().powi(3) };
-        let wish = if index % 5 == 0 { 0.0 } else { speed };
+        let preferred_speed = if index % 5 == 0 { 0.0 } else { speed };
         Agent {
             position: in_square(&mut random, side),
             velocity: in_square(&mut random, 2.0 * speed),
-            preferred_velocity: Vec2::from_angle(TAU * random.unit()) * wish,
+            preferred_velocity: Vec2::from_angle(TAU * random.unit()) * preferred_speed,
             radius: 0.1 + 1.9 * random.unit().powi(6),
             max_speed: 1.5 * speed,
             max_acceleration: 2.0 + 6.0 * random.unit(),
@@ -76,7 +76,7 @@ impl Walk {
     }
 }
 
-/// The smallest distance between two agents as a part of their touching distance, or 1 if none touch.
+/// The smallest distance between two agents as a fraction of the sum of their radii, or 1 if none overlap.
 fn tightest(agents: &[Agent]) -> f32 {
     let mut by_x = agents.to_vec();
     by_x.sort_unstable_by(|a, b| a.position.x.total_cmp(&b.position.x));
@@ -246,9 +246,10 @@ fn pairs_kilometres_apart_each_avoid_their_own() {
     let mut random = Random::new(7);
     let mut walk = Walk::default();
     for _ in 0..50 {
-        let (center, reach) = (in_square(&mut random, 20_000.0), Vec2::from_angle(TAU * random.unit()) * 4.0);
-        walk.add(person(center - reach), center + reach);
-        walk.add(person(center + reach), center - reach);
+        let (center, offset) =
+            (in_square(&mut random, 20_000.0), Vec2::from_angle(TAU * random.unit()) * 4.0);
+        walk.add(person(center - offset), center + offset);
+        walk.add(person(center + offset), center - offset);
     }
     walk.run(9.0, FRAME, |_, agents| assert_eq!(tightest(agents), 1.0));
     assert!(walk.all_arrived());

@@ -83,7 +83,7 @@ impl Judge<'_> {
         found.largest_scale = glimpses.largest_scale;
         for (key, jobs) in found.jobs.iter() {
             let (kind, level, rate) = job_parts(key);
-            found.texels[rate] += jobs.len() * self.kinds[kind].character.lods[level].extent.texels();
+            found.texels[rate] += jobs.len() * self.kinds[kind].character.lods[level].skeleton.texels();
         }
         found.tallies.clear();
         found.tallies.extend(found.draws.iter().map(|(_, entries)| Tally::of(entries)));
@@ -181,7 +181,7 @@ impl Judge<'_> {
         let is_close_enough =
             || character.shared.clips.get(clip).is_none_or(|shared| shared.error <= allowed);
         if shortcuts.share
-            && level.extent.morph_channels == 0
+            && level.skeleton.morph_channels == 0
             && (level.is_proxy || (is_close_enough() && is_plain()))
         {
             let offset =
@@ -211,7 +211,7 @@ impl Judge<'_> {
     pub fn place_jobs(&self, details: &mut [Detail], found: &Findings, mut offsets: [usize; 3]) {
         for (key, jobs) in found.jobs.iter() {
             let (kind, level, rate) = job_parts(key);
-            let extent = &self.kinds[kind].character.lods[level].extent;
+            let extent = &self.kinds[kind].character.lods[level].skeleton;
             let (region, period, level) =
                 (regions::rebuilt(rate, self.tick) as u8, PERIODS[rate] as u8, level as u8);
             for job in jobs {
@@ -245,7 +245,8 @@ impl Judge<'_> {
                 transform.scale * character.scale,
                 regions[usize::from(detail.region)].address + detail.offset,
             );
-            let palette_texels = || character.lods[usize::from(detail.level)].extent.palette_texels() as u32;
+            let palette_texels =
+                || character.lods[usize::from(detail.level)].skeleton.palette_texels() as u32;
             *instance = Instance {
                 position: [
                     transform.position.x,

@@ -166,7 +166,8 @@ impl Engine {
         Shown {
             character,
             outfit: self.world().get::<&Outfit>(entity).map_or(Default::default(), |outfit| outfit.0),
-            texels: region.texels[(palette - region.address) as usize..][..character.lods[0].extent.texels()]
+            texels: region.texels[(palette - region.address) as usize..]
+                [..character.lods[0].skeleton.texels()]
                 .into(),
             world_from_model: Affine3A::from_scale_rotation_translation(
                 Vec3::splat(scale),
@@ -208,7 +209,7 @@ impl Shown<'_> {
 
     pub fn world_from_joint(&self, name: &str) -> Affine3A {
         let (character, node) = (self.character, bone(&self.character.model, name));
-        let mut slots = character.rig.slots.iter().zip(self.texels.as_chunks().0);
+        let mut slots = character.rig.palette.iter().zip(self.texels.as_chunks().0);
         let (slot, rows) = slots.find(|(slot, _)| character.joint_nodes[slot.joint] == node).unwrap();
         self.world_from_model
             * PaletteEntry::matrix(rows)

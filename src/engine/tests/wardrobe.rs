@@ -222,7 +222,7 @@ fn morphs_stay_for_as_long_as_those_that_a_crowd_holds_would_show() {
     for (held, metres) in [("a = 1", 0.04), ("a = 1, b = 1", 0.08), ("a = [-4, 0]", 0.16)] {
         let scene = format!("{character}\n[[crowds]]\ncount = 1\nmorphs = {{ {held} }}");
         for level in &studio.load_with(&scene, &Options::default()).kinds()[0].character.lods {
-            assert_eq!(level.extent.morph_channels > 0, level.error < metres, "{held} at {}", level.error);
+            assert_eq!(level.skeleton.morph_channels > 0, level.error < metres, "{held} at {}", level.error);
         }
     }
 

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::swatch::Swatch;
 use crate::assets::atlas::PageKind;
 use crate::assets::atlas::shelves::Layout;
-use crate::assets::atlas::texel::{View, encode};
+use crate::assets::atlas::texel::{MipSampler, encode};
 use crate::model::{AlphaMode, Image, Map, MapKind, Material, Wrap};
 
 /// The material for the swatches of `layout`. Its images are added to `images`, and read as `sampler` is.
@@ -70,7 +70,7 @@ fn paint(kind: MapKind, layout: &Layout, swatches: &[Swatch], shared: &Material,
         let (cell, dimming) = (swatch.cell_size(), dimming(kind, own, shared));
         let look_up = |map: Option<Map>, page_kind, point: Vec2| {
             let map = map?;
-            let view = View::new(&images[map.image], page_kind, map.wrap, map.nearest);
+            let view = MipSampler::new(&images[map.image], page_kind, map.wrap, map.nearest);
             Some(view.sample(map.image_from_uv.transform_point2(point)))
         };
         let value_at = |point: Vec2| {

@@ -3,7 +3,7 @@ use glam::{Affine3A, Quat, Vec2};
 use super::*;
 use crate::model::{Delta, Interpolation, Joint, Map};
 
-/// One of everything.
+/// A valid model with one item of every kind.
 fn valid() -> Model {
     let primitive = Primitive {
         positions: vec![Vec3::ZERO, Vec3::X, Vec3::Y],

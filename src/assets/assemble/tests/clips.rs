@@ -14,7 +14,7 @@ fn with_clips(mut target: Model, source: ClipSource) -> Model {
     target
 }
 
-/// As Mixamo writes a clip: bones and takes only, of which the first is empty.
+/// Strips a model to what Mixamo writes for a clip: only bones and takes, with an empty first take.
 fn without_mesh(mut model: Model) -> Model {
     model.nodes.pop();
     model.clips.insert(0, Clip { name: "Take 001".into(), ..Default::default() });

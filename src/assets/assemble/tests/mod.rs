@@ -1,5 +1,5 @@
 mod clips;
-mod dresser;
 mod motion;
 mod names;
+mod parts;
 mod shapes;

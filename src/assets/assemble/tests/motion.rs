@@ -10,19 +10,22 @@ fn times() -> Vec<f32> {
     (0..=240).map(|key| key as f32 / 120.0).collect()
 }
 
-/// Where a constant velocity and turn rate lead, by small steps and not by the closed form.
-fn integrate((velocity, turn_rate): (Vec2, f32), time: f32) -> Affine3A {
+/// The transform that a constant velocity and yaw rate give after `time`, integrated in small steps as a
+/// check on the closed form.
+fn integrate((velocity, yaw_rate): (Vec2, f32), time: f32) -> Affine3A {
     let step = f64::from(time) / 1000.0;
-    let half_turn = glam::DAffine3::from_rotation_y(f64::from(turn_rate) * step / 2.0);
+    let half_rotation = glam::DAffine3::from_rotation_y(f64::from(yaw_rate) * step / 2.0);
     let stride = glam::DAffine3::from_translation(vec3(velocity.x, 0.0, velocity.y).as_dvec3() * step);
-    (0..1000).fold(glam::DAffine3::IDENTITY, |place, _| place * half_turn * stride * half_turn).as_affine3a()
+    (0..1000)
+        .fold(glam::DAffine3::IDENTITY, |place, _| place * half_rotation * stride * half_rotation)
+        .as_affine3a()
 }
 
 fn sway(time: f32) -> Vec3 {
     vec3(0.05 * (PI * time).sin(), 1.0 + 0.03 * (TAU * time).cos(), 0.1)
 }
 
-/// Two seconds in which the hips sway and bob along an arc, under a turned and scaled armature.
+/// A two-second clip in which the hips sway and bob along an arc, under a rotated and scaled armature.
 fn walking(velocity: (Vec2, f32)) -> Model {
     let armature =
         Transform { rotation: Quat::from_rotation_x(1.5), scale: Vec3::splat(0.01), ..Default::default() };
@@ -30,10 +33,10 @@ fn walking(velocity: (Vec2, f32)) -> Model {
     let path: Vec<Affine3A> = times().into_iter().map(|time| integrate(velocity, time)).collect();
     let place =
         |(at, time): (&Affine3A, f32)| (armature.to_affine().inverse() * *at).transform_point3(sway(time));
-    let turn = |at| armature.rotation.inverse() * Quat::from_affine3a(at).normalize();
+    let rotation = |at| armature.rotation.inverse() * Quat::from_affine3a(at).normalize();
     let tracks = vec![
         translations(1, &times(), &path.iter().zip(times()).map(place).collect::<Vec<_>>()),
-        rotations(1, &times(), &path.iter().map(turn).collect::<Vec<_>>()),
+        rotations(1, &times(), &path.iter().map(rotation).collect::<Vec<_>>()),
     ];
     model.clips.push(Clip { duration: 2.0, tracks, ..Default::default() });
     model
@@ -59,9 +62,12 @@ fn travel_and_turn_leave_the_clip_and_sway_and_bob_stay() {
         let original = walking(velocity);
         let mut model = original.clone();
         let motion = extract_root_motion(&mut model, 0, None);
-        let (found, turn_rate) = motion.velocity(2.0);
-        assert_near(found.extend(turn_rate), velocity.0.extend(velocity.1));
-        assert_near(vec3(motion.travel.x, 0.0, motion.travel.y), integrate(velocity, 2.0).translation.into());
+        let (found, yaw_rate) = motion.velocity(2.0);
+        assert_near(found.extend(yaw_rate), velocity.0.extend(velocity.1));
+        assert_near(
+            vec3(motion.translation.x, 0.0, motion.translation.y),
+            integrate(velocity, 2.0).translation.into(),
+        );
         for time in [0.0, 0.5, 1.25, 2.0] {
             assert_near(model_from_nodes(&model, time)[1].translation.into(), sway(time));
         }
@@ -81,7 +87,7 @@ fn feet_beside_the_hips_replay_as_they_were_whether_moving_or_planted() {
     for bone in [None, Some(1)] {
         let mut model = original.clone();
         let motion = extract_root_motion(&mut model, 0, bone);
-        assert!(motion.travel.y > 1.9);
+        assert!(motion.translation.y > 1.9);
         assert_replays(&model, motion, &original);
     }
 }
@@ -97,7 +103,7 @@ fn a_lunge_with_a_whole_spin_keeps_the_spin() {
     original.clips.push(Clip { duration: 1.0, tracks, ..Default::default() });
     let mut model = original.clone();
     let motion = extract_root_motion(&mut model, 0, None);
-    assert_eq!(motion, RootMotion { travel: Vec2::Y, turn: 0.0 });
+    assert_eq!(motion, RootMotion { translation: Vec2::Y, yaw: 0.0 });
     assert_replays(&model, motion, &original);
 }
 

@@ -24,7 +24,8 @@ fn model_of(primitive: Primitive, rest: Transform) -> Model {
     model
 }
 
-/// With a vertex for each corner, in two primitives, as an importer of OBJ might leave it.
+/// The same surface with a vertex for each triangle corner, in two primitives, as an OBJ importer might leave
+/// it.
 fn split(whole: &Primitive) -> Model {
     let half = |corners: &[u32]| Primitive {
         positions: corners.iter().map(|&it| whole.positions[it as usize]).collect(),

@@ -1,7 +1,7 @@
 use glam::{Affine3A, Quat, Vec3};
 
 use crate::assets::assemble::fixtures::*;
-use crate::assets::assemble::{Dresser, PartSource, Socket};
+use crate::assets::assemble::{PartAssembler, PartSource, Socket};
 use crate::model::{Influences, Joint, Map, Material, Model, Node, Pose, Transform};
 
 fn whole(model: &Model) -> PartSource<'_> {
@@ -9,17 +9,17 @@ fn whole(model: &Model) -> PartSource<'_> {
 }
 
 fn dress(skeleton: &Model, parts: &[PartSource]) -> Model {
-    let mut dresser = Dresser::new(skeleton.clone());
+    let mut assembler = PartAssembler::new(skeleton.clone());
     for part in parts {
-        assert!(dresser.add_part(part).unwrap().iter().all(|&node| node >= skeleton.nodes.len()));
+        assert!(assembler.add_part(part).unwrap().iter().all(|&node| node >= skeleton.nodes.len()));
     }
-    dresser.finish()
+    assembler.finish()
 }
 
 fn refusal(skeleton: &Model, part: PartSource) -> String {
-    let mut dresser = Dresser::new(skeleton.clone());
-    let message = dresser.add_part(&part).unwrap_err().to_string();
-    assert_eq!(dresser.finish().nodes.len(), skeleton.nodes.len());
+    let mut assembler = PartAssembler::new(skeleton.clone());
+    let message = assembler.add_part(&part).unwrap_err().to_string();
+    assert_eq!(assembler.finish().nodes.len(), skeleton.nodes.len());
     message
 }
 
@@ -30,7 +30,7 @@ fn assert_moves_like(dressed: &Model, expected: &Model) {
     }
 }
 
-/// Whether `dressed` needs no palette slot that the body of `skeleton` does not.
+/// Whether `dressed` uses only palette entries that the body of `skeleton` already has.
 fn shares_all_matrices(dressed: &Model, skeleton: &Model) -> bool {
     let known = |joint: &Joint| {
         skeleton.skins[0]

@@ -19,7 +19,8 @@ use crate::model::{Image, Influences, Joint, Mesh, Model, Node, Property, Skin, 
 #[derive(Clone, Copy, Debug)]
 pub struct PartSource<'a> {
     pub model: &'a Model,
-    /// A node name, in which `*` stands for any text. A group means the meshes in it; `None`, all.
+    /// A node name, in which `*` matches any text. Naming a group selects the meshes in it. `None` selects
+    /// all meshes.
     pub nodes: Option<&'a str>,
     pub socket: Option<Socket<'a>>,
 }
@@ -28,15 +29,16 @@ pub struct PartSource<'a> {
 #[derive(Clone, Copy, Debug)]
 pub struct Socket<'a> {
     pub joint: &'a str,
-    /// The part's space is its file's, or that of the joint which holds it in its file.
+    /// The part's space is the model space of its file. If a joint holds the part in that file, it is that
+    /// joint's space.
     pub joint_from_part: Transform,
 }
 
 /// Builds a model that shows a whole wardrobe on one skeleton.
 ///
-/// Every part becomes a skinned mesh, props too, so that they share the body's palette slots.
-pub struct Dresser {
-    /// What parts are matched against: the model as given, less its vertices, images and bone tracks.
+/// Every part becomes a skinned mesh, props too, so that parts share the body's palette entries.
+pub struct PartAssembler {
+    /// The model that parts are matched against: the one given, without its vertices, images and bone tracks.
     skeleton: Model,
     /// For each node of the skeleton, whether a clip has a transform track for it.
     animated: Vec<bool>,
@@ -44,8 +46,8 @@ pub struct Dresser {
     binds: Binds,
 }
 
-impl Dresser {
-    /// The model's own meshes stop being shown. Its nodes keep their indices.
+impl PartAssembler {
+    /// Hides the model's own meshes. Its nodes keep their indices.
     pub fn new(mut skeleton: Model) -> Self {
         let mut animated = vec![false; skeleton.nodes.len()];
         (skeleton.materials, skeleton.images) = Default::default();
@@ -65,15 +67,16 @@ impl Dresser {
     /// Returns the new mesh nodes, in the order of the part's file.
     pub fn add_part(&mut self, part: &PartSource) -> Result<Vec<usize>, AssembleError> {
         let selected = select(part)?;
-        let mut pieces: Vec<BoundMesh> =
+        let mut meshes: Vec<BoundMesh> =
             selected.iter().map(|&(node, mesh)| BoundMesh::new(part.model, node, mesh)).collect();
-        let meshes = self.dressed.meshes.iter().chain(pieces.iter().map(|piece| &piece.mesh));
-        let vertices = meshes.flat_map(|mesh| &mesh.primitives).map(|primitive| primitive.positions.len());
+        let all_meshes = self.dressed.meshes.iter().chain(meshes.iter().map(|bound| &bound.mesh));
+        let vertices =
+            all_meshes.flat_map(|mesh| &mesh.primitives).map(|primitive| primitive.positions.len());
         limits::VERTICES.check(vertices.sum::<usize>())?;
-        limits::NODES.check(self.dressed.nodes.len() + pieces.len())?;
+        limits::NODES.check(self.dressed.nodes.len() + meshes.len())?;
         let warning = match &part.socket {
-            Some(socket) => self.hold(part.model, socket, &mut pieces)?,
-            None => self.bind(part.model, &mut pieces)?,
+            Some(socket) => self.attach_to_socket(part.model, socket, &mut meshes)?,
+            None => self.bind(part.model, &mut meshes)?,
         };
         if let Some(warning) = warning {
             index_or_push(&mut self.dressed.repairs, warning);
@@ -81,9 +84,9 @@ impl Dresser {
         for path in &part.model.dependencies {
             index_or_push(&mut self.dressed.dependencies, path.clone());
         }
-        self.copy_materials(part.model, &mut pieces);
-        let add = |((node, _), piece): ((usize, _), _)| self.add_node(&part.model.nodes[node], piece);
-        Ok(selected.into_iter().zip(pieces).map(add).collect())
+        self.copy_materials(part.model, &mut meshes);
+        let add = |((node, _), bound): ((usize, _), _)| self.add_node(&part.model.nodes[node], bound);
+        Ok(selected.into_iter().zip(meshes).map(add).collect())
     }
 
     /// The skeleton and its clips with every part shown. Equal materials and images are shared.
@@ -92,20 +95,21 @@ impl Dresser {
         self.dressed
     }
 
-    /// Moves the pieces' joints from the nodes of `part` to the skeleton's. Returns a warning, if any.
-    fn bind(&self, part: &Model, pieces: &mut [BoundMesh]) -> Result<Option<String>, AssembleError> {
+    /// Rebinds the joints of `meshes` from the nodes of `part` to those of the skeleton. Returns a warning,
+    /// if any.
+    fn bind(&self, part: &Model, meshes: &mut [BoundMesh]) -> Result<Option<String>, AssembleError> {
         let (theirs, ours) = (Rest::new(part), Rest::new(&self.skeleton));
         let mut needed = vec![false; part.nodes.len()];
-        for joint in pieces.iter().flat_map(|piece| &piece.joints) {
+        for joint in meshes.iter().flat_map(|bound| &bound.joints) {
             let holder = part.ancestors(joint.node).find(|&node| theirs.names.roles[node] != Role::Mesh);
             holder.inspect(|&holder| needed[holder] = true);
         }
         let mut matches = match_nodes(&theirs, &ours, &[], &needed)?;
-        // Where nothing moves, there is nothing to be bound to.
+        // If nothing is skinned or animated, a part needs no matching bone.
         let is_statue =
             self.skeleton.skins.is_empty() && part.skins.is_empty() && !self.animated.contains(&true);
         let related = is_statue || matches.iter().any(Option::is_some);
-        // A namesake of a mesh says nothing of where the part belongs, unless clips move it.
+        // A match with a mesh node says nothing about where the part belongs, unless a clip moves that node.
         for found in &mut matches {
             found.take_if(|node| ours.names.roles[*node] == Role::Mesh && !self.animated[*node]);
         }
@@ -113,11 +117,11 @@ impl Dresser {
         let first_bone = rigs.pairs.iter().find(|pair| !rigs.is_container(pair));
 
         let mut extra = BTreeSet::new();
-        for (number, piece) in pieces.iter_mut().enumerate() {
-            for joint in &mut piece.joints {
+        for (number, bound) in meshes.iter_mut().enumerate() {
+            for joint in &mut bound.joints {
                 let mut pair = rigs.nearest_pair(joint.node);
                 if rigs.source.names.roles[joint.node] == Role::Joint {
-                    // A root that the skeleton lacks has no matched ancestor, and goes with the hips.
+                    // A root bone that the skeleton lacks has no matched ancestor, so it follows the hips.
                     let bone = pair.filter(|pair| !rigs.is_container(pair)).or(first_bone);
                     pair = Some(bone.ok_or_else(|| rigs.no_match())?);
                     if matches[joint.node].is_none() {
@@ -134,7 +138,8 @@ impl Dresser {
                             joint_from_mesh: pair.target_from_source() * bone_from_mesh,
                         }
                     }
-                    // Scenery beside the rig stays where it is, on the node about to be made for it.
+                    // A mesh outside the rig stays where it is, bound to the node that `add_node` will create
+                    // for it.
                     None if related => Joint {
                         node: self.dressed.nodes.len() + number,
                         joint_from_mesh: Affine3A::from_scale(glam::Vec3::splat(rigs.unit)) * model_from_mesh,
@@ -155,18 +160,18 @@ impl Dresser {
         }))
     }
 
-    /// Freezes the pieces at rest and puts them on the socket's joint. Returns a warning, if any.
-    fn hold(
+    /// Freezes `meshes` in their rest pose and binds them to the socket's joint. Returns a warning, if any.
+    fn attach_to_socket(
         &self,
         part: &Model,
         socket: &Socket,
-        pieces: &mut [BoundMesh],
+        meshes: &mut [BoundMesh],
     ) -> Result<Option<String>, AssembleError> {
         let (theirs, ours) = (Rest::new(part), Rest::new(&self.skeleton));
         let node = ours.names.require(socket.joint)?;
         let mut already_held = true;
-        for piece in pieces {
-            let holder = match piece.joints[..] {
+        for bound in meshes {
+            let holder = match bound.joints[..] {
                 [only] if theirs.names.roles[only.node] == Role::Mesh => {
                     part.ancestors(only.node).find(|&node| theirs.names.roles[node] == Role::Joint)
                 }
@@ -177,13 +182,13 @@ impl Dresser {
                 Some(holder) => bone_from_node(&theirs, holder, joint.node),
                 None => theirs.model_from_nodes[joint.node] * joint.joint_from_mesh,
             };
-            let matrices: Vec<Affine3A> = piece.joints.iter().map(part_from_mesh).collect();
-            for primitive in &mut piece.mesh.primitives {
+            let matrices: Vec<Affine3A> = bound.joints.iter().map(part_from_mesh).collect();
+            for primitive in &mut bound.mesh.primitives {
                 let rigid = vec![Influences::rigid(0); primitive.positions.len()];
                 let influences = std::mem::replace(&mut primitive.influences, rigid);
                 transform_vertices(primitive, |vertex| blend(&matrices, &influences[vertex]));
             }
-            piece.joints = vec![Joint { node, joint_from_mesh: socket.joint_from_part.to_affine() }];
+            bound.joints = vec![Joint { node, joint_from_mesh: socket.joint_from_part.to_affine() }];
         }
         let scale = ours.scale(node);
         let size = scale * socket.joint_from_part.scale.abs().max_element();
@@ -193,12 +198,12 @@ impl Dresser {
         }))
     }
 
-    fn copy_materials(&mut self, part: &Model, pieces: &mut [BoundMesh]) {
+    fn copy_materials(&mut self, part: &Model, meshes: &mut [BoundMesh]) {
         let Model { materials, images, .. } = &mut self.dressed;
-        let mut places = vec![None; part.materials.len()];
-        let primitives = pieces.iter_mut().flat_map(|piece| &mut piece.mesh.primitives);
+        let mut new_indices = vec![None; part.materials.len()];
+        let primitives = meshes.iter_mut().flat_map(|bound| &mut bound.mesh.primitives);
         for index in primitives.filter_map(|primitive| primitive.material.as_mut()) {
-            *index = *places[*index].get_or_insert_with(|| {
+            *index = *new_indices[*index].get_or_insert_with(|| {
                 let mut material = part.materials[*index].clone();
                 for map in material.all_maps_mut() {
                     map.image = copy_image(images, &part.images[map.image]);
@@ -208,12 +213,12 @@ impl Dresser {
         }
     }
 
-    fn add_node(&mut self, original: &Node, mut piece: BoundMesh) -> usize {
-        self.binds.adopt(&mut piece);
+    fn add_node(&mut self, original: &Node, mut bound: BoundMesh) -> usize {
+        self.binds.adopt(&mut bound);
         let index = self.dressed.nodes.len();
         let twin =
             self.skeleton.mesh_nodes().find(|(_, node, _)| node.name == original.name).map(|found| found.0);
-        let names = piece.mesh.target_names.iter().enumerate();
+        let names = bound.mesh.target_names.iter().enumerate();
         let channels: Vec<_> =
             names.map(|(target, name)| weights::channels_named(&self.skeleton, name, target, twin)).collect();
         let default = |(channels, &own): (&Vec<weights::Channel>, &f32)| {
@@ -228,8 +233,8 @@ impl Dresser {
 
         let name = original.name.clone();
         let (mesh, skin) = (Some(self.dressed.meshes.len()), Some(self.dressed.skins.len()));
-        self.dressed.meshes.push(piece.mesh);
-        self.dressed.skins.push(Skin { name: name.clone(), joints: piece.joints });
+        self.dressed.meshes.push(bound.mesh);
+        self.dressed.skins.push(Skin { name: name.clone(), joints: bound.joints });
         self.dressed.nodes.push(Node { name, mesh, skin, weights: defaults, ..Default::default() });
         index
     }
@@ -256,7 +261,8 @@ fn select<'a>(part: &PartSource<'a>) -> Result<Vec<(usize, &'a Mesh)>, AssembleE
     })
 }
 
-/// At rest. Along the hierarchy where it can be, so that a bone is exactly where it is itself.
+/// The transform from `node` to `bone` in the rest pose. It multiplies along the hierarchy where possible,
+/// with no inverse, so that the result is exactly the identity when `node` is `bone`.
 fn bone_from_node(rest: &Rest, bone: usize, node: usize) -> Affine3A {
     if !rest.model.ancestors(node).any(|above| above == bone) {
         return inverse_or_identity(rest.model_from_nodes[bone]) * rest.model_from_nodes[node];
