@@ -41,7 +41,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         writeln!(rigs, "characters.rig{rig}.model = \"rig{rig}.glb\"")?;
     }
     for crowd in 0..200 {
-        let (rig, center) = (crowd % 20, [crowd % 14 * 20, crowd / 14 * 20]);
+        let rig = crowd % 20;
+        let center = [crowd % 14 * 20, crowd / 14 * 20];
         writeln!(
             rigs,
             "\n[[crowds]]\ncharacter = \"rig{rig}\"\ncount = 100\nlayout.center = {center:?}\n{BLEND}"
@@ -69,8 +70,8 @@ fn character(finger_joints: usize, variation: f32, options: usize, triangles: us
         for (index, &joint) in bones.iter().enumerate() {
             let bands = triangles / SLOTS.len() / (2 * SIDES);
             let own = bands * (index + 1) / bones.len() - bands * index / bones.len();
-            let (end, parent) =
-                (model_from_joints[joint].translation.into(), model.nodes[joint].parent.unwrap_or(0));
+            let end = model_from_joints[joint].translation.into();
+            let parent = model.nodes[joint].parent.unwrap_or(0);
             let start = end - model.nodes[joint].rest.translation.clamp_length_max(0.45);
             add_tube(
                 &mut primitive,
@@ -81,9 +82,10 @@ fn character(finger_joints: usize, variation: f32, options: usize, triangles: us
         }
         let morphs = if slot == "head" { morphs } else { 0 };
         primitive.targets = (0..morphs).map(|morph| bulge(&primitive, morph)).collect();
-        let (name, target_names) =
-            (format!("{slot}{option}"), (0..morphs).map(|n| format!("shape{n}")).collect());
-        let (mesh, weights) = (Some(model.meshes.len()), vec![0.0; morphs]);
+        let name = format!("{slot}{option}");
+        let target_names = (0..morphs).map(|n| format!("shape{n}")).collect();
+        let mesh = Some(model.meshes.len());
+        let weights = vec![0.0; morphs];
         model.nodes.push(Node { name, mesh, skin: Some(0), weights, ..Node::default() });
         model.meshes.push(Mesh { primitives: vec![primitive], target_names, ..Mesh::default() });
     }
@@ -92,7 +94,8 @@ fn character(finger_joints: usize, variation: f32, options: usize, triangles: us
 
 /// The joints, and for each joint the wardrobe slot whose parts cover it.
 fn skeleton(finger_joints: usize) -> (Model, Vec<&'static str>) {
-    let (mut model, mut slots) = (Model::default(), Vec::new());
+    let mut model = Model::default();
+    let mut slots = Vec::new();
     let mut chain = |mut parent: Option<usize>, slot, steps: &[Vec3]| {
         for &translation in steps {
             let rest = Transform { translation, ..Transform::IDENTITY };
@@ -121,8 +124,8 @@ fn clip(model: &Model, name: &str, duration: f32, variation: f32) -> Clip {
     let spans = (duration * KEYS_PER_SECOND).round();
     let track = |node, property, value: &dyn Fn(f32) -> Vec<f32>| {
         let phases = (0..=spans as u32).map(|key| key as f32 / spans);
-        let (times, values) =
-            (phases.clone().map(|phase| phase * duration), phases.flat_map(|phase| value(phase * TAU)));
+        let times = phases.clone().map(|phase| phase * duration);
+        let values = phases.flat_map(|phase| value(phase * TAU));
         Track {
             node,
             property,
@@ -153,9 +156,10 @@ fn add_tube(
     let (across, up) = (end - start).normalize().any_orthonormal_pair();
     let first = primitive.positions.len();
     for (ring, side) in (0..=bands).flat_map(|ring| (0..SIDES).map(move |side| (ring, side))) {
-        let (along, (sin, cos)) = (ring as f32 / bands as f32, (side as f32 / SIDES as f32 * TAU).sin_cos());
-        let (normal, radius) =
-            (across * cos + up * sin, girth * start.distance(end) * (0.6 + along * (1.0 - along)));
+        let along = ring as f32 / bands as f32;
+        let (sin, cos) = (side as f32 / SIDES as f32 * TAU).sin_cos();
+        let normal = across * cos + up * sin;
+        let radius = girth * start.distance(end) * (0.6 + along * (1.0 - along));
         primitive.positions.push(start.lerp(end, along) + normal * radius);
         primitive.normals.push(normal);
         let share = along * along / 2.0;

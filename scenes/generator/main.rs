@@ -19,7 +19,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         ("dog.glb", dog::dog()),
     ];
     for (file, model) in cast {
-        let (path, bytes) = (folder.join(file), throng::internal::model::glb(&model)?);
+        let path = folder.join(file);
+        let bytes = throng::internal::model::glb(&model)?;
         std::fs::write(&path, &bytes).map_err(|error| format!("{}: {error}", path.display()))?;
         println!("{file}: {} bytes", bytes.len());
         for mesh in &model.meshes {

@@ -70,7 +70,8 @@ impl PackedClip {
             times.partition_point(|time| ((time * buckets_per_second) as usize) < bucket).saturating_sub(1)
                 as u32
         });
-        let (frames, first_frames) = (frames.collect(), first_frames.collect());
+        let frames = frames.collect();
+        let first_frames = first_frames.collect();
         Self { duration, frames, rows, row_blocks, first_frames, buckets_per_second }
     }
 

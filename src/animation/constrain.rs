@@ -21,7 +21,8 @@ pub fn look_at<S: Simd>(simd: S, rig: &Rig, look: &LookJoint, goals: &[Goal; LAN
 
     // A quaternion holds the sine and the cosine of half its angle, so the angle limit clamps both.
     let (max_sine, min_cosine) = (look.max_radians / 2.0).sin_cos();
-    let (sine, w) = (wanted.axis.length().min(max_sine), wanted.w.max(min_cosine));
+    let sine = wanted.axis.length().min(max_sine);
+    let w = wanted.w.max(min_cosine);
     let share = weight * look.share;
     let rotation =
         Rotation { axis: wanted.axis.normalize() * (sine * share), w: (w - 1.0).mul_add(share, 1.0) };
@@ -46,7 +47,8 @@ pub fn two_bone_ik<S: Simd>(simd: S, rig: &Rig, limb: &Limb, goals: &[Goal; LANE
 
     let (target_in_model, weight) = goal_lanes(simd, goals);
     let target = end + (model_from_base.inverse_transform_point(target_in_model) - root - end) * weight;
-    let (upper, lower) = (middle.length(), (end - middle).length());
+    let upper = middle.length();
+    let lower = (end - middle).length();
     let distance = target.length().min(upper + lower).max((upper - lower).abs()).max(1e-12);
     let direction = target.normalize();
 

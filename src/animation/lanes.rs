@@ -123,9 +123,14 @@ impl<S: Simd> Rotation<S> {
         let Self { axis: Vector(x, y, z), w } = self;
         let one = S::f32s::splat(w.token(), 1.0);
         let twice = (one + one) / (x.mul_add(x, y * y) + z.mul_add(z, w * w));
-        let (x2, y2, z2) = (x * twice, y * twice, z * twice);
-        let (wx, wy, wz) = (w * x2, w * y2, w * z2);
-        let (rest_x, rest_y) = ((-x).mul_add(x2, one), (-y).mul_add(y2, one));
+        let x2 = x * twice;
+        let y2 = y * twice;
+        let z2 = z * twice;
+        let wx = w * x2;
+        let wy = w * y2;
+        let wz = w * z2;
+        let rest_x = (-x).mul_add(x2, one);
+        let rest_y = (-y).mul_add(y2, one);
         Matrix([
             [(-z).mul_add(z2, rest_y), x.mul_sub(y2, wz), x.mul_add(z2, wy), translation.0],
             [x.mul_add(y2, wz), (-z).mul_add(z2, rest_x), y.mul_sub(z2, wx), translation.1],
@@ -212,7 +217,9 @@ impl<S: Simd> Matrix<S> {
     /// Transforms `v` by the inverse of this matrix. Gives zero where the matrix is singular.
     #[inline(always)]
     pub fn inverse_transform_vector(&self, v: Vector<S>) -> Vector<S> {
-        let (x, y, z) = (self.column(0), self.column(1), self.column(2));
+        let x = self.column(0);
+        let y = self.column(1);
+        let z = self.column(2);
         let determinant = x.dot(y.cross(z));
         let inverse = determinant.abs().simd_gt(1e-30).select(determinant.recip(), determinant);
         Vector(y.cross(z).dot(v), z.cross(x).dot(v), x.cross(y).dot(v)) * inverse

@@ -21,7 +21,8 @@ macro_rules! for_each_block {
                 let from = load($row.simd, &$at.0[step]);
                 let $value = (load($row.simd, &$at.1[step]) - from).mul_add($at.2, from);
             )+
-            let ($index, $out) = (run.start + step, load($row.simd, &blocks[$row.lane % S::f32s::LEN]));
+            let $index = run.start + step;
+            let $out = load($row.simd, &blocks[$row.lane % S::f32s::LEN]);
             blocks[$row.lane % S::f32s::LEN] = Block($body.to_array());
         }
     }};

@@ -38,8 +38,8 @@ impl Poser {
     ) {
         assert_eq!(out.len(), requests.len() * skeleton_lod.texels());
         self.reserve(rig);
-        let (rows, model_from_joints) =
-            (&mut *self.rows, bytemuck::cast_slice_mut(&mut self.model_from_joints));
+        let rows = &mut *self.rows;
+        let model_from_joints = bytemuck::cast_slice_mut(&mut self.model_from_joints);
         dispatch!(self.simd_level, simd => pose_groups(simd, rig, skeleton_lod, requests, rows, model_from_joints, out));
     }
 
@@ -52,7 +52,8 @@ impl Poser {
     /// Evaluates one joint on demand, whether or not it moves a vertex.
     pub fn model_from_joint(&mut self, rig: &Rig, request: &PoseRequest, joint: usize) -> Affine3A {
         self.reserve(rig);
-        let (skeleton_lod, chain) = (rig.skeleton_lod(rig.joints.len(), false), rig.chain(Some(joint)));
+        let skeleton_lod = rig.skeleton_lod(rig.joints.len(), false);
+        let chain = rig.chain(Some(joint));
         PaletteEntry::matrix(&dispatch!(self.simd_level, simd => {
             local_poses(simd, rig, &skeleton_lod, std::slice::from_ref(request), &mut self.rows);
             constrain::chain(simd, rig, &chain, &self.rows).lane(0)

@@ -109,7 +109,8 @@ impl Rig {
     pub fn skeleton_lod(&self, joints: usize, morphs: bool) -> SkeletonLod {
         let first_vector = self.layout.rotations;
         let first_weight = first_vector + self.layout.vectors;
-        let (mut rotations, mut vectors) = (0..0, first_vector..first_vector);
+        let mut rotations = 0..0;
+        let mut vectors = first_vector..first_vector;
         for joint in &self.joints[..joints] {
             if let Local::Keyed { rotation, translation, scale, .. } = joint.local {
                 rotations.end = rotation / Block::CELLS + 1;

@@ -55,7 +55,9 @@ pub fn palettes<S: Simd>(
 
 #[inline(always)]
 fn write<S: Simd>(Matrix([x, y, z]): Matrix<S>, palettes: &mut [&mut [[Cell; 3]]; LANES], index: usize) {
-    let (x, y, z) = (transpose::<S>(x), transpose::<S>(y), transpose::<S>(z));
+    let x = transpose::<S>(x);
+    let y = transpose::<S>(y);
+    let z = transpose::<S>(z);
     for (lane, palette) in palettes[..S::f32s::LEN].iter_mut().enumerate() {
         if let Some(entry) = palette.get_mut(index) {
             *entry = [cell_of::<S>(&x, lane), cell_of::<S>(&y, lane), cell_of::<S>(&z, lane)];

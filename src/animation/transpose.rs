@@ -39,8 +39,10 @@ fn zip<S: Simd>(a: Lanes<S>, b: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
 /// Transposes each 4 by 4 matrix that is formed by corresponding cells of the four vectors.
 #[inline(always)]
 pub fn transpose<S: Simd>([a, b, c, d]: [Lanes<S>; 4]) -> [Lanes<S>; 4] {
-    let (ac, bd) = (zip::<S>(a, c), zip::<S>(b, d));
-    let ((x, y), (z, w)) = (zip::<S>(ac.0, bd.0), zip::<S>(ac.1, bd.1));
+    let ac = zip::<S>(a, c);
+    let bd = zip::<S>(b, d);
+    let (x, y) = zip::<S>(ac.0, bd.0);
+    let (z, w) = zip::<S>(ac.1, bd.1);
     [x, y, z, w]
 }
 
@@ -56,7 +58,8 @@ pub fn gather<S: Simd>(simd: S, rows: &Rows, cell: usize) -> [Lanes<S>; 4] {
         }
         cells
     }
-    let (blocks, cell) = (&rows[cell / Block::CELLS * S::f32s::LEN..][..S::f32s::LEN], cell % Block::CELLS);
+    let blocks = &rows[cell / Block::CELLS * S::f32s::LEN..][..S::f32s::LEN];
+    let cell = cell % Block::CELLS;
     transpose::<S>([
         every_fourth(simd, blocks, 0, cell),
         every_fourth(simd, blocks, 1, cell),

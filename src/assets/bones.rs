@@ -9,7 +9,8 @@ use crate::model::{Influences, Model, transform_normal};
 
 /// Builds an octahedron from each joint that moves vertices to each of that joint's children.
 pub fn build(model: &Model, skeleton: &Skeleton, reference: &[Affine3A], geometry: &mut Geometry) -> Submesh {
-    let (first_vertex, first_index) = (geometry.vertices.len(), geometry.indices.len() as u32);
+    let first_vertex = geometry.vertices.len();
+    let first_index = geometry.indices.len() as u32;
     for (joint, &node) in skeleton.rig.joints.iter().zip(&skeleton.nodes) {
         let Some(entry) =
             joint.parent.and_then(|parent| skeleton.rig.joints[parent].palette_entries.clone().next())
@@ -26,7 +27,8 @@ pub fn build(model: &Model, skeleton: &Skeleton, reference: &[Affine3A], geometr
         let (u, v) = axis.any_orthonormal_pair();
         let waist =
             [u, v, -u, -v].map(|side| (root.lerp(tip, 0.2) + side * 0.09 * root.distance(tip), entry));
-        let (root, tip) = ((root, entry), (tip, joint.palette_entries.clone().next().unwrap_or(entry)));
+        let root = (root, entry);
+        let tip = (tip, joint.palette_entries.clone().next().unwrap_or(entry));
         for (a, b) in (0..4).map(|side| (waist[side], waist[(side + 1) % 4])) {
             for face in [[a, b, tip], [b, a, root]] {
                 let normal = (face[1].0 - face[0].0).cross(face[2].0 - face[0].0);

@@ -232,7 +232,8 @@ impl Packer<'_> {
     }
 
     fn mask(&self, input: &BakeInput, plan: &LayerPlan) -> Row {
-        let (model, tracks) = (&input.model, &input.model.clips[plan.clip].tracks);
+        let model = &input.model;
+        let tracks = &input.model.clips[plan.clip].tracks;
         let mut mask = vec![Block::default(); self.rig().layout.blocks()];
         for &node in &self.skeleton.nodes {
             let share = match &plan.joints {
@@ -260,8 +261,8 @@ impl Packer<'_> {
             None => {
                 let tracks = tracks.iter().filter(|track| track.property == Property::Weights);
                 let moved = tracks.flat_map(|track| {
-                    let (defaults, channels) =
-                        (&model.nodes[track.node].weights, &self.channels.of_nodes[track.node]);
+                    let defaults = &model.nodes[track.node].weights;
+                    let channels = &self.channels.of_nodes[track.node];
                     let is_moved = move |&target: &usize| {
                         (0..track.times.len()).any(|key| track.key(key)[target] != defaults[target])
                     };

@@ -194,9 +194,11 @@ impl ErrorBounds {
         let mut morphs = vec![[0.0f32; 3]; primitive.positions.len()];
         for (target, weight) in primitive.targets.iter().zip(held_weights) {
             for delta in target {
-                let ([sum, largest, held], length) =
-                    (&mut morphs[delta.vertex as usize], delta.position.length());
-                (*sum, *largest, *held) = (*sum + length, largest.max(length), *held + weight * length);
+                let [sum, largest, held] = &mut morphs[delta.vertex as usize];
+                let length = delta.position.length();
+                *sum += length;
+                *largest = largest.max(length);
+                *held += weight * length;
             }
         }
         let skin = model.nodes[node]
@@ -234,7 +236,8 @@ impl ErrorBounds {
         let mut is_still = vec![false; model.nodes.len()];
         let mut spheres = Vec::new();
         for index in model.parents_first() {
-            let (bound, parent) = (&self.nodes[index], model.nodes[index].parent);
+            let bound = &self.nodes[index];
+            let parent = model.nodes[index].parent;
             if parent.is_some_and(|parent| !is_still[parent]) {
                 continue;
             }

@@ -52,7 +52,8 @@ impl Channels {
         let curves = curve_hashes(model);
         let mut known = HashMap::new();
         let mut morphs: IndexMap<String, Morph> = IndexMap::new();
-        let (mut of_nodes, mut sources) = (vec![Vec::new(); model.nodes.len()], Vec::new());
+        let mut of_nodes = vec![Vec::new(); model.nodes.len()];
+        let mut sources = Vec::new();
         for (index, node, mesh) in model.mesh_nodes() {
             for (target, name) in Morph::names_in(mesh).take(mesh.target_names.len()).enumerate() {
                 let key = (name.clone(), node.weights[target].to_bits(), curves[index][target].finish());

@@ -17,7 +17,8 @@ pub fn random_model(seed: u64) -> Model {
         let mesh = mesh(&mut random, skin.as_ref().map_or(0, |skin| skin.joints.len()));
         let node = &mut model.nodes[node];
         node.weights = mesh.target_names.iter().map(|_| random.below(2) as f32 * 0.25).collect();
-        (node.mesh, node.skin) = (Some(model.meshes.len()), skin.is_some().then_some(model.skins.len()));
+        node.mesh = Some(model.meshes.len());
+        node.skin = skin.is_some().then_some(model.skins.len());
         model.meshes.push(mesh);
         model.skins.extend(skin);
     }
@@ -88,7 +89,8 @@ fn mesh(random: &mut Random, joints: usize) -> Mesh {
 }
 
 fn clip(random: &mut Random, model: &Model, number: usize) -> Clip {
-    let (duration, mut tracks) = (random.between(0.5, 2.0), Vec::new());
+    let duration = random.between(0.5, 2.0);
+    let mut tracks = Vec::new();
     for (index, node) in model.nodes.iter().enumerate() {
         let chances = [
             (Property::Rotation, 0.7),

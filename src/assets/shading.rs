@@ -50,8 +50,8 @@ pub fn add_tangents(primitive: &mut Primitive, normal_map: &Map) {
     let along_u = |primitive: &Primitive, positions: &[Vec3]| {
         let mut sums = vec![Vec3::ZERO; positions.len()];
         for triangle in primitive.indices.as_chunks::<3>().0 {
-            let ([p, q, r], [a, b, c]) =
-                (triangle.map(|v| positions[v as usize]), triangle.map(|v| uv(primitive, v)));
+            let [p, q, r] = triangle.map(|v| positions[v as usize]);
+            let [a, b, c] = triangle.map(|v| uv(primitive, v));
             let tangent = ((q - p) * (c - a).y - (r - p) * (b - a).y) * (b - a).perp_dot(c - a).signum();
             triangle.iter().for_each(|&vertex| sums[vertex as usize] += tangent.normalize_or_zero());
         }

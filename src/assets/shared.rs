@@ -33,7 +33,8 @@ pub struct SharedClip {
 impl SharedPalettes {
     /// Also measures each clip's `top_speed`.
     pub(super) fn bake(skeleton: &Skeleton, geometry: &Geometry, clip_infos: &mut [ClipInfo]) -> Self {
-        let (rig, mut poser) = (&skeleton.rig, Poser::default());
+        let rig = &skeleton.rig;
+        let mut poser = Poser::default();
         let skeleton_lod = rig.skeleton_lod(skeleton.joints_within(0.0), false);
         let seconds: f32 = clip_infos.iter().map(|clip| clip.duration).sum();
         let rate =
@@ -94,7 +95,8 @@ fn tips(skeleton: &Skeleton, geometry: &Geometry) -> Vec<Vec3> {
     let mut tips: Vec<_> =
         joint_from_meshes.iter().map(|matrix| (0.0, Vec3::from(matrix.inverse().translation))).collect();
     for vertex in &geometry.vertices {
-        let (entry, position) = (usize::from(vertex.palette_indices[0]), Vec3::from(vertex.position));
+        let entry = usize::from(vertex.palette_indices[0]);
+        let position = Vec3::from(vertex.position);
         let distance = joint_from_meshes[entry].transform_point3(position).length();
         if distance >= tips[entry].0 {
             tips[entry] = (distance, position);

@@ -102,7 +102,8 @@ impl Skeleton {
         let rotation_blocks = keyed().count().div_ceil(Block::CELLS);
         let mut cells: Vec<Cell> = vec![Quat::IDENTITY.to_array(); rotation_blocks * Block::CELLS];
         for (rotation, (joint, &node)) in keyed().enumerate() {
-            let (rest, bound) = (model.nodes[node].rest, &error_bounds.nodes[node]);
+            let rest = model.nodes[node].rest;
+            let bound = &error_bounds.nodes[node];
             cells[rotation] = rest.rotation.to_array();
             let mut cell_for = |value: Vec3| {
                 cells.push(value.extend(0.0).to_array());
@@ -160,7 +161,9 @@ impl Skeleton {
                 bend_in_model: plan.bend_in_model.unwrap_or(at_rest),
             }
         });
-        (self.rig.look, self.rig.limbs) = (look.collect(), limbs.collect());
+        let look = look.collect();
+        self.rig.limbs = limbs.collect();
+        self.rig.look = look;
     }
 
     /// Rotates the joints' axes to those that are fastest to pose. After this, a joint's space differs from
@@ -251,8 +254,8 @@ fn find_palette_entries(model: &Model, anchors: &[Anchor]) -> (EntriesByNode, Ve
             mesh.primitives.iter().flat_map(|p| &p.influences).flat_map(|influences| influences.iter())
         {
             skin_entries[joint].get_or_insert_with(|| {
-                let (entries, ours) =
-                    (&mut entries[skin.joints[joint].node], skin.joints[joint].joint_from_mesh);
+                let entries = &mut entries[skin.joints[joint].node];
+                let ours = skin.joints[joint].joint_from_mesh;
                 let same = entries.iter().copied().find(|&(_, theirs)| is_same_bind(ours, theirs, radius));
                 same.unwrap_or_else(|| add(entries, ours)).0
             });

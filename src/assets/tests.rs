@@ -57,7 +57,9 @@ fn simd_levels() -> Vec<Level> {
 
 /// Poses `count` random requests side by side, and checks each one's vertices and bounds.
 fn assert_poses_as_plain(character: &CharacterAsset, level: Level, count: usize, seed: u64) {
-    let (model, skeleton_lod, bounds) = (&character.model, &character.lods[0].skeleton, &character.bounds);
+    let model = &character.model;
+    let skeleton_lod = &character.lods[0].skeleton;
+    let bounds = &character.bounds;
     let mut random = Random::new(seed);
     let requests: Vec<PoseRequest> = (0..count).map(|_| random_request(model, &mut random)).collect();
     let poses = Poser::with_level(level).pose_all(&character.rig, skeleton_lod, &requests);
@@ -104,7 +106,8 @@ fn the_citizen_poses_as_the_plain_evaluator_does() {
 
 #[test]
 fn a_pose_does_not_depend_on_its_lane_or_its_neighbours() {
-    let (character, mut random) = (bake(random_model(3)), Random::new(0));
+    let character = bake(random_model(3));
+    let mut random = Random::new(0);
     let skeleton_lod = &character.lods[0].skeleton;
     let requests: Vec<PoseRequest> = (0..37).map(|_| random_request(&character.model, &mut random)).collect();
     let together = Poser::default().pose_all(&character.rig, skeleton_lod, &requests);
@@ -119,8 +122,10 @@ fn a_pose_does_not_depend_on_its_lane_or_its_neighbours() {
 #[test]
 fn every_node_can_be_found_on_demand() {
     for seed in 0..8 {
-        let (character, mut poser) = (bake(random_model(seed)), Poser::default());
-        let (model, request) = (&character.model, PoseRequest::of_clip(1, 0.3));
+        let character = bake(random_model(seed));
+        let mut poser = Poser::default();
+        let model = &character.model;
+        let request = PoseRequest::of_clip(1, 0.3);
         let expected = Pose::sample(model, &model.clips[1], 0.3).model_from_nodes(model);
         for (node, expected) in expected.into_iter().enumerate() {
             let found = character.model_from_node(&mut poser, &request, node);
@@ -183,7 +188,8 @@ fn a_shared_palette_is_the_pose_of_its_frame() {
 
 #[test]
 fn a_model_made_of_cards_keeps_its_coverage_at_every_lod() {
-    let (mut cards, mut random) = (Primitive { material: Some(0), ..Primitive::default() }, Random::new(1));
+    let mut cards = Primitive { material: Some(0), ..Primitive::default() };
+    let mut random = Random::new(1);
     for card in 0..300 {
         let corner = Vec3::from([(); 3].map(|()| random.unit()));
         cards.positions.extend([Vec3::ZERO, Vec3::X, Vec3::Y].map(|side| corner + side * 0.04));

@@ -8,7 +8,8 @@ impl Pose {
     /// Moves `amount` of the way to `other` in local space, rotations by the short arc.
     pub fn mix(&mut self, other: &Self, amount: impl Fn(usize) -> f32) {
         for (node, ours) in self.parent_from_nodes.iter_mut().enumerate() {
-            let (theirs, t) = (other.parent_from_nodes[node], amount(node));
+            let theirs = other.parent_from_nodes[node];
+            let t = amount(node);
             ours.translation = ours.translation.lerp(theirs.translation, t);
             ours.rotation = ours.rotation.lerp(theirs.rotation, t);
             ours.scale = ours.scale.lerp(theirs.scale, t);
@@ -23,7 +24,9 @@ impl Pose {
     pub fn blend(poses: &[(Self, f32)]) -> Self {
         let mut mean = poses[0].0.clone();
         for (node, local) in mean.parent_from_nodes.iter_mut().enumerate() {
-            let (mut translation, mut rotation, mut scale) = (Vec3::ZERO, Vec4::ZERO, Vec3::ZERO);
+            let mut translation = Vec3::ZERO;
+            let mut rotation = Vec4::ZERO;
+            let mut scale = Vec3::ZERO;
             mean.weights[node].fill(0.0);
             for (pose, share) in poses {
                 let theirs = pose.parent_from_nodes[node];

@@ -67,9 +67,11 @@ impl Track {
         }
         let span = self.times[next] - self.times[next - 1];
         let t = (time - self.times[next - 1]) / span;
-        let (from, to) = (self.key(next - 1), self.key(next));
+        let from = self.key(next - 1);
+        let to = self.key(next);
         if self.interpolation == Interpolation::CubicSpline {
-            let (leaving, arriving) = (self.row(next * 3 - 1), self.row(next * 3));
+            let leaving = self.row(next * 3 - 1);
+            let arriving = self.row(next * 3);
             let ease = t * t * (3.0 - 2.0 * t);
             for (i, value) in out.iter_mut().enumerate() {
                 let bend = span * t * (1.0 - t) * ((1.0 - t) * leaving[i] - t * arriving[i]);

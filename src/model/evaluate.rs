@@ -82,7 +82,8 @@ impl Pose {
 }
 
 fn morph(primitive: &Primitive, weights: &[f32]) -> (Vec<Vec3>, Vec<Vec3>) {
-    let (mut positions, mut normals) = (primitive.positions.clone(), primitive.normals.clone());
+    let mut positions = primitive.positions.clone();
+    let mut normals = primitive.normals.clone();
     for (deltas, &weight) in primitive.targets.iter().zip(weights) {
         for delta in deltas {
             positions[delta.vertex as usize] += delta.position * weight;

@@ -85,7 +85,8 @@ pub struct Influences {
 impl Influences {
     pub fn rigid(joint: u16) -> Self {
         let mut rigid = Self::default();
-        (rigid.joints[0], rigid.weights[0]) = (joint, 1.0);
+        rigid.joints[0] = joint;
+        rigid.weights[0] = 1.0;
         rigid
     }
 
@@ -105,7 +106,8 @@ impl Influences {
         let total: f32 = merged.iter().map(|pair| pair.1).sum();
         let mut influences = Self::default();
         for (index, &(joint, weight)) in merged.iter().enumerate() {
-            (influences.joints[index], influences.weights[index]) = (joint, weight / total);
+            influences.joints[index] = joint;
+            influences.weights[index] = weight / total;
         }
         (!merged.is_empty()).then_some(influences)
     }

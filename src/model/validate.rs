@@ -127,11 +127,13 @@ impl Model {
         require!(rest.translation.is_finite() && rest.scale.is_finite(), "the transform is not finite");
         require!(is_one(rest.rotation.length()), "the rotation {} is not of unit length", rest.rotation);
 
-        let (weights, targets) = (&node.weights, node.mesh.map_or(0, |m| self.meshes[m].target_names.len()));
+        let weights = &node.weights;
+        let targets = node.mesh.map_or(0, |m| self.meshes[m].target_names.len());
         require!(weights.len() == targets, "{} morph weights for {targets} targets", weights.len());
         require!(all_finite(weights), "a morph weight is not a finite number");
         if let (Some(mesh), Some(skin)) = (node.mesh, node.skin) {
-            let (needed, joints) = (sizes[mesh].joints, self.skins[skin].joints.len());
+            let needed = sizes[mesh].joints;
+            let joints = self.skins[skin].joints.len();
             require!(needed <= joints, "mesh {mesh} uses joint {}, but skin {skin} has {joints}", needed - 1);
         }
         Ok(())
@@ -166,7 +168,8 @@ impl Model {
             Property::Weights => self.nodes[track.node].weights.len(),
         };
         require!(width > 0, "node {} has no morph targets to animate", track.node);
-        let (found, needed) = (track.values.len(), keys * width * track.values_per_key());
+        let found = track.values.len();
+        let needed = keys * width * track.values_per_key();
         require!(found == needed, "{found} numbers, where {keys} keys need {needed}");
 
         let rows = track.values.chunks_exact(needed / keys);
@@ -185,7 +188,9 @@ impl Model {
 }
 
 fn check_image(image: &Image) -> Checked {
-    let (width, height, pixels) = (image.width, image.height, image.pixels.len());
+    let width = image.width;
+    let height = image.height;
+    let pixels = image.pixels.len();
     limits::IMAGE_SIDE.check(width.max(height))?;
     require!(pixels > 0 && pixels == (width * height) as usize, "{pixels} pixels for {width} x {height}");
     Ok(())

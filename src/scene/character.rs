@@ -210,8 +210,14 @@ pub struct StateSpec {
 
 impl Default for StateSpec {
     fn default() -> Self {
-        let (layers, transitions) = Default::default();
-        Self { play: None, repeat: Repeat::Loop, speed: 1.0, pace: 1.0, layers, transitions }
+        Self {
+            play: None,
+            repeat: Repeat::Loop,
+            speed: 1.0,
+            pace: 1.0,
+            layers: IndexMap::new(),
+            transitions: Vec::new(),
+        }
     }
 }
 

@@ -71,7 +71,8 @@ impl At<'_> {
 }
 
 pub fn check(scene: &Scene) -> Checked {
-    let (top, description) = (At { scene, key: Key::default() }, &scene.description);
+    let top = At { scene, key: Key::default() };
+    let description = &scene.description;
     top.require(
         "characters",
         !description.characters.is_empty(),
@@ -123,7 +124,8 @@ fn character(at: &At, spec: &CharacterSpec) -> Checked {
     }
     at.limit("gaits", limits::NAMED_ITEMS, spec.gaits.len())?;
     for (name, gait) in &spec.gaits {
-        let (at, speeds) = (at.enter("gaits"), gait.speeds());
+        let at = at.enter("gaits");
+        let speeds = gait.speeds();
         at.require(name, !speeds.is_empty(), "a gait needs a clip")?;
         speeds.iter().try_for_each(|&(clip, speed)| at.enter(name).range(clip, speed, NOT_NEGATIVE))?;
     }
@@ -220,7 +222,8 @@ fn crowd(at: &At, spec: &CrowdSpec) -> Checked {
         );
     }
     at.require("count", spec.count.is_some(), "a crowd needs a `count`")?;
-    let (in_layout, layout) = (at.enter("layout"), spec.layout);
+    let in_layout = at.enter("layout");
+    let layout = spec.layout;
     in_layout.range("spacing", layout.spacing, POSITIVE)?;
     in_layout.range("inner", layout.inner, NOT_NEGATIVE)?;
     in_layout.range("columns", layout.columns.map(|columns| columns as f32), POSITIVE)?;

@@ -5,7 +5,8 @@
 pub fn forgive(text: &str) -> String {
     let text = if text.contains('\n') { text } else { &text.replace('\r', "\n") };
     let spaced = |between_strings: &str| between_strings.replace('\u{A0}', "  ");
-    let (mut forgiven, mut rest) = (String::with_capacity(text.len()), text);
+    let mut forgiven = String::with_capacity(text.len());
+    let mut rest = text;
     while let Some(start) = rest.find(['#', '"', '\'']) {
         let delimiters = [("#", "\n"), ("\"\"\"", "\"\"\""), ("'''", "'''"), ("\"", "\""), ("'", "'")];
         let (open, close) =

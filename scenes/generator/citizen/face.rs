@@ -95,7 +95,8 @@ fn mouth(Expression { smile, frown, jaw_open, .. }: Expression) -> Shape {
     // A strip spans a share of the width, and two depths below the top of the upper lip.
     let strip = |paint, share: f32, depths: [f32; 2], lift| {
         Shape::sheet(paint, &steps(-share, share, 8), &depths, |across, depth| {
-            let (x, fullness) = (sin(across * 90.0), cos(across * 90.0).max(0.0).powf(0.8));
+            let x = sin(across * 90.0);
+            let fullness = cos(across * 90.0).max(0.0).powf(0.8);
             let elevation = middle + curl * x * x - depth.min(LINE) * mix(0.55, 1.0, fullness);
             surface(x * half_width, elevation - (depth - LINE).max(0.0) * fullness, lift)
         })

@@ -73,7 +73,8 @@ fn walk(phase: f32) -> Posture {
         // Forearm and hand trail the upper arm.
         let forward = |lag: f32| wave(phase, 0.52 + lag) * if side == Side::Left { 1.0 } else { 0.72 };
         let arm = Arm::at_ease(side);
-        let (swing, elbow) = (arm.swing + 27.0 * forward(0.0), arm.elbow + 5.0 + 14.0 * forward(0.09));
+        let swing = arm.swing + 27.0 * forward(0.0);
+        let elbow = arm.elbow + 5.0 + 14.0 * forward(0.09);
         set_arm(&mut posture, side, Arm { swing, elbow, wrist: arm.wrist + 8.0 * forward(0.18), ..arm });
     }
     posture

@@ -62,7 +62,8 @@ fn stand(mut posture: Posture, pitch: f32, hop: f32) -> Posture {
 
 /// Two breaths, a shift of weight to each side, and a look round. At phase 0 it stands square.
 fn idle(phase: f32) -> Posture {
-    let (lean, breath) = (wave(phase, 0.25), wave(phase * 2.0, 0.25));
+    let lean = wave(phase, 0.25);
+    let breath = wave(phase * 2.0, 0.25);
     let glance =
         eased(&[(0.08, 0.0), (0.2, 14.0), (0.42, 11.0), (0.56, -12.0), (0.78, -9.0), (0.92, 0.0)], phase);
     let mut posture = trunk(
@@ -73,7 +74,8 @@ fn idle(phase: f32) -> Posture {
     );
     for side in Side::BOTH {
         let arm = Arm::at_ease(side);
-        let (spread, elbow) = (arm.spread + 1.2 * breath, arm.elbow + 2.5 * breath);
+        let spread = arm.spread + 1.2 * breath;
+        let elbow = arm.elbow + 2.5 * breath;
         set_arm(
             &mut posture,
             side,
@@ -135,7 +137,8 @@ fn clap(phase: f32) -> Posture {
         euler_rotation(-4.0 + 1.8 * wave(beat, 0.22), 4.0 * wave(phase, 0.36), -3.0 * wave(phase, 0.38)),
     );
     for side in Side::BOTH {
-        let (hand, chest) = (SKELETON.on(side, HAND), posture.orientation(CHEST));
+        let hand = SKELETON.on(side, HAND);
+        let chest = posture.orientation(CHEST);
         let wrist = vec3(TOUCHING + 0.125 * apart, 0.985 - 0.01 * apart, 0.3 - 0.012 * apart);
         posture.two_bone_ik(
             hand,

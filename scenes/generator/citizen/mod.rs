@@ -71,7 +71,8 @@ pub fn wardrobe() -> Model {
 }
 
 fn dress(model: &mut Model, garments: &[Garment]) {
-    let (head, top) = (head::head(), tops::stripes());
+    let head = head::head();
+    let top = tops::stripes();
     for (name, garment) in garments {
         // Legwear is shaded by a top, and everything else by the head.
         let above = if name.starts_with("Legs") { &top } else { &head };

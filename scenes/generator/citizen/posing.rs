@@ -80,7 +80,8 @@ pub fn trunk(shift: Vec3, hips: Quat, chest: Quat, head: Quat) -> Posture {
 }
 
 pub fn set_arm(posture: &mut Posture, side: Side, arm: Arm) {
-    let (upper, lower) = (SKELETON.offset(LOWER_ARM), SKELETON.offset(HAND));
+    let upper = SKELETON.offset(LOWER_ARM);
+    let lower = SKELETON.offset(HAND);
     let hinge = upper.cross(lower).normalize();
     let hanging = frame(Vec3::NEG_Y, Vec3::NEG_X) * frame(upper, hinge).inverse();
     let shoulder = euler_rotation(0.0, -0.08 * arm.swing, 24.0 * ease(30.0, 150.0, arm.spread) - 2.0);

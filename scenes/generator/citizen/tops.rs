@@ -127,7 +127,8 @@ fn button(paint: Paint, azimuth: f32, y: f32, slack: f32) -> Shape {
 
 /// Maps a pattern whose tile is about `tile` metres square onto a torso and a sleeve, and joins them to `details`.
 fn sew(tile: f32, torso: Shape, sleeve: Shape, details: Shape) -> Shape {
-    let (around_torso, around_sleeve) = ((1.15 / tile).round(), (0.43 / tile).round());
+    let around_torso = (1.15 / tile).round();
+    let around_sleeve = (0.43 / tile).round();
     let torso = torso.mapped(|vertex| vec2(vertex.uv.x * around_torso, vertex.uv.y * 0.6 / tile));
     let sleeve =
         sleeve.mapped(|vertex| vec2(vertex.uv.x * around_sleeve, distance_down_arm(vertex.position) / tile));
@@ -144,7 +145,8 @@ pub fn shirt() -> Shape {
 }
 
 pub fn sweater() -> Shape {
-    let (wool, ribbing) = (WOOL.paint(), RIBBING.paint().toned(232));
+    let wool = WOOL.paint();
+    let ribbing = RIBBING.paint().toned(232);
     let torso = torso(wool, &gathered(0.018)).banded(ribbing, 0..2);
     sew(0.105, torso, long_sleeve(wool, ribbing, 0.076), neckband(ribbing, 0.04).tiled(7.0, 1.0))
 }
@@ -173,10 +175,12 @@ pub fn jacket() -> Shape {
 
 pub fn hoodie() -> Shape {
     const SLACK: f32 = 0.02;
-    let (cloth, ribbing) = (FLEECE.paint(), FLEECE.paint().toned(220));
+    let cloth = FLEECE.paint();
+    let ribbing = FLEECE.paint().toned(220);
     // A roll of cloth from the throat round to the other side of it, fullest at the back.
     let round_neck = |t: f32| {
-        let (azimuth, behind) = (t * 360.0, 0.5 - 0.5 * cos(t * 360.0));
+        let azimuth = t * 360.0;
+        let behind = 0.5 - 0.5 * cos(t * 360.0);
         direction(azimuth, 0.0) * vec3(0.125, 0.0, mix(0.118, 0.165, behind))
             + Vec3::Y * (1.125 + 0.075 * behind.sqrt() - 0.07 * behind * behind)
     };

@@ -150,7 +150,8 @@ fn trot(phase: f32) -> Posture {
 
 fn gallop(phase: f32) -> Posture {
     // The nose dips over the front paws, and the back rounds as the hind ones come under it.
-    let (rock, arch) = (7.0 * wave(phase, 0.17), 9.0 * wave(phase, 0.42));
+    let rock = 7.0 * wave(phase, 0.17);
+    let arch = 9.0 * wave(phase, 0.42);
     let mut posture = trunk(
         Vec3::Y * (-0.036 + 0.022 * wave(phase, 0.12)),
         euler_rotation(rock - arch, 0.0, 0.0),

@@ -67,7 +67,8 @@ pub fn add_part(model: &mut Model, name: &str, shape: &Shape, targets: &[Target]
         primitives.push(primitive);
     }
 
-    let (mesh, weights) = (Some(model.meshes.len()), vec![0.0; morphs.len()]);
+    let mesh = Some(model.meshes.len());
+    let weights = vec![0.0; morphs.len()];
     let target_names = morphs.iter().map(|morph| morph.0.to_owned()).collect();
     model.meshes.push(Mesh { name: name.into(), primitives, target_names, ..Default::default() });
     model.nodes.push(Node { name: name.into(), mesh, skin, weights, ..Default::default() });

@@ -51,8 +51,11 @@ pub fn occluded(mut shape: Shape, neighbours: &[&Shape]) -> Shape {
 
 /// The distance along a ray to a triangle, after Möller and Trumbore (1997).
 fn hit(origin: Vec3, ray: Vec3, &[a, b, c]: &[Vec3; 3]) -> Option<f32> {
-    let (p, q) = (ray.cross(c - a), (origin - a).cross(b - a));
+    let p = ray.cross(c - a);
+    let q = (origin - a).cross(b - a);
     let scale = p.dot(b - a).recip();
-    let (u, v, distance) = (p.dot(origin - a) * scale, q.dot(ray) * scale, q.dot(c - a) * scale);
+    let u = p.dot(origin - a) * scale;
+    let v = q.dot(ray) * scale;
+    let distance = q.dot(c - a) * scale;
     (u >= 0.0 && v >= 0.0 && u + v <= 1.0 && distance > 0.0).then_some(distance)
 }

@@ -45,15 +45,19 @@ impl Posture {
     /// Two-bone IK: puts `end` on `target` by rotating its parent and grandparent. The middle joint points
     /// toward `pole`, and bends about the same hinge as at rest.
     pub fn two_bone_ik(&mut self, end: Joint, target: Vec3, pole: Vec3) {
-        let (upper, middle) = (end - 2, end - 1);
-        let (first, second) = (self.skeleton.offset(middle), self.skeleton.offset(end));
-        let (a, b) = (first.length(), second.length());
+        let upper = end - 2;
+        let middle = end - 1;
+        let first = self.skeleton.offset(middle);
+        let second = self.skeleton.offset(end);
+        let a = first.length();
+        let b = second.length();
         let (along, distance) = (target - self.position(upper)).normalize_and_length();
         let distance = distance.min((a + b) * MAX_EXTENSION);
         let advance = (a * a - b * b + distance * distance) / (2.0 * distance);
         let outward = pole.reject_from(along).normalize();
         let bend = along * advance + outward * (a * a - advance * advance).max(0.0).sqrt();
-        let (hinge, hinge_at_rest) = (outward.cross(along), first.cross(second));
+        let hinge = outward.cross(along);
+        let hinge_at_rest = first.cross(second);
         self.orient(upper, frame(bend, hinge) * frame(first, hinge_at_rest).inverse());
         self.orient(middle, frame(along * distance - bend, hinge) * frame(second, hinge_at_rest).inverse());
     }
@@ -65,6 +69,7 @@ impl Posture {
 
 /// The rotation that takes Y to `along`, and X as near to `across` as it can.
 pub fn frame(along: Vec3, across: Vec3) -> Quat {
-    let (y, z) = (along.normalize(), across.cross(along).normalize());
+    let y = along.normalize();
+    let z = across.cross(along).normalize();
     Quat::from_mat3(&Mat3::from_cols(y.cross(z), y, z))
 }

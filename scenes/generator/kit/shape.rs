@@ -61,7 +61,8 @@ impl Shape {
         }
         for across in 0..columns.len() - 1 {
             for band in 0..rows.len() - 1 {
-                let (a, b) = (across * rows.len() + band, (across + 1) * rows.len() + band);
+                let a = across * rows.len() + band;
+                let b = (across + 1) * rows.len() + band;
                 // Diagonals mirror about the middle column, so that a symmetric sheet shades symmetrically.
                 let halves = if across < columns.len() / 2 {
                     [[a, b, a + 1], [b, b + 1, a + 1]]
@@ -110,7 +111,8 @@ impl Shape {
         depth: f32,
     ) -> Self {
         Self::loft(paint, sides, rings, |azimuth, (t, radius)| {
-            let (centre, along) = (path(t), (path(t + 0.01) - path(t - 0.01)).normalize());
+            let centre = path(t);
+            let along = (path(t + 0.01) - path(t - 0.01)).normalize();
             let x = along.cross(front(centre)).normalize();
             centre + (x * sin(azimuth) + x.cross(along) * cos(azimuth) * depth) * radius
         })

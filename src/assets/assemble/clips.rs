@@ -40,7 +40,8 @@ pub fn add_clips(target: &mut Model, source: &ClipSource) -> Result<(), Assemble
         animated[track.node] |= track.property != Property::Weights;
     }
     let at_rest = if source.retarget { Rest::as_bound } else { Rest::new };
-    let (theirs, ours) = (at_rest(source.model), at_rest(target));
+    let theirs = at_rest(source.model);
+    let ours = at_rest(target);
     let matches = match_nodes(&theirs, &ours, source.bone_map, &animated)?;
     let rigs = Correspondence::new(theirs, ours, &matches, source.retarget);
     let retargeting = source.retarget.then(|| TranslationRetargeting::new(&rigs));
@@ -169,7 +170,9 @@ fn bone_tracks(
     duration: f32,
     retargeting: Option<&TranslationRetargeting>,
 ) -> Vec<Track> {
-    let (source, target, pair) = (rigs.source.model, rigs.target.model, &rigs.pairs[index]);
+    let source = rigs.source.model;
+    let target = rigs.target.model;
+    let pair = &rigs.pairs[index];
     let anchor = pair.parent.map(|parent| &rigs.pairs[parent]);
 
     // The anchor is the bone's nearest matched ancestor. In the source, `up` leads from the bone, and `down`

@@ -60,7 +60,8 @@ pub fn match_nodes(
     bone_map: &[(String, String)],
     needed: &[bool],
 ) -> Result<Vec<Option<usize>>, AssembleError> {
-    let (theirs, ours) = (&source.model.nodes, &target.model.nodes);
+    let theirs = &source.model.nodes;
+    let ours = &target.model.nodes;
     // Identical hierarchies match by index, which also serves a file whose nodes have no names.
     let twins = theirs.len() == ours.len()
         && theirs.iter().zip(ours).all(|(a, b)| (&a.name, a.parent) == (&b.name, b.parent));
@@ -105,7 +106,8 @@ impl<'a> Correspondence<'a> {
         for (node, found) in matches.iter().enumerate() {
             found.inspect(|&found| source_of[found] = Some(node));
         }
-        let (mut pairs, mut pair_of) = (Vec::new(), vec![None; matches.len()]);
+        let mut pairs = Vec::new();
+        let mut pair_of = vec![None; matches.len()];
         for node in target.model.parents_first() {
             let Some(source) = source_of[node] else { continue };
             let parent = target.model.ancestors(node).skip(1).find_map(|above| pair_of[source_of[above]?]);
@@ -203,7 +205,8 @@ impl<'a> Correspondence<'a> {
             let reframed = differing[index] && limbs.iter().all(|limb| same_way(limb.0, limb.1));
             if other_axes || reframed || self.is_container(&pair) {
                 let correction = if other_axes { corrections[index] } else { Quat::IDENTITY };
-                let (theirs, ours) = (self.source.rotations[pair.source], self.target.rotations[pair.target]);
+                let theirs = self.source.rotations[pair.source];
+                let ours = self.target.rotations[pair.target];
                 self.pairs[index].rotation = (theirs.inverse() * correction * ours).normalize();
             }
         }
@@ -220,7 +223,8 @@ impl<'a> Correspondence<'a> {
                 corrections.push(inherited);
                 continue;
             };
-            let (theirs, ours) = (longest.0.normalize(), longest.1.normalize());
+            let theirs = longest.0.normalize();
+            let ours = longest.1.normalize();
             let spread = |limb: &&Limb| limb.1.normalize().cross(ours).length();
             let widest = limbs.iter().max_by(|a, b| spread(a).total_cmp(&spread(b))).unwrap_or(&longest);
             let height = (self.target.position(pair.target).y - ground) / (top - ground);
@@ -262,7 +266,8 @@ fn is_foot(direction: &Vec3) -> bool {
 
 /// The rotation whose X axis is along `first` and whose XY plane holds `second`.
 fn frame(first: Vec3, second: Vec3) -> Option<Quat> {
-    let (x, z) = (first.normalize(), first.normalize().cross(second.normalize()));
+    let x = first.normalize();
+    let z = first.normalize().cross(second.normalize());
     let z = (z.length() > 0.1).then(|| z.normalize())?;
     Some(Quat::from_mat3(&Mat3::from_cols(x, z.cross(x), z)))
 }

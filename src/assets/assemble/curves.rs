@@ -33,7 +33,8 @@ impl<'a> Curves<'a> {
     }
 
     pub fn parent_from_node(&self, node: usize, time: f32) -> Transform {
-        let ([translation, rotation, scale], rest) = (self.tracks[node], self.model.nodes[node].rest);
+        let [translation, rotation, scale] = self.tracks[node];
+        let rest = self.model.nodes[node].rest;
         Transform {
             translation: translation.map_or(rest.translation, |track| track.sample_vec3(time)),
             rotation: rotation.map_or(rest.rotation, |track| track.sample_rotation(time)),

@@ -36,7 +36,8 @@ impl Biped {
         let mut bones = trunk.map(|(name, parent, y)| (name.to_owned(), parent, Vec3::Y * y)).to_vec();
         for (side, x) in [("l", 1.0), ("r", -1.0)] {
             let along = vec3(x * self.arm_drop.cos(), -self.arm_drop.sin(), 0.0) * self.arm;
-            let (shoulder, first) = (vec3(0.2 * x, 1.4, 0.0), bones.len() + 1);
+            let shoulder = vec3(0.2 * x, 1.4, 0.0);
+            let first = bones.len() + 1;
             let limbs = [
                 ("arm", 2, shoulder),
                 ("forearm", first, shoulder + along),
@@ -54,9 +55,11 @@ impl Biped {
     pub fn build(self) -> Model {
         let mut nodes = vec![Node { name: "Armature".into(), rest: self.armature, ..Default::default() }];
         let mut model_from_nodes = vec![self.armature.to_affine()];
-        let (mut joints, mut primitive) = (Vec::new(), Primitive::default());
+        let mut joints = Vec::new();
+        let mut primitive = Primitive::default();
         for (name, parent, place) in self.bones() {
-            let (node, place) = (nodes.len(), place * self.size);
+            let node = nodes.len();
+            let place = place * self.size;
             let axes =
                 Quat::from_axis_angle(vec3(1.0, 2.0, node as f32).normalize(), self.axes * node as f32);
             let model_from_joint =
@@ -198,8 +201,8 @@ pub fn assert_near(found: Vec3, expected: Vec3) {
 #[track_caller]
 pub fn assert_same_vertices(found: &[PosedPrimitive], expected: &[PosedPrimitive]) {
     let [found, expected] = [found, expected].map(|posed| {
-        let (positions, normals) =
-            (posed.iter().flat_map(|it| &it.positions), posed.iter().flat_map(|it| &it.normals));
+        let positions = posed.iter().flat_map(|it| &it.positions);
+        let normals = posed.iter().flat_map(|it| &it.normals);
         positions.chain(normals).copied().collect::<Vec<_>>()
     });
     assert!(!found.is_empty() && found.len() == expected.len(), "{} against {}", found.len(), expected.len());

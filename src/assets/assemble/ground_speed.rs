@@ -74,7 +74,8 @@ fn paths(model: &Model, clip: &Clip, steps: usize) -> Vec<Vec<Vec3>> {
 /// A copy of the nodes and skins of `model`, whose meshes hold only an even sample of the `wanted` vertices.
 fn thinned(model: &Model, wanted: &[bool]) -> Model {
     let every = wanted.iter().filter(|&&wanted| wanted).count().div_ceil(PROBES);
-    let (mut wanted, mut counter) = (wanted.iter(), (0..every).cycle());
+    let mut wanted = wanted.iter();
+    let mut counter = (0..every).cycle();
     let mut thin = |primitive: &Primitive| {
         let mut kept = Primitive::default();
         for (vertex, (position, &wanted)) in primitive.positions.iter().zip(&mut wanted).enumerate() {

@@ -50,7 +50,8 @@ impl PartAssembler {
     /// Hides the model's own meshes. Its nodes keep their indices.
     pub fn new(mut skeleton: Model) -> Self {
         let mut animated = vec![false; skeleton.nodes.len()];
-        (skeleton.materials, skeleton.images) = Default::default();
+        skeleton.materials = Vec::new();
+        skeleton.images = Vec::new();
         skeleton.meshes.iter_mut().for_each(|mesh| mesh.primitives.clear());
         let mut dressed = skeleton.clone();
         prune::hide_meshes(&mut dressed);
@@ -98,7 +99,8 @@ impl PartAssembler {
     /// Rebinds the joints of `meshes` from the nodes of `part` to those of the skeleton. Returns a warning,
     /// if any.
     fn bind(&self, part: &Model, meshes: &mut [BoundMesh]) -> Result<Option<String>, AssembleError> {
-        let (theirs, ours) = (Rest::new(part), Rest::new(&self.skeleton));
+        let theirs = Rest::new(part);
+        let ours = Rest::new(&self.skeleton);
         let mut needed = vec![false; part.nodes.len()];
         for joint in meshes.iter().flat_map(|bound| &bound.joints) {
             let holder = part.ancestors(joint.node).find(|&node| theirs.names.roles[node] != Role::Mesh);
@@ -167,7 +169,8 @@ impl PartAssembler {
         socket: &Socket,
         meshes: &mut [BoundMesh],
     ) -> Result<Option<String>, AssembleError> {
-        let (theirs, ours) = (Rest::new(part), Rest::new(&self.skeleton));
+        let theirs = Rest::new(part);
+        let ours = Rest::new(&self.skeleton);
         let node = ours.names.require(socket.joint)?;
         let mut already_held = true;
         for bound in meshes {
@@ -232,7 +235,8 @@ impl PartAssembler {
         }
 
         let name = original.name.clone();
-        let (mesh, skin) = (Some(self.dressed.meshes.len()), Some(self.dressed.skins.len()));
+        let mesh = Some(self.dressed.meshes.len());
+        let skin = Some(self.dressed.skins.len());
         self.dressed.meshes.push(bound.mesh);
         self.dressed.skins.push(Skin { name: name.clone(), joints: bound.joints });
         self.dressed.nodes.push(Node { name, mesh, skin, weights: defaults, ..Default::default() });

@@ -8,7 +8,9 @@ use crate::model::{Material, Model, Property};
 /// Removes every mesh, with its morph weights and their tracks. The nodes stay.
 pub fn hide_meshes(model: &mut Model) {
     for node in &mut model.nodes {
-        (node.mesh, node.skin, node.weights) = (None, None, Vec::new());
+        node.mesh = None;
+        node.skin = None;
+        node.weights = Vec::new();
     }
     for clip in &mut model.clips {
         clip.tracks.retain(|track| track.property != Property::Weights);
@@ -18,7 +20,8 @@ pub fn hide_meshes(model: &mut Model) {
 
 /// Drops the materials and images that no mesh uses, and merges those that differ only in name.
 pub fn share_materials(model: &mut Model) {
-    let (materials, mut images) = (take(&mut model.materials), take(&mut model.images));
+    let materials = take(&mut model.materials);
+    let mut images = take(&mut model.images);
     let mut new_image_indices = vec![None; images.len()];
     let mut new_material_indices = vec![None; materials.len()];
     let mut nameless = Vec::new();

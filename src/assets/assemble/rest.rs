@@ -44,7 +44,8 @@ impl<'a> Rest<'a> {
     /// For each node, the model-space transform from the saved pose to the bind pose. `None` if the saved
     /// pose is the bind pose, or if the inverse bind matrices give no plausible pose.
     fn moves_to_bind_pose(&self) -> Option<Vec<Affine3A>> {
-        let (model, order) = (self.model, self.model.parents_first());
+        let model = self.model;
+        let order = self.model.parents_first();
         let mut model_from_meshes = vec![None; model.nodes.len()];
         for joint in &model.skins.iter().max_by_key(|skin| skin.joints.len())?.joints {
             model_from_meshes[joint.node] = Some(self.model_from_nodes[joint.node] * joint.joint_from_mesh);
@@ -61,18 +62,20 @@ impl<'a> Rest<'a> {
 
         // The top joint may lean in the saved pose too. Meshes are modelled along the axes, so snap its
         // rotation to them.
-        let (lean, pivot) =
-            (Affine3A::from_quat(along_axes(top_rotation) * top_rotation.inverse()), self.position(top));
+        let lean = Affine3A::from_quat(along_axes(top_rotation) * top_rotation.inverse());
+        let pivot = self.position(top);
         let model_from_mesh =
             Affine3A::from_translation(pivot) * lean * Affine3A::from_translation(-pivot) * at_top;
-        let (mut moves, mut stretched) = (vec![Affine3A::IDENTITY; model.nodes.len()], 0);
+        let mut moves = vec![Affine3A::IDENTITY; model.nodes.len()];
+        let mut stretched = 0;
         for node in order {
             let parent = model.nodes[node].parent;
             let inherited = parent.map_or(Affine3A::IDENTITY, |parent| moves[parent]);
             let own = model_from_meshes[node].and_then(checked_inverse);
             moves[node] = own.map_or(inherited, |mesh_from_model| model_from_mesh * mesh_from_model);
             if let Some(parent) = parent.filter(|_| node != top) {
-                let (here, above) = (self.position(node), self.position(parent));
+                let here = self.position(node);
+                let above = self.position(parent);
                 let bound = moves[node].transform_point3(here).distance(inherited.transform_point3(above));
                 stretched += usize::from((bound - here.distance(above)).abs() > 0.1 * here.distance(above));
             }
@@ -101,7 +104,8 @@ impl<'a> Rest<'a> {
 fn along_axes(rotation: Quat) -> Quat {
     let snap =
         |axis: Vec3| (rotation * axis).map(|cosine| if cosine.abs() > 0.8 { cosine.signum() } else { 0.0 });
-    let (x, y) = (snap(Vec3::X), snap(Vec3::Y));
+    let x = snap(Vec3::X);
+    let y = snap(Vec3::Y);
     if x == Vec3::ZERO || y == Vec3::ZERO {
         rotation
     } else {

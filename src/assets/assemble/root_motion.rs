@@ -61,7 +61,8 @@ fn rotated(vector: Vec2, angle: f32) -> Vec2 {
 /// The motion is measured on `bone`, by default the topmost bone that travels. Full revolutions stay in the
 /// clip too, because a constant velocity and yaw rate through a revolution end where they began.
 pub fn extract_root_motion(model: &mut Model, clip: usize, bone: Option<usize>) -> RootMotion {
-    let (curves, duration) = (Curves::new(model, &model.clips[clip]), model.clips[clip].duration);
+    let curves = Curves::new(model, &model.clips[clip]);
+    let duration = model.clips[clip].duration;
     let mut moving_below = vec![0; model.nodes.len()];
     for node in (0..model.nodes.len()).filter(|&node| !curves.moving([node]).is_empty()) {
         model.ancestors(node).for_each(|above| moving_below[above] += 1);

@@ -18,7 +18,8 @@ const SAME_NORMAL: f32 = 2e-3;
 /// Gives `base` a morph target `name` that turns it into `shape`, with a default weight of zero.
 /// Meshes that the shape leaves alone do not get the target.
 pub fn add_shape(base: &mut Model, name: &str, shape: &Model) -> Result<(), AssembleError> {
-    let ((ours, count), (theirs, their_count)) = (list_vertices(base), list_vertices(shape));
+    let (ours, count) = list_vertices(base);
+    let (theirs, their_count) = list_vertices(shape);
     if count != their_count {
         return Err(AssembleError::VertexCount { base: count, shape: their_count });
     } else if ours.is_empty() {
@@ -79,7 +80,8 @@ impl Listed {
 /// The meshes that `model` shows, each once, and how many vertices its file lists for them.
 fn list_vertices(model: &Model) -> (Vec<Listed>, usize) {
     let model_from_nodes = Pose::rest(model).model_from_nodes(model);
-    let (mut meshes, mut count) = (Vec::<Listed>::new(), 0);
+    let mut meshes = Vec::<Listed>::new();
+    let mut count = 0;
     for (index, node) in model.nodes.iter().enumerate() {
         let Some(mesh) = node.mesh.filter(|&mesh| meshes.iter().all(|it| it.mesh != mesh)) else { continue };
         let primitives = &model.meshes[mesh].primitives;
@@ -131,7 +133,8 @@ fn differences(base: &Model, ours: &Listed, theirs: &[Listed], sculpt: &[Sculpte
     // Use the shape's authored normals if they match the base's wherever the surface has not rotated.
     // Otherwise they were smoothed differently and would give every vertex a delta, so use the bent normals.
     let authored = |(&(number, ..), bent): (&(usize, _, _), &Option<Vec3>)| {
-        let (Sculpted { place, normals }, bent) = (&sculpt[number], (*bent)?);
+        let Sculpted { place, normals } = &sculpt[number];
+        let bent = (*bent)?;
         let space = spaces[place.as_ref()?.0].matrix3;
         normals
             .iter()
@@ -201,7 +204,8 @@ fn bend_normals(
         *firsts.entry(bits).or_insert(vertex as u32)
     };
     let welded: Vec<u32> = vertices.iter().enumerate().map(weld).collect();
-    let (mut indices, mut first) = (Vec::new(), 0);
+    let mut indices = Vec::new();
+    let mut first = 0;
     for primitive in primitives {
         indices.extend(primitive.indices.iter().map(|&index| welded[first + index as usize]));
         first += primitive.positions.len();
@@ -211,7 +215,8 @@ fn bend_normals(
     positions.iter_mut().zip(offsets).for_each(|(position, offset)| *position += offset);
     let after = smooth_normals(&positions, &indices);
     let bend = |(vertex, &welded): (&(_, _, Option<Vec3>), &u32)| {
-        let (before, after) = (before[welded as usize], after[welded as usize]);
+        let before = before[welded as usize];
+        let after = after[welded as usize];
         vertex.2.map(
             |normal| if before == after { normal } else { Quat::from_rotation_arc(before, after) * normal },
         )

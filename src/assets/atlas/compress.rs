@@ -29,13 +29,15 @@ pub fn compress(page: &Page) -> Option<Vec<Vec<u8>>> {
 }
 
 fn compress_mip(variant: CompressionVariant, pixels: &[[u8; 4]], size: UVec2) -> Vec<u8> {
-    let (width, height) = (size.x as usize, size.y as usize);
+    let width = size.x as usize;
+    let height = size.y as usize;
     let mut blocks = vec![0; width.div_ceil(4) * height.div_ceil(4) * BLOCK_BYTES];
     blocks.par_chunks_mut(width.div_ceil(4) * BLOCK_BYTES).enumerate().for_each(|(row, blocks)| {
         let mut previous: Option<([[u8; 4]; 16], &[u8])> = None;
         for (column, block) in blocks.chunks_mut(BLOCK_BYTES).enumerate() {
             let texels: [[u8; 4]; 16] = std::array::from_fn(|texel| {
-                let (x, y) = (column * 4 + texel % 4, row * 4 + texel / 4);
+                let x = column * 4 + texel % 4;
+                let y = row * 4 + texel / 4;
                 pixels[y.min(height - 1) * width + x.min(width - 1)]
             });
             // Gaps, padding and flat colour make long runs of equal blocks, which need encoding only once.

@@ -38,7 +38,8 @@ pub fn chain(
     window: [UVec2; 2],
 ) -> Vec<Vec<[u8; 4]>> {
     let histogram = |pixels: &[[u8; 4]], level: usize| {
-        let (first, end) = (window[0] >> level as u32, size_at(window[1], level));
+        let first = window[0] >> level as u32;
+        let end = size_at(window[1], level);
         alpha_shares(pixels, size_at(size, level).x, first, end.max(first + 1))
     };
     let coverage = match alpha {
@@ -48,7 +49,8 @@ pub fn chain(
     let mut mips = vec![pixels];
     let mut linear: Vec<Vec4> = Vec::new();
     for level in 1..levels {
-        let (from, weighted) = (size_at(size, level - 1), alpha != Alpha::Ignored);
+        let from = size_at(size, level - 1);
+        let weighted = alpha != Alpha::Ignored;
         linear = match level {
             1 => halve(from, weighted, |index| decode(kind, mips[0][index])),
             _ => halve(from, weighted, |index| linear[index]),
@@ -74,10 +76,13 @@ fn halve(from: UVec2, weighted: bool, texel: impl Fn(usize) -> Vec4 + Sync) -> V
     halved.par_chunks_mut(to.x as usize).with_min_len(TASK_ROWS).enumerate().for_each(|(y, row)| {
         let rows = taps(y as u32, from.y, to.y);
         for (out, columns) in row.iter_mut().zip(&columns) {
-            let (mut color, mut total, mut alpha) = (Vec4::ZERO, 0.0, 0.0);
+            let mut color = Vec4::ZERO;
+            let mut total = 0.0;
+            let mut alpha = 0.0;
             for &(y, height) in &rows {
                 for &(x, width) in columns {
-                    let (value, area) = (texel(y * from.x as usize + x), width * height);
+                    let value = texel(y * from.x as usize + x);
+                    let area = width * height;
                     // The weight is never zero, so that a fully transparent region keeps a colour for
                     // bilinear filtering to blend with.
                     let weight = if weighted { area * (value.w + 1e-5) } else { area };
@@ -95,7 +100,8 @@ fn halve(from: UVec2, weighted: bool, texel: impl Fn(usize) -> Vec4 + Sync) -> V
 /// The source texels that texel `index` covers, with their weights: two texels, or three along a side of odd
 /// length.
 fn taps(index: u32, from: u32, to: u32) -> Vec<(usize, f32)> {
-    let (start, end) = (index * from, (index + 1) * from);
+    let start = index * from;
+    let end = (index + 1) * from;
     let share = |tap: u32| (end.min((tap + 1) * to) - start.max(tap * to)) as f32 / from as f32;
     (start / to..end.div_ceil(to)).map(|tap| (tap as usize, share(tap))).collect()
 }

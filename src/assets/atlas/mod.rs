@@ -191,7 +191,8 @@ impl Plan {
             // Gaps are opaque, so that a page of opaque images can still use the faster opaque compression.
             let mut pixels = vec![[0, 0, 0, 255]; size.element_product() as usize];
             for (&(tile, corner), mips) in layout.corners.iter().zip(&cells) {
-                let (corner, width) = (corner >> level, (tiles[tile].cell_size(padding).x >> level) as usize);
+                let corner = corner >> level;
+                let width = (tiles[tile].cell_size(padding).x >> level) as usize;
                 let rows = pixels.chunks_mut(size.x as usize).skip(corner.y as usize);
                 for (row, source) in rows.zip(mips[level as usize].chunks(width)) {
                     row[corner.x as usize..][..width].copy_from_slice(source);

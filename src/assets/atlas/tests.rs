@@ -119,8 +119,8 @@ fn overflow_opens_pages_and_shrinks_nothing() {
 #[test]
 fn materials_share_a_binding_unless_their_pages_conflict() {
     let images = [noise(4, 4, 0), noise(4, 4, 1), noise(4, 4, 2)];
-    let (normal, color) =
-        (|image| (MapKind::Normal, Map::new(image)), |image| (MapKind::BaseColor, Map::new(image)));
+    let normal = |image| (MapKind::Normal, Map::new(image));
+    let color = |image| (MapKind::BaseColor, Map::new(image));
     let maps: [&[_]; 5] = [&[color(0)], &[normal(1)], &[color(0), normal(2)], &[color(1), normal(1)], &[]];
     let textures = pack(&maps.map(with_maps), &images, false, 4096);
     assert!(textures.materials.iter().map(|material| material.binding).eq([0, 1, 0, 1, 0]));

@@ -42,7 +42,8 @@ pub fn encode(kind: PageKind, mut value: Vec4) -> [u8; 4] {
     if kind != PageKind::Color {
         return [bytes.x as u8, bytes.y as u8, bytes.z as u8, bytes.w as u8];
     }
-    let (steps, srgb) = (value.min(Vec4::ONE) * LINEAR_STEPS as f32 + 0.5, &*SRGB_FROM_LINEAR);
+    let steps = value.min(Vec4::ONE) * LINEAR_STEPS as f32 + 0.5;
+    let srgb = &*SRGB_FROM_LINEAR;
     [srgb[steps.x as usize], srgb[steps.y as usize], srgb[steps.z as usize], bytes.w as u8]
 }
 
@@ -89,8 +90,8 @@ impl<'a> MipSampler<'a> {
     }
 
     fn fetch(&self, at: IVec2) -> Vec4 {
-        let (x, y) =
-            (wrap_index(self.wrap[0], at.x, self.size.x), wrap_index(self.wrap[1], at.y, self.size.y));
+        let x = wrap_index(self.wrap[0], at.x, self.size.x);
+        let y = wrap_index(self.wrap[1], at.y, self.size.y);
         decode(self.kind, self.pixels[y * self.size.x as usize + x])
     }
 }

@@ -56,7 +56,8 @@ impl TileSource {
                 Alpha::Tested { threshold: ((cutoff / material.base_color.w * 255.0).ceil() as u8).max(1) }
             }
         };
-        let (image, kind) = (own.map(|map| map.image), PageKind::of(kind));
+        let image = own.map(|map| map.image);
+        let kind = PageKind::of(kind);
         Some((map, Self { image, opacity, kind, alpha, wrap: map.wrap, nearest: map.nearest }))
     }
 }
@@ -82,7 +83,8 @@ impl<'a> Tile<'a> {
     }
 
     pub fn whole_page(&self) -> Page {
-        let (size, pixels) = (self.size(), self.image.pixels.clone());
+        let size = self.size();
+        let pixels = self.image.pixels.clone();
         let levels = size.max_element().ilog2() as usize + 1;
         Page {
             kind: self.kind,
@@ -102,7 +104,8 @@ impl<'a> Tile<'a> {
     /// The cell's mips, down to the one where `padding` is one texel. The padding extends the image according
     /// to its wrap modes.
     pub fn cell_mips(&self, padding: u32) -> Vec<Vec<[u8; 4]>> {
-        let (size, cell) = (self.size(), self.cell_size(padding));
+        let size = self.size();
+        let cell = self.cell_size(padding);
         let sources = |axis: usize| {
             let source =
                 move |at: u32| wrap_index(self.source.wrap[axis], at as i32 - padding as i32, size[axis]);

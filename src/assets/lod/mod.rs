@@ -147,7 +147,8 @@ fn simplify_parts(source: &Source, geometry: &Geometry, parts: &[&PartPlan]) -> 
     let steps_of_part = simplifiers.par_iter_mut().zip(parts).map(|(simplifier, part)| {
         simplifier.keep_coverage(typical_area);
         let steps = STEPS.iter().map(|&(share, _)| {
-            let (error, paint) = (share * source.size, share >= PAINTED);
+            let error = share * source.size;
+            let paint = share >= PAINTED;
             if share == PROXY {
                 return simplifier
                     .reduce(Target::Triangles(PROXY_TRIANGLES * simplifier.area() / typical_area), paint);
@@ -223,13 +224,13 @@ impl<'a> Rebinder<'a> {
         let new_from_model = vertex.model_from_mesh(palette).inverse();
         if new_from_model.is_finite() {
             let position = if self.morphs { point.position } else { point.position + point.default_morph };
-            let (new_from_old, tangent) =
-                (new_from_model * model_from_old, Vertex::unpack_direction(vertex.tangent));
+            let new_from_old = new_from_model * model_from_old;
+            let tangent = Vertex::unpack_direction(vertex.tangent);
             vertex.position = new_from_model.transform_point3(position).into();
             vertex.normal =
                 Vertex::pack_direction(transform_normal(new_from_model.matrix3, point.normal), 0.0);
-            let (along, handedness): (Vec3, f32) =
-                (tangent.truncate(), new_from_old.matrix3.determinant().signum());
+            let along: Vec3 = tangent.truncate();
+            let handedness = new_from_old.matrix3.determinant().signum();
             vertex.tangent =
                 Vertex::pack_direction(new_from_old.transform_vector3(along), tangent.w * handedness);
         }

@@ -43,11 +43,14 @@ pub fn area(points: &[Point], indices: &[u32]) -> f64 {
 /// Returns swatches spread evenly over a mesh, and the mesh's area.
 pub fn swatches(textures: &Textures, points: &[Point], indices: &[u32]) -> (Vec<Swatch>, f32) {
     let area = area(points, indices);
-    let (mut swatches, mut covered, mut random) = (Vec::new(), 0.0, Random::new(0));
+    let mut swatches = Vec::new();
+    let mut covered = 0.0;
+    let mut random = Random::new(0);
     for corners in triangles(points, indices) {
         covered += area_of(corners);
         while (swatches.len() as f64 + 0.5) * area < covered * SWATCHES as f64 {
-            let (root, across) = (random.unit().sqrt(), random.unit());
+            let root = random.unit().sqrt();
+            let across = random.unit();
             let shares = [1.0 - root, root * (1.0 - across), root * across];
             let mean = |of: &dyn Fn(&Point) -> Vec4| {
                 corners.iter().zip(shares).map(|(corner, share)| of(corner) * share).sum::<Vec4>()

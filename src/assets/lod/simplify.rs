@@ -132,7 +132,8 @@ impl Group {
         let rig = &source.skeleton.rig;
         let default_weights = cells(&rig.rest[rig.layout.rotations + rig.layout.vectors..]).as_flattened();
         let all_active = vec![u32::MAX; default_weights.len().div_ceil(32)];
-        let (mut points, mut attributes) = (Vec::new(), Vec::new());
+        let mut points = Vec::new();
+        let mut attributes = Vec::new();
         for vertex in used.iter().map(|&index| geometry.vertices[index as usize]) {
             let model_from_mesh = vertex.model_from_mesh(|entry| source.reference[entry]);
             let position = finite(model_from_mesh.transform_point3(vertex.position.into()));
@@ -201,8 +202,10 @@ impl Group {
         {
             let free = vec![SimplifyVertex::None; self.points.len()];
             let locks = if count > 0 { &free } else { &self.seams };
-            let (positions, stride) = (positions(&self.points), size_of::<[f32; ATTRIBUTES]>());
-            let (vertices, attributes) = (adapter(&positions), self.attributes.as_flattened());
+            let positions = positions(&self.points);
+            let stride = size_of::<[f32; ATTRIBUTES]>();
+            let vertices = adapter(&positions);
+            let attributes = self.attributes.as_flattened();
             let mut reached = 0.0;
             let indices = meshopt::simplify_with_attributes_and_locks(
                 &self.indices,
@@ -218,7 +221,8 @@ impl Group {
             );
             let indices = force(&indices, &positions, count);
             if self.min_area == 0.0 || paint::area(&self.points, &indices) as f32 >= self.min_area {
-                (self.indices, self.error) = (indices, reached);
+                self.indices = indices;
+                self.error = reached;
             }
         }
         let (used, indices) = compact(&meshopt::optimize_vertex_cache(&self.indices, self.points.len()));
@@ -237,7 +241,8 @@ impl Group {
         if let Some((count, error, options)) =
             self.goal(target, self.error / 2.0).filter(|goal| goal.0 < indices.len())
         {
-            let (mut attributes, stride) = (self.attributes.clone(), size_of::<[f32; ATTRIBUTES]>());
+            let mut attributes = self.attributes.clone();
+            let stride = size_of::<[f32; ATTRIBUTES]>();
             let weights = &self.weights[..3 * SAMPLE_POSES];
             let attributes = attributes.as_flattened_mut();
             let kept = meshopt::simplify_with_update(
@@ -276,7 +281,8 @@ fn force(indices: &[u32], positions: &[[f32; 3]], count: usize) -> Vec<u32> {
 
 /// The vertices that `indices` use, in order of first use, and the indices into that list.
 fn compact(indices: &[u32]) -> (Vec<u32>, Vec<u32>) {
-    let (mut used, mut new_indices) = (Vec::new(), HashMap::new());
+    let mut used = Vec::new();
+    let mut new_indices = HashMap::new();
     let mut remap = |index: u32| {
         *new_indices.entry(index).or_insert_with(|| {
             used.push(index);

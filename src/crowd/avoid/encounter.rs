@@ -109,8 +109,10 @@ impl<S: Simd> Influence<S> {
     /// it adds nothing.
     #[inline(always)]
     fn add(&mut self, simd: S, group: &Group<S>, perception: &Perception<S>, other: &Agent, other_rank: u32) {
-        let (zero, one) = (f32x8::splat(simd, 0.0), f32x8::splat(simd, 1.0));
-        let (position, velocity) = (Vec2x8::splat(simd, other.position), Vec2x8::splat(simd, other.velocity));
+        let zero = f32x8::splat(simd, 0.0);
+        let one = f32x8::splat(simd, 1.0);
+        let position = Vec2x8::splat(simd, other.position);
+        let velocity = Vec2x8::splat(simd, other.velocity);
         let offset = position - group.position;
         let distance = offset.length();
         let toward = offset * (one / (distance + TINY));
@@ -129,7 +131,8 @@ impl<S: Simd> Influence<S> {
         let speed = closing.length() + TINY;
         let per_speed = one / speed;
         let forward = closing * per_speed;
-        let (ahead, to_the_right) = (offset.dot(forward).max(zero), offset.dot(forward.right()));
+        let ahead = offset.dot(forward).max(zero);
+        let to_the_right = offset.dot(forward.right());
         let side = one.copysign(-to_the_right + KEEP_RIGHT);
         let clear = touching + CLEARANCE;
         let shortfall = side.mul_add(to_the_right, clear).max(zero);

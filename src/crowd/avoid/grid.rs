@@ -100,7 +100,8 @@ impl Grid {
     /// that rank, and otherwise to its middle.
     #[inline(always)]
     pub fn for_each_run(&self, low: Vec2, high: Vec2, own_rank: usize, mut visit: impl FnMut(Range<usize>)) {
-        let (low, high) = (self.cell(low), self.cell(high));
+        let low = self.cell(low);
+        let high = self.cell(high);
         for row in low.y..high.y.saturating_add(1) {
             let mut first = self.bucket(IVec2::new(low.x, row));
             let last = self.bucket(IVec2::new(high.x, row));

@@ -34,7 +34,8 @@ impl Neighbours {
         group: &Group<S>,
         perception: &Perception<S>,
     ) -> &[u32] {
-        let (center, search_radius) = (perception.center, perception.radius + grid.largest_radius());
+        let center = perception.center;
+        let search_radius = perception.radius + grid.largest_radius();
         let low = Vec2::new((center.x - search_radius).reduce_min(), (center.z - search_radius).reduce_min());
         let high =
             Vec2::new((center.x + search_radius).reduce_max(), (center.z + search_radius).reduce_max());
@@ -78,7 +79,8 @@ fn matters<S: Simd>(
     let closing = perception.intent - Vec2x8::splat(simd, other.velocity);
     let clear = group.radius + CLEARANCE + other.radius;
     let tangent_squared = offset.length_squared() - clear * clear;
-    let (approach, speed_squared) = (offset.dot(closing).max(0.0), closing.length_squared());
+    let approach = offset.dot(closing).max(0.0);
+    let speed_squared = closing.length_squared();
     let on_course = (approach * approach).simd_ge(speed_squared * tangent_squared);
     let soon = tangent_squared.simd_lt(speed_squared * HORIZON_SECONDS.powi(2));
 

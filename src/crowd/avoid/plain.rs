@@ -79,7 +79,9 @@ fn compare<S: Simd>(simd: S, agents: &[Agent]) {
     let mut grid = Grid::default();
     grid.sort(agents);
     let sorted: Vec<Agent> = grid.order().iter().map(|&index| agents[index as usize]).collect();
-    let (mut rank, mut dodging, mut braking) = (0, 0, 0);
+    let mut rank = 0;
+    let mut dodging = 0;
+    let mut braking = 0;
     while rank < sorted.len() {
         let count = grid.count_side_by_side(&sorted[rank..sorted.len().min(rank + LANES)]);
         let group = Group::load(simd, &sorted, rank..rank + count);

@@ -107,7 +107,8 @@ fn a_head_on_pair_keeps_right_without_touching_or_wobbling() {
             for start in [-start, start] {
                 walk.add(Agent { radius, max_speed: 1.5 * speed, ..person(start) }, -2.0 * start);
             }
-            let (mut passed, mut reversals) = (false, 0);
+            let mut passed = false;
+            let mut reversals = 0;
             walk.run(6.0 + 3.0 * radius / speed, step, |before, after| {
                 assert_eq!(tightest(after), 1.0, "radius {radius} at {speed} m/s");
                 // Facing +Z, the right hand is at -X.
@@ -246,8 +247,8 @@ fn pairs_kilometres_apart_each_avoid_their_own() {
     let mut random = Random::new(7);
     let mut walk = Walk::default();
     for _ in 0..50 {
-        let (center, offset) =
-            (in_square(&mut random, 20_000.0), Vec2::from_angle(TAU * random.unit()) * 4.0);
+        let center = in_square(&mut random, 20_000.0);
+        let offset = Vec2::from_angle(TAU * random.unit()) * 4.0;
         walk.add(person(center - offset), center + offset);
         walk.add(person(center + offset), center - offset);
     }

@@ -15,8 +15,10 @@ fn valid() -> Model {
         targets: vec![vec![Delta { vertex: 1, ..Delta::default() }]],
         ..Primitive::default()
     };
-    let (primitives, target_names) = (vec![primitive], vec![String::new()]);
-    let (times, values) = (vec![0.0, 0.0, 1.0], [0.0, 0.0, 0.0, 1.0].repeat(3));
+    let primitives = vec![primitive];
+    let target_names = vec![String::new()];
+    let times = vec![0.0, 0.0, 1.0];
+    let values = [0.0, 0.0, 0.0, 1.0].repeat(3);
     let track =
         Track { node: 1, property: Property::Rotation, interpolation: Interpolation::Linear, times, values };
     let shown = Node { parent: Some(1), mesh: Some(0), skin: Some(0), weights: vec![0.0], ..Node::default() };

@@ -88,7 +88,8 @@ fn a_moving_root_that_the_target_lacks_is_reported_and_still_carries_the_hips() 
 
 #[test]
 fn a_file_for_another_skeleton_or_without_keys_is_refused() {
-    let (mut target, mut file) = (BIPED.build(), BIPED.dancing());
+    let mut target = BIPED.build();
+    let mut file = BIPED.dancing();
     file.nodes[1..].iter_mut().for_each(|node| node.name.insert_str(0, "their_"));
     assert!(add_clips(&mut target, &source(&file)).unwrap_err().to_string().starts_with("no bone matches"));
     let still = BIPED.build();
@@ -101,7 +102,8 @@ fn a_file_for_another_skeleton_or_without_keys_is_refused() {
 
 #[test]
 fn weights_go_by_target_name_even_from_tracks_with_different_keys() {
-    let (mut target, mut file) = (BIPED.build(), BIPED.dancing());
+    let mut target = BIPED.build();
+    let mut file = BIPED.dancing();
     let body = target.nodes.len() - 1;
     for name in ["jaw", "curl", "blink"] {
         add_target(&mut target, body, name, 0, 0.5);
@@ -212,7 +214,8 @@ fn standing() -> Model {
 
 #[test]
 fn thighs_that_start_above_the_hips_do_not_turn_the_pelvis_over() {
-    let (mut file, mut target) = (standing(), BIPED.build());
+    let mut file = standing();
+    let mut target = BIPED.build();
     for model in [&mut file, &mut target] {
         let spine = bone(model, "spine");
         model.nodes[spine].rest.translation.y = 0.12;
@@ -227,7 +230,8 @@ fn thighs_that_start_above_the_hips_do_not_turn_the_pelvis_over() {
 
 #[test]
 fn a_model_saved_in_mid_stride_is_retargeted_from_its_bind_pose() {
-    let (file, mut target) = (standing(), ape().build());
+    let file = standing();
+    let mut target = ape().build();
     let expected = posed(&with_clips(target.clone(), ClipSource { retarget: true, ..source(&file) }), 0.0);
     for name in ["hips", "spine", "head", "leg.l", "foot.l", "hand.r"] {
         let node = bone(&target, name);

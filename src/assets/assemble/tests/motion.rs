@@ -81,7 +81,8 @@ fn feet_beside_the_hips_replay_as_they_were_whether_moving_or_planted() {
     let mut original = BIPED.dancing();
     let foot = bone(&original, "foot.l");
     let planted = bone(&original, "foot.r");
-    (original.nodes[foot].parent, original.nodes[planted].parent) = (Some(0), Some(0));
+    original.nodes[foot].parent = Some(0);
+    original.nodes[planted].parent = Some(0);
     original.clips[0].tracks.retain(|track| track.node < planted);
     original.clips[0].tracks.push(translations(foot, &[0.0, 1.0], &[Vec3::ZERO, Vec3::Z * 2.0]));
     for bone in [None, Some(1)] {

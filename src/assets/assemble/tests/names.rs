@@ -13,7 +13,8 @@ fn bones_are_found_whatever_the_prefix() {
 #[test]
 fn an_exact_name_wins_and_a_tie_is_an_error() {
     let mut model = BIPED.build();
-    (model.nodes[2].name, model.nodes[3].name) = ("a:neck".into(), "b:neck".into());
+    model.nodes[2].name = "a:neck".into();
+    model.nodes[3].name = "b:neck".into();
     assert_eq!(bone(&model, "b:neck"), 3);
     assert_eq!(
         find_bone(&model, "neck").unwrap_err().to_string(),

@@ -44,7 +44,8 @@ fn shares_all_matrices(dressed: &Model, skeleton: &Model) -> bool {
 #[test]
 fn a_part_with_reversed_joints_other_units_and_an_extra_bone_follows_the_body() {
     let mut part = Biped { size: 100.0, prefix: "mixamorig:", ..BIPED }.build();
-    let (hand, count) = (bone(&part, "hand.l"), part.skins[0].joints.len() as u16);
+    let hand = bone(&part, "hand.l");
+    let count = part.skins[0].joints.len() as u16;
     part.nodes.push(Node { name: "ring".into(), parent: Some(hand), rest: askew(), ..Default::default() });
     let joint_from_mesh = Pose::rest(&part).model_from_nodes(&part).pop().unwrap().inverse();
     part.skins[0].joints.reverse();
@@ -81,7 +82,8 @@ fn units_and_axes_of_either_armature_do_not_matter() {
 
 #[test]
 fn a_part_keeps_its_own_bind_pose() {
-    let (body, mut part) = (BIPED.dancing(), BIPED.dancing());
+    let body = BIPED.dancing();
+    let mut part = BIPED.dancing();
     let arm = bone(&part, "arm.l");
     part.nodes[arm].rest.rotation = Quat::from_rotation_z(-0.8);
     let model_from_nodes = Pose::rest(&part).model_from_nodes(&part);
@@ -130,7 +132,8 @@ fn rigid_nodes_stay_on_their_bone_and_face_outward_when_mirrored() {
 
 #[test]
 fn a_socket_holds_a_prop_at_its_offset() {
-    let (body, mut sword) = (BIPED.dancing(), Model::default());
+    let body = BIPED.dancing();
+    let mut sword = Model::default();
     let in_file = Transform { translation: Vec3::Z, ..Default::default() };
     add_prop(&mut sword, "blade", None, in_file, triangle());
     let socket = Some(Socket { joint: "hand.r", joint_from_part: askew() });
@@ -175,7 +178,8 @@ fn a_bare_skeleton_is_dressed_in_one_bind_space() {
 
 #[test]
 fn morph_targets_share_the_weights_of_the_body_by_name() {
-    let (mut body, mut beard) = (BIPED.dancing(), BIPED.build());
+    let mut body = BIPED.dancing();
+    let mut beard = BIPED.build();
     let node = body.nodes.len() - 1;
     add_target(&mut body, node, "blink", 0, 0.0);
     add_target(&mut body, node, "jaw", 1, 0.25);
