@@ -1,20 +1,20 @@
-//! Numbers and names as people and spreadsheets read them.
+//! Formats numbers, and escapes text for terminals, CSV and HTML.
 
-/// Rounded to a whole number, with its thousands marked.
+/// `value` rounded to a whole number, with commas between thousands.
 pub fn count(value: f64) -> String {
     let digits = format!("{value:.0}");
     let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
     groups.join(",")
 }
 
-/// A whole number, as [`count`] writes it, with `_` for its commas, or plain.
+/// Parses a whole number, with `,` or `_` between thousands or with no separators.
 pub fn parse_count(text: &str) -> Option<u64> {
     let groups = text.trim().split([',', '_']);
     let are_thousands = groups.clone().skip(1).all(|group| group.len() == 3);
     groups.collect::<String>().parse().ok().filter(|_| are_thousands)
 }
 
-/// In powers of 1,000.
+/// A size in B, kB, MB or GB, which are powers of 1,000.
 pub fn bytes(value: f64) -> String {
     match [(1e9, "GB"), (1e6, "MB"), (1e3, "kB")].into_iter().find(|&(unit, _)| value >= unit) {
         Some((unit, name)) => format!("{:.1} {name}", value / unit),
@@ -32,21 +32,21 @@ pub fn plural(number: usize, noun: &str) -> String {
     format!("{} {noun}{ending}", count(number as f64))
 }
 
-/// `text` with `\uXXXX` for whatever would steer a terminal or reorder a line. JSON and TOML
-/// strings read that back as it was.
+/// Escapes control characters, line separators and bidirectional overrides as `\uXXXX`, so that `text` cannot
+/// control a terminal or reorder a line. JSON and TOML strings read those escapes back as the original.
 pub fn visible(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for letter in text.chars() {
-        if letter.is_control() || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
-            shown += &format!("\\u{:04x}", u32::from(letter));
+    let mut escaped = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+            escaped += &format!("\\u{:04x}", u32::from(character));
         } else {
-            shown.push(letter);
+            escaped.push(character);
         }
     }
-    shown
+    escaped
 }
 
-/// The same for each line of `text`, all of which end in a line feed.
+/// Applies [`visible`] to each line of `text`, and ends every line with a line feed.
 pub fn visible_lines(text: &str) -> String {
     text.lines().map(|line| visible(line) + "\n").collect()
 }
@@ -59,11 +59,11 @@ pub fn csv_text(text: &str) -> String {
     if field.contains([',', ';', '"']) { format!("\"{}\"", field.replace('"', "\"\"")) } else { field }
 }
 
-/// For HTML's text and quoted attributes alike.
+/// Escapes `text` for both HTML text and quoted attributes.
 pub fn html_text(text: &str) -> String {
     [('&', "&amp;"), ('<', "&lt;"), ('>', "&gt;"), ('"', "&quot;"), ('\'', "&#39;")]
         .into_iter()
-        .fold(visible(text), |text, (letter, entity)| text.replace(letter, entity))
+        .fold(visible(text), |text, (character, entity)| text.replace(character, entity))
 }
 
 #[cfg(test)]

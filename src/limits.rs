@@ -1,4 +1,4 @@
-//! The largest inputs that Throng takes. Past one, it refuses and gives the value and the limit.
+//! The largest inputs that Throng accepts. An input past a limit is refused, with its value and the limit.
 
 use std::fmt;
 
@@ -20,7 +20,7 @@ pub const VERTICES: Limit = Limit::new("vertices in a model", 5_000_000);
 pub const COORDINATE: Limit = Limit::new("units in a coordinate of a model at rest", 1_000_000_000_000);
 pub const TRIANGLES: Limit = Limit::new("triangles in a model", 20_000_000);
 pub const CONCAVE_CORNERS: Limit = Limit::new("corners in a concave polygon", 16_384);
-pub const TANGLED_CORNERS: Limit = Limit::new("corners in a polygon that crosses itself", 256);
+pub const SELF_INTERSECTING_CORNERS: Limit = Limit::new("corners in a polygon that crosses itself", 256);
 pub const XML_NODES: Limit = Limit::new("elements and texts in an XML file", 8_000_000);
 pub const XML_ATTRIBUTES: Limit = Limit::new("attributes on an XML element", 256);
 pub const FBX_BYTES: Limit = Limit::new("bytes of memory to unpack an FBX file", 3 << 30);
@@ -42,7 +42,7 @@ pub const BLENDED_CLIPS: Limit = Limit::new("clips in a blend", 8);
 pub const LAYERS: Limit = Limit::new("layers of a character", 4);
 pub const LIMBS: Limit = Limit::new("IK limbs of a character", 4);
 pub const PARAMETERS: Limit = Limit::new("parameters of a character", 4);
-/// Characters' kinds, crowds, clips, states and events are each numbered in 16 bits.
+/// Kinds of character, crowds, clips, states and events each have 16-bit indices.
 pub const NAMED_ITEMS: Limit = Limit::new("entries in one list", 65_535);
 pub const PICTURE_SIDE: Limit = Limit::new("pixels along a picture's side", 16_384);
 pub const THREADS: Limit = Limit::new("threads", 1_024);
@@ -72,7 +72,7 @@ impl fmt::Display for Exceeded {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Limit { what, max } = self.limit;
         match self.value {
-            // The real value did not fit.
+            // The real value did not fit in 64 bits.
             u64::MAX => write!(f, "too many {what}; the limit is {max}"),
             value => write!(f, "{value} {what}; the limit is {max}"),
         }

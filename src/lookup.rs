@@ -1,6 +1,6 @@
-//! Finding a name among others, and suggesting the nearest where it is not there.
+//! Looks up names, and suggests the most similar one when a name is unknown.
 
-/// The index of `name` among `known`, or a sentence that suggests the nearest.
+/// The index of `name` in `known`, or the message of [`unknown_name`].
 pub fn find<'a>(
     what: &str,
     name: &str,
@@ -28,13 +28,13 @@ pub fn unknown_name<'a>(what: &str, name: &str, known: impl IntoIterator<Item = 
 
 /// The one of `known` that is most like `name`.
 pub fn nearest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    let likenesses = known.map(|other| (likeness(name, other), other));
-    likenesses.max_by(|a, b| a.0.total_cmp(&b.0)).map(|best| best.1)
+    let scored = known.map(|other| (similarity(name, other), other));
+    scored.max_by(|a, b| a.0.total_cmp(&b.0)).map(|best| best.1)
 }
 
-/// From 0 to 1, whatever the case.
-pub fn likeness(a: &str, b: &str) -> f64 {
-    // Comparing takes time in the square of the length, and a name's start says enough.
+/// The Jaro-Winkler similarity of two names, from 0 to 1, ignoring case.
+pub fn similarity(a: &str, b: &str) -> f64 {
+    // The comparison takes quadratic time, so only the start of a long name is compared.
     let start = |name: &str| name.chars().take(256).flat_map(char::to_lowercase).collect::<String>();
     strsim::jaro_winkler(&start(a), &start(b))
 }

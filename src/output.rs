@@ -1,4 +1,4 @@
-//! Output files that appear whole or not at all.
+//! Atomic output files, which appear whole or not at all, and PNG encoding.
 
 use std::fmt;
 use std::fs::{self, File};
@@ -11,7 +11,7 @@ use image::{ColorType, ImageEncoder};
 use tempfile::TempPath;
 
 /// The temporary files that may still exist.
-static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+static TEMPORARY_FILES: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 /// Why a file could not be written.
 #[derive(Debug)]
@@ -41,39 +41,41 @@ pub fn encode_png(pixels: &[u8], (width, height): (u32, u32), color: ColorType) 
     Ok(png)
 }
 
-/// Ends the process at once, and leaves no half-written file behind.
+/// Removes every half-written file, and exits the process at once.
 pub fn abandon(status: i32) -> ! {
     discard_unfinished(|| std::process::exit(status))
 }
 
-/// Removes every half-written file, and lets no other be begun until `end` has ended the process.
+/// Removes every half-written file, then calls `end`, which should end the process. No new file can be
+/// started until `end` returns.
 pub fn discard_unfinished<T>(end: impl FnOnce() -> T) -> T {
-    let unfinished = UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner);
-    unfinished.iter().for_each(|path| _ = fs::remove_file(path));
+    let temporary_files = TEMPORARY_FILES.lock().unwrap_or_else(PoisonError::into_inner);
+    temporary_files.iter().for_each(|path| _ = fs::remove_file(path));
     end()
 }
 
-/// A buffered file that takes its path at [`commit`](Self::commit). Dropped before, it leaves
-/// nothing behind, and an older file untouched. A device or a pipe is written to as it is.
+/// A buffered temporary file that [`commit`](Self::commit) renames to its path. If it is dropped before the
+/// commit, it is removed, and an older file at the path is untouched. A device or a pipe is written to
+/// directly.
 pub struct AtomicFile {
     path: PathBuf,
     file: BufWriter<File>,
-    /// Where the bytes are, and where they go, with links followed.
+    /// The temporary path, and the final path with links resolved. `None` for a device or a pipe.
     rename: Option<(TempPath, PathBuf)>,
-    /// The first failed write. It fails the commit too, in case the writer paid it no heed.
-    failure: Option<io::Error>,
+    /// The first write error. It fails the commit too, in case the caller ignored it.
+    first_error: Option<io::Error>,
 }
 
 impl AtomicFile {
     pub fn create(path: &Path) -> Result<Self, OutputError> {
         let (file, rename) = open(path).map_err(|cause| OutputError { path: path.to_owned(), cause })?;
-        Ok(Self { path: path.to_owned(), file: BufWriter::new(file), rename, failure: None })
+        Ok(Self { path: path.to_owned(), file: BufWriter::new(file), rename, first_error: None })
     }
 
     pub fn commit(self) -> Result<(), OutputError> {
-        let Self { path, file, rename, failure } = self;
+        let Self { path, file, rename, first_error } = self;
         let finish = || {
-            failure.map_or(Ok(()), Err)?;
+            first_error.map_or(Ok(()), Err)?;
             let file = file.into_inner()?;
             let Some((temporary, target)) = rename else { return Ok(()) };
             file.sync_all()?;
@@ -83,9 +85,9 @@ impl AtomicFile {
         finish().map_err(|cause| OutputError { path, cause })
     }
 
-    fn remember<T>(&mut self, result: io::Result<T>) -> io::Result<T> {
+    fn record_error<T>(&mut self, result: io::Result<T>) -> io::Result<T> {
         if let Some(error) = result.as_ref().err().filter(|e| e.kind() != io::ErrorKind::Interrupted) {
-            self.failure.get_or_insert_with(|| io::Error::new(error.kind(), error.to_string()));
+            self.first_error.get_or_insert_with(|| io::Error::new(error.kind(), error.to_string()));
         }
         result
     }
@@ -94,18 +96,18 @@ impl AtomicFile {
 impl Write for AtomicFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let result = self.file.write(bytes);
-        self.remember(result)
+        self.record_error(result)
     }
 
     fn flush(&mut self) -> io::Result<()> {
         let result = self.file.flush();
-        self.remember(result)
+        self.record_error(result)
     }
 }
 
 fn open(path: &Path) -> io::Result<(File, Option<(TempPath, PathBuf)>)> {
     let existing = fs::metadata(path).ok();
-    // `/dev/stdout` leads to a regular file when the output is redirected, and must still not replace it.
+    // `/dev/stdout` resolves to a regular file when the output is redirected. That file must not be replaced.
     let is_stream =
         ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|name| path.starts_with(name));
     if is_stream || existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
@@ -119,13 +121,13 @@ fn open(path: &Path) -> io::Result<(File, Option<(TempPath, PathBuf)>)> {
     let folder = target.parent().filter(|folder| folder.is_dir());
     let folder =
         folder.ok_or_else(|| io::Error::new(io::ErrorKind::NotFound, "its folder does not exist"))?;
-    let mut unfinished = UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner);
-    unfinished.retain(|path| path.exists());
-    // Opened here, since `tempfile` would make it private to its owner.
+    let mut temporary_files = TEMPORARY_FILES.lock().unwrap_or_else(PoisonError::into_inner);
+    temporary_files.retain(|path| path.exists());
+    // `tempfile`'s own way of creating the file would make it readable only by its owner.
     let temporary =
         tempfile::Builder::new().prefix(".throng-").make_in(folder, |path| File::create_new(path))?;
     let (file, temporary) = temporary.into_parts();
-    unfinished.push(temporary.to_path_buf());
+    temporary_files.push(temporary.to_path_buf());
     permissions.map_or(Ok(()), |permissions| file.set_permissions(permissions))?;
     Ok((file, Some((temporary, target))))
 }

@@ -1,4 +1,4 @@
-//! Random numbers that depend on a seed and on who asks, never on the order of asking.
+//! Random numbers that depend only on a seed and a key, never on the order in which threads draw them.
 //!
 //! The generator is ours because scenes must give the same crowd in every release.
 
@@ -11,7 +11,7 @@ impl Random {
         Self(seed)
     }
 
-    /// An independent generator for `key`. This one does not advance.
+    /// An independent generator for `key`. The caller's generator does not advance.
     pub fn fork(mut self, key: u64) -> Self {
         Self(Self(self.bits() ^ key).bits())
     }
@@ -28,29 +28,31 @@ impl Random {
         (self.bits() >> 40) as f32 / (1 << 24) as f32
     }
 
-    pub fn between(&mut self, low: f32, high: f32) -> f32 {
-        low + (high - low) * self.unit()
+    pub fn between(&mut self, min: f32, max: f32) -> f32 {
+        min + (max - min) * self.unit()
     }
 
     pub fn below(&mut self, count: usize) -> usize {
         (((self.bits() >> 32) * count as u64) >> 32) as usize
     }
 
-    /// One of `items`, by the weight beside it. At least one weight is above 0.
+    /// Picks one of the `(item, weight)` pairs, with probability proportional to weight. At least one weight
+    /// must be above 0.
     pub fn pick<'a, T>(&mut self, items: &'a [(T, f32)]) -> &'a T {
         &items[weighted(items.iter().map(|item| item.1), self.unit())].0
     }
 }
 
-/// The index whose share of the total weight holds `unit`. Never one of weight 0.
+/// Maps `unit`, from 0 to 1, to an index, giving each index a range proportional to its weight. An index of
+/// weight 0 is never chosen.
 pub fn weighted(weights: impl Iterator<Item = f32> + Clone, unit: f32) -> usize {
-    let mut left = unit * weights.clone().sum::<f32>();
+    let mut remaining = unit * weights.clone().sum::<f32>();
     let mut chosen = 0;
     for (index, weight) in weights.enumerate().filter(|entry| entry.1 > 0.0) {
-        if left >= 0.0 {
+        if remaining >= 0.0 {
             chosen = index;
         }
-        left -= weight;
+        remaining -= weight;
     }
     chosen
 }

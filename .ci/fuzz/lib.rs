@@ -2,6 +2,8 @@
 
 #![allow(unused, reason = "the rest of Throng is not here to use it")]
 
+#[path = "../../src/error.rs"]
+mod error;
 #[path = "../../src/import/mod.rs"]
 mod import;
 #[path = "../../src/limits.rs"]
@@ -22,7 +24,7 @@ use tempfile::TempDir;
 
 static FOLDER: LazyLock<TempDir> = LazyLock::new(|| TempDir::new().expect("a temporary folder"));
 
-/// Panics unless the file is refused by its name, or loads and can be posed.
+/// Panics unless the file loads and can be posed, or is refused with an error that names it.
 pub fn load_and_pose(name: &str, bytes: &[u8]) {
     match import::from_bytes(&FOLDER.path().join(name), bytes) {
         Err(error) => assert!(error.to_string().contains(name)),
@@ -41,7 +43,8 @@ pub fn write_beside(name: &str, bytes: &[u8]) {
     std::fs::write(FOLDER.path().join(name), bytes).expect("room in the temporary folder");
 }
 
-/// Panics unless the scene, with the `--set` if that parses, is read or is refused by its name.
+/// Panics unless the scene parses, or is refused with an error that names it. `set` is applied if it is a
+/// valid `--set`.
 pub fn read_scene(bytes: &[u8], set: &str) {
     let Ok(text) = text::decode(bytes) else { return };
     let overrides: Vec<_> = set.parse().into_iter().collect();

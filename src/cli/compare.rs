@@ -7,7 +7,7 @@ use clap::Args;
 use super::destination::{self, Destination, path_parser};
 use super::terminal::{self, row, table};
 use super::{Failure, Outcome, flags};
-use crate::measure::compare::{Saved, Verdict, compare};
+use crate::measure::compare::{SavedReport, Verdict, compare};
 
 #[derive(Args)]
 pub struct Compare {
@@ -29,7 +29,8 @@ impl Compare {
     pub fn run(self) -> Outcome {
         let inputs = [self.old, self.new];
         self.json.iter().try_for_each(|path| destination::check_not_input(path, &inputs))?;
-        let comparison = compare(&Saved::read(&inputs[0])?, &Saved::read(&inputs[1])?, self.threshold.into());
+        let comparison =
+            compare(&SavedReport::read(&inputs[0])?, &SavedReport::read(&inputs[1])?, self.threshold.into());
         terminal::warn(
             comparison.differences.iter().map(|difference| format!("the runs differ: {difference}")),
         );

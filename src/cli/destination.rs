@@ -17,7 +17,8 @@ pub fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
 }
 
-/// For a flag that takes `FILE|-`. In `bench --json scene.toml`, the scene must not be overwritten.
+/// Checks the value of a flag that takes `FILE|-`. Scene and model names are refused, so that `bench --json
+/// scene.toml` cannot overwrite the scene.
 pub fn file_or_stdout(path: PathBuf) -> Result<PathBuf, &'static str> {
     if is_model_path(&path) || has_extension(&path, "toml") {
         return Err("this flag takes the file to write, and that is the name of a scene or a model");
@@ -33,19 +34,19 @@ pub fn png_file(path: PathBuf) -> Result<PathBuf, &'static str> {
     if has_extension(&path, "png") { Ok(path) } else { Err("the name must end in .png") }
 }
 
-/// The parser for one of the three above. Paths need not be Unicode.
+/// A clap parser that applies [`file_or_stdout`], [`file`] or [`png_file`]. Paths need not be Unicode.
 pub fn path_parser(
     check: fn(PathBuf) -> Result<PathBuf, &'static str>,
 ) -> impl clap::builder::TypedValueParser<Value = PathBuf> {
     clap::builder::TypedValueParser::try_map(clap::builder::PathBufValueParser::new(), check)
 }
 
-/// Refuses two outputs of one name, of which only the later would be left.
+/// Refuses two outputs with the same path, because the second would overwrite the first.
 pub fn check_distinct(outputs: &[&Option<PathBuf>]) -> Outcome {
     let paths: Vec<&PathBuf> = outputs.iter().copied().flatten().collect();
-    let place = |path: &Path| std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    let absolute = |path: &Path| std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
     match (1..paths.len())
-        .find(|&index| paths[..index].iter().any(|other| place(other) == place(paths[index])))
+        .find(|&index| paths[..index].iter().any(|other| absolute(other) == absolute(paths[index])))
     {
         Some(index) => Err(Failure::usage(format_args!("two outputs go to {}", paths[index].display()))),
         None => Ok(()),
@@ -98,7 +99,8 @@ impl Destination {
         self.write((serde_json::to_string_pretty(value)? + "\n").as_bytes())
     }
 
-    /// `value` as JSON, and `text` on stdout unless the JSON goes there. Neither is lost to the other's failure.
+    /// Writes `value` as JSON, and prints `text` unless the JSON goes to stdout. Both are attempted even if
+    /// one fails.
     pub fn deliver(self, value: &impl Serialize, text: &str) -> Outcome {
         let printed = if self.is_stdout() { Ok(()) } else { terminal::print(text) };
         self.write_json(value).and(printed)

@@ -13,7 +13,7 @@ pub fn scenes() -> Outcome {
     terminal::print(&table("<<", rows))
 }
 
-/// Best first, by the numbers that `--adapter` takes.
+/// Lists the adapters, best first, with the numbers that `--adapter` takes.
 pub fn adapters() -> Outcome {
     let adapters = Gpu::adapters(&Gpu::headless_instance());
     if adapters.is_empty() {

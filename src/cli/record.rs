@@ -1,4 +1,4 @@
-//! A run's pictures as an animated GIF, an animated PNG, or numbered PNGs.
+//! Records a run's frames as an animated GIF, an animated PNG, or numbered PNGs.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, Write};
@@ -11,25 +11,26 @@ use super::{Failure, Outcome};
 use crate::engine::Error;
 use crate::output::{AtomicFile, OutputError, encode_png, write_atomically};
 
-/// A GIF's delays are in these, and players slow down anything under two.
+/// A GIF's frame delays are whole ticks, and players slow down any delay under two ticks.
 const GIF_TICKS_PER_SECOND: u16 = 100;
-/// From 1, the best colours, to 30, the fastest.
+/// The colour quantiser's speed, from 1 (best colours) to 30 (fastest).
 const GIF_SPEED: i32 = 10;
 
 pub struct Recorder {
     path: PathBuf,
     fps: u16,
     frames: u32,
-    film: Film,
+    sink: Sink,
 }
 
-/// The encoders start with the first picture, which gives the size.
-enum Film {
+/// Where the frames go. An encoder is created at the first picture, which gives the size.
+enum Sink {
     Gif {
         file: Option<AtomicFile>,
         encoder: Option<gif::Encoder<AtomicFile>>,
     },
-    /// The header holds the number of frames, which Ctrl-C may change, so they wait in `spool`.
+    /// The APNG header holds the frame count, which Ctrl-C may change. So frames are written to `spool`, and
+    /// copied to `file` behind the right header at the end.
     Apng {
         file: AtomicFile,
         spool: File,
@@ -41,31 +42,31 @@ enum Film {
 
 impl Recorder {
     pub fn create(path: &Path, fps: u16) -> Outcome<Self> {
-        let refuse = |cause| OutputError { path: path.to_owned(), cause };
-        let film = if has_extension(path, "gif") {
+        let to_error = |cause| OutputError { path: path.to_owned(), cause };
+        let sink = if has_extension(path, "gif") {
             if !(GIF_TICKS_PER_SECOND.is_multiple_of(fps) && fps < GIF_TICKS_PER_SECOND) {
                 return Err(Failure::usage("a GIF holds 1, 2, 4, 5, 10, 20, 25 or 50 frames a second"));
             }
-            Film::Gif { file: Some(AtomicFile::create(path)?), encoder: None }
+            Sink::Gif { file: Some(AtomicFile::create(path)?), encoder: None }
         } else if has_extension(path, "png") || has_extension(path, "apng") {
-            let spool = tempfile::tempfile().map_err(refuse)?;
-            Film::Apng { file: AtomicFile::create(path)?, spool, writer: None, size: (0, 0) }
+            let spool = tempfile::tempfile().map_err(to_error)?;
+            Sink::Apng { file: AtomicFile::create(path)?, spool, writer: None, size: (0, 0) }
         } else if path.extension().is_none()
             || path.is_dir()
             || path.to_string_lossy().ends_with(std::path::is_separator)
         {
-            fs::create_dir_all(path).map_err(refuse)?;
-            if numbered(path, 1).exists() {
+            fs::create_dir_all(path).map_err(to_error)?;
+            if frame_path(path, 1).exists() {
                 let cause =
                     "holds a recording already, whose frames would be mixed with these; name another folder";
                 return Err(Failure::new(format_args!("{} {cause}", path.display())));
             }
-            AtomicFile::create(&numbered(path, 1))?;
-            Film::Folder
+            AtomicFile::create(&frame_path(path, 1))?;
+            Sink::Folder
         } else {
             return Err(Failure::usage("--record takes FILE.gif, FILE.png, FILE.apng or a folder"));
         };
-        Ok(Self { path: path.to_owned(), fps, frames: 0, film })
+        Ok(Self { path: path.to_owned(), fps, frames: 0, sink })
     }
 
     pub fn add(&mut self, picture: &RgbImage) -> Result<(), Error> {
@@ -74,10 +75,11 @@ impl Recorder {
     }
 
     fn encode(&mut self, picture: &RgbImage) -> io::Result<()> {
-        match &mut self.film {
-            Film::Gif { file, encoder } => {
+        match &mut self.sink {
+            Sink::Gif { file, encoder } => {
                 // The limit on a picture's side is well inside 16 bits.
-                let (width, height) = (picture.width() as u16, picture.height() as u16);
+                let width = picture.width() as u16;
+                let height = picture.height() as u16;
                 if let Some(file) = file.take() {
                     let started = encoder
                         .insert(gif::Encoder::new(file, width, height, &[]).map_err(io::Error::other)?);
@@ -90,7 +92,7 @@ impl Recorder {
                     .try_for_each(|encoder| encoder.write_frame(&frame))
                     .map_err(io::Error::other)
             }
-            Film::Apng { spool, writer, size, .. } => {
+            Sink::Apng { spool, writer, size, .. } => {
                 *size = picture.dimensions();
                 let writer = match writer {
                     Some(writer) => writer,
@@ -100,21 +102,21 @@ impl Recorder {
                 };
                 Ok(writer.write_image_data(picture)?)
             }
-            Film::Folder => {
+            Sink::Folder => {
                 let png = encode_png(picture, picture.dimensions(), image::ColorType::Rgb8)?;
-                write_atomically(&numbered(&self.path, self.frames), &png).map_err(|error| error.cause)
+                write_atomically(&frame_path(&self.path, self.frames), &png).map_err(|error| error.cause)
             }
         }
     }
 
-    /// A film of no frames leaves no file.
+    /// Commits the file. A recording with no frames leaves no file.
     pub fn finish(self) -> Result<(), OutputError> {
-        let refuse = |cause| OutputError { path: self.path.clone(), cause };
-        match self.film {
-            Film::Gif { encoder: Some(encoder), .. } => {
-                encoder.into_inner().map_err(io::Error::other).map_err(refuse)?.commit()
+        let to_error = |cause| OutputError { path: self.path.clone(), cause };
+        match self.sink {
+            Sink::Gif { encoder: Some(encoder), .. } => {
+                encoder.into_inner().map_err(io::Error::other).map_err(to_error)?.commit()
             }
-            Film::Apng { mut file, mut spool, writer: Some(writer), size } => {
+            Sink::Apng { mut file, mut spool, writer: Some(writer), size } => {
                 let copy = || -> io::Result<u64> {
                     writer.finish()?;
                     let mut empty = Vec::new();
@@ -125,7 +127,7 @@ impl Recorder {
                     spool.seek(io::SeekFrom::Start(header.len() as u64))?;
                     io::copy(&mut header.chain(spool), &mut file)
                 };
-                copy().map_err(refuse)?;
+                copy().map_err(to_error)?;
                 file.commit()
             }
             _ => Ok(()),
@@ -133,7 +135,7 @@ impl Recorder {
     }
 }
 
-fn numbered(folder: &Path, frame: u32) -> PathBuf {
+fn frame_path(folder: &Path, frame: u32) -> PathBuf {
     folder.join(format!("{frame:05}.png"))
 }
 

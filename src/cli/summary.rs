@@ -2,7 +2,7 @@
 
 use super::terminal::{row, table};
 use crate::format::{bytes, count, plural};
-use crate::measure::{Report, Spread};
+use crate::measure::{Report, TimeStats};
 
 pub fn text(report: &Report) -> String {
     let caveats: String = report.caveats().map(|caveat| format!("{caveat}\n")).collect();
@@ -32,24 +32,25 @@ pub fn conditions(report: &Report) -> String {
 
 fn times(report: &Report) -> String {
     let totals = ["frame", "cpu"].map(|name| (name.to_owned(), report.ms[name]));
-    let stages = report.stages().map(|(stage, spread)| (format!("  {stage}"), spread));
-    let passes = report.gpu_ms.iter().flatten().map(|(pass, &spread)| (format!("gpu {pass}"), spread));
+    let stages = report.stages().map(|(stage, stats)| (format!("  {stage}"), stats));
+    let passes = report.gpu_ms.iter().flatten().map(|(pass, &stats)| (format!("gpu {pass}"), stats));
     let rows =
-        totals.into_iter().chain(stages).chain(passes).map(|(name, Spread { p50, p95, p99, max, .. })| {
+        totals.into_iter().chain(stages).chain(passes).map(|(name, TimeStats { p50, p95, p99, max, .. })| {
             [name].into_iter().chain([p50, p95, p99, max].map(|ms| format!("{ms:9.3}"))).collect()
         });
     table("<", [row!["ms", "p50", "p95", "p99", "max"]].into_iter().chain(rows))
 }
 
-/// Who was posed and drawn, at each level of detail.
+/// A table of the characters posed and drawn at each level of detail.
 pub fn levels(report: &Report) -> String {
-    let (counts, used) = (&report.counts, report.counts.levels_in_use());
+    let counts = &report.counts;
+    let used = report.counts.levels_in_use();
     let mut rows = vec![row!["a frame", "all"], row!["simulated", count(counts.simulated.get())]];
-    rows[0].extend((0..used).map(|level| format!("lod {level}")));
-    for (name, all, by_level) in
+    rows[0].extend((0..used).map(|lod| format!("lod {lod}")));
+    for (name, all, by_lod) in
         [("posed", counts.posed, counts.posed_by_lod), ("drawn", counts.drawn, counts.drawn_by_lod)]
     {
-        let means = [&all].into_iter().chain(&by_level[..used]).map(|mean| count(mean.get()));
+        let means = [&all].into_iter().chain(&by_lod[..used]).map(|mean| count(mean.get()));
         rows.push([name.to_owned()].into_iter().chain(means).collect());
     }
     let shortcut = "Those drawn and not posed share a baked palette, or keep their last.\n";
@@ -72,8 +73,8 @@ fn work(report: &Report) -> String {
         row!["memory", memory],
         row!["state hash", report.state_hash],
     ];
-    let steered =
+    let quality_row =
         |budget| row!["quality", format!("{} pixels, to meet {budget} ms", counts.quality_pixels.get())];
-    rows.extend(report.settings.budget_ms.map(steered));
+    rows.extend(report.settings.budget_ms.map(quality_row));
     table("<<", rows)
 }

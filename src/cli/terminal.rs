@@ -1,4 +1,5 @@
-//! Results to stdout, and all else to stderr. Nothing from a file gets to either unescaped.
+//! Prints results to stdout, and everything else to stderr. Control characters are escaped on both, because
+//! the text may come from a file.
 
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -11,14 +12,15 @@ use crate::format::{visible, visible_lines};
 use crate::measure::Monitor;
 
 pub static INTERRUPTED: AtomicBool = AtomicBool::new(false);
-/// Whether the work looks at [`INTERRUPTED`].
-static IS_HEEDED: AtomicBool = AtomicBool::new(false);
+/// Whether the running command polls [`INTERRUPTED`].
+static IS_INTERRUPT_POLLED: AtomicBool = AtomicBool::new(false);
 
-/// A first Ctrl-C asks work that has a [`Progress`] to end. Any other ends the process.
+/// The first Ctrl-C asks a command that has a [`Progress`] to stop. A second Ctrl-C, or the first in any
+/// other command, ends the process.
 pub fn handle_ctrl_c() {
     // Without a handler Ctrl-C still ends the process, only abruptly.
     _ = ctrlc::set_handler(|| {
-        if INTERRUPTED.swap(true, Ordering::Relaxed) || !IS_HEEDED.load(Ordering::Relaxed) {
+        if INTERRUPTED.swap(true, Ordering::Relaxed) || !IS_INTERRUPT_POLLED.load(Ordering::Relaxed) {
             tell("error: interrupted");
             crate::output::abandon(1);
         }
@@ -34,7 +36,7 @@ pub fn unprintable(cause: io::Error) -> Failure {
     Failure::new(format_args!("cannot write to standard output: {cause}"))
 }
 
-/// If stderr fails, there is nowhere left to say so.
+/// Prints a line to stderr. A failure is ignored, because there is nowhere left to report it.
 pub fn tell(message: impl Display) {
     _ = io::stderr().write_all(visible_lines(&message.to_string()).as_bytes());
 }
@@ -43,10 +45,11 @@ pub fn warn(warnings: impl IntoIterator<Item = impl AsRef<str>>) {
     warnings.into_iter().for_each(|warning| tell(format_args!("warning: {}", visible(warning.as_ref()))));
 }
 
-/// Aligned columns. `alignment` has `<` for each that goes left; the others go right.
+/// Formats rows as aligned columns. A column is left-aligned if its character in `alignment` is `<`, and
+/// right-aligned otherwise.
 pub fn table<R: AsRef<[String]>>(alignment: &str, rows: impl IntoIterator<Item = R>) -> String {
-    /// So that one absurd name does not pad every row.
-    const WIDEST: usize = 100;
+    /// Caps the padding, so that one very long name does not widen every row.
+    const MAX_COLUMN_WIDTH: usize = 100;
     let escape = |row: R| row.as_ref().iter().map(|cell| visible(cell)).collect();
     let rows: Vec<Vec<String>> = rows.into_iter().map(escape).collect();
     let width = |column| {
@@ -55,7 +58,7 @@ pub fn table<R: AsRef<[String]>>(alignment: &str, rows: impl IntoIterator<Item =
             .map(|cell: &String| cell.chars().count())
             .max()
     };
-    let widths: Vec<usize> = (0..).map_while(width).map(|width: usize| width.min(WIDEST)).collect();
+    let widths: Vec<usize> = (0..).map_while(width).map(|width: usize| width.min(MAX_COLUMN_WIDTH)).collect();
     let lines = rows.iter().map(|row| {
         let cells = row.iter().zip(&widths).enumerate().map(|(column, (cell, &width))| {
             match alignment.as_bytes().get(column) {
@@ -74,12 +77,12 @@ macro_rules! row {
 }
 pub(super) use row;
 
-/// A progress bar, which shows only on a terminal, and Ctrl-C.
+/// A progress bar, which shows only on a terminal. It also reports Ctrl-C to the running command.
 pub struct Progress(ProgressBar);
 
 impl Progress {
     pub fn new() -> Self {
-        IS_HEEDED.store(true, Ordering::Relaxed);
+        IS_INTERRUPT_POLLED.store(true, Ordering::Relaxed);
         let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}, {eta} left");
         let bar = ProgressBar::no_length().with_style(style.expect("the template is valid"));
         Self(bar.with_finish(ProgressFinish::AndClear))

@@ -85,7 +85,7 @@ impl<'a> Library<'a> {
         let read =
             builtin::model(path).map_or_else(|| import::load(path), |bytes| import::from_bytes(path, bytes));
         let mut model = read.map_err(|error: ImportError| match self.scene.path == path {
-            true => self.scene.error(key, &error.fault),
+            true => self.scene.error(key, &error.cause),
             false => self.scene.error(key, format!("{error}{}", suggest_file(path).unwrap_or_default())),
         })?;
         self.files.push(path.to_owned());

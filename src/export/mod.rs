@@ -1,4 +1,4 @@
-//! A [`Model`](crate::model::Model) into a file, one format a module.
+//! Writes a [`Model`](crate::model::Model) to a file. Each format has its own module.
 
 mod glb;
 pub mod merge;
@@ -11,10 +11,10 @@ pub use obj::obj;
 
 use crate::model::Invalid;
 
-/// Why a model could not be put into a file.
+/// Why a model could not be exported.
 #[derive(Debug)]
 pub enum ExportError {
-    /// The model is not valid, or would pass a limit with the nodes and keys that the format needs.
+    /// The model is invalid, or would exceed a limit once the nodes and keys that the format needs are added.
     Invalid(Invalid),
     Image(png::EncodingError),
     TooLarge {

@@ -6,8 +6,8 @@ use glam::Affine3A;
 
 use crate::model::{Model, Pose, PosedPrimitive, Primitive, area_vector};
 
-/// The vertices in `posed`, one object a node. `pose` is the one that they were deformed by: it
-/// tells which triangles are mirrored, and so must be turned to face outward.
+/// Writes the vertices in `posed`, with one object for each node. `pose` must be the pose that deformed them.
+/// It shows which triangles are mirrored, and so need their winding reversed to face outward.
 pub fn obj(model: &Model, pose: &Pose, posed: &[PosedPrimitive]) -> String {
     let model_from_nodes = pose.model_from_nodes(model);
     let mut writer =
@@ -18,7 +18,7 @@ pub fn obj(model: &Model, pose: &Pose, posed: &[PosedPrimitive]) -> String {
     writer.text
 }
 
-/// The text, and how many of each kind of line it has.
+/// The text so far, and its counts of `v`, `vt` and `vn` lines.
 struct Writer<'a> {
     model: &'a Model,
     model_from_nodes: Vec<Affine3A>,
@@ -32,7 +32,7 @@ impl Writer<'_> {
     fn object(&mut self, parts: &[PosedPrimitive]) -> fmt::Result {
         let node = &self.model.nodes[parts[0].node];
         let Some(mesh) = node.mesh else { return Ok(()) };
-        // These would end the name or the line.
+        // These characters would end the name or the line.
         match node.name.replace(|c: char| c.is_whitespace() || c.is_control() || "#\\".contains(c), "_") {
             name if name.is_empty() => writeln!(self.text, "o node_{}", parts[0].node)?,
             name => writeln!(self.text, "o {name}")?,
@@ -43,7 +43,8 @@ impl Writer<'_> {
     }
 
     fn primitive(&mut self, primitive: &Primitive, posed: &PosedPrimitive) -> fmt::Result {
-        let (uvs, is_flat) = (&primitive.uv_sets[0], primitive.normals.is_empty());
+        let uvs = &primitive.uv_sets[0];
+        let is_flat = primitive.normals.is_empty();
         let mut triangles = primitive.indices.as_chunks::<3>().0.to_vec();
         for triangle in triangles.iter_mut().filter(|t| self.is_mirrored(posed.node, primitive, t[0])) {
             triangle.swap(1, 2);
@@ -75,7 +76,7 @@ impl Writer<'_> {
         Ok(())
     }
 
-    /// A skinned vertex goes by its strongest joint.
+    /// Whether a vertex's transform mirrors. For a skinned vertex, the strongest joint decides.
     fn is_mirrored(&self, node: usize, primitive: &Primitive, vertex: u32) -> bool {
         let model_from_mesh = match (self.model.nodes[node].skin, primitive.influences.get(vertex as usize)) {
             (Some(skin), Some(influences)) => {

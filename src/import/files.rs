@@ -6,20 +6,20 @@ use std::path::{Path, PathBuf};
 
 use percent_encoding::percent_decode_str;
 
-use super::error::{Fault, Within};
+use super::error::{Context, ReadError};
 use crate::limits::FILE_BYTES;
 use crate::model::Model;
 
-/// The whole of a regular file. A pipe or a device might never end, so it is not opened.
-pub fn read(path: &Path) -> Result<Vec<u8>, Fault> {
+/// Reads a whole regular file. A pipe or a device might never end, so it is refused without being opened.
+pub fn read(path: &Path) -> Result<Vec<u8>, ReadError> {
     let metadata = fs::metadata(path).map_err(|error| match error.kind() {
-        io::ErrorKind::NotFound => Fault::new("there is no such file"),
+        io::ErrorKind::NotFound => ReadError::new("there is no such file"),
         _ => error.into(),
     })?;
     if metadata.is_dir() {
-        return Err(Fault::new("this is a folder, not a file"));
+        return Err(ReadError::new("this is a folder, not a file"));
     } else if !metadata.is_file() {
-        return Err(Fault::new("this is a pipe, a socket or a device, not a regular file"));
+        return Err(ReadError::new("this is a pipe, a socket or a device, not a regular file"));
     }
     FILE_BYTES.check(metadata.len())?;
     let mut bytes = Vec::with_capacity(metadata.len() as usize);
@@ -27,25 +27,26 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Fault> {
     Ok(bytes)
 }
 
-/// Refuses what a failed download or checkout leaves in a file's place.
-pub fn check_not_placeholder(bytes: &[u8]) -> Result<(), Fault> {
+/// Refuses the placeholders that a failed download or checkout leaves: an empty file, a Git LFS pointer or a
+/// web page.
+pub fn check_not_placeholder(bytes: &[u8]) -> Result<(), ReadError> {
     let head = bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(bytes).trim_ascii_start();
-    let opens_with =
+    let starts_with =
         |text: &str| head.get(..text.len()).is_some_and(|head| head.eq_ignore_ascii_case(text.as_bytes()));
     if bytes.is_empty() {
-        Err(Fault::new("the file is empty"))
-    } else if opens_with("version https://git-lfs") {
-        Err(Fault::new("this is a Git LFS pointer, not the file itself; run `git lfs pull`"))
-    } else if opens_with("<!doctype html") || opens_with("<html") {
-        Err(Fault::new("this is a web page; download the raw file instead"))
+        Err(ReadError::new("the file is empty"))
+    } else if starts_with("version https://git-lfs") {
+        Err(ReadError::new("this is a Git LFS pointer, not the file itself; run `git lfs pull`"))
+    } else if starts_with("<!doctype html") || starts_with("<html") {
+        Err(ReadError::new("this is a web page; download the raw file instead"))
     } else {
         Ok(())
     }
 }
 
-/// Reads the file that the model at `model_path` refers to, and lists it as a dependency.
-/// The fault names the reference.
-pub fn read_beside(model_path: &Path, reference: &str, model: &mut Model) -> Result<Vec<u8>, Fault> {
+/// Reads a file that the model at `model_path` refers to, and lists the file in `model.dependencies`. An
+/// error quotes `reference`.
+pub fn read_beside(model_path: &Path, reference: &str, model: &mut Model) -> Result<Vec<u8>, ReadError> {
     let read = resolve(model_path, reference).and_then(|path| {
         let bytes = read(&path)?;
         if !model.dependencies.contains(&path) {
@@ -54,12 +55,13 @@ pub fn read_beside(model_path: &Path, reference: &str, model: &mut Model) -> Res
         check_not_placeholder(&bytes)?;
         Ok(bytes)
     });
-    read.within(|| format!("\"{reference}\""))
+    read.with_context(|| format!("\"{reference}\""))
 }
 
-/// Finds a reference as exporters write them: percent-encoded or not, with either slash, in the
-/// wrong case, or as a path on the author's machine of which only the end still holds.
-pub fn resolve(model_path: &Path, reference: &str) -> Result<PathBuf, Fault> {
+/// Finds the file that `reference` names. Exporters write references percent-encoded or not, with either
+/// slash, in the wrong case, or as a path on the author's machine of which only the last components still
+/// exist.
+pub fn resolve(model_path: &Path, reference: &str) -> Result<PathBuf, ReadError> {
     let folder = model_path.parent().unwrap_or(Path::new(""));
     let written = reference.replace('\\', "/");
     let written = match written.split_once(':') {
@@ -68,35 +70,36 @@ pub fn resolve(model_path: &Path, reference: &str) -> Result<PathBuf, Fault> {
         }
         // A single letter is a Windows drive.
         Some((scheme, rest)) if scheme.len() > 1 && rest.starts_with("//") => {
-            return Err(Fault::new("nothing is fetched from a network; put the file beside the model"));
+            return Err(ReadError::new("nothing is fetched from a network; put the file beside the model"));
         }
         _ => &written,
     };
     let decoded = percent_decode_str(written).decode_utf8().unwrap_or(written.into());
     let found = find(folder, &decoded).or_else(|| (decoded != written).then(|| find(folder, written))?);
-    // Where FBX readers unpack embedded files, and where model sites put them.
+    // FBX readers unpack embedded files to `MODEL.fbm`, and model sites put images in `textures`.
     let in_usual_folders = || {
-        let (name, unpacked) = (decoded.rsplit('/').next()?, model_path.with_extension("fbm"));
+        let name = decoded.rsplit('/').next()?;
+        let unpacked = model_path.with_extension("fbm");
         entry_in_any_case(&unpacked, name)
             .or_else(|| entry_in_any_case(&entry_in_any_case(folder, "textures")?, name))
     };
     found
         .or_else(|| in_usual_folders().filter(|path| path.is_file()))
-        .ok_or_else(|| Fault::new("there is no such file beside the model"))
+        .ok_or_else(|| ReadError::new("there is no such file beside the model"))
 }
 
 fn find(folder: &Path, path: &str) -> Option<PathBuf> {
-    /// How many of a stale path's last names are tried under the model's folder.
-    const DEEPEST_TAIL: usize = 8;
+    /// How many trailing components of a stale path are tried under the model's folder.
+    const MAX_TAIL_COMPONENTS: usize = 8;
 
-    // On Windows, so much as looking at `//host/share` would call that host.
+    // On Windows, even testing whether `//host/share` exists would connect to that host.
     let is_share = path.starts_with("//") || path.starts_with("/??/");
     if !is_share && folder.join(path).exists() {
         return Some(folder.join(path));
     }
     let is_name = |name: &&str| !matches!(*name, "" | ".") && !name.contains(':');
     let names: Vec<&str> = path.split('/').filter(is_name).collect();
-    (names.len().saturating_sub(DEEPEST_TAIL)..names.len()).find_map(|first| {
+    (names.len().saturating_sub(MAX_TAIL_COMPONENTS)..names.len()).find_map(|first| {
         names[first..].iter().try_fold(folder.to_owned(), |folder, name| entry_in_any_case(&folder, name))
     })
 }

@@ -1,4 +1,4 @@
-//! Model files into a [`Model`], one format a module.
+//! Reads model files into a [`Model`]. Each format has its own module.
 
 mod affine;
 mod collada;
@@ -16,13 +16,13 @@ mod testing;
 
 use std::path::Path;
 
-use error::Fault;
 pub use error::ImportError;
+use error::ReadError;
 
 use crate::limits;
 use crate::model::Model;
 
-/// The file name extensions of the formats that can be read.
+/// The file name extensions of the model formats.
 const EXTENSIONS: &[&str] = &["gltf", "glb", "vrm", "fbx", "dae", "obj"];
 
 /// Reads and validates a model, with the buffers and textures that it refers to.
@@ -30,15 +30,16 @@ pub fn load(path: &Path) -> Result<Model, ImportError> {
     from_bytes(path, &read_file(path)?)
 }
 
-/// The bytes of a regular file that is not too large, nor what a failed download leaves.
+/// Reads a whole regular file. Refuses one that is too large, or is the placeholder of a failed download.
 pub fn read_file(path: &Path) -> Result<Vec<u8>, ImportError> {
     let bytes = files::read(path).and_then(|bytes| files::check_not_placeholder(&bytes).map(|()| bytes));
-    bytes.map_err(|fault| ImportError { path: path.to_owned(), fault })
+    bytes.map_err(|cause| ImportError { path: path.to_owned(), cause })
 }
 
-/// As [`load`], for a file that is already in memory. `path` names it and anchors its references.
+/// Like [`load`], for a file that is already in memory. `path` names the file in errors, and the file's
+/// references are relative to it.
 pub fn from_bytes(path: &Path, bytes: &[u8]) -> Result<Model, ImportError> {
-    read(path, bytes).map_err(|fault| ImportError { path: path.to_owned(), fault })
+    read(path, bytes).map_err(|cause| ImportError { path: path.to_owned(), cause })
 }
 
 /// Whether the extension, in any case, is that of a model format.
@@ -51,7 +52,7 @@ pub fn listed_extensions() -> String {
     format!(".{}", EXTENSIONS.join(", ."))
 }
 
-fn read(path: &Path, bytes: &[u8]) -> Result<Model, Fault> {
+fn read(path: &Path, bytes: &[u8]) -> Result<Model, ReadError> {
     limits::FILE_BYTES.check(bytes.len())?;
     files::check_not_placeholder(bytes)?;
     let model = match format(path, bytes).as_str() {
@@ -65,7 +66,7 @@ fn read(path: &Path, bytes: &[u8]) -> Result<Model, Fault> {
     Ok(model)
 }
 
-/// The extension that the file should have: a signature outranks the name.
+/// The file's format, as an extension. A known signature in the first bytes overrides the file's name.
 fn format(path: &Path, bytes: &[u8]) -> String {
     let signatures: [(&[u8], &str); 3] =
         [(b"glTF", "glb"), (b"Kaydara FBX Binary", "fbx"), (b"; FBX", "fbx")];
@@ -77,6 +78,6 @@ fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
 }
 
-fn unknown_format() -> Fault {
-    Fault::new(format_args!("not a model format that Throng reads ({})", listed_extensions()))
+fn unknown_format() -> ReadError {
+    ReadError::new(format_args!("not a model format that Throng reads ({})", listed_extensions()))
 }

@@ -1,4 +1,4 @@
-//! Seeded damage to a valid file, for the tests of every importer.
+//! Seeded mutations of a valid file, for the tests of every importer.
 
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -12,7 +12,8 @@ const NUMBERS: [&str; 12] =
     ["0", "1", "2", "3", "7", "-1", "0.5", "255", "65536", "4294967295", "18446744073709551615", "1e39"];
 const WORDS: [u32; 7] = [0, 1, 0xFFFF, 0x7FFF_FFFF, u32::MAX, 0x7F80_0000, 0x7F7F_FFFF];
 
-/// Panics unless the intact file loads, and each cut or mutated copy is refused by name or poses.
+/// Panics unless the intact file loads, and each truncated or mutated copy either loads and poses, or is
+/// refused with an error that names the file.
 pub fn survives_damage(name: &str, bytes: &[u8]) {
     from_bytes(Path::new(name), bytes).expect("the intact file loads");
     let mut refused = 0;
@@ -25,7 +26,8 @@ pub fn survives_damage(name: &str, bytes: &[u8]) {
     assert!(refused > 0, "no damage to {name} was noticed");
 }
 
-/// Copies that are cut short, or have a byte, a word or a written number changed, each described.
+/// Copies of `bytes` that are truncated, or have one byte, 32-bit word or decimal number changed. Each copy
+/// comes with a description of its damage.
 pub fn damaged_copies(bytes: &[u8]) -> impl Iterator<Item = (String, Vec<u8>)> + '_ {
     let cuts = (0..bytes.len()).step_by(bytes.len().div_ceil(300));
     let cuts = cuts.map(|end| (format!("a cut at byte {end}"), bytes[..end].to_vec()));
@@ -36,7 +38,8 @@ pub fn damaged_copies(bytes: &[u8]) -> impl Iterator<Item = (String, Vec<u8>)> +
         let (span, patch) = match round % 4 {
             0 | 1 if !numbers.is_empty() => {
                 let span = numbers[random.below(numbers.len())].clone();
-                // Padded where it fits, so that a binary container's lengths still hold.
+                // A shorter number is padded to the old width, so that a binary container's lengths stay
+                // valid.
                 let number = format!("{:1$}", NUMBERS[random.below(NUMBERS.len())], span.len());
                 (span, number.into_bytes())
             }
@@ -70,7 +73,8 @@ fn load_and_pose(name: &str, bytes: &[u8]) -> bool {
 
 fn number_spans(bytes: &[u8]) -> Vec<Range<usize>> {
     let is_numeric = |byte: &u8| byte.is_ascii_digit() || b".-".contains(byte);
-    let (mut spans, mut start) = (Vec::new(), 0);
+    let mut spans = Vec::new();
+    let mut start = 0;
     for run in bytes.chunk_by(|a, b| is_numeric(a) == is_numeric(b)) {
         let in_a_word = start > 0 && bytes[start - 1].is_ascii_alphabetic();
         if run.iter().any(u8::is_ascii_digit) && !in_a_word {

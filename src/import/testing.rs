@@ -29,7 +29,7 @@ pub fn assert_repaired(model: &Model, words: &str) {
     );
 }
 
-/// The posed positions and normals of every vertex shown, at rest or at a time in a clip.
+/// The positions and normals of every shown vertex, at `(clip, seconds)` or else at rest.
 pub fn posed(model: &Model, clip_time: Option<(usize, f32)>) -> (Vec<Vec3>, Vec<Vec3>) {
     let sample = |(clip, time)| Pose::sample(model, &model.clips[clip], time);
     let primitives = clip_time.map_or_else(|| Pose::rest(model), sample).deform(model);

@@ -1,4 +1,4 @@
-//! Two reports side by side: which changes are real, and whether the runs can be compared at all.
+//! Compares two reports: which changes exceed the noise, and whether the runs are comparable at all.
 
 use std::path::Path;
 
@@ -10,16 +10,17 @@ use super::report::VERSION;
 use crate::engine::Error;
 use crate::{import, text};
 
-/// A change smaller than this share of the frame is no regression, however small its own stage is.
-const MIN_SHARE: f64 = 0.01;
+/// A change smaller than this fraction of the frame is never a regression, however large it is for its own
+/// stage.
+const MIN_FRAME_FRACTION: f64 = 0.01;
 
-/// What must agree for two runs to have done the same work in the same place.
+/// JSON pointers to the values that must agree for two runs to have done the same work on the same machine.
 const CONDITIONS: [&str; 6] =
     ["/machine", "/threads", "/scene/hash", "/settings", "/build/debug", "/interrupted"];
 
-/// A report as it was read. Only the times are needed, so one of any release will do.
-pub struct Saved {
-    whole: Value,
+/// A report read from a file. Only the times are required, so a report from any release can be read.
+pub struct SavedReport {
+    json: Value,
     rows: IndexMap<String, Row>,
 }
 
@@ -30,19 +31,20 @@ struct Row {
     noise: f64,
 }
 
-impl Saved {
+impl SavedReport {
     pub fn read(path: &Path) -> Result<Self, Error> {
-        let refuse = |cause: &dyn std::fmt::Display| Error::new(format!("{}: {cause}", path.display()));
+        let to_error = |cause: &dyn std::fmt::Display| Error::new(format!("{}: {cause}", path.display()));
         let bytes = import::read_file(path)?;
-        Self::parse(&text::decode(&bytes).map_err(|cause| refuse(&cause))?).map_err(|cause| refuse(&cause))
+        Self::parse(&text::decode(&bytes).map_err(|cause| to_error(&cause))?)
+            .map_err(|cause| to_error(&cause))
     }
 
     fn parse(text: &str) -> Result<Self, String> {
-        let foreign =
+        let not_a_report =
             |cause: &dyn std::fmt::Display| format!("not a report of `throng bench --json`: {cause}");
-        let whole: Value = serde_json::from_str(text).map_err(|cause| foreign(&cause))?;
-        match whole["version"].as_u64() {
-            None => return Err(foreign(&"it has no `version`")),
+        let json: Value = serde_json::from_str(text).map_err(|cause| not_a_report(&cause))?;
+        match json["version"].as_u64() {
+            None => return Err(not_a_report(&"it has no `version`")),
             Some(version) if version != u64::from(VERSION) => {
                 return Err(format!(
                     "this is report version {version}, and this Throng reads version {VERSION}"
@@ -51,19 +53,19 @@ impl Saved {
             Some(_) => {}
         }
         let table = |key: &str| {
-            let rows = Option::<IndexMap<String, Row>>::deserialize(&whole[key]);
-            rows.map(Option::unwrap_or_default).map_err(|cause| foreign(&format!("in `{key}`, {cause}")))
+            let rows = Option::<IndexMap<String, Row>>::deserialize(&json[key]);
+            rows.map(Option::unwrap_or_default).map_err(|cause| not_a_report(&format!("in `{key}`, {cause}")))
         };
         let mut rows = table("ms")?;
         rows.extend(table("gpu_ms")?.into_iter().map(|(pass, row)| (format!("gpu {pass}"), row)));
         if !rows.contains_key("frame") {
-            Err(foreign(&"it has no `ms.frame`"))
-        } else if whole["frames"] == 0 {
+            Err(not_a_report(&"it has no `ms.frame`"))
+        } else if json["frames"] == 0 {
             Err("the run measured no frames".into())
         } else if let Some((name, _)) = rows.iter().find(|(_, row)| row.p50 < 0.0 || row.noise < 0.0) {
-            Err(foreign(&format!("`{name}` has a negative time")))
+            Err(not_a_report(&format!("`{name}` has a negative time")))
         } else {
-            Ok(Self { whole, rows })
+            Ok(Self { json, rows })
         }
     }
 }
@@ -73,7 +75,7 @@ pub struct Comparison {
     pub version: u32,
     pub threshold_percent: f64,
     pub rows: IndexMap<String, Change>,
-    /// How the runs' conditions differ, a phrase each.
+    /// A phrase for each difference between the runs' conditions.
     pub differences: Vec<String>,
 }
 
@@ -81,9 +83,9 @@ pub struct Comparison {
 pub struct Change {
     pub old_ms: f64,
     pub new_ms: f64,
-    /// `None` where the old run spent nothing.
+    /// `None` if the old time is zero.
     pub percent: Option<f64>,
-    /// Of the difference.
+    /// The noise of the difference between the two times.
     pub noise_ms: f64,
     pub verdict: Verdict,
 }
@@ -94,21 +96,22 @@ pub enum Verdict {
     /// Within the noise.
     Same,
     Faster,
-    /// Past the noise, and within the threshold.
+    /// Slower by more than the noise, but within the threshold.
     Slower,
     Regressed,
 }
 
-pub fn compare(old: &Saved, new: &Saved, threshold_percent: f64) -> Comparison {
-    let least_ms = old.rows["frame"].p50 * MIN_SHARE;
+pub fn compare(old: &SavedReport, new: &SavedReport, threshold_percent: f64) -> Comparison {
+    let min_regression_ms = old.rows["frame"].p50 * MIN_FRAME_FRACTION;
     let both = old.rows.iter().filter_map(|(name, old)| Some((name, old, new.rows.get(name)?)));
     let rows = both.filter(|(_, old, new)| old.p50 + new.p50 > 0.0).map(|(name, old, new)| {
-        let (growth, noise_ms) = (new.p50 - old.p50, old.noise.hypot(new.noise));
+        let growth = new.p50 - old.p50;
+        let noise_ms = old.noise.hypot(new.noise);
         let verdict = if growth.abs() <= noise_ms {
             Verdict::Same
         } else if growth < 0.0 {
             Verdict::Faster
-        } else if growth > least_ms && growth > old.p50 * threshold_percent / 100.0 {
+        } else if growth > min_regression_ms && growth > old.p50 * threshold_percent / 100.0 {
             Verdict::Regressed
         } else {
             Verdict::Slower
@@ -118,14 +121,15 @@ pub fn compare(old: &Saved, new: &Saved, threshold_percent: f64) -> Comparison {
     });
     let mut differences = Vec::new();
     for pointer in CONDITIONS {
-        if let (Some(old), Some(new)) = (old.whole.pointer(pointer), new.whole.pointer(pointer)) {
+        if let (Some(old), Some(new)) = (old.json.pointer(pointer), new.json.pointer(pointer)) {
             list_differences(&pointer[1..].replace('/', "."), old, new, &mut differences);
         }
     }
     Comparison { version: VERSION, threshold_percent, rows: rows.collect(), differences }
 }
 
-/// A key that only one release writes is no difference.
+/// Lists the values that differ under `key`. A key that only one report has is ignored, because releases add
+/// keys.
 fn list_differences(key: &str, old: &Value, new: &Value, differences: &mut Vec<String>) {
     if let (Value::Object(old), Value::Object(new)) = (old, new) {
         for (name, old, new) in old.iter().filter_map(|(name, old)| Some((name, old, new.get(name)?))) {
@@ -142,9 +146,9 @@ mod tests {
 
     use super::*;
 
-    fn saved(pose: f64, noise: f64, cpu: &str) -> Saved {
+    fn saved(pose: f64, noise: f64, cpu: &str) -> SavedReport {
         let ms = json!({ "frame": { "p50": 10.0 }, "pose": { "p50": pose, "noise": noise } });
-        Saved::parse(&json!({ "version": 1, "machine": { "cpu": cpu }, "ms": ms }).to_string()).unwrap()
+        SavedReport::parse(&json!({ "version": 1, "machine": { "cpu": cpu }, "ms": ms }).to_string()).unwrap()
     }
 
     #[test]

@@ -17,5 +17,5 @@ pub use profile::Profiler;
 pub use report::{Report, VERSION};
 pub use schedule::Schedule;
 pub use session::{Monitor, Session};
-pub use timings::Spread;
+pub use timings::TimeStats;
 pub use trajectories::Trajectories;

@@ -1,4 +1,4 @@
-//! `puffin` frames into a file, and to viewers that connect.
+//! Writes `puffin` frames to a file, and serves them to viewers that connect.
 
 use std::io::Write;
 use std::net::SocketAddr;
@@ -12,10 +12,10 @@ use puffin::{FrameData, FrameSinkId, GlobalProfiler};
 use crate::engine::Error;
 use crate::output::{AtomicFile, OutputError};
 
-/// Past this many unwritten frames, the run waits for the disk rather than grow.
+/// With this many frames unwritten, the run waits for the disk, so that memory stays bounded.
 const MAX_QUEUED: usize = 256;
 /// How long a viewer that has stopped reading may hold up the exit.
-const PATIENCE: Duration = Duration::from_secs(2);
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub struct Profiler {
     file: Option<(FrameSinkId, JoinHandle<Result<(), OutputError>>)>,
@@ -23,7 +23,8 @@ pub struct Profiler {
 }
 
 impl Profiler {
-    /// To call before the first scope, since a scope's name travels only in the frame that first has it.
+    /// Call this before the first scope, because puffin sends a scope's name only with the first frame that
+    /// has the scope.
     pub fn start(path: Option<&Path>, address: Option<SocketAddr>) -> Result<Self, Error> {
         let serve = |address: SocketAddr| {
             puffin_http::Server::new(&address.to_string()).map_err(|error| {
@@ -43,7 +44,7 @@ impl Profiler {
         if let Some(server) = self.server {
             let (closing, closed) = mpsc::channel::<()>();
             _ = thread::Builder::new().spawn(move || drop((server, closing)));
-            _ = closed.recv_timeout(PATIENCE);
+            _ = closed.recv_timeout(SHUTDOWN_TIMEOUT);
         }
         let Some((sink, writer)) = self.file else { return Ok(()) };
         GlobalProfiler::lock().remove_sink(sink);
@@ -51,17 +52,18 @@ impl Profiler {
     }
 }
 
-/// Frame by frame, since `puffin`'s own writer holds only the latest and loses their scopes' names.
+/// Streams every frame to `path`. `puffin`'s own writer keeps only the latest frames, and loses their scopes'
+/// names.
 fn write_to(path: &Path) -> Result<(FrameSinkId, JoinHandle<Result<(), OutputError>>), Error> {
     let mut file = AtomicFile::create(path)?;
-    let refuse = |cause| OutputError { path: path.to_owned(), cause };
-    file.write_all(b"PUF0").and_then(|()| file.flush()).map_err(refuse)?;
+    let to_error = |cause| OutputError { path: path.to_owned(), cause };
+    file.write_all(b"PUF0").and_then(|()| file.flush()).map_err(to_error)?;
     let (sender, frames) = mpsc::sync_channel::<Arc<FrameData>>(MAX_QUEUED);
     let writer = thread::Builder::new().name("profile writer".into()).spawn(move || {
         // The commit reports a failed write.
         _ = frames.into_iter().try_for_each(|frame| frame.write_into(None, &mut file));
         file.commit()
     });
-    let writer = writer.map_err(refuse)?;
+    let writer = writer.map_err(to_error)?;
     Ok((GlobalProfiler::lock().add_sink(Box::new(move |frame| _ = sender.send(frame))), writer))
 }

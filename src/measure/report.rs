@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde::{Serialize, Serializer};
 
 use super::machine::Machine;
-use super::{Schedule, Spread};
+use super::{Schedule, TimeStats};
 use crate::assets::MAX_LODS;
 use crate::crowd::Counts;
 use crate::engine::{Engine, STAGES};
@@ -32,9 +32,9 @@ pub struct Report {
     pub peak_rss_bytes: u64,
     pub peak_rss_sampled: bool,
     /// `frame`, `cpu`, then each stage.
-    pub ms: IndexMap<&'static str, Spread>,
+    pub ms: IndexMap<&'static str, TimeStats>,
     /// Each pass by the adapter's own clock, where it has one.
-    pub gpu_ms: Option<IndexMap<&'static str, Spread>>,
+    pub gpu_ms: Option<IndexMap<&'static str, TimeStats>>,
     /// In order. Of a long run, a sample.
     pub frame_ms: Vec<f32>,
     pub warnings: Vec<String>,
@@ -42,7 +42,7 @@ pub struct Report {
 
 impl Report {
     /// The stages that ran.
-    pub fn stages(&self) -> impl Iterator<Item = (&'static str, Spread)> {
+    pub fn stages(&self) -> impl Iterator<Item = (&'static str, TimeStats)> {
         STAGES.into_iter().map(|stage| (stage, self.ms[stage])).filter(|(_, spread)| spread.max > 0.0)
     }
 

@@ -4,25 +4,25 @@ use serde::Serialize;
 
 use crate::random::Random;
 
-/// Up to this many frames, percentiles are exact. Past it, they are those of a uniform sample.
-const MAX_KEPT: usize = 1 << 15;
+/// Percentiles are exact up to this many frames. Beyond that, they come from a uniform sample of the frames.
+const MAX_SAMPLES: usize = 1 << 15;
 
-/// The milliseconds of one stage over a run.
+/// Statistics of one stage's times over a run, in milliseconds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
-pub struct Spread {
+pub struct TimeStats {
     pub p50: f32,
     pub p95: f32,
     pub p99: f32,
     pub max: f32,
     pub mean: f32,
-    /// Half the width of a 95% interval for `p50`, from how the median drifted during the run.
+    /// Half the width of a 95% confidence interval for `p50`, from how the median drifted during the run.
     pub noise: f32,
 }
 
-/// `N` times for each frame.
+/// Collects `N` times for each frame, one per column.
 pub struct Timings<const N: usize> {
-    /// Each with its frame's number.
-    kept: Vec<(u64, [f32; N])>,
+    /// The sampled frames, each with its frame number.
+    samples: Vec<(u64, [f32; N])>,
     frames: u64,
     sums: [f64; N],
     maxima: [f32; N],
@@ -31,61 +31,64 @@ pub struct Timings<const N: usize> {
 
 impl<const N: usize> Timings<N> {
     pub fn new() -> Self {
-        Self { kept: Vec::new(), frames: 0, sums: [0.0; N], maxima: [0.0; N], random: Random::new(0) }
+        Self { samples: Vec::new(), frames: 0, sums: [0.0; N], maxima: [0.0; N], random: Random::new(0) }
     }
 
     pub fn frames(&self) -> u64 {
         self.frames
     }
 
-    /// Reservoir sampling, since keeping every nth frame would fall in step with throttled posing.
+    /// Adds a frame, by reservoir sampling. Keeping every nth frame would alias with throttled posing.
     pub fn add(&mut self, times: [f32; N]) {
-        for ((sum, most), time) in self.sums.iter_mut().zip(&mut self.maxima).zip(times) {
-            (*sum, *most) = (*sum + f64::from(time), most.max(time));
+        for ((sum, max), time) in self.sums.iter_mut().zip(&mut self.maxima).zip(times) {
+            *sum = *sum + f64::from(time);
+            *max = max.max(time);
         }
         self.frames += 1;
-        if self.kept.len() < MAX_KEPT {
-            self.kept.push((self.frames, times));
-        } else if let Some(place) = self.kept.get_mut((self.random.bits() % self.frames) as usize) {
-            *place = (self.frames, times);
+        if self.samples.len() < MAX_SAMPLES {
+            self.samples.push((self.frames, times));
+        } else if let Some(sample) = self.samples.get_mut((self.random.bits() % self.frames) as usize) {
+            *sample = (self.frames, times);
         }
     }
 
-    /// The kept times of one column, in the order of their frames.
+    /// The sampled times of one column, in frame order.
     pub fn column(&self, column: usize) -> Vec<f32> {
-        let mut times: Vec<_> = self.kept.iter().map(|(frame, times)| (*frame, times[column])).collect();
+        let mut times: Vec<_> = self.samples.iter().map(|(frame, times)| (*frame, times[column])).collect();
         times.sort_unstable_by_key(|&(frame, _)| frame);
         times.into_iter().map(|(_, time)| time).collect()
     }
 
-    pub fn spread(&self, column: usize) -> Spread {
+    pub fn spread(&self, column: usize) -> TimeStats {
         let mut times = self.column(column);
         let noise = noise(&mut times);
         let [p50, p95, p99] = percentiles(&mut times, [50, 95, 99]);
         let mean = (self.sums[column] / self.frames.max(1) as f64) as f32;
-        Spread { p50, p95, p99, max: self.maxima[column], mean, noise }
+        TimeStats { p50, p95, p99, max: self.maxima[column], mean, noise }
     }
 }
 
-/// By nearest rank, so each is a time that some frame took.
+/// Nearest-rank percentiles, so that each result is a time that some frame took.
 fn percentiles<const N: usize>(times: &mut [f32], percents: [usize; N]) -> [f32; N] {
     times.sort_unstable_by(f32::total_cmp);
     percents
         .map(|percent| (times.len() * percent).div_ceil(100).checked_sub(1).map_or(0.0, |rank| times[rank]))
 }
 
-/// Neighbouring frames are alike, so the run is cut into stretches and their medians are the samples.
+/// Computes [`TimeStats::noise`]. Neighbouring frames are correlated, so the run is cut into batches, and the
+/// batches' medians are the samples.
 fn noise(times: &mut [f32]) -> f32 {
-    /// Student's t at 97.5%, for two to eight stretches.
+    /// Student's t at 97.5%, for two to eight batches.
     const T: [f32; 7] = [12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36];
-    let (length, stretches) = (times.len(), times.len().min(T.len() + 1));
-    let Some(t) = stretches.checked_sub(2).map(|index| T[index]) else { return 0.0 };
-    let medians: Vec<f32> = (0..stretches)
+    let length = times.len();
+    let batches = times.len().min(T.len() + 1);
+    let Some(t) = batches.checked_sub(2).map(|index| T[index]) else { return 0.0 };
+    let medians: Vec<f32> = (0..batches)
         .map(|index| {
-            percentiles(&mut times[index * length / stretches..(index + 1) * length / stretches], [50])[0]
+            percentiles(&mut times[index * length / batches..(index + 1) * length / batches], [50])[0]
         })
         .collect();
-    let count = stretches as f32;
+    let count = batches as f32;
     let mean = medians.iter().sum::<f32>() / count;
     let variance = medians.iter().map(|median| (median - mean).powi(2)).sum::<f32>() / (count - 1.0);
     t * (variance / count).sqrt()
@@ -103,9 +106,9 @@ mod tests {
 
     #[test]
     fn percentiles_are_by_nearest_rank() {
-        let Spread { p50, p95, p99, max, mean, .. } = timings((1..=200).rev()).spread(0);
+        let TimeStats { p50, p95, p99, max, mean, .. } = timings((1..=200).rev()).spread(0);
         assert_eq!([p50, p95, p99, max, mean], [100.0, 190.0, 198.0, 200.0, 100.5]);
-        assert_eq!(timings(0..0).spread(0), Spread::default());
+        assert_eq!(timings(0..0).spread(0), TimeStats::default());
         assert_eq!(timings(7..8).spread(0).p99, 7.0);
     }
 
@@ -120,7 +123,7 @@ mod tests {
     fn a_long_run_keeps_a_fair_sample_and_its_true_maximum() {
         let long = timings(0..1_000_000);
         let spread = long.spread(0);
-        assert_eq!((long.kept.len(), long.frames(), spread.max), (MAX_KEPT, 1_000_000, 999_999.0));
+        assert_eq!((long.samples.len(), long.frames(), spread.max), (MAX_SAMPLES, 1_000_000, 999_999.0));
         assert!((spread.p50 - 5e5).abs() < 1e4 && (spread.p95 - 9.5e5).abs() < 5e3, "{spread:?}");
     }
 }

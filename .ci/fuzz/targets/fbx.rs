@@ -1,4 +1,4 @@
-//! ufbx parses the file. The check that it is whole, and all that is made of it, are Throng's own.
+//! ufbx parses the file. The check for truncation and the conversion to a model are Throng's own code.
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| throng_fuzz::load_and_pose("input.fbx", bytes));

@@ -1,4 +1,4 @@
-//! A texture, whose format is told by its first bytes. The DDS and KTX2 readers are Throng's own.
+//! A texture, whose format is recognised by its first bytes. Throng's own code unpacks DDS and KTX2 texels.
 
 #![no_main]
 

@@ -2,7 +2,7 @@ use std::fmt;
 
 use super::spelling::bare;
 use crate::limits::Exceeded;
-use crate::lookup::likeness;
+use crate::lookup::similarity;
 
 /// Why two models do not fit together. The message names no file; the caller knows those.
 #[derive(Clone, Debug)]
@@ -98,6 +98,6 @@ pub fn list(names: &[String]) -> String {
 }
 
 fn nearest<'a>(name: &str, known: &'a [String]) -> Option<&'a String> {
-    let scored = known.iter().rev().map(|other| (likeness(bare(name), bare(other)), other));
+    let scored = known.iter().rev().map(|other| (similarity(bare(name), bare(other)), other));
     scored.filter(|pair| pair.0 > 0.75).max_by(|a, b| a.0.total_cmp(&b.0)).map(|pair| pair.1)
 }

@@ -1,6 +1,6 @@
 //! `throng init`.
 
-mod survey;
+mod inventory;
 mod template;
 
 use std::path::{Component, Path, PathBuf};
@@ -10,7 +10,7 @@ use clap::Args;
 use super::destination::{Destination, has_extension, is_stdout};
 use super::{Failure, Outcome, terminal};
 use crate::engine::{Engine, Options};
-use survey::Survey;
+use inventory::Inventory;
 
 #[derive(Args)]
 pub struct Init {
@@ -43,14 +43,15 @@ impl Init {
         let folder =
             real_path(output.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new(".")))?;
 
-        let survey = Survey::new(&self.source, &|path| written_path(path, &folder))?;
-        terminal::warn(survey.left_out.iter().map(|(file, cause)| format!("{file} is left out: {cause}")));
-        // The rest of the scene is written from the character as it loads, so every name in it is real.
-        let head = template::character(&name, &survey);
+        let inventory = Inventory::new(&self.source, &|path| written_path(path, &folder))?;
+        terminal::warn(inventory.left_out.iter().map(|(file, cause)| format!("{file} is left out: {cause}")));
+        // The character is loaded before the rest of the scene is written, so that the scene uses only names
+        // that exist.
+        let head = template::character(&name, &inventory);
         let engine = Engine::from_toml(&head, &folder, &Options { simplify: false, ..Options::default() })?;
         terminal::warn(engine.warnings());
-        let (is_file, text) =
-            (!destination.is_stdout(), head + &template::rest(&engine.kinds()[0].character, &survey));
+        let is_file = !destination.is_stdout();
+        let text = head + &template::rest(&engine.kinds()[0].character, &inventory);
         destination.write(text.as_bytes())?;
         if is_file {
             terminal::tell(format_args!("wrote {0}; see it with: throng {0}", output.display()));
@@ -63,9 +64,10 @@ fn real_path(path: &Path) -> Outcome<PathBuf> {
     path.canonicalize().map_err(|cause| Failure::new(format_args!("{}: {cause}", path.display())))
 }
 
-/// How a scene in `folder`, which is canonical, names the file at `path`.
+/// The path to write in a scene for the file at `path`. `folder` is the scene's folder, and must be
+/// canonical.
 fn written_path(path: &Path, folder: &Path) -> Outcome<String> {
-    // A linked file keeps its own name and neighbours.
+    // Only the parent is canonicalised, so that a symbolic link keeps its own name and the files beside it.
     let parent = path.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."));
     let path = real_path(parent)?.join(path.file_name().unwrap_or_default());
     let shared =

@@ -1,17 +1,18 @@
 //! The text of a new scene. Each line that is commented out works once its `#` is removed.
 
-use super::survey::{Part, Survey};
+use super::inventory::{Inventory, Part};
 use crate::assets::CharacterAsset;
 use crate::format::visible;
 
-const LINE_LETTERS: usize = 110;
-/// The longest side, in metres, of a character whose units can be believed.
-const PLAUSIBLE: std::ops::Range<f32> = 0.25..5.0;
+const MAX_LINE_LENGTH: usize = 110;
+/// The plausible range of a character's longest side, which is used to guess the model's unit.
+const PLAUSIBLE_METRES: std::ops::Range<f32> = 0.25..5.0;
 const PERSON_METRES: f32 = 1.8;
 
 /// A TOML string on one line.
 fn quoted(text: &str) -> String {
-    // The scene reader takes a lone backslash in a path for a slash, but leaves `\u` alone.
+    // Backslashes and quotes become `\u` escapes, because the scene reader treats any other lone backslash in
+    // a path as a slash.
     format!("\"{}\"", visible(&text.replace('\\', r"\u005c").replace('"', r"\u0022")))
 }
 
@@ -21,15 +22,16 @@ fn key(name: &str) -> String {
     if is_bare { name.to_owned() } else { quoted(name) }
 }
 
-/// A comment that lists `names`, wrapped. With none, nothing.
+/// A wrapped TOML comment that lists `names`, or an empty string if there are none.
 fn listing<'a>(title: &str, names: impl IntoIterator<Item = &'a String>) -> String {
-    let (mut text, mut line) = (String::new(), format!("# {title}:"));
+    let mut text = String::new();
+    let mut line = format!("# {title}:");
     let mut names = names.into_iter().map(|name| visible(name)).peekable();
     if names.peek().is_none() {
         return text;
     }
     for name in names {
-        if line.len() + name.len() > LINE_LETTERS {
+        if line.len() + name.len() > MAX_LINE_LENGTH {
             text += &(std::mem::replace(&mut line, "#  ".into()) + "\n");
         }
         line += &format!(" {name},");
@@ -40,59 +42,63 @@ fn listing<'a>(title: &str, names: impl IntoIterator<Item = &'a String>) -> Stri
 fn array(name: &str, items: impl Iterator<Item = String>) -> String {
     let items: Vec<String> = items.collect();
     match format!("{} = [{}]\n", key(name), items.join(", ")) {
-        line if line.len() <= LINE_LETTERS => line,
+        line if line.len() <= MAX_LINE_LENGTH => line,
         _ => format!("{} = [\n  {},\n]\n", key(name), items.join(",\n  ")),
     }
 }
 
-/// The factor for the first of metres, centimetres and millimetres that gives a believable size.
+/// The `scale` line, for the first of metres, centimetres and millimetres that gives a plausible size.
 fn scale(extent: Option<f32>) -> String {
     let Some(extent) = extent else { return "scale = 1.0\n".into() };
     let units = [(1.0_f32, "metres"), (0.01, "centimetres"), (0.001, "millimetres")];
-    let (scale, reason) = match units.into_iter().find(|(scale, _)| PLAUSIBLE.contains(&(extent * scale))) {
-        Some((scale, unit)) => (scale, format!("which reads as {unit}")),
-        None => {
-            let rounded = format!("{:.1e}", PERSON_METRES / extent).parse().unwrap_or(1.0);
-            (rounded, "and this makes it a person's size".into())
-        }
-    };
+    let (scale, reason) =
+        match units.into_iter().find(|(scale, _)| PLAUSIBLE_METRES.contains(&(extent * scale))) {
+            Some((scale, unit)) => (scale, format!("which reads as {unit}")),
+            None => {
+                let rounded = format!("{:.1e}", PERSON_METRES / extent).parse().unwrap_or(1.0);
+                (rounded, "and this makes it a person's size".into())
+            }
+        };
     format!(
         "# Its longest side is {extent:.3}, {reason}. In place of this, `height` sets its height in metres.\nscale = {scale:?}\n"
     )
 }
 
-/// The start of the scene, which loads by itself.
-pub fn character(name: &str, survey: &Survey) -> String {
-    let (table, model) = (format!("characters.{}", key(name)), quoted(&survey.model));
+/// The first part of the scene, which defines the character and can be loaded alone.
+pub fn character(name: &str, inventory: &Inventory) -> String {
+    let table = format!("characters.{}", key(name));
+    let model = quoted(&inventory.model);
     let mut text = format!(
         "# A crowd of {}. Metres, seconds and degrees; Y is up; paths are relative to this file.\n\
          # `throng inspect` tells more about the character, and `throng schema` lists every key.\n\
          version = 1\nseed = 1\n\n[{table}]\nmodel = {model}\n{}",
         visible(name),
-        scale(survey.extent),
+        scale(inventory.extent),
     );
-    if !survey.clips.is_empty() {
+    if !inventory.clips.is_empty() {
         text += "# Each file's clip takes the file's name.\n";
-        text += &array("clips", survey.clips.iter().map(|file| quoted(file)));
+        text += &array("clips", inventory.clips.iter().map(|file| quoted(file)));
     }
-    if !survey.shapes.is_empty() {
+    if !inventory.shapes.is_empty() {
         text += &format!("\n# Blend shapes from whole meshes.\n[{table}.shapes]\n");
-        text.extend(survey.shapes.iter().map(|(name, file)| format!("{} = {}\n", key(name), quoted(file))));
+        text.extend(
+            inventory.shapes.iter().map(|(name, file)| format!("{} = {}\n", key(name), quoted(file))),
+        );
     }
-    if !survey.slots.is_empty() {
+    if !inventory.slots.is_empty() {
         text += &format!(
             "\n# Each character draws one option from each slot. The slots are guessed from names.\n[{table}.slots]\n"
         );
     }
-    for (name, slot) in &survey.slots {
+    for (name, slot) in &inventory.slots {
         let parts = slot.parts.iter().map(|Part { source, socket }| match socket {
             Some(joint) => format!("{{ part = {}, socket = {} }}", quoted(source), quoted(joint)),
             None => quoted(source),
         });
-        text += &array(name, parts.chain((!slot.is_needed).then(|| quoted("none"))));
+        text += &array(name, parts.chain((!slot.is_required).then(|| quoted("none"))));
     }
     text.extend(
-        survey
+        inventory
             .left_out
             .iter()
             .map(|(file, cause)| format!("# Left out: {}\n", visible(&format!("{file}: {cause}")))),
@@ -100,16 +106,17 @@ pub fn character(name: &str, survey: &Survey) -> String {
     text
 }
 
-/// What follows it, with the names that the loaded `character` has.
-pub fn rest(character: &CharacterAsset, survey: &Survey) -> String {
-    let [low, high] = character.bounds.rest.map(|corner| corner * character.scale);
-    let side = Some((high - low).max_element()).filter(|&side| side > 0.1).unwrap_or(1.0);
-    let (name, table) = (quoted(&character.name), format!("characters.{}", key(&character.name)));
-    let mut text = format!("\n{}", listing("Bones, for sockets, layers, look_at and ik", &survey.bones));
-    if let Some(head) = survey.bones.iter().find(|bone| bone.to_lowercase().contains("head")) {
+/// The rest of the scene, which uses the clip and morph names of the loaded `character`.
+pub fn rest(character: &CharacterAsset, inventory: &Inventory) -> String {
+    let [min, max] = character.bounds.rest.map(|corner| corner * character.scale);
+    let side = Some((max - min).max_element()).filter(|&side| side > 0.1).unwrap_or(1.0);
+    let name = quoted(&character.name);
+    let table = format!("characters.{}", key(&character.name));
+    let mut text = format!("\n{}", listing("Bones, for sockets, layers, look_at and ik", &inventory.bones));
+    if let Some(head) = inventory.bones.iter().find(|bone| bone.to_lowercase().contains("head")) {
         text += &format!("# [{table}.look_at]\n# joints = [{}]\n", quoted(head));
     }
-    let gap = if survey.bones.is_empty() { "" } else { "\n" };
+    let gap = if inventory.bones.is_empty() { "" } else { "\n" };
     text += &format!("{gap}[[crowds]]\ncharacter = {name}\ncount = 100\n");
     text += &format!(
         "# The shapes are grid, rings and scatter.\nlayout = {{ shape = \"grid\", spacing = {:.1} }}\n",
@@ -132,9 +139,9 @@ pub fn rest(character: &CharacterAsset, survey: &Survey) -> String {
     }
     text += &listing("Morphs", character.morphs.iter().map(|morph| &morph.name));
     if let Some(morph) = character.morphs.first() {
-        let switch = if chosen.is_empty() { "" } else { "# " };
+        let comment_prefix = if chosen.is_empty() { "" } else { "# " };
         text += &format!(
-            "# A weight, or a range that each character draws from.\n{switch}morphs = {{ {} = [0.0, 1.0] }}\n",
+            "# A weight, or a range that each character draws from.\n{comment_prefix}morphs = {{ {} = [0.0, 1.0] }}\n",
             key(&morph.name)
         );
     }

@@ -1,4 +1,4 @@
-//! The same facts as text.
+//! Formats the facts of `throng inspect` as text.
 
 use super::facts::{CharacterFacts, DrawCalls, Draws, SceneFacts};
 use crate::cli::terminal::{row, table};
@@ -16,7 +16,7 @@ fn percent(share: f32) -> String {
     format!("{:.0}%", share * 100.0)
 }
 
-/// The words whose condition holds.
+/// Joins the tags whose condition is true.
 fn tags<const N: usize>(tags: [(bool, &str); N]) -> String {
     tags.into_iter().filter_map(|(holds, tag)| holds.then_some(tag)).collect::<Vec<_>>().join(", ")
 }
@@ -54,18 +54,18 @@ fn character(facts: &CharacterFacts) -> String {
         plural(facts.palette_slots, "palette slot"),
         plural(facts.outfits as usize, "possible outfit"),
     );
-    [heading, nodes(facts), shapes(facts), clips(facts), looks(facts), costs(facts)].concat()
+    [heading, nodes(facts), shapes(facts), clips(facts), appearance(facts), costs(facts)].concat()
 }
 
 fn nodes(facts: &CharacterFacts) -> String {
-    /// Past this, a chain of thousands would fill the screen with spaces.
-    const DEEPEST: usize = 24;
+    /// Caps the indentation, or a chain of thousands of nodes would fill the screen with spaces.
+    const MAX_INDENT_DEPTH: usize = 24;
     let mut depths = vec![0; facts.nodes.len()];
     let rows = facts.nodes.iter().map(|node| {
         depths[node.index] = node.parent.map_or(0, |parent| depths[parent] + 1);
         let name = if node.name.is_empty() { "(unnamed)" } else { &node.name };
         let roles = tags([(node.joint, "joint"), (node.mesh, "mesh"), (node.animated, "animated")]);
-        row![node.index, "  ".repeat(depths[node.index].min(DEEPEST)) + name, roles]
+        row![node.index, "  ".repeat(depths[node.index].min(MAX_INDENT_DEPTH)) + name, roles]
     });
     section("><<", row!["node", "name"], rows)
 }
@@ -110,7 +110,8 @@ fn shapes(facts: &CharacterFacts) -> String {
 
 fn clips(facts: &CharacterFacts) -> String {
     let rows = facts.clips.iter().enumerate().map(|(index, clip)| {
-        let (seconds, error) = (format!("{:.3}", clip.seconds), format!("{:.3} mm", clip.worst_error_mm));
+        let seconds = format!("{:.3}", clip.seconds);
+        let error = format!("{:.3} mm", clip.worst_error_mm);
         let still = tags([(!clip.moves, "still")]);
         row![
             index,
@@ -126,7 +127,7 @@ fn clips(facts: &CharacterFacts) -> String {
     section("><", row!["clip", "name", "seconds", "tracks", "frames", "packed", "worst error"], rows)
 }
 
-fn looks(facts: &CharacterFacts) -> String {
+fn appearance(facts: &CharacterFacts) -> String {
     let materials = facts.materials.iter().map(|material| {
         let class = tags([
             (true, material.alpha),
@@ -155,9 +156,10 @@ fn costs(facts: &CharacterFacts) -> String {
         let Draws { every_outfit, one_outfit, one_outfit_merged } = draws;
         row![name, every_outfit, one_outfit, one_outfit_merged]
     });
-    let levels = facts.levels.iter().enumerate().map(|(index, level)| {
-        let (error, pose) = (format!("{:.1} mm", level.error_mm), bytes(level.pose_bytes));
-        row![index, error, count(level.triangles), level.joints, level.influences, level.morph_channels, pose]
+    let levels = facts.levels.iter().enumerate().map(|(index, lod)| {
+        let error = format!("{:.1} mm", lod.error_mm);
+        let pose = bytes(lod.pose_bytes);
+        row![index, error, count(lod.triangles), lod.joints, lod.influences, lod.morph_channels, pose]
     });
     let memory = facts.bytes.iter().map(|(name, &size)| row![name.replace('_', " "), bytes(size)]);
     section("<", row!["draw calls", "every outfit", "one at worst", "merged"], draws)

@@ -1,4 +1,4 @@
-//! Rewrites what a model allows and glTF forbids into something that poses the same.
+//! Rewrites whatever a [`Model`] allows but glTF forbids, without changing any pose.
 
 use std::collections::{HashMap, HashSet};
 
@@ -48,7 +48,8 @@ fn drop_empty_meshes(model: &mut Model) {
     }
 }
 
-/// A primitive without weights follows its node, so in a skinned mesh that node becomes its joint.
+/// glTF needs weights on every primitive of a skinned mesh. A primitive without weights follows its node, so
+/// that node is added to the skin as the primitive's joint.
 fn skin_all_primitives_or_none(model: &mut Model) {
     let mut users = vec![0; model.meshes.len()];
     model.nodes.iter().filter_map(|node| node.mesh).for_each(|mesh| users[mesh] += 1);
@@ -70,7 +71,8 @@ fn skin_all_primitives_or_none(model: &mut Model) {
         for primitive in &mut model.meshes[mesh].primitives {
             primitive.influences.resize(primitive.positions.len(), own);
         }
-        (node.skin, node.mesh) = (Some(model.skins.len() - 1), Some(mesh));
+        node.skin = Some(model.skins.len() - 1);
+        node.mesh = Some(mesh);
     }
 }
 
@@ -81,14 +83,15 @@ fn drop_empty_skins(model: &mut Model) {
     }
 }
 
-/// A repeated joint is replaced by a child that never moves.
+/// glTF lists a node only once in a skin, so each repeat is replaced by a new child with an identity
+/// transform.
 fn list_each_joint_once(model: &mut Model) {
-    let mut stand_ins = HashMap::new();
+    let mut proxy_nodes = HashMap::new();
     for skin in &mut model.skins {
         let mut listed = HashSet::new();
         for joint in &mut skin.joints {
             while !listed.insert(joint.node) {
-                joint.node = *stand_ins.entry(joint.node).or_insert_with(|| {
+                joint.node = *proxy_nodes.entry(joint.node).or_insert_with(|| {
                     model.nodes.push(Node { parent: Some(joint.node), ..Node::default() });
                     model.nodes.len() - 1
                 });

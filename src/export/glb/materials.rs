@@ -4,12 +4,12 @@ use glam::{Affine2, Vec2, Vec3, Vec4};
 use indexmap::IndexSet;
 use serde_json::{Value, json};
 
-use super::binary::{Binary, Usage};
-use super::unless;
+use super::binary::{BinaryChunk, Usage};
+use super::non_default;
 use crate::export::ExportError;
 use crate::model::{AlphaMode, Image, Map, MapKind, Material, Model, Wrap};
 
-/// What the materials so far refer to, each in the order of first use.
+/// The resources that the materials written so far refer to, each in order of first use.
 #[derive(Default)]
 struct Tables {
     images: IndexSet<usize>,
@@ -19,7 +19,7 @@ struct Tables {
     extensions: IndexSet<&'static str>,
 }
 
-pub fn write(model: &Model, binary: &mut Binary, root: &mut Value) -> Result<(), ExportError> {
+pub fn write(model: &Model, binary: &mut BinaryChunk, root: &mut Value) -> Result<(), ExportError> {
     let mut tables = Tables::default();
     root["materials"] = model.materials.iter().map(|material| tables.material(material)).collect();
     root["textures"] =
@@ -40,10 +40,10 @@ impl Tables {
         let [base_color, mut normal, metal_rough, mut occlusion, emissive] =
             MapKind::ALL.map(|kind| material.map(kind).map(|map| self.texture(map)));
         if let Some(normal) = &mut normal {
-            normal["scale"] = unless(material.normal_scale, 1.0).into();
+            normal["scale"] = non_default(material.normal_scale, 1.0).into();
         }
         if let Some(occlusion) = &mut occlusion {
-            occlusion["strength"] = unless(material.occlusion_strength.clamp(0.0, 1.0), 1.0).into();
+            occlusion["strength"] = non_default(material.occlusion_strength.clamp(0.0, 1.0), 1.0).into();
         }
         let (alpha_mode, cutoff) = match material.alpha {
             AlphaMode::Opaque => (None, None),
@@ -51,14 +51,14 @@ impl Tables {
             AlphaMode::Blend => (Some("BLEND"), None),
         };
         let strength = material.emissive.max_element().max(1.0);
-        let glow = (material.emissive / strength).clamp(Vec3::ZERO, Vec3::ONE);
+        let emissive_factor = (material.emissive / strength).clamp(Vec3::ZERO, Vec3::ONE);
 
         let mut extensions = json!({});
         if material.unlit {
-            self.extend(&mut extensions, "KHR_materials_unlit", json!({}));
+            self.add_extension(&mut extensions, "KHR_materials_unlit", json!({}));
         }
         if strength > 1.0 {
-            self.extend(
+            self.add_extension(
                 &mut extensions,
                 "KHR_materials_emissive_strength",
                 json!({ "emissiveStrength": strength }),
@@ -67,19 +67,19 @@ impl Tables {
         json!({
             "name": material.name,
             "pbrMetallicRoughness": {
-                "baseColorFactor": unless(material.base_color.clamp(Vec4::ZERO, Vec4::ONE).to_array(), [1.0; 4]),
+                "baseColorFactor": non_default(material.base_color.clamp(Vec4::ZERO, Vec4::ONE).to_array(), [1.0; 4]),
                 "baseColorTexture": base_color,
-                "metallicFactor": unless(material.metallic.clamp(0.0, 1.0), 1.0),
-                "roughnessFactor": unless(material.roughness.clamp(0.0, 1.0), 1.0),
+                "metallicFactor": non_default(material.metallic.clamp(0.0, 1.0), 1.0),
+                "roughnessFactor": non_default(material.roughness.clamp(0.0, 1.0), 1.0),
                 "metallicRoughnessTexture": metal_rough,
             },
             "normalTexture": normal,
             "occlusionTexture": occlusion,
             "emissiveTexture": emissive,
-            "emissiveFactor": unless(glow.to_array(), [0.0; 3]),
+            "emissiveFactor": non_default(emissive_factor.to_array(), [0.0; 3]),
             "alphaMode": alpha_mode,
             "alphaCutoff": cutoff,
-            "doubleSided": unless(material.double_sided, false),
+            "doubleSided": non_default(material.double_sided, false),
             "extensions": extensions,
         })
     }
@@ -89,26 +89,27 @@ impl Tables {
         let sampler = self.samplers.insert_full((map.wrap, map.nearest)).0;
         let mut extensions = json!({});
         if map.image_from_uv != Affine2::IDENTITY {
-            self.extend(&mut extensions, "KHR_texture_transform", uv_transform(map.image_from_uv));
+            self.add_extension(&mut extensions, "KHR_texture_transform", uv_transform(map.image_from_uv));
         }
         let index = self.textures.insert_full((image, sampler)).0;
-        json!({ "index": index, "texCoord": unless(map.uv_set, 0), "extensions": extensions })
+        json!({ "index": index, "texCoord": non_default(map.uv_set, 0), "extensions": extensions })
     }
 
-    fn extend(&mut self, extensions: &mut Value, name: &'static str, value: Value) {
+    fn add_extension(&mut self, extensions: &mut Value, name: &'static str, value: Value) {
         self.extensions.insert(name);
         extensions[name] = value;
     }
 }
 
-/// The extension has no shear, so any is lost.
+/// `KHR_texture_transform` cannot express shear, so any shear is lost.
 fn uv_transform(image_from_uv: Affine2) -> Value {
-    let (u, v) = (image_from_uv.x_axis, image_from_uv.y_axis);
+    let u = image_from_uv.x_axis;
+    let v = image_from_uv.y_axis;
     let direction = u.try_normalize().unwrap_or_else(|| -v.normalize_or(Vec2::Y).perp());
     json!({
-        "offset": unless(image_from_uv.translation.to_array(), [0.0; 2]),
-        "rotation": unless(-direction.to_angle(), 0.0),
-        "scale": unless([u.dot(direction), v.dot(direction.perp())], [1.0; 2]),
+        "offset": non_default(image_from_uv.translation.to_array(), [0.0; 2]),
+        "rotation": non_default(-direction.to_angle(), 0.0),
+        "scale": non_default([u.dot(direction), v.dot(direction.perp())], [1.0; 2]),
     })
 }
 

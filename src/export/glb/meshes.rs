@@ -3,12 +3,12 @@
 use glam::{Vec3, Vec4};
 use serde_json::{Value, json};
 
-use super::binary::{Binary, Usage};
+use super::binary::{BinaryChunk, Usage};
 use crate::model::{Delta, Influences, Mesh, Model, Primitive};
 
 const POINTS: u32 = 0;
 
-pub fn write(model: &Model, mesh: &Mesh, binary: &mut Binary) -> Value {
+pub fn write(model: &Model, mesh: &Mesh, binary: &mut BinaryChunk) -> Value {
     let is_named = mesh.target_names.iter().any(|name| !name.is_empty());
     json!({
         "name": mesh.name,
@@ -17,10 +17,10 @@ pub fn write(model: &Model, mesh: &Mesh, binary: &mut Binary) -> Value {
     })
 }
 
-fn primitive(model: &Model, primitive: &Primitive, binary: &mut Binary) -> Value {
+fn primitive(model: &Model, primitive: &Primitive, binary: &mut BinaryChunk) -> Value {
     let count = primitive.positions.len();
-    let positions =
-        binary.bounded(bytemuck::cast_slice::<_, [f32; 3]>(&primitive.positions), Usage::Vertices);
+    let positions = binary
+        .accessor_with_bounds(bytemuck::cast_slice::<_, [f32; 3]>(&primitive.positions), Usage::Vertices);
     let mut attributes = json!({
         "POSITION": positions,
         "NORMAL": attribute(binary, primitive.normals.iter().map(|normal| normal.to_array())),
@@ -28,7 +28,7 @@ fn primitive(model: &Model, primitive: &Primitive, binary: &mut Binary) -> Value
         "COLOR_0": colors(binary, &primitive.colors),
     });
 
-    // Sets are numbered without gaps, and a material's must exist.
+    // glTF numbers UV sets without gaps, and every set that the material uses must exist.
     let maps =
         primitive.material.iter().flat_map(|&material| model.materials[material].maps.iter().flatten());
     let filled = (0..2).filter(|&set| !primitive.uv_sets[set].is_empty());
@@ -58,14 +58,15 @@ fn primitive(model: &Model, primitive: &Primitive, binary: &mut Binary) -> Value
 }
 
 fn attribute<const N: usize>(
-    binary: &mut Binary,
+    binary: &mut BinaryChunk,
     values: impl IntoIterator<Item = [f32; N]>,
 ) -> Option<usize> {
     let values: Vec<[f32; N]> = values.into_iter().collect();
     (!values.is_empty()).then(|| binary.accessor(&values, Usage::Vertices))
 }
 
-/// `None` where a reader had better work them out again.
+/// The normalised tangents. `None` if there are no normals or a tangent has no direction, so that the reader
+/// computes its own.
 fn unit_tangents(primitive: &Primitive) -> Option<Vec<[f32; 4]>> {
     let unit =
         |tangent: &Vec4| Some(tangent.truncate().try_normalize()?.extend(tangent.w.signum()).to_array());
@@ -73,7 +74,7 @@ fn unit_tangents(primitive: &Primitive) -> Option<Vec<[f32; 4]>> {
     primitive.tangents.iter().map(unit).collect()
 }
 
-fn colors(binary: &mut Binary, colors: &[Vec4]) -> Option<usize> {
+fn colors(binary: &mut BinaryChunk, colors: &[Vec4]) -> Option<usize> {
     let clamped = colors.iter().map(|color| color.clamp(Vec4::ZERO, Vec4::ONE));
     if clamped.clone().all(|color| color.w == 1.0) {
         attribute(binary, clamped.map(|color| color.truncate().to_array()))
@@ -82,12 +83,13 @@ fn colors(binary: &mut Binary, colors: &[Vec4]) -> Option<usize> {
     }
 }
 
-fn write_influences(binary: &mut Binary, influences: &[Influences], attributes: &mut Value) {
-    // The format wants each joint once, and a closer sum than a model promises.
+fn write_influences(binary: &mut BinaryChunk, influences: &[Influences], attributes: &mut Value) {
+    // glTF requires each joint at most once per vertex, and weights that sum to 1 more exactly than a `Model`
+    // guarantees.
     let exact = |vertex: &Influences| Influences::from_pairs(vertex.joints.into_iter().zip(vertex.weights));
     let influences: Vec<Influences> = influences.iter().filter_map(exact).collect();
-    let most = influences.iter().map(|vertex| vertex.iter().count()).max().unwrap_or(0);
-    for set in 0..most.div_ceil(4) {
+    let max_influences = influences.iter().map(|vertex| vertex.iter().count()).max().unwrap_or(0);
+    for set in 0..max_influences.div_ceil(4) {
         let joints: Vec<[u16; 4]> =
             influences.iter().map(|vertex| vertex.joints.as_chunks().0[set]).collect();
         let joints = if joints.as_flattened().iter().all(|&joint| joint < 256) {
@@ -102,13 +104,14 @@ fn write_influences(binary: &mut Binary, influences: &[Influences], attributes: 
     }
 }
 
-/// A target may move only the `attributes` that its primitive has, and must list one at least.
-fn target(binary: &mut Binary, count: usize, deltas: &[Delta], attributes: &Value) -> Value {
+/// Writes a morph target. glTF lets it move only the `attributes` that its primitive has, and requires at
+/// least one.
+fn target(binary: &mut BinaryChunk, count: usize, deltas: &[Delta], attributes: &Value) -> Value {
     let mut offsets = |name: &str, offset: fn(&Delta) -> Vec3| {
         let moved = deltas.iter().filter(|delta| offset(delta) != Vec3::ZERO);
         let listed: Vec<_> = moved.map(|delta| (delta.vertex, offset(delta).to_array())).collect();
         let is_needed = name == "POSITION" || !(listed.is_empty() || attributes[name].is_null());
-        is_needed.then(|| binary.offsets(count, &listed))
+        is_needed.then(|| binary.morph_accessor(count, &listed))
     };
     json!({
         "POSITION": offsets("POSITION", |delta| delta.position),

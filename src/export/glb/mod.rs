@@ -1,5 +1,5 @@
-//! A whole model as binary glTF. What the format forbids is first rewritten into something that
-//! poses the same, so that the writer proper only transcribes.
+//! Writes a whole model as binary glTF. `conform` first rewrites whatever glTF forbids, without changing any
+//! pose, so that the other modules only serialise.
 
 mod binary;
 mod conform;
@@ -13,17 +13,18 @@ mod tests;
 use glam::{Mat4, Quat, Vec3};
 use serde_json::{Value, json};
 
-use self::binary::{Binary, Usage};
+use self::binary::{BinaryChunk, Usage};
 use super::ExportError;
 use crate::model::{Clip, Interpolation, Model, Property, Skin};
 
-/// The same bytes for the same model. Nodes, clips and vertices keep their indices.
+/// Encodes `model` as a GLB file. The output is deterministic, and nodes, clips and vertices keep their
+/// indices.
 pub fn glb(model: &Model) -> Result<Vec<u8>, ExportError> {
     model.validate().map_err(ExportError::Invalid)?;
     let model = conform::to_gltf_rules(model.clone());
     model.validate().map_err(ExportError::Invalid)?;
 
-    let mut binary = Binary::default();
+    let mut binary = BinaryChunk::default();
     let roots: Vec<usize> =
         (0..model.nodes.len()).filter(|&node| model.nodes[node].parent.is_none()).collect();
     let mut root = json!({
@@ -37,7 +38,7 @@ pub fn glb(model: &Model) -> Result<Vec<u8>, ExportError> {
     });
     materials::write(&model, &mut binary, &mut root)?;
     let buffer = binary.finish(&mut root);
-    tidy(&mut root);
+    compact_json(&mut root);
     container(root.to_string().into_bytes(), buffer)
 }
 
@@ -52,10 +53,10 @@ fn nodes(model: &Model) -> Value {
         json!({
             "name": node.name,
             "children": children,
-            "translation": unless(node.rest.translation, Vec3::ZERO).map(|value| value.to_array()),
-            "rotation": unless(node.rest.rotation, Quat::IDENTITY)
+            "translation": non_default(node.rest.translation, Vec3::ZERO).map(|value| value.to_array()),
+            "rotation": non_default(node.rest.rotation, Quat::IDENTITY)
                 .map(|value| value.to_array().map(|number| number.clamp(-1.0, 1.0))),
-            "scale": unless(node.rest.scale, Vec3::ONE).map(|value| value.to_array()),
+            "scale": non_default(node.rest.scale, Vec3::ONE).map(|value| value.to_array()),
             "mesh": node.mesh,
             "skin": node.skin,
             "weights": node.weights.iter().any(|&weight| weight != 0.0).then_some(&node.weights),
@@ -64,7 +65,7 @@ fn nodes(model: &Model) -> Value {
     nodes.collect()
 }
 
-fn write_skin(skin: &Skin, binary: &mut Binary) -> Value {
+fn write_skin(skin: &Skin, binary: &mut BinaryChunk) -> Value {
     let matrices = skin.joints.iter().map(|joint| Mat4::from(joint.joint_from_mesh).to_cols_array());
     json!({
         "name": skin.name,
@@ -73,8 +74,9 @@ fn write_skin(skin: &Skin, binary: &mut Binary) -> Value {
     })
 }
 
-fn write_clip(clip: &Clip, binary: &mut Binary) -> Value {
-    let (mut channels, mut samplers) = (Vec::new(), Vec::new());
+fn write_clip(clip: &Clip, binary: &mut BinaryChunk) -> Value {
+    let mut channels = Vec::new();
+    let mut samplers = Vec::new();
     for track in &clip.tracks {
         let values = &track.values;
         let (path, output) = match track.property {
@@ -90,7 +92,7 @@ fn write_clip(clip: &Clip, binary: &mut Binary) -> Value {
             Interpolation::Linear => None,
             Interpolation::CubicSpline => Some("CUBICSPLINE"),
         };
-        let input = binary.bounded(track.times.as_chunks::<1>().0, Usage::Other);
+        let input = binary.accessor_with_bounds(track.times.as_chunks::<1>().0, Usage::Other);
         channels.push(json!({ "sampler": samplers.len(), "target": { "node": track.node, "path": path } }));
         samplers.push(json!({ "input": input, "output": output, "interpolation": interpolation }));
     }
@@ -98,21 +100,22 @@ fn write_clip(clip: &Clip, binary: &mut Binary) -> Value {
 }
 
 /// `None` for a default, which is then left out of the file.
-fn unless<T: PartialEq>(value: T, default: T) -> Option<T> {
+fn non_default<T: PartialEq>(value: T, default: T) -> Option<T> {
     (value != default).then_some(value)
 }
 
-/// Drops the members that say nothing, and writes floats with no more digits than an `f32` needs.
-fn tidy(value: &mut Value) {
+/// Removes null and empty members, and writes floats with no more digits than an `f32` needs.
+fn compact_json(value: &mut Value) {
     match value {
-        Value::Array(items) => items.iter_mut().for_each(tidy),
+        Value::Array(items) => items.iter_mut().for_each(compact_json),
         Value::Object(members) => members.retain(|key, member| {
-            tidy(member);
+            compact_json(member);
             match member {
                 Value::Null => false,
                 Value::String(text) => !text.is_empty(),
                 Value::Array(items) => !items.is_empty(),
-                // An extension speaks by being there.
+                // An empty extension object, such as `KHR_materials_unlit`, has meaning just by being
+                // present.
                 Value::Object(members) => !members.is_empty() || key.starts_with("KHR_"),
                 _ => true,
             }

@@ -12,7 +12,7 @@ fn primitive(vertices: u32) -> Primitive {
     Primitive { positions, indices: vec![0, 1, vertices - 1], ..Primitive::default() }
 }
 
-fn showing(primitives: Vec<Primitive>) -> Model {
+fn model_with(primitives: Vec<Primitive>) -> Model {
     let meshes = vec![Mesh { primitives, ..Mesh::default() }];
     Model { meshes, nodes: vec![Node { mesh: Some(0), ..Node::default() }], ..Model::default() }
 }
@@ -51,7 +51,8 @@ fn round_trip(model: &Model) -> Model {
     let compare = |ours: Pose, theirs: Pose| {
         let points =
             |pose: Pose, model| pose.deform(model).into_iter().flat_map(|p| p.positions).collect::<Vec<_>>();
-        let (ours, theirs) = (points(ours, model), points(theirs, &copy));
+        let ours = points(ours, model);
+        let theirs = points(theirs, &copy);
         assert_eq!(ours.len(), theirs.len());
         ours.iter().zip(theirs).for_each(|(a, b)| assert!(a.abs_diff_eq(b, 2e-4), "{a} became {b}"));
     };
@@ -92,7 +93,7 @@ fn attributes_and_targets_come_back_as_they_were() {
         targets: vec![vec![delta(0), delta(7)], vec![], (0..20).map(delta).collect()],
         ..primitive(20)
     };
-    let mut model = showing(vec![original.clone()]);
+    let mut model = model_with(vec![original.clone()]);
     model.meshes[0].target_names = ["smile", "", "heavy"].map(String::from).into();
     model.nodes[0].weights = vec![0.5, 0.0, -1.0];
     let copy = round_trip(&model);
@@ -114,7 +115,7 @@ fn indices_and_joints_are_as_narrow_as_they_may_be() {
     for (vertices, last_joint, expected) in [(65_535, 255, [5123, 5121]), (65_536, 256, [5125, 5123])] {
         let five =
             Influences::from_pairs([0, 1, 2, 3, last_joint].map(|joint| (joint, 1.0 + f32::from(joint))));
-        let mut model = showing(vec![Primitive {
+        let mut model = model_with(vec![Primitive {
             influences: vec![five.unwrap(); vertices as usize],
             ..primitive(vertices)
         }]);
@@ -138,7 +139,7 @@ fn indices_and_joints_are_as_narrow_as_they_may_be() {
 #[test]
 fn skins_get_one_root_and_distinct_joints_and_cover_their_meshes() {
     let skinned = Primitive { influences: [0, 1, 2].map(Influences::rigid).into(), ..primitive(3) };
-    let mut model = showing(vec![
+    let mut model = model_with(vec![
         skinned,
         Primitive::default(),
         primitive(4),
@@ -168,7 +169,7 @@ fn skins_get_one_root_and_distinct_joints_and_cover_their_meshes() {
 #[test]
 fn clips_keep_their_places_durations_and_jumps() {
     use Interpolation::{CubicSpline, Linear, Step};
-    let mut model = showing(vec![primitive(3)]);
+    let mut model = model_with(vec![primitive(3)]);
     model.nodes[0].rest = moved(1.0);
     model.clips.push(Clip { name: "empty".into(), duration: 1.5, tracks: Vec::new() });
     let key_times: [&[f32]; 6] =
@@ -197,7 +198,7 @@ fn tracks_share_equal_times() {
         [Property::Rotation, Property::Translation].map(|p| track(p, Interpolation::Linear, &[0.0, 1.0]));
     let model = Model {
         clips: vec![Clip { duration: 1.0, tracks: tracks.into(), ..Clip::default() }],
-        ..showing(vec![])
+        ..model_with(vec![])
     };
     assert_eq!(json_of(&model)["accessors"].as_array().unwrap().len(), 3);
 }
@@ -223,7 +224,7 @@ fn materials_come_back_as_they_were() {
         maps: [Map::new(0), odd, Map::new(1), odd, Map { image_from_uv, ..Map::new(0) }].map(Some),
         ..Material::default()
     };
-    let mut model = showing(vec![Primitive { material: Some(1), ..primitive(3) }]);
+    let mut model = model_with(vec![Primitive { material: Some(1), ..primitive(3) }]);
     model.materials = vec![Material { alpha: AlphaMode::Blend, ..Material::default() }, material];
     model.images = vec![image(&[[1, 2, 3, 4], [5, 6, 7, 8]]), image(&[[9, 8, 7, 255]])];
 
@@ -237,7 +238,7 @@ fn materials_come_back_as_they_were() {
 
 #[test]
 fn an_opacity_map_becomes_alpha() {
-    let mut model = showing(vec![primitive(3)]);
+    let mut model = model_with(vec![primitive(3)]);
     model.images = vec![image(&[[10, 20, 30, 128]]), image(&[[255, 0, 0, 255], [51, 0, 0, 255]])];
     let plain = Material { opacity_map: Some(Map::new(1)), ..Material::default() };
     let mut painted = plain.clone();

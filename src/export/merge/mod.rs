@@ -1,13 +1,14 @@
-//! An outfit as one skinned mesh with one material per class, for engines that know nothing of Throng.
+//! Merges an outfit into one skinned mesh with one material per class, for use in other engines.
 //!
-//! Unlike [`atlas`](crate::assets::atlas), this asks nothing of a shader: UVs are remapped and factors baked.
+//! Unlike [`atlas`](crate::assets::atlas), the result needs no special shader: UVs are remapped, and material
+//! factors are baked into textures.
 
+mod atlas;
+mod chart;
 mod cut;
 mod morphs;
 mod paint;
-mod sheet;
 mod skin;
-mod swatch;
 #[cfg(test)]
 mod tests;
 
@@ -20,22 +21,23 @@ use crate::assets::assemble::rebind::BoundMesh;
 use crate::assets::assemble::{index_or_push, prune};
 use crate::assets::shading;
 use crate::model::{AlphaMode, Delta, MapKind, Material, Mesh, Model, Node, Primitive};
-use sheet::Sheet;
+use atlas::Atlas;
 
 /// The side of an atlas page, unless one image needs more.
 const PAGE_SIDE: u32 = 4096;
 
-/// A primitive on its way into the merged mesh.
-struct Piece {
+/// A primitive to merge, with its original material.
+struct SourcePrimitive {
     primitive: Primitive,
     material: Material,
 }
 
-/// `model` with the meshes of `nodes` as one mesh on one skin, and no others. Nodes keep their indices.
+/// Returns `model` with the meshes of `nodes` merged into one mesh with one skin. Other meshes are dropped,
+/// and nodes keep their indices.
 ///
-/// There is a primitive for each class of material, in order of first use, with vertices in the order of
-/// `nodes`. A class has more if it overflows a page, or has a material that no atlas can show, which
-/// `repairs` then names.
+/// The mesh has a primitive for each class of material, in order of first use, with vertices in the order of
+/// `nodes`. A class gets more primitives if it overflows a page, or has a material that cannot be put in an
+/// atlas. `repairs` names each such material.
 pub fn merge(model: &Model, nodes: &[usize]) -> Model {
     merge_on_pages(model, nodes, PAGE_SIDE)
 }
@@ -48,17 +50,17 @@ fn merge_on_pages(model: &Model, nodes: &[usize], page_side: u32) -> Model {
     prune::hide_meshes(&mut merged);
     let mut mesh = Mesh { name: "merged".into(), ..Default::default() };
     if !parts.is_empty() {
-        merged.skins = vec![skin::unite(&mut merged, &mut parts)];
-        let weights = morphs::unite(model, &mut parts, &mut mesh, &mut merged);
+        merged.skins = vec![skin::merge(&mut merged, &mut parts)];
+        let weights = morphs::merge(model, &mut parts, &mut mesh, &mut merged);
         let name = mesh.name.clone();
         merged.nodes.push(Node { name, mesh: Some(0), skin: Some(0), weights, ..Default::default() });
     }
 
-    let mut classes: IndexMap<_, Vec<Piece>> = IndexMap::new();
+    let mut classes: IndexMap<_, Vec<SourcePrimitive>> = IndexMap::new();
     for primitive in parts.into_iter().flat_map(|part| part.1.mesh.primitives) {
         let material = primitive.material.map_or_else(Material::default, |it| model.materials[it].clone());
         let class = (discriminant(&material.alpha), material.double_sided, material.unlit);
-        classes.entry(class).or_default().push(Piece { primitive, material });
+        classes.entry(class).or_default().push(SourcePrimitive { primitive, material });
     }
     for class in classes.into_values() {
         mesh.primitives.extend(merge_class(class, page_side, &mut merged));
@@ -68,25 +70,26 @@ fn merge_on_pages(model: &Model, nodes: &[usize], page_side: u32) -> Model {
     merged
 }
 
-/// The primitives for pieces of one class. Their materials and images are added to `merged`.
-fn merge_class(pieces: Vec<Piece>, page_side: u32, merged: &mut Model) -> Vec<Primitive> {
-    let mut sheets = Sheet::for_class(&pieces, page_side);
-    let (mut placed, mut apart) = (Vec::new(), Vec::new());
-    for mut piece in pieces {
-        match Sheet::add(&mut sheets, &mut piece, &merged.images) {
-            Ok(swatches) => placed.push((swatches, piece)),
+/// Merges the primitives of one class. The new materials and images are added to `merged`.
+fn merge_class(sources: Vec<SourcePrimitive>, page_side: u32, merged: &mut Model) -> Vec<Primitive> {
+    let mut atlases = Atlas::for_class(&sources, page_side);
+    let mut placed = Vec::new();
+    let mut unmerged = Vec::new();
+    for mut source in sources {
+        match Atlas::add(&mut atlases, &mut source, &merged.images) {
+            Ok(charts) => placed.push((charts, source)),
             Err(reason) => {
-                let warning = format!("material `{}` is not merged: {reason}", piece.material.name);
+                let warning = format!("material `{}` is not merged: {reason}", source.material.name);
                 index_or_push(&mut merged.repairs, warning);
-                apart.push(Primitive { source_vertices: Vec::new(), ..piece.primitive });
+                unmerged.push(Primitive { source_vertices: Vec::new(), ..source.primitive });
             }
         }
     }
-    let painted = sheets.each_mut().map(|sheet| sheet.paint(&mut merged.images));
-    let mut by_pages: IndexMap<[usize; 2], Vec<Piece>> = IndexMap::new();
-    for (swatches, mut piece) in placed {
-        let pages = [0, 1].map(|set| sheets[set].remap(swatches[set], &mut piece.primitive.uv_sets[set]));
-        by_pages.entry(pages).or_default().push(piece);
+    let painted = atlases.each_mut().map(|atlas| atlas.paint(&mut merged.images));
+    let mut by_pages: IndexMap<[usize; 2], Vec<SourcePrimitive>> = IndexMap::new();
+    for (charts, mut source) in placed {
+        let pages = [0, 1].map(|set| atlases[set].remap(charts[set], &mut source.primitive.uv_sets[set]));
+        by_pages.entry(pages).or_default().push(source);
     }
 
     let mut primitives = Vec::new();
@@ -100,18 +103,19 @@ fn merge_class(pieces: Vec<Piece>, page_side: u32, merged: &mut Model) -> Vec<Pr
             maps: MapKind::ALL.map(|kind| first.map(kind).or(second.map(kind)).copied()),
             ..first.clone()
         };
-        members.iter_mut().for_each(|piece| tint(piece, material.alpha));
+        members.iter_mut().for_each(|source| bake_vertex_colors(source, material.alpha));
         let mut primitive = concatenate(members);
         let last_used = material.maps.iter().flatten().map(|map| map.uv_set).max();
         primitive.uv_sets[last_used.map_or(0, |set| set + 1)..].fill(Vec::new());
         primitives.push(Primitive { material: Some(merged.materials.len()), ..primitive });
         merged.materials.push(material);
     }
-    primitives.append(&mut apart);
+    primitives.append(&mut unmerged);
     primitives
 }
 
-/// The lowest cutoff above zero, so that each of the others can be reached by dimming alpha.
+/// The alpha mode of a merged material. It has the lowest cutoff above zero, so that each higher cutoff can
+/// be reproduced by scaling vertex alpha down.
 fn shared_alpha(modes: impl Iterator<Item = AlphaMode>) -> AlphaMode {
     let rank = |mode: &AlphaMode| match *mode {
         AlphaMode::Mask { cutoff } if cutoff > 0.0 => cutoff,
@@ -120,9 +124,10 @@ fn shared_alpha(modes: impl Iterator<Item = AlphaMode>) -> AlphaMode {
     modes.min_by(|a, b| rank(a).total_cmp(&rank(b))).unwrap_or(AlphaMode::Opaque)
 }
 
-/// Moves the material's colour, and its own cutoff, into the vertex colours.
-fn tint(piece: &mut Piece, shared: AlphaMode) {
-    let Piece { primitive, material } = piece;
+/// Bakes the material's base colour into the vertex colours, and scales their alpha so that the `shared`
+/// cutoff acts like the material's own.
+fn bake_vertex_colors(source: &mut SourcePrimitive, shared: AlphaMode) {
+    let SourcePrimitive { primitive, material } = source;
     primitive.colors.resize(primitive.positions.len(), Vec4::ONE);
     for color in &mut primitive.colors {
         *color *= material.base_color;
@@ -132,16 +137,18 @@ fn tint(piece: &mut Piece, shared: AlphaMode) {
     }
 }
 
-/// One primitive with the vertices of all, each given the attributes that the others have.
-fn concatenate(pieces: Vec<Piece>) -> Primitive {
-    let with_normals = pieces.iter().any(|piece| !piece.primitive.normals.is_empty());
-    // Tangents that one normal map lacks are left for the engine to make, and it makes all or none.
-    let bumpy = || pieces.iter().filter(|piece| piece.material.map(MapKind::Normal).is_some());
-    let with_tangents =
-        with_normals && bumpy().count() > 0 && bumpy().all(|it| !it.primitive.tangents.is_empty());
+/// Concatenates the primitives. An attribute that only some of them have is generated for the others.
+fn concatenate(sources: Vec<SourcePrimitive>) -> Primitive {
+    let with_normals = sources.iter().any(|source| !source.primitive.normals.is_empty());
+    // If any normal-mapped primitive lacks tangents, none are written, because an importing engine generates
+    // tangents for a whole primitive or not at all.
+    let normal_mapped = || sources.iter().filter(|source| source.material.map(MapKind::Normal).is_some());
+    let with_tangents = with_normals
+        && normal_mapped().count() > 0
+        && normal_mapped().all(|it| !it.primitive.tangents.is_empty());
 
     let mut all = Primitive::default();
-    for Piece { primitive: mut next, .. } in pieces {
+    for SourcePrimitive { primitive: mut next, .. } in sources {
         if with_normals && next.normals.is_empty() {
             shading::add_flat_normals(&mut next);
         }

@@ -1,21 +1,24 @@
-//! One material that shows many, with their maps and factors baked into a page.
+//! Bakes the maps and factors of many materials into an atlas page, and makes the one material that uses the
+//! page.
 
 use glam::{UVec2, Vec2, Vec3, Vec4};
 use rayon::prelude::*;
 
-use super::swatch::Swatch;
+use super::chart::Chart;
 use crate::assets::atlas::PageKind;
 use crate::assets::atlas::shelves::Layout;
 use crate::assets::atlas::texel::{View, encode};
 use crate::model::{AlphaMode, Image, Map, MapKind, Material, Wrap};
 
-/// The material for the swatches of `layout`. Its images are added to `images`, and read as `sampler` is.
+/// The material for the charts in `layout`. Its images are added to `images`, and its maps take their UV set
+/// and filter from `sampler`.
 ///
-/// Each factor is the largest among the swatches, and the maps dim it. A map that would be blank is left out.
-pub fn material(layout: &Layout, swatches: &[Swatch], sampler: Map, images: &mut Vec<Image>) -> Material {
-    let members = || layout.corners.iter().map(|&(swatch, _)| &swatches[swatch].material);
+/// Each factor is the largest among the charts, and the maps scale it down for the other charts. A map that
+/// would have no effect is left out.
+pub fn material(layout: &Layout, charts: &[Chart], sampler: Map, images: &mut Vec<Image>) -> Material {
+    let members = || layout.corners.iter().map(|&(chart, _)| &charts[chart].material);
     let largest = |factor: fn(&Material) -> f32| members().map(factor).fold(0.0, f32::max);
-    let first = &swatches[layout.corners[0].0].material;
+    let first = &charts[layout.corners[0].0].material;
     let mut shared = Material {
         name: class_name(first),
         metallic: largest(|it| it.metallic),
@@ -29,10 +32,10 @@ pub fn material(layout: &Layout, swatches: &[Swatch], sampler: Map, images: &mut
         let needs_map = |own: &Material| {
             own.map(kind).is_some()
                 || (kind == MapKind::BaseColor && own.opacity_map.is_some())
-                || dimming(kind, own, &shared) != Vec4::ONE
+                || factor_ratio(kind, own, &shared) != Vec4::ONE
         };
         if members().any(needs_map) {
-            images.push(paint(kind, layout, swatches, &shared, images));
+            images.push(paint(kind, layout, charts, &shared, images));
             let map = Map { wrap: [Wrap::Clamp; 2], image: images.len() - 1, ..sampler };
             shared.maps[kind as usize] = Some(map);
         }
@@ -50,8 +53,9 @@ fn class_name(material: &Material) -> String {
     format!("{alpha}{sides}{}", if material.unlit { "_unlit" } else { "" })
 }
 
-/// What a map of `kind` is multiplied by, so that under the factors of `shared` it looks as `own` did.
-fn dimming(kind: MapKind, own: &Material, shared: &Material) -> Vec4 {
+/// The multiplier for a map of `kind` that makes the factors of `shared` give the same result as those of
+/// `own`.
+fn factor_ratio(kind: MapKind, own: &Material, shared: &Material) -> Vec4 {
     let (own, shared) = match kind {
         MapKind::MetalRough => [own, shared].map(|it| Vec3::new(1.0, it.roughness, it.metallic)).into(),
         MapKind::Emissive => (own.emissive, shared.emissive),
@@ -60,21 +64,23 @@ fn dimming(kind: MapKind, own: &Material, shared: &Material) -> Vec4 {
     Vec3::select(shared.cmpgt(Vec3::ZERO), own / shared, Vec3::ONE).extend(1.0)
 }
 
-fn paint(kind: MapKind, layout: &Layout, swatches: &[Swatch], shared: &Material, images: &[Image]) -> Image {
+fn paint(kind: MapKind, layout: &Layout, charts: &[Chart], shared: &Material, images: &[Image]) -> Image {
     let page_kind = PageKind::of(kind);
     let (width, height) = layout.size.into();
-    let blank = if kind == MapKind::Normal { Vec4::new(0.5, 0.5, 1.0, 1.0) } else { Vec4::ONE };
-    let mut pixels = vec![encode(page_kind, blank); (width * height) as usize];
-    for &(swatch, corner) in &layout.corners {
-        let (swatch, own) = (&swatches[swatch], &swatches[swatch].material);
-        let (cell, dimming) = (swatch.cell_size(), dimming(kind, own, shared));
+    let neutral = if kind == MapKind::Normal { Vec4::new(0.5, 0.5, 1.0, 1.0) } else { Vec4::ONE };
+    let mut pixels = vec![encode(page_kind, neutral); (width * height) as usize];
+    for &(chart, corner) in &layout.corners {
+        let chart = &charts[chart];
+        let own = &chart.material;
+        let cell = chart.cell_size();
+        let factor_ratio = factor_ratio(kind, own, shared);
         let look_up = |map: Option<Map>, page_kind, point: Vec2| {
             let map = map?;
             let view = View::new(&images[map.image], page_kind, map.wrap, map.nearest);
             Some(view.sample(map.image_from_uv.transform_point2(point)))
         };
         let value_at = |point: Vec2| {
-            let value = look_up(own.maps[kind as usize], page_kind, point).unwrap_or(blank);
+            let value = look_up(own.maps[kind as usize], page_kind, point).unwrap_or(neutral);
             match kind {
                 MapKind::BaseColor if own.alpha == (AlphaMode::Mask { cutoff: 0.0 }) => value.with_w(1.0),
                 MapKind::BaseColor => value
@@ -83,14 +89,13 @@ fn paint(kind: MapKind, layout: &Layout, swatches: &[Swatch], shared: &Material,
                     (value - 0.5) * Vec4::new(own.normal_scale, own.normal_scale, 1.0, 1.0) + 0.5
                 }
                 MapKind::Occlusion => Vec4::ONE.lerp(value, own.occlusion_strength),
-                MapKind::MetalRough | MapKind::Emissive => value * dimming,
+                MapKind::MetalRough | MapKind::Emissive => value * factor_ratio,
             }
         };
         let rows = pixels.par_chunks_mut(width as usize).skip(corner.y as usize).take(cell.y as usize);
         rows.enumerate().for_each(|(y, row)| {
             for (x, pixel) in (0..cell.x).zip(&mut row[corner.x as usize..]) {
-                *pixel =
-                    encode(page_kind, value_at(swatch.point_of(UVec2::new(x, y as u32).as_vec2() + 0.5)));
+                *pixel = encode(page_kind, value_at(chart.point_of(UVec2::new(x, y as u32).as_vec2() + 0.5)));
             }
         });
     }

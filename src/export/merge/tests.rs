@@ -61,7 +61,7 @@ fn the_skin_lists_each_node_once_under_one_root() {
     let merged = merge_all(&outfit(), PAGE_SIDE);
     let mut nodes: Vec<usize> = merged.skins[0].joints.iter().map(|joint| joint.node).collect();
     assert!(nodes.iter().all(|&node| merged.ancestors(node).last() == merged.ancestors(0).last()));
-    // The body's 17, the coat's one other, the yoyo and the rock.
+    // The body's 17 joints, one for the coat's different bind matrix, the yoyo and the rock.
     assert_eq!(nodes.len(), 20);
     nodes.sort_unstable();
     assert!(nodes.is_sorted_by(|a, b| a < b));
@@ -70,9 +70,11 @@ fn the_skin_lists_each_node_once_under_one_root() {
 #[test]
 fn vertices_come_in_the_order_of_the_nodes_and_mirrored_ones_face_outward() {
     let model = outfit();
-    let (body, plume) = (bone(&model, "body"), bone(&model, "plume"));
+    let body = bone(&model, "body");
+    let plume = bone(&model, "plume");
     let merged = merge(&model, &[plume, body]);
-    let (ours, theirs) = (posed(&merged, 0.5), posed(&model, 0.5));
+    let ours = posed(&merged, 0.5);
+    let theirs = posed(&model, 0.5);
     assert_same_vertices(&ours, &[theirs[3].clone(), theirs[0].clone()]);
     let [a, b, c] =
         [0, 1, 2].map(|corner| ours[0].positions[merged.meshes[0].primitives[0].indices[corner] as usize]);
@@ -102,7 +104,7 @@ fn squares(images: Vec<Image>, materials: Vec<(Material, [f32; 2])>) -> Model {
     model
 }
 
-/// All that lighting is given at `point`, as glTF defines it, with a masked alpha over its cutoff.
+/// The shading inputs at `point`, as glTF defines them. A masked alpha is divided by its cutoff.
 fn surface_at(model: &Model, textures: &Textures, point: Vec3) -> [Vec4; 4] {
     let primitives = model.meshes.iter().flat_map(|mesh| &mesh.primitives);
     let mut triangles =
@@ -113,12 +115,12 @@ fn surface_at(model: &Model, textures: &Textures, point: Vec3) -> [Vec4; 4] {
         let inside = a.z.abs() < 0.1 && areas.min_element() >= 0.0 && areas.element_sum() > 0.0;
         inside.then(|| (primitive, corners.map(|corner| corner as usize), areas / areas.element_sum()))
     });
-    let (primitive, corners, shares) = hit.expect("a triangle covers the point");
+    let (primitive, corners, weights) = hit.expect("a triangle covers the point");
     let index = primitive.material.unwrap();
     let material = &model.materials[index];
     let texel = |kind: MapKind| {
         let uvs = &primitive.uv_sets[textures.materials[index].maps[kind as usize]?.map.uv_set];
-        atlas::sample(textures, index, kind, (0..3).map(|it| uvs[corners[it]] * shares[it]).sum(), 0.0)
+        atlas::sample(textures, index, kind, (0..3).map(|it| uvs[corners[it]] * weights[it]).sum(), 0.0)
     };
     let [color, _, metal_rough, occlusion, emissive] =
         MapKind::ALL.map(|kind| texel(kind).unwrap_or(Vec4::ONE));
@@ -143,8 +145,8 @@ fn assert_looks_the_same(merged: &Model, model: &Model) {
     let grid = (0..121).map(|it| vec2((it % 11) as f32 * 0.0987 + 0.004, (it / 11) as f32 * 0.0976 + 0.011));
     for point in grid.chain([vec2(2.0, 1.0) / 3.0, vec2(1.0, 2.0) / 3.0]) {
         for point in (0..model.meshes.len()).map(|layer| point.extend(layer as f32)) {
-            let (ours, theirs) =
-                (surface_at(merged, &textures[0], point), surface_at(model, &textures[1], point));
+            let ours = surface_at(merged, &textures[0], point);
+            let theirs = surface_at(model, &textures[1], point);
             let same = ours.iter().zip(theirs).all(|(ours, theirs)| ours.abs_diff_eq(theirs, 0.015));
             assert!(same, "at {point}: {ours:?}, expected {theirs:?}");
         }
@@ -200,7 +202,7 @@ fn uvs_that_reach_far_are_cut_at_the_texture_s_edges() {
     let [primitive] = &merged.meshes[0].primitives[..] else { panic!("more than one primitive") };
     assert!(primitive.positions.len() > 400 && merged.images[0].pixels.len() < 256 * 256);
     assert_looks_the_same(&merged, &model);
-    // The corner at (1, 1) has a share of min(x, y) in both of the square's triangles.
+    // The corner at (1, 1) has a barycentric weight of min(x, y) in both of the square's triangles.
     for (rest, lifted) in primitive.positions.iter().zip(&Pose::rest(&merged).deform(&merged)[0].positions) {
         let share = if rest.z < 0.5 { rest.x.min(rest.y) } else { 0.0 };
         assert_near(*lifted, rest + vec3(0.1, 0.2, 0.3) * share);

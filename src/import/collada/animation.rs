@@ -1,4 +1,4 @@
-//! Animations and animation clips into clips.
+//! Converts `<animation>` and `<animation_clip>` elements to clips.
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
@@ -8,18 +8,18 @@ use roxmltree::NodeId;
 use super::controller::MorphedNode;
 use super::curve::{Channel, Channels, Curve};
 use super::document::Document;
-use super::scene::{Scene, turned};
+use super::scene::{Scene, rotated};
 use super::stack::{self, Kind};
 use super::xml::{At, Element, Xml};
 use crate::import::dcc::{Builder, KeyFitter, Timeline, parse_number};
-use crate::import::error::{Fault, Within};
+use crate::import::error::{Context, ReadError};
 use crate::model::{Clip, Track};
 
 pub struct Animations {
     pub channels: Channels,
 }
 
-/// What one clip plays, in the file's time.
+/// The channels that one clip plays, and its range in the file's time.
 struct Selection {
     channels: HashSet<NodeId>,
     start: f64,
@@ -27,12 +27,13 @@ struct Selection {
 }
 
 impl Animations {
-    pub fn read(document: &Document, builder: &mut Builder) -> Result<Self, Fault> {
-        let (mut channels, mut curves) = (Channels::default(), HashMap::new());
+    pub fn read(document: &Document, builder: &mut Builder) -> Result<Self, ReadError> {
+        let mut channels = Channels::default();
+        let mut curves = HashMap::new();
         let mut unbound = Vec::new();
         for element in document.library("library_animations", "animation").flat_map(channels_below) {
             let address = element.required_attribute("target")?;
-            let Some((target, first, room)) = resolve(document, element, address)? else {
+            let Some((target, first, target_width)) = resolve(document, element, address)? else {
                 unbound.push(address);
                 continue;
             };
@@ -46,11 +47,10 @@ impl Animations {
                     curves.entry(sampler.id()).or_insert(Rc::new(Curve::read(document, sampler, builder)?))
                 }
             };
-            if curve.width != room {
+            if curve.width != target_width {
                 let width = curve.width;
-                return Err(
-                    element.fault(format_args!("keys of {width} numbers, where \"{address}\" has {room}"))
-                );
+                return Err(element
+                    .error(format_args!("keys of {width} numbers, where \"{address}\" has {target_width}")));
             }
             channels.0.entry(target.id()).or_default().push(Channel {
                 element: element.id(),
@@ -68,17 +68,18 @@ impl Animations {
         Ok(Self { channels })
     }
 
-    /// One clip for each `<animation_clip>`, or without any, one of all channels if they agree.
+    /// Adds a clip for each `<animation_clip>`. A file without any gets one clip of all its channels, or a
+    /// clip for each animation if the animations conflict.
     pub fn add_clips(
         &self,
         document: &Document,
         scene: &Scene,
         morphs: &[MorphedNode],
         builder: &mut Builder,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), ReadError> {
         let mut fitter = KeyFitter::new(document.root.range().len());
         let mut clips: Vec<Element> = document.library("library_animation_clips", "animation_clip").collect();
-        if clips.is_empty() && self.has_rival_animations(document) {
+        if clips.is_empty() && self.has_conflicting_animations(document) {
             builder.repair(
                 "Several animations drive the same values and no clip lists them, so each is a clip.",
             );
@@ -96,7 +97,7 @@ impl Animations {
     }
 
     /// Whether two top-level animations drive one number, and so cannot be meant to play together.
-    fn has_rival_animations(&self, document: &Document) -> bool {
+    fn has_conflicting_animations(&self, document: &Document) -> bool {
         let animations = document.library("library_animations", "animation").enumerate();
         let owners: HashMap<NodeId, usize> = animations
             .flat_map(|(index, animation)| {
@@ -118,18 +119,18 @@ impl Animations {
         document: &Document<'a>,
         clip: Element<'a>,
         builder: &mut Builder,
-    ) -> Result<Selection, Fault> {
+    ) -> Result<Selection, ReadError> {
         let instances =
             clip.all("instance_animation").map(|instance| document.link(instance, "url", &["animation"]));
         let mut animations = instances.collect::<Result<Vec<_>, _>>()?;
         animations.extend(clip.all("library_animations").chain((clip.kind() == "animation").then_some(clip)));
         let mut channels = HashSet::new();
         for animation in animations {
-            document.spend(clip, animation.descendants().len())?;
+            document.charge(clip, animation.descendants().len())?;
             channels.extend(channels_below(animation).map(|channel| channel.id()));
         }
 
-        document.spend(clip, self.channels.0.values().map(Vec::len).sum())?;
+        document.charge(clip, self.channels.0.values().map(Vec::len).sum())?;
         let played = self.channels.0.values().flatten().filter(|channel| channels.contains(&channel.element));
         let ends =
             played.flat_map(|channel| [channel.curve.times.first(), channel.curve.times.last()]).flatten();
@@ -142,7 +143,7 @@ impl Animations {
         let start = time("start")?.unwrap_or(0.0);
         let end = time("end")?.unwrap_or(last_key.max(start));
         if end < start {
-            return Err(clip.fault(format_args!("it ends at {end} s, before it starts at {start} s")));
+            return Err(clip.error(format_args!("it ends at {end} s, before it starts at {start} s")));
         }
         Ok(Selection { channels, start: start.into(), end: end.into() })
     }
@@ -155,16 +156,20 @@ impl Animations {
         selection: &Selection,
         fitter: &mut KeyFitter,
         builder: &Builder,
-    ) -> Result<Vec<Track>, Fault> {
+    ) -> Result<Vec<Track>, ReadError> {
         let nodes = &builder.model.nodes;
         let plays = |channel: &Channel| selection.channels.contains(&channel.element);
-        let timeline =
-            |key_times| Timeline { start: selection.start, end: selection.end, key_times, frame: 0.0 };
-        let place = |node: usize| move || format!("node \"{}\"", nodes[node].name);
-        fitter.spend(scene.links.len() + morphs.len())?;
+        let timeline = |key_times| Timeline {
+            start: selection.start,
+            end: selection.end,
+            key_times,
+            frame_seconds: 0.0,
+        };
+        let describe = |node: usize| move || format!("node \"{}\"", nodes[node].name);
+        fitter.charge(scene.animated_nodes.len() + morphs.len())?;
 
         let mut tracks = Vec::new();
-        for link in &scene.links {
+        for link in &scene.animated_nodes {
             let drivers = self.channels.drivers_of_steps(&link.steps, plays);
             if drivers.is_empty() {
                 continue;
@@ -173,8 +178,8 @@ impl Animations {
                 drivers.0.iter().any(|&(step, _)| [kind, Kind::Matrix].contains(&link.steps[step].kind))
             });
             let at = |time| {
-                turned(
-                    link.turn,
+                rotated(
+                    link.model_from_file,
                     stack::compose(&drivers.steps_at(&link.steps, time), document.metres_per_unit),
                 )
             };
@@ -185,24 +190,24 @@ impl Animations {
                 timeline(drivers.key_times()),
                 at,
             );
-            tracks.extend(fitted.within(place(link.node))?);
+            tracks.extend(fitted.with_context(describe(link.node))?);
         }
         for &MorphedNode { node, weight_array } in morphs {
-            let (rest, drivers) =
-                (&nodes[node].weights, self.channels.drivers([weight_array].into_iter(), plays));
+            let rest = &nodes[node].weights;
+            let drivers = self.channels.drivers([weight_array].into_iter(), plays);
             if drivers.is_empty() {
                 continue;
             }
             if drivers.0.iter().any(|(_, channel)| channel.first + channel.curve.width > rest.len()) {
                 let cause = format_args!("a channel drives more than its {} morph weights", rest.len());
-                return Err(Fault::new(cause)).within(place(node));
+                return Err(ReadError::new(cause)).with_context(describe(node));
             }
-            let (all, at): (Vec<usize>, _) =
-                ((0..rest.len()).collect(), |time| drivers.numbers_at(rest, time));
+            let all: Vec<usize> = (0..rest.len()).collect();
+            let at = |time| drivers.numbers_at(rest, time);
             tracks.push(
                 fitter
                     .weight_track(node, rest, &all, timeline(drivers.key_times()), at)
-                    .within(place(node))?,
+                    .with_context(describe(node))?,
             );
         }
         Ok(tracks)
@@ -213,13 +218,14 @@ fn channels_below(animation: Element) -> impl Iterator<Item = Element> {
     animation.descendants().filter(|element| element.kind() == "channel")
 }
 
-/// The transform element or array at an address such as `hip/rotateX.ANGLE` or `weights(2)`, with
-/// the first number addressed and how many there are. `None` for anything else.
+/// Resolves an address such as `hip/rotateX.ANGLE` or `weights(2)`. Returns the transform element or morph
+/// weight array, the index of the first number addressed, and the count of numbers. `None` if the address
+/// names anything else.
 fn resolve<'a>(
     document: &Document<'a>,
     channel: Element,
     address: &str,
-) -> Result<Option<(Element<'a>, usize, usize)>, Fault> {
+) -> Result<Option<(Element<'a>, usize, usize)>, ReadError> {
     // Names may hold dots and brackets too, so the whole address is tried first.
     let last_name = address.rfind('/').map_or(0, |slash| slash + 1);
     let bracket = address[last_name..].find('(');
@@ -235,7 +241,7 @@ fn resolve<'a>(
             None if target.kind() == "float_array"
                 && target.ancestors().any(|above| above.kind() == "morph") =>
             {
-                document.spend(channel, target.range().len())?;
+                document.charge(channel, target.range().len())?;
                 target.words().count()
             }
             None => return Ok(None),
@@ -244,25 +250,25 @@ fn resolve<'a>(
             return Ok(Some((target, 0, width)));
         }
         let first = member_index(member).filter(|&first| first < width);
-        let no_member = || channel.fault(format_args!("a <{}> has no member \"{member}\"", target.kind()));
+        let no_member = || channel.error(format_args!("a <{}> has no member \"{member}\"", target.kind()));
         return Ok(Some((target, first.ok_or_else(no_member)?, 1)));
     }
     Ok(None)
 }
 
-/// An id, then for each further name the closest element below with that `sid`.
-fn find<'a>(document: &Document<'a>, channel: Element, path: &str) -> Result<Option<Element<'a>>, Fault> {
+/// Follows a path such as `id/sid/sid`. Each `sid` names the closest descendant of the element before it.
+fn find<'a>(document: &Document<'a>, channel: Element, path: &str) -> Result<Option<Element<'a>>, ReadError> {
     let mut names = path.split('/');
     let mut found =
         names.next().and_then(|id| document.find(id, &["node"]).or(document.with_id(id).first().copied()));
     for sid in names {
-        let mut level: Vec<Element> = found.take().into_iter().collect();
-        while found.is_none() && !level.is_empty() {
-            // A node without the transform must not borrow its child's.
+        let mut depth_elements: Vec<Element> = found.take().into_iter().collect();
+        while found.is_none() && !depth_elements.is_empty() {
+            // Child nodes are not searched, or a node that lacks the transform would get its child's.
             let is_searched = |child: &Element| child.kind() != "node" || child.attribute("sid") == Some(sid);
-            level = level.iter().flat_map(Element::children).filter(is_searched).collect();
-            document.spend(channel, level.len())?;
-            found = level.iter().copied().find(|element| element.attribute("sid") == Some(sid));
+            depth_elements = depth_elements.iter().flat_map(Element::children).filter(is_searched).collect();
+            document.charge(channel, depth_elements.len())?;
+            found = depth_elements.iter().copied().find(|element| element.attribute("sid") == Some(sid));
         }
     }
     Ok(found)
@@ -272,7 +278,7 @@ fn member_index(member: &str) -> Option<usize> {
     let Some(indices) = member.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')) else {
         return [".X", ".Y", ".Z", ".ANGLE"].iter().position(|name| member.eq_ignore_ascii_case(name));
     };
-    // Exporters address a matrix by column and then row, though they write it by rows.
+    // Exporters address a matrix as `(column)(row)`, although they write its numbers row by row.
     let Some((column, row)) = indices.split_once(")(") else { return indices.parse().ok() };
     let [column, row] = [column, row].map(|index| index.parse::<usize>().ok().filter(|&index| index < 4));
     Some(row? * 4 + column?)

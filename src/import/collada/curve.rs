@@ -10,10 +10,10 @@ use super::document::Document;
 use super::stack::{self, Step};
 use super::xml::{Element, Xml};
 use crate::import::dcc::Builder;
-use crate::import::error::Fault;
+use crate::import::error::ReadError;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Span {
+enum Interpolation {
     Step,
     Linear,
     Bezier,
@@ -21,14 +21,15 @@ enum Span {
 }
 
 pub struct Curve {
-    /// At least one, never falling.
+    /// At least one time, in non-decreasing order.
     pub times: Vec<f32>,
-    /// Numbers in a value.
+    /// The count of numbers in each key's value.
     pub width: usize,
     values: Vec<f32>,
-    /// For the span that follows each key.
-    spans: Vec<Span>,
-    /// In and out. For each number of `values`, a time and a value, or in older files a value alone.
+    /// The interpolation from each key to the next.
+    interpolations: Vec<Interpolation>,
+    /// The in and out tangents. Each has a time and a value for each number in `values`. Older files give
+    /// only the value.
     tangents: [Vec<f32>; 2],
 }
 
@@ -37,18 +38,18 @@ impl Curve {
         document: &Document<'a>,
         sampler: Element<'a>,
         builder: &mut Builder,
-    ) -> Result<Self, Fault> {
+    ) -> Result<Self, ReadError> {
         let numbers = |input: Element<'a>| {
             let numbers = document.source(input)?.numbers()?.to_vec();
-            document.spend(input, numbers.len()).map(|()| numbers)
+            document.charge(input, numbers.len()).map(|()| numbers)
         };
         let times = numbers(sampler.required_input("INPUT")?)?;
         let values = numbers(sampler.required_input("OUTPUT")?)?;
         if values.is_empty() || !values.len().is_multiple_of(times.len()) {
-            return Err(sampler.fault(format_args!("{} values for {} times", values.len(), times.len())));
+            return Err(sampler.error(format_args!("{} values for {} times", values.len(), times.len())));
         }
         if let Some(pair) = times.windows(2).find(|pair| pair[0] > pair[1]) {
-            return Err(sampler.fault(format_args!("time runs backwards, from {} to {}", pair[0], pair[1])));
+            return Err(sampler.error(format_args!("time runs backwards, from {} to {}", pair[0], pair[1])));
         }
 
         let tangents = |semantic| sampler.input(semantic).map_or(Ok(Vec::new()), numbers);
@@ -58,22 +59,22 @@ impl Curve {
             sampler.input("INTERPOLATION").map(|input| document.source(input)?.names()).transpose()?;
         let names = names.unwrap_or_default();
         let span = |key: usize| match names.get(key).or(names.last()).copied().unwrap_or("LINEAR") {
-            "STEP" => Span::Step,
-            "LINEAR" => Span::Linear,
-            "BEZIER" if has_tangents => Span::Bezier,
-            "HERMITE" if has_tangents => Span::Hermite,
+            "STEP" => Interpolation::Step,
+            "LINEAR" => Interpolation::Linear,
+            "BEZIER" if has_tangents => Interpolation::Bezier,
+            "HERMITE" if has_tangents => Interpolation::Hermite,
             other => {
-                let lack = if matches!(other, "BEZIER" | "HERMITE") { " without tangents" } else { "" };
-                builder.repair(format!("{other:.40} curves{lack} are played as LINEAR."));
-                Span::Linear
+                let qualifier = if matches!(other, "BEZIER" | "HERMITE") { " without tangents" } else { "" };
+                builder.repair(format!("{other:.40} curves{qualifier} are played as LINEAR."));
+                Interpolation::Linear
             }
         };
-        let spans = (0..times.len()).map(span).collect();
+        let interpolations = (0..times.len()).map(span).collect();
 
         if extrapolates(sampler) {
             builder.repair("Curves that repeat or continue past their keys hold their end values instead.");
         }
-        Ok(Self { width: values.len() / times.len(), times, values, spans, tangents })
+        Ok(Self { width: values.len() / times.len(), times, values, interpolations, tangents })
     }
 
     /// Writes the value at `time`, which clamps to the keys. `out` is `width` long.
@@ -82,46 +83,47 @@ impl Curve {
         let key = next.saturating_sub(1);
         let row = |key: usize| &self.values[key * self.width..][..self.width];
         let start = f64::from(self.times[key]);
-        if time <= start || next == self.times.len() || self.spans[key] == Span::Step {
+        if time <= start || next == self.times.len() || self.interpolations[key] == Interpolation::Step {
             return out.copy_from_slice(row(key));
         }
         let t = ((time - start) / (f64::from(self.times[next]) - start)) as f32;
-        if let (true, Span::Linear, Ok(from), Ok(to)) =
-            (is_matrix, self.spans[key], row(key).try_into(), row(next).try_into())
+        if let (true, Interpolation::Linear, Ok(from), Ok(to)) =
+            (is_matrix, self.interpolations[key], row(key).try_into(), row(next).try_into())
         {
-            return mix_matrices(from, to, t).transpose().write_cols_to_slice(out);
+            return interpolate_matrices(from, to, t).transpose().write_cols_to_slice(out);
         }
-        for (lane, value) in out.iter_mut().enumerate() {
-            let (from, to) = (row(key)[lane], row(next)[lane]);
-            *value = if self.spans[key] == Span::Linear {
+        for (component, value) in out.iter_mut().enumerate() {
+            let from = row(key)[component];
+            let to = row(next)[component];
+            *value = if self.interpolations[key] == Interpolation::Linear {
                 from + (to - from) * t
             } else {
-                self.cubic(key, lane, time)
+                self.cubic(key, component, time)
             };
         }
     }
 
-    /// A span of either cubic kind is a Bézier curve in time and value.
-    fn cubic(&self, key: usize, lane: usize, time: f64) -> f32 {
-        let place = |key: usize| key * self.width + lane;
+    /// Evaluates a Bézier or Hermite span. Both are treated as a Bézier curve in time and value.
+    fn cubic(&self, key: usize, component: usize, time: f64) -> f32 {
+        let index = |key: usize| key * self.width + component;
         let [from, to] =
-            [key, key + 1].map(|key| DVec2::new(self.times[key].into(), self.values[place(key)].into()));
-        let is_hermite = self.spans[key] == Span::Hermite;
-        let control = |tangents: &[f32], place: usize, anchor: DVec2, towards: f64| {
+            [key, key + 1].map(|key| DVec2::new(self.times[key].into(), self.values[index(key)].into()));
+        let is_hermite = self.interpolations[key] == Interpolation::Hermite;
+        let control = |tangents: &[f32], index: usize, anchor: DVec2, direction: f64| {
             let (x, y) = match tangents.len() == self.values.len() {
-                true => (None, f64::from(tangents[place])),
-                false => (Some(f64::from(tangents[2 * place])), f64::from(tangents[2 * place + 1])),
+                true => (None, f64::from(tangents[index])),
+                false => (Some(f64::from(tangents[2 * index])), f64::from(tangents[2 * index + 1])),
             };
-            let step = |length: f64| length * towards / 3.0;
+            let step = |length: f64| length * direction / 3.0;
             let x =
                 x.map_or(anchor.x + step(to.x - from.x), |x| if is_hermite { anchor.x + step(x) } else { x });
             DVec2::new(x.clamp(from.x, to.x), if is_hermite { anchor.y + step(y) } else { y })
         };
-        let leaving = control(&self.tangents[1], place(key), from, 1.0);
-        let arriving = control(&self.tangents[0], place(key + 1), to, -1.0);
+        let out_control = control(&self.tangents[1], index(key), from, 1.0);
+        let in_control = control(&self.tangents[0], index(key + 1), to, -1.0);
         let at = |s: f64| {
             let r = 1.0 - s;
-            r * r * (r * from + 3.0 * s * leaving) + s * s * (3.0 * r * arriving + s * to)
+            r * r * (r * from + 3.0 * s * out_control) + s * s * (3.0 * r * in_control + s * to)
         };
         // Time rises along the curve, so bisection finds the one point at `time`.
         let s = (2..30).fold(0.5, |s, bit| s + (time - at(s).x).signum() / f64::from(1 << bit));
@@ -129,7 +131,8 @@ impl Curve {
     }
 }
 
-/// COLLADA 1.5 says so on the sampler, and Maya in an `<extra>` within it or just after its channel.
+/// Whether a curve repeats or continues past its keys. COLLADA 1.5 states this on the sampler. Maya states it
+/// in an `<extra>` inside the sampler, or just after the sampler's channel.
 fn extrapolates(sampler: Element) -> bool {
     let stated = ["pre_behavior", "post_behavior"].into_iter().filter_map(|name| sampler.attribute(name));
     let nearby = sampler.children().chain(sampler.next_siblings().take(8));
@@ -138,8 +141,9 @@ fn extrapolates(sampler: Element) -> bool {
     stated.chain(by_maya).any(|mode| !matches!(mode, "CONSTANT" | "UNDEFINED"))
 }
 
-/// Mixing the numbers of two matrices would shrink a turning joint, which no authoring program does.
-fn mix_matrices(from: &[f32; 16], to: &[f32; 16], amount: f32) -> Mat4 {
+/// Interpolates two matrices as translation, rotation and scale. Interpolating their elements would shrink a
+/// rotating joint, which no authoring program does.
+fn interpolate_matrices(from: &[f32; 16], to: &[f32; 16], amount: f32) -> Mat4 {
     let [from, to] = [from, to].map(|rows| stack::nearest_transform(stack::affine_from_rows(rows, 1.0)));
     from.slerp(to, amount).to_affine().into()
 }
@@ -149,6 +153,7 @@ pub struct Channel {
     /// The `<channel>`.
     pub element: NodeId,
     pub curve: Rc<Curve>,
+    /// The index of the first number that the curve drives.
     pub first: usize,
 }
 
@@ -156,7 +161,7 @@ pub struct Channel {
 #[derive(Default)]
 pub struct Channels(pub HashMap<NodeId, Vec<Channel>>);
 
-/// The channels that drive a list of elements, each with its element's place in the list.
+/// The channels that drive a list of elements, each with its element's index in the list.
 pub struct Drivers<'a>(pub Vec<(usize, &'a Channel)>);
 
 impl Channels {
@@ -166,7 +171,7 @@ impl Channels {
         plays: impl Fn(&Channel) -> bool,
     ) -> Drivers<'_> {
         let of =
-            |(place, target)| self.0.get(&target).into_iter().flatten().map(move |channel| (place, channel));
+            |(index, target)| self.0.get(&target).into_iter().flatten().map(move |channel| (index, channel));
         Drivers(targets.enumerate().flat_map(of).filter(|(_, channel)| plays(channel)).collect())
     }
 
@@ -184,7 +189,7 @@ impl Drivers<'_> {
         self.0.is_empty()
     }
 
-    /// The keys of the longest curve.
+    /// The key count of the longest curve.
     pub fn key_count(&self) -> usize {
         self.0.iter().map(|(_, channel)| channel.curve.times.len()).max().unwrap_or(0)
     }
@@ -195,8 +200,8 @@ impl Drivers<'_> {
 
     pub fn steps_at(&self, steps: &[Step], time: f64) -> Vec<Step> {
         let mut steps = steps.to_vec();
-        for &(place, Channel { curve, first, .. }) in &self.0 {
-            curve.sample(time, true, &mut steps[place].values[*first..][..curve.width]);
+        for &(index, Channel { curve, first, .. }) in &self.0 {
+            curve.sample(time, true, &mut steps[index].values[*first..][..curve.width]);
         }
         steps
     }

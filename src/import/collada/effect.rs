@@ -8,7 +8,7 @@ use roxmltree::NodeId;
 use super::document::Document;
 use super::xml::{At, Element, Xml};
 use crate::import::dcc::{Builder, Surface, flip_v, roughness_from_shininess};
-use crate::import::error::Fault;
+use crate::import::error::ReadError;
 use crate::model::{Map, Wrap};
 
 /// The weights of red, green and blue in a transparent colour, from the specification.
@@ -17,7 +17,8 @@ const LUMINANCE: Vec3 = Vec3::new(0.212671, 0.715160, 0.072169);
 /// Converts a material when a mesh first uses it, so that unused textures are never decoded.
 #[derive(Default)]
 pub struct Materials {
-    /// By material, and the texture coordinates that are bound to the second UV set.
+    /// Material indices, keyed by the `<material>` and the texture coordinate names that are bound to the
+    /// second UV set.
     converted: HashMap<(NodeId, Vec<String>), usize>,
 }
 
@@ -31,7 +32,7 @@ impl Materials {
         symbol: &str,
         uv_sets: &[usize],
         builder: &mut Builder,
-    ) -> Result<Option<usize>, Fault> {
+    ) -> Result<Option<usize>, ReadError> {
         let instances = bindings.and_then(|bindings| bindings.child("technique_common"));
         let mut instances = instances.into_iter().flat_map(|technique| technique.all("instance_material"));
         let instance =
@@ -79,8 +80,8 @@ struct Effect<'a, 'd> {
 }
 
 impl<'a> Effect<'a, '_> {
-    fn surface(&self, builder: &mut Builder) -> Result<Option<Surface>, Fault> {
-        self.document.spend(self.effect, self.effect.range().len())?;
+    fn surface(&self, builder: &mut Builder) -> Result<Option<Surface>, ReadError> {
+        self.document.charge(self.effect, self.effect.range().len())?;
         let technique = self.effect.child("profile_COMMON").and_then(|profile| profile.child("technique"));
         let is_shader = |child: &Element| matches!(child.kind(), "constant" | "lambert" | "phong" | "blinn");
         let Some(shader) = technique.and_then(|technique| technique.children().find(is_shader)) else {
@@ -93,25 +94,25 @@ impl<'a> Effect<'a, '_> {
             false => (shader.child("diffuse"), shader.child("emission")),
         };
         let transparent = shader.child("transparent");
-        let mode = transparent.and_then(|slot| slot.attribute("opaque")).unwrap_or("A_ONE");
+        let mode = transparent.and_then(|property| property.attribute("opaque")).unwrap_or("A_ONE");
         let mut surface = Surface {
             color: self.map(diffuse, builder)?,
-            is_painted: diffuse.is_some_and(|slot| slot.child("texture").is_some()),
+            has_color_map: diffuse.is_some_and(|property| property.child("texture").is_some()),
             opacity: self.map(transparent, builder)?,
             opacity_is_inverted: mode.ends_with("ZERO"),
-            bump: self.map(below(self.effect, "bump"), builder)?,
+            bump: self.map(descendant(self.effect, "bump"), builder)?,
             emissive: self.map(emission, builder)?,
             ..Surface::default()
         };
 
         let mut opacity = 1.0;
-        if transparent.is_none_or(|slot| slot.child("texture").is_none()) {
+        if transparent.is_none_or(|property| property.child("texture").is_none()) {
             let color = self.value(transparent)?.unwrap_or(Vec4::ONE);
             let amount = if mode.starts_with("RGB") { color.truncate().dot(LUMINANCE) } else { color.w };
             let amount = amount * self.value(shader.child("transparency"))?.map_or(1.0, |value| value.x);
             opacity = if surface.opacity_is_inverted { 1.0 - amount } else { amount };
         }
-        // Several exporters have transparency the wrong way round, and so write this for a solid.
+        // Several exporters invert transparency, and so write an opacity of zero for an opaque surface.
         if opacity <= 0.0 {
             builder.repair(format!(
                 "Effect \"{}\" would be invisible, and is taken as opaque.",
@@ -127,7 +128,7 @@ impl<'a> Effect<'a, '_> {
         let shininess = self.value(shader.child("shininess"))?;
         factors.roughness = shininess.map_or(factors.roughness, |value| roughness_from_shininess(value.x));
         factors.double_sided =
-            below(self.effect, "double_sided").is_some_and(|flag| matches!(flag.word(), "1" | "true"));
+            descendant(self.effect, "double_sided").is_some_and(|flag| matches!(flag.word(), "1" | "true"));
         factors.unlit = unlit;
         Ok(Some(surface))
     }
@@ -138,31 +139,31 @@ impl<'a> Effect<'a, '_> {
             .find(|element| element.kind() == "newparam" && element.attribute("sid") == Some(sid))
     }
 
-    /// The colour or the number in a slot such as `<diffuse>`, padded with ones.
-    fn value(&self, slot: Option<Element<'a>>) -> Result<Option<Vec4>, Fault> {
-        let reference = slot.and_then(|slot| slot.child("param")?.attribute("ref"));
-        let holder = reference.map_or(slot, |sid| self.parameter(sid));
+    /// The colour or number in a shader property such as `<diffuse>`, padded with ones.
+    fn value(&self, property: Option<Element<'a>>) -> Result<Option<Vec4>, ReadError> {
+        let reference = property.and_then(|property| property.child("param")?.attribute("ref"));
+        let holder = reference.map_or(property, |sid| self.parameter(sid));
         let is_value = |child: &Element| matches!(child.kind(), "color" | "float" | "float3" | "float4");
         let Some(value) = holder.and_then(|holder| holder.children().find(is_value)) else { return Ok(None) };
         let numbers = value.numbers()?;
         Ok(Some(Vec4::from_array(std::array::from_fn(|i| numbers.get(i).copied().unwrap_or(1.0)))))
     }
 
-    fn map(&self, slot: Option<Element<'a>>, builder: &mut Builder) -> Result<Option<Map>, Fault> {
-        let Some(texture) = slot.and_then(|slot| slot.child("texture")) else { return Ok(None) };
+    fn map(&self, property: Option<Element<'a>>, builder: &mut Builder) -> Result<Option<Map>, ReadError> {
+        let Some(texture) = property.and_then(|property| property.child("texture")) else { return Ok(None) };
         let name = texture.required_attribute("texture")?;
 
-        // 1.4 goes from a sampler through a surface to the image, and 1.5 from a sampler straight
-        // there. Some exporters name the image in place of the sampler.
+        // In COLLADA 1.4 a sampler names a surface, which names the image. In 1.5 the sampler names the
+        // image. Some exporters name the image in place of the sampler.
         let sampler = self.parameter(name).and_then(|parameter| parameter.child("sampler2D"));
         let surface = sampler.and_then(|sampler| self.parameter(sampler.child("source")?.word()));
-        let through_surface = surface.and_then(|surface| below(surface, "init_from")).map(Xml::word);
+        let through_surface = surface.and_then(|surface| descendant(surface, "init_from")).map(Xml::word);
         let direct = sampler.and_then(|sampler| sampler.child("instance_image")?.attribute("url"));
         let Some(image) = self.document.find(through_surface.or(direct).unwrap_or(name), &["image"]) else {
             builder.repair(format!("Texture \"{name}\" is replaced by a plain colour: it names no <image>."));
             return Ok(None);
         };
-        self.document.spend(texture, image.range().len())?;
+        self.document.charge(texture, image.range().len())?;
         let image = read_image(image, builder)?;
 
         let wrap = ["wrap_s", "wrap_t"].map(|axis| {
@@ -175,9 +176,9 @@ impl<'a> Effect<'a, '_> {
         let nearest = sampler
             .and_then(|sampler| sampler.child("magfilter"))
             .is_some_and(|filter| filter.word() == "NEAREST");
-        // Maya's placement, which other exporters write too.
+        // Maya's UV transform, which other exporters write too.
         let extra = |kind, default: f32| {
-            below(texture, kind).and_then(|value| value.word().parse().ok()).unwrap_or(default)
+            descendant(texture, kind).and_then(|value| value.word().parse().ok()).unwrap_or(default)
         };
         let scale = Vec2::new(extra("repeatU", 1.0), extra("repeatV", 1.0));
         let offset = Vec2::new(extra("offsetU", 0.0), extra("offsetV", 0.0));
@@ -191,18 +192,18 @@ impl<'a> Effect<'a, '_> {
     }
 }
 
-fn read_image(image: Element, builder: &mut Builder) -> Result<Option<usize>, Fault> {
-    if let Some(hex) = below(image, "hex").or(image.child("data")) {
+fn read_image(image: Element, builder: &mut Builder) -> Result<Option<usize>, ReadError> {
+    if let Some(hex) = descendant(image, "hex").or(image.child("data")) {
         let digits: Option<Vec<u32>> =
             hex.words().flat_map(str::chars).map(|digit| digit.to_digit(16)).collect();
-        let digits = digits.ok_or_else(|| hex.fault("it holds more than hexadecimal digits"))?;
+        let digits = digits.ok_or_else(|| hex.error("it holds more than hexadecimal digits"))?;
         let bytes: Vec<u8> = digits.as_chunks().0.iter().map(|[high, low]| (high * 16 + low) as u8).collect();
         return builder.embedded_image(image.label(), &bytes);
     }
-    let reference = below(image, "ref").or(image.child("init_from")).map_or("", Xml::word);
+    let reference = descendant(image, "ref").or(image.child("init_from")).map_or("", Xml::word);
     builder.image_file(&[if reference.is_empty() { image.label() } else { reference }])
 }
 
-fn below<'a>(element: Element<'a>, kind: &str) -> Option<Element<'a>> {
-    element.descendants().find(|below| below.kind() == kind)
+fn descendant<'a>(element: Element<'a>, kind: &str) -> Option<Element<'a>> {
+    element.descendants().find(|descendant| descendant.kind() == kind)
 }

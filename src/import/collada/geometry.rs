@@ -1,4 +1,4 @@
-//! `<mesh>`: positions, and polygons in each of their five spellings.
+//! Reads a `<mesh>`: its positions, and the five kinds of element that list polygons.
 
 use std::rc::Rc;
 
@@ -8,7 +8,7 @@ use super::document::Document;
 use super::source::Source;
 use super::xml::{At, Element, Xml};
 use crate::import::dcc::{Builder, Corner, Part, linear_vertex_color};
-use crate::import::error::Fault;
+use crate::import::error::ReadError;
 use crate::limits::VERTICES;
 
 /// The `<mesh>` of a `<geometry>`.
@@ -20,38 +20,39 @@ pub struct Geometry<'a> {
 
 impl<'a> Geometry<'a> {
     /// `None` for splines and other geometry that is not a mesh.
-    pub fn of(geometry: Element<'a>) -> Result<Option<Self>, Fault> {
+    pub fn of(geometry: Element<'a>) -> Result<Option<Self>, ReadError> {
         geometry.child("mesh").map(|mesh| Ok(Self { mesh, vertices: mesh.required("vertices")? })).transpose()
     }
 
     /// In metres.
-    pub fn positions(&self, document: &Document<'a>) -> Result<Vec<Vec3>, Fault> {
+    pub fn positions(&self, document: &Document<'a>) -> Result<Vec<Vec3>, ReadError> {
         let mut positions = vectors(document, self.vertices.required_input("POSITION")?)?;
         positions.iter_mut().for_each(|position| *position *= document.metres_per_unit);
         match positions.iter().position(|position| !position.is_finite()) {
-            Some(vertex) => Err(self.vertices.fault(format_args!("position {vertex} overflows in metres"))),
+            Some(vertex) => Err(self.vertices.error(format_args!("position {vertex} overflows in metres"))),
             None => Ok(positions),
         }
     }
 
     /// The normals, if there is one for each position.
-    pub fn vertex_normals(&self, document: &Document<'a>) -> Result<Option<Vec<Vec3>>, Fault> {
+    pub fn vertex_normals(&self, document: &Document<'a>) -> Result<Option<Vec<Vec3>>, ReadError> {
         self.vertices.input("NORMAL").map(|input| vectors(document, input)).transpose()
     }
 
-    /// A part for each list of polygons. `material` is given its symbol and its TEXCOORD sets.
+    /// Returns a part for each list of polygons. `material` is called with the list's material symbol and
+    /// TEXCOORD sets.
     pub fn parts(
         &self,
         document: &Document<'a>,
         positions: &[Vec3],
         builder: &mut Builder,
-        mut material: impl FnMut(&mut Builder, &str, &[usize]) -> Result<Option<usize>, Fault>,
-    ) -> Result<Vec<Part>, Fault> {
+        mut material: impl FnMut(&mut Builder, &str, &[usize]) -> Result<Option<usize>, ReadError>,
+    ) -> Result<Vec<Part>, ReadError> {
         let mut parts = Vec::new();
         for list in self.mesh.children() {
             match list.kind() {
                 "triangles" | "polylist" | "polygons" | "tristrips" | "trifans" => {
-                    document.spend(list, list.range().len())?;
+                    document.charge(list, list.range().len())?;
                     let inputs = Inputs::of(document, list, self.vertices, positions)?;
                     let sets: Vec<usize> = inputs.uv_sets.iter().map(|(set, _)| *set).collect();
                     let mut part =
@@ -67,25 +68,25 @@ impl<'a> Geometry<'a> {
     }
 }
 
-fn vectors<'a>(document: &Document<'a>, input: Element<'a>) -> Result<Vec<Vec3>, Fault> {
+fn vectors<'a>(document: &Document<'a>, input: Element<'a>) -> Result<Vec<Vec3>, ReadError> {
     let source = document.source(input)?;
     VERTICES.check(source.count).at(input)?;
-    document.spend(input, source.count * 3)?;
+    document.charge(input, source.count * 3)?;
     (0..source.count).map(|row| source.vector(row, 3).map(Vec3::from)).collect::<Result<_, _>>().at(input)
 }
 
-/// A source, and the place of its index among those of a corner.
+/// The offset of an input's index among a corner's indices, and the source that it indexes.
 type Input<'a> = (usize, Rc<Source<'a>>);
 
 /// How to read the corners of one list of polygons.
 struct Inputs<'a, 'p> {
     positions: &'p [Vec3],
-    /// Indices to a corner.
+    /// Indices per corner.
     stride: usize,
     vertex_offset: usize,
     normals: Option<Input<'a>>,
     colors: Option<Input<'a>>,
-    /// The lowest two sets, by number.
+    /// The two TEXCOORD inputs with the lowest set numbers, each with its number.
     uv_sets: Vec<(usize, Input<'a>)>,
 }
 
@@ -95,7 +96,7 @@ impl<'a, 'p> Inputs<'a, 'p> {
         list: Element<'a>,
         vertices: Element<'a>,
         positions: &'p [Vec3],
-    ) -> Result<Self, Fault> {
+    ) -> Result<Self, ReadError> {
         let vertex_offset = list.required_input("VERTEX")?.count("offset")?.unwrap_or(0);
         let mut inputs =
             Self { positions, stride: 1, vertex_offset, normals: None, colors: None, uv_sets: Vec::new() };
@@ -119,7 +120,7 @@ impl<'a, 'p> Inputs<'a, 'p> {
         Ok(inputs)
     }
 
-    fn read(&self, list: Element<'a>, part: &mut Part) -> Result<(), Fault> {
+    fn read(&self, list: Element<'a>, part: &mut Part) -> Result<(), ReadError> {
         let vcount = list.child("vcount").filter(|_| list.kind() == "polylist");
         let mut sizes = vcount.map_or(Ok(Vec::new()), Xml::integers::<usize>)?.into_iter();
         let mut found = 0;
@@ -127,7 +128,7 @@ impl<'a, 'p> Inputs<'a, 'p> {
             let indices: Vec<u32> = p.integers()?;
             let unit = self.stride * if list.kind() == "triangles" { 3 } else { 1 };
             if !indices.len().is_multiple_of(unit) {
-                return Err(p.fault(format_args!("{} indices are not a multiple of {unit}", indices.len())));
+                return Err(p.error(format_args!("{} indices are not a multiple of {unit}", indices.len())));
             }
             let mut rest = &indices[..];
             while !rest.is_empty() {
@@ -137,30 +138,30 @@ impl<'a, 'p> Inputs<'a, 'p> {
                     _ => Some(rest.len() / self.stride),
                 };
                 let polygon = size.and_then(|size| rest.split_off(..size.saturating_mul(self.stride)));
-                let polygon = polygon.ok_or_else(|| p.fault("its indices do not add up to <vcount>"))?;
+                let polygon = polygon.ok_or_else(|| p.error("its indices do not add up to <vcount>"))?;
                 self.add(list.kind(), polygon, part).at(p)?;
                 found += 1;
             }
         }
-        for pierced in list.all("ph") {
-            self.add_pierced(pierced, part)?;
+        for polygon_with_holes in list.all("ph") {
+            self.add_with_holes(polygon_with_holes, part)?;
             found += 1;
         }
-        // A count that is too low loses nothing, since all that is listed has been read.
-        let promised = list.count("count")?.unwrap_or(0).max(found + sizes.filter(|&size| size > 0).count());
-        if promised > found {
-            return Err(list.fault(format_args!("{found} of its {promised} polygons are listed")));
+        // A `count` that is too low is harmless, because every listed polygon has been read.
+        let declared = list.count("count")?.unwrap_or(0).max(found + sizes.filter(|&size| size > 0).count());
+        if declared > found {
+            return Err(list.error(format_args!("{found} of its {declared} polygons are listed")));
         }
         Ok(())
     }
 
     /// Adds one polygon, fan or strip from a list of this `kind`.
-    fn add(&self, kind: &str, indices: &[u32], part: &mut Part) -> Result<(), Fault> {
+    fn add(&self, kind: &str, indices: &[u32], part: &mut Part) -> Result<(), ReadError> {
         let corners = self.corners(indices)?;
         let triangle: fn(usize) -> [usize; 3] = match kind {
             _ if corners.len() < 3 => return Ok(()),
             "trifans" => |last| [0, last - 1, last],
-            // Every other triangle of a strip runs the other way round.
+            // Every other triangle of a strip has the opposite winding.
             "tristrips" => |last| [last - 2 + last % 2, last - 1 - last % 2, last],
             _ => return part.add(self.positions, &corners, &[]),
         };
@@ -168,28 +169,30 @@ impl<'a, 'p> Inputs<'a, 'p> {
             .try_for_each(|last| part.add(self.positions, &triangle(last).map(|i| corners[i]), &[]))
     }
 
-    fn add_pierced(&self, pierced: Element<'a>, part: &mut Part) -> Result<(), Fault> {
-        let (mut corners, mut starts) = (Vec::new(), Vec::new());
-        for ring in [pierced.required("p")?].into_iter().chain(pierced.all("h")) {
+    fn add_with_holes(&self, polygon_with_holes: Element<'a>, part: &mut Part) -> Result<(), ReadError> {
+        let mut corners = Vec::new();
+        let mut starts = Vec::new();
+        for ring in [polygon_with_holes.required("p")?].into_iter().chain(polygon_with_holes.all("h")) {
             let indices: Vec<u32> = ring.integers()?;
             if indices.len() / 3 < self.stride || !indices.len().is_multiple_of(self.stride) {
-                return Err(ring.fault("its indices do not make three or more whole corners"));
+                return Err(ring.error("its indices do not make three or more whole corners"));
             }
             starts.push(corners.len());
             corners.extend(self.corners(&indices).at(ring)?);
         }
-        part.add(self.positions, &corners, &starts[1..]).at(pierced)
+        part.add(self.positions, &corners, &starts[1..]).at(polygon_with_holes)
     }
 
-    fn corners(&self, indices: &[u32]) -> Result<Vec<Corner>, Fault> {
+    fn corners(&self, indices: &[u32]) -> Result<Vec<Corner>, ReadError> {
         indices.chunks_exact(self.stride).map(|indices| self.corner(indices)).collect()
     }
 
-    fn corner(&self, indices: &[u32]) -> Result<Corner, Fault> {
+    fn corner(&self, indices: &[u32]) -> Result<Corner, ReadError> {
         let mut corner = Corner { source: indices[self.vertex_offset], ..Corner::default() };
         if corner.source as usize >= self.positions.len() {
-            let (source, count) = (corner.source, self.positions.len());
-            return Err(Fault::new(format_args!("vertex {source} does not exist; there are {count}")));
+            let source = corner.source;
+            let count = self.positions.len();
+            return Err(ReadError::new(format_args!("vertex {source} does not exist; there are {count}")));
         }
         if let Some((offset, normals)) = &self.normals {
             corner.normal = normals.vector(indices[*offset] as usize, 3)?.into();

@@ -1,7 +1,7 @@
 //! COLLADA 1.4 and 1.5.
 //!
-//! Lengths are converted to metres wherever they occur. The up axis is turned at the root nodes
-//! alone, so that every other node keeps the axes that its author gave it.
+//! Lengths are converted to metres wherever they occur. Only the root nodes are rotated to Y up, so that
+//! every other node keeps the axes that its author gave it.
 
 mod animation;
 mod controller;
@@ -19,16 +19,16 @@ mod xml;
 use std::path::Path;
 
 use super::dcc::{Builder, decode_text};
-use super::error::Fault;
+use super::error::ReadError;
 use crate::model::Model;
 use animation::Animations;
 use controller::Meshes;
 use document::Document;
 use scene::Scene;
 
-pub fn read(path: &Path, bytes: &[u8]) -> Result<Model, Fault> {
+pub fn read(path: &Path, bytes: &[u8]) -> Result<Model, ReadError> {
     if bytes.starts_with(b"PK\x03\x04") {
-        return Err(Fault::new("this is a ZIP archive; unpack the .dae file from it"));
+        return Err(ReadError::new("this is a ZIP archive; unpack the .dae file from it"));
     }
     let text = decode_text(bytes)?;
     let tree = xml::parse(&text)?;

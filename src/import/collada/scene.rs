@@ -10,66 +10,66 @@ use super::document::Document;
 use super::stack::{self, Step};
 use super::xml::{At, Element, Xml};
 use crate::import::dcc::Builder;
-use crate::import::error::Fault;
+use crate::import::error::ReadError;
 use crate::model::{Node, Transform};
 
-/// What it costs to place a node or to evaluate a step, beside reading a byte.
-const NODE_WORK: usize = 16;
+/// The budget cost of adding a node or evaluating a step. Reading a byte costs 1.
+const NODE_COST: usize = 16;
 
 pub struct Scene<'a> {
-    /// Depth first. These are the model's first nodes.
-    pub nodes: Vec<Placed<'a>>,
-    pub links: Vec<Link>,
-    /// Rising node indices, by attribute and value.
+    /// In depth-first order. These are the model's first nodes, with the same indices.
+    pub nodes: Vec<SceneNode<'a>>,
+    pub animated_nodes: Vec<AnimatedNode>,
+    /// Node indices in increasing order, keyed by an attribute's name and value.
     named: HashMap<(&'static str, &'a str), Vec<usize>>,
 }
 
-pub struct Placed<'a> {
+pub struct SceneNode<'a> {
     pub element: Element<'a>,
     parent: Option<usize>,
-    /// Itself and all below it.
+    /// The indices of this node and its descendants.
     subtree: Range<usize>,
 }
 
-/// A model node whose transform is some steps of a stack, which channels may animate.
-pub struct Link {
+/// A model node that channels animate, with the steps of the transform stack that make up its transform.
+pub struct AnimatedNode {
     pub node: usize,
     pub steps: Vec<Step>,
-    /// The turn to Y up at a root, and no turn elsewhere.
-    pub turn: Quat,
+    /// The rotation to Y up for a root node, and the identity for any other.
+    pub model_from_file: Quat,
 }
 
 impl<'a> Scene<'a> {
-    pub fn place(document: &Document<'a>, builder: &mut Builder) -> Result<Self, Fault> {
+    pub fn place(document: &Document<'a>, builder: &mut Builder) -> Result<Self, ReadError> {
         let root = document.root;
         let visual_scene = match root.child("scene").and_then(|scene| scene.child("instance_visual_scene")) {
             Some(instance) => document.link(instance, "url", &["visual_scene"])?,
             None => {
                 let first = document.library("library_visual_scenes", "visual_scene").next();
-                first.ok_or_else(|| root.fault("there is no <visual_scene>"))?
+                first.ok_or_else(|| root.error("there is no <visual_scene>"))?
             }
         };
 
-        let mut scene = Self { nodes: Vec::new(), links: Vec::new(), named: HashMap::new() };
+        let mut scene = Self { nodes: Vec::new(), animated_nodes: Vec::new(), named: HashMap::new() };
         let mut open = vec![(None, visual_scene.children())];
         while let Some((parent, children)) = open.last_mut() {
-            let (parent, index) = (*parent, scene.nodes.len());
+            let parent = *parent;
+            let index = scene.nodes.len();
             let Some(child) = children.next() else {
                 parent.inspect(|&parent: &usize| scene.nodes[parent].subtree.end = index);
                 open.pop();
                 continue;
             };
-            document.spend(child, NODE_WORK)?;
+            document.charge(child, NODE_COST)?;
             let element = match child.kind() {
                 "node" => child,
                 "instance_node" => {
                     let element = document.link(child, "url", &["node"])?;
-                    document.spend(child, open.len())?;
-                    if open
-                        .iter()
-                        .any(|(above, _)| above.is_some_and(|node| scene.nodes[node].element == element))
-                    {
-                        return Err(child.fault(format_args!("node \"{}\" contains itself", element.label())));
+                    document.charge(child, open.len())?;
+                    if open.iter().any(|(parent_node, _)| {
+                        parent_node.is_some_and(|node| scene.nodes[node].element == element)
+                    }) {
+                        return Err(child.error(format_args!("node \"{}\" contains itself", element.label())));
                     }
                     element
                 }
@@ -78,8 +78,8 @@ impl<'a> Scene<'a> {
             builder
                 .add_node(Node { name: element.label().to_owned(), parent, ..Node::default() })
                 .at(child)?;
-            document.spend(child, element.label().len())?;
-            scene.nodes.push(Placed { element, parent, subtree: index..index });
+            document.charge(child, element.label().len())?;
+            scene.nodes.push(SceneNode { element, parent, subtree: index..index });
             for attribute in ["id", "sid", "name"] {
                 if let Some(value) = element.attribute(attribute) {
                     scene.named.entry((attribute, value)).or_default().push(index);
@@ -92,15 +92,16 @@ impl<'a> Scene<'a> {
 
     /// The first node at or below `root` whose `attribute` is `value`.
     pub fn find_below(&self, root: usize, attribute: &'static str, value: &'a str) -> Option<usize> {
-        let (nodes, subtree) = (self.named.get(&(attribute, value))?, &self.nodes[root].subtree);
+        let nodes = self.named.get(&(attribute, value))?;
+        let subtree = &self.nodes[root].subtree;
         nodes
             .get(nodes.partition_point(|&node| node < subtree.start))
             .copied()
             .filter(|node| subtree.contains(node))
     }
 
-    /// The closest relative of `from` whose `attribute` is `value`: each instance of a character
-    /// finds its own skeleton.
+    /// The node nearest to `from` in the hierarchy whose `attribute` is `value`. Searching outward from
+    /// `from` lets each instance of a character find its own skeleton.
     pub fn find_near(&self, from: usize, attribute: &'static str, value: &'a str) -> Option<usize> {
         let nodes = self.named.get(&(attribute, value))?;
         let ancestors = std::iter::successors(Some(from), |&node| self.nodes[node].parent);
@@ -115,20 +116,20 @@ impl<'a> Scene<'a> {
         document: &Document,
         channels: &Channels,
         builder: &mut Builder,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), ReadError> {
         let unit = document.metres_per_unit;
-        for (index, &Placed { element, parent, .. }) in self.nodes.iter().enumerate() {
+        for (index, &SceneNode { element, parent, .. }) in self.nodes.iter().enumerate() {
             let steps = stack::read(element)?;
             let is_exact = |steps: &[Step]| {
                 let drivers = channels.drivers_of_steps(steps, |_| true);
-                document.spend(
+                document.charge(
                     element,
-                    (drivers.key_count() + 1) * (steps.len() + drivers.len()) * NODE_WORK / 4,
+                    (drivers.key_count() + 1) * (steps.len() + drivers.len()) * NODE_COST / 4,
                 )?;
-                Ok::<_, Fault>((stays_exact(steps, &drivers), !drivers.is_empty()))
+                Ok::<_, ReadError>((stays_exact(steps, &drivers), !drivers.is_empty()))
             };
 
-            // Each link of the chain with its rest transform, and the steps that may move it.
+            // For each node of the chain, its rest transform and the steps that may animate it.
             let mut chain: Vec<(Transform, &[Step])> = Vec::new();
             if is_exact(&steps)?.0 {
                 chain.push((stack::compose(&steps, unit), &steps));
@@ -149,29 +150,30 @@ impl<'a> Scene<'a> {
                 }
             }
 
-            let mut above = parent;
-            for (place, &(rest, steps)) in chain.iter().enumerate() {
-                let node = if place + 1 == chain.len() {
+            let mut parent_node = parent;
+            for (position, &(rest, steps)) in chain.iter().enumerate() {
+                let node = if position + 1 == chain.len() {
                     index
                 } else {
-                    let name = format!("{} (step {})", element.label(), place + 1);
+                    let name = format!("{} (step {})", element.label(), position + 1);
                     builder.add_node(Node { name, ..Node::default() }).at(element)?
                 };
-                let turn = if above.is_none() { document.model_from_file } else { Quat::IDENTITY };
-                (builder.model.nodes[node].parent, builder.model.nodes[node].rest) =
-                    (above, turned(turn, rest));
+                let model_from_file =
+                    if parent_node.is_none() { document.model_from_file } else { Quat::IDENTITY };
+                builder.model.nodes[node].parent = parent_node;
+                builder.model.nodes[node].rest = rotated(model_from_file, rest);
                 if !channels.drivers_of_steps(steps, |_| true).is_empty() {
-                    self.links.push(Link { node, steps: steps.to_vec(), turn });
+                    self.animated_nodes.push(AnimatedNode { node, steps: steps.to_vec(), model_from_file });
                 }
-                above = Some(node);
+                parent_node = Some(node);
             }
         }
         Ok(())
     }
 }
 
-/// Whether one transform stands for the steps at rest and at every key. Several steps can also
-/// shear between keys alone, as a half turn under an uneven scale does.
+/// Whether a single transform equals the steps' product at rest and at every key. Several steps are tested
+/// between keys too, because they may shear only there, as a 180° rotation under a non-uniform scale does.
 fn stays_exact(steps: &[Step], drivers: &Drivers) -> bool {
     let mut times = drivers.key_times();
     times.sort_by(f64::total_cmp);
@@ -181,6 +183,11 @@ fn stays_exact(steps: &[Step], drivers: &Drivers) -> bool {
     stack::is_exact(steps) && probes.all(|time| stack::is_exact(&drivers.steps_at(steps, time)))
 }
 
-pub fn turned(turn: Quat, transform: Transform) -> Transform {
-    Transform { translation: turn * transform.translation, rotation: turn * transform.rotation, ..transform }
+/// `transform` followed by `rotation`.
+pub fn rotated(rotation: Quat, transform: Transform) -> Transform {
+    Transform {
+        translation: rotation * transform.translation,
+        rotation: rotation * transform.rotation,
+        ..transform
+    }
 }

@@ -5,11 +5,12 @@ use roxmltree::NodeId;
 
 use super::xml::{Element, Xml};
 use crate::import::affine::decompose;
-use crate::import::error::Fault;
+use crate::import::error::ReadError;
 use crate::model::Transform;
 
-/// Axes this far from square, in radians, are shear and not the rounding of a written matrix.
-const SHEAR: f32 = 5e-4;
+/// Axes further than this from perpendicular, in radians, are sheared. A smaller error is rounding in the
+/// file.
+const SHEAR_TOLERANCE: f32 = 5e-4;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -46,7 +47,7 @@ impl Kind {
 }
 
 /// A node's steps, outermost first.
-pub fn read(node: Element) -> Result<Vec<Step>, Fault> {
+pub fn read(node: Element) -> Result<Vec<Step>, ReadError> {
     let steps = node.children().filter_map(|element| Some((element, Kind::of(element)?)));
     steps
         .map(|(element, (kind, width))| {
@@ -55,14 +56,15 @@ pub fn read(node: Element) -> Result<Vec<Step>, Fault> {
         .collect()
 }
 
-pub fn values(element: Element, width: usize) -> Result<[f32; 16], Fault> {
-    let (numbers, mut values) = (element.numbers()?, [0.0; 16]);
+pub fn values(element: Element, width: usize) -> Result<[f32; 16], ReadError> {
+    let numbers = element.numbers()?;
+    let mut values = [0.0; 16];
     if numbers.len() != width {
-        return Err(element.fault(format_args!("{} numbers, where {width} are needed", numbers.len())));
+        return Err(element.error(format_args!("{} numbers, where {width} are needed", numbers.len())));
     }
     values[..width].copy_from_slice(&numbers);
     if values[12..15].iter().any(|number| number.abs() > 1e-3) {
-        return Err(element.fault("the last row is not 0 0 0 1; it is a projection, or written by columns"));
+        return Err(element.error("the last row is not 0 0 0 1; it is a projection, or written by columns"));
     }
     Ok(values)
 }
@@ -88,11 +90,12 @@ impl Step {
                 let axes = Mat3::from_cols(right, back.cross(right), back);
                 Affine3A::from_mat3_translation(axes, eye * metres_per_unit)
             }
-            // As in RenderMan: points slide along one vector until the other has turned by the angle.
+            // As in RenderMan: points slide along the second vector until the first has rotated by the angle.
             Kind::Skew => {
-                let (turned, along) = (self.vector(1), self.vector(4).normalize_or_zero());
-                let across = turned.reject_from_normalized(along).normalize_or_zero();
-                let before = turned.dot(along).atan2(turned.dot(across));
+                let rotated_axis = self.vector(1);
+                let along = self.vector(4).normalize_or_zero();
+                let across = rotated_axis.reject_from_normalized(along).normalize_or_zero();
+                let before = rotated_axis.dot(along).atan2(rotated_axis.dot(across));
                 let slide = along * ((before + self.values[0].to_radians()).tan() - before.tan());
                 let shear = Mat3::from_cols(slide * across.x, slide * across.y, slide * across.z);
                 Affine3A::from_mat3(Mat3::IDENTITY + shear)
@@ -100,15 +103,15 @@ impl Step {
         }
     }
 
-    /// Without any shear.
+    /// The step as a transform, with any shear dropped.
     fn to_transform(self, metres_per_unit: f32) -> Transform {
         let mut transform = Transform::IDENTITY;
         match self.kind {
             Kind::Translate => transform.translation = self.vector(0) * metres_per_unit,
             Kind::Scale => transform.scale = self.vector(0),
             Kind::Rotate => {
-                let turn = |axis| Quat::from_axis_angle(axis, self.values[3].to_radians());
-                transform.rotation = self.vector(0).try_normalize().map_or(Quat::IDENTITY, turn);
+                let rotation = |axis| Quat::from_axis_angle(axis, self.values[3].to_radians());
+                transform.rotation = self.vector(0).try_normalize().map_or(Quat::IDENTITY, rotation);
             }
             _ => transform = nearest_transform(self.to_affine(metres_per_unit)),
         }
@@ -116,8 +119,8 @@ impl Step {
     }
 }
 
-/// The product of the steps, if it [`is_exact`]. Composing the parts, and not the matrices, keeps
-/// the rotation steady while a scale passes through zero.
+/// The product of the steps, which is right if [`is_exact`] holds. Composing transforms, rather than
+/// matrices, keeps the rotation stable while a scale passes through zero.
 pub fn compose(steps: &[Step], metres_per_unit: f32) -> Transform {
     steps.iter().map(|step| step.to_transform(metres_per_unit)).fold(Transform::IDENTITY, |outer, inner| {
         Transform {
@@ -128,14 +131,17 @@ pub fn compose(steps: &[Step], metres_per_unit: f32) -> Transform {
     })
 }
 
-/// Whether one transform can stand for the steps.
+/// Whether a single transform equals the product of the steps.
 pub fn is_exact(steps: &[Step]) -> bool {
     let product: Mat3A = steps.iter().map(|step| step.to_affine(1.0).matrix3).product();
     let composed = compose(steps, 1.0).to_affine().matrix3;
-    (0..3).all(|axis| product.col(axis).distance(composed.col(axis)) <= SHEAR * product.col(axis).length())
+    (0..3).all(|axis| {
+        product.col(axis).distance(composed.col(axis)) <= SHEAR_TOLERANCE * product.col(axis).length()
+    })
 }
 
-/// Drops shear. A mirror always goes on X, so that it cannot hop between axes from key to key.
+/// The transform nearest to `matrix`, without shear. A mirror is always put on X, so that it cannot change
+/// axis from key to key.
 pub fn nearest_transform(matrix: Affine3A) -> Transform {
     let mirror = Vec3::new(if matrix.matrix3.determinant() < 0.0 { -1.0 } else { 1.0 }, 1.0, 1.0);
     let (outer, inner) = decompose(matrix * Affine3A::from_scale(mirror));

@@ -1,16 +1,16 @@
-//! The XML tree: its elements, their lists of numbers, and faults that give a line.
+//! Helpers for the XML tree: finding elements, parsing lists of numbers, and errors that give a line.
 
 use std::fmt::Display;
 
 use roxmltree::{Error, ParsingOptions};
 
 use crate::import::dcc::parse_number;
-use crate::import::error::{Fault, Within};
+use crate::import::error::{Context, ReadError};
 use crate::limits::{XML_ATTRIBUTES, XML_NODES};
 
 pub type Element<'a> = roxmltree::Node<'a, 'a>;
 
-pub fn parse(text: &str) -> Result<roxmltree::Document<'_>, Fault> {
+pub fn parse(text: &str) -> Result<roxmltree::Document<'_>, ReadError> {
     // The parser's time grows with the square of an element's attributes.
     for tag in text.split('<').filter(|tag| tag.len() > 1024 && !tag.starts_with('!')) {
         let count = |wanted: &[u8]| tag.bytes().filter(|byte| wanted.contains(byte)).count();
@@ -22,43 +22,43 @@ pub fn parse(text: &str) -> Result<roxmltree::Document<'_>, Fault> {
         ParsingOptions { allow_dtd: false, nodes_limit: XML_NODES.max as u32, ..Default::default() };
     roxmltree::Document::parse_with_options(text, options).map_err(|error| match error {
         Error::DtdDetected => {
-            Fault::new("it has a DTD, which COLLADA does not use; entities are not expanded")
+            ReadError::new("it has a DTD, which COLLADA does not use; entities are not expanded")
         }
         Error::NodesLimitReached => {
-            Fault::new(format_args!("more than the limit of {} XML nodes", XML_NODES.max))
+            ReadError::new(format_args!("more than the limit of {} XML nodes", XML_NODES.max))
         }
         Error::UnclosedRootNode | Error::UnexpectedEndOfStream => {
-            Fault::new(format_args!("the file is cut short at line {}", text.lines().count()))
+            ReadError::new(format_args!("the file is cut short at line {}", text.lines().count()))
         }
-        error => Fault::new(format_args!("line {}: bad XML: {error}", error.pos().row)),
+        error => ReadError::new(format_args!("line {}: bad XML: {error}", error.pos().row)),
     })
 }
 
-/// What reading COLLADA asks of an element.
+/// The methods that the COLLADA reader adds to an XML element.
 pub trait Xml<'a>: Copy {
     /// The tag, without its namespace.
     fn kind(self) -> &'a str;
-    /// What an artist calls it.
+    /// The name to show to users: the first of `name`, `id` and `sid` that is not empty.
     fn label(self) -> &'a str;
     fn all(self, kind: &'static str) -> impl Iterator<Item = Element<'a>> + Clone;
-    fn required_attribute(self, name: &str) -> Result<&'a str, Fault>;
+    fn required_attribute(self, name: &str) -> Result<&'a str, ReadError>;
     /// A whole number in an attribute.
-    fn count(self, name: &str) -> Result<Option<usize>, Fault>;
-    /// All of its text, trimmed.
+    fn count(self, name: &str) -> Result<Option<usize>, ReadError>;
+    /// The element's text, trimmed.
     fn word(self) -> &'a str;
     fn words(self) -> impl Iterator<Item = &'a str>;
-    fn place(self) -> String;
+    fn location(self) -> String;
 
-    fn fault(self, cause: impl Display) -> Fault {
-        Err::<(), _>(Fault::new(cause)).within(|| self.place()).unwrap_err()
+    fn error(self, cause: impl Display) -> ReadError {
+        ReadError::new(cause).inside(self.location())
     }
 
     fn child(self, kind: &'static str) -> Option<Element<'a>> {
         self.all(kind).next()
     }
 
-    fn required(self, kind: &'static str) -> Result<Element<'a>, Fault> {
-        self.child(kind).ok_or_else(|| self.fault(format_args!("there is no <{kind}>")))
+    fn required(self, kind: &'static str) -> Result<Element<'a>, ReadError> {
+        self.child(kind).ok_or_else(|| self.error(format_args!("there is no <{kind}>")))
     }
 
     /// Its `<input>` with this semantic.
@@ -66,16 +66,16 @@ pub trait Xml<'a>: Copy {
         self.all("input").find(|input| input.attribute("semantic") == Some(semantic))
     }
 
-    fn required_input(self, semantic: &str) -> Result<Element<'a>, Fault> {
-        self.input(semantic).ok_or_else(|| self.fault(format_args!("there is no {semantic} input")))
+    fn required_input(self, semantic: &str) -> Result<Element<'a>, ReadError> {
+        self.input(semantic).ok_or_else(|| self.error(format_args!("there is no {semantic} input")))
     }
 
-    fn numbers(self) -> Result<Vec<f32>, Fault> {
-        self.words().map(parse_number).collect::<Result<_, _>>().within(|| self.place())
+    fn numbers(self) -> Result<Vec<f32>, ReadError> {
+        self.words().map(parse_number).collect::<Result<_, _>>().with_context(|| self.location())
     }
 
-    fn integers<T: std::str::FromStr>(self) -> Result<Vec<T>, Fault> {
-        let bad = |word: &str| self.fault(format_args!("\"{word:.40}\" is not an index or a count"));
+    fn integers<T: std::str::FromStr>(self) -> Result<Vec<T>, ReadError> {
+        let bad = |word: &str| self.error(format_args!("\"{word:.40}\" is not an index or a count"));
         self.words().map(|word| word.parse().map_err(|_| bad(word))).collect()
     }
 }
@@ -94,13 +94,13 @@ impl<'a> Xml<'a> for Element<'a> {
         self.children().filter(move |child| child.kind() == kind)
     }
 
-    fn required_attribute(self, name: &str) -> Result<&'a str, Fault> {
-        self.attribute(name).ok_or_else(|| self.fault(format_args!("there is no `{name}` attribute")))
+    fn required_attribute(self, name: &str) -> Result<&'a str, ReadError> {
+        self.attribute(name).ok_or_else(|| self.error(format_args!("there is no `{name}` attribute")))
     }
 
-    fn count(self, name: &str) -> Result<Option<usize>, Fault> {
+    fn count(self, name: &str) -> Result<Option<usize>, ReadError> {
         let Some(text) = self.attribute(name) else { return Ok(None) };
-        let bad = |_| self.fault(format_args!("`{name}` is \"{text:.40}\", not a count"));
+        let bad = |_| self.error(format_args!("`{name}` is \"{text:.40}\", not a count"));
         Ok(Some(text.trim().parse::<u32>().map_err(bad)? as usize))
     }
 
@@ -114,18 +114,18 @@ impl<'a> Xml<'a> for Element<'a> {
         texts.flat_map(|text| text.text().unwrap_or_default().split_ascii_whitespace())
     }
 
-    fn place(self) -> String {
+    fn location(self) -> String {
         format!("line {}, <{}>", self.document().text_pos_at(self.range().start).row, self.kind())
     }
 }
 
-/// Gives a fault the line of an element.
+/// Adds an element's line and tag to an error.
 pub trait At<T> {
-    fn at(self, element: Element) -> Result<T, Fault>;
+    fn at(self, element: Element) -> Result<T, ReadError>;
 }
 
-impl<T, E: Into<Fault>> At<T> for Result<T, E> {
-    fn at(self, element: Element) -> Result<T, Fault> {
-        self.within(|| element.place())
+impl<T, E: Into<ReadError>> At<T> for Result<T, E> {
+    fn at(self, element: Element) -> Result<T, ReadError> {
+        self.with_context(|| element.location())
     }
 }

@@ -1,15 +1,15 @@
-//! Polygons and their blend shapes into one of the model's meshes.
+//! Converts polygons and their blend shapes to a [`Mesh`].
 
 use super::Builder;
-use super::morphs::Morpher;
-use super::polygons::{Polygons, Shading};
-use crate::import::error::Fault;
+use super::morphs::MorphConverter;
+use super::polygons::{Polygons, WeldedMesh};
+use crate::import::error::ReadError;
 use crate::limits::{MORPH_DELTAS, MORPH_TARGETS, TRIANGLES, VERTICES};
 use crate::model::{Mesh, Primitive};
 
 impl Builder<'_> {
     /// Adds the mesh to the model and gives its index, or `None` if it has no triangles.
-    pub fn add_mesh(&mut self, mut mesh: Polygons) -> Result<Option<usize>, Fault> {
+    pub fn add_mesh(&mut self, mut mesh: Polygons) -> Result<Option<usize>, ReadError> {
         mesh.parts.retain(|part| !part.triangles.is_empty());
         self.vertices += mesh.positions.len().max(mesh.parts.iter().map(|part| part.vertices.len()).sum());
         self.triangles += mesh.parts.iter().map(|part| part.triangles.len()).sum::<usize>();
@@ -20,16 +20,16 @@ impl Builder<'_> {
             return Ok(None);
         }
 
-        let shading = Shading::of(&mesh);
-        let normal = |&point: &u32| shading.points[point as usize].normal;
-        let parts = mesh.parts.iter().zip(&shading.parts);
+        let welded = WeldedMesh::of(&mesh);
+        let normal = |&point: &u32| welded.points[point as usize].normal;
+        let parts = mesh.parts.iter().zip(&welded.parts);
         let mut primitives: Vec<Primitive> =
             parts.map(|(part, points)| part.to_primitive(&mesh, points.iter().map(normal))).collect();
 
-        let mut morpher = None;
+        let mut converter = None;
         for target in &mesh.targets {
-            let morpher = morpher.get_or_insert_with(|| Morpher::new(&mesh.positions, &shading));
-            for (primitive, deltas) in primitives.iter_mut().zip(morpher.deltas(target)) {
+            let converter = converter.get_or_insert_with(|| MorphConverter::new(&mesh.positions, &welded));
+            for (primitive, deltas) in primitives.iter_mut().zip(converter.deltas(target)) {
                 self.deltas += deltas.len().max(1);
                 primitive.targets.push(deltas);
             }

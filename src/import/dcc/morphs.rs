@@ -1,57 +1,59 @@
-//! Offsets of a file's positions into sparse deltas of split vertices, normals included.
+//! Converts a blend shape's offsets of source vertices to sparse deltas of split vertices, with normals.
 
 use glam::{DQuat, DVec3, Vec3};
 
-use super::polygons::{Shading, Target};
+use super::polygons::{Target, WeldedMesh};
 use crate::model::{Delta, area_vector};
 
-/// A normal that turns less than this many radians stays as it is.
-const MIN_TURN: f32 = 1e-5;
+/// A normal that rotates by less than this many radians gets no delta.
+const MIN_NORMAL_CHANGE: f32 = 1e-5;
 
-/// Converts the targets of one mesh, each in time proportional to what it moves.
-pub(super) struct Morpher<'a> {
+/// Converts the morph targets of one mesh, each in time proportional to the vertices that it moves.
+pub(super) struct MorphConverter<'a> {
     positions: &'a [Vec3],
-    shading: &'a Shading,
-    triangles_of_source: Lists<u32>,
-    /// `(part, vertex)`.
-    vertices_of_point: Lists<(u32, u32)>,
-    /// Position and normal offsets by source vertex; zero between targets.
+    welded: &'a WeldedMesh,
+    triangles_of_source: JaggedArray<u32>,
+    /// For each point, its split vertices as `(part, vertex)`.
+    vertices_of_point: JaggedArray<(u32, u32)>,
+    /// Scratch: the position and normal offsets of each source vertex. All zero between targets.
     offsets: Vec<[Vec3; 2]>,
-    /// By point; zero between targets.
+    /// Scratch: the change in each point's area vector. All zero between targets.
     area_changes: Vec<DVec3>,
 }
 
-impl<'a> Morpher<'a> {
-    pub fn new(positions: &'a [Vec3], shading: &'a Shading) -> Self {
-        let corners = shading.triangles.iter().zip(0..).flat_map(|(points, triangle)| {
-            points.map(|point| (shading.points[point as usize].source, triangle))
+impl<'a> MorphConverter<'a> {
+    pub fn new(positions: &'a [Vec3], welded: &'a WeldedMesh) -> Self {
+        let corners = welded.triangles.iter().zip(0..).flat_map(|(points, triangle)| {
+            points.map(|point| (welded.points[point as usize].source, triangle))
         });
-        let vertices = shading.parts.iter().zip(0..).flat_map(|(points, part)| {
+        let vertices = welded.parts.iter().zip(0..).flat_map(|(points, part)| {
             points.iter().zip(0..).map(move |(&point, vertex)| (point, (part, vertex)))
         });
         Self {
             positions,
-            shading,
-            triangles_of_source: Lists::new(positions.len(), corners),
-            vertices_of_point: Lists::new(shading.points.len(), vertices),
+            welded,
+            triangles_of_source: JaggedArray::new(positions.len(), corners),
+            vertices_of_point: JaggedArray::new(welded.points.len(), vertices),
             offsets: vec![[Vec3::ZERO; 2]; positions.len()],
-            area_changes: vec![DVec3::ZERO; shading.points.len()],
+            area_changes: vec![DVec3::ZERO; welded.points.len()],
         }
     }
 
     /// The target's deltas for each part.
     pub fn deltas(&mut self, target: &Target) -> Vec<Vec<Delta>> {
-        let Shading { points, triangles, parts } = self.shading;
+        let WeldedMesh { points, triangles, parts } = self.welded;
         let has_normals = target.offsets.iter().any(|offset| offset.normal != Vec3::ZERO);
         for offset in &target.offsets {
             let [position, normal] = &mut self.offsets[offset.source as usize];
-            (*position, *normal) = (*position + offset.position, *normal + offset.normal);
+            *position = *position + offset.position;
+            *normal = *normal + offset.normal;
         }
 
-        // A vertex that moves also turns the normals of its neighbours.
+        // A vertex that moves also rotates the normals of its neighbours.
         let sources = distinct(target.offsets.iter().map(|offset| offset.source));
-        let bent = distinct(sources.iter().flat_map(|&source| self.triangles_of_source.get(source)).copied());
-        for triangle in bent.iter().map(|&triangle| triangles[triangle as usize]) {
+        let moved_triangles =
+            distinct(sources.iter().flat_map(|&source| self.triangles_of_source.get(source)).copied());
+        for triangle in moved_triangles.iter().map(|&triangle| triangles[triangle as usize]) {
             let sources = triangle.map(|point| points[point as usize].source as usize);
             let before = area_vector(sources.map(|source| self.positions[source]));
             let after = area_vector(sources.map(|source| self.positions[source] + self.offsets[source][0]));
@@ -59,7 +61,7 @@ impl<'a> Morpher<'a> {
         }
 
         let mut deltas = vec![Vec::new(); parts.len()];
-        for index in distinct(bent.iter().flat_map(|&triangle| triangles[triangle as usize])) {
+        for index in distinct(moved_triangles.iter().flat_map(|&triangle| triangles[triangle as usize])) {
             let point = &points[index as usize];
             let area_change = std::mem::take(&mut self.area_changes[index as usize]);
             let [position, mut normal] = self.offsets[point.source as usize];
@@ -78,13 +80,14 @@ impl<'a> Morpher<'a> {
     }
 }
 
-/// Turns `normal` as its surface turns, so that an artist's edits to it survive.
+/// The delta that rotates `normal` with its surface. Rotating, rather than recomputing, keeps an artist's
+/// edits to the normal.
 fn normal_change(normal: Vec3, area_before: DVec3, area_after: DVec3) -> Vec3 {
     let (Some(before), Some(after)) = (area_before.try_normalize(), area_after.try_normalize()) else {
         return Vec3::ZERO;
     };
     let change = (DQuat::from_rotation_arc(before, after) * normal.as_dvec3()).as_vec3() - normal;
-    if change.length() < MIN_TURN { Vec3::ZERO } else { change }
+    if change.length() < MIN_NORMAL_CHANGE { Vec3::ZERO } else { change }
 }
 
 fn distinct(items: impl Iterator<Item = u32>) -> Vec<u32> {
@@ -95,14 +98,14 @@ fn distinct(items: impl Iterator<Item = u32>) -> Vec<u32> {
 }
 
 /// A list for each of `0..count`, in one allocation.
-struct Lists<T> {
+struct JaggedArray<T> {
     starts: Vec<usize>,
     items: Vec<T>,
 }
 
-impl<T: Copy + Default> Lists<T> {
+impl<T: Copy + Default> JaggedArray<T> {
     fn new(count: usize, pairs: impl Iterator<Item = (u32, T)> + Clone) -> Self {
-        // Each entry first marks its list's end, and moves down to the start as the list fills.
+        // Counting sort: each entry of `starts` begins at its list's end, and moves down as the list fills.
         let mut starts = vec![0; count + 1];
         pairs.clone().for_each(|(list, _)| starts[list as usize] += 1);
         (0..count).for_each(|list| starts[list + 1] += starts[list]);

@@ -1,11 +1,12 @@
-//! Polygons whose corners index positions apart from normals and UVs, into indexed triangles.
+//! Converts polygons to indexed triangles. In the file, a corner indexes its position, normal and UVs
+//! separately.
 
 use std::collections::HashMap;
 
 use glam::{Affine3A, DVec3, Vec2, Vec3, Vec4};
 
 use super::triangulate::triangulate;
-use crate::import::error::Fault;
+use crate::import::error::ReadError;
 use crate::limits::{TRIANGLES, VERTICES};
 use crate::model::{InBetween, Influences, Primitive, area_vector, linear_from_srgb, transform_normal};
 
@@ -26,10 +27,10 @@ pub struct Polygons {
 #[derive(Default)]
 pub struct Part {
     pub material: Option<usize>,
-    /// Each distinct corner once.
+    /// The distinct corners, which become the primitive's vertices.
     pub(super) vertices: Vec<Corner>,
     pub(super) triangles: Vec<[u32; 3]>,
-    numbers: HashMap<CornerKey, u32>,
+    vertex_indices: HashMap<CornerKey, u32>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -37,7 +38,7 @@ pub struct Corner {
     pub source: u32,
     /// Of any length. Zero where the file has none.
     pub normal: Vec3,
-    /// Corners without a normal are smooth with the others of this group on their source vertex.
+    /// Corners without a normal share a smooth one if they have the same source vertex and the same group.
     pub smoothing_group: u32,
     /// With the origin at the bottom left, as in the file.
     pub uvs: [Option<Vec2>; 2],
@@ -48,7 +49,7 @@ pub struct Corner {
 /// A blend shape as its file lists it.
 pub struct Target {
     pub name: String,
-    /// Those that move, in any order; those of one vertex add up.
+    /// The vertices that move, in any order. Several offsets of one vertex add up.
     pub offsets: Vec<Offset>,
 }
 
@@ -56,7 +57,7 @@ pub struct Target {
 pub struct Offset {
     pub source: u32,
     pub position: Vec3,
-    /// If zero throughout a target, its normals are recomputed.
+    /// If this is zero in all of a target's offsets, the target's normals are computed from its positions.
     pub normal: Vec3,
 }
 
@@ -66,12 +67,12 @@ impl Offset {
     }
 }
 
-type ShadingKey = (u32, [u32; 3]);
-type CornerKey = (ShadingKey, [u32; 8]);
+type NormalKey = (u32, [u32; 3]);
+type CornerKey = (NormalKey, [u32; 8]);
 
 impl Corner {
     /// Equal for corners that share a normal, whatever their UVs and materials.
-    fn shading_key(&self) -> ShadingKey {
+    fn normal_key(&self) -> NormalKey {
         match self.normal.try_normalize() {
             Some(normal) => (self.source, bits(normal.into())),
             // No unit vector has these bits.
@@ -82,7 +83,7 @@ impl Corner {
     fn key(&self) -> CornerKey {
         let [first, second] = self.uvs.map(Option::unwrap_or_default);
         let [r, g, b, a] = self.color.unwrap_or(Vec4::ONE).into();
-        (self.shading_key(), bits([first.x, first.y, second.x, second.y, r, g, b, a]))
+        (self.normal_key(), bits([first.x, first.y, second.x, second.y, r, g, b, a]))
     }
 }
 
@@ -102,20 +103,20 @@ impl Part {
         positions: &[Vec3],
         corners: &[Corner],
         hole_starts: &[usize],
-    ) -> Result<(), Fault> {
+    ) -> Result<(), ReadError> {
         TRIANGLES.check(self.triangles.len() + corners.len() - 2)?;
-        let mut number = |corner: &Corner| {
-            *self.numbers.entry(corner.key()).or_insert_with(|| {
+        let mut index_of = |corner: &Corner| {
+            *self.vertex_indices.entry(corner.key()).or_insert_with(|| {
                 self.vertices.push(*corner);
                 self.vertices.len() as u32 - 1
             })
         };
         if let [a, b, c] = corners {
-            self.triangles.push([a, b, c].map(number));
+            self.triangles.push([a, b, c].map(index_of));
         } else {
-            let numbers: Vec<u32> = corners.iter().map(&mut number).collect();
+            let indices: Vec<u32> = corners.iter().map(&mut index_of).collect();
             let points: Vec<Vec3> = corners.iter().map(|corner| positions[corner.source as usize]).collect();
-            triangulate(&points, hole_starts, |triangle| self.triangles.push(triangle.map(|i| numbers[i])))?;
+            triangulate(&points, hole_starts, |triangle| self.triangles.push(triangle.map(|i| indices[i])))?;
         }
         Ok(VERTICES.check(self.vertices.len())?)
     }
@@ -148,7 +149,7 @@ impl Part {
 impl Polygons {
     /// Moves the mesh into another space. Faces still point outward after a mirror.
     pub fn transform(&mut self, new_from_old: Affine3A) {
-        let turn = |normal: Vec3| match normal.try_normalize() {
+        let to_new_normal = |normal: Vec3| match normal.try_normalize() {
             Some(unit) => transform_normal(new_from_old.matrix3, unit) * normal.length(),
             None => Vec3::ZERO,
         };
@@ -157,10 +158,10 @@ impl Polygons {
         }
         for offset in self.targets.iter_mut().flat_map(|target| &mut target.offsets) {
             offset.position = new_from_old.transform_vector3(offset.position);
-            offset.normal = turn(offset.normal);
+            offset.normal = to_new_normal(offset.normal);
         }
         for part in &mut self.parts {
-            part.vertices.iter_mut().for_each(|corner| corner.normal = turn(corner.normal));
+            part.vertices.iter_mut().for_each(|corner| corner.normal = to_new_normal(corner.normal));
             if new_from_old.matrix3.determinant() < 0.0 {
                 part.triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
             }
@@ -168,9 +169,9 @@ impl Polygons {
     }
 }
 
-/// The mesh joined up across UV seams and materials, and split only where its normals are.
-/// Its vertices are called points.
-pub(super) struct Shading {
+/// The mesh welded across UV seams and materials, and split only where normals differ. Its vertices are
+/// called points.
+pub(super) struct WeldedMesh {
     pub points: Vec<Point>,
     pub triangles: Vec<[u32; 3]>,
     /// For each part, the point of each vertex.
@@ -179,26 +180,29 @@ pub(super) struct Shading {
 
 pub(super) struct Point {
     pub source: u32,
-    /// The file's, or else the direction of `area`.
+    /// The file's normal, or else the direction of `area`.
     pub normal: Vec3,
-    /// The sum of the area vectors of the triangles around it.
+    /// The sum of the area vectors of the triangles around the point.
     pub area: DVec3,
 }
 
-impl Shading {
+impl WeldedMesh {
     pub fn of(mesh: &Polygons) -> Self {
-        let (mut points, mut triangles, mut parts) = (Vec::new(), Vec::new(), Vec::new());
-        let mut numbers = HashMap::new();
+        let mut points = Vec::new();
+        let mut triangles = Vec::new();
+        let mut parts = Vec::new();
+        let mut point_indices = HashMap::new();
         for part in &mesh.parts {
-            let number = |corner: &Corner| {
-                *numbers.entry(corner.shading_key()).or_insert_with(|| {
+            let index_of = |corner: &Corner| {
+                *point_indices.entry(corner.normal_key()).or_insert_with(|| {
                     points.push(Point { source: corner.source, normal: corner.normal, area: DVec3::ZERO });
                     points.len() as u32 - 1
                 })
             };
-            let of_vertex: Vec<u32> = part.vertices.iter().map(number).collect();
-            triangles.extend(part.triangles.iter().map(|triangle| triangle.map(|i| of_vertex[i as usize])));
-            parts.push(of_vertex);
+            let point_of_vertex: Vec<u32> = part.vertices.iter().map(index_of).collect();
+            triangles
+                .extend(part.triangles.iter().map(|triangle| triangle.map(|i| point_of_vertex[i as usize])));
+            parts.push(point_of_vertex);
         }
         for triangle in &triangles {
             let area =
@@ -212,7 +216,7 @@ impl Shading {
     }
 }
 
-/// Authoring programs store vertex colours as they are displayed. Alpha is linear already.
+/// Converts a vertex colour from sRGB, in which authoring programs store it. Alpha is linear already.
 pub fn linear_vertex_color(color: Vec4) -> Vec4 {
     color.truncate().map(linear_from_srgb).extend(color.w)
 }

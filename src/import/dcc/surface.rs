@@ -1,37 +1,37 @@
-//! Phong and PBR surfaces, with a file per map, into glTF's metallic-roughness material.
+//! Converts Phong and PBR surfaces, which have an image for each map, to glTF's metallic-roughness material.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use glam::{Affine2, Vec2, Vec3};
 
 use super::Builder;
-use crate::import::error::Fault;
+use crate::import::error::ReadError;
 use crate::import::{files, images};
 use crate::limits::{IMAGE_PIXELS, MATERIALS};
 use crate::model::{AlphaMode, Image, Map, MapKind, Material};
 
 /// The grey that stands in for a colour map that could not be read.
-const UNPAINTED: Vec3 = Vec3::splat(0.8);
+const MISSING_TEXTURE_COLOR: Vec3 = Vec3::splat(0.8);
 
-/// What a format says of a surface. Colours are linear, and each map multiplies its factor.
+/// A material as its file describes it. Colours are linear, and each map multiplies its factor.
 #[derive(Default)]
 pub struct Surface {
     /// The name, factors and flags. Its maps and alpha mode are filled in from the fields below.
     pub factors: Material,
     pub color: Option<Map>,
-    /// The file names a colour map, whether or not it could be read.
-    pub is_painted: bool,
-    /// Its alpha if that varies, or else its brightness.
+    /// True if the file names a colour map, whether or not the image could be read.
+    pub has_color_map: bool,
+    /// Opacity is this map's alpha, unless that is opaque everywhere. Then it is the map's brightness.
     pub opacity: Option<Map>,
-    /// White in `opacity` means clear.
+    /// True if white in `opacity` means transparent.
     pub opacity_is_inverted: bool,
     pub normal: Option<Map>,
-    /// Heights by definition, but many exporters put their normal map here.
+    /// A height map by definition, but many exporters put their normal map here.
     pub bump: Option<Map>,
     pub emissive: Option<Map>,
     pub occlusion: Option<Map>,
     pub roughness: Option<Map>,
-    /// White in `roughness` means smooth.
+    /// True if white in `roughness` means smooth.
     pub roughness_is_gloss: bool,
     pub metallic: Option<Map>,
 }
@@ -42,7 +42,7 @@ pub fn roughness_from_shininess(exponent: f32) -> f32 {
     (2.0 / (exponent.max(0.0) + 2.0)).powf(0.25)
 }
 
-/// A texture transform that is written for V pointing up, for V pointing down.
+/// Converts a texture transform from V pointing up to V pointing down.
 pub fn flip_v(image_from_uv: Affine2) -> Affine2 {
     let flip = Affine2::from_scale_angle_translation(Vec2::new(1.0, -1.0), 0.0, Vec2::Y);
     flip * image_from_uv * flip
@@ -50,29 +50,30 @@ pub fn flip_v(image_from_uv: Affine2) -> Affine2 {
 
 /// How a channel of an image is distributed, taken as opacity.
 #[derive(Clone, Copy)]
-pub(super) enum Spread {
-    Solid,
-    /// Solid or clear but for its edges.
+pub(super) enum AlphaCoverage {
+    Opaque,
+    /// Fully opaque or fully transparent, except at edges.
     Cutout,
-    Graded,
+    Translucent,
 }
 
-impl Spread {
+impl AlphaCoverage {
     fn of(image: &Image, channel: usize) -> Self {
         let values = || image.pixels.iter().map(|pixel| pixel[channel]);
         if values().all(|value| value == u8::MAX) {
-            Self::Solid
+            Self::Opaque
         } else if values().filter(|value| (16..240).contains(value)).count() * 10 <= image.pixels.len() {
             Self::Cutout
         } else {
-            Self::Graded
+            Self::Translucent
         }
     }
 }
 
 impl Builder<'_> {
-    /// The image in the first of `references` that exists. `None`, with a repair, if there is none.
-    pub fn image_file(&mut self, references: &[&str]) -> Result<Option<usize>, Fault> {
+    /// Loads the first of `references` that exists, and returns the image's index. `None`, with a repair
+    /// note, if it cannot be loaded.
+    pub fn image_file(&mut self, references: &[&str]) -> Result<Option<usize>, ReadError> {
         let mut named = references.iter().filter(|reference| !reference.is_empty());
         let found = named.clone().find_map(|&name| Some((name, files::resolve(self.path, name).ok()?)));
         let (name, key) = match (found, named.next()) {
@@ -80,26 +81,27 @@ impl Builder<'_> {
             (None, Some(&name)) => (name, format!("missing {name}")),
             (None, None) => return Ok(None),
         };
-        self.image(key, |builder| {
+        self.cached_image(key, |builder| {
             let bytes = files::read_beside(builder.path, name, &mut builder.model);
             images::add(&mut builder.model, name, bytes.as_deref())
         })
     }
 
-    /// An image inside the model's file, where each texture that shows it may hold a copy.
-    pub fn embedded_image(&mut self, name: &str, bytes: &[u8]) -> Result<Option<usize>, Fault> {
+    /// Loads an image that is embedded in the model's file. Each texture may hold its own copy of an image,
+    /// and copies get the same index.
+    pub fn embedded_image(&mut self, name: &str, bytes: &[u8]) -> Result<Option<usize>, ReadError> {
         // Only the tail is hashed, so that asking again for a large image costs little.
         let mut hasher = DefaultHasher::new();
         (bytes.len(), bytes.rchunks(4096).next()).hash(&mut hasher);
         let key = format!("embedded {name} {}", hasher.finish());
-        self.image(key, |builder| images::add(&mut builder.model, name, Ok(bytes)))
+        self.cached_image(key, |builder| images::add(&mut builder.model, name, Ok(bytes)))
     }
 
-    fn image(
+    fn cached_image(
         &mut self,
         key: String,
-        make: impl FnOnce(&mut Self) -> Result<Option<usize>, Fault>,
-    ) -> Result<Option<usize>, Fault> {
+        make: impl FnOnce(&mut Self) -> Result<Option<usize>, ReadError>,
+    ) -> Result<Option<usize>, ReadError> {
         if let Some(&known) = self.images.get(&key) {
             return Ok(known);
         }
@@ -108,17 +110,17 @@ impl Builder<'_> {
         Ok(image)
     }
 
-    pub fn add_material(&mut self, surface: Surface) -> Result<usize, Fault> {
+    pub fn add_material(&mut self, surface: Surface) -> Result<usize, ReadError> {
         MATERIALS.check(self.model.materials.len() + 1)?;
         let mut material = surface.factors.clone();
-        if surface.is_painted && surface.color.is_none() {
-            material.base_color *= UNPAINTED.extend(1.0);
+        if surface.has_color_map && surface.color.is_none() {
+            material.base_color *= MISSING_TEXTURE_COLOR.extend(1.0);
         }
         material.base_color.w = material.base_color.w.clamp(0.0, 1.0);
         material.metallic = material.metallic.clamp(0.0, 1.0);
         material.roughness = material.roughness.clamp(0.0, 1.0);
 
-        let bump = surface.bump.filter(|bump| holds_normals(&self.model.images[bump.image]));
+        let bump = surface.bump.filter(|bump| is_normal_map(&self.model.images[bump.image]));
         if surface.normal.is_none() && surface.bump.is_some() && bump.is_none() {
             self.repair(format!("Material \"{}\" has a height map, which is not drawn.", material.name));
         }
@@ -128,68 +130,77 @@ impl Builder<'_> {
         material.maps[MapKind::Occlusion as usize] = surface.occlusion;
         material.maps[MapKind::Emissive as usize] = surface.emissive;
 
-        let spread;
-        (material.opacity_map, spread) = self.opacity(&surface)?;
+        let coverage;
+        (material.opacity_map, coverage) = self.opacity(&surface)?;
         let opacity = material.base_color.w;
-        material.alpha = match spread {
+        material.alpha = match coverage {
             _ if opacity == 0.0 => AlphaMode::Mask { cutoff: 0.5 },
-            Spread::Solid if opacity == 1.0 => AlphaMode::Opaque,
-            Spread::Cutout if opacity == 1.0 => AlphaMode::Mask { cutoff: 0.5 },
+            AlphaCoverage::Opaque if opacity == 1.0 => AlphaMode::Opaque,
+            AlphaCoverage::Cutout if opacity == 1.0 => AlphaMode::Mask { cutoff: 0.5 },
             _ => AlphaMode::Blend,
         };
         self.model.materials.push(material);
         Ok(self.model.materials.len() - 1)
     }
 
-    /// A map with opacity in red, unless the colour map's own alpha serves.
-    fn opacity(&mut self, surface: &Surface) -> Result<(Option<Map>, Spread), Fault> {
-        let Some(map) = surface.opacity else { return Ok((None, Spread::Solid)) };
+    /// Returns a map with opacity in its red channel, or `None` if no such map is needed because the colour
+    /// map's own alpha holds the opacity.
+    fn opacity(&mut self, surface: &Surface) -> Result<(Option<Map>, AlphaCoverage), ReadError> {
+        let Some(map) = surface.opacity else { return Ok((None, AlphaCoverage::Opaque)) };
         let image = &self.model.images[map.image];
-        let alpha = *self.alphas.entry(map.image).or_insert_with(|| Spread::of(image, 3));
+        let alpha = *self.alpha_coverages.entry(map.image).or_insert_with(|| AlphaCoverage::of(image, 3));
         if surface.color.is_some_and(|color| color.image == map.image) {
             return Ok((None, alpha));
         }
         let map = match (alpha, surface.opacity_is_inverted) {
-            (Spread::Solid, false) => map,
-            (Spread::Solid, true) => self.derive("opacity", [map; 2], |[pixel, _]| grey(!pixel[0]))?,
-            _ => self.derive("opacity", [map; 2], |[pixel, _]| grey(pixel[3]))?,
+            (AlphaCoverage::Opaque, false) => map,
+            (AlphaCoverage::Opaque, true) => {
+                self.combine_images("opacity", [map; 2], |[pixel, _]| grey(!pixel[0]))?
+            }
+            _ => self.combine_images("opacity", [map; 2], |[pixel, _]| grey(pixel[3]))?,
         };
-        Ok((Some(map), Spread::of(&self.model.images[map.image], 0)))
+        Ok((Some(map), AlphaCoverage::of(&self.model.images[map.image], 0)))
     }
 
-    fn pack_metal_rough(&mut self, surface: &Surface) -> Result<Option<Map>, Fault> {
+    fn pack_metal_rough(&mut self, surface: &Surface) -> Result<Option<Map>, ReadError> {
         let Surface { roughness, metallic, roughness_is_gloss, .. } = *surface;
         let Some(either) = roughness.or(metallic) else { return Ok(None) };
         let rough_name = roughness.map(|_| if roughness_is_gloss { "gloss" } else { "roughness" });
-        let request: Vec<&str> = rough_name.into_iter().chain(metallic.map(|_| "metalness")).collect();
-        let packed =
-            self.derive(&request.join(" and "), [either, metallic.unwrap_or(either)], |[rough, metal]| {
+        let channel_names: Vec<&str> = rough_name.into_iter().chain(metallic.map(|_| "metalness")).collect();
+        let packed = self.combine_images(
+            &channel_names.join(" and "),
+            [either, metallic.unwrap_or(either)],
+            |[rough, metal]| {
                 let rough = if roughness_is_gloss { !rough[0] } else { rough[0] };
                 [255, roughness.map_or(255, |_| rough), metallic.map_or(255, |_| metal[0]), 255]
-            });
+            },
+        );
         packed.map(Some)
     }
 
-    /// An image made from two, as large as the larger, and sampled as the first is.
-    fn derive(
+    /// Combines two images pixel by pixel. The result is as large as the larger image, and has the first
+    /// map's sampler and UVs. `label` goes into the result's name and its cache key.
+    fn combine_images(
         &mut self,
-        request: &str,
+        label: &str,
         maps: [Map; 2],
         combine: impl Fn([[u8; 4]; 2]) -> [u8; 4],
-    ) -> Result<Map, Fault> {
+    ) -> Result<Map, ReadError> {
         let indices = maps.map(|map| map.image);
-        let image = self.image(format!("{request} {indices:?}"), |builder| {
+        let image = self.cached_image(format!("{label} {indices:?}"), |builder| {
             let images = &mut builder.model.images;
             let sources @ [first, second] = indices.map(|index| &images[index]);
-            let (width, height) = (first.width.max(second.width), first.height.max(second.height));
+            let width = first.width.max(second.width);
+            let height = first.height.max(second.height);
             let earlier: usize = images.iter().map(|image| image.pixels.len()).sum();
             IMAGE_PIXELS.check(earlier + (width * height) as usize)?;
             let nearest = |image: &Image, x: u32, y: u32| {
                 image.pixels[(y * image.height / height * image.width + x * image.width / width) as usize]
             };
-            let places = (0..height).flat_map(|y| (0..width).map(move |x| (x, y)));
-            let pixels = places.map(|(x, y)| combine(sources.map(|image| nearest(image, x, y)))).collect();
-            images.push(Image { name: format!("{} ({request})", first.name), width, height, pixels });
+            let coordinates = (0..height).flat_map(|y| (0..width).map(move |x| (x, y)));
+            let pixels =
+                coordinates.map(|(x, y)| combine(sources.map(|image| nearest(image, x, y)))).collect();
+            images.push(Image { name: format!("{} ({label})", first.name), width, height, pixels });
             Ok(Some(images.len() - 1))
         })?;
         Ok(Map { image: image.expect("a derived image is always made"), ..maps[0] })
@@ -201,7 +212,7 @@ fn grey(value: u8) -> [u8; 4] {
 }
 
 /// Tangent-space normals lean towards +Z, which is blue; heights are grey.
-fn holds_normals(image: &Image) -> bool {
+fn is_normal_map(image: &Image) -> bool {
     let sampled = image.pixels.iter().step_by(image.pixels.len().div_ceil(4099));
     let blueness = sampled.map(|&[r, g, b, _]| 2 * i32::from(b) - i32::from(r) - i32::from(g) - 64);
     blueness.sum::<i32>() > 0

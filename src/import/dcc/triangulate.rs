@@ -1,25 +1,25 @@
-//! Polygons into triangles that keep their outline and winding.
+//! Triangulates polygons, keeping their outline and winding.
 
 use earcut::Earcut;
 use glam::{DVec3, Vec3};
 
-use crate::import::error::Fault;
-use crate::limits::{CONCAVE_CORNERS, TANGLED_CORNERS};
+use crate::import::error::ReadError;
+use crate::limits::{CONCAVE_CORNERS, SELF_INTERSECTING_CORNERS};
 use crate::model::area_vector;
 
-/// Calls `emit` with the corners of each triangle. `points` is the outline, followed by the holes
-/// that begin at `hole_starts`. There are at least three, all finite.
+/// Calls `emit` with the corners of each triangle. `points` is the outline, followed by the holes that begin
+/// at `hole_starts`. There must be at least three points, all finite.
 pub fn triangulate(
     points: &[Vec3],
     hole_starts: &[usize],
     mut emit: impl FnMut([usize; 3]),
-) -> Result<(), Fault> {
+) -> Result<(), ReadError> {
     let count = hole_starts.first().copied().unwrap_or(points.len());
     let area = |triangle: [usize; 3]| area_vector(triangle.map(|corner| points[corner]));
     let fan = |apex: usize| (1..count - 1).map(move |side| [0, side, side + 1].map(|i| (apex + i) % count));
     let normal: DVec3 = fan(0).map(area).sum();
 
-    // A fan is right if none of its triangles turns over. One of these two fits any simple quad.
+    // A fan is valid if none of its triangles is flipped. Any simple quad has a valid fan at corner 0 or 1.
     let fits = |&apex: &usize| fan(apex).all(|triangle| area(triangle).dot(normal) >= 0.0);
     if let Some(apex) = (0..2).find(fits).filter(|_| hole_starts.is_empty()) {
         fan(apex).for_each(emit);
@@ -33,10 +33,10 @@ pub fn triangulate(
     Earcut::new().earcut(flat, hole_starts, &mut corners);
     let ears = corners.as_chunks::<3>().0;
 
-    // An outline that crosses itself has no inside, and ears would leave gaps in it.
+    // An outline that crosses itself has no defined inside, and ear clipping would leave gaps, so use a fan.
     let covered: f64 = ears.iter().map(|&ear| area(ear).dot(normal).abs()).sum();
     if hole_starts.is_empty() && (covered / normal.length_squared() - 1.0).abs() > 1e-6 {
-        TANGLED_CORNERS.check(count)?;
+        SELF_INTERSECTING_CORNERS.check(count)?;
         fan(0).for_each(emit);
         return Ok(());
     }
@@ -84,8 +84,8 @@ mod tests {
     fn an_outline_that_crosses_itself_loses_no_corner_or_is_refused() {
         assert_eq!(areas(&[[0., 0.], [3., 2.], [3., 0.], [0., 1.]], &[]).len(), 2);
         let star: Vec<Vec3> = (0..300).map(|i| glam::Vec2::from_angle((i * i) as f32).extend(0.0)).collect();
-        let fault = triangulate(&star, &[], |_| ()).unwrap_err();
-        assert_eq!(fault.to_string(), "300 corners in a polygon that crosses itself; the limit is 256");
+        let error = triangulate(&star, &[], |_| ()).unwrap_err();
+        assert_eq!(error.to_string(), "300 corners in a polygon that crosses itself; the limit is 256");
     }
 
     #[test]

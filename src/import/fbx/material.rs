@@ -6,13 +6,14 @@ use glam::{Affine2, Vec3};
 use ufbx::{MaterialMap, ShaderType, TextureType};
 
 use crate::import::dcc::{Builder, Surface, flip_v, roughness_from_shininess};
-use crate::import::error::Fault;
+use crate::import::error::ReadError;
 use crate::model::{Map, Wrap};
 
 /// Converts a material when a mesh first uses it, so that unused textures are never decoded.
 #[derive(Default)]
 pub struct Materials {
-    /// By the material's id and the UV set of each of its textures, which meshes name differently.
+    /// Material indices, keyed by the material's id and the UV set index of each of its textures. A texture
+    /// names its UV set, and that name may have a different index in each mesh.
     converted: HashMap<(u32, Vec<usize>), usize>,
 }
 
@@ -22,7 +23,7 @@ impl Materials {
         material: &ufbx::Material,
         geometry: &ufbx::Mesh,
         builder: &mut Builder,
-    ) -> Result<usize, Fault> {
+    ) -> Result<usize, ReadError> {
         let uv_sets = material.textures.iter().map(|used| uv_set(&used.texture, geometry)).collect();
         let key = (material.element.typed_id, uv_sets);
         if let Some(&known) = self.converted.get(&key) {
@@ -39,33 +40,33 @@ fn surface(
     material: &ufbx::Material,
     geometry: &ufbx::Mesh,
     builder: &mut Builder,
-) -> Result<Surface, Fault> {
+) -> Result<Surface, ReadError> {
     let ufbx::Material { pbr, fbx, features, shader_type, .. } = material;
-    let is_classic =
-        matches!(shader_type, ShaderType::Unknown | ShaderType::FbxLambert | ShaderType::FbxPhong);
-    let mut map = |slots: &[&MaterialMap]| match slots.iter().find_map(|slot| texture(slot)) {
+    let is_phong = matches!(shader_type, ShaderType::Unknown | ShaderType::FbxLambert | ShaderType::FbxPhong);
+    let mut map = |properties: &[&MaterialMap]| match properties.iter().find_map(|property| texture(property))
+    {
         Some(texture) => map(texture, geometry, builder),
         None => Ok(None),
     };
     let mut surface = Surface {
         color: map(&[&pbr.base_color, &fbx.diffuse_color])?,
-        is_painted: texture(&pbr.base_color).or(texture(&fbx.diffuse_color)).is_some(),
+        has_color_map: texture(&pbr.base_color).or(texture(&fbx.diffuse_color)).is_some(),
         opacity: map(&[&pbr.opacity, &fbx.transparency_color, &fbx.transparency_factor])?,
         normal: map(&[&pbr.normal_map, &fbx.normal_map])?,
         bump: map(&[&fbx.bump])?,
         emissive: map(&[&pbr.emission_color])?,
         occlusion: map(&[&pbr.ambient_occlusion])?,
-        // A Phong surface's map holds exponents, on no agreed scale.
-        roughness: if is_classic { None } else { map(&[&pbr.roughness, &pbr.glossiness])? },
+        // A Phong material's map holds specular exponents on no agreed scale, so it is ignored.
+        roughness: if is_phong { None } else { map(&[&pbr.roughness, &pbr.glossiness])? },
         roughness_is_gloss: texture(&pbr.roughness).is_none(),
         metallic: map(&[&pbr.metalness])?,
         ..Surface::default()
     };
 
-    // A texture takes the place of the value that it is connected to.
-    let base = color(&pbr.base_color).or(color(&fbx.diffuse_color)).filter(|_| !surface.is_painted);
+    // In FBX a texture replaces the value that it is connected to, rather than multiplying it.
+    let base = color(&pbr.base_color).or(color(&fbx.diffuse_color)).filter(|_| !surface.has_color_map);
     let emission = surface.emissive.map_or(color(&pbr.emission_color), |_| Some(Vec3::ONE));
-    let roughness = match is_classic {
+    let roughness = match is_phong {
         true => number(&fbx.specular_exponent).map(roughness_from_shininess),
         false => number(&pbr.roughness).or(number(&pbr.glossiness).map(|gloss| 1.0 - gloss)),
     };
@@ -82,7 +83,8 @@ fn surface(
     Ok(surface)
 }
 
-/// Exporters disagree on the transparency factor and colour, but those that write `Opacity` mean it.
+/// Exporters disagree on what the transparency factor and colour mean, so `Opacity` is preferred where the
+/// file has it.
 fn opacity(material: &ufbx::Material, builder: &mut Builder) -> f32 {
     let ufbx::Material { pbr, fbx, element, .. } = material;
     let written = ufbx::find_prop(&element.props, "Opacity").map(|opacity| opacity.value_vec4.x as f32);
@@ -98,17 +100,17 @@ fn opacity(material: &ufbx::Material, builder: &mut Builder) -> f32 {
     opacity
 }
 
-fn number(slot: &MaterialMap) -> Option<f32> {
-    slot.has_value.then_some(slot.value_vec4.x as f32)
+fn number(property: &MaterialMap) -> Option<f32> {
+    property.has_value.then_some(property.value_vec4.x as f32)
 }
 
-fn color(slot: &MaterialMap) -> Option<Vec3> {
-    let ufbx::Vec4 { x, y, z, .. } = slot.value_vec4;
-    slot.has_value.then_some(Vec3::new(x as f32, y as f32, z as f32))
+fn color(property: &MaterialMap) -> Option<Vec3> {
+    let ufbx::Vec4 { x, y, z, .. } = property.value_vec4;
+    property.has_value.then_some(Vec3::new(x as f32, y as f32, z as f32))
 }
 
-fn texture(slot: &MaterialMap) -> Option<&ufbx::Texture> {
-    slot.texture.as_deref().filter(|_| slot.texture_enabled)
+fn texture(property: &MaterialMap) -> Option<&ufbx::Texture> {
+    property.texture.as_deref().filter(|_| property.texture_enabled)
 }
 
 fn uv_set(texture: &ufbx::Texture, geometry: &ufbx::Mesh) -> usize {
@@ -116,7 +118,11 @@ fn uv_set(texture: &ufbx::Texture, geometry: &ufbx::Mesh) -> usize {
     geometry.uv_sets.iter().position(|set| *set.name == *file.uv_set).unwrap_or(0)
 }
 
-fn map(texture: &ufbx::Texture, geometry: &ufbx::Mesh, builder: &mut Builder) -> Result<Option<Map>, Fault> {
+fn map(
+    texture: &ufbx::Texture,
+    geometry: &ufbx::Mesh,
+    builder: &mut Builder,
+) -> Result<Option<Map>, ReadError> {
     let name = &texture.element.name;
     let uv_set = uv_set(texture, geometry);
     let file = texture.file_textures.first().filter(|file| file.has_file || !file.content.is_empty());

@@ -9,22 +9,22 @@ use super::material::Materials;
 use super::shapes::{self, Channel};
 use super::{Nodes, affine, name, vector};
 use crate::import::dcc::{Builder, Corner, Part, Polygons, linear_vertex_color};
-use crate::import::error::Fault;
+use crate::import::error::ReadError;
 use crate::limits::{TRIANGLES, VERTICES};
 use crate::model::{Joint, Skin};
 
-/// Converts each geometry once for all the nodes that show it in the same way.
+/// Converts a geometry once for all nodes that use it with the same materials and geometric transform.
 #[derive(Default)]
 pub struct Meshes {
     materials: Materials,
-    converted: HashMap<Usage, Converted>,
+    converted: HashMap<MeshKey, ConvertedMesh>,
 }
 
 /// The geometry, its materials, and the bits of its geometric transform.
-type Usage = (u32, Vec<u32>, [u32; 12]);
+type MeshKey = (u32, Vec<u32>, [u32; 12]);
 
 #[derive(Clone)]
-struct Converted {
+struct ConvertedMesh {
     mesh: Option<usize>,
     skin: Option<usize>,
     weights: Vec<f32>,
@@ -32,10 +32,10 @@ struct Converted {
 
 impl Meshes {
     /// Gives the model's node `index` its mesh, skin and morph weights.
-    pub fn attach(&mut self, index: usize, nodes: &Nodes, builder: &mut Builder) -> Result<(), Fault> {
+    pub fn attach(&mut self, index: usize, nodes: &Nodes, builder: &mut Builder) -> Result<(), ReadError> {
         let node = nodes.in_file_order[index];
         let Some(geometry) = node.mesh.as_deref() else { return Ok(()) };
-        if is_lower_detail(node) {
+        if is_lower_lod(node) {
             builder.repair("Only the first level of each LOD group is shown.");
             return Ok(());
         }
@@ -51,17 +51,19 @@ impl Meshes {
 
         let materials = node.materials.iter().map(|material| material.element.typed_id).collect();
         let placement = affine(&node.geometry_to_node).to_cols_array().map(f32::to_bits);
-        let usage = (geometry.element.typed_id, materials, placement);
-        let Converted { mesh, skin, weights } = match self.converted.get(&usage) {
+        let key = (geometry.element.typed_id, materials, placement);
+        let ConvertedMesh { mesh, skin, weights } = match self.converted.get(&key) {
             Some(converted) => converted.clone(),
             None => {
                 let converted = self.convert(geometry, index, nodes, builder)?;
-                self.converted.entry(usage).or_insert(converted).clone()
+                self.converted.entry(key).or_insert(converted).clone()
             }
         };
         if mesh.is_some() {
             let node = &mut builder.model.nodes[index];
-            (node.mesh, node.skin, node.weights) = (mesh, skin, weights);
+            node.mesh = mesh;
+            node.skin = skin;
+            node.weights = weights;
         }
         Ok(())
     }
@@ -72,29 +74,35 @@ impl Meshes {
         index: usize,
         nodes: &Nodes,
         builder: &mut Builder,
-    ) -> Result<Converted, Fault> {
+    ) -> Result<ConvertedMesh, ReadError> {
         let node = nodes.in_file_order[index];
         VERTICES.check(geometry.vertices.len())?;
         TRIANGLES.check(geometry.num_triangles)?;
         let positions: Vec<Vec3> = geometry.vertices.iter().copied().map(vector).collect();
         if let Some(vertex) = positions.iter().position(|position| !position.is_finite()) {
-            return Err(Fault::new(format_args!("the position of vertex {vertex} is not finite")));
+            return Err(ReadError::new(format_args!("the position of vertex {vertex} is not finite")));
         }
         let mut mesh = Polygons { name: name(node), positions, ..Polygons::default() };
         if geometry.num_point_faces + geometry.num_line_faces > 0 {
             builder.repair(format!("Mesh \"{}\" has points or lines, which are left out.", mesh.name));
         }
 
-        let slots = node.materials.len().max(1);
-        let mut parts: Vec<Option<Part>> = (0..slots).map(|_| None).collect();
+        let material_count = node.materials.len().max(1);
+        let mut parts: Vec<Option<Part>> = (0..material_count).map(|_| None).collect();
         let mut corners = Vec::new();
         for (number, face) in geometry.faces.iter().enumerate().filter(|(_, face)| face.num_indices >= 3) {
-            let slot = geometry.face_material.get(number).map_or(0, |&slot| slot as usize).min(slots - 1);
-            let part = match &mut parts[slot] {
+            let material_index = geometry
+                .face_material
+                .get(number)
+                .map_or(0, |&material_index| material_index as usize)
+                .min(material_count - 1);
+            let part = match &mut parts[material_index] {
                 Some(part) => part,
                 empty => {
-                    let material =
-                        node.materials.get(slot).map(|used| self.materials.get(used, geometry, builder));
+                    let material = node
+                        .materials
+                        .get(material_index)
+                        .map(|used| self.materials.get(used, geometry, builder));
                     empty.insert(Part::new(material.transpose()?))
                 }
             };
@@ -111,14 +119,14 @@ impl Meshes {
             mesh.transform(affine(&node.geometry_to_node));
         }
         let weights = shapes::channels(geometry).iter().flat_map(Channel::rest_weights).collect();
-        Ok(Converted { mesh: builder.add_mesh(mesh)?, skin, weights })
+        Ok(ConvertedMesh { mesh: builder.add_mesh(mesh)?, skin, weights })
     }
 }
 
-fn is_lower_detail(node: &ufbx::Node) -> bool {
-    super::ancestors(node).any(|level| {
-        let group = level.parent.as_deref().filter(|parent| parent.attrib_type == ElementType::LodGroup);
-        group.is_some_and(|group| !std::ptr::eq(&group.children[0], level))
+fn is_lower_lod(node: &ufbx::Node) -> bool {
+    super::ancestors(node).any(|lod| {
+        let group = lod.parent.as_deref().filter(|parent| parent.attrib_type == ElementType::LodGroup);
+        group.is_some_and(|group| !std::ptr::eq(&group.children[0], lod))
     })
 }
 
@@ -152,7 +160,7 @@ fn add_skin(
     nodes: &Nodes,
     mesh: &mut Polygons,
     builder: &mut Builder,
-) -> Result<Option<usize>, Fault> {
+) -> Result<Option<usize>, ReadError> {
     let mut skins = geometry.skin_deformers.iter().filter(|skin| !skin.clusters.is_empty());
     let Some(skin) = skins.next() else { return Ok(None) };
     let name = &mesh.name;
@@ -175,17 +183,18 @@ fn add_skin(
     let mut weights = vec![Vec::new(); mesh.positions.len()];
     for cluster in &skin.clusters {
         let bone = cluster.bone_node.as_ref().and_then(|bone| nodes.index(bone));
-        let node = bone.ok_or_else(|| Fault::new("a skin cluster is bound to no bone"))?;
+        let node = bone.ok_or_else(|| ReadError::new("a skin cluster is bound to no bone"))?;
         for (&vertex, &weight) in cluster.vertices.iter().zip(&cluster.weights) {
             let Some(pairs) = weights.get_mut(vertex as usize) else {
-                let (bone, count) = (&builder.model.nodes[node].name, mesh.positions.len());
-                return Err(Fault::new(format_args!(
+                let bone = &builder.model.nodes[node].name;
+                let count = mesh.positions.len();
+                return Err(ReadError::new(format_args!(
                     "bone \"{bone}\" weights vertex {vertex}; there are {count}"
                 )));
             };
             pairs.push((joints.len(), weight as f32));
         }
-        // This holds the mesh's own transform at bind time as well as the bone's.
+        // `mesh_node_to_bone` includes the mesh's own transform at bind time, as well as the bone's.
         joints.push(Joint { node, joint_from_mesh: affine(&cluster.mesh_node_to_bone) });
     }
     let has_unweighted;

@@ -17,12 +17,12 @@ use glam::{Affine3A, DQuat, Quat, Vec3};
 use ufbx::WarningType;
 
 use super::dcc::Builder;
-use super::error::{Fault, Within};
+use super::error::{Context, ReadError};
 use crate::limits::NODES;
 use crate::model::{Model, Node, Transform};
 use mesh::Meshes;
 
-pub fn read(path: &Path, bytes: &[u8]) -> Result<Model, Fault> {
+pub fn read(path: &Path, bytes: &[u8]) -> Result<Model, ReadError> {
     let scene = parse::scene(bytes)?;
     let mut builder = Builder::new(path);
     report_omissions(&scene, bytes, &mut builder);
@@ -35,7 +35,7 @@ pub fn read(path: &Path, bytes: &[u8]) -> Result<Model, Fault> {
     }
     let mut meshes = Meshes::default();
     for (index, node) in nodes.in_file_order.iter().enumerate() {
-        meshes.attach(index, &nodes, &mut builder).within(|| format!("mesh \"{}\"", name(node)))?;
+        meshes.attach(index, &nodes, &mut builder).with_context(|| format!("mesh \"{}\"", name(node)))?;
     }
     takes::read(&scene, &nodes, bytes.len(), &mut builder)?;
     Ok(builder.model)
@@ -51,7 +51,7 @@ fn report_omissions(scene: &ufbx::Scene, bytes: &[u8], builder: &mut Builder) {
             _ => builder.repair(format!("The FBX reader worked around a fault: {}.", warning.description)),
         }
     }
-    // ufbx does not keep a cluster's link mode, so its record is looked for as it is written.
+    // ufbx does not keep a cluster's link mode, so the file's bytes are searched for the record.
     let additive: &[u8] =
         if scene.metadata.ascii { b"\tMode: \"Additive\"" } else { b"\x04ModeS\x08\0\0\0Additive" };
     let has_skins = !scene.skin_clusters.is_empty();
@@ -71,15 +71,15 @@ fn report_omissions(scene: &ufbx::Scene, bytes: &[u8], builder: &mut Builder) {
     }
 }
 
-/// ufbx's nodes as the model numbers them: without the implicit root, and helpers last.
+/// ufbx's nodes in the model's order: without the implicit root, and with helper nodes last.
 struct Nodes<'a> {
     in_file_order: Vec<&'a ufbx::Node>,
-    /// By ufbx's `typed_id`.
+    /// The model's node index for each of ufbx's `typed_id`s.
     indices: Vec<Option<usize>>,
 }
 
 impl<'a> Nodes<'a> {
-    fn of(scene: &'a ufbx::Scene) -> Result<Self, Fault> {
+    fn of(scene: &'a ufbx::Scene) -> Result<Self, ReadError> {
         let mut in_file_order: Vec<_> = (&scene.nodes).into_iter().filter(|node| !node.is_root).collect();
         NODES.check(in_file_order.len())?;
         in_file_order.sort_by_key(|node| (node.is_scale_helper, node.element.element_id));
@@ -100,7 +100,7 @@ fn ancestors(node: &ufbx::Node) -> impl Iterator<Item = &ufbx::Node> {
     std::iter::successors(Some(node), |node| node.parent.as_deref())
 }
 
-/// A helper is named after its node, so that the tracks of another file find it.
+/// A helper node is named after its parent, so that tracks from another file can find the helper by name.
 fn name(node: &ufbx::Node) -> String {
     match &node.parent {
         Some(parent) if node.is_scale_helper => format!("{} (scale)", parent.element.name),

@@ -1,4 +1,4 @@
-//! Bytes into ufbx's scene, in metres with Y up, or into a fault that says where and why.
+//! Parses a file into a ufbx scene, in metres with Y up. An error gives the location and the cause.
 
 use std::cell::Cell;
 
@@ -6,20 +6,20 @@ use glam::Vec3;
 use ufbx::{AllocatorOpts, ElementType, ErrorType, LoadOpts, SceneRoot, SpaceConversion};
 
 use super::{ancestors, vector};
-use crate::import::error::Fault;
+use crate::import::error::ReadError;
 use crate::limits::{FBX_BYTES, JOINTS};
 use crate::text;
 
 const BINARY_SIGNATURE: &[u8] = b"Kaydara FBX Binary";
 
-pub fn scene(bytes: &[u8]) -> Result<SceneRoot, Fault> {
+pub fn scene(bytes: &[u8]) -> Result<SceneRoot, ReadError> {
     let is_binary = bytes.starts_with(BINARY_SIGNATURE);
     // Text in a code page goes through as it is, and ufbx replaces the letters that it cannot read.
     let text = if is_binary { None } else { text::decode(bytes).ok() };
     let bytes = text.as_deref().map_or(bytes, str::as_bytes);
 
-    // ufbx takes the end of the file for the end of whatever is open, and would give part of a model.
-    if is_binary { check_binary_is_whole(bytes) } else { check_ascii_is_whole(bytes) }?;
+    // ufbx closes every open record at the end of the file, so it would load part of a truncated model.
+    if is_binary { check_binary_is_complete(bytes) } else { check_ascii_is_complete(bytes) }?;
     let mut scene = load(bytes, SpaceConversion::ModifyGeometry)?;
     if roots_undo_the_unit(&scene) {
         drop(scene);
@@ -28,15 +28,16 @@ pub fn scene(bytes: &[u8]) -> Result<SceneRoot, Fault> {
 
     let unit = scene.metadata.geometry_scale * scene.metadata.root_scale;
     if !(scene.settings.unit_meters > 0.0 && (unit as f32).is_normal()) {
-        return Err(Fault::new(format_args!("the unit is {} metres long", scene.settings.unit_meters)));
+        return Err(ReadError::new(format_args!("the unit is {} metres long", scene.settings.unit_meters)));
     } else if scene.nodes.len() <= 1 {
-        return Err(Fault::new("there are no nodes"));
+        return Err(ReadError::new("there are no nodes"));
     }
     Ok(scene)
 }
 
-/// Blender writes a scene in metres as one in centimetres whose roots are scaled by 100. Converting
-/// at the roots cancels that, and leaves the bones as they are in the artist's other exports.
+/// Whether the root scale cancels the file's unit. Blender writes a scene in metres as a scene in centimetres
+/// whose roots are scaled by 100. Converting units at the roots removes that scale, and leaves the bones as
+/// they are in the artist's other exports.
 fn roots_undo_the_unit(scene: &ufbx::Scene) -> bool {
     let with = |kind| (&scene.nodes).into_iter().find(|node| node.attrib_type == kind);
     let node = with(ElementType::Bone).or_else(|| with(ElementType::Mesh));
@@ -46,10 +47,10 @@ fn roots_undo_the_unit(scene: &ufbx::Scene) -> bool {
     (unit - 1.0).abs() > 1e-3 && root.is_some_and(undoes)
 }
 
-fn load(bytes: &[u8], space_conversion: SpaceConversion) -> Result<SceneRoot, Fault> {
-    let reached = Cell::new(0);
+fn load(bytes: &[u8], space_conversion: SpaceConversion) -> Result<SceneRoot, ReadError> {
+    let bytes_read = Cell::new(0);
     let note_progress = |progress: &ufbx::Progress| {
-        reached.set(progress.bytes_read as usize);
+        bytes_read.set(progress.bytes_read as usize);
         ufbx::ProgressResult::Continue
     };
     let options = LoadOpts {
@@ -58,7 +59,7 @@ fn load(bytes: &[u8], space_conversion: SpaceConversion) -> Result<SceneRoot, Fa
         progress_interval_hint: 64,
         ..options(bytes)
     };
-    ufbx::load_memory(bytes, options).map_err(|error| explain(&error, bytes, reached.get()))
+    ufbx::load_memory(bytes, options).map_err(|error| describe_error(&error, bytes, bytes_read.get()))
 }
 
 fn options<'a>(bytes: &[u8]) -> LoadOpts<'a> {
@@ -79,21 +80,22 @@ fn options<'a>(bytes: &[u8]) -> LoadOpts<'a> {
     }
 }
 
-/// For each of ufbx's two allocators. A small file that inflates without end is stopped early.
+/// The limit for each of ufbx's two allocators. It grows with the file, so that a small decompression bomb is
+/// stopped early.
 fn memory_limit(bytes: &[u8]) -> usize {
     (FBX_BYTES.max as usize / 2).min(bytes.len().saturating_mul(64).saturating_add(128 << 20))
 }
 
-/// ufbx gives most faults neither a place nor a cause. How far it read gives the one, and whether
-/// the file loads without its arrays narrows down the other.
-fn explain(error: &ufbx::Error, bytes: &[u8], reached: usize) -> Fault {
-    let place = match bytes.starts_with(BINARY_SIGNATURE) {
-        true => format!("near byte {reached}"),
-        false => format!("near line {}", line_at(bytes, reached)),
+/// Most ufbx errors have neither a location nor a cause. The count of bytes read gives the location. Whether
+/// the file loads without its arrays narrows down the cause.
+fn describe_error(error: &ufbx::Error, bytes: &[u8], bytes_read: usize) -> ReadError {
+    let location = match bytes.starts_with(BINARY_SIGNATURE) {
+        true => format!("near byte {bytes_read}"),
+        false => format!("near line {}", line_at(bytes, bytes_read)),
     };
-    let loads_bare =
+    let loads_without_arrays =
         || ufbx::load_memory(bytes, LoadOpts { ignore_all_content: true, ..options(bytes) }).is_ok();
-    Fault::new(match error.type_ {
+    ReadError::new(match error.type_ {
         ErrorType::MemoryLimit => {
             format!(
                 "it unpacks to more than {} MiB, the limit for a file of its size",
@@ -101,18 +103,20 @@ fn explain(error: &ufbx::Error, bytes: &[u8], reached: usize) -> Fault {
             )
         }
         ErrorType::NodeDepthLimit => format!("nodes nest too deeply; the limit is {}", JOINTS.max),
-        ErrorType::BadIndex => format!("{place}: a mesh has an index out of range: {}", error.info()),
-        ErrorType::Unknown if loads_bare() => {
-            format!("{place}: the mesh, skin or curve there has an index out of range or a bad array")
+        ErrorType::BadIndex => format!("{location}: a mesh has an index out of range: {}", error.info()),
+        ErrorType::Unknown if loads_without_arrays() => {
+            format!("{location}: the mesh, skin or curve there has an index out of range or a bad array")
         }
-        ErrorType::Unknown => format!("{place}: a record is malformed, or nodes form a cycle"),
-        _ => format!("{place}: {} {}", error.description, error.info()).trim_end().to_owned(),
+        ErrorType::Unknown => format!("{location}: a record is malformed, or nodes form a cycle"),
+        _ => format!("{location}: {} {}", error.description, error.info()).trim_end().to_owned(),
     })
 }
 
-/// Each section opens with the offset of its end, and an offset of zero follows the last.
-fn check_binary_is_whole(bytes: &[u8]) -> Result<(), Fault> {
-    let cut = |part: &str| Fault::new(format_args!("the file is cut short {part}, at byte {}", bytes.len()));
+/// Refuses a truncated binary file. Each section starts with the offset of its end, and an offset of zero
+/// follows the last section.
+fn check_binary_is_complete(bytes: &[u8]) -> Result<(), ReadError> {
+    let cut =
+        |part: &str| ReadError::new(format_args!("the file is cut short {part}, at byte {}", bytes.len()));
     let is_big_endian = bytes.get(22) == Some(&1);
     let number = |at: usize, width: usize| {
         let digits = bytes.get(at..)?.get(..width)?.iter().map(|&byte| u64::from(byte));
@@ -127,7 +131,7 @@ fn check_binary_is_whole(bytes: &[u8]) -> Result<(), Fault> {
         match number(start, width) {
             Some(0) => return Ok(()),
             Some(end) if end <= start => {
-                return Err(Fault::new(format_args!("the section at byte {start} is damaged")));
+                return Err(ReadError::new(format_args!("the section at byte {start} is damaged")));
             }
             Some(end) if end <= bytes.len() => start = end,
             _ => {
@@ -138,10 +142,14 @@ fn check_binary_is_whole(bytes: &[u8]) -> Result<(), Fault> {
     }
 }
 
-/// Every brace closes, and the objects are followed by the connections that make a scene of them.
-fn check_ascii_is_whole(bytes: &[u8]) -> Result<(), Fault> {
-    let (mut depth, mut closer, mut word_start) = (0_i64, None, 0);
-    let (mut has_sections, mut awaits_connections) = (false, false);
+/// Refuses a truncated ASCII file. Every brace must close, and `Objects` must be followed by `Connections`,
+/// which links the objects into a scene.
+fn check_ascii_is_complete(bytes: &[u8]) -> Result<(), ReadError> {
+    let mut depth = 0_i64;
+    let mut closer = None;
+    let mut word_start = 0;
+    let mut has_sections = false;
+    let mut awaits_connections = false;
     for (at, &byte) in bytes.iter().enumerate() {
         match (closer, byte) {
             (Some(closing), _) => closer = closer.filter(|_| byte != closing),
@@ -150,7 +158,8 @@ fn check_ascii_is_whole(bytes: &[u8]) -> Result<(), Fault> {
             (None, b'{') if depth == 0 => {
                 let name = bytes[word_start..at].trim_ascii();
                 awaits_connections = name == b"Objects:" || awaits_connections && name != b"Connections:";
-                (depth, has_sections) = (1, true);
+                depth = 1;
+                has_sections = true;
             }
             (None, b'{') => depth += 1,
             (None, b'}') => depth -= 1,
@@ -161,9 +170,9 @@ fn check_ascii_is_whole(bytes: &[u8]) -> Result<(), Fault> {
         }
     }
     if !has_sections {
-        Err(Fault::new("this is not an FBX file, binary or ASCII"))
+        Err(ReadError::new("this is not an FBX file, binary or ASCII"))
     } else if depth > 0 || awaits_connections {
-        Err(Fault::new(format_args!("the file is cut short at line {}", line_at(bytes, bytes.len()))))
+        Err(ReadError::new(format_args!("the file is cut short at line {}", line_at(bytes, bytes.len()))))
     } else {
         Ok(())
     }

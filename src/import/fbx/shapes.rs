@@ -2,20 +2,20 @@
 
 use super::vector;
 use crate::import::dcc::{Builder, Offset, Polygons, Target};
-use crate::import::error::Fault;
+use crate::import::error::ReadError;
 use crate::limits::{MORPH_DELTAS, MORPH_TARGETS};
 use crate::model::InBetween;
 
 pub struct Channel<'a> {
     pub source: &'a ufbx::BlendChannel,
     /// A plain channel has a single stop, at 1.
-    pub mix: InBetween,
+    pub in_between: InBetween,
     /// In the order of the stops.
     shapes: Vec<&'a ufbx::BlendShape>,
     is_respaced: bool,
 }
 
-/// The mesh's channels, whose stops number its targets in order.
+/// The mesh's blend shape channels. Their stops are given consecutive morph target indices.
 pub fn channels(geometry: &ufbx::Mesh) -> Vec<Channel<'_>> {
     let mut targets = 0..;
     let sources = (&geometry.blend_deformers).into_iter().flat_map(|deformer| &deformer.channels);
@@ -31,7 +31,7 @@ pub fn channels(geometry: &ufbx::Mesh) -> Vec<Channel<'_>> {
         let stops = weights.into_iter().zip(&mut targets).collect();
         Channel {
             source,
-            mix: InBetween { channel: source.element.name.to_string(), stops },
+            in_between: InBetween { channel: source.element.name.to_string(), stops },
             shapes,
             is_respaced,
         }
@@ -40,9 +40,9 @@ pub fn channels(geometry: &ufbx::Mesh) -> Vec<Channel<'_>> {
 }
 
 impl Channel<'_> {
-    /// The weights of its targets, in order, when the channel is at `weight`.
+    /// The weights of the channel's morph targets, in order, when the channel is at `weight`.
     pub fn weights(&self, weight: f64) -> impl Iterator<Item = f32> {
-        self.mix.target_weights(weight as f32).map(|(_, weight)| weight)
+        self.in_between.target_weights(weight as f32).map(|(_, weight)| weight)
     }
 
     pub fn rest_weights(&self) -> impl Iterator<Item = f32> {
@@ -50,45 +50,50 @@ impl Channel<'_> {
     }
 }
 
-pub fn add_targets(geometry: &ufbx::Mesh, mesh: &mut Polygons, builder: &mut Builder) -> Result<(), Fault> {
+pub fn add_targets(
+    geometry: &ufbx::Mesh,
+    mesh: &mut Polygons,
+    builder: &mut Builder,
+) -> Result<(), ReadError> {
     let channels = channels(geometry);
     let shapes = || channels.iter().flat_map(|channel| &channel.shapes);
     MORPH_TARGETS.check(shapes().count())?;
     let is_moving = |offset: &&ufbx::Vec3| [offset.x, offset.y, offset.z] != [0.0; 3];
     MORPH_DELTAS.check(shapes().flat_map(|shape| &shape.position_offsets).filter(is_moving).count())?;
 
-    for Channel { mix, shapes, is_respaced, .. } in channels {
-        let name = &mix.channel;
+    for Channel { in_between, shapes, is_respaced, .. } in channels {
+        let name = &in_between.channel;
         if is_respaced {
             builder.repair(format!(
                 "The shapes of \"{name}\" have zero or equal weights, and are spaced evenly."
             ));
         }
-        let is_plain = matches!(mix.stops[..], [(1.0, _)]);
-        for (shape, (weight, _)) in shapes.into_iter().zip(&mix.stops) {
+        let is_plain = matches!(in_between.stops[..], [(1.0, _)]);
+        for (shape, (weight, _)) in shapes.into_iter().zip(&in_between.stops) {
             let name = if is_plain { name.clone() } else { format!("{name}@{weight}") };
             mesh.targets.push(Target { offsets: offsets(shape, &name, mesh.positions.len())?, name });
         }
         if !is_plain {
-            mesh.in_betweens.push(mix);
+            mesh.in_betweens.push(in_between);
         }
     }
     Ok(())
 }
 
-fn offsets(shape: &ufbx::BlendShape, name: &str, vertex_count: usize) -> Result<Vec<Offset>, Fault> {
+fn offsets(shape: &ufbx::BlendShape, name: &str, vertex_count: usize) -> Result<Vec<Offset>, ReadError> {
     let mut offsets = Vec::new();
     for (index, (&source, &position)) in shape.offset_vertices.iter().zip(&shape.position_offsets).enumerate()
     {
         if source as usize >= vertex_count {
-            return Err(Fault::new(format_args!(
+            return Err(ReadError::new(format_args!(
                 "shape \"{name}\" moves vertex {source}; there are {vertex_count}"
             )));
         }
         // Blender masks a shape with a vertex group.
-        let share = shape.offset_weights.get(index).map_or(1.0, |&share| share as f32);
+        let mask_weight = shape.offset_weights.get(index).map_or(1.0, |&mask_weight| mask_weight as f32);
         let normal = shape.normal_offsets.get(index).copied().map(vector).unwrap_or_default();
-        let offset = Offset { source, position: vector(position) * share, normal: normal * share };
+        let offset =
+            Offset { source, position: vector(position) * mask_weight, normal: normal * mask_weight };
         offsets.extend(offset.moves().then_some(offset));
     }
     Ok(offsets)

@@ -1,4 +1,4 @@
-//! Takes (animation stacks) into clips, with their layers merged.
+//! Converts takes (animation stacks) to clips, with their layers merged.
 
 use std::collections::HashMap;
 
@@ -6,7 +6,7 @@ use ufbx::{AnimCurve, AnimProp, Element, ElementType, ExtrapolationMode};
 
 use super::{Nodes, name, shapes, transform};
 use crate::import::dcc::{Builder, KeyFitter, Timeline};
-use crate::import::error::{Fault, Within};
+use crate::import::error::{Context, ReadError};
 use crate::limits::CLIP_SECONDS;
 use crate::model::{Clip, Model, Track};
 
@@ -26,12 +26,13 @@ pub fn read(
     nodes: &Nodes,
     file_bytes: usize,
     builder: &mut Builder,
-) -> Result<(), Fault> {
+) -> Result<(), ReadError> {
     let mut fitter = KeyFitter::new(file_bytes);
     for stack in &scene.anim_stacks {
         let name = stack.element.name.to_string();
         let take = Take::of(stack, scene.settings.frames_per_second);
-        let tracks = take.tracks(nodes, &builder.model, &mut fitter).within(|| format!("take \"{name}\""))?;
+        let tracks =
+            take.tracks(nodes, &builder.model, &mut fitter).with_context(|| format!("take \"{name}\""))?;
         take.report_omissions(builder);
         builder.model.clips.push(Clip { name, duration: (take.end - take.start) as f32, tracks });
     }
@@ -42,11 +43,11 @@ struct Take<'a> {
     stack: &'a ufbx::AnimStack,
     /// The animated properties of each element, by its id.
     properties: HashMap<u32, Vec<&'a AnimProp>>,
-    /// Those of the layers themselves, whose weights bear on everything.
+    /// The animated properties of the layers themselves. A layer's weight affects every track.
     layer_properties: Vec<&'a AnimProp>,
     start: f64,
     end: f64,
-    frame: f64,
+    frame_seconds: f64,
 }
 
 impl<'a> Take<'a> {
@@ -58,27 +59,29 @@ impl<'a> Take<'a> {
             all().filter(|property| property.element.type_ == ElementType::AnimLayer).collect();
 
         // A take that states no range plays all of its keys.
-        let (mut start, mut end) = (stack.time_begin, stack.time_end);
+        let mut start = stack.time_begin;
+        let mut end = stack.time_end;
         if end <= start {
             let keyed = || all().flat_map(curves).filter(|curve| !curve.keyframes.is_empty());
             start = keyed().map(|curve| curve.min_time).reduce(f64::min).unwrap_or(start);
             end = keyed().map(|curve| curve.max_time).fold(start, f64::max);
         }
-        let frame = 1.0 / if (12.0..=240.0).contains(&frames_per_second) { frames_per_second } else { 30.0 };
-        Self { stack, properties, layer_properties, start, end, frame }
+        let frame_seconds =
+            1.0 / if (12.0..=240.0).contains(&frames_per_second) { frames_per_second } else { 30.0 };
+        Self { stack, properties, layer_properties, start, end, frame_seconds }
     }
 
-    fn tracks(&self, nodes: &Nodes, model: &Model, fitter: &mut KeyFitter) -> Result<Vec<Track>, Fault> {
+    fn tracks(&self, nodes: &Nodes, model: &Model, fitter: &mut KeyFitter) -> Result<Vec<Track>, ReadError> {
         CLIP_SECONDS.check((self.end - self.start).ceil() as u64)?;
         let mut tracks = Vec::new();
         if self.properties.is_empty() {
             return Ok(tracks);
         }
-        fitter.spend(model.nodes.len() / 4)?;
+        fitter.charge(model.nodes.len() / 4)?;
         for (index, node) in nodes.in_file_order.iter().enumerate() {
             let place = || format!("node \"{}\"", name(node));
-            tracks.extend(self.transform_tracks(node, index, model, fitter).within(place)?);
-            tracks.extend(self.weight_track(node, index, model, fitter).within(place)?);
+            tracks.extend(self.transform_tracks(node, index, model, fitter).with_context(place)?);
+            tracks.extend(self.weight_track(node, index, model, fitter).with_context(place)?);
         }
         Ok(tracks)
     }
@@ -89,13 +92,14 @@ impl<'a> Take<'a> {
         index: usize,
         model: &Model,
         fitter: &mut KeyFitter,
-    ) -> Result<Vec<Track>, Fault> {
+    ) -> Result<Vec<Track>, ReadError> {
         let moves =
             |property: &&AnimProp| TRANSFORM.iter().chain(&PIVOTS).any(|&name| property.prop_name == name);
         let mut drivers: Vec<&AnimProp> = self.of_element(&node.element).filter(moves).collect();
         let keyed = TRANSFORM.map(|name| drivers.iter().any(|property| property.prop_name == name));
         drivers.extend(self.connected_to(&node.element));
-        // Scale that has moved to a helper still spreads the children of its node apart.
+        // Where ufbx has moved an ancestor's scale to a helper node, that scale still affects the translation
+        // of the ancestor's children.
         let scaled = std::iter::successors(node.parent.as_deref(), |node| node.inherit_scale_node.as_deref());
         for (up, ancestor) in scaled.enumerate() {
             match &ancestor.scale_helper {
@@ -103,7 +107,7 @@ impl<'a> Take<'a> {
                 None if up > 0 => break,
                 None => continue,
             }
-            fitter.spend(1)?;
+            fitter.charge(1)?;
         }
         if drivers.is_empty() {
             return Ok(Vec::new());
@@ -118,10 +122,10 @@ impl<'a> Take<'a> {
         index: usize,
         model: &Model,
         fitter: &mut KeyFitter,
-    ) -> Result<Option<Track>, Fault> {
+    ) -> Result<Option<Track>, ReadError> {
         let rest = &model.nodes[index].weights;
         let Some(geometry) = node.mesh.as_deref().filter(|_| !rest.is_empty()) else { return Ok(None) };
-        fitter.spend(rest.len())?;
+        fitter.charge(rest.len())?;
         let mut channels = shapes::channels(geometry);
         let mut drivers = Vec::new();
         channels.retain(|channel| {
@@ -135,7 +139,7 @@ impl<'a> Take<'a> {
             return Ok(None);
         }
         let driven: Vec<usize> =
-            channels.iter().flat_map(|channel| &channel.mix.stops).map(|stop| stop.1).collect();
+            channels.iter().flat_map(|channel| &channel.in_between.stops).map(|stop| stop.1).collect();
         let at = |time| {
             let weight = |source| ufbx::evaluate_blend_weight(&self.stack.anim, source, time);
             channels.iter().flat_map(|channel| channel.weights(weight(channel.source))).collect()
@@ -147,7 +151,8 @@ impl<'a> Take<'a> {
         self.properties.get(&element.element_id).into_iter().flatten().copied()
     }
 
-    /// The properties of other elements that feed this one's. FBX 6 keys its blend shapes that way.
+    /// The animated properties of other elements that are connected to `element`. FBX 6 keys its blend shapes
+    /// this way.
     fn connected_to(&self, element: &Element) -> impl Iterator<Item = &'a AnimProp> {
         let links = element.connections_dst.iter().filter(|link| !link.src_prop.is_empty());
         links.flat_map(|link| {
@@ -156,8 +161,9 @@ impl<'a> Take<'a> {
     }
 
     fn timeline(&self, drivers: &[&AnimProp]) -> Timeline {
-        let Self { start, end, frame, .. } = *self;
-        let (mut key_times, mut repeats) = (Vec::new(), false);
+        let Self { start, end, frame_seconds, .. } = *self;
+        let mut key_times = Vec::new();
+        let mut repeats = false;
         for curve in drivers.iter().chain(&self.layer_properties).flat_map(|property| curves(property)) {
             let keys = &curve.keyframes;
             let inside = keys.iter().skip(keys.partition_point(|key| key.time < start));
@@ -165,12 +171,14 @@ impl<'a> Take<'a> {
             repeats |= curve.pre_extrapolation.mode != ExtrapolationMode::Constant && start < curve.min_time;
             repeats |= curve.post_extrapolation.mode != ExtrapolationMode::Constant && end > curve.max_time;
         }
-        // The repeats of a curve have no keys of their own, so every frame stands in for them.
+        // An extrapolated curve has no keys outside its own range, so it is sampled at every frame.
         if repeats {
-            key_times
-                .extend((0..((end - start) / frame) as u32).map(|count| start + f64::from(count) * frame));
+            key_times.extend(
+                (0..((end - start) / frame_seconds) as u32)
+                    .map(|count| start + f64::from(count) * frame_seconds),
+            );
         }
-        Timeline { start, end, key_times, frame: frame * 1.01 }
+        Timeline { start, end, key_times, frame_seconds: frame_seconds * 1.01 }
     }
 
     fn report_omissions(&self, builder: &mut Builder) {

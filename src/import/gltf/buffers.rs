@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::document::{Document, extension, item, read_each, size};
 use super::meshopt::{self, Compressed};
-use crate::import::error::{Fault, Within};
+use crate::import::error::{Context, ReadError};
 use crate::import::files;
 use crate::limits::BUFFER_BYTES;
 use crate::model::Model;
@@ -32,7 +32,7 @@ impl<'a> Buffers<'a> {
         binary_chunk: Option<&'a [u8]>,
         path: &Path,
         model: &mut Model,
-    ) -> Result<Self, Fault> {
+    ) -> Result<Self, ReadError> {
         let compressed = read_each("buffer view", &document.buffer_views, |_, view| {
             extension::<Compressed>(view.extensions.as_ref().map(|e| &e.others), &meshopt::NAMES)
         })?;
@@ -41,10 +41,16 @@ impl<'a> Buffers<'a> {
         BUFFER_BYTES.check(total)?;
 
         let buffers = read_each("buffer", &document.buffers, |index, buffer| {
-            let marks = extension::<Value>(buffer.extensions.as_ref().map(|e| &e.others), &meshopt::NAMES)?;
+            let meshopt_extension =
+                extension::<Value>(buffer.extensions.as_ref().map(|e| &e.others), &meshopt::NAMES)?;
             let bytes = match (&buffer.uri, binary_chunk) {
-                // It repeats the compressed views, for readers that cannot decompress.
-                _ if marks.is_some_and(|marks| marks["fallback"] == true) => Cow::default(),
+                // A fallback buffer repeats the compressed views for readers that cannot decompress, so it is
+                // not read.
+                _ if meshopt_extension
+                    .is_some_and(|meshopt_extension| meshopt_extension["fallback"] == true) =>
+                {
+                    Cow::default()
+                }
                 (Some(uri), _) => Cow::Owned(read_uri(path, uri, model)?),
                 (None, Some(chunk)) if index == 0 => Cow::Borrowed(chunk),
                 (None, _) => Cow::default(),
@@ -61,7 +67,8 @@ impl<'a> Buffers<'a> {
                     Ok(View::Decompressed(stream.decode(&buffers[stream.buffer][range])?))
                 }
                 None => {
-                    let (buffer, start) = (view.buffer.value(), view.byte_offset.map_or(0, size));
+                    let buffer = view.buffer.value();
+                    let start = view.byte_offset.map_or(0, size);
                     Ok(View::Slice {
                         buffer,
                         range: range_in(&buffers, buffer, start, size(view.byte_length))?,
@@ -71,7 +78,7 @@ impl<'a> Buffers<'a> {
         Ok(Self { buffers, views })
     }
 
-    pub fn view(&self, index: usize) -> Result<&[u8], Fault> {
+    pub fn view(&self, index: usize) -> Result<&[u8], ReadError> {
         Ok(match item("buffer view", &self.views, index)? {
             View::Slice { buffer, range } => &self.buffers[*buffer][range.clone()],
             View::Decompressed(bytes) => bytes,
@@ -84,16 +91,19 @@ fn range_in(
     buffer: usize,
     start: usize,
     length: usize,
-) -> Result<Range<usize>, Fault> {
-    let (end, found) = (start.saturating_add(length), item("buffer", buffers, buffer)?.len());
+) -> Result<Range<usize>, ReadError> {
+    let end = start.saturating_add(length);
+    let found = item("buffer", buffers, buffer)?.len();
     if end > found {
-        return Err(Fault::new(format_args!("it ends at byte {end} of buffer {buffer}, which has {found}")));
+        return Err(ReadError::new(format_args!(
+            "it ends at byte {end} of buffer {buffer}, which has {found}"
+        )));
     }
     Ok(start..end)
 }
 
-/// The bytes that a `data:` URI holds, or those of the file that any other names.
-pub fn read_uri(path: &Path, uri: &str, model: &mut Model) -> Result<Vec<u8>, Fault> {
+/// The bytes in a `data:` URI, or the contents of the file that any other URI names.
+pub fn read_uri(path: &Path, uri: &str, model: &mut Model) -> Result<Vec<u8>, ReadError> {
     const BASE64: GeneralPurpose = GeneralPurpose::new(
         &base64::alphabet::STANDARD,
         GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
@@ -101,10 +111,11 @@ pub fn read_uri(path: &Path, uri: &str, model: &mut Model) -> Result<Vec<u8>, Fa
     if !is_data_uri(uri) {
         return files::read_beside(path, uri, model);
     }
-    let (media_type, data) = uri.split_once(',').ok_or_else(|| Fault::new("the data URI has no comma"))?;
+    let (media_type, data) =
+        uri.split_once(',').ok_or_else(|| ReadError::new("the data URI has no comma"))?;
     let data: Cow<[u8]> = percent_decode_str(data).into();
     if media_type.to_ascii_lowercase().ends_with(";base64") {
-        BASE64.decode(data).within(|| "base64 data".to_owned())
+        BASE64.decode(data).with_context(|| "base64 data".to_owned())
     } else {
         Ok(data.into_owned())
     }

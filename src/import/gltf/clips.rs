@@ -5,9 +5,9 @@ use gltf::json::animation::{self, Sampler};
 
 use super::accessor::Accessor;
 use super::buffers::Buffers;
-use super::document::{Document, Target, item, known, label, read_each};
+use super::document::{Document, Target, item, label, read_each, valid_enum};
 use super::nodes::normalise;
-use crate::import::error::{Fault, Within};
+use crate::import::error::{Context, ReadError};
 use crate::model::{Clip, Interpolation, Node, Property, Track};
 
 pub fn read(
@@ -15,16 +15,17 @@ pub fn read(
     buffers: &Buffers,
     nodes: &[Node],
     repairs: &mut Vec<String>,
-) -> Result<Vec<Clip>, Fault> {
+) -> Result<Vec<Clip>, ReadError> {
     read_each("animation", &document.animations, |index, animation| {
         let mut clip = Clip { name: animation.name.clone().unwrap_or_default(), ..Clip::default() };
-        let (mut ignored, mut renormalised) = (0, 0);
+        let mut ignored = 0;
+        let mut renormalised = 0;
         read_each("channel", &animation.channels, |_, channel| {
             let sampler = item("sampler", &animation.samplers, channel.sampler.value())?;
             let input =
-                Accessor::open(document, buffers, sampler.input, &[1]).within(|| "input".to_owned())?;
+                Accessor::open(document, buffers, sampler.input, &[1]).with_context(|| "input".to_owned())?;
             let times: Vec<f32> = input.iter().map(|[time]| time).collect();
-            // A channel that is left out still says how long its clip is.
+            // An ignored channel still counts towards the clip's duration.
             clip.duration = times.last().map_or(clip.duration, |last| last.max(clip.duration));
 
             let Some((node, property)) = target(&channel.target).filter(|_| !times.is_empty()) else {
@@ -41,7 +42,7 @@ pub fn read(
             let interpolation = interpolation(sampler)?;
             let mut track = Track { node, property, interpolation, times, values: Vec::new() };
             track.values =
-                values(document, buffers, sampler, &track, targets).within(|| "output".to_owned())?;
+                values(document, buffers, sampler, &track, targets).with_context(|| "output".to_owned())?;
             if property == Property::Rotation {
                 renormalised += normalise_keys(&mut track);
             }
@@ -80,8 +81,8 @@ fn target(target: &Target) -> Option<(usize, Property)> {
     }
 }
 
-fn interpolation(sampler: &Sampler) -> Result<Interpolation, Fault> {
-    Ok(match known("interpolation", &sampler.interpolation)? {
+fn interpolation(sampler: &Sampler) -> Result<Interpolation, ReadError> {
+    Ok(match valid_enum("interpolation", &sampler.interpolation)? {
         animation::Interpolation::Step => Interpolation::Step,
         animation::Interpolation::Linear => Interpolation::Linear,
         animation::Interpolation::CubicSpline => Interpolation::CubicSpline,
@@ -94,17 +95,18 @@ fn values(
     sampler: &Sampler,
     track: &Track,
     targets: usize,
-) -> Result<Vec<f32>, Fault> {
+) -> Result<Vec<f32>, ReadError> {
     let (width, per_value) = match track.property {
         Property::Translation | Property::Scale => (3, 1),
         Property::Rotation => (4, 1),
         Property::Weights => (1, targets),
     };
     let output = Accessor::open(document, buffers, sampler.output, &[width])?;
-    let (keys, found) = (track.times.len(), output.count);
+    let keys = track.times.len();
+    let found = output.count;
     let needed = keys * track.values_per_key() * per_value;
     if found != needed {
-        return Err(Fault::new(format_args!("{found} elements, where {keys} keys need {needed}")));
+        return Err(ReadError::new(format_args!("{found} elements, where {keys} keys need {needed}")));
     }
     Ok(match width {
         1 => output.iter::<1>().collect::<Vec<_>>().into_flattened(),
@@ -113,7 +115,8 @@ fn values(
     })
 }
 
-/// Gives how many were further from unit length than quantising explains.
+/// Normalises a rotation track's keys. Returns how many were further from unit length than quantisation
+/// explains.
 fn normalise_keys(track: &mut Track) -> usize {
     let per_key = track.values_per_key();
     let mut wrong = 0;

@@ -1,5 +1,5 @@
-//! Limits checked from the counts that a file declares, before anything is decoded. An accessor
-//! can be shared or have no data at all, so the size of the file bounds none of them.
+//! Checks limits against the counts that a file declares, before anything is decoded. An accessor can be
+//! shared or have no data at all, so the file's size does not bound those counts.
 
 use gltf::json::mesh::{Mode, Primitive, Semantic};
 use gltf::json::validation::Checked::Valid;
@@ -7,7 +7,7 @@ use gltf::json::{Accessor, Index};
 
 use super::accessor;
 use super::document::{Document, read_each};
-use crate::import::error::Fault;
+use crate::import::error::ReadError;
 use crate::limits;
 
 /// Summed as floats, which cannot overflow and are exact far beyond every limit.
@@ -19,7 +19,7 @@ struct Cost {
     numbers: f64,
 }
 
-pub fn check(document: &Document) -> Result<(), Fault> {
+pub fn check(document: &Document) -> Result<(), ReadError> {
     limits::NODES.check(document.nodes.len())?;
     limits::MATERIALS.check(document.materials.len())?;
     read_each("skin", &document.skins, |_, skin| Ok(limits::JOINTS.check(skin.joints.len())?))?;
@@ -74,7 +74,7 @@ impl Cost {
     }
 }
 
-/// An index that leads nowhere counts as nothing here, and is reported where it is used.
+/// An accessor's element count. An invalid index counts as zero here, and is reported where it is used.
 fn count(document: &Document, index: Index<Accessor>) -> f64 {
     document.accessors.get(index.value()).map_or(0.0, |accessor| accessor.count.0 as f64)
 }

@@ -1,4 +1,4 @@
-//! The JSON of a glTF file, and checked ways to follow what it says.
+//! The JSON of a glTF file, and checked lookups of its indices, enums and extensions.
 
 use gltf::json::validation::{Checked, USize64};
 use gltf::json::{self, Index};
@@ -6,8 +6,8 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use super::material_json::Description;
-use crate::import::error::{Fault, Within};
+use super::material_json::MaterialJson;
+use crate::import::error::{Context, ReadError};
 use crate::limits::{JSON_VALUES, NESTING};
 use crate::text;
 
@@ -28,7 +28,7 @@ const SUPPORTED_EXTENSIONS: [&str; 13] = [
     "KHR_lights_punctual",
 ];
 
-/// Stands in for the crate's `Root`, which cannot parse an empty scene or a channel without a node.
+/// Replaces the `gltf` crate's `Root`, which cannot parse an empty scene or a channel without a node.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Document {
@@ -39,7 +39,7 @@ pub struct Document {
     extensions_required: Vec<String>,
     extensions_used: Vec<String>,
     pub images: Vec<json::Image>,
-    pub materials: Vec<Description>,
+    pub materials: Vec<MaterialJson>,
     pub meshes: Vec<json::Mesh>,
     pub nodes: Vec<json::Node>,
     pub samplers: Vec<json::texture::Sampler>,
@@ -77,7 +77,8 @@ pub struct Target {
     pub extensions: Value,
 }
 
-/// Read first, because glTF 1 would fail to parse for less helpful reasons.
+/// Parsed before the rest, so that a glTF 1 file is refused for its version and not with an obscure JSON
+/// error.
 #[derive(Deserialize)]
 struct Header {
     asset: Option<Asset>,
@@ -91,28 +92,29 @@ struct Asset {
 }
 
 impl Document {
-    pub fn parse(bytes: &[u8]) -> Result<Self, Fault> {
-        let not_gltf = || Fault::new("this is not glTF: it has no GLB header and no JSON with an \"asset\"");
+    pub fn parse(bytes: &[u8]) -> Result<Self, ReadError> {
+        let not_gltf =
+            || ReadError::new("this is not glTF: it has no GLB header and no JSON with an \"asset\"");
         // Byte order marks and the zeros of UTF-16 may come before the opening brace.
         if bytes.iter().find(|byte| byte.is_ascii_graphic()) != Some(&b'{') {
             return Err(not_gltf());
         }
         let text = text::decode(bytes)?;
-        let (values, depth) = measure(&text);
+        let (values, depth) = count_values_and_depth(&text);
         JSON_VALUES.check(values)?;
         NESTING.check(depth)?;
         let asset = parse_json::<Header>(&text)?.asset.ok_or_else(not_gltf)?;
         let version = asset.min_version.as_ref().unwrap_or(&asset.version);
         if version != "2.0" && (asset.min_version.is_some() || version.split('.').next() != Some("2")) {
-            return Err(Fault::new(format_args!("this is glTF {version}; only glTF 2.0 is read")));
+            return Err(ReadError::new(format_args!("this is glTF {version}; only glTF 2.0 is read")));
         }
         parse_json(&text)
     }
 
-    pub fn check_extensions(&self, repairs: &mut Vec<String>) -> Result<(), Fault> {
+    pub fn check_extensions(&self, repairs: &mut Vec<String>) -> Result<(), ReadError> {
         for name in self.extensions_required.iter().filter(|n| !SUPPORTED_EXTENSIONS.contains(&n.as_str())) {
             if !name.starts_with("KHR_materials_") {
-                return Err(Fault::new(format_args!(
+                return Err(ReadError::new(format_args!(
                     "it requires the extension {name}, which is not supported"
                 )));
             }
@@ -125,22 +127,30 @@ impl Document {
     }
 }
 
-fn parse_json<T: DeserializeOwned>(text: &str) -> Result<T, Fault> {
+fn parse_json<T: DeserializeOwned>(text: &str) -> Result<T, ReadError> {
     serde_json::from_str(text).map_err(|error| {
         let cause = if error.is_eof() { "the file is cut short" } else { "the JSON is not valid glTF" };
-        Fault::new(format_args!("{cause}: {error}"))
+        ReadError::new(format_args!("{cause}: {error}"))
     })
 }
 
-/// At least as many as the JSON has values, and how deep they nest. Parsed, three bytes can take hundreds.
-fn measure(text: &str) -> (usize, usize) {
-    let (mut count, mut depth, mut deepest, mut rest) = (0, 0_usize, 0, text);
+/// An upper bound on the JSON's count of values, and their deepest nesting. These are checked before parsing,
+/// because three bytes of JSON can take hundreds of bytes once parsed.
+fn count_values_and_depth(text: &str) -> (usize, usize) {
+    let mut count = 0;
+    let mut depth = 0_usize;
+    let mut max_depth = 0;
+    let mut rest = text;
     while let Some((outside, mut inside)) = rest.split_once('"').or((!rest.is_empty()).then_some((rest, "")))
     {
         for byte in outside.bytes() {
             match byte {
                 b',' => count += 1,
-                b'[' | b'{' => (count, depth, deepest) = (count + 1, depth + 1, deepest.max(depth + 1)),
+                b'[' | b'{' => {
+                    count += 1;
+                    depth += 1;
+                    max_depth = max_depth.max(depth);
+                }
                 b']' | b'}' => depth = depth.saturating_sub(1),
                 _ => {}
             }
@@ -153,12 +163,12 @@ fn measure(text: &str) -> (usize, usize) {
             inside = after;
         };
     }
-    (count, deepest)
+    (count, max_depth)
 }
 
-/// Follows an index of the file.
-pub fn item<'a, T>(kind: &str, items: &'a [T], index: usize) -> Result<&'a T, Fault> {
-    let missing = || Fault::new(format_args!("{kind} {index} does not exist; there are {}", items.len()));
+/// Looks up an index from the file. `kind` names the list in the error.
+pub fn item<'a, T>(kind: &str, items: &'a [T], index: usize) -> Result<&'a T, ReadError> {
+    let missing = || ReadError::new(format_args!("{kind} {index} does not exist; there are {}", items.len()));
     items.get(index).ok_or_else(missing)
 }
 
@@ -166,17 +176,17 @@ pub fn item<'a, T>(kind: &str, items: &'a [T], index: usize) -> Result<&'a T, Fa
 pub fn read_each<'a, T, U>(
     kind: &str,
     items: &'a [T],
-    mut read: impl FnMut(usize, &'a T) -> Result<U, Fault>,
-) -> Result<Vec<U>, Fault> {
+    mut read: impl FnMut(usize, &'a T) -> Result<U, ReadError>,
+) -> Result<Vec<U>, ReadError> {
     let items = items.iter().enumerate();
-    items.map(|(index, item)| read(index, item).within(|| format!("{kind} {index}"))).collect()
+    items.map(|(index, item)| read(index, item).with_context(|| format!("{kind} {index}"))).collect()
 }
 
-pub fn known<T: Copy>(property: &str, value: &Checked<T>) -> Result<T, Fault> {
+pub fn valid_enum<T: Copy>(property: &str, value: &Checked<T>) -> Result<T, ReadError> {
     match value {
         Checked::Valid(value) => Ok(*value),
         Checked::Invalid => {
-            Err(Fault::new(format_args!("\"{property}\" has a value that glTF does not define")))
+            Err(ReadError::new(format_args!("\"{property}\" has a value that glTF does not define")))
         }
     }
 }
@@ -189,12 +199,12 @@ pub fn size(value: USize64) -> usize {
 pub fn extension<T: DeserializeOwned>(
     extensions: Option<&Map<String, Value>>,
     names: &[&str],
-) -> Result<Option<T>, Fault> {
+) -> Result<Option<T>, ReadError> {
     let found = names.iter().find_map(|&name| Some((name, extensions?.get(name)?)));
-    found.map(|(name, value)| T::deserialize(value).within(|| name.to_owned())).transpose()
+    found.map(|(name, value)| T::deserialize(value).with_context(|| name.to_owned())).transpose()
 }
 
-/// `Mesh 2` or `Mesh 2 ("Body")`, to open a repair note.
+/// `Mesh 2` or `Mesh 2 ("Body")`, for the start of a repair note.
 pub fn label(kind: &str, index: usize, name: Option<&str>) -> String {
     match name {
         Some(name) if !name.is_empty() => format!("{kind} {index} (\"{name}\")"),

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use super::accessor::Accessor;
 use super::buffers::Buffers;
 use super::document::extension;
-use crate::import::error::{Fault, Within};
+use crate::import::error::{Context, ReadError};
 use crate::limits::{BUFFER_BYTES, TRIANGLES, VERTICES};
 
 const NAME: &str = "KHR_draco_mesh_compression";
@@ -22,7 +22,7 @@ struct Compressed {
     attributes: HashMap<String, u32>,
 }
 
-/// A decoded stream, and which of its attributes is which.
+/// A decoded Draco stream, and the id of its attribute for each glTF semantic.
 pub struct Draco {
     mesh: draco_core::Mesh,
     ids: HashMap<String, u32>,
@@ -30,7 +30,7 @@ pub struct Draco {
 
 impl Draco {
     /// `None` for a primitive that is not compressed.
-    pub fn decode(primitive: &Primitive, buffers: &Buffers) -> Result<Option<Self>, Fault> {
+    pub fn decode(primitive: &Primitive, buffers: &Buffers) -> Result<Option<Self>, ReadError> {
         let extensions = primitive.extensions.as_ref().map(|extensions| &extensions.others);
         let Some(compressed) = extension::<Compressed>(extensions, &[NAME])? else { return Ok(None) };
         let limits = DecodeLimits::default()
@@ -39,7 +39,7 @@ impl Draco {
             .with_max_decoded_bytes(BUFFER_BYTES.max);
         let mut stream = DecoderBuffer::new(buffers.view(compressed.buffer_view)?).with_limits(limits);
         let mut mesh = draco_core::Mesh::new();
-        MeshDecoder::new().decode(&mut stream, &mut mesh).within(|| NAME.to_owned())?;
+        MeshDecoder::new().decode(&mut stream, &mut mesh).with_context(|| NAME.to_owned())?;
         Ok(Some(Self { mesh, ids: compressed.attributes }))
     }
 
@@ -55,11 +55,11 @@ impl Draco {
     }
 
     /// Gives `accessor` the stream's values for `semantic`, if the stream has that attribute.
-    pub fn fill(&self, semantic: &str, accessor: &mut Accessor) -> Result<(), Fault> {
+    pub fn fill(&self, semantic: &str, accessor: &mut Accessor) -> Result<(), ReadError> {
         let Some(&id) = self.ids.get(semantic) else { return Ok(()) };
-        let misfit =
-            || Fault::new(format_args!("Draco attribute {id} is missing or does not fit its accessor"));
-        let attribute = self.mesh.attribute_by_unique_id(id).ok_or_else(misfit)?;
+        let mismatch =
+            || ReadError::new(format_args!("Draco attribute {id} is missing or does not fit its accessor"));
+        let attribute = self.mesh.attribute_by_unique_id(id).ok_or_else(mismatch)?;
         let component = match attribute.data_type() {
             DataType::Int8 => ComponentType::I8,
             DataType::Uint8 => ComponentType::U8,
@@ -67,17 +67,18 @@ impl Draco {
             DataType::Uint16 => ComponentType::U16,
             DataType::Int32 | DataType::Uint32 => ComponentType::U32,
             DataType::Float32 => ComponentType::F32,
-            _ => return Err(misfit()),
+            _ => return Err(mismatch()),
         };
         if usize::from(attribute.num_components()) != accessor.width {
-            return Err(misfit());
+            return Err(mismatch());
         }
-        let (size, values) = (accessor.width * component.size(), attribute.buffer().data());
+        let size = accessor.width * component.size();
+        let values = attribute.buffer().data();
         let mut elements = Vec::with_capacity(self.mesh.num_points() * size);
         for point in 0..self.mesh.num_points() as u32 {
             let start =
                 attribute.mapped_index(PointIndex(point)).0 as usize * attribute.byte_stride() as usize;
-            elements.extend_from_slice(values.get(start..start + size).ok_or_else(misfit)?);
+            elements.extend_from_slice(values.get(start..start + size).ok_or_else(mismatch)?);
         }
         accessor.replace_elements(component, elements);
         Ok(())

@@ -1,17 +1,17 @@
-//! The JSON of materials. The crate's own types give each kind of texture reference another shape, and
-//! leave the extensions as raw JSON.
+//! The JSON of materials. The `gltf` crate's own types are not used, because they have a different struct for
+//! each kind of texture reference and leave the extensions as raw JSON.
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Description {
+pub struct MaterialJson {
     pub name: Option<String>,
     pub pbr_metallic_roughness: MetallicRoughness,
-    pub normal_texture: Option<Box<TextureUse>>,
-    pub occlusion_texture: Option<Box<TextureUse>>,
-    pub emissive_texture: Option<Box<TextureUse>>,
+    pub normal_texture: Option<Box<TextureInfo>>,
+    pub occlusion_texture: Option<Box<TextureInfo>>,
+    pub emissive_texture: Option<Box<TextureInfo>>,
     pub emissive_factor: [f32; 3],
     pub alpha_mode: Alpha,
     pub alpha_cutoff: Option<f32>,
@@ -23,10 +23,10 @@ pub struct Description {
 #[serde(default, rename_all = "camelCase")]
 pub struct MetallicRoughness {
     pub base_color_factor: Option<[f32; 4]>,
-    pub base_color_texture: Option<Box<TextureUse>>,
+    pub base_color_texture: Option<Box<TextureInfo>>,
     pub metallic_factor: Option<f32>,
     pub roughness_factor: Option<f32>,
-    pub metallic_roughness_texture: Option<Box<TextureUse>>,
+    pub metallic_roughness_texture: Option<Box<TextureInfo>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -58,7 +58,7 @@ pub struct EmissiveStrength {
 #[serde(rename_all = "camelCase")]
 pub struct SpecularGlossiness {
     pub diffuse_factor: Option<[f32; 4]>,
-    pub diffuse_texture: Option<Box<TextureUse>>,
+    pub diffuse_texture: Option<Box<TextureInfo>>,
     pub specular_factor: Option<[f32; 3]>,
     pub glossiness_factor: Option<f32>,
     pub specular_glossiness_texture: Option<IgnoredAny>,
@@ -67,7 +67,7 @@ pub struct SpecularGlossiness {
 /// A material's reference to a texture, of any kind.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct TextureUse {
+pub struct TextureInfo {
     pub index: usize,
     #[serde(default)]
     pub tex_coord: usize,

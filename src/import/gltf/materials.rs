@@ -3,12 +3,12 @@
 use glam::{Vec3, Vec4};
 
 use super::document::{Document, label, read_each};
-use super::material_json::{Alpha, Description, SpecularGlossiness, TextureUse};
-use crate::import::error::Fault;
+use super::material_json::{Alpha, MaterialJson, SpecularGlossiness, TextureInfo};
+use crate::import::error::ReadError;
 use crate::model::{AlphaMode, MapKind, Material};
 
-/// Each map's `image` is the file's index, until the images are loaded.
-pub fn read(document: &Document, repairs: &mut Vec<String>) -> Result<Vec<Material>, Fault> {
+/// Each map's `image` is an index into the file's images, until `textures::load_images` replaces it.
+pub fn read(document: &Document, repairs: &mut Vec<String>) -> Result<Vec<Material>, ReadError> {
     read_each("material", &document.materials, |index, json| {
         let label = label("Material", index, json.name.as_deref());
         let mut material = json.factors();
@@ -21,9 +21,10 @@ pub fn read(document: &Document, repairs: &mut Vec<String>) -> Result<Vec<Materi
     })
 }
 
-impl Description {
+impl MaterialJson {
     fn factors(&self) -> Material {
-        let (pbr, extensions) = (&self.pbr_metallic_roughness, &self.extensions);
+        let pbr = &self.pbr_metallic_roughness;
+        let extensions = &self.extensions;
         let strength = extensions.emissive.as_ref().and_then(|emissive| emissive.emissive_strength);
         let mut material = Material {
             name: self.name.clone().unwrap_or_default(),
@@ -48,7 +49,7 @@ impl Description {
         material
     }
 
-    fn texture(&self, kind: MapKind) -> Option<&TextureUse> {
+    fn texture(&self, kind: MapKind) -> Option<&TextureInfo> {
         let pbr = &self.pbr_metallic_roughness;
         match (kind, &self.extensions.specular_glossiness) {
             (MapKind::BaseColor, Some(specular_glossiness)) => &specular_glossiness.diffuse_texture,
@@ -64,18 +65,23 @@ impl Description {
 }
 
 impl SpecularGlossiness {
-    /// A dielectric of the diffuse colour, or a metal as far as the specular colour outshines it.
-    /// The factors of a textured material are only upper bounds, so they make no metal or mirror.
+    /// Approximates specular-glossiness as metallic-roughness. The material is a dielectric of the diffuse
+    /// colour, and becomes metallic as the specular colour outweighs the diffuse. A textured material's
+    /// factors are only upper bounds, so it is never made a metal or a mirror.
     fn approximate(&self, material: &mut Material) {
-        /// What a dielectric reflects head on.
-        const DIELECTRIC: f32 = 0.04;
+        /// A dielectric's reflectance at normal incidence.
+        const DIELECTRIC_F0: f32 = 0.04;
 
         let diffuse = self.diffuse_factor.map_or(Vec4::ONE, Vec4::from);
         let specular = self.specular_factor.map_or(Vec3::ONE, Vec3::from);
         let is_mapped = self.specular_glossiness_texture.is_some();
-        let shine = (specular.max_element() - DIELECTRIC).max(0.0);
-        let is_plain = !is_mapped && self.diffuse_texture.is_none() && shine > 0.0;
-        material.metallic = if is_plain { shine / (shine + diffuse.truncate().max_element()) } else { 0.0 };
+        let excess_specular = (specular.max_element() - DIELECTRIC_F0).max(0.0);
+        let is_plain = !is_mapped && self.diffuse_texture.is_none() && excess_specular > 0.0;
+        material.metallic = if is_plain {
+            excess_specular / (excess_specular + diffuse.truncate().max_element())
+        } else {
+            0.0
+        };
         material.base_color = diffuse.truncate().lerp(specular, material.metallic).extend(diffuse.w);
         material.roughness = 1.0 - self.glossiness_factor.unwrap_or(1.0) * if is_mapped { 0.4 } else { 1.0 };
     }

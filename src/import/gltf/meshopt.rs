@@ -4,7 +4,7 @@
 use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
 use serde::Deserialize;
 
-use crate::import::error::Fault;
+use crate::import::error::ReadError;
 
 pub const NAMES: [&str; 2] = ["EXT_meshopt_compression", "KHR_meshopt_compression"];
 
@@ -46,8 +46,9 @@ impl Compressed {
         self.count.saturating_mul(self.byte_stride)
     }
 
-    pub fn decode(&self, stream: &[u8]) -> Result<Vec<u8>, Fault> {
-        let (count, whole_triangles) = (self.count, self.count.is_multiple_of(3));
+    pub fn decode(&self, stream: &[u8]) -> Result<Vec<u8>, ReadError> {
+        let count = self.count;
+        let whole_triangles = self.count.is_multiple_of(3);
         match (self.mode, self.byte_stride) {
             (Mode::Triangles, 2) if whole_triangles => {
                 bytes(meshopt::decode_index_buffer::<u16>(stream, count))
@@ -62,11 +63,11 @@ impl Compressed {
                 self.unfilter(&mut words)?;
                 Ok(cast_slice(&words).to_vec())
             }
-            _ => Err(self.misfit("mode")),
+            _ => Err(self.mismatch("mode")),
         }
     }
 
-    fn unfilter(&self, words: &mut [u32]) -> Result<(), Fault> {
+    fn unfilter(&self, words: &mut [u32]) -> Result<(), ReadError> {
         match (self.filter, self.byte_stride) {
             (Filter::None, _) => {}
             (Filter::Octahedral, 4) => meshopt::decode_filter_oct::<i8>(cast_slice_mut(words)),
@@ -75,28 +76,31 @@ impl Compressed {
             (Filter::Exponential, _) => meshopt::decode_filter_exp::<1>(cast_slice_mut(words)),
             (Filter::Color, 4) => meshopt::decode_filter_color::<u8>(cast_slice_mut(words)),
             (Filter::Color, 8) => meshopt::decode_filter_color::<u16>(cast_slice_mut(words)),
-            _ => return Err(self.misfit("filter")),
+            _ => return Err(self.mismatch("filter")),
         }
         Ok(())
     }
 
-    fn misfit(&self, what: &str) -> Fault {
+    fn mismatch(&self, what: &str) -> ReadError {
         let Self { count, byte_stride, .. } = self;
-        Fault::new(format_args!("its meshopt {what} does not allow {count} elements of {byte_stride} bytes"))
+        ReadError::new(format_args!(
+            "its meshopt {what} does not allow {count} elements of {byte_stride} bytes"
+        ))
     }
 }
 
-fn bytes<T: Pod>(decoded: meshopt::Result<Vec<T>>) -> Result<Vec<u8>, Fault> {
+fn bytes<T: Pod>(decoded: meshopt::Result<Vec<T>>) -> Result<Vec<u8>, ReadError> {
     Ok(cast_slice(&decoded.map_err(damaged)?).to_vec())
 }
 
-fn damaged(_: meshopt::Error) -> Fault {
-    Fault::new("its meshopt stream is damaged")
+fn damaged(_: meshopt::Error) -> ReadError {
+    ReadError::new("its meshopt stream is damaged")
 }
 
 type VertexDecoder = fn(&[u8], usize) -> meshopt::Result<Vec<u32>>;
 
-/// The safe decoder takes its stride from a type, so there is one for each stride, in words.
+/// The safe decoder takes its stride from a type parameter, so there is a decoder for each stride of 1 to 64
+/// words.
 const VERTEX_DECODERS: [VertexDecoder; 64] = {
     macro_rules! decoders {
         ($($words:literal)+) => { [$(decode_vertices::<$words>),+] };
@@ -107,7 +111,7 @@ const VERTEX_DECODERS: [VertexDecoder; 64] = {
     )
 };
 
-/// Arrays have `Default` only up to 32 elements.
+/// A wrapper that supplies `Default`, which arrays have only up to 32 elements.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(transparent)]
 struct Vertex<Words>(Words);

@@ -14,7 +14,7 @@ mod materials;
 mod meshes;
 mod meshopt;
 mod nodes;
-mod tally;
+mod repair_counts;
 #[cfg(test)]
 mod tests;
 mod textures;
@@ -23,10 +23,10 @@ use std::path::Path;
 
 use self::buffers::Buffers;
 use self::document::Document;
-use super::error::Fault;
+use super::error::ReadError;
 use crate::model::{Material, Model};
 
-pub fn read(path: &Path, bytes: &[u8]) -> Result<Model, Fault> {
+pub fn read(path: &Path, bytes: &[u8]) -> Result<Model, ReadError> {
     let (json, binary) = container::split(bytes)?;
     let mut model = Model::default();
     let document = Document::parse(json)?;
@@ -39,7 +39,7 @@ pub fn read(path: &Path, bytes: &[u8]) -> Result<Model, Fault> {
     nodes::read(&document, &mut model)?;
     model.clips = clips::read(&document, &buffers, &model.nodes, &mut model.repairs)?;
     if !document.images.is_empty() {
-        // Images can take far longer to decode than all the rest, so other faults are found first.
+        // Images can take far longer to decode than everything else, so other errors are looked for first.
         model.materials = vec![Material::default(); document.materials.len()];
         model.validate()?;
     }

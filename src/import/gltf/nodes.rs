@@ -7,11 +7,11 @@ use super::accessor::Accessor;
 use super::buffers::Buffers;
 use super::document::{Document, item, label, read_each};
 use crate::import::affine;
-use crate::import::error::{Fault, Within};
+use crate::import::error::{Context, ReadError};
 use crate::model::{Joint, Model, Node, Skin, Transform};
 
 /// Fills `model.nodes`. The meshes must have been read.
-pub fn read(document: &Document, model: &mut Model) -> Result<(), Fault> {
+pub fn read(document: &Document, model: &mut Model) -> Result<(), ReadError> {
     model.nodes = vec![Node::default(); document.nodes.len()];
     link_parents(document, &mut model.nodes)?;
     let shown = in_default_scene(document, model)?;
@@ -32,7 +32,7 @@ pub fn read(document: &Document, model: &mut Model) -> Result<(), Fault> {
                 weights.into_iter().flatten().copied().chain(std::iter::repeat(0.0)).take(targets).collect();
         }
         match json.matrix.filter(|matrix| *matrix != Mat4::IDENTITY.to_cols_array()) {
-            Some(matrix) => place_by_matrix(&mut model.nodes, index, affine_part(matrix))?,
+            Some(matrix) => set_rest_from_matrix(&mut model.nodes, index, affine_part(matrix))?,
             None => node.rest = transform(json, &label, &mut model.repairs),
         }
         Ok(())
@@ -40,11 +40,13 @@ pub fn read(document: &Document, model: &mut Model) -> Result<(), Fault> {
     Ok(())
 }
 
-fn link_parents(document: &Document, nodes: &mut [Node]) -> Result<(), Fault> {
+fn link_parents(document: &Document, nodes: &mut [Node]) -> Result<(), ReadError> {
     read_each("node", &document.nodes, |parent, json| {
         for child in json.children.iter().flatten().map(|child| child.value()) {
             if let Some(other) = item("child", nodes, child)?.parent.filter(|&other| other != parent) {
-                return Err(Fault::new(format_args!("its child {child} is also a child of node {other}")));
+                return Err(ReadError::new(format_args!(
+                    "its child {child} is also a child of node {other}"
+                )));
             }
             nodes[child].parent = Some(parent);
         }
@@ -53,13 +55,13 @@ fn link_parents(document: &Document, nodes: &mut [Node]) -> Result<(), Fault> {
     Ok(())
 }
 
-/// A file without scenes shows all its nodes.
-fn in_default_scene(document: &Document, model: &Model) -> Result<Vec<bool>, Fault> {
+/// Whether each node is in the default scene. A file without scenes shows all its nodes.
+fn in_default_scene(document: &Document, model: &Model) -> Result<Vec<bool>, ReadError> {
     let mut shown = vec![document.scenes.is_empty(); model.nodes.len()];
     if !document.scenes.is_empty() {
         let scene = document.scene.map_or(0, |scene| scene.value());
         for root in &item("scene", &document.scenes, scene)?.nodes {
-            item("node", &shown, root.value()).within(|| format!("scene {scene}"))?;
+            item("node", &shown, root.value()).with_context(|| format!("scene {scene}"))?;
             shown[root.value()] = true;
         }
         for node in model.parents_first() {
@@ -81,8 +83,8 @@ fn transform(json: &json::Node, label: &str, repairs: &mut Vec<String>) -> Trans
     }
 }
 
-/// Brings a quaternion to unit length, and tells whether it was as near as quantising leaves one.
-/// One that is not finite is left for the validator.
+/// Normalises a quaternion. Returns true if its length was within quantisation error of 1. A quaternion that
+/// is not finite is left for the validator to refuse.
 pub fn normalise(rotation: &mut Vec4) -> bool {
     let error = (rotation.length() - 1.0).abs();
     if error > 1e-6 && rotation.is_finite() {
@@ -91,10 +93,15 @@ pub fn normalise(rotation: &mut Vec4) -> bool {
     error < 0.02
 }
 
-/// The format forbids shear, but exporters write it. An added parent takes the stretch.
-fn place_by_matrix(nodes: &mut Vec<Node>, index: usize, parent_from_node: Affine3A) -> Result<(), Fault> {
+/// glTF forbids shear, but exporters write it. A sheared matrix is split between the node, which keeps a
+/// rotation, and an added parent, which takes the rest.
+fn set_rest_from_matrix(
+    nodes: &mut Vec<Node>,
+    index: usize,
+    parent_from_node: Affine3A,
+) -> Result<(), ReadError> {
     if !parent_from_node.is_finite() {
-        return Err(Fault::new("its matrix is not finite"));
+        return Err(ReadError::new("its matrix is not finite"));
     }
     let (outer, inner) = affine::decompose(parent_from_node);
     nodes[index].rest = inner.map_or(outer, |rotation| Transform { rotation, ..Transform::IDENTITY });
@@ -110,13 +117,13 @@ fn affine_part(columns: [f32; 16]) -> Affine3A {
     Affine3A::from_mat4(Mat4::from_cols_array(&columns))
 }
 
-pub fn read_skins(document: &Document, buffers: &Buffers) -> Result<Vec<Skin>, Fault> {
+pub fn read_skins(document: &Document, buffers: &Buffers) -> Result<Vec<Skin>, ReadError> {
     read_each("skin", &document.skins, |_, skin| {
         let open = |index| Accessor::open(document, buffers, index, &[16]);
         let matrices = skin.inverse_bind_matrices.map(open).transpose()?;
         let count = skin.joints.len();
         if let Some(found) = matrices.as_ref().map(|matrices| matrices.count).filter(|&found| found < count) {
-            return Err(Fault::new(format_args!("{found} inverse bind matrices for {count} joints")));
+            return Err(ReadError::new(format_args!("{found} inverse bind matrices for {count} joints")));
         }
         let joints = read_each("joint", &skin.joints, |index, node| {
             item("node", &document.nodes, node.value())?;

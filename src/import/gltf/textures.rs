@@ -12,23 +12,24 @@ use serde::Deserialize;
 
 use super::buffers::{Buffers, is_data_uri, read_uri};
 use super::document::{Document, extension, item};
-use super::material_json::{TextureUse, UvTransform};
-use crate::import::error::Fault;
+use super::material_json::{TextureInfo, UvTransform};
+use crate::import::error::ReadError;
 use crate::import::images;
 use crate::limits::{BUFFER_BYTES, IMAGES};
 use crate::model::{Map, Model, Wrap};
 
-impl TextureUse {
+impl TextureInfo {
     /// `None`, with a repair note about `material`, for a texture that cannot be drawn.
     pub fn map(
         &self,
         document: &Document,
         material: &str,
         repairs: &mut Vec<String>,
-    ) -> Result<Option<Map>, Fault> {
+    ) -> Result<Option<Map>, ReadError> {
         let texture = item("texture", &document.textures, self.index)?;
         let UvTransform { offset, rotation, scale, tex_coord } = self.extensions.transform;
-        let (uv_set, image) = (tex_coord.unwrap_or(self.tex_coord), source(texture)?);
+        let uv_set = tex_coord.unwrap_or(self.tex_coord);
+        let image = source(texture)?;
         let Some(image) = image.filter(|_| uv_set < 2) else {
             let cause = if image.is_some() {
                 "only two UV sets are read"
@@ -52,9 +53,10 @@ impl TextureUse {
     }
 }
 
-/// The plain image comes first where there is a choice: the others are lossy copies of it.
-fn source(texture: &json::Texture) -> Result<Option<usize>, Fault> {
-    /// What the crate puts for a missing `source`.
+/// A texture's image index. The core `source` is preferred, because the images in extensions are lossy copies
+/// of it.
+fn source(texture: &json::Texture) -> Result<Option<usize>, ReadError> {
+    /// The `gltf` crate's value for a missing `source`.
     const ABSENT: usize = u32::MAX as usize;
 
     #[derive(Deserialize)]
@@ -75,19 +77,21 @@ fn wrap(mode: Checked<WrappingMode>) -> Wrap {
     }
 }
 
-/// Decodes the images that materials use, and points their maps at them.
+/// Decodes the images that materials use, and changes each map's `image` to an index into `model.images`.
 pub fn load_images(
     document: &Document,
     buffers: &Buffers,
     path: &Path,
     model: &mut Model,
-) -> Result<(), Fault> {
+) -> Result<(), ReadError> {
     let maps = model.materials.iter().flat_map(|material| material.maps.iter().flatten());
     let used: BTreeSet<usize> = maps.map(|map| map.image).collect();
 
     // All sizes are checked before any time goes into decoding.
     IMAGES.check(used.len())?;
-    let (mut files, mut total_bytes, mut total_pixels) = (Vec::new(), 0, 0);
+    let mut files = Vec::new();
+    let mut total_bytes = 0;
+    let mut total_pixels = 0;
     for index in used {
         let image = &document.images[index];
         let file_name = image.uri.clone().filter(|uri| !is_data_uri(uri));
@@ -96,7 +100,7 @@ pub fn load_images(
         let bytes = match (image.buffer_view, &image.uri) {
             (Some(view), _) => buffers.view(view.value()).map(Cow::Borrowed),
             (None, Some(uri)) => read_uri(path, uri, model).map(Cow::Owned),
-            (None, None) => Err(Fault::new("it has neither a URI nor a buffer view")),
+            (None, None) => Err(ReadError::new("it has neither a URI nor a buffer view")),
         };
         if let Ok(bytes) = &bytes {
             total_bytes += bytes.len();

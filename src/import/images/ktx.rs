@@ -1,4 +1,4 @@
-//! KTX2 files: plain or BC, bare or under Zstandard, and Basis Universal.
+//! KTX2 files: uncompressed or BC texels, with or without Zstandard, and Basis Universal.
 
 use std::io::Read;
 
@@ -7,20 +7,20 @@ use ktx2::{Format, Header, LevelIndex, ParseError, SupercompressionScheme};
 use ruzstd::decoding::StreamingDecoder;
 
 use super::texels::Layout;
-use crate::import::error::Fault;
+use crate::import::error::ReadError;
 
 pub const SIGNATURE: &[u8] = &ktx2::MAGIC;
 
-pub fn size(bytes: &[u8]) -> Result<[u32; 2], Fault> {
+pub fn size(bytes: &[u8]) -> Result<[u32; 2], ReadError> {
     let (header, _) = headers(bytes)?;
     Ok([header.pixel_width, header.pixel_height.max(1)])
 }
 
-/// The largest level.
-pub fn decode(bytes: &[u8], size: [usize; 2]) -> Result<Vec<[u8; 4]>, Fault> {
+/// Decodes the largest mip level.
+pub fn decode(bytes: &[u8], size: [usize; 2]) -> Result<Vec<[u8; 4]>, ReadError> {
     let (header, level) = headers(bytes)?;
     if header.pixel_depth > 1 || header.layer_count > 1 || header.face_count > 1 {
-        return Err(Fault::new("it is a cube map, an array or a volume"));
+        return Err(ReadError::new("it is a cube map, an array or a volume"));
     }
     let range = level.byte_offset as usize..level.byte_offset.saturating_add(level.byte_length) as usize;
     let data = bytes.get(range).ok_or(ParseError::UnexpectedEnd)?;
@@ -37,7 +37,9 @@ pub fn decode(bytes: &[u8], size: [usize; 2]) -> Result<Vec<[u8; 4]>, Fault> {
             StreamingDecoder::new(data)?.take(layout.byte_size(size) as u64).read_to_end(&mut inflated)?;
             layout.decode(&inflated, size)
         }
-        Some(other) => Err(Fault::new(format_args!("KTX2 supercompression by {other:?} is not supported"))),
+        Some(other) => {
+            Err(ReadError::new(format_args!("KTX2 supercompression by {other:?} is not supported")))
+        }
     }
 }
 
@@ -47,13 +49,14 @@ fn headers(bytes: &[u8]) -> Result<(Header, LevelIndex), ParseError> {
     Ok((Header::from_bytes(header)?, LevelIndex::from_bytes(level)))
 }
 
-fn transcode(bytes: &[u8], size: [usize; 2], level: LevelIndex) -> Result<Vec<[u8; 4]>, Fault> {
-    let damaged = |error| Fault::new(format_args!("its Basis Universal data cannot be read ({error:?})"));
+fn transcode(bytes: &[u8], size: [usize; 2], level: LevelIndex) -> Result<Vec<[u8; 4]>, ReadError> {
+    let damaged = |error| ReadError::new(format_args!("its Basis Universal data cannot be read ({error:?})"));
     // The transcoder allocates what the level claims. No Basis block is larger than one of BC7.
     if level.uncompressed_byte_length > Layout::Bc7.byte_size(size) as u64 {
         return Err(damaged(basisu::Error::InvalidData));
     }
-    // It reads past the end of key-value data that is not padded, and no pixel depends on that data.
+    // The transcoder reads past the end of key-value data that is not padded. No pixel depends on that data,
+    // so its length is set to zero.
     const KEY_VALUE_LENGTH: std::ops::Range<usize> = 60..64;
     let mut bytes = bytes.to_vec();
     bytes[KEY_VALUE_LENGTH].fill(0);
@@ -61,7 +64,7 @@ fn transcode(bytes: &[u8], size: [usize; 2], level: LevelIndex) -> Result<Vec<[u
     Ok(super::into_pixels(transcoder.transcode(0, TargetFormat::Rgba32, DecodeFlags::NONE).map_err(damaged)?))
 }
 
-fn layout(format: Format) -> Result<Layout, Fault> {
+fn layout(format: Format) -> Result<Layout, ReadError> {
     Ok(match format {
         Format::R8_UNORM | Format::R8_SRGB => Layout::GREY,
         Format::R8G8_UNORM | Format::R8G8_SRGB => Layout::RG,
@@ -76,6 +79,6 @@ fn layout(format: Format) -> Result<Layout, Fault> {
         Format::BC4_UNORM_BLOCK => Layout::Bc4,
         Format::BC5_UNORM_BLOCK => Layout::Bc5,
         Format::BC7_UNORM_BLOCK | Format::BC7_SRGB_BLOCK => Layout::Bc7,
-        _ => return Err(Fault::new(format_args!("KTX2 format {format:?} is not supported"))),
+        _ => return Err(ReadError::new(format_args!("KTX2 format {format:?} is not supported"))),
     })
 }

@@ -5,7 +5,7 @@ use ruzstd::encoding::{CompressionLevel, compress_to_vec};
 use super::*;
 use crate::import::mutation::damaged_copies;
 
-/// [`sample`] through the reference encoder: `basisu -ktx2`, and the same with `-uastc`.
+/// [`sample`] as the reference encoder writes it: `basisu -ktx2`, and the same with `-uastc`.
 const ETC1S: &[u8] = include_bytes!("samples/etc1s.ktx2");
 const UASTC: &[u8] = include_bytes!("samples/uastc.ktx2");
 
@@ -33,7 +33,7 @@ fn blocks(variant: block_compression::CompressionVariant) -> Vec<u8> {
     blocks
 }
 
-/// `format` is the header from its flags to its alpha mask.
+/// A DDS file. `format` holds the words of the pixel format, from the flags to the alpha mask.
 fn dds([width, height]: [u32; 2], format: [u32; 7], data: &[u8]) -> Vec<u8> {
     let mut header = [0; 32];
     header[..5].copy_from_slice(&[u32::from_le_bytes(*b"DDS "), 124, 0, height, width]);
@@ -51,7 +51,7 @@ fn ktx([width, height]: [u32; 2], format: u32, supercompression: u32, data: &[u8
     [ktx::SIGNATURE, bytemuck::cast_slice(&header), bytemuck::cast_slice(&level), data].concat()
 }
 
-/// [`sample`] in each format, with how many channels it keeps and how closely.
+/// [`sample`] in each format, as `(format, file, channels kept, tolerance)`.
 fn files() -> Vec<(&'static str, Vec<u8>, usize, u8)> {
     use block_compression::BC7Settings;
     use block_compression::CompressionVariant::{BC1, BC2, BC3, BC4, BC5, BC7};
@@ -86,7 +86,7 @@ fn files() -> Vec<(&'static str, Vec<u8>, usize, u8)> {
 #[test]
 fn every_format_gives_the_same_picture() {
     for (format, bytes, channels, tolerance) in files() {
-        let image = decode("misnamed.png", &bytes).unwrap_or_else(|fault| panic!("{format}: {fault}"));
+        let image = decode("misnamed.png", &bytes).unwrap_or_else(|error| panic!("{format}: {error}"));
         assert_eq!((image.width, image.height), (6, 7), "{format}");
         for (found, expected) in image.pixels.iter().zip(sample().pixels()) {
             let is_close =
@@ -134,7 +134,7 @@ fn two_channel_normals_get_their_third() {
 #[test]
 fn an_unreadable_texture_is_a_repair() {
     let png = encode(sample(), ImageFormat::Png);
-    let missing = Fault::new("there is no such file");
+    let missing = ReadError::new("there is no such file");
     let cases = [
         (Err(&missing), "there is no such file"),
         (Ok(&b"8BPS and whatever else a layered file holds"[..]), "it is not PNG"),
@@ -165,8 +165,8 @@ fn images_are_taken_up_to_the_limits_and_refused_past_them() {
         dds([1, 16_385], four_cc(b"DXT1"), &[]),
         ktx([u32::MAX; 2], 43, 0, &[]),
     ]) {
-        let fault = add(&bytes).unwrap_err().to_string();
-        assert!(fault.starts_with("texture \"big\"") && fault.ends_with("the limit is 16384"), "{fault}");
+        let error = add(&bytes).unwrap_err().to_string();
+        assert!(error.starts_with("texture \"big\"") && error.ends_with("the limit is 16384"), "{error}");
     }
     let largest = ktx([16_384; 2], 43, 0, &[]);
     assert_eq!(check_limits("", &largest, 1 << 28).unwrap(), IMAGE_PIXELS.max);

@@ -1,14 +1,15 @@
-//! The layouts that GPU texture files store, into RGBA.
+//! Decodes the texel layouts of GPU texture files to RGBA.
 
 use block_compression::decode as bc;
 
-use crate::import::error::Fault;
+use crate::import::error::ReadError;
 
 const OPAQUE: u8 = u8::MAX;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Layout {
-    /// A little-endian word of 1 to 4 bytes a pixel, with the bits of red, green, blue and alpha.
+    /// Each pixel is a little-endian word of 1 to 4 bytes. `masks` selects its red, green, blue and alpha
+    /// bits.
     Packed {
         bytes: usize,
         masks: [u32; 4],
@@ -32,7 +33,7 @@ impl Layout {
     pub const RGBA: Self = Self::Packed { bytes: 4, masks: [0xFF, 0xFF00, 0xFF_0000, 0xFF00_0000] };
     pub const BGRA: Self = Self::Packed { bytes: 4, masks: [0xFF_0000, 0xFF00, 0xFF, 0xFF00_0000] };
 
-    /// The side of a block in pixels, and its bytes.
+    /// A block's side in pixels, and its size in bytes.
     fn block(self) -> (usize, usize) {
         match self {
             Self::Packed { bytes, .. } => (1, bytes),
@@ -46,11 +47,13 @@ impl Layout {
         width.div_ceil(side) * height.div_ceil(side) * bytes
     }
 
-    /// Decodes the image that `data` starts with. Neither side is zero.
-    pub fn decode(self, data: &[u8], [width, height]: [usize; 2]) -> Result<Vec<[u8; 4]>, Fault> {
-        let (found, needed) = (data.len(), self.byte_size([width, height]));
-        let short =
-            || Fault::new(format_args!("it is cut short: it has {found} of its {needed} bytes of pixels"));
+    /// Decodes the image at the start of `data`. The width and the height must not be zero.
+    pub fn decode(self, data: &[u8], [width, height]: [usize; 2]) -> Result<Vec<[u8; 4]>, ReadError> {
+        let found = data.len();
+        let needed = self.byte_size([width, height]);
+        let short = || {
+            ReadError::new(format_args!("it is cut short: it has {found} of its {needed} bytes of pixels"))
+        };
         let (side, bytes) = self.block();
         let blocks = data.get(..needed).ok_or_else(short)?.chunks_exact(bytes);
         let mut pixels = vec![[0; 4]; width * height];
@@ -84,9 +87,9 @@ impl Layout {
                 *tile = greys.map(|grey| [grey, grey, grey, OPAQUE]);
             }
             Self::Bc5 => {
-                let mut slopes = [[0; 2]; 16];
-                bc::decode_block_bc5(block, slopes.as_flattened_mut(), 8);
-                *tile = slopes.map(whole_normal);
+                let mut normals_xy = [[0; 2]; 16];
+                bc::decode_block_bc5(block, normals_xy.as_flattened_mut(), 8);
+                *tile = normals_xy.map(reconstruct_normal);
             }
         }
     }
@@ -95,13 +98,14 @@ impl Layout {
 fn unpack(bytes: &[u8], masks: [u32; 4]) -> [u8; 4] {
     let word = bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte));
     std::array::from_fn(|channel| {
-        let (mask, absent) = (u64::from(masks[channel]), if channel == 3 { OPAQUE } else { 0 });
+        let mask = u64::from(masks[channel]);
+        let absent = if channel == 3 { OPAQUE } else { 0 };
         ((word & mask) * 255 + mask / 2).checked_div(mask).map_or(absent, |value| value as u8)
     })
 }
 
-/// BC5 is the format of normal maps, and leaves their third component to be worked out.
-fn whole_normal([red, green]: [u8; 2]) -> [u8; 4] {
+/// BC5 holds normal maps, and stores only X and Y. Z follows from the normal's unit length.
+fn reconstruct_normal([red, green]: [u8; 2]) -> [u8; 4] {
     let [x, y] = [red, green].map(|value| f32::from(value) / 127.5 - 1.0);
     let z = (1.0 - x * x - y * y).max(0.0).sqrt();
     [red, green, (z * 127.5 + 128.0) as u8, OPAQUE]

@@ -15,7 +15,7 @@ use glam::{Vec2, Vec3};
 use indexmap::IndexMap;
 
 use super::dcc::{Builder, Corner, Part, Polygons, decode_text, linear_vertex_color};
-use super::error::{Fault, Within};
+use super::error::{Context, ReadError};
 use crate::limits::{MATERIALS, NODES, TRIANGLES, VERTICES};
 use crate::model::{Model, Node};
 use mtl::Library;
@@ -23,13 +23,13 @@ use statements::{Statement, for_each_statement};
 
 const ABSENT: u32 = u32::MAX;
 
-pub fn read(path: &Path, bytes: &[u8]) -> Result<Model, Fault> {
+pub fn read(path: &Path, bytes: &[u8]) -> Result<Model, ReadError> {
     let mut builder = Builder::new(path);
     let mut file = File::default();
     for_each_statement(&decode_text(bytes)?, |statement| file.read(statement, &mut builder))?;
     file.objects.retain(|_, object| !object.faces.is_empty());
     if file.objects.is_empty() {
-        return Err(Fault::new("there are no faces (`f` lines)"));
+        return Err(ReadError::new("there are no faces (`f` lines)"));
     }
 
     let library = Library::open(path, &file.libraries, &mut builder);
@@ -47,29 +47,29 @@ pub fn read(path: &Path, bytes: &[u8]) -> Result<Model, Fault> {
 #[derive(Default)]
 struct File {
     positions: Vec<Vec3>,
-    /// As written, for the vertices up to the last that has one.
+    /// Vertex colours as written. The list ends at the last vertex that has a colour.
     colors: Vec<Option<Vec3>>,
-    /// Some colour is above 1, as when a scanner writes bytes.
+    /// True if colours run from 0 to 255, as some scanners write them. A component of 2 or more shows this.
     has_byte_colors: bool,
     uvs: Vec<Vec2>,
     normals: Vec<Vec3>,
-    /// The position, UV and normal of every face's corners, from 0.
+    /// The zero-based position, UV and normal indices of every face's corners.
     corners: Vec<[u32; 3]>,
     triangles: usize,
     objects: IndexMap<String, Object>,
     materials: IndexMap<String, ()>,
     libraries: Vec<String>,
 
-    // What the next face gets.
+    // The state that applies to the next face.
     object: Option<usize>,
     material: Option<usize>,
     smoothing_group: u32,
-    is_faceted: bool,
+    is_flat_shaded: bool,
 }
 
 #[derive(Default)]
 struct Object {
-    /// The `v` lines under its `o` line.
+    /// The indices of the `v` lines that follow the object's `o` line.
     declared: Vec<u32>,
     faces: Vec<Face>,
 }
@@ -82,13 +82,13 @@ struct Face {
 }
 
 impl File {
-    fn read(&mut self, statement: Statement, builder: &mut Builder) -> Result<(), Fault> {
+    fn read(&mut self, statement: Statement, builder: &mut Builder) -> Result<(), ReadError> {
         match statement.keyword {
             "v" => self.read_vertex(statement)?,
             "vt" => self.uvs.push(Vec2::from_slice(&statement.numbers::<3>(1)?.0)),
             "vn" => self.normals.push(statement.numbers::<3>(3)?.0.into()),
-            "f" | "fo" if is_cut(statement) => {
-                return Err(Fault::new("the file is cut short, within a face"));
+            "f" | "fo" if is_truncated(statement) => {
+                return Err(ReadError::new("the file is cut short, within a face"));
             }
             "f" | "fo" if statement.words().nth(2).is_some() => self.read_face(statement)?,
             "f" | "fo" => builder.repair("Faces with fewer than three corners are left out."),
@@ -96,7 +96,7 @@ impl File {
             "usemtl" => self.material = Some(index_of(&mut self.materials, statement.rest)),
             "mtllib" => self.libraries.push(statement.rest.to_owned()),
             "s" => {
-                self.is_faceted = matches!(statement.words().next(), Some("off" | "0"));
+                self.is_flat_shaded = matches!(statement.words().next(), Some("off" | "0"));
                 self.smoothing_group = statement.rest.parse::<u16>().unwrap_or(0).into();
             }
             "p" | "l" => builder.repair("Points and lines are left out."),
@@ -112,7 +112,7 @@ impl File {
             }
             // Skipping a mangled `v` line would shift every later index.
             other => {
-                return Err(Fault::new(format_args!(
+                return Err(ReadError::new(format_args!(
                     "\"{:.40}\" is not an OBJ keyword",
                     other.escape_debug().to_string()
                 )));
@@ -122,7 +122,7 @@ impl File {
         Ok(MATERIALS.check(self.materials.len())?)
     }
 
-    fn read_vertex(&mut self, statement: Statement) -> Result<(), Fault> {
+    fn read_vertex(&mut self, statement: Statement) -> Result<(), ReadError> {
         let (numbers, count) = statement.numbers::<7>(3)?;
         let index = self.positions.len();
         VERTICES.check(index + 1)?;
@@ -137,18 +137,19 @@ impl File {
         Ok(())
     }
 
-    fn read_face(&mut self, statement: Statement) -> Result<(), Fault> {
+    fn read_face(&mut self, statement: Statement) -> Result<(), ReadError> {
         let first = self.corners.len();
-        let listed = [self.positions.len(), self.uvs.len(), self.normals.len()];
+        let counts = [self.positions.len(), self.uvs.len(), self.normals.len()];
         for word in statement.words() {
             let malformed =
-                || Fault::new(format_args!("\"{word:.40}\" is not a corner such as 1, 1/2 or 1/2/3"));
+                || ReadError::new(format_args!("\"{word:.40}\" is not a corner such as 1, 1/2 or 1/2/3"));
             let mut corner = [ABSENT; 3];
-            for (place, number) in word.split('/').enumerate().filter(|(_, number)| !number.is_empty()) {
-                let number: i32 = number.parse().ok().filter(|_| place < 3).ok_or_else(malformed)?;
-                // Negative numbers count back from the latest.
-                let index = i64::from(number) + if number < 0 { listed[place] as i64 } else { -1 };
-                corner[place] = index.try_into().map_err(|_| missing(place, number.into(), listed[place]))?;
+            for (attribute, number) in word.split('/').enumerate().filter(|(_, number)| !number.is_empty()) {
+                let number: i32 = number.parse().ok().filter(|_| attribute < 3).ok_or_else(malformed)?;
+                // A negative index counts back from the last element read so far.
+                let index = i64::from(number) + if number < 0 { counts[attribute] as i64 } else { -1 };
+                corner[attribute] =
+                    index.try_into().map_err(|_| missing(attribute, number.into(), counts[attribute]))?;
             }
             if corner[0] == ABSENT {
                 return Err(malformed());
@@ -161,8 +162,8 @@ impl File {
             line: statement.line,
             corners: first as u32..self.corners.len() as u32,
             material: self.material,
-            // A faceted face is alone in a group above those that the file can name.
-            smoothing_group: if self.is_faceted { u32::MAX - first as u32 } else { self.smoothing_group },
+            // Each flat-shaded face gets its own group, numbered above any group that the file can name.
+            smoothing_group: if self.is_flat_shaded { u32::MAX - first as u32 } else { self.smoothing_group },
         };
         self.current_object().faces.push(face);
         Ok(())
@@ -177,7 +178,8 @@ impl File {
         &self.corners[face.corners.start as usize..face.corners.end as usize]
     }
 
-    /// The `v` lines that are an object's source vertices, in order: all of them if it is alone.
+    /// The indices of the `v` lines that are an object's source vertices, in order. A file's only object gets
+    /// every `v` line.
     fn vertices_of(&self, object: &Object) -> Vec<u32> {
         let all = 0..self.positions.len() as u32;
         if self.objects.len() == 1 {
@@ -191,7 +193,7 @@ impl File {
         vertices
     }
 
-    fn polygons(&self, name: &str, object: &Object, materials: &[usize]) -> Result<Polygons, Fault> {
+    fn polygons(&self, name: &str, object: &Object, materials: &[usize]) -> Result<Polygons, ReadError> {
         let vertices = self.vertices_of(object);
         let positions: Vec<Vec3> = vertices.iter().map(|&index| self.positions[index as usize]).collect();
         let mut parts: IndexMap<Option<usize>, Part> = IndexMap::new();
@@ -199,10 +201,10 @@ impl File {
             let material = face.material.map(|index| materials[index]);
             let part = parts.entry(face.material).or_insert_with(|| Part::new(material));
             let corners = self.corners_of(face).iter().map(|&corner| self.corner(corner, face, &vertices));
-            let corners: Result<Vec<Corner>, Fault> = corners.collect();
+            let corners: Result<Vec<Corner>, ReadError> = corners.collect();
             corners
                 .and_then(|corners| part.add(&positions, &corners, &[]))
-                .within(|| format!("line {}", face.line))?;
+                .with_context(|| format!("line {}", face.line))?;
         }
         Ok(Polygons {
             name: name.into(),
@@ -212,10 +214,10 @@ impl File {
         })
     }
 
-    fn corner(&self, indices: [u32; 3], face: &Face, vertices: &[u32]) -> Result<Corner, Fault> {
-        let listed = [self.positions.len(), self.uvs.len(), self.normals.len()];
-        if let Some(bad) = (0..3).find(|&i| indices[i] != ABSENT && indices[i] as usize >= listed[i]) {
-            return Err(missing(bad, i64::from(indices[bad]) + 1, listed[bad]));
+    fn corner(&self, indices: [u32; 3], face: &Face, vertices: &[u32]) -> Result<Corner, ReadError> {
+        let counts = [self.positions.len(), self.uvs.len(), self.normals.len()];
+        if let Some(bad) = (0..3).find(|&i| indices[i] != ABSENT && indices[i] as usize >= counts[i]) {
+            return Err(missing(bad, i64::from(indices[bad]) + 1, counts[bad]));
         }
         let [position, uv, normal] = indices.map(|index| index as usize);
         let color = self.colors.get(position).copied().flatten();
@@ -230,10 +232,11 @@ impl File {
     }
 }
 
-/// Whether the file ends before a face has three corners, or before its last has what its first has.
-fn is_cut(face: Statement) -> bool {
+/// Whether the file ends inside this face: before its third corner, or with fewer indices in its last corner
+/// than in its first.
+fn is_truncated(face: Statement) -> bool {
     let numbers = |corner: &str| corner.split('/').filter(|number| !number.is_empty()).count();
-    face.is_unended
+    face.is_unterminated
         && (face.words().count() < 3 || face.words().last().map(numbers) < face.words().next().map(numbers))
 }
 
@@ -241,7 +244,7 @@ fn index_of<T: Default>(items: &mut IndexMap<String, T>, name: &str) -> usize {
     items.get_index_of(name).unwrap_or_else(|| items.insert_full(name.to_owned(), T::default()).0)
 }
 
-fn missing(place: usize, number: i64, listed: usize) -> Fault {
-    let keyword = ["v", "vt", "vn"][place];
-    Fault::new(format_args!("there is no `{keyword}` line {number}; there are {listed}, counted from 1"))
+fn missing(attribute: usize, number: i64, counts: usize) -> ReadError {
+    let keyword = ["v", "vt", "vn"][attribute];
+    ReadError::new(format_args!("there is no `{keyword}` line {number}; there are {counts}, counted from 1"))
 }

@@ -7,7 +7,7 @@ use glam::{Affine2, Vec2, Vec3};
 
 use super::statements::{Statement, for_each_statement};
 use crate::import::dcc::{Builder, Surface, decode_text, flip_v, roughness_from_shininess};
-use crate::import::error::Fault;
+use crate::import::error::ReadError;
 use crate::import::files;
 use crate::model::{Map, Material, Wrap};
 
@@ -15,24 +15,26 @@ use crate::model::{Map, Material, Wrap};
 #[derive(Default)]
 pub struct Library {
     definitions: HashMap<String, Definition>,
-    /// A library is missing, which explains every material that is.
+    /// True if a library could not be read. Undefined materials then get no repair notes of their own.
     is_incomplete: bool,
 }
 
 /// The statements under one `newmtl`, by keyword in lower case.
 #[derive(Default)]
 struct Definition {
-    /// Of its library, relative to the model.
+    /// The folder of the material's library, relative to the model.
     folder: PathBuf,
-    /// A single number fills all three places.
+    /// A single number fills all three components.
     values: HashMap<String, Vec3>,
     maps: HashMap<String, String>,
 }
 
 impl Library {
-    /// A library that is missing or damaged costs its materials, not the model.
+    /// Reads the libraries. A missing or damaged library leaves its materials plain white, and the model
+    /// still loads.
     pub fn open(model_path: &Path, references: &[String], builder: &mut Builder) -> Self {
-        let (mut library, mut opened) = (Self::default(), HashSet::new());
+        let mut library = Self::default();
+        let mut opened = HashSet::new();
         for line in references {
             // A line lists several files, or names one with spaces in it.
             let is_list = line.split_ascii_whitespace().all(|word| word.to_lowercase().ends_with(".mtl"));
@@ -46,8 +48,8 @@ impl Library {
                 let beside_model = path.strip_prefix(model_path.parent().unwrap_or(Path::new("")));
                 let folder = beside_model.unwrap_or(&path).parent().unwrap_or(Path::new(""));
                 let bytes = files::read_beside(model_path, name, &mut builder.model);
-                if let Err(fault) = bytes.and_then(|bytes| library.read(name, folder, &bytes, builder)) {
-                    builder.repair(format!("The materials of library \"{name}\" are plain white: {fault}."));
+                if let Err(error) = bytes.and_then(|bytes| library.read(name, folder, &bytes, builder)) {
+                    builder.repair(format!("The materials of library \"{name}\" are plain white: {error}."));
                     library.is_incomplete = true;
                 }
             }
@@ -55,7 +57,13 @@ impl Library {
         library
     }
 
-    fn read(&mut self, name: &str, folder: &Path, bytes: &[u8], builder: &mut Builder) -> Result<(), Fault> {
+    fn read(
+        &mut self,
+        name: &str,
+        folder: &Path,
+        bytes: &[u8],
+        builder: &mut Builder,
+    ) -> Result<(), ReadError> {
         let mut current = None;
         for_each_statement(&decode_text(bytes)?, |statement| {
             if statement.keyword == "newmtl" {
@@ -63,16 +71,16 @@ impl Library {
                 self.definitions.insert(statement.rest.to_owned(), definition);
                 current = Some(statement.rest.to_owned());
             } else if let Some(definition) = current.as_ref().and_then(|name| self.definitions.get_mut(name))
-                && let Err(fault) = definition.read(statement)
+                && let Err(error) = definition.read(statement)
             {
-                builder.repair(format!("Line {} of \"{name}\" is skipped: {fault}.", statement.line));
+                builder.repair(format!("Line {} of \"{name}\" is skipped: {error}.", statement.line));
             }
             Ok(())
         })
     }
 
     /// Adds the named material to the model.
-    pub fn material(&self, name: &str, builder: &mut Builder) -> Result<usize, Fault> {
+    pub fn material(&self, name: &str, builder: &mut Builder) -> Result<usize, ReadError> {
         let surface = match self.definitions.get(name) {
             Some(definition) => definition.surface(builder)?,
             None => {
@@ -88,7 +96,7 @@ impl Library {
 }
 
 impl Definition {
-    fn read(&mut self, statement: Statement) -> Result<(), Fault> {
+    fn read(&mut self, statement: Statement) -> Result<(), ReadError> {
         let keyword = statement.keyword.to_ascii_lowercase();
         if matches!(&*keyword, "kd" | "ke" | "tf" | "d" | "tr" | "ns" | "pr" | "pm" | "illum") {
             let (numbers, count) = statement.numbers::<3>(1)?;
@@ -99,14 +107,14 @@ impl Definition {
         Ok(())
     }
 
-    fn surface(&self, builder: &mut Builder) -> Result<Surface, Fault> {
+    fn surface(&self, builder: &mut Builder) -> Result<Surface, ReadError> {
         let mut map = |keywords: &[&str]| match keywords.iter().find_map(|&keyword| self.maps.get(keyword)) {
             Some(arguments) => self.map(arguments, builder),
             None => Ok(None),
         };
         let mut surface = Surface {
             color: map(&["map_kd"])?,
-            is_painted: self.maps.contains_key("map_kd"),
+            has_color_map: self.maps.contains_key("map_kd"),
             opacity: map(&["map_d"])?,
             normal: map(&["norm", "map_kn"])?,
             bump: map(&["map_bump", "bump"])?,
@@ -128,7 +136,7 @@ impl Definition {
 
         let factors = &mut surface.factors;
         factors.base_color =
-            color("kd", surface.is_painted).unwrap_or(Vec3::ONE).extend(opacity.unwrap_or(1.0));
+            color("kd", surface.has_color_map).unwrap_or(Vec3::ONE).extend(opacity.unwrap_or(1.0));
         factors.emissive = color("ke", surface.emissive.is_some()).unwrap_or_default();
         let roughness = number("pr").or(number("ns").map(roughness_from_shininess));
         factors.roughness = surface.roughness.map_or(roughness.unwrap_or(factors.roughness), |_| 1.0);
@@ -136,9 +144,11 @@ impl Definition {
         Ok(surface)
     }
 
-    /// Options such as `-s 2 2 1` come first, and the file's name is all that is left.
-    fn map(&self, mut arguments: &str, builder: &mut Builder) -> Result<Option<Map>, Fault> {
-        let (mut scale, mut offset, mut wrap) = (Vec2::ONE, Vec2::ZERO, Wrap::Repeat);
+    /// Parses a map statement. Options such as `-s 2 2 1` come first, and the rest is the file's name.
+    fn map(&self, mut arguments: &str, builder: &mut Builder) -> Result<Option<Map>, ReadError> {
+        let mut scale = Vec2::ONE;
+        let mut offset = Vec2::ZERO;
+        let mut wrap = Wrap::Repeat;
         while let Some((option, mut rest)) = split_word(arguments).filter(|(word, _)| word.starts_with('-')) {
             let mut numbers = Vec::new();
             while let Some((word, after)) = split_word(rest) {
@@ -170,7 +180,7 @@ impl Definition {
     }
 }
 
-/// The first word and what follows it, unless it is the last.
+/// Splits off the first word. `None` if `text` has only one word.
 fn split_word(text: &str) -> Option<(&str, &str)> {
     text.split_once([' ', '\t']).map(|(word, rest)| (word, rest.trim_ascii_start()))
 }

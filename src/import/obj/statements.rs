@@ -1,7 +1,7 @@
 //! The line syntax that OBJ and MTL share.
 
 use crate::import::dcc::parse_number;
-use crate::import::error::{Fault, Within};
+use crate::import::error::{Context, ReadError};
 
 #[derive(Clone, Copy)]
 pub struct Statement<'a> {
@@ -10,8 +10,8 @@ pub struct Statement<'a> {
     pub keyword: &'a str,
     /// All that follows the keyword, since names may hold spaces and `#`.
     pub rest: &'a str,
-    /// No line ending follows it, as when a file is cut short.
-    pub is_unended: bool,
+    /// True if no line ending follows the statement, as in a truncated file.
+    pub is_unterminated: bool,
 }
 
 impl<'a> Statement<'a> {
@@ -20,28 +20,32 @@ impl<'a> Statement<'a> {
         self.rest.split('#').next().unwrap_or_default().split_ascii_whitespace()
     }
 
-    /// From `least` to `MAX` numbers, padded with zeros, and how many there are.
-    pub fn numbers<const MAX: usize>(&self, least: usize) -> Result<([f32; MAX], usize), Fault> {
-        let (mut numbers, mut count) = ([0.0; MAX], 0);
+    /// Parses `min` to `MAX` numbers. Returns the numbers, padded with zeros, and their count.
+    pub fn numbers<const MAX: usize>(&self, min: usize) -> Result<([f32; MAX], usize), ReadError> {
+        let mut numbers = [0.0; MAX];
+        let mut count = 0;
         for word in self.words() {
             if let Some(number) = numbers.get_mut(count) {
                 *number = parse_number(word)?;
             }
             count += 1;
         }
-        if !(least..=MAX).contains(&count) {
-            let bound = if count < least { format!("at least {least}") } else { format!("at most {MAX}") };
-            return Err(Fault::new(format_args!("`{}` has {count} numbers; it takes {bound}", self.keyword)));
+        if !(min..=MAX).contains(&count) {
+            let bound = if count < min { format!("at least {min}") } else { format!("at most {MAX}") };
+            return Err(ReadError::new(format_args!(
+                "`{}` has {count} numbers; it takes {bound}",
+                self.keyword
+            )));
         }
         Ok((numbers, count))
     }
 }
 
-/// Visits each statement, with lines that end in a backslash joined. A fault gains its line.
+/// Visits each statement, joining lines that end in a backslash. Adds the line number to any error.
 pub fn for_each_statement(
     text: &str,
-    mut visit: impl FnMut(Statement) -> Result<(), Fault>,
-) -> Result<(), Fault> {
+    mut visit: impl FnMut(Statement) -> Result<(), ReadError>,
+) -> Result<(), ReadError> {
     let ending = if text.contains('\n') { '\n' } else { '\r' };
     let mut lines = text.split(ending).map(str::trim_ascii).zip(1..).peekable();
     let mut joined = String::new();
@@ -60,8 +64,8 @@ pub fn for_each_statement(
         }
         let (keyword, rest) = text.split_once([' ', '\t']).unwrap_or((text, ""));
         let statement =
-            Statement { line, keyword, rest: rest.trim_ascii(), is_unended: lines.peek().is_none() };
-        visit(statement).within(|| format!("line {line}"))?;
+            Statement { line, keyword, rest: rest.trim_ascii(), is_unterminated: lines.peek().is_none() };
+        visit(statement).with_context(|| format!("line {line}"))?;
     }
     Ok(())
 }

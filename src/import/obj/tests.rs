@@ -68,8 +68,8 @@ fn text_as_exporters_save_it_reads_like_clean_text() {
     }
 }
 
-/// A triangle in the one material of a library, which lies with its images in a folder of their own.
-fn painted(definition: &str, images: &[(&str, &[[u8; 4]])]) -> Model {
+/// A triangle with the only material of a library. The library and its images are in a subfolder.
+fn with_material(definition: &str, images: &[(&str, &[[u8; 4]])]) -> Model {
     let folder = tempfile::tempdir().unwrap();
     let art = folder.path().join("art");
     fs::create_dir(&art).unwrap();
@@ -81,11 +81,11 @@ fn painted(definition: &str, images: &[(&str, &[[u8; 4]])]) -> Model {
 #[test]
 fn factors_and_each_spelling_of_opacity_are_read() {
     for opacity in ["d 0.25\nTr 0", "Tr 0.75", "illum 4\nTf 0.25 0.25 0.25"] {
-        let paint = &painted(&format!("Kd 1 0.5 0\nNs 30\nKe 0.5\n{opacity}"), &[]).materials[0];
+        let paint = &with_material(&format!("Kd 1 0.5 0\nNs 30\nKe 0.5\n{opacity}"), &[]).materials[0];
         assert_eq!((paint.base_color, paint.alpha), (Vec4::new(1.0, 0.5, 0.0, 0.25), AlphaMode::Blend));
         assert_eq!((&*paint.name, paint.roughness, paint.emissive), ("paint", 0.5, Vec3::splat(0.5)));
     }
-    assert_eq!(painted("illum 2\nTf 0 0 0", &[]).materials[0].alpha, AlphaMode::Opaque);
+    assert_eq!(with_material("illum 2\nTf 0 0 0", &[]).materials[0].alpha, AlphaMode::Opaque);
 }
 
 #[test]
@@ -99,7 +99,7 @@ fn maps_are_found_beside_their_library_and_put_in_gltfs_channels() {
         ("rough.png", &[[10, 10, 10, 255], [20, 20, 20, 255]]),
         ("metal.png", &[[200, 200, 200, 255]]),
     ];
-    let model = painted(definition, &images);
+    let model = with_material(definition, &images);
     let paint = &model.materials[0];
     let pixels = |map: Option<&Map>| &model.images[map.unwrap().image].pixels[..];
     assert_eq!((paint.base_color, paint.alpha), (Vec4::ONE, AlphaMode::Mask { cutoff: 0.5 }));
@@ -115,7 +115,7 @@ fn maps_are_found_beside_their_library_and_put_in_gltfs_channels() {
 #[test]
 fn what_is_missing_or_cannot_be_drawn_is_a_repair() {
     let model =
-        painted("Kd red\nmap_Kd lost.png\nbump heights.png", &[("heights.png", &[[90, 90, 90, 255]])]);
+        with_material("Kd red\nmap_Kd lost.png\nbump heights.png", &[("heights.png", &[[90, 90, 90, 255]])]);
     assert_eq!(model.materials[0].maps, [None; 5]);
     for words in ["Line 2 of \"art/my paints.mtl\" is skipped", "lost.png", "height map"] {
         assert_repaired(&model, words);
@@ -127,7 +127,7 @@ fn what_is_missing_or_cannot_be_drawn_is_a_repair() {
 }
 
 #[test]
-fn faults_are_refused_with_their_line() {
+fn errors_give_their_line() {
     for (tail, message) in [
         ("f 1 2 4", "line 4: there is no `v` line 4; there are 3"),
         ("f 0 1 2", "line 4: there is no `v` line 0"),
@@ -164,9 +164,9 @@ fn a_concave_polygon_is_taken_up_to_the_limit_and_refused_past_it() {
         let face: String = (1..=corners).map(|i| format!(" {i}")).collect();
         format!("{}f{face}", (0..corners).map(vertex).collect::<String>())
     };
-    let most = crate::limits::CONCAVE_CORNERS.max;
-    assert_eq!(load("cog.obj", cog(most)).meshes[0].primitives[0].positions.len() as u64, most);
-    assert_refused("cog.obj", cog(most + 1), "16385 corners in a concave polygon; the limit is 16384");
+    let max = crate::limits::CONCAVE_CORNERS.max;
+    assert_eq!(load("cog.obj", cog(max)).meshes[0].primitives[0].positions.len() as u64, max);
+    assert_refused("cog.obj", cog(max + 1), "16385 corners in a concave polygon; the limit is 16384");
 }
 
 #[test]

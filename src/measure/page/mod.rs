@@ -17,10 +17,14 @@ const MAX_PICTURE_WIDTH: u32 = 1280;
 /// `sweep` has at least one point.
 pub fn html(sweep: &Sweep, screenshot: Option<(RgbImage, &Point)>) -> Result<String, Error> {
     let first = &sweep.points[0].report;
-    let (name, version) = (html_text(&first.scene.name), first.build.throng);
+    let name = html_text(&first.scene.name);
+    let version = first.build.throng;
     let picture = screenshot.map(|(picture, point)| figure(&picture, point)).transpose()?.unwrap_or_default();
     let caveats: String = sweep.caveats().iter().map(|caveat| format!("<li>{caveat}</li>")).collect();
-    let (headline, facts, charts, table) = (headline(sweep), facts(sweep), charts::all(sweep), table(sweep));
+    let headline = headline(sweep);
+    let facts = facts(sweep);
+    let charts = charts::all(sweep);
+    let table = table(sweep);
     Ok(format!(
         r#"<!doctype html>
 <html lang="en">
@@ -51,7 +55,7 @@ pub fn html(sweep: &Sweep, screenshot: Option<(RgbImage, &Point)>) -> Result<Str
     ))
 }
 
-/// The quickest run of the largest crowd.
+/// The headline figures, from the fastest run of the largest crowd.
 fn headline(sweep: &Sweep) -> String {
     let frame = |point: &Point| point.report.ms["frame"];
     let best =
@@ -66,7 +70,7 @@ fn headline(sweep: &Sweep) -> String {
     format!(r#"<div class="figures">{}</div>"#, figures.concat())
 }
 
-/// The conditions. One that varies is listed with each of its values.
+/// The conditions of the runs. A condition that varies is listed with each of its values.
 fn facts(sweep: &Sweep) -> String {
     let fact = |name: &str, of: &dyn Fn(&super::Report) -> String| {
         let values: indexmap::IndexSet<String> = sweep.points.iter().map(|point| of(&point.report)).collect();

@@ -17,54 +17,52 @@ pub struct Scale {
 }
 
 impl Scale {
-    /// From 0 to at least `most`, in steps of 1, 2 or 5 times a power of ten, and of at least `finest`.
-    pub fn linear(most: f64, finest: f64) -> Self {
-        let rough = (most / 6.0).max(finest);
+    /// From 0 to at least `max`, in steps of 1, 2 or 5 times a power of ten, and of at least `min_step`.
+    pub fn linear(max: f64, min_step: f64) -> Self {
+        let rough = (max / 6.0).max(min_step);
         let power = 10_f64.powf(rough.log10().floor());
         let step = [1.0, 2.0, 5.0].into_iter().find(|factor| factor * power >= rough).unwrap_or(10.0) * power;
-        let steps = (most / step).ceil().max(1.0) as u32;
+        let steps = (max / step).ceil().max(1.0) as u32;
         Self { ticks: (0..=steps).map(|index| f64::from(index) * step).collect(), is_logarithmic: false }
     }
 
-    /// Logarithmic where the values span so much that the small ones would be lost.
-    pub fn around(values: impl Iterator<Item = f64>, finest: f64) -> Self {
-        let [least, most] = extremes(values);
-        if least > 0.0 && most >= least * 25.0 {
-            Self::logarithmic(least, most)
+    /// A scale for `values`. It is logarithmic if they span so much that the small ones would be unreadable.
+    pub fn fit(values: impl Iterator<Item = f64>, min_step: f64) -> Self {
+        let [min, max] = min_max(values);
+        if min > 0.0 && max >= min * 25.0 { Self::logarithmic(min, max) } else { Self::linear(max, min_step) }
+    }
+
+    /// A scale for `values` that is logarithmic if this scale is, so that proportional growth plots as a
+    /// straight line.
+    pub fn fit_same_kind(&self, values: impl Iterator<Item = f64>, min_step: f64) -> Self {
+        let [min, max] = min_max(values);
+        if min > 0.0 && self.is_logarithmic {
+            Self::logarithmic(min, max.max(min * 2.0))
         } else {
-            Self::linear(most, finest)
+            Self::linear(max, min_step)
         }
     }
 
-    /// Of the same kind as this one, so that growth in proportion is a straight line between the two.
-    pub fn alike(&self, values: impl Iterator<Item = f64>, finest: f64) -> Self {
-        let [least, most] = extremes(values);
-        if least > 0.0 && self.is_logarithmic {
-            Self::logarithmic(least, most.max(least * 2.0))
-        } else {
-            Self::linear(most, finest)
-        }
-    }
-
-    fn logarithmic(least: f64, most: f64) -> Self {
-        let factors: &[f64] = if most < least * 300.0 { &[1.0, 3.0] } else { &[1.0] };
-        let powers = least.log10().floor() as i32..=most.log10().ceil() as i32;
+    fn logarithmic(min: f64, max: f64) -> Self {
+        let factors: &[f64] = if max < min * 300.0 { &[1.0, 3.0] } else { &[1.0] };
+        let powers = min.log10().floor() as i32..=max.log10().ceil() as i32;
         let ticks: Vec<f64> =
             powers.flat_map(|power| factors.iter().map(move |f| f * 10_f64.powi(power))).collect();
-        let first = ticks.iter().rposition(|&tick| tick <= least).unwrap_or(0);
-        let last = ticks.iter().position(|&tick| tick >= most).unwrap_or(ticks.len() - 1);
+        let first = ticks.iter().rposition(|&tick| tick <= min).unwrap_or(0);
+        let last = ticks.iter().position(|&tick| tick >= max).unwrap_or(ticks.len() - 1);
         Self { ticks: ticks[first..=last].into(), is_logarithmic: true }
     }
 
-    pub fn holds(&self, value: f64) -> bool {
-        (0.0..=1.0).contains(&self.share(value))
+    pub fn contains(&self, value: f64) -> bool {
+        (0.0..=1.0).contains(&self.normalize(value))
     }
 
-    /// 0 at the first tick, and 1 at the last.
-    fn share(&self, value: f64) -> f64 {
-        let place = |value: f64| if self.is_logarithmic { value.ln() } else { value };
-        let (low, high) = (place(self.ticks[0]), place(self.ticks[self.ticks.len() - 1]));
-        (place(value) - low) / (high - low)
+    /// Maps `value` to 0 at the first tick, and to 1 at the last.
+    fn normalize(&self, value: f64) -> f64 {
+        let to_axis = |value: f64| if self.is_logarithmic { value.ln() } else { value };
+        let low = to_axis(self.ticks[0]);
+        let high = to_axis(self.ticks[self.ticks.len() - 1]);
+        (to_axis(value) - low) / (high - low)
     }
 
     fn caption(&self, name: &str) -> String {
@@ -72,8 +70,8 @@ impl Scale {
     }
 }
 
-fn extremes(values: impl Iterator<Item = f64>) -> [f64; 2] {
-    values.fold([f64::MAX, 0.0], |[least, most], value| [least.min(value), most.max(value)])
+fn min_max(values: impl Iterator<Item = f64>) -> [f64; 2] {
+    values.fold([f64::MAX, 0.0], |[min, max], value| [min.min(value), max.max(value)])
 }
 
 fn tick_label(value: f64) -> String {
@@ -83,47 +81,48 @@ fn tick_label(value: f64) -> String {
 /// A picture with a horizontal axis.
 pub struct Plot {
     marks: String,
-    across: Scale,
+    x_scale: Scale,
     left: f64,
-    /// Of the area inside the axes.
+    /// The height of the area inside the axes.
     height: f64,
 }
 
 impl Plot {
-    pub fn new(across: Scale, name: &str, left: f64, height: f64) -> Self {
-        let mut plot = Self { marks: String::new(), across, left, height };
-        for tick in plot.across.ticks.clone() {
+    pub fn new(x_scale: Scale, name: &str, left: f64, height: f64) -> Self {
+        let mut plot = Self { marks: String::new(), x_scale, left, height };
+        for tick in plot.x_scale.ticks.clone() {
             plot.line("grid", &[[plot.x(tick), TOP], [plot.x(tick), TOP + height]]);
             plot.text("middle", [plot.x(tick), TOP + height + 14.0], &tick_label(tick));
         }
         plot.text(
             "middle name",
             [(left + WIDTH - RIGHT) / 2.0, TOP + height + 34.0],
-            &plot.across.caption(name),
+            &plot.x_scale.caption(name),
         );
         plot
     }
 
-    pub fn vertical_axis(&mut self, up: &Scale, name: &str) {
-        for &tick in &up.ticks {
-            self.rule("grid", self.y(up, tick));
-            self.text("end", [self.left - 8.0, self.y(up, tick)], &tick_label(tick));
+    pub fn vertical_axis(&mut self, y_scale: &Scale, name: &str) {
+        for &tick in &y_scale.ticks {
+            self.horizontal_line("grid", self.y(y_scale, tick));
+            self.text("end", [self.left - 8.0, self.y(y_scale, tick)], &tick_label(tick));
         }
-        let (middle, name) = (TOP + self.height / 2.0, html_text(&up.caption(name)));
+        let middle = TOP + self.height / 2.0;
+        let name = html_text(&y_scale.caption(name));
         self.marks += &format!(
             r#"<text class="middle name" transform="translate(9 {middle}) rotate(-90)">{name}</text>"#
         );
     }
 
     pub fn x(&self, value: f64) -> f64 {
-        self.left + self.across.share(value) * (WIDTH - RIGHT - self.left)
+        self.left + self.x_scale.normalize(value) * (WIDTH - RIGHT - self.left)
     }
 
-    pub fn y(&self, up: &Scale, value: f64) -> f64 {
-        TOP + (1.0 - up.share(value)) * self.height
+    pub fn y(&self, y_scale: &Scale, value: f64) -> f64 {
+        TOP + (1.0 - y_scale.normalize(value)) * self.height
     }
 
-    /// The middle of row `index` of `rows`, which gets `label` at its left.
+    /// Draws `label` to the left of row `index` of `rows`. Returns the y coordinate of the row's middle.
     pub fn row(&mut self, index: usize, rows: usize, label: &str) -> f64 {
         let y = TOP + (index as f64 + 0.5) / rows as f64 * self.height;
         self.text("end", [self.left - 8.0, y], label);
@@ -131,7 +130,7 @@ impl Plot {
     }
 
     /// A line across the whole plot.
-    pub fn rule(&mut self, class: &str, y: f64) {
+    pub fn horizontal_line(&mut self, class: &str, y: f64) {
         self.line(class, &[[self.left, y], [WIDTH - RIGHT, y]]);
     }
 
@@ -144,19 +143,21 @@ impl Plot {
         self.marks += &format!(r#"<text class="{class}" x="{x:.1}" y="{y:.1}">{}</text>"#, html_text(text));
     }
 
-    pub fn dot(&mut self, class: &str, [x, y]: [f64; 2], radius: f64, hint: &str) {
-        let hint =
-            if hint.is_empty() { String::new() } else { format!("<title>{}</title>", html_text(hint)) };
+    pub fn dot(&mut self, class: &str, [x, y]: [f64; 2], radius: f64, tooltip: &str) {
+        let tooltip =
+            if tooltip.is_empty() { String::new() } else { format!("<title>{}</title>", html_text(tooltip)) };
         self.marks +=
-            &format!(r#"<circle class="{class}" cx="{x:.1}" cy="{y:.1}" r="{radius}">{hint}</circle>"#);
+            &format!(r#"<circle class="{class}" cx="{x:.1}" cy="{y:.1}" r="{radius}">{tooltip}</circle>"#);
     }
 
-    /// From one value to another, centred on `y`.
-    pub fn bar(&mut self, class: &str, [from, to]: [f64; 2], y: f64, thickness: f64, hint: &str) {
-        let (x, width, top, hint) =
-            (self.x(from), self.x(to) - self.x(from), y - thickness / 2.0, html_text(hint));
+    /// A horizontal bar between two values, centred on `y`.
+    pub fn bar(&mut self, class: &str, [from, to]: [f64; 2], y: f64, thickness: f64, tooltip: &str) {
+        let x = self.x(from);
+        let width = self.x(to) - self.x(from);
+        let top = y - thickness / 2.0;
+        let tooltip = html_text(tooltip);
         self.marks += &format!(
-            r#"<rect class="{class}" x="{x:.1}" y="{top:.1}" width="{width:.1}" height="{thickness:.1}"><title>{hint}</title></rect>"#
+            r#"<rect class="{class}" x="{x:.1}" y="{top:.1}" width="{width:.1}" height="{thickness:.1}"><title>{tooltip}</title></rect>"#
         );
     }
 
@@ -175,7 +176,7 @@ mod tests {
 
     #[test]
     fn scales_hold_their_values_between_round_ticks() {
-        let ticks = |values: &[f64]| Scale::around(values.iter().copied(), 1e-3).ticks;
+        let ticks = |values: &[f64]| Scale::fit(values.iter().copied(), 1e-3).ticks;
         assert_eq!(ticks(&[3.0, 17.0]), [0.0, 5.0, 10.0, 15.0, 20.0]);
         assert_eq!(ticks(&[4.0, 200.0]), [3.0, 10.0, 30.0, 100.0, 300.0]);
         assert_eq!(ticks(&[100.0, 1e6]), [1e2, 1e3, 1e4, 1e5, 1e6]);
@@ -185,9 +186,11 @@ mod tests {
     #[test]
     fn growth_in_proportion_is_straight() {
         for counts in [[250.0, 500.0, 2000.0], [10.0, 100.0, 1e4]] {
-            let (across, times) = (Scale::around(counts.into_iter(), 1.0), counts.map(|count| count / 1e3));
-            let up = across.alike(times.into_iter().chain([90.0]), 1e-3);
-            let (x, y) = (counts.map(|count| across.share(count)), times.map(|time| up.share(time)));
+            let x_scale = Scale::fit(counts.into_iter(), 1.0);
+            let times = counts.map(|count| count / 1e3);
+            let y_scale = x_scale.fit_same_kind(times.into_iter().chain([90.0]), 1e-3);
+            let x = counts.map(|count| x_scale.normalize(count));
+            let y = times.map(|time| y_scale.normalize(time));
             let slope = |to: usize| (y[to] - y[0]) / (x[to] - x[0]);
             assert!((slope(1) / slope(2) - 1.0).abs() < 1e-9, "{counts:?}");
         }

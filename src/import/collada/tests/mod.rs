@@ -48,7 +48,7 @@ fn a_node_and_its_geometry_may_share_an_id() {
 }
 
 #[test]
-fn every_spelling_of_polygons_covers_the_same_face() {
+fn every_kind_of_polygon_list_covers_the_same_face() {
     let positions = "0 0 0 3 0 0 3 3 0 0 3 0 1 1 0 1 2 0 2 2 0 2 1 0";
     for (list, expected) in [
         ("<triangles>VERTEX<p>0 1 2</p><p>0 2 <!-- split --> 3</p></triangles>", 9.0),
@@ -127,7 +127,7 @@ fn a_stack_that_shears_only_between_keys_is_exact_and_a_shearing_matrix_is_repor
 }
 
 #[test]
-fn matrix_keys_turn_without_shrinking_even_when_mirrored() {
+fn matrix_keys_rotate_without_shrinking_even_when_mirrored() {
     let step = format!(r#"<matrix sid="m">{IDENTITY}</matrix>"#);
     for (from, to) in [("1", "1"), ("-1", "-1.00001")] {
         let keys = format!("1 0 0 0 0 1 0 0 0 0 {from} 0 0 0 0 1 0 -1 0 2 1 0 0 0 0 0 {to} 0 0 0 0 1");
@@ -241,7 +241,7 @@ fn morphed_under_a_skin(method: &str, positions: &str) -> String {
 }
 
 #[test]
-fn morphs_of_both_methods_animate_under_a_skin_and_turn_the_normals() {
+fn morphs_of_both_methods_animate_under_a_skin_and_rotate_the_normals() {
     for (method, positions) in [("NORMALIZED", "0 0 0 1 0 0 0 1 1"), ("RELATIVE", "0 0 0 0 0 0 0 0 1")] {
         let model = testing::load("test.dae", morphed_under_a_skin(method, positions));
         assert_eq!(model.meshes[0].target_names, ["gust"]);
@@ -252,7 +252,7 @@ fn morphs_of_both_methods_animate_under_a_skin_and_turn_the_normals() {
     }
 }
 
-fn painted(image: &str, shader: &str) -> String {
+fn with_material(image: &str, shader: &str) -> String {
     let head = format!(
         r##"<library_images><image id="image">{image}</image></library_images>
         <library_materials><material id="m" name="canvas"><instance_effect url="#fx"/></material>
@@ -280,21 +280,22 @@ const TEXTURED: &str =
 
 #[test]
 fn textures_come_from_files_and_from_hexadecimal() {
-    let (folder, pixels) = (tempfile::tempdir().unwrap(), [[1, 2, 3, 128]]);
+    let folder = tempfile::tempdir().unwrap();
+    let pixels = [[1, 2, 3, 128]];
     std::fs::write(folder.path().join("old canvas.png"), png(&pixels)).unwrap();
     let hex: String = png(&pixels).iter().map(|byte| format!("{byte:02X}")).collect();
     for image in [
         "<init_from>file:///C:/art/old%20canvas.png</init_from>".into(),
         format!("<init_from><hex>{hex}</hex></init_from>"),
     ] {
-        let model = testing::load(folder.path().join("test.dae"), painted(&image, TEXTURED));
+        let model = testing::load(folder.path().join("test.dae"), with_material(&image, TEXTURED));
         let canvas = &model.materials[model.meshes[0].primitives[0].material.unwrap()];
         assert_eq!((&*canvas.name, canvas.alpha, canvas.double_sided), ("canvas", AlphaMode::Blend, true));
         assert_eq!(canvas.map(MapKind::BaseColor).unwrap().wrap, [Wrap::Repeat, Wrap::Mirror]);
         assert_eq!((model.images.len(), &*model.images[0].pixels), (1, &pixels[..]));
     }
     assert_repaired(
-        &testing::load("test.dae", painted("<init_from>lost.png</init_from>", TEXTURED)),
+        &testing::load("test.dae", with_material("<init_from>lost.png</init_from>", TEXTURED)),
         "lost.png",
     );
 }
@@ -306,16 +307,16 @@ fn each_transparency_mode_gives_its_opacity() {
             r#"<diffuse><color>1 0.5 0 1</color></diffuse><transparency><float>0.5</float></transparency>
             <transparent opaque="{mode}"><color>0.2 0.2 0.2 0.5</color></transparent>"#
         );
-        let color = testing::load("test.dae", painted("", &shader)).materials[0].base_color;
+        let color = testing::load("test.dae", with_material("", &shader)).materials[0].base_color;
         assert!(color.abs_diff_eq(Vec4::new(1.0, 0.5, 0.0, expected), 1e-5), "{mode}: {color}");
     }
-    let model = testing::load("test.dae", painted("", "<transparency><float>0</float></transparency>"));
+    let model = testing::load("test.dae", with_material("", "<transparency><float>0</float></transparency>"));
     assert_eq!(model.materials[0].alpha, AlphaMode::Opaque);
     assert_repaired(&model, "would be invisible");
 }
 
 #[test]
-fn faults_are_refused_with_their_line_and_cause() {
+fn errors_give_their_line_and_cause() {
     let skin = skin("sail", IDENTITY, IDENTITY, "1 1 1", "0 0 0 0 0 0");
     let valid = file(&[sail(), skin, ramp("a", "hip/t.Z", "0 4")].concat(), RIG);
     for (good, bad, message) in [
@@ -381,7 +382,7 @@ fn cycles_blow_up_and_deep_nesting_are_refused_but_a_long_chain_loads() {
 #[test]
 fn damage_is_survived() {
     survives_damage("test.dae", morphed_under_a_skin("NORMALIZED", "0 0 0 1 0 0 0 1 1").as_bytes());
-    survives_damage("test.dae", painted("<init_from>lost.png</init_from>", TEXTURED).as_bytes());
+    survives_damage("test.dae", with_material("<init_from>lost.png</init_from>", TEXTURED).as_bytes());
     let lists = "<polylist>VERTEX<vcount>5</vcount><p>0 1 2 3 4</p></polylist>\
                  <polygons>VERTEX<ph><p>0 1 2</p><h>0 3 4</h></ph></polygons>";
     let curve = [

@@ -30,8 +30,8 @@ pub fn input(semantic: &str, source: &str, offset: usize) -> String {
 
 /// The word `VERTEX` in `lists` stands for that input.
 pub fn geometry(id: &str, positions: &str, lists: &str) -> String {
-    let (source, position) =
-        (source(&format!("{id}-p"), 3, positions), input("POSITION", &format!("{id}-p"), 0));
+    let source = source(&format!("{id}-p"), 3, positions);
+    let position = input("POSITION", &format!("{id}-p"), 0);
     let lists = lists.replace("VERTEX", &input("VERTEX", &format!("{id}-v"), 0));
     one_line(format!(
         r##"<library_geometries><geometry id="{id}"><mesh>{source}<vertices id="{id}-v">{position}
@@ -67,7 +67,8 @@ pub fn skin(base: &str, bind_shape: &str, inverse_bind: &str, vcount: &str, v: &
     let sources =
         source("joints", 1, "bone") + &source("binds", 16, inverse_bind) + &source("shares", 1, "1 0.5");
     let joint = input("JOINT", "joints", 0);
-    let (binds, weight) = (input("INV_BIND_MATRIX", "binds", 0), input("WEIGHT", "shares", 1));
+    let binds = input("INV_BIND_MATRIX", "binds", 0);
+    let weight = input("WEIGHT", "shares", 1);
     one_line(format!(
         r##"<library_controllers><controller id="skin"><skin source="#{base}">
         <bind_shape_matrix>{bind_shape}</bind_shape_matrix>{sources}<joints>{joint}{binds}</joints>
@@ -88,7 +89,7 @@ pub fn morph(method: &str, positions: &str) -> String {
         ))
 }
 
-/// Keeps every library on line 2, so that tests can name the line of a fault.
+/// Keeps every library on line 2, so that tests can name the line of an error.
 fn one_line(xml: String) -> String {
     xml.lines().map(str::trim).collect()
 }

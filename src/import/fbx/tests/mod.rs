@@ -33,7 +33,7 @@ fn triangle(node_properties: &str) -> (Fbx, u32, u32) {
     (fbx, node, geometry)
 }
 
-/// Two bones, of which the upper turns and slides, in `unit`s to the metre.
+/// Two bones, of which the child rotates and translates. `unit` is the file's units per metre.
 fn arm(unit: f32, with_mesh: bool) -> Fbx {
     let mut fbx = Fbx::new();
     fbx.settings = format!("{Z_UP} UnitScaleFactor={}", 100.0 / unit);
@@ -69,7 +69,8 @@ fn units_axes_and_take_times_become_metres_y_up_and_seconds_from_zero() {
 
 #[test]
 fn a_clip_file_in_other_units_has_the_characters_local_transforms() {
-    let (character, clip) = (load(&arm(100.0, true)), load(&arm(1.0 / 0.0254, false)));
+    let character = load(&arm(100.0, true));
+    let clip = load(&arm(1.0 / 0.0254, false));
     assert!(clip.meshes.is_empty());
     let [ours, theirs] = [&character, &clip].map(|model| Pose::sample(model, &model.clips[1], 0.5));
     for (ours, theirs) in ours.parent_from_nodes.iter().zip(&theirs.parent_from_nodes) {
@@ -137,7 +138,7 @@ fn instances_share_a_mesh_and_do_not_inherit_a_geometric_transform() {
 }
 
 #[test]
-fn a_turn_about_a_pivot_follows_the_arc_between_keys() {
+fn a_rotation_about_a_pivot_follows_the_arc_between_keys() {
     let (mut fbx, node, _) = triangle("RotationPivot=1,0,0");
     let layer = fbx.take("spin", 0.0, 1.0);
     fbx.curve(layer, node, "Lcl Rotation|Z", LINEAR, &[(0.0, 0.0), (1.0, 720.0)], "");
@@ -186,7 +187,7 @@ fn face() -> Fbx {
 }
 
 #[test]
-fn a_channel_passes_through_its_in_between_and_turns_the_normals() {
+fn a_channel_passes_through_its_in_between_and_rotates_the_normals() {
     let model = load(&face());
     let mesh = &model.meshes[0];
     assert_eq!(mesh.target_names, ["wide", "lift@0.5", "lift@1"]);
@@ -204,7 +205,7 @@ fn a_channel_passes_through_its_in_between_and_turns_the_normals() {
     assert_near(&posed(&model, Some((0, 0.5))).1, &[[0., -FRAC_1_SQRT_2, FRAC_1_SQRT_2]; 3]);
 }
 
-fn painted() -> Fbx {
+fn with_materials() -> Fbx {
     let mut fbx = Fbx::new();
     let node = fbx.node("flag", 0, "");
     let layers = layer("Normal", "ByPolygon", "Normals", "0,0,2,0,3,4")
@@ -231,7 +232,7 @@ fn painted() -> Fbx {
 
 #[test]
 fn corners_keep_their_normals_uvs_colours_and_source_vertices() {
-    let model = load(&painted());
+    let model = load(&with_materials());
     assert_eq!(model.meshes[0].source_vertex_count, Some(6));
     let [cloth, glass] = &model.meshes[0].primitives[..] else { panic!("a primitive for each material") };
     assert_eq!((&*cloth.source_vertices, &*glass.source_vertices), (&[1, 2, 3, 4][..], &[2, 5, 3][..]));
@@ -243,7 +244,7 @@ fn corners_keep_their_normals_uvs_colours_and_source_vertices() {
 
 #[test]
 fn phong_materials_and_embedded_textures_are_converted() {
-    let model = load(&painted());
+    let model = load(&with_materials());
     let [cloth, glass] = &model.materials[..] else { panic!("two materials") };
     assert_eq!((cloth.base_color, cloth.alpha), (Vec4::ONE, AlphaMode::Mask { cutoff: 0.5 }));
     assert_eq!((model.images.len(), cloth.opacity_map), (1, None));
@@ -287,7 +288,7 @@ fn a_stale_texture_path_is_found_beside_the_model_and_a_missing_one_is_a_repair(
 }
 
 #[test]
-fn only_the_first_level_of_a_lod_group_is_shown() {
+fn only_the_first_lod_of_a_group_is_shown() {
     let mut fbx = Fbx::new();
     let group = fbx.node("group", 0, "");
     fbx.object("NodeAttribute", "NodeAttribute::", "LodGroup", Some(group), "");
@@ -301,7 +302,7 @@ fn only_the_first_level_of_a_lod_group_is_shown() {
 }
 
 #[test]
-fn faults_are_refused_with_their_place_and_cause() {
+fn errors_give_their_location_and_cause() {
     let (mut fbx, _, geometry) = triangle("");
     fbx.channel(geometry, "smile", 0.0, &[(100.0, "7", "1,0,0")]);
     assert_both_refused(&fbx, "mesh \"sail\": shape \"smile\" moves vertex 7; there are 3");
@@ -344,7 +345,8 @@ fn ascii_resaved_by_an_editor_reads_like_the_original() {
 #[test]
 fn a_file_cut_anywhere_is_refused() {
     let fbx = arm(1.0, true);
-    let (ascii, binary) = (fbx.ascii(), fbx.binary());
+    let ascii = fbx.ascii();
+    let binary = fbx.binary();
     for end in 1..ascii.len() - 1 {
         assert_refused("test.fbx", &ascii[..end], "");
     }
@@ -358,7 +360,7 @@ fn a_file_cut_anywhere_is_refused() {
 
 #[test]
 fn damage_is_survived() {
-    for fbx in [arm(100.0, true), face(), painted()] {
+    for fbx in [arm(100.0, true), face(), with_materials()] {
         survives_damage("test.fbx", fbx.ascii().as_bytes());
         survives_damage("test.fbx", &fbx.binary());
     }

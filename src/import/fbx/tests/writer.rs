@@ -105,7 +105,7 @@ impl Fbx {
         channel
     }
 
-    /// Gives the take's layer.
+    /// Adds a take, and returns the id of its layer.
     pub fn take(&mut self, name: &str, start: f64, end: f64) -> u32 {
         let range = properties(&format!("LocalStart={}; LocalStop={}", ticks(start), ticks(end)));
         let stack = self.object("AnimationStack", &format!("AnimStack::{name}"), "", None, &range);
@@ -122,7 +122,7 @@ impl Fbx {
         keys: &[(f64, f32)],
         extra: &str,
     ) {
-        let (property, lane) = component.split_once('|').unwrap_or((component, component));
+        let (property, axis) = component.split_once('|').unwrap_or((component, component));
         let defaults =
             if property == "Lcl Scaling" { properties("d|X=1; d|Y=1; d|Z=1") } else { String::new() };
         let value = self.object("AnimationCurveNode", "AnimCurveNode::", "", Some(layer), &defaults);
@@ -133,7 +133,7 @@ impl Fbx {
             + &array("KeyAttrDataFloat", "0,0,0,0")
             + &array("KeyAttrRefCount", &keys.len().to_string());
         let curve = self.object("AnimationCurve", "AnimCurve::", "", None, &(body + extra));
-        self.connect(curve, value, &format!("d|{lane}"));
+        self.connect(curve, value, &format!("d|{axis}"));
     }
 
     pub fn material(&mut self, node: u32, name: &str, values: &str) -> u32 {
@@ -163,7 +163,7 @@ impl Fbx {
         )
     }
 
-    /// The ASCII file record for record, since it has one on each line.
+    /// The binary encoding, converted from the ASCII file, which has one record on each line.
     pub fn binary(&self) -> Vec<u8> {
         let mut file = [&b"Kaydara FBX Binary  \0\x1a\0"[..], &7400u32.to_le_bytes()].concat();
         let mut open = Vec::new();

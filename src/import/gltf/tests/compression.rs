@@ -11,8 +11,10 @@ fn meshopt_view(
 ) -> usize {
     let view = file.view(stream);
     let mut extension = file.json["bufferViews"][view].take();
-    (extension["mode"], extension["filter"]) = (mode.into(), filter.into());
-    (extension["count"], extension["byteStride"]) = (count.into(), stride.into());
+    extension["mode"] = mode.into();
+    extension["filter"] = filter.into();
+    extension["count"] = count.into();
+    extension["byteStride"] = stride.into();
     file.json["bufferViews"][view] = json!({
         "buffer": 1, "byteLength": count * stride, "byteStride": stride,
         "extensions": { "EXT_meshopt_compression": extension },

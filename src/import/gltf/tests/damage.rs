@@ -31,7 +31,8 @@ fn damaged_files_are_refused_or_pose() {
 
 #[test]
 fn every_truncation_is_refused_as_one() {
-    let (glb, text) = (whole().glb(), whole().embedded());
+    let glb = whole().glb();
+    let text = whole().embedded();
     (4..glb.len()).for_each(|end| assert_refused("cut.glb", &glb[..end], "cut short"));
     (1..text.len()).for_each(|end| assert_refused("cut.gltf", &text.as_bytes()[..end], "cut short"));
     for length in 0..glb.len() {
@@ -41,7 +42,7 @@ fn every_truncation_is_refused_as_one() {
 }
 
 #[test]
-fn each_fault_is_refused_with_its_place_and_cause() {
+fn each_error_gives_its_location_and_cause() {
     let file = whole();
     for (pointer, value, cause) in [
         ("/asset/version", json!("1.0"), "this is glTF 1.0"),
@@ -89,7 +90,7 @@ fn each_fault_is_refused_with_its_place_and_cause() {
 }
 
 #[test]
-fn numbers_that_mean_nothing_are_refused() {
+fn non_finite_numbers_and_backward_times_are_refused() {
     let mut file = File::skinned();
     file.attribute("WEIGHTS_0", F32, &[[f32::NAN; 4]; 3]);
     file.assert_refused("vertex 0 has a weight that is not a finite number");
@@ -175,7 +176,8 @@ fn deep_nesting_is_refused() {
 
 #[test]
 fn files_are_known_by_content_before_name() {
-    let (file, text) = (File::triangle(), File::triangle().embedded());
+    let file = File::triangle();
+    let text = File::triangle().embedded();
     let utf16: Vec<u8> = format!("\u{FEFF}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let marked = format!("\u{FEFF}\r\n{text}").into_bytes();
     for (name, bytes) in [("a.VRM", file.glb()), ("a.fbx", file.glb()), ("a.glb", marked), ("a.GLTF", utf16)]

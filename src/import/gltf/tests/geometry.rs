@@ -36,7 +36,8 @@ fn interleaved_attributes_are_read_to_the_last_byte_of_their_view() {
     file.json["bufferViews"][view]["byteStride"] = 20.into();
     file.json["accessors"][0]["bufferView"] = view.into();
     let uvs = file.attribute("TEXCOORD_1", F32, &[[0_f32; 2]; 3]);
-    (uvs["bufferView"], uvs["byteOffset"]) = (view.into(), 12.into());
+    uvs["bufferView"] = view.into();
+    uvs["byteOffset"] = 12.into();
     let primitive = file.load_primitive();
     assert_eq!(primitive.positions, CORNERS);
     assert_eq!(primitive.uv_sets, [vec![], [[0.1, 0.2], [0.3, 0.4], [0.5, 0.6]].map(Vec2::from).into()]);

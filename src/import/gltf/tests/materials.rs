@@ -6,7 +6,7 @@ use super::*;
 use crate::import::load;
 use crate::model::{AlphaMode, MapKind, Wrap};
 
-/// One pixel, whose red tells images apart.
+/// A PNG of one pixel. Tests tell images apart by `red`.
 pub fn png(red: u8) -> Vec<u8> {
     testing::png(&[[red, 0, 0, 255]])
 }
@@ -103,7 +103,7 @@ fn an_extension_may_supply_the_only_image() {
 }
 
 #[test]
-fn a_texture_that_cannot_be_had_leaves_a_plain_colour() {
+fn an_unreadable_texture_leaves_a_plain_colour() {
     let file = textured(json!({ "normalTexture": { "index": 1 }, "emissiveTexture": { "index": 2 } }));
     for (pointer, value, note) in [
         ("/images/1/uri", json!("gone%FF.png"), "no such file"),

@@ -63,7 +63,8 @@ impl File {
     }
 
     fn view<T: Pod>(&mut self, values: &[T]) -> usize {
-        let (start, length) = (self.buffer.len(), size_of_val(values));
+        let start = self.buffer.len();
+        let length = size_of_val(values);
         self.buffer.extend_from_slice(cast_slice(values));
         self.buffer.resize(self.buffer.len().next_multiple_of(4), 0);
         self.push("bufferViews", json!({ "buffer": 0, "byteOffset": start, "byteLength": length }))
@@ -75,14 +76,15 @@ impl File {
             16 => "MAT4".to_owned(),
             _ => format!("VEC{N}"),
         };
-        let (view, count) = (self.view(elements), elements.len());
+        let view = self.view(elements);
+        let count = elements.len();
         self.push(
             "accessors",
             json!({ "bufferView": view, "componentType": component, "count": count, "type": shape }),
         )
     }
 
-    /// Gives the accessor, for further changes.
+    /// Adds an attribute to the primitive, and returns its accessor for further changes.
     fn attribute<T: Pod, const N: usize>(
         &mut self,
         name: &str,
@@ -112,7 +114,8 @@ impl File {
         times: &[f32],
         values: &[[f32; N]],
     ) {
-        let (input, output) = (self.accessor(F32, times.as_chunks::<1>().0), self.accessor(F32, values));
+        let input = self.accessor(F32, times.as_chunks::<1>().0);
+        let output = self.accessor(F32, values);
         let sampler = json!({ "input": input, "output": output, "interpolation": interpolation });
         self.push(
             "animations",

@@ -1,4 +1,4 @@
-//! What each file in a folder is to the character: its body, a part, a prop, a shape or clips.
+//! Classifies the files in a folder as a character's body, parts, props, blend shapes and clips.
 
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
@@ -11,14 +11,14 @@ use crate::cli::{Failure, Outcome};
 use crate::model::Model;
 use crate::{import, limits};
 
-/// How deep into a folder files are looked for.
-const DEEPEST: usize = 3;
-/// A file is of the same rig if this share of its joints is in the body's skeleton.
-const SAME_RIG: f32 = 0.8;
+/// How many levels of subfolders are searched for model files.
+const MAX_FOLDER_DEPTH: usize = 3;
+/// A file has the body's rig if at least this fraction of its joints is in the body's skeleton.
+const MIN_SHARED_JOINT_FRACTION: f32 = 0.8;
 
-/// Files are named as the scene will write them.
+/// The role of each file. Files are named by the paths that the scene will use.
 #[derive(Default)]
-pub struct Survey {
+pub struct Inventory {
     pub model: String,
     /// The longest side of the model at rest, in its own units.
     pub extent: Option<f32>,
@@ -29,86 +29,90 @@ pub struct Survey {
     pub clips: Vec<String>,
     pub shapes: IndexMap<String, String>,
     pub slots: IndexMap<String, Slot>,
-    /// Each with why.
+    /// The unused files, as `(file, reason)`.
     pub left_out: Vec<(String, String)>,
 }
 
 #[derive(Default)]
 pub struct Slot {
     pub parts: Vec<Part>,
-    /// Whether every character wears one of them.
-    pub is_needed: bool,
+    /// True if every character wears one of `parts`, so that the slot has no "none" option.
+    pub is_required: bool,
 }
 
 pub struct Part {
     pub source: String,
-    /// The joint that holds it, if it is a loose prop.
+    /// The joint that holds the part, if the part is an unskinned prop.
     pub socket: Option<String>,
 }
 
 struct File {
-    written: String,
+    scene_path: String,
     stem: String,
-    /// The folder that it is in, unless that is the surveyed one.
+    /// The name of the file's folder, or `None` if the file is directly in the source folder.
     subfolder: Option<String>,
     model: Model,
 }
 
-impl Survey {
+impl Inventory {
     pub fn new(source: &Path, write_path: &dyn Fn(&Path) -> Outcome<String>) -> Outcome<Self> {
-        let mut survey = Self::default();
-        let paths = if source.is_dir() { model_paths(source, DEEPEST)? } else { vec![source.to_owned()] };
+        let mut inventory = Self::default();
+        let paths =
+            if source.is_dir() { model_paths(source, MAX_FOLDER_DEPTH)? } else { vec![source.to_owned()] };
         let mut files = Vec::new();
         for path in &paths {
             let name =
                 |name: Option<&std::ffi::OsStr>| name.unwrap_or_default().to_string_lossy().into_owned();
             let subfolder = path.parent().filter(|&folder| source.is_dir() && folder != source);
-            let (written, stem, subfolder) =
-                (write_path(path)?, name(path.file_stem()), subfolder.map(|folder| name(folder.file_name())));
+            let scene_path = write_path(path)?;
+            let stem = name(path.file_stem());
+            let subfolder = subfolder.map(|folder| name(folder.file_name()));
             match import::load(path) {
                 // Textures decide nothing here, and a folder may hold many.
-                Ok(model) => files.push(File { written, stem, subfolder, model: without_pixels(model) }),
-                Err(error) if paths.len() > 1 => survey.left_out.push((written, error.fault.to_string())),
+                Ok(model) => files.push(File { scene_path, stem, subfolder, model: without_pixels(model) }),
+                Err(error) if paths.len() > 1 => {
+                    inventory.left_out.push((scene_path, error.cause.to_string()))
+                }
                 Err(error) => return Err(error.into()),
             }
         }
         let Some(body) = choose_body(&files) else {
             let causes: String =
-                survey.left_out.iter().map(|(file, cause)| format!("\n{file}: {cause}")).collect();
+                inventory.left_out.iter().map(|(file, cause)| format!("\n{file}: {cause}")).collect();
             return Err(Failure::new(format_args!(
                 "{} holds no model that can be read{causes}",
                 source.display()
             )));
         };
         let body = files.remove(body);
-        survey.describe(&body);
-        let own_parts = survey.slots.values().map(|slot| slot.parts.len()).sum::<usize>();
+        inventory.add_body(&body);
+        let own_parts = inventory.slots.values().map(|slot| slot.parts.len()).sum::<usize>();
         for file in &files {
-            if let Err(cause) = survey.place(&body.model, file) {
-                survey.left_out.push((file.written.clone(), cause));
+            if let Err(cause) = inventory.classify(&body.model, file) {
+                inventory.left_out.push((file.scene_path.clone(), cause));
             }
         }
-        // A take that is called what the other files call theirs has no name but its file's.
+        // If the body's only take has the same name as the takes in the clip files, that name means nothing.
+        // Listing the body as a clip file names the take after its file.
         if let [own] = moving_takes(&body.model)[..]
             && own != body.stem
             && files
                 .iter()
-                .any(|file| survey.clips.contains(&file.written) && moving_takes(&file.model) == [own])
+                .any(|file| inventory.clips.contains(&file.scene_path) && moving_takes(&file.model) == [own])
         {
-            survey.clips.insert(0, body.written.clone());
+            inventory.clips.insert(0, body.scene_path.clone());
         }
-        if survey.slots.values().map(|slot| slot.parts.len()).sum::<usize>() == own_parts {
-            survey.slots.clear();
+        if inventory.slots.values().map(|slot| slot.parts.len()).sum::<usize>() == own_parts {
+            inventory.slots.clear();
         }
-        survey.keep_to_limits();
-        Ok(survey)
+        inventory.truncate_to_limits();
+        Ok(inventory)
     }
 
-    fn describe(&mut self, body: &File) {
+    fn add_body(&mut self, body: &File) {
         let model = &body.model;
-        self.model = body.written.clone();
-        self.extent =
-            rest_box(model).map(|[low, high]| (high - low).max_element()).filter(|&side| side > 0.0);
+        self.model = body.scene_path.clone();
+        self.extent = rest_box(model).map(|[min, max]| (max - min).max_element()).filter(|&side| side > 0.0);
         let is_bone = |&node: &usize| {
             model.nodes[node].mesh.is_none()
                 && find_bone(model, &model.nodes[node].name).is_ok_and(|found| found == node)
@@ -129,39 +133,40 @@ impl Survey {
         self.add_parts(body, true);
     }
 
-    /// Each role is tried for real, so that what is listed will load.
-    fn place(&mut self, body: &Model, file: &File) -> Result<(), String> {
+    /// Finds the role of `file`. Each role is tried on a copy of the body, so that the scene is sure to load.
+    fn classify(&mut self, body: &Model, file: &File) -> Result<(), String> {
         let model = &file.model;
-        let (own_joints, has_clips) = (joints(model), model.clips.iter().any(|clip| !clip.tracks.is_empty()));
+        let own_joints = joints(model);
+        let has_clips = model.clips.iter().any(|clip| !clip.tracks.is_empty());
         let known =
             own_joints.iter().filter(|&&joint| find_bone(body, &model.nodes[joint].name).is_ok()).count();
-        if (known as f32) < own_joints.len() as f32 * SAME_RIG {
+        if (known as f32) < own_joints.len() as f32 * MIN_SHARED_JOINT_FRACTION {
             return Err("it has another skeleton".into());
         }
         let has_same_mesh = vertices(model) == vertices(body);
         if has_clips && (has_same_mesh || vertices(model) == 0) {
             let source = ClipSource { model, name: &file.stem, take: None, retarget: false, bone_map: &[] };
             assemble::add_clips(&mut body.clone(), &source).map_err(|cause| cause.to_string())?;
-            self.clips.push(file.written.clone());
+            self.clips.push(file.scene_path.clone());
         } else if vertices(model) == 0 {
             return Err("it has neither meshes nor clips".into());
         } else if !own_joints.is_empty() {
             let part = PartSource { model, nodes: None, socket: None };
             Dresser::new(body.clone()).add_part(&part).map_err(|cause| cause.to_string())?;
-            // A copy of the body is worn in its place, never over it.
+            // A copy of the body's mesh replaces the body, and is never worn over it.
             self.add_parts(file, has_same_mesh);
         } else if !self.shapes.contains_key(&file.stem)
             && assemble::add_shape(&mut body.clone(), &file.stem, model).is_ok()
         {
-            self.shapes.insert(file.stem.clone(), file.written.clone());
+            self.shapes.insert(file.stem.clone(), file.scene_path.clone());
         } else {
             let hand =
                 self.hand.clone().ok_or("it is rigid, and no bone is named as a hand that could hold it")?;
-            // Meshes side by side are a collection; in a hierarchy, they are one prop.
+            // Meshes that are all roots are separate props. Meshes in a hierarchy are one prop.
             let are_roots = |nodes: &Vec<usize>| nodes.iter().all(|&node| model.nodes[node].parent.is_none());
             let sources = match named_meshes(model).filter(are_roots) {
                 Some(nodes) => nodes.into_iter().map(|node| file.part(node)).collect(),
-                None => vec![file.written.clone()],
+                None => vec![file.scene_path.clone()],
             };
             let props = sources.into_iter().map(|source| Part { source, socket: Some(hand.clone()) });
             self.slots.entry(slot_on(&hand)).or_default().parts.extend(props);
@@ -169,14 +174,15 @@ impl Survey {
         Ok(())
     }
 
-    /// A skinned mesh goes to the slot that its name suggests, and a rigid one to that of its bone.
+    /// Adds the file's meshes to slots. A skinned mesh goes to the slot that its name suggests, and a rigid
+    /// mesh to the slot of its bone.
     fn add_parts(&mut self, file: &File, is_body: bool) {
         let model = &file.model;
         let owner = self.owner_prefix(file, is_body);
-        let mut add = |slot: String, source: String, is_needed: bool| {
+        let mut add = |slot: String, source: String, is_required: bool| {
             let slot = self.slots.entry(slot).or_default();
             slot.parts.push(Part { source, socket: None });
-            slot.is_needed |= is_needed;
+            slot.is_required |= is_required;
         };
         let Some(nodes) = named_meshes(model) else {
             let slot = if is_body {
@@ -185,7 +191,7 @@ impl Survey {
                 first_word(file.subfolder.as_ref().unwrap_or(&file.stem))
             };
             if vertices(model) > 0 {
-                add(slot, file.written.clone(), is_body);
+                add(slot, file.scene_path.clone(), is_body);
             }
             return;
         };
@@ -201,8 +207,8 @@ impl Survey {
         }
     }
 
-    /// What begins the names of a file's parts and says only whose they are: `Mage` in `Mage_Head`, but not
-    /// `Hat` in `Hat_Straw`.
+    /// The prefix of a file's part names that names their owner rather than their slot: `Mage` in
+    /// `Mage_Head`, but not `Hat` in `Hat_Straw`.
     fn owner_prefix<'f>(&self, file: &'f File, is_body: bool) -> &'f str {
         let skinned = file.model.mesh_nodes().filter(|(_, node, _)| node.skin.is_some());
         let split: Option<Vec<_>> =
@@ -222,9 +228,10 @@ impl Survey {
         }
     }
 
-    fn keep_to_limits(&mut self) {
+    fn truncate_to_limits(&mut self) {
         // One option may be "none".
-        let (max_slots, max_parts) = (limits::SLOTS.max as usize, limits::SLOT_OPTIONS.max as usize - 1);
+        let max_slots = limits::SLOTS.max as usize;
+        let max_parts = limits::SLOT_OPTIONS.max as usize - 1;
         for (index, slot) in self.slots.values_mut().enumerate() {
             let kept = if index < max_slots { slot.parts.len().min(max_parts) } else { 0 };
             let cause = format!("a wardrobe has at most {max_slots} slots, of {max_parts} parts each");
@@ -236,7 +243,7 @@ impl Survey {
 
 impl File {
     fn part(&self, node: usize) -> String {
-        format!("{}#{}", self.written, self.model.nodes[node].name)
+        format!("{}#{}", self.scene_path, self.model.nodes[node].name)
     }
 }
 
@@ -244,21 +251,20 @@ impl File {
 fn choose_body(files: &[File]) -> Option<usize> {
     let is_named_base =
         |stem: &str| ["base", "neutral"].iter().any(|word| stem.to_lowercase().contains(word));
-    let fitness = |File { model, stem, .. }: &File| {
+    let score = |File { model, stem, .. }: &File| {
         let is_skinned = model.mesh_nodes().any(|(_, node, _)| node.skin.is_some());
         let takes = moving_takes(model).len();
         (is_skinned, takes.min(2), joints(model).len(), is_named_base(stem), takes, vertices(model))
     };
-    let rank = |&index: &usize| Reverse(fitness(&files[index]));
-    let fittest = (0..files.len()).min_by_key(rank)?;
-    // Where each clip's file repeats the mesh, the one that stands still is the character.
+    let rank = |&index: &usize| Reverse(score(&files[index]));
+    let best = (0..files.len()).min_by_key(rank)?;
+    // If every clip file repeats the mesh, the file without animation is the character.
     let size = |model: &Model| (vertices(model), joints(model).len());
-    let is_still_twin = |file: &File| {
-        moving_takes(&file.model).is_empty() && size(&file.model) == size(&files[fittest].model)
-    };
-    let is_a_clip = moving_takes(&files[fittest].model).len() == 1 && !is_named_base(&files[fittest].stem);
-    let twins = (0..files.len()).filter(|&index| is_a_clip && is_still_twin(&files[index]));
-    twins.min_by_key(rank).or(Some(fittest))
+    let is_static_copy =
+        |file: &File| moving_takes(&file.model).is_empty() && size(&file.model) == size(&files[best].model);
+    let is_a_clip = moving_takes(&files[best].model).len() == 1 && !is_named_base(&files[best].stem);
+    let copies = (0..files.len()).filter(|&index| is_a_clip && is_static_copy(&files[index]));
+    copies.min_by_key(rank).or(Some(best))
 }
 
 /// The names of the takes that are more than one pose.
@@ -269,7 +275,7 @@ fn moving_takes(model: &Model) -> Vec<&str> {
     moving.map(|clip| clip.name.as_str()).collect()
 }
 
-/// In order of name. Hidden files are skipped.
+/// The model files in `folder` and its subfolders, sorted by name. Hidden files are skipped.
 fn model_paths(folder: &Path, depth: usize) -> Outcome<Vec<PathBuf>> {
     let entries =
         std::fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
@@ -286,10 +292,11 @@ fn model_paths(folder: &Path, depth: usize) -> Outcome<Vec<PathBuf>> {
 }
 
 fn without_pixels(mut model: Model) -> Model {
-    model
-        .images
-        .iter_mut()
-        .for_each(|image| (image.width, image.height, image.pixels) = (1, 1, vec![[255; 4]]));
+    model.images.iter_mut().for_each(|image| {
+        image.width = 1;
+        image.height = 1;
+        image.pixels = vec![[255; 4]];
+    });
     model
 }
 
@@ -313,12 +320,13 @@ fn named_meshes(model: &Model) -> Option<Vec<usize>> {
     (nodes.len() > 1 && names.len() == nodes.len() && are_plain).then_some(nodes)
 }
 
-/// A bone holds one thing at a time.
+/// The slot for props on `bone`. They share one slot, because a bone holds one prop at a time.
 fn slot_on(bone: &str) -> String {
     format!("on_{}", bone.to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), "_"))
 }
 
-/// `Top_Shirt` gives `top`. A side is kept, since `Arm_L` and `Arm_R` are no alternatives.
+/// The slot that a name suggests: `Top_Shirt` gives `top`. A side is kept, because `Arm_L` and `Arm_R` are
+/// not alternatives.
 fn first_word(name: &str) -> String {
     let name = name.to_lowercase();
     let mut words = name.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty());
