@@ -9,7 +9,7 @@ use image::RgbImage;
 use super::destination::has_extension;
 use super::{Failure, Outcome};
 use crate::engine::Error;
-use crate::output::{AtomicFile, OutputError, encode_png, write_atomically};
+use crate::output::{AtomicFile, OutputError, encode_png, png_encoder, write_atomically};
 
 /// A GIF's frame delays are whole ticks, and players slow down any delay under two ticks.
 const GIF_TICKS_PER_SECOND: u16 = 100;
@@ -139,14 +139,8 @@ fn frame_path(folder: &Path, frame: u32) -> PathBuf {
     folder.join(format!("{frame:05}.png"))
 }
 
-fn start_apng<W: Write>(
-    to: W,
-    (width, height): (u32, u32),
-    fps: u16,
-    frames: u32,
-) -> io::Result<png::Writer<W>> {
-    let mut encoder = png::Encoder::new(to, width, height);
-    encoder.set_color(png::ColorType::Rgb);
+fn start_apng<W: Write>(to: W, size: (u32, u32), fps: u16, frames: u32) -> io::Result<png::Writer<W>> {
+    let mut encoder = png_encoder(to, size, image::ColorType::Rgb8);
     encoder.set_animated(frames, 0)?;
     encoder.set_frame_delay(1, fps)?;
     Ok(encoder.write_header()?)

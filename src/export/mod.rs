@@ -16,7 +16,7 @@ use crate::model::Invalid;
 pub enum ExportError {
     /// The model is invalid, or would exceed a limit once the nodes and keys that the format needs are added.
     Invalid(Invalid),
-    Image(png::EncodingError),
+    Image(std::io::Error),
     TooLarge {
         bytes: usize,
     },

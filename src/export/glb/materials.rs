@@ -1,6 +1,7 @@
 //! Materials, with their textures, samplers and images.
 
 use glam::{Affine2, Vec2, Vec3, Vec4};
+use image::ColorType;
 use indexmap::IndexSet;
 use serde_json::{Value, json};
 
@@ -8,6 +9,7 @@ use super::binary::{BinaryChunk, Usage};
 use super::non_default;
 use crate::export::ExportError;
 use crate::model::{AlphaMode, Image, Map, MapKind, Material, Model, Wrap};
+use crate::output;
 
 /// The resources that the materials written so far refer to, each in order of first use.
 #[derive(Default)]
@@ -28,7 +30,7 @@ pub fn write(model: &Model, binary: &mut BinaryChunk, root: &mut Value) -> Resul
     root["extensionsUsed"] = tables.extensions.into_iter().collect();
     let images = tables.images.into_iter().map(|index| {
         let image = &model.images[index];
-        let view = binary.view(&encode_png(image).map_err(ExportError::Image)?, Usage::Image);
+        let view = binary.view(&to_png(image).map_err(ExportError::Image)?, Usage::Image);
         Ok(json!({ "name": image.name, "mimeType": "image/png", "bufferView": view }))
     });
     root["images"] = images.collect::<Result<_, _>>()?;
@@ -125,15 +127,10 @@ fn sampler(wrap: [Wrap; 2], nearest: bool) -> Value {
     json!({ "magFilter": if nearest { NEAREST } else { LINEAR }, "minFilter": TRILINEAR, "wrapS": s, "wrapT": t })
 }
 
-fn encode_png(image: &Image) -> Result<Vec<u8>, png::EncodingError> {
+/// The image as a PNG file, without an alpha channel if it is opaque.
+fn to_png(image: &Image) -> std::io::Result<Vec<u8>> {
     let is_opaque = image.pixels.iter().all(|pixel| pixel[3] == u8::MAX);
-    let (color, channels) = if is_opaque { (png::ColorType::Rgb, 3) } else { (png::ColorType::Rgba, 4) };
+    let (color, channels) = if is_opaque { (ColorType::Rgb8, 3) } else { (ColorType::Rgba8, 4) };
     let samples: Vec<u8> = image.pixels.iter().flat_map(|pixel| &pixel[..channels]).copied().collect();
-    let mut bytes = Vec::new();
-    let mut encoder = png::Encoder::new(&mut bytes, image.width, image.height);
-    encoder.set_color(color);
-    let mut writer = encoder.write_header()?;
-    writer.write_image_data(&samples)?;
-    writer.finish()?;
-    Ok(bytes)
+    output::encode_compact_png(&samples, (image.width, image.height), color)
 }
