@@ -1,53 +1,52 @@
-//! Text files as editors save them: UTF-8 or UTF-16, with or without a byte order mark.
+//! Decodes text files. A byte order mark selects UTF-8 or UTF-16, and a file without one is UTF-8.
 
 use std::borrow::Cow;
 use std::fmt;
 
-/// Where some bytes stop being text.
+use encoding_rs::{Encoding, UTF_8};
+
+/// Why a file could not be decoded as text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct TextError {
-    encoding: &'static str,
-    /// Counted from 1.
-    pub line: usize,
+pub enum TextError {
+    /// `line` is counted from 1.
+    Malformed { encoding: &'static Encoding, line: usize },
+    /// The text starts with NUL characters, which no format that Throng reads allows.
+    LeadingNul,
 }
 
 impl fmt::Display for TextError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "line {} is not valid {}; save the file as UTF-8", self.line, self.encoding)
+        match self {
+            Self::Malformed { encoding, line } => write!(f, "line {line} is not valid {}", encoding.name())?,
+            Self::LeadingNul => f.write_str("line 1 is not UTF-8, nor UTF-16 with a byte order mark")?,
+        }
+        f.write_str("; save the file as UTF-8")
     }
 }
 
 impl std::error::Error for TextError {}
 
-/// The text without its byte order mark. Unmarked UTF-16 is known by its first character, which
-/// is ASCII in every format that Throng reads.
+/// The text in `bytes`, without its byte order mark.
 pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, TextError> {
-    match bytes {
-        [0xEF, 0xBB, 0xBF, rest @ ..] => utf8(rest),
-        [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => Err(error("UTF-8 or UTF-16", b"")),
-        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [1..=0x7F, 0, ..] => utf16(bytes, u16::from_le_bytes),
-        [0, 1..=0x7F, ..] => utf16(bytes, u16::from_be_bytes),
-        _ => utf8(bytes),
+    let (encoding, mark_length) = Encoding::for_bom(bytes).unwrap_or((UTF_8, 0));
+    let bytes = &bytes[mark_length..];
+    let text = encoding
+        .decode_without_bom_handling_and_without_replacement(bytes)
+        .ok_or_else(|| TextError::Malformed { encoding, line: first_malformed_line(encoding, bytes) })?;
+    // ASCII saved as UTF-32, or as UTF-16 without a mark, decodes without error but has NULs between its
+    // characters. A parser would report something misleading, or skip every line.
+    if text.chars().take(2).any(|character| character == '\0') {
+        return Err(TextError::LeadingNul);
     }
+    Ok(text)
 }
 
-fn utf8(bytes: &[u8]) -> Result<Cow<'_, str>, TextError> {
-    str::from_utf8(bytes).map(Cow::Borrowed).map_err(|bad| error("UTF-8", &bytes[..bad.valid_up_to()]))
-}
-
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<Cow<'_, str>, TextError> {
-    let (pairs, odd_byte) = bytes.as_chunks::<2>();
-    let mut text = String::with_capacity(pairs.len());
-    for character in char::decode_utf16(pairs.iter().copied().map(unit)) {
-        text.push(character.map_err(|_| error("UTF-16", text.as_bytes()))?);
-    }
-    if odd_byte.is_empty() { Ok(Cow::Owned(text)) } else { Err(error("UTF-16", text.as_bytes())) }
-}
-
-fn error(encoding: &'static str, before: &[u8]) -> TextError {
-    TextError { encoding, line: 1 + before.iter().filter(|&&byte| byte == b'\n').count() }
+fn first_malformed_line(encoding: &'static Encoding, bytes: &[u8]) -> usize {
+    let mut decoder = encoding.new_decoder_without_bom_handling();
+    let capacity = decoder.max_utf8_buffer_length_without_replacement(bytes.len());
+    let mut valid_prefix = String::with_capacity(capacity.unwrap_or(0));
+    _ = decoder.decode_to_string_without_replacement(bytes, &mut valid_prefix, true);
+    1 + valid_prefix.matches('\n').count()
 }
 
 #[cfg(test)]
@@ -57,20 +56,37 @@ mod tests {
     #[test]
     fn every_encoding_gives_the_same_text() {
         let text = "a = \"é狐🦊\"\r\n";
-        for saved in [text.to_owned(), format!("\u{FEFF}{text}")] {
-            assert_eq!(decode(saved.as_bytes()).unwrap(), text);
-            for order in [u16::to_le_bytes, u16::to_be_bytes] {
-                let bytes: Vec<u8> = saved.encode_utf16().flat_map(order).collect();
-                assert_eq!(decode(&bytes).unwrap(), text);
-            }
+        let marked = format!("\u{FEFF}{text}");
+        assert_eq!(decode(text.as_bytes()).unwrap(), text);
+        assert_eq!(decode(marked.as_bytes()).unwrap(), text);
+        for order in [u16::to_le_bytes, u16::to_be_bytes] {
+            let bytes: Vec<u8> = marked.encode_utf16().flat_map(order).collect();
+            assert_eq!(decode(&bytes).unwrap(), text);
         }
     }
 
     #[test]
     fn bad_bytes_are_refused_with_their_line() {
-        assert_eq!(decode(b"a\nb\ncaf\xE9").unwrap_err().line, 3);
-        assert_eq!(decode(b"\xFF\xFEa\0\n\0\x00\xD8b\0").unwrap_err().line, 2);
-        assert_eq!(decode(b"\xFF\xFEa\0b").unwrap_err().line, 1);
-        assert_eq!(decode(b"\xFF\xFE\0\0a\0\0\0").unwrap_err().line, 1);
+        let message = |bytes: &[u8]| decode(bytes).unwrap_err().to_string();
+        assert_eq!(message(b"a\nb\ncaf\xE9\n"), "line 3 is not valid UTF-8; save the file as UTF-8");
+        assert!(message(b"\xEF\xBF\xBD\n\xE9").starts_with("line 2 "), "U+FFFD itself is valid");
+        assert!(message(b"\xFF\xFEa\0\n\0\x00\xD8b\0").starts_with("line 2 is not valid UTF-16"));
+        assert!(message(b"\xFF\xFEa\0b").starts_with("line 1 is not valid UTF-16"));
+    }
+
+    #[test]
+    fn utf32_and_unmarked_utf16_are_refused() {
+        for text in ["a = 1\n", "\n# é\n"] {
+            for order in [u16::to_le_bytes, u16::to_be_bytes] {
+                assert!(decode(&text.encode_utf16().flat_map(order).collect::<Vec<_>>()).is_err());
+            }
+            for text in [text.to_owned(), format!("\u{FEFF}{text}")] {
+                for order in [u32::to_le_bytes, u32::to_be_bytes] {
+                    assert!(
+                        decode(&text.chars().map(u32::from).flat_map(order).collect::<Vec<_>>()).is_err()
+                    );
+                }
+            }
+        }
     }
 }

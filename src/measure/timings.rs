@@ -41,7 +41,7 @@ impl<const N: usize> Timings<N> {
     /// Adds a frame, by reservoir sampling. Keeping every nth frame would alias with throttled posing.
     pub fn add(&mut self, times: [f32; N]) {
         for ((sum, max), time) in self.sums.iter_mut().zip(&mut self.maxima).zip(times) {
-            *sum = *sum + f64::from(time);
+            *sum += f64::from(time);
             *max = max.max(time);
         }
         self.frames += 1;

@@ -28,8 +28,7 @@ fn a_scene_means_the_same_however_it_was_saved() {
         clean.replace(" = ", "\u{A0}=\u{A0}"),
         marked.clone(),
     ]);
-    let encoded =
-        [utf16(&marked, u16::to_le_bytes), utf16(&marked, u16::to_be_bytes), utf16(clean, u16::to_le_bytes)];
+    let encoded = [utf16(&marked, u16::to_le_bytes), utf16(&marked, u16::to_be_bytes)];
 
     let outcome = |engine: Result<Engine, crate::Error>| {
         let mut engine = engine.unwrap_or_else(|error| panic!("{error}"));

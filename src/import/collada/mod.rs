@@ -18,9 +18,10 @@ mod xml;
 
 use std::path::Path;
 
-use super::dcc::{Builder, decode_text};
+use super::dcc::Builder;
 use super::error::ReadError;
 use crate::model::Model;
+use crate::text;
 use animation::Animations;
 use controller::Meshes;
 use document::Document;
@@ -30,7 +31,7 @@ pub fn read(path: &Path, bytes: &[u8]) -> Result<Model, ReadError> {
     if bytes.starts_with(b"PK\x03\x04") {
         return Err(ReadError::new("this is a ZIP archive; unpack the .dae file from it"));
     }
-    let text = decode_text(bytes)?;
+    let text = text::decode(bytes)?;
     let tree = xml::parse(&text)?;
     let mut builder = Builder::new(path);
     let document = Document::new(&tree, &mut builder)?;

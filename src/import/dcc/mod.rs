@@ -10,7 +10,6 @@ mod surface;
 mod triangulate;
 mod weights;
 
-use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
@@ -21,7 +20,6 @@ pub use surface::{Surface, flip_v, roughness_from_shininess};
 use super::error::ReadError;
 use crate::limits;
 use crate::model::{Model, Node};
-use crate::text;
 
 const MAX_LISTED_REPAIRS: usize = 1000;
 
@@ -69,15 +67,6 @@ impl<'a> Builder<'a> {
         limits::NODES.check(self.model.nodes.len() + 1)?;
         self.model.nodes.push(node);
         Ok(self.model.nodes.len() - 1)
-    }
-}
-
-/// Decodes a text format. Older exporters write names and comments in the system's code page, so
-/// 8-bit text that is not UTF-8 is taken as Latin-1, which leaves every number and keyword intact.
-pub fn decode_text(bytes: &[u8]) -> Result<Cow<'_, str>, ReadError> {
-    match text::decode(bytes) {
-        Err(_) if !bytes.contains(&0) => Ok(bytes.iter().copied().map(char::from).collect()),
-        decoded => Ok(decoded?),
     }
 }
 

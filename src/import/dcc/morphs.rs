@@ -45,8 +45,8 @@ impl<'a> MorphConverter<'a> {
         let has_normals = target.offsets.iter().any(|offset| offset.normal != Vec3::ZERO);
         for offset in &target.offsets {
             let [position, normal] = &mut self.offsets[offset.source as usize];
-            *position = *position + offset.position;
-            *normal = *normal + offset.normal;
+            *position += offset.position;
+            *normal += offset.normal;
         }
 
         // A vertex that moves also rotates the normals of its neighbours.

@@ -14,8 +14,7 @@ const BINARY_SIGNATURE: &[u8] = b"Kaydara FBX Binary";
 
 pub fn scene(bytes: &[u8]) -> Result<SceneRoot, ReadError> {
     let is_binary = bytes.starts_with(BINARY_SIGNATURE);
-    // Text in a code page goes through as it is, and ufbx replaces the letters that it cannot read.
-    let text = if is_binary { None } else { text::decode(bytes).ok() };
+    let text = if is_binary { None } else { Some(text::decode(bytes)?) };
     let bytes = text.as_deref().map_or(bytes, str::as_bytes);
 
     // ufbx closes every open record at the end of the file, so it would load part of a truncated model.

@@ -1,81 +1,93 @@
-//! DirectDraw Surface files. The `image` crate reads only BC1 to BC3, in multiples of four.
+//! DirectDraw Surface files. `ddsfile` parses the header, and [`Layout`] decodes the texels.
+//!
+//! The `image` crate's DDS decoder is not used, because it reads only BC1 to BC3, with sides that are
+//! multiples of four.
+
+use ddsfile::{Dds, DxgiFormat, PixelFormat, PixelFormatFlags};
 
 use super::texels::Layout;
 use crate::import::error::ReadError;
 
 pub const SIGNATURE: &[u8] = b"DDS ";
-
-// Byte offsets in the file.
-const HEIGHT: usize = 12;
-const WIDTH: usize = 16;
-const FORMAT_FLAGS: usize = 80;
-const FOUR_CC: usize = 84;
-const BIT_COUNT: usize = 88;
-const MASKS: usize = 92;
-const HEADER_END: usize = 128;
-const DX10_HEADER_END: usize = 148;
-
-// Bits of the format flags.
-const HAS_ALPHA: u32 = 0x1;
-const HAS_FOUR_CC: u32 = 0x4;
-const IS_GREY: u32 = 0x2_0000;
+/// The signature, the header and the optional DX10 header.
+const MAX_HEADER_BYTES: usize = 148;
 
 pub fn size(bytes: &[u8]) -> Result<[u32; 2], ReadError> {
-    Ok([word(bytes, WIDTH)?, word(bytes, HEIGHT)?])
+    let (dds, _) = split_header(bytes)?;
+    Ok([dds.header.width, dds.header.height])
 }
 
-/// The largest level of the first surface.
+/// Decodes the largest mip level of the first surface.
 pub fn decode(bytes: &[u8], size: [usize; 2]) -> Result<Vec<[u8; 4]>, ReadError> {
-    let flags = word(bytes, FORMAT_FLAGS)?;
-    let (layout, start) = match &word(bytes, FOUR_CC)?.to_le_bytes() {
-        _ if flags & HAS_FOUR_CC == 0 => (packed_layout(bytes, flags)?, HEADER_END),
-        b"DX10" => (dxgi_layout(word(bytes, HEADER_END)?)?, DX10_HEADER_END),
-        b"DXT1" => (Layout::Bc1 { has_alpha: true }, HEADER_END),
-        b"DXT3" => (Layout::Bc2, HEADER_END),
-        b"DXT5" => (Layout::Bc3, HEADER_END),
-        b"ATI1" | b"BC4U" => (Layout::Bc4, HEADER_END),
-        b"ATI2" | b"BC5U" => (Layout::Bc5, HEADER_END),
-        other => {
+    let (dds, texels) = split_header(bytes)?;
+    let layout = match (&dds.header10, &dds.header.spf.fourcc) {
+        (Some(header), _) => dxgi_layout(header.dxgi_format),
+        (None, Some(code)) => four_cc_layout(code.0.to_le_bytes()),
+        (None, None) => packed_layout(&dds.header.spf),
+    };
+    layout?.decode(texels, size)
+}
+
+/// The parsed header, and the bytes that follow it.
+///
+/// Use only the header's fields. The size methods of `Dds` multiply them without checking for overflow.
+fn split_header(bytes: &[u8]) -> Result<(Dds, &[u8]), ReadError> {
+    // `Dds::read` copies everything after the header, so it is given only the start of the file.
+    let start = &bytes[..bytes.len().min(MAX_HEADER_BYTES)];
+    let dds = Dds::read(start).map_err(|error| match error {
+        ddsfile::Error::Io(_) => ReadError::new("the DDS header is cut short"),
+        error => ReadError::new(format_args!("the DDS header is not valid: {error}")),
+    })?;
+    let header_bytes = start.len() - dds.data.len();
+    Ok((dds, &bytes[header_bytes..]))
+}
+
+fn four_cc_layout(code: [u8; 4]) -> Result<Layout, ReadError> {
+    Ok(match &code {
+        b"DXT1" => Layout::Bc1 { has_alpha: true },
+        b"DXT3" => Layout::Bc2,
+        b"DXT5" => Layout::Bc3,
+        b"ATI1" | b"BC4U" => Layout::Bc4,
+        b"ATI2" | b"BC5U" => Layout::Bc5,
+        _ => {
             return Err(ReadError::new(format_args!(
                 "DDS format \"{}\" is not supported",
-                other.escape_ascii()
+                code.escape_ascii()
             )));
         }
-    };
-    layout.decode(bytes.get(start..).unwrap_or_default(), size)
-}
-
-fn packed_layout(bytes: &[u8], flags: u32) -> Result<Layout, ReadError> {
-    let bits = word(bytes, BIT_COUNT)?;
-    if ![8, 16, 24, 32].contains(&bits) {
-        return Err(ReadError::new(format_args!("DDS pixels of {bits} bits are not supported")));
-    }
-    let mask = |channel: usize| word(bytes, MASKS + 4 * channel);
-    let [red, green, blue] =
-        if flags & IS_GREY == 0 { [mask(0)?, mask(1)?, mask(2)?] } else { [mask(0)?; 3] };
-    let alpha = if flags & HAS_ALPHA == 0 { 0 } else { mask(3)? };
-    Ok(Layout::Packed { bytes: bits as usize / 8, masks: [red, green, blue, alpha] })
-}
-
-/// Each range holds a format's typeless, linear and sRGB variants.
-fn dxgi_layout(format: u32) -> Result<Layout, ReadError> {
-    Ok(match format {
-        27..=29 => Layout::RGBA,
-        48 | 49 => Layout::RG,
-        60 | 61 => Layout::GREY,
-        70..=72 => Layout::Bc1 { has_alpha: true },
-        73..=75 => Layout::Bc2,
-        76..=78 => Layout::Bc3,
-        79 | 80 => Layout::Bc4,
-        82 | 83 => Layout::Bc5,
-        87 | 90 | 91 => Layout::BGRA,
-        88 | 92 | 93 => Layout::BGRX,
-        97..=99 => Layout::Bc7,
-        _ => return Err(ReadError::new(format_args!("DXGI format {format} is not supported"))),
     })
 }
 
-fn word(bytes: &[u8], start: usize) -> Result<u32, ReadError> {
-    let word = bytes.get(start..).and_then(<[u8]>::first_chunk);
-    word.map(|&word| u32::from_le_bytes(word)).ok_or_else(|| ReadError::new("the DDS header is cut short"))
+fn packed_layout(format: &PixelFormat) -> Result<Layout, ReadError> {
+    let bits =
+        format.rgb_bit_count.ok_or_else(|| ReadError::new("its DDS pixels are neither RGB nor luminance"))?;
+    if ![8, 16, 24, 32].contains(&bits) {
+        return Err(ReadError::new(format_args!("DDS pixels of {bits} bits are not supported")));
+    }
+    let alpha = format.a_bit_mask.unwrap_or(0);
+    let [red, green, blue] = if format.flags.contains(PixelFormatFlags::LUMINANCE) {
+        // `ddsfile` drops the luminance mask. In L8, L16, A4L4 and A8L8 it is every bit that is not alpha.
+        [(u32::MAX >> (32 - bits)) & !alpha; 3]
+    } else {
+        [format.r_bit_mask, format.g_bit_mask, format.b_bit_mask].map(Option::unwrap_or_default)
+    };
+    Ok(Layout::Packed { bytes: bits as usize / 8, masks: [red, green, blue, alpha] })
+}
+
+fn dxgi_layout(format: DxgiFormat) -> Result<Layout, ReadError> {
+    use DxgiFormat::*;
+    Ok(match format {
+        R8G8B8A8_Typeless | R8G8B8A8_UNorm | R8G8B8A8_UNorm_sRGB => Layout::RGBA,
+        R8G8_Typeless | R8G8_UNorm => Layout::RG,
+        R8_Typeless | R8_UNorm => Layout::GREY,
+        BC1_Typeless | BC1_UNorm | BC1_UNorm_sRGB => Layout::Bc1 { has_alpha: true },
+        BC2_Typeless | BC2_UNorm | BC2_UNorm_sRGB => Layout::Bc2,
+        BC3_Typeless | BC3_UNorm | BC3_UNorm_sRGB => Layout::Bc3,
+        BC4_Typeless | BC4_UNorm => Layout::Bc4,
+        BC5_Typeless | BC5_UNorm => Layout::Bc5,
+        B8G8R8A8_Typeless | B8G8R8A8_UNorm | B8G8R8A8_UNorm_sRGB => Layout::BGRA,
+        B8G8R8X8_Typeless | B8G8R8X8_UNorm | B8G8R8X8_UNorm_sRGB => Layout::BGRX,
+        BC7_Typeless | BC7_UNorm | BC7_UNorm_sRGB => Layout::Bc7,
+        _ => return Err(ReadError::new(format_args!("DXGI format {} is not supported", format as u32))),
+    })
 }

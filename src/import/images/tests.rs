@@ -37,6 +37,7 @@ fn blocks(variant: block_compression::CompressionVariant) -> Vec<u8> {
 fn dds([width, height]: [u32; 2], format: [u32; 7], data: &[u8]) -> Vec<u8> {
     let mut header = [0; 32];
     header[..5].copy_from_slice(&[u32::from_le_bytes(*b"DDS "), 124, 0, height, width]);
+    header[19] = 32; // The size of the pixel format.
     header[20..27].copy_from_slice(&format);
     [bytemuck::cast_slice(&header), data].concat()
 }
@@ -120,6 +121,13 @@ fn narrow_channels_are_stretched_to_the_full_range() {
     let image =
         decode("", &dds([2, 1], [0x40, 0, 16, 0xF800, 0x7E0, 0x1F, 0], &[0x1F, 0xF8, 0x00, 0x04])).unwrap();
     assert_eq!(image.pixels, [[255, 0, 255, 255], [0, 130, 0, 255]]);
+}
+
+#[test]
+fn luminance_is_grey() {
+    let pixel = |format, data: &[u8]| decode("", &dds([1, 1], format, data)).unwrap().pixels[0];
+    assert_eq!(pixel([0x2_0000, 0, 8, 0xFF, 0, 0, 0], &[70]), [70, 70, 70, 255]);
+    assert_eq!(pixel([0x2_0001, 0, 16, 0xFF, 0, 0, 0xFF00], &[70, 9]), [70, 70, 70, 9]);
 }
 
 #[test]

@@ -14,10 +14,11 @@ use std::path::Path;
 use glam::{Vec2, Vec3};
 use indexmap::IndexMap;
 
-use super::dcc::{Builder, Corner, Part, Polygons, decode_text, linear_vertex_color};
+use super::dcc::{Builder, Corner, Part, Polygons, linear_vertex_color};
 use super::error::{Context, ReadError};
 use crate::limits::{MATERIALS, NODES, TRIANGLES, VERTICES};
 use crate::model::{Model, Node};
+use crate::text;
 use mtl::Library;
 use statements::{Statement, for_each_statement};
 
@@ -26,7 +27,7 @@ const ABSENT: u32 = u32::MAX;
 pub fn read(path: &Path, bytes: &[u8]) -> Result<Model, ReadError> {
     let mut builder = Builder::new(path);
     let mut file = File::default();
-    for_each_statement(&decode_text(bytes)?, |statement| file.read(statement, &mut builder))?;
+    for_each_statement(&text::decode(bytes)?, |statement| file.read(statement, &mut builder))?;
     file.objects.retain(|_, object| !object.faces.is_empty());
     if file.objects.is_empty() {
         return Err(ReadError::new("there are no faces (`f` lines)"));

@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use glam::{Affine2, Vec2, Vec3};
 
 use super::statements::{Statement, for_each_statement};
-use crate::import::dcc::{Builder, Surface, decode_text, flip_v, roughness_from_shininess};
+use crate::import::dcc::{Builder, Surface, flip_v, roughness_from_shininess};
 use crate::import::error::ReadError;
 use crate::import::files;
 use crate::model::{Map, Material, Wrap};
+use crate::text;
 
 /// The materials of all the libraries that a file names.
 #[derive(Default)]
@@ -65,7 +66,7 @@ impl Library {
         builder: &mut Builder,
     ) -> Result<(), ReadError> {
         let mut current = None;
-        for_each_statement(&decode_text(bytes)?, |statement| {
+        for_each_statement(&text::decode(bytes)?, |statement| {
             if statement.keyword == "newmtl" {
                 let definition = Definition { folder: folder.to_owned(), ..Definition::default() };
                 self.definitions.insert(statement.rest.to_owned(), definition);

@@ -59,7 +59,7 @@ fn text_as_exporters_save_it_reads_like_clean_text() {
     let clean = format!("{:?}", load("a.obj", format!("{TRIANGLE}f 1 2 3")));
     let utf16 = format!("\u{FEFF}{TRIANGLE}f 1 2 3").encode_utf16().flat_map(u16::to_le_bytes).collect();
     for saved in [
-        b"# \xA9 2007 C:\\\r\nv\t0 0 0\r\n  v 1.0 +0 0e0 # tip\r\nv 0 \\\r\n1 0\r\n\r\nf 1/ 2// 3\r\n"
+        b"# \xC2\xA9 2007 C:\\\r\nv\t0 0 0\r\n  v 1.0 +0 0e0 # tip\r\nv 0 \\\r\n1 0\r\n\r\nf 1/ 2// 3\r\n"
             .to_vec(),
         b"v 0 0 0\rv 1 0 0\rv 0 1 0\rf 1 2 3".to_vec(),
         utf16,
