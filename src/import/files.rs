@@ -7,24 +7,29 @@ use std::path::{Path, PathBuf};
 use percent_encoding::percent_decode_str;
 
 use super::error::{Context, ReadError};
+use crate::error::ErrorKind;
 use crate::limits::FILE_BYTES;
 use crate::model::Model;
 
 /// Reads a whole regular file. A pipe or a device might never end, so it is refused without being opened.
 pub fn read(path: &Path) -> Result<Vec<u8>, ReadError> {
     let metadata = fs::metadata(path).map_err(|error| match error.kind() {
-        io::ErrorKind::NotFound => ReadError::new("there is no such file"),
-        _ => error.into(),
+        io::ErrorKind::NotFound => io_error("there is no such file"),
+        _ => io_error(error),
     })?;
     if metadata.is_dir() {
-        return Err(ReadError::new("this is a folder, not a file"));
+        return Err(io_error("this is a folder, not a file"));
     } else if !metadata.is_file() {
-        return Err(ReadError::new("this is a pipe, a socket or a device, not a regular file"));
+        return Err(io_error("this is a pipe, a socket or a device, not a regular file"));
     }
     FILE_BYTES.check(metadata.len())?;
     let mut bytes = Vec::with_capacity(metadata.len() as usize);
-    File::open(path)?.take(metadata.len()).read_to_end(&mut bytes)?;
+    File::open(path).and_then(|file| file.take(metadata.len()).read_to_end(&mut bytes)).map_err(io_error)?;
     Ok(bytes)
+}
+
+fn io_error(message: impl std::fmt::Display) -> ReadError {
+    ReadError::of_kind(ErrorKind::Io, message)
 }
 
 /// Refuses the placeholders that a failed download or checkout leaves: an empty file, a Git LFS pointer or a
@@ -70,7 +75,7 @@ pub fn resolve(model_path: &Path, reference: &str) -> Result<PathBuf, ReadError>
         }
         // A single letter is a Windows drive.
         Some((scheme, rest)) if scheme.len() > 1 && rest.starts_with("//") => {
-            return Err(ReadError::new("nothing is fetched from a network; put the file beside the model"));
+            return Err(io_error("nothing is fetched from a network; put the file beside the model"));
         }
         _ => &written,
     };
@@ -85,7 +90,7 @@ pub fn resolve(model_path: &Path, reference: &str) -> Result<PathBuf, ReadError>
     };
     found
         .or_else(|| in_usual_folders().filter(|path| path.is_file()))
-        .ok_or_else(|| ReadError::new("there is no such file beside the model"))
+        .ok_or_else(|| io_error("there is no such file beside the model"))
 }
 
 fn find(folder: &Path, path: &str) -> Option<PathBuf> {

@@ -1,9 +1,11 @@
 //! Reads model files into a [`Model`]. Each format has its own module.
 
 mod affine;
+#[cfg(feature = "collada")]
 mod collada;
 mod dcc;
 mod error;
+#[cfg(feature = "fbx")]
 mod fbx;
 mod files;
 mod gltf;
@@ -19,10 +21,12 @@ use std::path::Path;
 pub use error::ImportError;
 use error::ReadError;
 
+use crate::error::ErrorKind;
 use crate::limits;
 use crate::model::Model;
 
-/// The file name extensions of the model formats.
+/// The file name extensions of the model formats. A format whose feature is off is still listed, so that its
+/// files get the error that names the feature.
 const EXTENSIONS: &[&str] = &["gltf", "glb", "vrm", "fbx", "dae", "obj"];
 
 /// Reads and validates a model, with the buffers and textures that it refers to.
@@ -57,8 +61,14 @@ fn read(path: &Path, bytes: &[u8]) -> Result<Model, ReadError> {
     files::check_not_placeholder(bytes)?;
     let model = match format(path, bytes).as_str() {
         "gltf" | "glb" | "vrm" => gltf::read(path, bytes),
+        #[cfg(feature = "fbx")]
         "fbx" => fbx::read(path, bytes),
+        #[cfg(not(feature = "fbx"))]
+        "fbx" => Err(missing_feature("FBX", "fbx")),
+        #[cfg(feature = "collada")]
         "dae" => collada::read(path, bytes),
+        #[cfg(not(feature = "collada"))]
+        "dae" => Err(missing_feature("COLLADA", "collada")),
         "obj" => obj::read(path, bytes),
         _ => Err(unknown_format()),
     }?;
@@ -79,5 +89,12 @@ fn extension(path: &Path) -> String {
 }
 
 fn unknown_format() -> ReadError {
-    ReadError::new(format_args!("not a model format that Throng reads ({})", listed_extensions()))
+    let message = format!("not a model format that Throng reads ({})", listed_extensions());
+    ReadError::of_kind(ErrorKind::UnsupportedFormat, message)
+}
+
+#[cfg(not(all(feature = "fbx", feature = "collada")))]
+fn missing_feature(format: &str, feature: &str) -> ReadError {
+    let message = format!("this build of Throng cannot read {format}; enable the Cargo feature `{feature}`");
+    ReadError::of_kind(ErrorKind::UnsupportedFormat, message)
 }

@@ -20,6 +20,8 @@ pub struct Invalid {
     /// Innermost first.
     places: Vec<String>,
     cause: String,
+    /// True if the rule is one of the [`limits`].
+    pub exceeds_limit: bool,
 }
 
 impl fmt::Display for Invalid {
@@ -35,7 +37,7 @@ impl std::error::Error for Invalid {}
 
 impl From<Exceeded> for Invalid {
     fn from(exceeded: Exceeded) -> Self {
-        Self { places: Vec::new(), cause: exceeded.to_string() }
+        Self { places: Vec::new(), cause: exceeded.to_string(), exceeds_limit: true }
     }
 }
 
@@ -45,7 +47,7 @@ macro_rules! require {
     ($condition:expr, $($cause:tt)+) => {
         let holds: bool = $condition;
         if !holds {
-            return Err(Invalid { places: Vec::new(), cause: format!($($cause)+) });
+            return Err(Invalid { places: Vec::new(), cause: format!($($cause)+), exceeds_limit: false });
         }
     };
 }

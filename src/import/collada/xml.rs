@@ -4,6 +4,7 @@ use std::fmt::Display;
 
 use roxmltree::{Error, ParsingOptions};
 
+use crate::error::ErrorKind;
 use crate::import::dcc::parse_number;
 use crate::import::error::{Context, ReadError};
 use crate::limits::{XML_ATTRIBUTES, XML_NODES};
@@ -24,9 +25,10 @@ pub fn parse(text: &str) -> Result<roxmltree::Document<'_>, ReadError> {
         Error::DtdDetected => {
             ReadError::new("it has a DTD, which COLLADA does not use; entities are not expanded")
         }
-        Error::NodesLimitReached => {
-            ReadError::new(format_args!("more than the limit of {} XML nodes", XML_NODES.max))
-        }
+        Error::NodesLimitReached => ReadError::of_kind(
+            ErrorKind::LimitExceeded,
+            format_args!("more than the limit of {} XML nodes", XML_NODES.max),
+        ),
         Error::UnclosedRootNode | Error::UnexpectedEndOfStream => {
             ReadError::new(format_args!("the file is cut short at line {}", text.lines().count()))
         }

@@ -2,19 +2,24 @@
 //! creation (DCC) tool: polygons, curves and Phong surfaces. A [`Model`] holds an engine's data: triangles,
 //! linear keys and PBR materials.
 
+#[cfg(any(feature = "fbx", feature = "collada"))]
 mod keys;
 mod mesh;
 mod morphs;
 mod polygons;
 mod surface;
 mod triangulate;
+#[cfg(any(feature = "fbx", feature = "collada"))]
 mod weights;
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
+#[cfg(any(feature = "fbx", feature = "collada"))]
 pub use keys::{KeyFitter, Timeline};
-pub use polygons::{Corner, Offset, Part, Polygons, Target, linear_vertex_color};
+pub use polygons::{Corner, Part, Polygons, linear_vertex_color};
+#[cfg(any(feature = "fbx", feature = "collada"))]
+pub use polygons::{Offset, Target};
 pub use surface::{Surface, flip_v, roughness_from_shininess};
 
 use super::error::ReadError;

@@ -3,12 +3,12 @@
 
 use std::collections::HashMap;
 
-use glam::{Affine3A, DVec3, Vec2, Vec3, Vec4};
+use glam::{DVec3, Vec2, Vec3, Vec4};
 
 use super::triangulate::triangulate;
 use crate::import::error::ReadError;
 use crate::limits::{TRIANGLES, VERTICES};
-use crate::model::{InBetween, Influences, Primitive, area_vector, linear_from_srgb, transform_normal};
+use crate::model::{InBetween, Influences, Primitive, area_vector, linear_from_srgb};
 
 /// A mesh as its file lists it. "Source" vertices are the file's positions, before seams split them.
 #[derive(Default)]
@@ -61,6 +61,7 @@ pub struct Offset {
     pub normal: Vec3,
 }
 
+#[cfg(any(feature = "fbx", feature = "collada"))]
 impl Offset {
     pub fn moves(&self) -> bool {
         self.position != Vec3::ZERO || self.normal != Vec3::ZERO
@@ -146,9 +147,12 @@ impl Part {
     }
 }
 
+#[cfg(feature = "fbx")]
 impl Polygons {
     /// Moves the mesh into another space. Faces still point outward after a mirror.
-    pub fn transform(&mut self, new_from_old: Affine3A) {
+    pub fn transform(&mut self, new_from_old: glam::Affine3A) {
+        use crate::model::transform_normal;
+
         let to_new_normal = |normal: Vec3| match normal.try_normalize() {
             Some(unit) => transform_normal(new_from_old.matrix3, unit) * normal.length(),
             None => Vec3::ZERO,

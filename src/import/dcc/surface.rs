@@ -1,7 +1,5 @@
 //! Converts Phong and PBR surfaces, which have an image for each map, to glTF's metallic-roughness material.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-
 use glam::{Affine2, Vec2, Vec3};
 
 use super::Builder;
@@ -89,7 +87,10 @@ impl Builder<'_> {
 
     /// Loads an image that is embedded in the model's file. Each texture may hold its own copy of an image,
     /// and copies get the same index.
+    #[cfg(any(feature = "fbx", feature = "collada"))]
     pub fn embedded_image(&mut self, name: &str, bytes: &[u8]) -> Result<Option<usize>, ReadError> {
+        use std::hash::{DefaultHasher, Hash, Hasher};
+
         // Only the tail is hashed, so that asking again for a large image costs little.
         let mut hasher = DefaultHasher::new();
         (bytes.len(), bytes.rchunks(4096).next()).hash(&mut hasher);

@@ -6,6 +6,7 @@ use glam::Vec3;
 use ufbx::{AllocatorOpts, ElementType, ErrorType, LoadOpts, SceneRoot, SpaceConversion};
 
 use super::{ancestors, vector};
+use crate::error::ErrorKind;
 use crate::import::error::ReadError;
 use crate::limits::{FBX_BYTES, JOINTS};
 use crate::text;
@@ -94,7 +95,11 @@ fn describe_error(error: &ufbx::Error, bytes: &[u8], bytes_read: usize) -> ReadE
     };
     let loads_without_arrays =
         || ufbx::load_memory(bytes, LoadOpts { ignore_all_content: true, ..options(bytes) }).is_ok();
-    ReadError::new(match error.type_ {
+    let kind = match error.type_ {
+        ErrorType::MemoryLimit | ErrorType::NodeDepthLimit => ErrorKind::LimitExceeded,
+        _ => ErrorKind::InvalidModel,
+    };
+    let message = match error.type_ {
         ErrorType::MemoryLimit => {
             format!(
                 "it unpacks to more than {} MiB, the limit for a file of its size",
@@ -108,7 +113,8 @@ fn describe_error(error: &ufbx::Error, bytes: &[u8], bytes_read: usize) -> ReadE
         }
         ErrorType::Unknown => format!("{location}: a record is malformed, or nodes form a cycle"),
         _ => format!("{location}: {} {}", error.description, error.info()).trim_end().to_owned(),
-    })
+    };
+    ReadError::of_kind(kind, message)
 }
 
 /// Refuses a truncated binary file. Each section starts with the offset of its end, and an offset of zero
