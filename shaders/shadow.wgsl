@@ -1,8 +1,8 @@
-// The characters' depth, from the sun.
+// The characters' depth in a shadow view.
 
 @vertex
 fn solid_vertex(vertex: Vertex) -> @builtin(position) vec4f {
-    return globals.clip_from_offset * vec4f(deform(vertex).offset, 1.0);
+    return view.clip_from_offset * vec4f(deform(vertex).offset, 1.0);
 }
 
 struct Cutout {
@@ -14,13 +14,13 @@ struct Cutout {
 
 @vertex
 fn cutout_vertex(vertex: Vertex) -> Cutout {
-    let clip = globals.clip_from_offset * vec4f(deform(vertex).offset, 1.0);
+    let clip = view.clip_from_offset * vec4f(deform(vertex).offset, 1.0);
     return Cutout(clip, vertex.uvs, vertex.color.a, vertex.material_and_flags.x);
 }
 
 @fragment
 fn cutout_fragment(in: Cutout) {
-    // A blended surface casts a shadow where it is more there than not.
+    // A blended surface casts a shadow where it is at least half opaque.
     if in.alpha * base_color(in.material, in.uvs).a < select(cutoff(in.material), 0.5, STAGE == STAGE_BLEND) {
         discard;
     }

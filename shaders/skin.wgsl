@@ -1,9 +1,9 @@
-// The characters, in the camera's view.
+// The characters in the main view. The host supplies `host_sunlight` and `host_output`.
 
 struct Fragment {
     @builtin(position) @invariant clip: vec4f,
     @location(0) offset: vec3f,
-    // With MSAA a pixel's centre may lie far outside a small triangle, where its colours run wild.
+    // With MSAA a pixel's centre may lie far outside a small triangle, and extrapolating there gives wild values.
     @location(1) @interpolate(perspective, centroid) normal: vec3f,
     @location(2) @interpolate(perspective, centroid) color: vec4f,
     @location(3) uvs: vec4f,
@@ -15,10 +15,10 @@ struct Fragment {
 fn vertex_main(vertex: Vertex) -> Fragment {
     let deformed = deform(vertex);
     var out: Fragment;
-    out.clip = globals.clip_from_offset * vec4f(deformed.offset, 1.0);
+    out.clip = view.clip_from_offset * vec4f(deformed.offset, 1.0);
     out.offset = deformed.offset;
     out.normal = deformed.normal;
-    out.color = tinted(vertex, deformed.tints);
+    out.color = deformed.color;
     out.uvs = vertex.uvs;
     out.material_and_flags = vertex.material_and_flags;
     if has_map(NORMAL) {
@@ -48,19 +48,20 @@ fn fragment_main(in: Fragment, @builtin(front_facing) is_front: bool) -> @locati
         color = in.color.rgb * (0.45 + 0.55 * abs(dot(normal, normalize(in.offset))));
     } else {
         let lit = shade(in, base.rgb, normal * side, mapped_normal(in, normal) * side);
-        color = through_haze(select(lit, base.rgb, in.material_and_flags.y >= UNLIT), in.offset);
+        color = host_output(select(lit, base.rgb, in.material_and_flags.y >= UNLIT), in.offset);
     }
 
     if STAGE == STAGE_BLEND {
         return vec4f(color, base.a);
     }
-    if STAGE == STAGE_MASK && base.a < cutoff(material) {
+    if is_cut_out(material, base.a) {
         discard;
     }
     return vec4f(color, 1.0);
 }
 
-// A painted level has fewer vertices than its triangles start fragments, so it is lit at the vertices.
+// The triangles of a distant LOD are so small that there are more fragments than vertices.
+// Such a LOD has its textures painted into its vertex colours, and is lit per vertex.
 struct Painted {
     @builtin(position) @invariant clip: vec4f,
     @location(0) @interpolate(perspective, centroid) color: vec3f,
@@ -69,23 +70,15 @@ struct Painted {
 @vertex
 fn painted_vertex(vertex: Vertex) -> Painted {
     let deformed = deform(vertex);
-    let base = tinted(vertex, deformed.tints).rgb;
+    let base = deformed.color.rgb;
     let lit = shade_matte(base, deformed.offset, deformed.normal);
-    let color = through_haze(select(lit, base, vertex.material_and_flags.y >= UNLIT), deformed.offset);
-    return Painted(globals.clip_from_offset * vec4f(deformed.offset, 1.0), color);
+    let color = host_output(select(lit, base, vertex.material_and_flags.y >= UNLIT), deformed.offset);
+    return Painted(view.clip_from_offset * vec4f(deformed.offset, 1.0), color);
 }
 
 @fragment
 fn painted_fragment(in: Painted) -> @location(0) vec4f {
     return vec4f(in.color, 1.0);
-}
-
-fn tinted(vertex: Vertex, tints: u32) -> vec4f {
-    let tint = vertex.material_and_flags.y % UNLIT;
-    if TINTED && tint != 0u {
-        return vertex.color * character.tints[(tint - 1u) * TINT_COLORS + ((tints >> (4u * (tint - 1u))) & 15u)];
-    }
-    return vertex.color;
 }
 
 fn mapped_normal(in: Fragment, normal: vec3f) -> vec3f {
@@ -103,7 +96,7 @@ fn mapped_normal(in: Fragment, normal: vec3f) -> vec3f {
 
 // The mean of what `shade` gives a rough surface, for characters of a few pixels.
 fn shade_matte(albedo: vec3f, offset: vec3f, normal: vec3f) -> vec3f {
-    let sun = globals.sun * saturate(dot(normal, globals.to_sun)) * sunlight(offset, normal, false);
+    let sun = view.sun * saturate(dot(normal, view.to_sun)) * host_sunlight(offset, normal, false);
     return (albedo * 0.96 + 0.025) * (sun + ambient(normal));
 }
 
@@ -129,15 +122,15 @@ fn shade(in: Fragment, base: vec3f, surface_normal: vec3f, normal: vec3f) -> vec
     let head_on = mix(vec3f(0.04), base, metallic);
 
     let to_eye = -normalize(in.offset);
-    let halfway = normalize(to_eye + globals.to_sun);
+    let halfway = normalize(to_eye + view.to_sun);
     let facing_eye = max(dot(normal, to_eye), 1e-3);
-    let facing_sun = saturate(dot(normal, globals.to_sun));
+    let facing_sun = saturate(dot(normal, view.to_sun));
     let facing_halfway = saturate(dot(normal, halfway));
     let alpha = roughness * roughness;
     let spread = alpha / (facing_halfway * facing_halfway * (alpha * alpha - 1.0) + 1.0);
     let visibility = 0.5 / mix(2.0 * facing_sun * facing_eye, facing_sun + facing_eye, alpha);
     let fresnel = mix(head_on, vec3f(1.0), fifth_power(1.0 - saturate(dot(to_eye, halfway))));
-    let sun = globals.sun * facing_sun * sunlight(in.offset, surface_normal, true);
+    let sun = view.sun * facing_sun * host_sunlight(in.offset, surface_normal, true);
 
     // A smooth surface mirrors a sharp horizon, and a rough one the mean of sky and ground.
     let mirrored = reflect(-to_eye, normal);
@@ -146,6 +139,10 @@ fn shade(in: Fragment, base: vec3f, surface_normal: vec3f, normal: vec3f) -> vec
     let reflectance = mix(head_on, grazing, fifth_power(1.0 - facing_eye)) * (1.0 - 0.4 * alpha);
     let indirect = diffuse * ambient(normal) + reflectance * surroundings * (1.0 + 0.4 * metallic);
     return (diffuse + fresnel * (spread * spread * visibility)) * sun + indirect * occlusion + emissive;
+}
+
+fn ambient(direction: vec3f) -> vec3f {
+    return mix(view.ambient_ground, view.ambient_sky, direction.y * 0.5 + 0.5);
 }
 
 fn fifth_power(x: f32) -> f32 {

@@ -6,8 +6,8 @@ struct Vertex {
     @location(2) tangent: vec4f,
     @location(3) uvs: vec4f,
     @location(4) color: vec4f,
-    @location(5) slots: vec4u,
-    @location(6) more_slots: vec4u,
+    @location(5) palette_indices: vec4u,
+    @location(6) more_palette_indices: vec4u,
     @location(7) weights: vec4f,
     @location(8) more_weights: vec4f,
     @location(9) deltas: u32,
@@ -15,7 +15,7 @@ struct Vertex {
     @location(11) instance: u32,
 }
 
-// Twin of `Instance` in src/frame/mod.rs.
+// Twin of `Instance` in src/prepare/instances.rs.
 struct Instance {
     position: vec3f,
     tints: u32,
@@ -24,14 +24,14 @@ struct Instance {
     morphs: u32,
 }
 
-// Twin of `Constants` in src/render/character.rs.
+// Twin of `Constants` in src/render/pass/asset.rs.
 struct Constants {
     tints: array<vec4f, TINT_COLORS * TINTS>,
     mask_texels: u32,
     delta_layer_shift: u32,
     table_layer_shift: u32,
-    // Where the table has each slot's joint.
-    slot_joints: u32,
+    // The address in `table` of the first palette entry's joint.
+    entry_joints: u32,
     shown_joint: u32,
     size: f32,
     padding: vec2f,
@@ -49,29 +49,35 @@ struct Shape {
     tangent: vec3f,
 }
 
+// A vertex after morphing and skinning. Directions are unit vectors in the world.
 struct Deformed {
+    // From the eye, in metres.
     offset: vec3f,
     normal: vec3f,
     tangent: vec4f,
     // How far morphs moved it, in the model's units.
     morphed_by: f32,
-    tints: u32,
+    // Linear, with the material's factor and the instance's tint in it.
+    color: vec4f,
+    // Both sets.
+    uvs: vec4f,
+    material: u32,
 }
 
 fn load_instance(index: u32) -> Instance {
-    let first = fetch(instances, globals.instance_layer_shift, index * 2u);
-    let second = fetch(instances, globals.instance_layer_shift, index * 2u + 1u);
+    let first = fetch(instances, view.instance_layer_shift, index * 2u);
+    let second = fetch(instances, view.instance_layer_shift, index * 2u + 1u);
     return Instance(bitcast<vec3f>(first.xyz), first.w, bitcast<vec2f>(second.xy), second.z, second.w);
 }
 
 fn palette_texel(address: u32) -> vec4u {
-    return fetch(palettes, globals.palette_layer_shift, address);
+    return fetch(palettes, view.palette_layer_shift, address);
 }
 
-// Visits only the deltas that the vertex has and whose weight is not zero.
+// Visits only the deltas that the vertex has and whose weight is not zero. `Vertex::set_deltas` has the layout.
 fn morph(vertex: Vertex, morphs: u32) -> Shape {
     var shape = Shape(vertex.position, vertex.normal.xyz, vertex.tangent.xyz);
-    var at = select(vertex.deltas, 0u, morphs == 0u);
+    var at = select(vertex.deltas, 0u, morphs == NO_MORPHS);
     while at != 0u {
         let header = fetch(deltas, character.delta_layer_shift, at);
         let word = header.x;
@@ -94,8 +100,8 @@ fn morph(vertex: Vertex, morphs: u32) -> Shape {
 }
 
 // The columns are the rows of `model_from_mesh`, so a point multiplies it from the left.
-fn slot_matrix(palette: u32, slot: u32, weight: f32) -> mat3x4f {
-    let at = palette + slot * 3u;
+fn palette_matrix(palette: u32, entry: u32, weight: f32) -> mat3x4f {
+    let at = palette + entry * 3u;
     return mat3x4f(
         bitcast<vec4f>(palette_texel(at)) * weight,
         bitcast<vec4f>(palette_texel(at + 1u)) * weight,
@@ -104,17 +110,17 @@ fn slot_matrix(palette: u32, slot: u32, weight: f32) -> mat3x4f {
 }
 
 fn skin(vertex: Vertex, palette: u32) -> mat3x4f {
-    var sum = slot_matrix(palette, vertex.slots.x, vertex.weights.x);
+    var sum = palette_matrix(palette, vertex.palette_indices.x, vertex.weights.x);
     if INFLUENCES > 1u && vertex.weights.y > 0.0 {
-        sum += slot_matrix(palette, vertex.slots.y, vertex.weights.y);
+        sum += palette_matrix(palette, vertex.palette_indices.y, vertex.weights.y);
     }
     if INFLUENCES > 2u && vertex.weights.z > 0.0 {
-        sum += slot_matrix(palette, vertex.slots.z, vertex.weights.z);
-        sum += slot_matrix(palette, vertex.slots.w, vertex.weights.w);
+        sum += palette_matrix(palette, vertex.palette_indices.z, vertex.weights.z);
+        sum += palette_matrix(palette, vertex.palette_indices.w, vertex.weights.w);
     }
     if INFLUENCES > 4u && vertex.more_weights.x > 0.0 {
         for (var index = 0; index < 4; index++) {
-            sum += slot_matrix(palette, vertex.more_slots[index], vertex.more_weights[index]);
+            sum += palette_matrix(palette, vertex.more_palette_indices[index], vertex.more_weights[index]);
         }
     }
     return sum;
@@ -124,10 +130,18 @@ fn world_from_model(facing: vec2f, v: vec3f) -> vec3f {
     return vec3f(facing.y * v.x + facing.x * v.z, length(facing) * v.y, facing.y * v.z - facing.x * v.x);
 }
 
-// Any length in, and up where a scale of zero has left no direction.
+// Normalises a vector of any length without overflow. Returns +Y if a scale of zero has left no direction.
 fn unit(v: vec3f) -> vec3f {
     let longest = max(abs(v.x), max(abs(v.y), abs(v.z)));
     return normalize(select(vec3f(0.0, 1.0, 0.0), v / longest, longest > 1e-36));
+}
+
+fn tinted(vertex: Vertex, tints: u32) -> vec4f {
+    let tint = vertex.material_and_flags.y % UNLIT;
+    if TINTED && tint != 0u {
+        return vertex.color * character.tints[(tint - 1u) * TINT_COLORS + ((tints >> (4u * (tint - 1u))) & 15u)];
+    }
+    return vertex.color;
 }
 
 fn deform(vertex: Vertex) -> Deformed {
@@ -142,10 +156,12 @@ fn deform(vertex: Vertex) -> Deformed {
     let mirror = select(1.0, -1.0, dot(rows[0].xyz, cofactors[0]) < 0.0);
 
     var out: Deformed;
-    out.offset = (instance.position - globals.eye) + world_from_model(instance.facing, vec4f(shape.position, 1.0) * rows);
+    out.offset = (instance.position - view.eye) + world_from_model(instance.facing, vec4f(shape.position, 1.0) * rows);
     out.normal = unit(world_from_model(instance.facing, shape.normal * cofactors * mirror));
     out.tangent = vec4f(unit(world_from_model(instance.facing, vec4f(shape.tangent, 0.0) * rows)), vertex.tangent.w * mirror);
     out.morphed_by = length(vec4f(shape.position - vertex.position, 0.0) * rows);
-    out.tints = instance.tints;
+    out.color = tinted(vertex, instance.tints);
+    out.uvs = vertex.uvs;
+    out.material = vertex.material_and_flags.x;
     return out;
 }

@@ -1,4 +1,4 @@
-// A material's numbers and maps. `material_table` in src/render/character.rs writes the table.
+// A material's numbers and maps. `material_table` in src/render/pass/asset.rs writes the table.
 
 @group(3) @binding(0) var base_color_page: texture_2d<f32>;
 @group(3) @binding(1) var base_color_sampler: sampler;
@@ -62,4 +62,9 @@ fn base_color(material: u32, uvs: vec4f) -> vec4f {
 // The alpha below which a fragment is not solid.
 fn cutoff(material: u32) -> f32 {
     return material_texel(material, 1u).w;
+}
+
+// Whether this draw must discard a fragment: in a masked material, or in the solid pass of a blended one.
+fn is_cut_out(material: u32, alpha: f32) -> bool {
+    return STAGE == STAGE_MASK && alpha < cutoff(material);
 }

@@ -97,8 +97,8 @@ impl Packer<'_> {
             name: clip.name.clone(),
             duration: clip.duration,
             resampling_error: frames.error,
-            top_speed: 0.0,
             moves,
+            ..ClipInfo::default()
         };
         Ok((PackedClip::new(&frames.times, frames.rows), info))
     }

@@ -7,15 +7,30 @@ use glam::Vec3;
 
 use super::random_model::random_model;
 use super::*;
-use crate::animation::Sample;
-use crate::model::{AlphaMode, Primitive};
+use crate::animation::{Cell, PoseRequest, Poser, Sample};
+use crate::model::{AlphaMode, Material, Model, Pose, PosedPrimitive, Primitive};
 use crate::random::Random;
 
 /// A fraction of the model's size.
 const TOLERANCE: f32 = 5e-4;
 
-fn bake(model: Model) -> CharacterAsset {
-    CharacterAsset::bake(BakeInput::new("test", model)).unwrap()
+/// An asset, with the model that the plain evaluator needs.
+struct Baked {
+    asset: CharacterAsset,
+    model: Model,
+}
+
+impl std::ops::Deref for Baked {
+    type Target = CharacterAsset;
+
+    fn deref(&self) -> &CharacterAsset {
+        &self.asset
+    }
+}
+
+fn bake(model: Model) -> Baked {
+    let (asset, model) = super::bake(BakeInput::new("test", model)).unwrap();
+    Baked { asset, model }
 }
 
 fn citizen() -> Model {
@@ -56,7 +71,7 @@ fn simd_levels() -> Vec<Level> {
 }
 
 /// Poses `count` random requests side by side, and checks each one's vertices and bounds.
-fn assert_poses_as_plain(character: &CharacterAsset, level: Level, count: usize, seed: u64) {
+fn assert_poses_as_plain(character: &Baked, level: Level, count: usize, seed: u64) {
     let model = &character.model;
     let skeleton_lod = &character.lods[0].skeleton;
     let bounds = &character.bounds;

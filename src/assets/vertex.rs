@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{Affine3A, Vec3, Vec4};
 
+use super::description::MorphDelta;
 use crate::animation::{Cell, PaletteEntry, SkeletonLod};
 use crate::limits::INFLUENCES;
 use crate::model::{Delta, Influences, transform_normal};
@@ -54,6 +55,11 @@ impl Vertex {
         Vec4::from(self.color.map(f32::from)) / f32::from(u16::MAX)
     }
 
+    /// The index of the tint that replaces its material's base colour.
+    pub fn tint(&self) -> Option<usize> {
+        usize::from(self.flags % Self::UNLIT).checked_sub(1)
+    }
+
     pub fn set_influences(&mut self, influences: Influences) {
         self.palette_indices = influences.joints;
         self.weights = influences.weights.map(|weight| (weight * f32::from(u16::MAX)).round() as u16);
@@ -97,22 +103,38 @@ impl Vertex {
         }
     }
 
+    /// Reads back what [`Self::set_deltas`] stored.
+    pub fn morph_deltas(&self, table: &[Texel]) -> Vec<MorphDelta> {
+        let mut deltas = Vec::new();
+        let mut next_header = (self.deltas != 0).then_some(self.deltas as usize);
+        while let Some(header) = next_header {
+            let [word, present, has_more, _] = table[header];
+            let channels = (0..32).filter(|bit| present >> bit & 1 != 0).map(|bit| word as usize * 32 + bit);
+            for (channel, &[first, second]) in channels.zip(table[header + 1..].as_chunks().0) {
+                let tangent_steps = Vec3::from([0, 10, 20].map(|shift| (first[3] >> shift & 1023) as f32));
+                deltas.push(MorphDelta {
+                    channel,
+                    position: Vec4::from(first.map(f32::from_bits)).truncate(),
+                    normal: Vec4::from(second.map(f32::from_bits)).truncate(),
+                    tangent: (tangent_steps - 512.0) * (Self::TANGENT_RANGE / 511.0),
+                });
+            }
+            next_header = (has_more != 0).then_some(header + 1 + 2 * present.count_ones() as usize);
+        }
+        deltas
+    }
+
     /// Its position and normal after the morphs whose bits are in `active`.
     pub fn morph(&self, table: &[Texel], active: &[u32], weights: &[f32]) -> [Vec3; 2] {
-        let mut morphed = [self.position.into(), Self::unpack_direction(self.normal).truncate()];
-        let mut header = (self.deltas != 0 && !active.is_empty()).then_some(self.deltas as usize);
-        while let Some(at) = header {
-            let [word, present, more, _] = table[at];
-            for bit in (0..32).filter(|bit| present & active[word as usize] & (1 << bit) != 0) {
-                let first = at + 1 + 2 * (present & ((1 << bit) - 1)).count_ones() as usize;
-                for (sum, &texel) in morphed.iter_mut().zip(&table[first..]) {
-                    *sum +=
-                        Vec4::from(texel.map(f32::from_bits)).truncate() * weights[word as usize * 32 + bit];
-                }
-            }
-            header = (more != 0).then_some(at + 1 + 2 * present.count_ones() as usize);
+        let mut position = Vec3::from(self.position);
+        let mut normal = Self::unpack_direction(self.normal).truncate();
+        let is_active =
+            |channel: usize| active.get(channel / 32).is_some_and(|bits| bits >> (channel % 32) & 1 != 0);
+        for delta in self.morph_deltas(table).into_iter().filter(|delta| is_active(delta.channel)) {
+            position += delta.position * weights[delta.channel];
+            normal += delta.normal * weights[delta.channel];
         }
-        morphed
+        [position, normal]
     }
 
     /// Its position and normal in model space, in one character's `pose`.

@@ -1,12 +1,27 @@
 //! Slots, their options, and what an outfit shows.
 
-use crate::limits::SLOTS;
+use crate::limits::{SLOTS, TINTS};
 use crate::model::Model;
 
 /// The option worn in each slot.
 pub type OutfitChoices = [u8; SLOTS.max as usize];
 
-/// A character without slots has one, with one option.
+/// Which colour of each tint a character has, in four bits a tint. It is also a component.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct TintChoices(pub u32);
+
+impl TintChoices {
+    pub fn new(choices: impl Iterator<Item = usize>) -> Self {
+        Self(choices.enumerate().map(|(tint, choice)| (choice as u32) << (4 * tint)).sum())
+    }
+
+    /// 0 for a tint that does not exist.
+    pub fn choice(self, tint: usize) -> usize {
+        if tint < TINTS.max as usize { (self.0 >> (4 * tint)) as usize & 15 } else { 0 }
+    }
+}
+
+/// A character whose scene gives it no slots has one slot, with one option.
 #[derive(Clone, Debug, Default)]
 pub struct Wardrobe {
     pub slots: Vec<WardrobeSlot>,

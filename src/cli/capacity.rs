@@ -65,7 +65,8 @@ impl Capacity {
         let question = Question { budget_ms, schedule, hold_area, max: self.max_count };
 
         let answer = capacity::find(&mut engine, gpu.as_ref(), &question, &progress)?;
-        let had_shortcuts = std::mem::replace(&mut engine.shortcuts, Shortcuts::NONE) != Shortcuts::NONE;
+        let had_shortcuts = engine.tuning().shortcuts != Shortcuts::NONE;
+        engine.set_shortcuts(Shortcuts::NONE);
         let plain = had_shortcuts
             .then(|| capacity::find(&mut engine, gpu.as_ref(), &question, &progress))
             .transpose()?;

@@ -19,14 +19,14 @@ pub struct Check {
 impl Check {
     pub fn run(self) -> Outcome {
         let engine = self.scene.load(&self.scene.options())?;
-        let path = visible(&engine.scene.path.display().to_string());
+        let path = visible(&engine.scene().path.display().to_string());
         let warnings = plural(engine.warnings().len(), "warning");
         if self.strict && !engine.warnings().is_empty() {
             return Err(Failure::new(format_args!("{path} has {warnings}")));
         }
         let (characters, kinds) =
             (plural(engine.count() as usize, "character"), plural(engine.kinds().len(), "kind"));
-        let crowds = plural(engine.scene.description.crowds.len(), "crowd");
+        let crowds = plural(engine.scene().description.crowds.len(), "crowd");
         terminal::print(&format!("{path}: ok; {characters} of {kinds} in {crowds}; {warnings}"))
     }
 }

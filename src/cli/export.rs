@@ -41,13 +41,14 @@ impl Export {
     }
 
     fn obj(&self) -> Outcome<String> {
-        let mut engine = self.scene.load_still()?;
-        check_not_input(&self.output, &engine.files)?;
-        let hero = engine.hero()?;
-        let (model, at) = (&hero.character.model, self.clip.find(&self.scene, hero.character)?);
-        let pose = at
-            .map_or_else(|| Pose::rest(model), |(clip, time)| Pose::sample(model, &model.clips[clip], time));
-        Ok(export::obj(model, &pose, &hero.pose(at, None)?))
+        let (still, model, inputs) = self.scene.load_still()?;
+        check_not_input(&self.output, &inputs)?;
+        let at = self.clip.find(&self.scene, &still.asset)?;
+        let pose = at.map_or_else(
+            || Pose::rest(&model),
+            |(clip, time)| Pose::sample(&model, &model.clips[clip], time),
+        );
+        Ok(export::obj(&model, &pose, &still.pose(at)))
     }
 
     fn glb(&self) -> Outcome<Vec<u8>> {
@@ -55,8 +56,8 @@ impl Export {
         let (model, inputs) = if import::is_model_path(path) && self.scene.set.is_empty() {
             (import::load(path)?, vec![path.clone()])
         } else {
-            let mut engine = self.scene.load_still()?;
-            (engine.hero()?.merged(), engine.files)
+            let (still, model, inputs) = self.scene.load_still()?;
+            (export::merge_character(model, &still.asset, &still.appearance), inputs)
         };
         check_not_input(&self.output, &inputs)?;
         terminal::warn(model.repairs.iter().map(|repair| format!("{}: {repair}", path.display())));

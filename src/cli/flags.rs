@@ -8,10 +8,12 @@ use clap::{Args, ValueEnum};
 use super::destination::{self, path_parser};
 use super::{Failure, Outcome, terminal};
 use crate::assets::CharacterAsset;
-use crate::engine::{Engine, Options, builtin};
-use crate::frame::DebugView;
+use crate::assets::builtin;
+use crate::engine::{Engine, Options, Still};
 use crate::lookup;
 use crate::measure::{Profiler, Schedule};
+use crate::model::Model;
+use crate::prepare::DebugView;
 use crate::render::{AdapterChoice, Gpu};
 use crate::scene::Override;
 
@@ -33,9 +35,14 @@ impl SceneFlags {
         Options { seed: self.seed, overrides: self.set.clone(), ..Options::default() }
     }
 
-    /// With nobody spawned and no levels of detail, for commands about one character.
-    pub fn load_still(&self) -> Outcome<Engine> {
-        self.load(&Options { simplify: false, ..self.options().count(0) })
+    /// For commands about one character: the first crowd's first, its model, and the files that were read.
+    pub fn load_still(&self) -> Outcome<(Still, Model, Vec<PathBuf>)> {
+        let options = Options { simplify: false, ..self.options().count(0) };
+        let (mut engine, mut models) = Engine::load_with_models(&self.path, &options)?;
+        terminal::warn(engine.warnings());
+        let still = engine.still()?;
+        let model = models.swap_remove(still.kind);
+        Ok((still, model, engine.files().to_vec()))
     }
 
     pub fn load(&self, options: &Options) -> Outcome<Engine> {
@@ -112,7 +119,7 @@ impl PlayFlags {
             terminal::warn((!address.ip().is_loopback()).then_some("other machines can read the profile"));
         }
         let mut engine = self.scene.load(&self.options())?;
-        engine.set_view(self.view.clone().unwrap_or_default())?;
+        engine.set_debug_view(self.view.clone().unwrap_or_default())?;
         let outcome = work(engine);
         outcome.and(profiler.finish().map_err(Into::into))
     }

@@ -48,14 +48,15 @@ struct Mesh<'a> {
 
 impl Pose {
     pub fn run(self) -> Outcome {
-        let mut engine = self.scene.load_still()?;
-        let hero = engine.hero()?;
-        let at = self.clip.find(&self.scene, hero.character)?;
-        let gpu = (self.device == Device::Gpu).then(|| Gpu::headless(&self.adapter.choice())).transpose()?;
-        let posed = hero.pose(at, gpu.as_ref())?;
+        let (still, model, _) = self.scene.load_still()?;
+        let at = self.clip.find(&self.scene, &still.asset)?;
+        let posed = match self.device {
+            Device::Cpu => still.pose(at),
+            Device::Gpu => still.pose_on(&Gpu::headless(&self.adapter.choice())?, at)?,
+        };
         let meshes = posed.iter().map(|posed| Mesh {
             node: posed.node,
-            name: &hero.character.model.nodes[posed.node].name,
+            name: &model.nodes[posed.node].name,
             primitive: posed.primitive,
             positions: bytemuck::cast_slice(&posed.positions),
             normals: bytemuck::cast_slice(&posed.normals),

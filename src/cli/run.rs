@@ -13,6 +13,7 @@ use super::{Failure, Outcome, summary};
 use crate::engine::Engine;
 use crate::measure::{Monitor, Schedule, Session};
 use crate::render::{Gpu, GpuError};
+#[cfg(feature = "viewer")]
 use crate::viewer::{self, Ending, Launch};
 
 const HEADLESS_FRAMES: u64 = 10;
@@ -45,7 +46,7 @@ impl Run {
         let progress = Progress::new();
         self.play.play(|engine| {
             for picture in self.screenshot.iter().chain(&self.record) {
-                destination::check_not_input(picture, &engine.files)?;
+                destination::check_not_input(picture, engine.files())?;
             }
             if !self.headless && !self.wants_pictures() {
                 return self.in_window(engine, &progress);
@@ -61,6 +62,12 @@ impl Run {
         self.screenshot.is_some() || self.record.is_some()
     }
 
+    #[cfg(not(feature = "viewer"))]
+    fn in_window(&self, engine: Engine, progress: &Progress) -> Outcome {
+        self.without_display(engine, "this build lacks the `viewer` feature", progress)
+    }
+
+    #[cfg(feature = "viewer")]
     fn in_window(&self, mut engine: Engine, progress: &Progress) -> Outcome {
         if self.play.frame.time > 0.0 {
             // The window would thin the crowd by starting it again, at time 0.
@@ -83,18 +90,21 @@ impl Run {
         match viewer::run(engine, launch)? {
             Ending::Closed => Ok(()),
             Ending::NoAdapter(engine) => self.without_adapter(engine, progress),
-            Ending::NoDisplay(engine, cause) => match Gpu::headless(&self.play.adapter.choice()) {
-                Err(GpuError::NoAdapter) => self.without_adapter(engine, progress),
-                gpu => {
-                    let (gpu, path) = (gpu?, unused_picture_name());
-                    terminal::tell(format_args!(
-                        "no window can be opened ({cause}), so this run is headless and writes {}",
-                        path.display()
-                    ));
-                    self.without_window(engine, Some(&gpu), Some(&path), progress)
-                }
-            },
+            Ending::NoDisplay(engine, cause) => self.without_display(engine, &cause, progress),
         }
+    }
+
+    fn without_display(&self, engine: Engine, cause: &str, progress: &Progress) -> Outcome {
+        let gpu = match Gpu::headless(&self.play.adapter.choice()) {
+            Err(GpuError::NoAdapter) => return self.without_adapter(engine, progress),
+            gpu => gpu?,
+        };
+        let path = unused_picture_name();
+        terminal::tell(format_args!(
+            "no window can be opened ({cause}), so this run is headless and writes {}",
+            path.display()
+        ));
+        self.without_window(engine, Some(&gpu), Some(&path), progress)
     }
 
     fn without_adapter(&self, engine: Engine, progress: &Progress) -> Outcome {
@@ -141,7 +151,7 @@ impl Run {
     fn schedule(&self, engine: &Engine) -> Schedule {
         let frames = match (&self.record, &self.screenshot) {
             (Some(_), _) => {
-                let path_end = engine.scene.description.camera.path.last().map(|waypoint| waypoint.time);
+                let path_end = engine.scene().description.camera.path.last().map(|waypoint| waypoint.time);
                 let along_path =
                     path_end.map(|end| ((end - self.play.frame.time) * f32::from(self.fps)).ceil() as u64);
                 along_path.filter(|&frames| frames > 0).unwrap_or(FILM_SECONDS * u64::from(self.fps))

@@ -88,7 +88,7 @@ impl Sweep {
         let mut warnings = indexmap::IndexSet::new();
         for variant in plan.variants() {
             let engine = plan.load(&variant, 0)?;
-            self.check_axes(engine.scene.description.crowds.len())?;
+            self.check_axes(engine.scene().description.crowds.len())?;
             warnings.extend(engine.warnings().iter().cloned());
             if plan.counts.is_empty() && plan.threads.is_empty() && plan.axes.is_empty() {
                 plan.vary_by_default(&engine);

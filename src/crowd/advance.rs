@@ -1,12 +1,12 @@
-//! Clocks: every character's clips move on, raising their events and measuring their root motion.
+//! The `advance` stage: every character's clips move on, raise their events and measure their root motion.
 
 use glam::Vec2;
 use hecs::Entity;
 use rayon::prelude::*;
 
-use super::parallel::{batches, for_each};
+use super::parallel::batches;
 use super::playback::{CYCLE, Fade, Sweep, playing};
-use super::*;
+use super::{Blend, ClipId, EventId, Kind, Layers, Member, Mover, Playback, Repeat, Simulation, Transform};
 
 /// A clip passed a time that its scene marked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,108 +18,125 @@ pub struct Event {
     pub id: EventId,
 }
 
-/// How far root motion takes a character in this step: metres in its own frame, and radians.
+/// An event, with how far into the step it came, from 0 to 1.
+pub type TimedEvent = (f64, Event);
+
+/// How far root motion takes a character in this step. `steer` applies it.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct RootMotionDelta {
-    pub distance: Vec2,
-    pub turn: f32,
+    /// Metres along X and Z, in the character's own space.
+    pub translation: Vec2,
+    /// Radians about Y.
+    pub rotation: f32,
 }
 
-type Extras<'a> =
-    (Option<&'a mut Blend>, Option<&'a mut Fade>, Option<&'a mut Layers>, Option<&'a mut RootMotionDelta>);
-type Clocks<'a> = (Entity, &'a Member, &'a mut Playback, Extras<'a>, Option<(&'a Mover, &'a Transform)>);
+type Clocks<'a> = (
+    Entity,
+    &'a Member,
+    &'a mut Playback,
+    Option<(&'a mut Blend, Option<(&'a Mover, &'a Transform)>)>,
+    Option<&'a mut Fade>,
+    Option<&'a mut Layers>,
+    Option<&'a mut RootMotionDelta>,
+);
 
-pub fn advance(crowds: &mut Simulation, seconds: f32) {
-    let Simulation { world, kinds, events, task_events, .. } = crowds;
+pub fn advance(simulation: &mut Simulation, seconds: f32) {
+    let Simulation { world, kinds, events, task_events, .. } = simulation;
     events.clear();
     if seconds == 0.0 {
         return;
     }
-    let has_events = kinds.iter().any(|kind| !kind.clips.event_names.is_empty());
-
-    // Most of a very large crowd plays one clip and nothing else, and gets a loop of its own.
-    type Extra<'a> = hecs::Or<hecs::Or<&'a Blend, &'a Fade>, hecs::Or<&'a Layers, &'a RootMotionDelta>>;
-    if !has_events {
-        for_each(
-            "clocks",
-            world,
-            &mut world.query::<(&Member, &mut Playback)>().without::<Extra>(),
-            |(member, playback)| {
-                playback.step(
-                    playback.speed
-                        * kinds[usize::from(member.kind)].clips.of(playback.clip).cycles_per_second
-                        * seconds,
-                );
-            },
-        );
-    }
-
-    let mut query = world.query::<(Clocks, hecs::Satisfies<Extra>)>();
+    let mut query = world.query::<Clocks>();
     let tasks = batches(world, &mut query);
     task_events.resize_with(tasks.len().max(task_events.len()), Vec::new);
     tasks.into_par_iter().zip(&mut *task_events).for_each(|(batch, raised)| {
-        puffin::profile_scope!("task", "graph clocks");
-        for (clocks, _) in batch.take_while(|&(_, has_extras)| has_extras || has_events) {
-            advance_one(&kinds[usize::from(clocks.1.kind)], clocks, seconds, raised);
-        }
+        crate::profile::scope!("task", "clocks");
+        batch.for_each(|clocks| advance_character(kinds, clocks, seconds, raised));
     });
-    task_events.iter_mut().for_each(|raised| events.extend(raised.drain(..).map(|(_, event)| event)));
+    events.extend(task_events.iter_mut().flat_map(|raised| raised.drain(..)).map(|(_, event)| event));
 }
 
-/// Events with the share of the step at which they came.
-pub type Raised = Vec<(f64, Event)>;
-
-#[inline]
-fn advance_one(kind: &Kind, clocks: Clocks, seconds: f32, raised: &mut Raised) {
-    let (entity, _, playback, (mut blend, mut fade, layers, travel), moving) = clocks;
-    let rate = settle_rate(kind, playback, blend.as_deref_mut(), moving);
+/// A character pays only for the components that it has, and for the events of the clips that it plays.
+#[inline(always)]
+fn advance_character(kinds: &[Kind], clocks: Clocks, seconds: f32, raised: &mut Vec<TimedEvent>) {
+    let (entity, member, playback, blending, mut fade, layers, root_motion) = clocks;
+    let kind = &kinds[usize::from(member.kind)];
+    let (mut blend, moving) = blending.unzip();
+    let rate = settle_rate(kind, playback, blend.as_deref_mut(), moving.flatten());
     let before = *playback;
     let sweep = playback.step(rate * seconds);
 
     let first_event = raised.len();
-    let mut raise = |clip: ClipId, sweep: Sweep, repeat: Repeat| {
-        for &(progress, id) in &kind.clips.of(clip).events {
-            raised.extend(
-                sweep
-                    .passes(progress, repeat)
-                    .map(|into| (into as f64 / sweep.by.abs() as f64, Event { entity, id })),
-            );
-        }
-    };
-    raise(playback.clip, sweep, playback.repeat);
-    for (layer, &(clip, speed)) in layers.into_iter().flat_map(|layers| &mut layers.0).zip(&kind.layers) {
-        layer.weight += (layer.wanted - layer.weight).clamp(-layer.rate * seconds, layer.rate * seconds);
-        if layer.weight > 0.0 {
-            let mut clock = Playback { phase: layer.phase, ..Playback::new(clip) };
-            raise(clip, clock.step(speed * kind.clips.of(clip).cycles_per_second * seconds), Repeat::Loop);
-            layer.phase = clock.phase;
-        }
+    raise_events(kind, entity, playback, sweep, raised);
+    if let Some(layers) = layers {
+        advance_layers(kind, entity, layers, seconds, raised);
     }
-    raised[first_event..].sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    if raised.len() > first_event + 1 {
+        raised[first_event..].sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    }
 
-    let (mut moved, mut incoming) = (RootMotionDelta::default(), 1.0);
-    if let Some(fade) = &mut fade {
-        fade.step(seconds);
-        incoming = fade.incoming();
-        for old in fade.outgoing_mut() {
-            let before = old.playback;
-            let sweep = old.playback.step(old.playback.speed * seconds);
-            moved.add(
-                kind,
-                before.clip,
-                lengths_played(&before, &old.playback, sweep) * old.weight * (1.0 - incoming),
-            );
-        }
-    }
-    if let Some(travel) = travel {
+    let outgoing_motion = fade.as_deref_mut().map(|fade| advance_fade(kind, fade, seconds));
+    if let Some(root_motion) = root_motion {
+        let incoming = fade.map_or(1.0, |fade| fade.incoming());
+        *root_motion = outgoing_motion.unwrap_or_default();
         for (clip, weight) in playing(playback, blend.as_deref()) {
-            moved.add(kind, clip, lengths_played(&before, playback, sweep) * weight * incoming);
+            root_motion.add(kind, clip, cycles_played(&before, playback, sweep) * weight * incoming);
         }
-        *travel = moved;
     }
 }
 
-/// Lets a gait choose its weights, and returns the lengths a second at which the clips play.
+/// Raises each event of `playback`'s clip, once for every time that `sweep` passed it.
+#[inline(always)]
+fn raise_events(
+    kind: &Kind,
+    entity: Entity,
+    playback: &Playback,
+    sweep: Sweep,
+    raised: &mut Vec<TimedEvent>,
+) {
+    for &(progress, id) in &kind.clips.of(playback.clip).events {
+        let times = sweep.passes(progress, playback.repeat).map(|into| into as f64 / sweep.by.abs() as f64);
+        raised.extend(times.map(|time| (time, Event { entity, id })));
+    }
+}
+
+fn advance_layers(
+    kind: &Kind,
+    entity: Entity,
+    layers: &mut Layers,
+    seconds: f32,
+    raised: &mut Vec<TimedEvent>,
+) {
+    for (layer, &(clip, speed)) in layers.0.iter_mut().zip(&kind.layers) {
+        layer.weight += (layer.wanted - layer.weight).clamp(-layer.rate * seconds, layer.rate * seconds);
+        if layer.weight > 0.0 {
+            let mut clock = Playback { phase: layer.phase, ..Playback::new(clip) };
+            let sweep = clock.step(speed * kind.clips.of(clip).cycles_per_second * seconds);
+            raise_events(kind, entity, &clock, sweep, raised);
+            layer.phase = clock.phase;
+        }
+    }
+}
+
+/// Returns the root motion of the clips that are fading out. They raise no events.
+#[inline]
+fn advance_fade(kind: &Kind, fade: &mut Fade, seconds: f32) -> RootMotionDelta {
+    fade.step(seconds);
+    let outgoing_share = 1.0 - fade.incoming();
+    let mut motion = RootMotionDelta::default();
+    for old in fade.outgoing_mut() {
+        let before = old.playback;
+        let sweep = old.playback.step(old.playback.speed * seconds);
+        motion.add(
+            kind,
+            before.clip,
+            cycles_played(&before, &old.playback, sweep) * old.weight * outgoing_share,
+        );
+    }
+    motion
+}
+
+/// Lets a gait choose its blend weights. Returns the cycles per second at which the character's clips play.
 #[inline]
 pub fn settle_rate(
     kind: &Kind,
@@ -144,7 +161,7 @@ pub fn settle_rate(
     blend.rate
 }
 
-fn lengths_played(before: &Playback, after: &Playback, sweep: Sweep) -> f32 {
+fn cycles_played(before: &Playback, after: &Playback, sweep: Sweep) -> f32 {
     if before.repeat == Repeat::PingPong {
         after.progress() - before.progress()
     } else {
@@ -153,10 +170,10 @@ fn lengths_played(before: &Playback, after: &Playback, sweep: Sweep) -> f32 {
 }
 
 impl RootMotionDelta {
-    fn add(&mut self, kind: &Kind, clip: ClipId, lengths: f32) {
-        if let Some((distance, turn)) = kind.clips.of(clip).travel {
-            self.distance += distance * lengths;
-            self.turn += turn * lengths;
+    fn add(&mut self, kind: &Kind, clip: ClipId, cycles: f32) {
+        if let Some((translation, rotation)) = kind.clips.of(clip).root_motion {
+            self.translation += translation * cycles;
+            self.rotation += rotation * cycles;
         }
     }
 }

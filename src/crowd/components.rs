@@ -3,7 +3,7 @@
 use glam::{Affine3A, Mat3A, Vec2, Vec3, Vec3A};
 
 use super::bounded::{bounded, bounded_ground};
-use crate::assets::OutfitChoices;
+use crate::assets::{CharacterAsset, OutfitChoices};
 use crate::limits::{LAYERS, LIMBS, PARAMETERS};
 
 /// Where a character stands.
@@ -49,9 +49,9 @@ impl Transform {
         Mat3A::from_cols(Vec3A::new(cos, 0.0, -sin), Vec3A::Y, Vec3A::new(sin, 0.0, cos))
     }
 
-    pub(crate) fn world_from_model(&self, character: &crate::assets::CharacterAsset) -> Affine3A {
-        let scale = self.scale * character.scale;
-        let translation = (self.position + Vec3::Y * character.lift * scale).into();
+    pub(crate) fn world_from_model(&self, asset: &CharacterAsset) -> Affine3A {
+        let scale = self.scale * asset.scale;
+        let translation = (self.position + Vec3::Y * asset.lift * scale).into();
         Affine3A { matrix3: self.world_from_own() * scale, translation }
     }
 }
@@ -119,24 +119,6 @@ impl Outfit {
     pub fn wears(&self, PartId([slot, option]): PartId) -> bool {
         self.0[usize::from(slot)] == option
     }
-}
-
-/// Four bits for each tint: which of its colours this character has.
-#[derive(Clone, Copy, Debug)]
-pub struct Tints(pub u32);
-
-/// A character's level of detail, and where its pose is. Culling writes it.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Detail {
-    pub level: u8,
-    pub region: u8,
-    /// The frames for which the pose is good, and the level that it was made for.
-    pub period: u8,
-    pub posed_level: u8,
-    pub has_morphs: bool,
-    /// Texels into the region.
-    pub offset: u32,
-    pub posed_at: u32,
 }
 
 /// Morph weights that hold whatever the clips say. They may be negative, or above 1.

@@ -45,7 +45,7 @@ impl Gaze {
                 count => spec.targets[self.random.below(count)].0.into(),
             };
         }
-        let eyes = transform.position + Vec3::Y * (kind.character.eye_height * transform.scale);
+        let eyes = transform.position + Vec3::Y * (kind.asset.eye_height * transform.scale);
         let world_from_own = transform.world_from_own();
         let wanted = if spec.targets.is_empty() {
             self.interest

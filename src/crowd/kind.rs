@@ -6,12 +6,11 @@ use super::components::{MorphId, Parameters};
 use super::graph::{Clips, Gait, GraphNames, State};
 use super::playback::{Blend, ClipId};
 use crate::assets::CharacterAsset;
-use crate::assets::assemble::RootMotion;
 use crate::lookup::find;
 use crate::scene::{CharacterSpec, Key, Scene, SceneError};
 
 pub struct Kind {
-    pub character: Arc<CharacterAsset>,
+    pub asset: Arc<CharacterAsset>,
     /// The scene's words, for the names of layers, limbs, states and parameters.
     pub spec: CharacterSpec,
     pub clips: Clips,
@@ -23,26 +22,18 @@ pub struct Kind {
 }
 
 impl Kind {
-    /// `root_motions` are those that move the character, with their clips.
-    pub fn new(
-        scene: &Scene,
-        character: Arc<CharacterAsset>,
-        root_motions: &[(usize, RootMotion)],
-    ) -> Result<Self, SceneError> {
-        let key = |table| Key::new("characters").join(&character.name).join(table);
-        let spec = &scene.description.characters[&character.name];
-        let mut clips = Clips::new(&character, root_motions);
+    pub fn new(scene: &Scene, asset: Arc<CharacterAsset>) -> Result<Self, SceneError> {
+        let key = |table| Key::new("characters").join(&asset.name).join(table);
+        let spec = &scene.description.characters[&asset.name];
+        let mut clips = Clips::new(&asset);
         clips.add_events(scene, &key("events"), spec)?;
 
-        let layers = spec.layers.iter().map(|(name, layer)| {
-            let refuse = |cause| scene.error(&key("layers").join(name).join("clip"), cause);
-            Ok((clips.find(&layer.clip).map_err(refuse)?, layer.speed))
-        });
-        let layers = layers.collect::<Result<_, _>>()?;
+        let layers = asset.layer_clips.iter().zip(spec.layers.values());
+        let layers = layers.map(|(&clip, layer)| (ClipId(clip as u16), layer.speed)).collect();
         let gaits = spec
             .gaits
             .iter()
-            .map(|(name, gait)| Gait::new(scene, &key("gaits").join(name), &character, &clips, name, gait));
+            .map(|(name, gait)| Gait::new(scene, &key("gaits").join(name), &asset, &clips, name, gait));
         let gaits: Vec<Gait> = gaits.collect::<Result<_, _>>()?;
         let words = GraphNames { spec, clips: &clips, gaits: &gaits };
         let states = spec
@@ -53,7 +44,7 @@ impl Kind {
 
         let mut parameters = Parameters::default();
         parameters.0.iter_mut().zip(spec.parameters.values()).for_each(|(value, start)| *value = *start);
-        Ok(Self { character, spec: spec.clone(), clips, gaits, states, layers, parameters })
+        Ok(Self { asset, spec: spec.clone(), clips, gaits, states, layers, parameters })
     }
 
     pub(super) fn graph_names(&self) -> GraphNames<'_> {
@@ -65,6 +56,6 @@ impl Kind {
     }
 
     pub fn morph(&self, name: &str) -> Result<MorphId, String> {
-        find("morph", name, self.character.morphs.iter().map(|morph| &morph.name)).map(MorphId)
+        find("morph", name, self.asset.morphs.iter().map(|morph| &morph.name)).map(MorphId)
     }
 }

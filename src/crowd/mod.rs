@@ -1,14 +1,13 @@
-//! The characters: one `hecs` entity each, and the systems that move them and fill a [`Frame`].
+//! The simulation: one `hecs` entity for each character, and the systems that move them on.
 //!
-//! A frame runs [`think`], [`advance`], [`steer`], [`cull`] and [`pose`] in that order. The first
-//! three never look at the camera, and in a step of no length they change nothing.
+//! A step runs [`think`], [`advance`] and [`steer`], in that order. They know nothing of cameras or
+//! drawing, and a step of no length changes nothing. Afterwards [`Characters`] shows the result as columns.
 
 mod advance;
 mod avoid;
 mod bounded;
-mod chunks;
+mod columns;
 mod components;
-mod cull;
 mod direct;
 mod gaze;
 mod graph;
@@ -19,7 +18,6 @@ mod newcomer;
 mod parallel;
 mod plan;
 mod playback;
-mod pose;
 mod pose_request;
 mod spawn;
 mod state_machine;
@@ -32,55 +30,59 @@ use std::sync::Arc;
 use hecs::World;
 
 pub use advance::{Event, advance};
+pub use columns::Characters;
 pub use components::*;
-pub use cull::{Counts, Sight, TooLarge, cull};
 pub use kind::Kind;
 pub use mover::{Mover, PersonalSpace};
+pub use parallel::{MAX_TASK_SIZE, split};
 pub use plan::Plan;
 pub use playback::{Blend, ClipId, Playback, Repeat};
-pub use pose::pose;
+pub use pose_request::Snapshot;
 pub use state_machine::StateMachine;
 pub use steer::steer;
 pub use think::think;
 
-#[cfg(doc)]
-use crate::frame::Frame;
 use crate::random::Random;
 
-/// Everyone in a scene, and the scratch that the systems keep between frames.
+/// Everyone in a scene, and the scratch memory that the systems keep between steps.
 pub struct Simulation {
     pub world: World,
     pub kinds: Arc<[Kind]>,
-    /// The scene's crowds, then an empty one for each kind, which the library spawns into.
+    /// The scene's crowds, then an empty crowd for each kind, which the library spawns into.
     pub plans: Vec<Plan>,
-    /// Simulated so far. An `f32` would lose a step's precision within hours.
+    /// The time simulated so far. An `f32` would lose a step's precision within hours.
     pub seconds: f64,
-    /// Those of the last step, in the order of entities and then of time.
+    /// The clip events of the last step, ordered by entity and then by time.
     pub events: Vec<Event>,
-    task_events: Vec<advance::Raised>,
+    task_events: Vec<Vec<advance::TimedEvent>>,
     random: Random,
     spawner: spawn::Spawner,
-    avoidance: steer::Avoiders,
-    visibility: cull::Visibility,
+    steering: steer::Scratch,
 }
 
 impl Simulation {
     /// Spawns `plans`.
     pub fn new(kinds: Arc<[Kind]>, mut plans: Vec<Plan>, seed: u64) -> Self {
         plans.extend(kinds.iter().enumerate().map(|(index, kind)| Plan::empty(index, kind)));
-        let mut crowds = Self {
+        let mut simulation = Self {
             world: World::new(),
             spawner: spawn::Spawner::new(plans.len()),
-            visibility: cull::Visibility::new(&kinds),
             kinds,
             plans,
             seconds: 0.0,
             events: Vec::new(),
             task_events: Vec::new(),
             random: Random::new(seed),
-            avoidance: steer::Avoiders::default(),
+            steering: steer::Scratch::default(),
         };
-        crowds.populate();
-        crowds
+        simulation.populate();
+        simulation
+    }
+
+    /// A number above every index in [`Characters::indices`].
+    pub fn index_bound(&mut self) -> usize {
+        // Once reserved entities are flushed, every index in use belongs to a live entity or to the free list.
+        self.world.flush();
+        self.world.len() as usize + self.world.freelist().len()
     }
 }

@@ -10,7 +10,7 @@ use super::gaze::Gaze;
 use super::playback::{CYCLE, Fade};
 use super::state_machine::{Body, StateMachine};
 use super::*;
-use crate::assets::{OutfitChoices, Wardrobe};
+use crate::assets::{OutfitChoices, TintChoices, Wardrobe};
 use crate::scene::{Form, Span, StartKind};
 
 /// Metres a second, where a crowd's `move` gives no speed.
@@ -191,24 +191,20 @@ impl Newcomer<'_> {
         if !kind.spec.parameters.is_empty() {
             builder.add(kind.parameters);
         }
-        if kind.clips.rules.iter().any(|clip| clip.travel.is_some()) {
+        if kind.clips.rules.iter().any(|clip| clip.root_motion.is_some()) {
             builder.add(RootMotionDelta::default());
         }
     }
 
     pub fn add_appearance(&self, builder: &mut EntityBuilder) {
-        let (plan, character) = (self.plan, &self.kind.character);
-        if character.wardrobe.has_choice() {
-            builder.add(draw_outfit(&character.wardrobe, &plan.outfits, self.stream(Stream::Outfit)));
+        let plan = self.plan;
+        let asset = &self.kind.asset;
+        if asset.wardrobe.has_choice() {
+            builder.add(draw_outfit(&asset.wardrobe, &plan.outfits, self.stream(Stream::Outfit)));
         }
-        if !character.tints.is_empty() {
+        if !asset.tints.is_empty() {
             let mut random = self.stream(Stream::Tints);
-            let colors = character
-                .tints
-                .iter()
-                .enumerate()
-                .map(|(index, tint)| (random.below(tint.colors.len()) as u32) << (4 * index));
-            builder.add(Tints(colors.sum()));
+            builder.add(TintChoices::new(asset.tints.iter().map(|tint| random.below(tint.colors.len()))));
         }
         let mut weights = MorphWeights::default();
         if !plan.build.is_empty() {

@@ -1,21 +1,26 @@
-//! Queries spread over rayon's threads.
+//! Work over the world, spread over rayon's threads.
 
 use hecs::{Batch, Query, QueryBorrow, World};
 use rayon::prelude::*;
 
-/// How many characters make one task. It depends on their number alone, so that results do not
-/// depend on the threads, and it caps the tasks, so that a frame's bookkeeping does not grow.
+/// The most entities in one task, so that a row within a task fits 16 bits.
+pub const MAX_TASK_SIZE: usize = 1 << 16;
+
+/// How many entities make one task. The number of threads plays no part, so it cannot change a result.
 pub fn task_size(world: &World) -> usize {
-    const MAX_TASKS: usize = 192;
-    const MIN_CHARACTERS: usize = 256;
-    (world.len() as usize).div_ceil(MAX_TASKS).max(MIN_CHARACTERS).next_multiple_of(crate::animation::LANES)
+    /// Larger crowds get larger tasks, so that a frame's bookkeeping stays the same.
+    const TARGET_TASKS: usize = 192;
+    const MIN_TASK_SIZE: usize = 256;
+    let size = (world.len() as usize).div_ceil(TARGET_TASKS).next_multiple_of(crate::animation::LANES);
+    size.clamp(MIN_TASK_SIZE, MAX_TASK_SIZE)
 }
 
+/// The matches of `query`, one batch for each task.
 pub fn batches<'q, Q: Query>(world: &World, query: &'q mut QueryBorrow<'_, Q>) -> Vec<Batch<'q, Q>> {
     query.iter_batched(task_size(world) as u32).collect()
 }
 
-/// Runs `system` on every match. `name` is the tasks' profiler scope.
+/// Runs `system` on every match. `name` labels the tasks in the profiler.
 pub fn for_each<'q, Q: Query>(
     name: &'static str,
     world: &World,
@@ -25,7 +30,12 @@ pub fn for_each<'q, Q: Query>(
     Batch<'q, Q>: Send,
 {
     batches(world, query).into_par_iter().for_each(|batch| {
-        puffin::profile_scope!("task", name);
+        crate::profile::scope!("task", name);
         batch.for_each(&system);
     });
+}
+
+/// Cuts `items` into consecutive slices of the given lengths, for tasks to fill side by side.
+pub fn split<T>(mut items: &mut [T], lengths: impl Iterator<Item = usize>) -> Vec<&mut [T]> {
+    lengths.map(|length| items.split_off_mut(..length).expect("the lengths were counted")).collect()
 }

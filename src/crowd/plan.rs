@@ -71,7 +71,7 @@ impl Plan {
             plan.reaches.push((find("limb", name, kind.spec.ik.keys()).map_err(refuse("ik", name))?, reach));
         }
         let outfits = |key: Key, names: &[String]| -> Result<Vec<OutfitChoices>, SceneError> {
-            let named = &kind.character.wardrobe.named;
+            let named = &kind.asset.wardrobe.named;
             let found = names.iter().map(|name| {
                 let index = find("outfit", name, named.iter().map(|outfit| &outfit.0));
                 Ok(named[index.map_err(|cause| scene.error(&key.join("outfit").join(name), cause))?].1)
@@ -82,12 +82,12 @@ impl Plan {
         for (number, change) in spec.changes.iter().enumerate() {
             plan.changes.push(outfits(key.join("changes").join(number), &change.outfit)?);
         }
-        if !spec.changes.is_empty() && !kind.character.wardrobe.has_choice() {
-            let cause = format!("`{}` has no `slots` with clothes to change", kind.character.name);
+        if !spec.changes.is_empty() && !kind.asset.wardrobe.has_choice() {
+            let cause = format!("`{}` has no `slots` with clothes to change", kind.asset.name);
             return Err(scene.error(&key.join("changes"), cause));
         }
         if spec.look_at.is_some() && kind.spec.look_at.is_none() {
-            let cause = format!("`{}` has no `look_at` that names the joints to turn", kind.character.name);
+            let cause = format!("`{}` has no `look_at` that names the joints to turn", kind.asset.name);
             return Err(scene.error(&key.join("look_at"), cause));
         }
         Ok(plan)
@@ -103,8 +103,8 @@ impl Plan {
     }
 
     fn bare(index: usize, kind: &Kind, spec: CrowdSpec, count: u32, crowding: f32) -> Self {
-        let [low, high] = kind.character.bounds.rest;
-        let footprint = ((high - low) * Vec3::new(1.0, 0.6, 1.0)).max_element() * kind.character.scale;
+        let [low, high] = kind.asset.bounds.rest;
+        let footprint = ((high - low) * Vec3::new(1.0, 0.6, 1.0)).max_element() * kind.asset.scale;
         let spacing = spec.layout.spacing.unwrap_or(if footprint > 0.0 { 1.3 * footprint } else { 1.0 });
         let layout = Layout::new(&spec.layout, spacing / crowding, count);
         let leave_at_end = spec.emit.is_some_and(|emit| emit.lifetime.is_none());
@@ -127,7 +127,7 @@ impl Plan {
 
     /// Whether both its `move` and the root motion of what it plays carry its characters.
     pub fn is_moved_twice(&self, kind: &Kind) -> bool {
-        let travels = self.play.clips().any(|clip| kind.clips.of(clip).travel.is_some());
+        let travels = self.play.clips().any(|clip| kind.clips.of(clip).root_motion.is_some());
         travels && self.states.is_empty() && self.spec.movement.is_some()
     }
 
@@ -138,7 +138,7 @@ impl Plan {
 
     /// The box that its characters fill at the start, in their rest pose.
     pub fn world_box(&self, kind: &Kind) -> [Vec3; 2] {
-        let (character, Layout { center, half_size, .. }) = (&kind.character, &self.layout);
+        let (character, Layout { center, half_size, .. }) = (&kind.asset, &self.layout);
         let [low, high] = character
             .bounds
             .rest

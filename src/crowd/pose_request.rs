@@ -1,27 +1,33 @@
-//! From a character's components to what the kernel needs to pose it.
+//! From a character's components to the [`PoseRequest`] that the posing kernel takes.
 
 use glam::{Affine3A, Vec3};
 use hecs::Entity;
 
 use super::bounded::{FARTHEST, bounded};
-use super::chunks::Chunk;
 use super::playback::{CYCLE, playing};
-use super::{ClipId, Kind, Simulation};
+use super::{Characters, ClipId, Kind, Simulation};
 use crate::animation::{Goal, PoseRequest, Sample};
+use crate::assets::CharacterAsset;
 
-impl Chunk<'_> {
-    /// Rewrites `request`, keeping its memory.
+impl Characters<'_> {
+    /// Whether the pose of the character in `row` is one clip and no more: no blend, fade, layer, look-at or IK.
     #[inline]
-    pub fn write_request(&self, row: usize, kind: &Kind, request: &mut PoseRequest) {
+    pub fn plays_one_clip(&self, row: usize) -> bool {
+        self.blends.get(row).is_none_or(|blend| blend.len() <= 1)
+            && self.fades.get(row).is_none_or(|fade| fade.outgoing().is_empty())
+            && self.layers.is_empty()
+            && self.looks.is_empty()
+            && self.reaches.is_empty()
+    }
+
+    /// Rewrites `request` for the character in `row`, and reuses its memory.
+    #[inline]
+    pub fn write_request(&self, row: usize, asset: &CharacterAsset, request: &mut PoseRequest) {
         let playback = &self.playbacks[row];
         request.clips.clear();
         let mut add = |clip: ClipId, progress: f32, weight: f32| {
-            if let Some(rules) = kind.clips.rules.get(clip.index()) {
-                request.clips.push(Sample {
-                    index: clip.index(),
-                    seconds: progress * rules.duration,
-                    weight,
-                });
+            if let Some(info) = asset.clips.get(clip.index()) {
+                request.clips.push(Sample { index: clip.index(), seconds: progress * info.duration, weight });
             }
         };
         if self.blends.is_empty() && self.fades.is_empty() {
@@ -38,37 +44,37 @@ impl Chunk<'_> {
             // What is left belongs to the rest pose, which plays in place of a clip that does not exist.
             let rest = 1.0 - request.clips.iter().map(|sample| sample.weight).sum::<f32>();
             if rest > 1e-4 {
-                request.clips.push(Sample { index: kind.clips.rules.len(), seconds: 0.0, weight: rest });
+                request.clips.push(Sample { index: asset.clips.len(), seconds: 0.0, weight: rest });
             }
         }
 
         request.layers.clear();
         if let Some(layers) = self.layers.get(row) {
-            for (index, (layer, &(clip, _))) in
-                layers.0.iter().zip(&kind.layers).enumerate().filter(|entry| entry.1.0.weight > 0.0)
-            {
-                let seconds = layer.phase as f32 / CYCLE as f32 * kind.clips.of(clip).duration;
-                request.layers.push(Sample { index, seconds, weight: layer.weight });
+            for (index, (layer, &clip)) in layers.0.iter().zip(&asset.layer_clips).enumerate() {
+                if layer.weight > 0.0 {
+                    let seconds = layer.phase as f32 / CYCLE as f32 * asset.clips[clip].duration;
+                    request.layers.push(Sample { index, seconds, weight: layer.weight });
+                }
             }
         }
 
         request.morphs.clear();
         for (morph, weight) in self.morphs.get(row).map_or(&[][..], |held| &held.weights) {
-            if let Some(morph) = kind.character.morphs.get(morph.0) {
+            if let Some(morph) = asset.morphs.get(morph.0) {
                 morph.add_channel_weights(*weight, &mut request.morphs);
             }
         }
 
         (request.look, request.limbs) = Default::default();
         if !self.looks.is_empty() || !self.reaches.is_empty() {
-            self.write_goals(row, kind, request);
+            self.write_goals(row, asset, request);
         }
     }
 
-    fn write_goals(&self, row: usize, kind: &Kind, request: &mut PoseRequest) {
-        let (transform, character) = (&self.transforms[row], &kind.character);
+    fn write_goals(&self, row: usize, asset: &CharacterAsset, request: &mut PoseRequest) {
+        let transform = &self.transforms[row];
         let goal = |own: Vec3, weight: f32| {
-            let target_in_model = own / (transform.scale * character.scale) - Vec3::Y * character.lift;
+            let target_in_model = own / (transform.scale * asset.scale) - Vec3::Y * asset.lift;
             let is_somewhere = target_in_model.abs().cmplt(Vec3::splat(FARTHEST * 1e3)).all();
             if is_somewhere {
                 Goal { target_in_model, weight: bounded(weight, 0.0, 1.0) }
@@ -92,14 +98,25 @@ impl Chunk<'_> {
     }
 }
 
+/// One character as it is now, whatever any view shows of it.
+pub struct Snapshot<'a> {
+    pub kind: &'a Kind,
+    pub request: PoseRequest,
+    pub world_from_model: Affine3A,
+}
+
 impl Simulation {
-    /// What poses `entity` as it is now, whatever the camera sees: its kind, its request and `world_from_model`.
-    pub fn request(&self, entity: Entity) -> Option<(&Kind, PoseRequest, Affine3A)> {
-        Chunk::of_entity(&self.world, entity, |chunk| {
-            let (kind, mut request) =
-                (&self.kinds[usize::from(chunk.members[0].kind)], PoseRequest::default());
-            chunk.write_request(0, kind, &mut request);
-            (kind, request, chunk.transforms[0].world_from_model(&kind.character))
+    /// `None` if `entity` is not a character.
+    pub fn snapshot(&self, entity: Entity) -> Option<Snapshot<'_>> {
+        Characters::with_entity(&self.world, entity, |character| {
+            let kind = &self.kinds[usize::from(character.members[0].kind)];
+            let mut request = PoseRequest::default();
+            character.write_request(0, &kind.asset, &mut request);
+            Snapshot {
+                kind,
+                request,
+                world_from_model: character.transforms[0].world_from_model(&kind.asset),
+            }
         })
     }
 }

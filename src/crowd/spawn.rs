@@ -62,7 +62,7 @@ impl Spawner {
 
 impl Simulation {
     pub(super) fn populate(&mut self) {
-        puffin::profile_function!();
+        crate::profile::function!();
         let (emitted, placed): (Vec<usize>, Vec<usize>) =
             (0..self.plans.len()).partition(|&crowd| self.plans[crowd].spec.emit.is_some());
         for crowd in placed {
@@ -136,6 +136,6 @@ impl Simulation {
                 place: index,
             });
         }
-        self.world.spawn(builder.add(member).add(Detail::default()).build())
+        self.world.spawn(builder.add(member).build())
     }
 }

@@ -6,8 +6,9 @@ use rayon::prelude::*;
 use super::advance::RootMotionDelta;
 use super::avoid::{Agent, Avoidance};
 use super::bounded::{FARTHEST, bounded};
+use super::columns::columns;
 use super::mover::Behaviour;
-use super::parallel::{batches, for_each};
+use super::parallel::{for_each, split};
 use super::*;
 
 /// How much faster than it likes a character will go to get out of the way.
@@ -22,25 +23,25 @@ const MAX_STEP: f32 = 0.1;
 const MIN_STEP: f32 = 1e-9;
 
 #[derive(Default)]
-pub struct Avoiders {
+pub struct Scratch {
     avoidance: Avoidance,
     agents: Vec<Agent>,
 }
 
-pub fn steer(crowds: &mut Simulation, seconds: f32) {
+pub fn steer(simulation: &mut Simulation, seconds: f32) {
     if seconds < MIN_STEP {
         return;
     }
-    let world = &crowds.world;
+    let world = &simulation.world;
     for_each(
         "root motion",
         world,
         &mut world.query::<(&mut Transform, &RootMotionDelta)>(),
-        |(transform, travel)| {
+        |(transform, delta)| {
             // A steady turn covers the chord of an arc, which points half the turn ahead.
-            let half = travel.turn / 2.0;
+            let half = delta.rotation / 2.0;
             let chord =
-                travel.distance * transform.scale * if half.abs() > 1e-4 { half.sin() / half } else { 1.0 };
+                delta.translation * transform.scale * if half.abs() > 1e-4 { half.sin() / half } else { 1.0 };
             let half_turn = Vec2::from_angle(-half);
             transform.facing = half_turn.rotate(transform.facing);
             transform.position += transform.world_from_own() * Vec3::new(chord.x, 0.0, chord.y);
@@ -50,74 +51,81 @@ pub fn steer(crowds: &mut Simulation, seconds: f32) {
 
     let parts = (seconds / MAX_STEP).ceil();
     for part in 0..parts as u32 {
-        walk_alone(crowds, seconds / parts, part == 0);
-        walk_among_others(crowds, seconds / parts, part == 0);
+        walk_alone(simulation, seconds / parts, part == 0);
+        walk_among_others(simulation, seconds / parts, part == 0);
     }
 }
 
-fn walk_alone(Simulation { world, plans, random, .. }: &Simulation, seconds: f32, is_first_part: bool) {
+fn walk_alone(Simulation { world, plans, random, .. }: &Simulation, seconds: f32, is_first_substep: bool) {
     let mut query = world.query::<(&Member, &mut Transform, &mut Mover)>().without::<&PersonalSpace>();
     for_each("walk", world, &mut query, |(member, transform, mover)| {
         let (behaviour, position) = (&plans[usize::from(member.crowd)].behaviour, transform.ground());
-        mover.arrived &= !is_first_part;
+        mover.arrived &= !is_first_substep;
         behaviour.walk(mover, position, seconds, || member.wandering(*random));
         transform.set_ground(position + mover.velocity * seconds);
         turn(transform, mover.velocity, behaviour, seconds);
     });
 }
 
-fn walk_among_others(crowds: &mut Simulation, seconds: f32, is_first_part: bool) {
-    type Avoider<'a> = (&'a Member, &'a mut Transform, Option<&'a mut Mover>, &'a PersonalSpace);
-    let Simulation { world, plans, random, avoidance: Avoiders { avoidance, agents }, .. } = crowds;
-    let matching = world.archetypes().filter(|archetype| archetype.satisfies::<Avoider>());
-    let task_size = parallel::task_size(world);
-    let task_sizes: Vec<usize> =
-        matching.flat_map(|archetype| chunks::sizes(archetype.len() as usize, task_size)).collect();
-    agents.resize(task_sizes.iter().sum(), Agent::default());
-    if agents.is_empty() {
-        return;
+columns! {
+    /// A chunk of characters who avoid each other. Those without a mover are obstacles.
+    struct Avoiders {
+        read { members: Member, spaces: PersonalSpace }
+        write { transforms: Transform }
+        write_optional { movers: Mover }
     }
-    let for_each_agent =
-        |agents: &mut [Agent], system: &(dyn Fn(hecs::Batch<Avoider>, &mut [Agent]) + Sync)| {
-            let shares = chunks::split(agents, task_sizes.iter().copied());
-            batches(world, &mut world.query::<Avoider>()).into_par_iter().zip(shares).for_each(
-                |(batch, agents)| {
-                    puffin::profile_scope!("task", "agents");
-                    system(batch, agents);
-                },
-            );
-        };
+}
 
-    for_each_agent(agents, &|batch, agents| {
-        for ((member, transform, mover, space), agent) in batch.zip(agents) {
-            *agent = Agent {
-                position: transform.ground(),
-                radius: bounded(space.radius, 0.0, FARTHEST),
-                ..Agent::default()
-            };
-            let Some(mover) = mover else { continue };
-            let behaviour = &plans[usize::from(member.crowd)].behaviour;
-            mover.arrived &= !is_first_part;
-            agent.preferred_velocity =
-                behaviour.prefer(mover, agent.position, seconds, || member.wandering(*random));
-            agent.velocity = mover.velocity;
-            // One that is slowing down from a run may not be stopped short.
-            agent.max_speed = (HURRY * mover.speed_at(mover.pace.max(1.0)))
-                .max(mover.velocity.length() - behaviour.acceleration * seconds);
-            agent.max_acceleration = behaviour.acceleration;
+/// Copies the avoiders into one array of agents, lets them avoid each other, and copies the result back.
+fn walk_among_others(simulation: &mut Simulation, seconds: f32, is_first_substep: bool) {
+    let Simulation { world, plans, random, steering: Scratch { avoidance, agents }, .. } = simulation;
+    Avoiders::with_chunks(world, |chunks| {
+        agents.resize(chunks.iter().map(|chunk| chunk.indices.len()).sum(), Agent::default());
+        if agents.is_empty() {
+            return;
         }
-    });
-    avoidance.step(agents, seconds);
-    for_each_agent(agents, &|batch, agents| {
-        for ((member, transform, mover, _), agent) in batch.zip(agents) {
-            let Some(mover) = mover else { continue };
-            mover.velocity = agent.velocity;
-            transform.set_ground(agent.position);
-            // One that is only being pushed keeps facing as it was.
-            if agent.preferred_velocity != Vec2::ZERO {
-                turn(transform, agent.velocity, &plans[usize::from(member.crowd)].behaviour, seconds);
+        for_each_chunk(chunks, agents, |chunk, agents| {
+            for ((agent, transform), space) in agents.iter_mut().zip(&*chunk.transforms).zip(chunk.spaces) {
+                let radius = bounded(space.radius, 0.0, FARTHEST);
+                *agent = Agent { position: transform.ground(), radius, ..Agent::default() };
             }
-        }
+            for ((agent, mover), member) in agents.iter_mut().zip(&mut *chunk.movers).zip(chunk.members) {
+                let behaviour = &plans[usize::from(member.crowd)].behaviour;
+                mover.arrived &= !is_first_substep;
+                agent.preferred_velocity =
+                    behaviour.prefer(mover, agent.position, seconds, || member.wandering(*random));
+                agent.velocity = mover.velocity;
+                // A character that is slowing down from a run keeps the speed that it cannot shed yet.
+                agent.max_speed = (HURRY * mover.speed_at(mover.pace.max(1.0)))
+                    .max(mover.velocity.length() - behaviour.acceleration * seconds);
+                agent.max_acceleration = behaviour.acceleration;
+            }
+        });
+        avoidance.step(agents, seconds);
+        for_each_chunk(chunks, agents, |chunk, agents| {
+            let movers = chunk.movers.iter_mut().zip(&mut *chunk.transforms).zip(chunk.members);
+            for (((mover, transform), member), agent) in movers.zip(agents) {
+                mover.velocity = agent.velocity;
+                transform.set_ground(agent.position);
+                // A character that is only being pushed keeps its facing.
+                if agent.preferred_velocity != Vec2::ZERO {
+                    turn(transform, agent.velocity, &plans[usize::from(member.crowd)].behaviour, seconds);
+                }
+            }
+        });
+    });
+}
+
+/// Runs `system` on every chunk in parallel, together with that chunk's part of `agents`.
+fn for_each_chunk(
+    chunks: &mut [Avoiders],
+    agents: &mut [Agent],
+    system: impl Fn(&mut Avoiders, &mut [Agent]) + Sync,
+) {
+    let parts = split(agents, chunks.iter().map(|chunk| chunk.indices.len()));
+    chunks.par_iter_mut().zip(parts).for_each(|(chunk, agents)| {
+        crate::profile::scope!("task", "agents");
+        system(chunk, agents);
     });
 }
 

@@ -7,16 +7,16 @@ use super::state_machine::{BodyParts, StateMachine};
 
 use super::*;
 
-pub fn think(crowds: &mut Simulation, seconds: f32) {
+pub fn think(simulation: &mut Simulation, seconds: f32) {
     if seconds == 0.0 {
         return;
     }
-    let before = crowds.seconds;
-    crowds.seconds += f64::from(seconds);
-    crowds.emit(seconds);
-    change_clothes(crowds, before);
+    let before = simulation.seconds;
+    simulation.seconds += f64::from(seconds);
+    simulation.emit(seconds);
+    change_clothes(simulation, before);
 
-    let Simulation { world, kinds, plans, .. } = &*crowds;
+    let Simulation { world, kinds, plans, .. } = &*simulation;
     type Thinker<'a> = (&'a Member, &'a mut StateMachine, Option<&'a Parameters>);
     let mut thinkers = world.query::<(Thinker, BodyParts)>();
     for_each("states", world, &mut thinkers, |((member, state_machine, parameters), parts)| {
@@ -39,8 +39,8 @@ pub fn think(crowds: &mut Simulation, seconds: f32) {
 }
 
 /// Makes the changes that fell due since the time `before`.
-fn change_clothes(crowds: &Simulation, before: f64) {
-    let Simulation { world, kinds, plans, random, seconds: now, .. } = crowds;
+fn change_clothes(simulation: &Simulation, before: f64) {
+    let Simulation { world, kinds, plans, random, seconds: now, .. } = simulation;
     for (crowd, plan) in plans.iter().enumerate() {
         for (number, (change, outfits)) in plan.spec.changes.iter().zip(&plan.changes).enumerate() {
             let times_made = |time: f64| {
@@ -57,11 +57,8 @@ fn change_clothes(crowds: &Simulation, before: f64) {
             let random = random.stream(Stream::Change).fork(number as u64).fork(times_made(*now));
             for_each("clothes", world, &mut world.query::<(&Member, &mut Outfit)>(), |(member, outfit)| {
                 if usize::from(member.crowd) == crowd {
-                    *outfit = draw_outfit(
-                        &kinds[plan.kind].character.wardrobe,
-                        outfits,
-                        random.fork(member.id.into()),
-                    );
+                    *outfit =
+                        draw_outfit(&kinds[plan.kind].asset.wardrobe, outfits, random.fork(member.id.into()));
                 }
             });
         }

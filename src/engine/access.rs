@@ -1,35 +1,30 @@
-//! What a program can ask of a running scene, and do to it.
+//! What a program can ask of a running scene's characters, and do to them.
 
 use glam::Affine3A;
 use hecs::{Entity, World};
 
-use super::{Engine, Error, Names};
+use super::names::unknown_name;
+use super::{Engine, Names};
 use crate::animation::{PaletteEntry, Poser};
 use crate::crowd::*;
-use crate::frame::Camera;
+use crate::error::{Error, ErrorKind};
 use crate::lookup::find;
-
-impl std::fmt::Debug for Engine {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let mut fields = f.debug_struct("Engine");
-        fields.field("scene", &self.scene.path).field("seconds", &self.seconds()).finish_non_exhaustive()
-    }
-}
 
 impl Engine {
     /// One entity for each character. A program may add entities and components of its own.
     pub fn world(&self) -> &World {
-        &self.crowds.world
+        &self.simulation.world
     }
 
     /// To write components, and to despawn.
     pub fn world_mut(&mut self) -> &mut World {
-        &mut self.crowds.world
+        &mut self.simulation.world
     }
 
     /// The scene's `[characters.NAME]`.
     pub fn character(&self, name: &str) -> Result<CharacterId, Error> {
-        let index = find("character", name, self.scene.description.characters.keys()).map_err(Error::new)?;
+        let index =
+            find("character", name, self.scene.description.characters.keys()).map_err(unknown_name)?;
         Ok(CharacterId(index as u16))
     }
 
@@ -49,16 +44,16 @@ impl Engine {
         self.names(character).kind()?;
         crate::limits::CHARACTERS.check(u64::from(self.world().len()) + 1)?;
         let crowd = self.scene.description.crowds.len() + usize::from(character.0);
-        Ok(self.crowds.spawn(crowd, Some(transform)))
+        Ok(self.simulation.spawn(crowd, Some(transform)))
     }
 
     /// Cross-fades a character to `playback`, and takes it out of its state machine.
     pub fn play(&mut self, entity: Entity, playback: Playback, fade_seconds: f32) -> Result<(), Error> {
-        let character = &self.kind_of(entity)?.character;
-        if playback.clip != ClipId::REST && playback.clip.index() >= character.clips.len() {
-            return Err(not_its_own("clip", &character.name));
+        let asset = &self.kind_of(entity)?.asset;
+        if playback.clip != ClipId::REST && playback.clip.index() >= asset.clips.len() {
+            return Err(not_its_own("clip", &asset.name));
         }
-        self.crowds.play(entity, playback, fade_seconds);
+        self.simulation.play(entity, playback, fade_seconds);
         Ok(())
     }
 
@@ -66,9 +61,9 @@ impl Engine {
     pub fn enter(&mut self, entity: Entity, state: StateId, fade_seconds: f32) -> Result<(), Error> {
         let kind = self.kind_of(entity)?;
         if usize::from(state.0) >= kind.spec.states.len() {
-            return Err(not_its_own("state", &kind.character.name));
+            return Err(not_its_own("state", &kind.asset.name));
         }
-        self.crowds.enter(entity, state, fade_seconds);
+        self.simulation.enter(entity, state, fade_seconds);
         Ok(())
     }
 
@@ -90,43 +85,35 @@ impl Engine {
 
     /// The clip events of the last step, each exactly once.
     pub fn events(&self) -> &[Event] {
-        &self.crowds.events
+        &self.simulation.events
     }
 
     /// A joint's `world_from_joint`, at full detail and whatever the camera sees.
     pub fn socket(&self, entity: Entity, joint: JointId) -> Result<Affine3A, Error> {
-        let (kind, request, world_from_model) =
-            self.crowds.request(entity).ok_or_else(|| not_a_character(entity))?;
-        if joint.0 >= kind.character.anchors.len() {
-            return Err(not_its_own("joint", &kind.character.name));
+        let Snapshot { kind, request, world_from_model } =
+            self.snapshot(entity).ok_or_else(|| not_a_character(entity))?;
+        if joint.0 >= kind.asset.anchors.len() {
+            return Err(not_its_own("joint", &kind.asset.name));
         }
-        Ok(world_from_model * kind.character.model_from_node(&mut Poser::default(), &request, joint.0))
+        Ok(world_from_model * kind.asset.model_from_node(&mut Poser::default(), &request, joint.0))
     }
 
     /// A character's skinning matrices, at full detail and whatever the camera sees.
+    ///
+    /// It poses that one character on the spot. For a whole crowd, read the [`frame`](Self::frame).
     pub fn palette(&self, entity: Entity) -> Result<Palette, Error> {
-        let (kind, request, world_from_model) =
-            self.crowds.request(entity).ok_or_else(|| not_a_character(entity))?;
-        let (character, texels) = (&kind.character, kind.character.pose(&request));
-        let slots = character.rig.palette.iter().zip(texels.as_chunks().0);
-        let slots = slots
-            .map(|(slot, rows)| (JointId(character.joint_nodes[slot.joint]), PaletteEntry::matrix(rows)));
-        Ok(Palette { world_from_model, model_from_mesh: slots.collect() })
+        let Snapshot { kind, request, world_from_model } =
+            self.snapshot(entity).ok_or_else(|| not_a_character(entity))?;
+        let texels = kind.asset.pose(&request);
+        let entries = kind.asset.rig.palette.iter().zip(texels.as_chunks().0);
+        let matrices = entries
+            .map(|(entry, rows)| (JointId(kind.asset.joint_nodes[entry.joint]), PaletteEntry::matrix(rows)));
+        Ok(Palette { world_from_model, model_from_mesh: matrices.collect() })
     }
 
     /// The seconds simulated so far.
     pub fn seconds(&self) -> f64 {
-        self.crowds.seconds
-    }
-
-    /// The camera that culling and levels of detail are chosen for.
-    pub fn camera(&self) -> Camera {
-        self.frame.camera
-    }
-
-    /// Puts the camera there, and off the scene's path.
-    pub fn set_camera(&mut self, camera: Camera) {
-        (self.frame.camera, self.follows_path) = (camera, false);
+        self.simulation.seconds
     }
 
     /// What was wrong with the scene's files and was repaired, a sentence each.
@@ -136,11 +123,14 @@ impl Engine {
 }
 
 fn not_a_character(entity: Entity) -> Error {
-    Error::new(format!("entity {entity:?} is not a character"))
+    Error::new(ErrorKind::InvalidArgument, format!("entity {entity:?} is not a character"))
 }
 
 fn not_its_own(what: &str, character: &str) -> Error {
-    Error::new(format!("that {what} is of another kind of character than `{character}`"))
+    Error::new(
+        ErrorKind::InvalidArgument,
+        format!("that {what} is of another kind of character than `{character}`"),
+    )
 }
 
 /// One character's pose.

@@ -1,8 +1,7 @@
 //! From the names in a scene and its models to the ids that components take.
 
-use super::Error;
-use crate::assets::assemble::find_bone;
 use crate::crowd::*;
+use crate::error::{Error, ErrorKind};
 use crate::lookup::find;
 
 /// The names of one kind of character. An unknown name gives an error that suggests the nearest.
@@ -14,78 +13,84 @@ pub struct Names<'a>(pub(super) Option<&'a Kind>);
 
 impl std::fmt::Debug for Names<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_tuple("Names").field(&self.0.map(|kind| &kind.character.name)).finish()
+        f.debug_tuple("Names").field(&self.0.map(|kind| &kind.asset.name)).finish()
     }
+}
+
+pub fn unknown_name(cause: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::UnknownName, cause)
 }
 
 impl<'a> Names<'a> {
     pub(super) fn kind(self) -> Result<&'a Kind, Error> {
-        self.0.ok_or_else(|| Error::new("that kind of character is of another engine"))
+        self.0.ok_or_else(|| {
+            Error::new(ErrorKind::InvalidArgument, "that kind of character is of another engine")
+        })
     }
 
     /// A clip without a name goes by its index.
     pub fn clip(self, name: &str) -> Result<ClipId, Error> {
-        self.kind()?.clips.find(name).map_err(Error::new)
+        self.kind()?.clips.find(name).map_err(unknown_name)
     }
 
     /// A morph target without a name goes by its index.
     pub fn morph(self, name: &str) -> Result<MorphId, Error> {
-        self.kind()?.morph(name).map_err(Error::new)
+        self.kind()?.morph(name).map_err(unknown_name)
     }
 
     /// Any node of the model. A prefix such as `mixamorig:` may be left out.
     pub fn joint(self, name: &str) -> Result<JointId, Error> {
-        find_bone(&self.kind()?.character.model, name).map(JointId).map_err(Error::new)
+        self.kind()?.asset.node_names.require(name).map(JointId).map_err(unknown_name)
     }
 
     /// One of its `gaits`. As a character's component, it follows the speed of the character's [`Mover`].
     pub fn gait(self, name: &str) -> Result<Blend, Error> {
-        self.kind()?.gait(name).map_err(Error::new)
+        self.kind()?.gait(name).map_err(unknown_name)
     }
 
     /// One of its `states`.
     pub fn state(self, name: &str) -> Result<StateId, Error> {
         find("state", name, self.kind()?.spec.states.keys())
             .map(|index| StateId(index as u16))
-            .map_err(Error::new)
+            .map_err(unknown_name)
     }
 
     /// One of its `layers`.
     pub fn layer(self, name: &str) -> Result<LayerId, Error> {
-        find("layer", name, self.kind()?.spec.layers.keys()).map(LayerId).map_err(Error::new)
+        find("layer", name, self.kind()?.spec.layers.keys()).map(LayerId).map_err(unknown_name)
     }
 
     /// One of its `ik` limbs.
     pub fn limb(self, name: &str) -> Result<LimbId, Error> {
-        find("limb", name, self.kind()?.spec.ik.keys()).map(LimbId).map_err(Error::new)
+        find("limb", name, self.kind()?.spec.ik.keys()).map(LimbId).map_err(unknown_name)
     }
 
     /// One of its `parameters`.
     pub fn parameter(self, name: &str) -> Result<ParameterId, Error> {
-        find("parameter", name, self.kind()?.spec.parameters.keys()).map(ParameterId).map_err(Error::new)
+        find("parameter", name, self.kind()?.spec.parameters.keys()).map(ParameterId).map_err(unknown_name)
     }
 
     /// One of the `events` of its clips.
     pub fn event(self, name: &str) -> Result<EventId, Error> {
         find("event", name, self.kind()?.clips.event_names.iter())
             .map(|index| EventId(index as u16))
-            .map_err(Error::new)
+            .map_err(unknown_name)
     }
 
     /// One of its named `outfits`.
     pub fn outfit(self, name: &str) -> Result<Outfit, Error> {
-        let named = &self.kind()?.character.wardrobe.named;
+        let named = &self.kind()?.asset.wardrobe.named;
         find("outfit", name, named.iter().map(|outfit| &outfit.0))
             .map(|index| Outfit(named[index].1))
-            .map_err(Error::new)
+            .map_err(unknown_name)
     }
 
     /// An option of one of its `slots`.
     pub fn part(self, slot: &str, option: &str) -> Result<PartId, Error> {
-        let slots = &self.kind()?.character.wardrobe.slots;
-        let slot = find("slot", slot, slots.iter().map(|slot| &slot.name)).map_err(Error::new)?;
+        let slots = &self.kind()?.asset.wardrobe.slots;
+        let slot = find("slot", slot, slots.iter().map(|slot| &slot.name)).map_err(unknown_name)?;
         let option = find("option", option, slots[slot].options.iter().map(|option| &option.name))
-            .map_err(Error::new)?;
+            .map_err(unknown_name)?;
         Ok(PartId([slot as u8, option as u8]))
     }
 }

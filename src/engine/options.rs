@@ -1,8 +1,10 @@
-use super::Error;
+//! What a program or a command line sets over a scene's own keys.
+
+use crate::error::{Error, ErrorKind};
 use crate::limits;
 use crate::scene::{Override, Shortcuts};
 
-/// How to run a scene, over what its file says.
+/// How to run a scene. These settings take precedence over its file.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Options {
@@ -20,16 +22,15 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        let (size, overrides) = ([1920, 1080], Vec::new());
         Self {
             count: None,
             threads: 0,
             seed: None,
-            size,
+            size: [1920, 1080],
             no_shortcuts: false,
             no_cull: false,
             simplify: true,
-            overrides,
+            overrides: Vec::new(),
         }
     }
 }
@@ -67,7 +68,10 @@ impl Options {
     }
 
     pub(super) fn parsed_overrides(&self) -> Result<Vec<Override>, Error> {
-        self.overrides.iter().map(|text| text.parse().map_err(Error::new)).collect()
+        self.overrides
+            .iter()
+            .map(|text| text.parse().map_err(|cause| Error::new(ErrorKind::InvalidScene, cause)))
+            .collect()
     }
 
     pub(super) fn shortcuts(&self, scene: Shortcuts) -> Shortcuts {
@@ -82,6 +86,10 @@ impl Options {
         limits::THREADS.check(self.threads)?;
         limits::CHARACTERS.check(self.count.unwrap_or(0))?;
         self.size.into_iter().try_for_each(|side| limits::PICTURE_SIDE.check(side))?;
-        if self.size.contains(&0) { Err(Error::new("a picture needs at least one pixel")) } else { Ok(()) }
+        if self.size.contains(&0) {
+            Err(Error::new(ErrorKind::InvalidArgument, "a picture needs at least one pixel"))
+        } else {
+            Ok(())
+        }
     }
 }

@@ -2,80 +2,63 @@
 
 use std::sync::Arc;
 
-use glam::Vec3;
-
-use super::{Engine, Error};
-use crate::animation::PoseRequest;
-use crate::assets::{CharacterAsset, OutfitChoices};
-use crate::crowd::{Outfit, Tints};
-use crate::frame::{Camera, Frame, Instance, ROW_TEXELS, Region};
+use super::Engine;
+use crate::animation::{Cell, PoseRequest};
+use crate::assets::{CharacterAsset, TintChoices};
+use crate::crowd::Outfit;
+use crate::error::Error;
+use crate::export::Appearance;
 use crate::model::PosedPrimitive;
-use crate::render::{Gpu, Offscreen, Renderer, Settings};
 
 /// The first crowd's first character, as it was spawned.
-pub struct Hero<'a> {
-    pub character: &'a Arc<CharacterAsset>,
-    pub outfit: OutfitChoices,
-    /// Four bits for each tint.
-    pub tints: u32,
-    /// `(channel, weight)` of the morphs that its crowd holds.
-    pub morphs: Vec<(usize, f32)>,
+pub struct Still {
+    /// Its place among the scene's characters.
+    pub kind: usize,
+    pub asset: Arc<CharacterAsset>,
+    pub appearance: Appearance,
 }
 
 impl Engine {
     /// Restarts the scene with that character alone.
-    pub(crate) fn hero(&mut self) -> Result<Hero<'_>, Error> {
+    pub(crate) fn still(&mut self) -> Result<Still, Error> {
         self.populate(Some(0), false)?;
-        // With no crowd in the scene, the first plan is the first character's empty one.
-        let entity = self.crowds.spawn(0, None);
-        let (kind, request, _) = self.crowds.request(entity).expect("it was just spawned");
-        let world = &self.crowds.world;
-        Ok(Hero {
-            character: &kind.character,
-            outfit: world.get::<&Outfit>(entity).map_or(OutfitChoices::default(), |outfit| outfit.0),
-            tints: world.get::<&Tints>(entity).map_or(0, |tints| tints.0),
-            morphs: request.morphs,
+        // With no crowd in the scene, the first plan is the first kind's empty one.
+        let entity = self.simulation.spawn(0, None);
+        let snapshot = self.snapshot(entity).expect("it was just spawned");
+        Ok(Still {
+            kind: self.simulation.plans[0].kind,
+            asset: Arc::clone(&snapshot.kind.asset),
+            appearance: Appearance {
+                outfit: self.world().get::<&Outfit>(entity).map(|outfit| outfit.0).unwrap_or_default(),
+                tints: self.world().get::<&TintChoices>(entity).map(|tints| *tints).unwrap_or_default(),
+                morphs: snapshot.request.morphs,
+            },
         })
     }
 }
 
-impl Hero<'_> {
-    /// Its vertices in metres at `(clip, seconds)`, or at rest: skinned on `gpu`, or without one on the CPU.
-    pub fn pose(&self, at: Option<(usize, f32)>, gpu: Option<&Gpu>) -> Result<Vec<PosedPrimitive>, Error> {
-        let request =
-            at.map_or_else(PoseRequest::default, |(clip, seconds)| PoseRequest::of_clip(clip, seconds));
-        let pose = self.character.pose(&PoseRequest { morphs: self.morphs.clone(), ..request });
-        let skinned = match gpu {
-            Some(gpu) => self.skin_on(gpu, pose)?,
-            None => self
-                .character
-                .skin(&pose)
-                .into_iter()
-                .map(|[position, normal]| [position * self.character.scale, normal])
-                .collect(),
-        };
-        Ok(self.character.primitives(&skinned, self.outfit))
+impl Still {
+    /// Its vertices in metres at `(clip, seconds)`, or at rest, skinned on the CPU.
+    pub fn pose(&self, at: Option<(usize, f32)>) -> Vec<PosedPrimitive> {
+        let mut skinned = self.asset.skin(&self.texels(at));
+        skinned.iter_mut().for_each(|[position, _]| *position *= self.asset.scale);
+        self.asset.primitives(&skinned, self.appearance.outfit)
     }
 
-    fn skin_on(&self, gpu: &Gpu, texels: Vec<[f32; 4]>) -> Result<Vec<[Vec3; 2]>, Error> {
-        // Past address 0, which means no morphs.
-        let palette = ROW_TEXELS as u32;
-        let morphs = palette + self.character.lods[0].skeleton.palette_texels() as u32;
-        let frame = Frame {
-            camera: Camera::new(Vec3::ZERO, Vec3::Z),
-            size: [1, 1],
-            instances: vec![Instance {
-                facing: [0.0, self.character.scale],
-                palette,
-                morphs,
-                ..Instance::default()
-            }],
-            regions: vec![Region { address: palette, texels, version: 0 }],
-            ..Frame::default()
-        };
-        let settings = Settings { format: Offscreen::FORMAT, msaa: 1, compress_textures: false };
-        let mut renderer = Renderer::new(gpu, std::slice::from_ref(self.character), settings)?;
-        renderer.upload(&frame)?;
-        Ok(renderer.capture(0, 0)?)
+    /// The same, skinned on `gpu` by the crowd pass.
+    #[cfg(feature = "render")]
+    pub fn pose_on(
+        &self,
+        gpu: &crate::render::Gpu,
+        at: Option<(usize, f32)>,
+    ) -> Result<Vec<PosedPrimitive>, Error> {
+        let skinned = crate::render::skin_one(gpu, &self.asset, self.texels(at))?;
+        Ok(self.asset.primitives(&skinned, self.appearance.outfit))
+    }
+
+    fn texels(&self, at: Option<(usize, f32)>) -> Vec<Cell> {
+        let request =
+            at.map_or_else(PoseRequest::default, |(clip, seconds)| PoseRequest::of_clip(clip, seconds));
+        self.asset.pose(&PoseRequest { morphs: self.appearance.morphs.clone(), ..request })
     }
 }

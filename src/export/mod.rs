@@ -1,22 +1,25 @@
-//! A [`Model`](crate::model::Model) into a file, one format a module.
+//! Writes a [`Model`](crate::model::Model) to a file. Each format has its own module.
 
+mod character;
 mod glb;
-pub mod merge;
+mod merge;
 mod obj;
+pub mod png;
 
 use std::fmt;
 
+pub use character::{Appearance, merge_character};
 pub use glb::glb;
 pub use obj::obj;
 
 use crate::model::Invalid;
 
-/// Why a model could not be put into a file.
+/// Why a model could not be exported.
 #[derive(Debug)]
 pub enum ExportError {
-    /// The model is not valid, or would pass a limit with the nodes and keys that the format needs.
+    /// The model is invalid, or would exceed a limit once the nodes and keys that the format needs are added.
     Invalid(Invalid),
-    Image(png::EncodingError),
+    Image(std::io::Error),
     TooLarge {
         bytes: usize,
     },

@@ -1,9 +1,11 @@
-//! Model files into a [`Model`], one format a module.
+//! Reads model files into a [`Model`]. Each format has its own module.
 
 mod affine;
+#[cfg(feature = "collada")]
 mod collada;
 mod dcc;
 mod error;
+#[cfg(feature = "fbx")]
 mod fbx;
 mod files;
 mod gltf;
@@ -16,13 +18,15 @@ mod testing;
 
 use std::path::Path;
 
-use error::Fault;
 pub use error::ImportError;
+use error::ReadError;
 
+use crate::error::ErrorKind;
 use crate::limits;
 use crate::model::Model;
 
-/// The file name extensions of the formats that can be read.
+/// The file name extensions of the model formats. A format whose feature is off is still listed, so that its
+/// files get the error that names the feature.
 const EXTENSIONS: &[&str] = &["gltf", "glb", "vrm", "fbx", "dae", "obj"];
 
 /// Reads and validates a model, with the buffers and textures that it refers to.
@@ -30,15 +34,16 @@ pub fn load(path: &Path) -> Result<Model, ImportError> {
     from_bytes(path, &read_file(path)?)
 }
 
-/// The bytes of a regular file that is not too large, nor what a failed download leaves.
+/// Reads a whole regular file. Refuses one that is too large, or is the placeholder of a failed download.
 pub fn read_file(path: &Path) -> Result<Vec<u8>, ImportError> {
     let bytes = files::read(path).and_then(|bytes| files::check_not_placeholder(&bytes).map(|()| bytes));
-    bytes.map_err(|fault| ImportError { path: path.to_owned(), fault })
+    bytes.map_err(|cause| ImportError { path: path.to_owned(), cause })
 }
 
-/// As [`load`], for a file that is already in memory. `path` names it and anchors its references.
+/// Like [`load`], for a file that is already in memory. `path` names the file in errors, and the file's
+/// references are relative to it.
 pub fn from_bytes(path: &Path, bytes: &[u8]) -> Result<Model, ImportError> {
-    read(path, bytes).map_err(|fault| ImportError { path: path.to_owned(), fault })
+    read(path, bytes).map_err(|cause| ImportError { path: path.to_owned(), cause })
 }
 
 /// Whether the extension, in any case, is that of a model format.
@@ -51,13 +56,19 @@ pub fn listed_extensions() -> String {
     format!(".{}", EXTENSIONS.join(", ."))
 }
 
-fn read(path: &Path, bytes: &[u8]) -> Result<Model, Fault> {
+fn read(path: &Path, bytes: &[u8]) -> Result<Model, ReadError> {
     limits::FILE_BYTES.check(bytes.len())?;
     files::check_not_placeholder(bytes)?;
     let model = match format(path, bytes).as_str() {
         "gltf" | "glb" | "vrm" => gltf::read(path, bytes),
+        #[cfg(feature = "fbx")]
         "fbx" => fbx::read(path, bytes),
+        #[cfg(not(feature = "fbx"))]
+        "fbx" => Err(missing_feature("FBX", "fbx")),
+        #[cfg(feature = "collada")]
         "dae" => collada::read(path, bytes),
+        #[cfg(not(feature = "collada"))]
+        "dae" => Err(missing_feature("COLLADA", "collada")),
         "obj" => obj::read(path, bytes),
         _ => Err(unknown_format()),
     }?;
@@ -65,7 +76,7 @@ fn read(path: &Path, bytes: &[u8]) -> Result<Model, Fault> {
     Ok(model)
 }
 
-/// The extension that the file should have: a signature outranks the name.
+/// The file's format, as an extension. A known signature in the first bytes overrides the file's name.
 fn format(path: &Path, bytes: &[u8]) -> String {
     let signatures: [(&[u8], &str); 3] =
         [(b"glTF", "glb"), (b"Kaydara FBX Binary", "fbx"), (b"; FBX", "fbx")];
@@ -77,6 +88,13 @@ fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
 }
 
-fn unknown_format() -> Fault {
-    Fault::new(format_args!("not a model format that Throng reads ({})", listed_extensions()))
+fn unknown_format() -> ReadError {
+    let message = format!("not a model format that Throng reads ({})", listed_extensions());
+    ReadError::of_kind(ErrorKind::UnsupportedFormat, message)
+}
+
+#[cfg(not(all(feature = "fbx", feature = "collada")))]
+fn missing_feature(format: &str, feature: &str) -> ReadError {
+    let message = format!("this build of Throng cannot read {format}; enable the Cargo feature `{feature}`");
+    ReadError::of_kind(ErrorKind::UnsupportedFormat, message)
 }

@@ -1,63 +1,60 @@
 //! Fingerprints of a frame and of a scene's files. They tell runs apart, and keep nothing secret.
 
-use std::fs::File;
-use std::io::{self, Write};
+use std::hash::Hasher;
 use std::path::Path;
 
+// Unlike the standard library's hasher, FNV-1a gives the same in every release.
+use fnv::FnvHasher;
+
+use crate::assets::builtin;
 use crate::crowd::Transform;
-use crate::engine::{Engine, builtin};
+use crate::engine::Engine;
+use crate::prepare::{Frame, Instance};
 
-/// 64-bit FNV-1a. Unlike the standard library's hasher, it is the same in every release.
-struct Fnv(u64);
-
-impl Fnv {
-    fn new() -> Self {
-        Self(0xcbf2_9ce4_8422_2325)
-    }
-
-    fn add(&mut self, bytes: &[u8]) {
-        self.0 =
-            bytes.iter().fold(self.0, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
-    }
-
-    fn hex(self) -> String {
-        format!("{:016x}", self.0)
-    }
-}
-
-impl Write for Fnv {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.add(bytes);
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
-/// Of every character's transform, seen or not, and of the last frame's palettes and morph weights.
+/// Hashes every character's transform, visible or not, and the last frame's instances, palettes and morph weights.
 pub fn state(engine: &Engine) -> String {
-    let mut hash = Fnv::new();
+    let mut hash = FnvHasher::default();
     for Transform { position, facing, scale } in engine.world().query::<&Transform>().iter() {
-        hash.add(bytemuck::bytes_of(&[position.x, position.y, position.z, facing.x, facing.y, *scale]));
+        hash.write(bytemuck::bytes_of(&[position.x, position.y, position.z, facing.x, facing.y, *scale]));
     }
-    hash.add(bytemuck::cast_slice(&engine.frame.instances));
-    engine.frame.regions.iter().for_each(|region| hash.add(bytemuck::cast_slice(&region.texels)));
-    hash.hex()
+    let frame = engine.frame();
+    for (instance, is_morphed) in frame.instances().iter().zip(morphed_instances(frame)) {
+        // Weights that are all 0 are the same state as having none.
+        let morphs = if is_morphed { instance.morphs } else { Instance::NO_MORPHS };
+        hash.write(bytemuck::bytes_of(&Instance { morphs, ..*instance }));
+    }
+    frame.palette_regions().iter().for_each(|region| hash.write(bytemuck::cast_slice(region.texels())));
+    hex(&hash)
 }
 
-/// Of the bytes of the scene and of all that it reads, wherever they lie.
-pub fn files(engine: &Engine) -> String {
-    let mut hash = Fnv::new();
-    for path in &engine.files {
-        match built_in(path) {
-            Some(bytes) => hash.add(bytes),
-            // A file that has gone since it was loaded changes the hash, as it should.
-            None => _ = File::open(path).and_then(|mut file| io::copy(&mut file, &mut hash)),
+/// For each instance, whether it has a morph weight other than 0.
+fn morphed_instances(frame: Frame) -> Vec<bool> {
+    let mut is_morphed = vec![false; frame.instances().len()];
+    let shadows = (0..frame.shadow_count()).flat_map(|shadow| frame.shadow_draws(shadow));
+    for draw in frame.draws().chain(shadows) {
+        for &instance in draw.instances {
+            let weights = frame.pose(&draw, instance).morph_weights();
+            is_morphed[instance as usize] = weights.iter().any(|&weight| weight != 0.0);
         }
     }
-    hash.hex()
+    is_morphed
+}
+
+/// Hashes the bytes of the scene and of every file that it reads, wherever they lie.
+pub fn files(engine: &Engine) -> String {
+    let mut hash = FnvHasher::default();
+    for path in engine.files() {
+        match built_in(path) {
+            Some(bytes) => hash.write(bytes),
+            // A file that has gone since it was loaded changes the hash, as it should.
+            None => hash.write(&std::fs::read(path).unwrap_or_default()),
+        }
+    }
+    hex(&hash)
+}
+
+fn hex(hash: &FnvHasher) -> String {
+    format!("{:016x}", hash.finish())
 }
 
 fn built_in(path: &Path) -> Option<&'static [u8]> {

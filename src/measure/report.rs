@@ -4,10 +4,10 @@ use indexmap::IndexMap;
 use serde::{Serialize, Serializer};
 
 use super::machine::Machine;
-use super::{Schedule, Spread};
+use super::{Schedule, TimeStats};
 use crate::assets::MAX_LODS;
-use crate::crowd::Counts;
 use crate::engine::{Engine, STAGES};
+use crate::prepare::{Counts, DebugView};
 use crate::render::Renderer;
 use crate::scene::Shortcuts;
 
@@ -32,9 +32,9 @@ pub struct Report {
     pub peak_rss_bytes: u64,
     pub peak_rss_sampled: bool,
     /// `frame`, `cpu`, then each stage.
-    pub ms: IndexMap<&'static str, Spread>,
+    pub ms: IndexMap<&'static str, TimeStats>,
     /// Each pass by the adapter's own clock, where it has one.
-    pub gpu_ms: Option<IndexMap<&'static str, Spread>>,
+    pub gpu_ms: Option<IndexMap<&'static str, TimeStats>>,
     /// In order. Of a long run, a sample.
     pub frame_ms: Vec<f32>,
     pub warnings: Vec<String>,
@@ -42,7 +42,7 @@ pub struct Report {
 
 impl Report {
     /// The stages that ran.
-    pub fn stages(&self) -> impl Iterator<Item = (&'static str, Spread)> {
+    pub fn stages(&self) -> impl Iterator<Item = (&'static str, TimeStats)> {
         STAGES.into_iter().map(|stage| (stage, self.ms[stage])).filter(|(_, spread)| spread.max > 0.0)
     }
 
@@ -98,7 +98,7 @@ pub struct SceneIdentity {
 
 impl SceneIdentity {
     pub fn new(engine: &Engine) -> Self {
-        let path = &engine.scene.path;
+        let path = &engine.scene().path;
         Self {
             name: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
             path: path.display().to_string(),
@@ -131,27 +131,27 @@ pub struct Settings {
 
 impl Settings {
     pub fn new(engine: &Engine, renderer: Option<&Renderer>, schedule: Schedule) -> Self {
-        let (asked, given) = (&engine.scene.description.render, renderer.map(|renderer| renderer.settings));
+        let (asked, given) = (&engine.scene().description.render, renderer.map(|renderer| renderer.settings));
         Self {
             count: engine.count(),
-            seed: engine.seed,
-            size: engine.frame.size,
+            seed: engine.seed(),
+            size: engine.size(),
             render: renderer.is_some(),
-            shortcuts: engine.shortcuts,
-            quality: engine.quality,
+            shortcuts: engine.tuning().shortcuts,
+            quality: engine.tuning().quality,
             budget_ms: asked.budget_ms,
             msaa: given.map_or(asked.msaa, |given| given.msaa),
-            shadow_cascades: engine.frame.lighting.shadows.map_or(0, |shadows| shadows.cascades),
+            shadow_cascades: engine.cascade_settings().map_or(0, |cascades| cascades.count),
             atlas: asked.atlas,
             merge: asked.merge,
             compress_textures: given.map_or(asked.compress_textures, |given| given.compress_textures),
-            view: match &engine.frame.view {
-                crate::frame::DebugView::Joint(name) => format!("joint:{name}"),
+            view: match &engine.tuning().debug_view {
+                DebugView::Joint(name) => format!("joint:{name}"),
                 view => view.name().to_owned(),
             },
             skipped_steps: schedule.skipped,
             warm_up_frames: schedule.warm_up,
-            set: engine.scene.overrides.iter().map(ToString::to_string).collect(),
+            set: engine.scene().overrides.iter().map(ToString::to_string).collect(),
         }
     }
 

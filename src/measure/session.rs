@@ -9,7 +9,8 @@ use super::machine::{Machine, PeakMemory};
 use super::report::{self, Build, MeanCounts, Report, SceneIdentity, Settings};
 use super::schedule::Schedule;
 use super::timings::Timings;
-use crate::engine::{Engine, Error, STAGES, STEP_SECONDS};
+use crate::engine::{Engine, STAGES, STEP_SECONDS};
+use crate::error::Error;
 use crate::render::{Gpu, Offscreen, PASSES, Renderer};
 
 /// The report's rows before those of the stages.
@@ -46,7 +47,7 @@ impl<'a> Session<'a> {
     /// Without `gpu`, frames end after `pose`.
     pub fn new(engine: &'a mut Engine, gpu: Option<&'a Gpu>) -> Result<Self, Error> {
         let canvas = gpu.map(|gpu| -> Result<Canvas, Error> {
-            let picture = Offscreen::new(gpu, engine.frame.size, Offscreen::FORMAT)?;
+            let picture = Offscreen::new(gpu, engine.size(), Offscreen::FORMAT)?;
             Ok(Canvas { gpu, renderer: engine.renderer(gpu, Offscreen::FORMAT)?, picture })
         });
         let canvas = canvas.transpose()?;
@@ -72,7 +73,7 @@ impl<'a> Session<'a> {
         hold_area: bool,
     ) -> Result<Self, Error> {
         engine.populate(count, hold_area)?;
-        engine.coarsening = 1.0;
+        engine.reset_budget();
         PeakMemory::restart();
         Self::new(engine, gpu)
     }
@@ -101,7 +102,7 @@ impl<'a> Session<'a> {
             }
             let mut measured = None;
             if index < schedule.skipped {
-                self.engine.simulate(STEP_SECONDS);
+                self.engine.simulate(STEP_SECONDS)?;
             } else {
                 let is_measured = index >= unmeasured;
                 measured = Some(self.frame(schedule.fps, is_measured)?).filter(|_| is_measured);
@@ -117,7 +118,7 @@ impl<'a> Session<'a> {
     }
 
     fn frame(&mut self, fps: u32, is_measured: bool) -> Result<f32, Error> {
-        puffin::profile_scope!("frame");
+        crate::profile::scope!("frame");
         let (engine, steps) = (&mut *self.engine, Schedule::STEPS_PER_SECOND.div_ceil(fps));
         let seconds = 1.0 / (fps * steps) as f32;
         (1..steps).try_for_each(|_| engine.step(seconds))?;
@@ -133,11 +134,11 @@ impl<'a> Session<'a> {
         if is_measured {
             let mut row = [0.0; ROWS];
             let (totals, stages) = row.split_at_mut(TOTALS.len());
-            totals.copy_from_slice(&[frame_ms, engine.times.cpu()]);
-            stages.copy_from_slice(&engine.times.0);
+            totals.copy_from_slice(&[frame_ms, engine.times().cpu()]);
+            stages.copy_from_slice(&engine.times().0);
             self.times.add(row);
             passes.into_iter().for_each(|passes| self.pass_times.add(passes));
-            self.counts.add(&engine.counts, engine.quality * engine.coarsening);
+            self.counts.add(engine.counts(), engine.quality_in_force());
         }
         engine.meet_budget(frame_ms);
         Ok(frame_ms)
@@ -146,7 +147,7 @@ impl<'a> Session<'a> {
     /// The last frame that was measured, if one was and it was drawn.
     pub fn picture(&self) -> Result<Option<RgbImage>, Error> {
         let Some(canvas) = self.canvas.as_ref().filter(|_| self.times.frames() > 0) else { return Ok(None) };
-        let ([width, height], pixels) = (self.engine.frame.size, canvas.picture.read(canvas.gpu)?);
+        let ([width, height], pixels) = (self.engine.size(), canvas.picture.read(canvas.gpu)?);
         let colors = pixels.as_chunks().0.iter().flat_map(|&[red, green, blue, _]| [red, green, blue]);
         Ok(RgbImage::from_raw(width, height, colors.collect()))
     }
@@ -164,7 +165,7 @@ impl<'a> Session<'a> {
             peak_rss_sampled: self.memory.is_sampled(),
             version: report::VERSION,
             frames: self.times.frames(),
-            threads: engine.pool.current_num_threads(),
+            threads: engine.threads(),
             state_hash: super::hash::state(engine),
             interrupted: self.interrupted,
             build: Build::THIS,

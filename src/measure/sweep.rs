@@ -10,7 +10,8 @@ use serde::Serialize;
 
 use super::report::VERSION;
 use super::{Monitor, Report, Schedule, Session};
-use crate::engine::{Engine, Error, Options, STAGES};
+use crate::engine::{Engine, Options, STAGES};
+use crate::error::Error;
 use crate::format::{self, csv_text};
 use crate::render::{Gpu, PASSES};
 use crate::scene::Override;
@@ -85,10 +86,10 @@ pub struct Point {
 impl Plan {
     /// For a sweep that names nothing to vary: halvings of the scene's count, on doublings of threads.
     pub fn vary_by_default(&mut self, engine: &Engine) {
-        let own: u64 = engine.scene.description.crowds.iter().filter_map(|crowd| crowd.count).sum();
+        let own: u64 = engine.scene().description.crowds.iter().filter_map(|crowd| crowd.count).sum();
         self.counts = [8, 4, 2, 1].map(|divisor| own.div_ceil(divisor)).into();
         self.counts.dedup();
-        let cores = engine.pool.current_num_threads();
+        let cores = engine.threads();
         self.threads =
             (0..).map(|power| 1 << power).take_while(|&fewer| fewer < cores).chain([cores]).collect();
     }

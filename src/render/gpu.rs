@@ -1,43 +1,9 @@
-//! Finding an adapter, and turning whatever goes wrong with it into an error.
+//! Throng's own device: finding an adapter, and catching whatever goes wrong with it later.
 
-use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
 
-#[derive(Clone, Debug)]
-pub enum GpuError {
-    /// None at all, or none that can draw to the window.
-    NoAdapter,
-    /// What was asked for, and the adapters that there are.
-    NoSuchAdapter(String, Vec<String>),
-    TooLarge {
-        what: &'static str,
-        size: u64,
-        limit: u64,
-    },
-    Failed(String),
-}
-
-impl fmt::Display for GpuError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::NoAdapter if cfg!(target_os = "linux") => f.write_str(
-                "no graphics adapter was found; install your GPU's driver, or for a software one the package \
-                 mesa-vulkan-drivers (Debian, Ubuntu, Fedora) or vulkan-swrast (Arch)",
-            ),
-            Self::NoAdapter => f.write_str("no graphics adapter was found; install your GPU's driver"),
-            Self::NoSuchAdapter(wanted, known) => {
-                write!(f, "no adapter matches {wanted}; there are: {}", known.join("; "))
-            }
-            Self::TooLarge { what, size, limit } => {
-                write!(f, "too large for the adapter: {size} {what}; its limit is {limit}")
-            }
-            Self::Failed(cause) => write!(f, "the graphics device failed: {cause}"),
-        }
-    }
-}
-
-impl std::error::Error for GpuError {}
+use super::GpuError;
 
 /// Which adapter to use. By default, the fastest kind there is.
 #[derive(Clone, Debug, Default)]
@@ -52,8 +18,8 @@ pub struct Gpu {
     pub adapter: wgpu::Adapter,
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
-    /// The first error. Later ones only follow from it.
-    fault: Arc<OnceLock<String>>,
+    /// The first error that nothing caught. Later ones only follow from it.
+    fault: Arc<OnceLock<GpuError>>,
 }
 
 impl Gpu {
@@ -128,16 +94,12 @@ impl Gpu {
         let (device, queue) = requested.map_err(|error| GpuError::Failed(error.to_string()))?;
 
         let fault = Arc::new(OnceLock::new());
-        let (on_error, on_loss) = (Arc::clone(&fault), Arc::clone(&fault));
-        device.on_uncaptured_error(Arc::new(move |error| {
-            _ = on_error.set(match error {
-                wgpu::Error::OutOfMemory { .. } => {
-                    "it is out of memory; lower the count or the picture's size".to_owned()
-                }
-                other => other.to_string(),
-            });
-        }));
-        device.set_device_lost_callback(move |_, message| _ = on_loss.set(format!("it was lost. {message}")));
+        let on_error = Arc::clone(&fault);
+        device.on_uncaptured_error(Arc::new(move |error| _ = on_error.set(error.into())));
+        let on_loss = Arc::clone(&fault);
+        device.set_device_lost_callback(move |_, message| {
+            _ = on_loss.set(GpuError::Failed(format!("it was lost. {message}")));
+        });
         Ok(Self { adapter: adapter.clone(), device, queue, fault })
     }
 
@@ -157,7 +119,7 @@ impl Gpu {
     }
 
     pub fn check(&self) -> Result<(), GpuError> {
-        self.fault.get().map_or(Ok(()), |fault| Err(GpuError::Failed(fault.clone())))
+        self.fault.get().map_or(Ok(()), |fault| Err(fault.clone()))
     }
 
     /// Blocks until all that was submitted is done.
@@ -176,51 +138,7 @@ impl Gpu {
     }
 
     pub fn encoder(&self, label: &str) -> wgpu::CommandEncoder {
-        self.device.create_command_encoder(&wgpu::CommandEncoderDescriptor { label: Some(label) })
-    }
-
-    pub(super) fn buffer(
-        &self,
-        label: &'static str,
-        size: u64,
-        usage: wgpu::BufferUsages,
-    ) -> Result<wgpu::Buffer, GpuError> {
-        fit(label, size, self.device.limits().max_buffer_size)?;
-        let buffer = self.device.create_buffer(&wgpu::BufferDescriptor {
-            label: Some(label),
-            size: size.max(16),
-            usage,
-            mapped_at_creation: false,
-        });
-        self.check().map(|()| buffer)
-    }
-
-    /// `size` is width, height and layers.
-    pub(super) fn texture(
-        &self,
-        label: &'static str,
-        size: [u32; 3],
-        shape: Shape,
-        usage: wgpu::TextureUsages,
-    ) -> Result<wgpu::Texture, GpuError> {
-        let ([width, height, layers], limits) = (size, self.device.limits());
-        fit(
-            "pixels along a texture's side",
-            width.max(height).into(),
-            limits.max_texture_dimension_2d.into(),
-        )?;
-        fit("layers in a texture", layers.into(), limits.max_texture_array_layers.into())?;
-        let texture = self.device.create_texture(&wgpu::TextureDescriptor {
-            label: Some(label),
-            size: wgpu::Extent3d { width, height, depth_or_array_layers: layers },
-            mip_level_count: shape.mips,
-            sample_count: shape.samples,
-            dimension: wgpu::TextureDimension::D2,
-            format: shape.format,
-            usage,
-            view_formats: &[],
-        });
-        self.check().map(|()| texture)
+        super::resources::encoder(&self.device, label)
     }
 
     /// The most samples, up to `wanted`, that both `formats` can have.
@@ -238,28 +156,4 @@ impl Gpu {
             .find(|&count| count <= wanted && both.sample_count_supported(count))
             .unwrap_or(1)
     }
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Shape {
-    pub format: wgpu::TextureFormat,
-    pub mips: u32,
-    pub samples: u32,
-}
-
-impl From<wgpu::TextureFormat> for Shape {
-    fn from(format: wgpu::TextureFormat) -> Self {
-        Self { format, mips: 1, samples: 1 }
-    }
-}
-
-fn fit(what: &'static str, size: u64, limit: u64) -> Result<(), GpuError> {
-    if size <= limit { Ok(()) } else { Err(GpuError::TooLarge { what, size, limit }) }
-}
-
-pub(super) fn texture_bytes(texture: &wgpu::Texture) -> u64 {
-    let mips =
-        (0..texture.mip_level_count()).map(|level| texture.size().mip_level_size(level, texture.dimension()));
-    mips.map(|size| texture.format().theoretical_memory_footprint(size)).sum::<u64>()
-        * u64::from(texture.sample_count())
 }

@@ -1,12 +1,12 @@
 //! `[characters.NAME]`: what a kind of character is made of and how it moves.
 
 use indexmap::IndexMap;
-use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::forms::{Color, Form, List, Never, Numbers, Short, Span};
 
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct CharacterSpec {
     /// The file that gives the skeleton, the clips and, without `slots`, the meshes.
@@ -49,7 +49,8 @@ pub struct CharacterSpec {
     pub ik: IndexMap<String, LimbSpec>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct ClipFile {
     /// A file or a glob.
@@ -70,7 +71,8 @@ impl From<String> for ClipFile {
     }
 }
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct PartSpec {
     /// "FILE", "FILE#NODE" (`*` matches several nodes) or "none".
@@ -116,7 +118,8 @@ impl From<String> for PartSpec {
     }
 }
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct AuthoredLod {
     /// "FILE" or "FILE#NODE".
@@ -156,7 +159,8 @@ impl GaitSpec {
     }
 }
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct LayerSpec {
     pub clip: String,
@@ -179,7 +183,8 @@ impl Default for LayerSpec {
 }
 
 /// What happens at the end of a clip.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Repeat {
@@ -192,7 +197,8 @@ pub enum Repeat {
     PingPong,
 }
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct StateSpec {
     /// A clip or gait; a list, from which one is picked at random on entry; or clip = blend weight.
@@ -221,7 +227,8 @@ impl Default for StateSpec {
     }
 }
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct TransitionSpec {
     /// A state; a list, from which one is picked at random; or state = odds.
@@ -241,7 +248,8 @@ pub struct TransitionSpec {
     pub below: IndexMap<String, f32>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Trigger {
     /// The clip has ended, or has just looped.
@@ -250,7 +258,8 @@ pub enum Trigger {
     Arrival,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum RootMotionSpec {
     /// The clip's root motion moves the character.
@@ -259,7 +268,8 @@ pub enum RootMotionSpec {
     Remove,
 }
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct LookSpec {
     /// Joint = its share of the rotation that remains. Parents rotate first.
@@ -268,7 +278,8 @@ pub struct LookSpec {
     pub limit: Option<f32>,
 }
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct LimbSpec {
     /// Upper, lower and end, such as shoulder, elbow and hand.

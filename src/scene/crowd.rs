@@ -1,7 +1,6 @@
 //! `[[crowds]]`: who stands where and does what.
 
 use indexmap::IndexMap;
-use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::forms::{Form, List, Never, Numbers, Span, some_whole};
@@ -10,7 +9,8 @@ use super::{Names, Repeat};
 /// The upper limit on speed, in metres a second, whatever a scene, a state or a program asks for.
 pub const MAX_SPEED: f32 = 1000.0;
 
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct CrowdSpec {
     /// Default: the first character.
@@ -56,7 +56,8 @@ pub struct CrowdSpec {
     pub emit: Option<EmitSpec>,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct LayoutSpec {
     pub shape: Shape,
@@ -77,7 +78,8 @@ impl Default for LayoutSpec {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Shape {
     Grid,
@@ -87,7 +89,8 @@ pub enum Shape {
 
 pub type StartSpec = Form<StartKind, Never, WaveSpec>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum StartKind {
     Random,
@@ -95,7 +98,8 @@ pub enum StartKind {
 }
 
 /// Start times that follow position.
-#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct WaveSpec {
     /// The wave's velocity `[x, z]`, in metres a second.
@@ -106,7 +110,8 @@ pub struct WaveSpec {
     pub outward: Option<f32>,
 }
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct ChangeSpec {
     /// Seconds from the start of the scene.
@@ -121,14 +126,16 @@ pub struct ChangeSpec {
 pub type FacingSpec = Form<Span, Span, TowardSpec>;
 
 /// Face a point.
-#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct TowardSpec {
     /// `[x, z]`.
     pub toward: Numbers<2>,
 }
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct MoveSpec {
     pub kind: MoveKind,
@@ -148,7 +155,8 @@ pub struct MoveSpec {
     pub turning: Option<f32>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum MoveKind {
     /// Keep its place, but step aside for others and come back.
@@ -161,7 +169,8 @@ pub enum MoveKind {
     Orbit,
 }
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct GazeSpec {
     /// `[x, y, z]` points, from which each character picks one at a time. With none, characters glance about.
@@ -177,7 +186,8 @@ impl Default for GazeSpec {
     }
 }
 
-#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct ReachSpec {
     /// `[x, y, z]` in the world.
@@ -189,7 +199,8 @@ pub struct ReachSpec {
     pub weight: Option<Span>,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct EmitSpec {
     /// Characters a second.

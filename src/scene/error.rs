@@ -8,6 +8,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::Scene;
+use crate::error::ErrorKind;
 
 /// Bytes. A longer line is not quoted, and a longer cause keeps only [`KEPT`] at each end.
 const MAX_QUOTE: usize = 4096;
@@ -15,11 +16,29 @@ const KEPT: usize = 256;
 
 /// Why a scene was refused, ready to print.
 #[derive(Debug)]
-pub struct SceneError(String);
+pub struct SceneError {
+    kind: ErrorKind,
+    message: String,
+}
+
+impl SceneError {
+    fn new(message: String) -> Self {
+        Self { kind: ErrorKind::InvalidScene, message }
+    }
+
+    /// For a cause that lies outside the scene's own keys and values, such as a damaged model.
+    pub fn with_kind(self, kind: ErrorKind) -> Self {
+        Self { kind, ..self }
+    }
+
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+}
 
 impl fmt::Display for SceneError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
+        f.write_str(&self.message)
     }
 }
 
@@ -77,20 +96,22 @@ impl Scene {
     pub(super) fn error_at(&self, span: Option<Range<usize>>, cause: impl fmt::Display) -> SceneError {
         let (path, cause) = (self.path.display().to_string(), abridge(cause.to_string()));
         if self.is_built_in_code {
-            return SceneError(cause);
+            return SceneError::new(cause);
         }
         let Some((span, before)) = span.and_then(|span| Some((span.clone(), self.text.get(..span.start)?)))
         else {
-            return SceneError(format!("{path}: {cause}"));
+            return SceneError::new(format!("{path}: {cause}"));
         };
         let line = before.matches('\n').count() + 1;
         let title = format!("{path}, line {line}: {cause}");
         let mut quoted = self.text[before.rfind('\n').map_or(0, |end| end + 1)..].lines();
         if span.len().max(quoted.next().map_or(0, str::len)) > MAX_QUOTE {
-            return SceneError(title);
+            return SceneError::new(title);
         }
         let snippet = Snippet::source(&self.text).path(&path).annotation(AnnotationKind::Primary.span(span));
-        SceneError(Renderer::plain().render(&[Level::ERROR.no_name().primary_title(&title).element(snippet)]))
+        SceneError::new(
+            Renderer::plain().render(&[Level::ERROR.no_name().primary_title(&title).element(snippet)]),
+        )
     }
 }
 

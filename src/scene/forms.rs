@@ -7,7 +7,6 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Deref;
 
-use schemars::JsonSchema;
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{self, IntoDeserializer};
 use serde::{Deserialize, Deserializer};
@@ -15,8 +14,9 @@ use serde::{Deserialize, Deserializer};
 use crate::model::linear_from_srgb;
 
 /// A scalar, an array or a table.
-#[derive(Clone, Debug, JsonSchema)]
-#[schemars(untagged, inline)]
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "cli", schemars(untagged, inline))]
 pub enum Form<S, A, T> {
     Scalar(S),
     Array(A),
@@ -27,7 +27,8 @@ pub enum Form<S, A, T> {
 #[derive(Clone, Debug)]
 pub enum Never {}
 
-impl JsonSchema for Never {
+#[cfg(feature = "cli")]
+impl schemars::JsonSchema for Never {
     fn schema_name() -> std::borrow::Cow<'static, str> {
         "Never".into()
     }
@@ -81,9 +82,10 @@ impl<'de, S: Deserialize<'de>, A: Deserialize<'de>, T: Deserialize<'de>> de::Vis
 }
 
 /// One item, or a list of them.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(from = "Form<T, Vec<T>, T>")]
-#[schemars(inline)]
+#[cfg_attr(feature = "cli", schemars(inline))]
 pub struct List<T>(Vec<T>);
 
 impl<T> From<Form<T, Vec<T>, T>> for List<T> {
@@ -110,9 +112,10 @@ impl<T> Deref for List<T> {
 }
 
 /// A table, or a string as shorthand for the table's main key.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(from = "Form<String, Never, T>", bound = "T: Deserialize<'de> + From<String>")]
-#[schemars(inline, bound = "T: JsonSchema")]
+#[cfg_attr(feature = "cli", schemars(inline, bound = "T: schemars::JsonSchema"))]
 pub struct Short<T>(T);
 
 impl<T: From<String>> From<Form<String, Never, T>> for Short<T> {
@@ -133,9 +136,10 @@ impl<T> Deref for Short<T> {
 }
 
 /// Settings; `true` for their defaults, or `false` to switch the feature off.
-#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(from = "Form<bool, Never, T>", bound = "T: Deserialize<'de> + Default")]
-#[schemars(inline, bound = "T: JsonSchema")]
+#[cfg_attr(feature = "cli", schemars(inline, bound = "T: schemars::JsonSchema"))]
 pub struct Toggle<T>(pub Option<T>);
 
 impl<T: Default> From<Form<bool, Never, T>> for Toggle<T> {
@@ -154,7 +158,8 @@ impl<T: Default> Default for Toggle<T> {
 }
 
 /// A number, or `[low, high]`, from which each character gets a random value.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(try_from = "Form<f32, Numbers<2>, Never>")]
 pub struct Span {
     pub low: f32,
@@ -195,7 +200,8 @@ impl<const N: usize> TryFrom<Vec<f32>> for Numbers<N> {
     }
 }
 
-impl<const N: usize> JsonSchema for Numbers<N> {
+#[cfg(feature = "cli")]
+impl<const N: usize> schemars::JsonSchema for Numbers<N> {
     fn schema_name() -> std::borrow::Cow<'static, str> {
         format!("Numbers{N}").into()
     }
@@ -223,7 +229,8 @@ pub fn some_whole<'de, D: Deserializer<'de>, T: TryFrom<u64>>(
 }
 
 /// An sRGB colour, `"#rrggbb"`.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(try_from = "String")]
 pub struct Color(pub u32);
 

@@ -18,7 +18,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub use builder::{
@@ -37,7 +36,8 @@ pub use source::Override;
 pub const VERSION: u32 = 1;
 
 /// A Throng scene. Metres, seconds and degrees; Y is up; characters face +Z.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Description {
     /// The scene format: 1.
@@ -117,6 +117,7 @@ impl Scene {
 }
 
 /// The JSON schema of scene files, for editors.
+#[cfg(feature = "cli")]
 pub fn schema() -> serde_json::Value {
     let settings = schemars::generate::SchemaSettings::draft07();
     settings.into_generator().into_root_schema_for::<Description>().to_value()

@@ -1,6 +1,5 @@
 //! `[camera]`, `[render]` and `[shortcuts]`: how a scene is shown.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::forms::{Color, Numbers, Toggle, whole};
@@ -8,7 +7,8 @@ use super::forms::{Color, Numbers, Toggle, whole};
 /// Declares a table whose every key has a default.
 macro_rules! settings {
     ($(#[$meta:meta])* $name:ident { $($(#[$doc:meta])* $key:ident: $type:ty = $default:expr,)* }) => {
-        #[derive(Clone, Debug, Deserialize, JsonSchema)]
+        #[derive(Clone, Debug, Deserialize)]
+        #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
         #[serde(default, deny_unknown_fields)]
         $(#[$meta])*
         pub struct $name {
@@ -33,7 +33,8 @@ settings!(CameraSpec {
     path: Vec<Waypoint> = Vec::new(),
 });
 
-#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Waypoint {
     /// Seconds from the start of the scene.

@@ -15,7 +15,8 @@ use super::screen::Screen;
 use super::session::Session;
 use super::window::Window;
 use super::{Ending, Launch};
-use crate::engine::{Engine, Error};
+use crate::engine::Engine;
+use crate::error::{Error, ErrorKind};
 use crate::render::GpuError;
 
 /// How often a window that draws nothing still looks for Ctrl-C.
@@ -48,9 +49,9 @@ pub fn run(engine: Engine, launch: Launch) -> Result<Ending, Error> {
         Some(Halt::NoDisplay(cause)) => Ok(Ending::NoDisplay(engine, cause)),
         Some(Halt::NoAdapter) => Ok(Ending::NoAdapter(engine)),
         Some(Halt::Failed(error)) => Err(error),
-        None => looped
-            .map(|()| Ending::Closed)
-            .map_err(|error| Error::new(format!("the connection to the display was lost: {error}"))),
+        None => looped.map(|()| Ending::Closed).map_err(|error| {
+            Error::new(ErrorKind::Io, format!("the connection to the display was lost: {error}"))
+        }),
     }
 }
 

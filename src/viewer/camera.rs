@@ -6,7 +6,7 @@ use std::f32::consts::{FRAC_PI_2, PI};
 
 use glam::{Vec2, Vec3};
 
-use crate::frame::Camera;
+use crate::prepare::Camera;
 
 /// Short of straight up or down, where the picture would spin.
 const STEEPEST: f32 = FRAC_PI_2 - 0.02;

@@ -71,7 +71,7 @@ impl Composer {
         target: &wgpu::TextureView,
         mut overlay: Overlay,
     ) -> Result<wgpu::SubmissionIndex, GpuError> {
-        puffin::profile_function!();
+        crate::profile::function!();
         let (Gpu { device, queue, .. }, mut encoder) = (gpu, gpu.encoder("present"));
         let (changed, freed) =
             (std::mem::take(&mut overlay.textures.set), std::mem::take(&mut overlay.textures.free));

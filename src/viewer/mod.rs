@@ -11,8 +11,10 @@ mod input;
 mod keys;
 mod meter;
 mod notices;
+mod pick;
 mod reload;
 mod screen;
+mod selection;
 mod session;
 mod watch;
 mod window;
@@ -20,7 +22,8 @@ mod window;
 use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
 
-use crate::engine::{Engine, Error, Options};
+use crate::engine::{Engine, Options};
+use crate::error::Error;
 use crate::render::AdapterChoice;
 
 /// What the window needs besides the scene that it starts with.

@@ -5,7 +5,8 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::time::Duration;
 
 use super::watch::Watch;
-use crate::engine::{Engine, Error, Options};
+use crate::engine::{Engine, Options};
+use crate::error::{Error, ErrorKind};
 
 const POLL: Duration = Duration::from_millis(200);
 
@@ -36,7 +37,7 @@ impl Reloader {
         let running = Watch::new(path, options, files);
         let thread = std::thread::Builder::new().name("reload".into());
         thread.spawn(move || serve(running, &for_others, &inbox, &outbox)).map_err(|error| {
-            Error::new(format!("cannot start the thread that reloads the scene: {error}"))
+            Error::new(ErrorKind::Io, format!("cannot start the thread that reloads the scene: {error}"))
         })?;
         Ok(Self { requests, news })
     }

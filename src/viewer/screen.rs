@@ -99,14 +99,14 @@ impl Screen {
         if self.in_flight.len() < FRAMES_IN_FLIGHT {
             return self.gpu.check();
         }
-        puffin::profile_function!();
+        crate::profile::function!();
         self.gpu.poll(wgpu::PollType::Wait { submission_index: self.in_flight.pop_front(), timeout: None })
     }
 
     /// The texture to draw the window into. With `None`, the surface is mended for a later frame, once
     /// the events that explain it have come: a new size, or the window's end.
     pub fn acquire(&mut self) -> Result<Option<wgpu::SurfaceTexture>, GpuError> {
-        puffin::profile_function!();
+        crate::profile::function!();
         let surface = match &mut self.surface {
             Some(surface) => surface,
             lost => {
@@ -137,7 +137,7 @@ impl Screen {
 
     /// Shows `texture` when `submission`, the frame's last, is done.
     pub fn present(&mut self, texture: wgpu::SurfaceTexture, submission: wgpu::SubmissionIndex) {
-        puffin::profile_function!();
+        crate::profile::function!();
         self.in_flight.push_back(submission);
         self.native.pre_present_notify();
         self.gpu.queue.present(texture);

@@ -7,7 +7,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use crate::engine::{Engine, Error, Options, builtin, folders_named_by};
+use crate::assets::builtin;
+use crate::engine::{Engine, Options, folders_named_by};
+use crate::error::Error;
 use crate::import::is_model_path;
 
 /// The files besides models whose arrival can mend a scene.
@@ -50,7 +52,7 @@ impl Watch {
         let (start, before) = (SystemTime::now(), self.stamps());
         let result = Engine::load(&self.path, &self.options);
         if let Ok(engine) = &result {
-            (self.files, self.folders) = (engine.files.clone(), BTreeSet::new());
+            (self.files, self.folders) = (engine.files().to_vec(), BTreeSet::new());
         }
         let stamps = self.stamps().into_iter().filter_map(|(path, now)| {
             let stamp = before.get(&path).copied().or((now.0 < Some(start)).then_some(now))?;
@@ -95,7 +97,7 @@ pub(super) mod tests {
         let path = folder.path().join("scene.toml");
         fs::write(folder.path().join("one.obj"), TRIANGLE).unwrap();
         fs::write(&path, scene("one.obj", 1)).unwrap();
-        let files = Engine::load(&path, &Options::default()).unwrap().files;
+        let files = Engine::load(&path, &Options::default()).unwrap().files().to_vec();
         (folder, Watch::new(path, Options::default(), files))
     }
 

@@ -13,7 +13,9 @@ use super::meter::Meter;
 use super::reload::{News, Reloader};
 use super::screen::Screen;
 use super::session::{Command, Errand, Session};
-use crate::engine::{Engine, Error};
+use crate::engine::Engine;
+use crate::error::{Error, ErrorKind};
+use crate::export::png::encode_png;
 use crate::output;
 use crate::render::{Offscreen, Renderer};
 
@@ -39,7 +41,7 @@ impl Window {
         }
         let renderer = session.engine.renderer(&screen.gpu, Offscreen::FORMAT)?;
         renderer.warnings.iter().for_each(|warning| session.notices.warn(warning));
-        let files = session.engine.files.clone();
+        let files = session.engine.files().to_vec();
         Ok(Self {
             frames: 0,
             renderer,
@@ -106,7 +108,7 @@ impl Window {
 
     /// Tells the HUD and the scene's budget what the frame took.
     fn account(&mut self, frame_ms: f32, session: &mut Session) {
-        let (stages, passes) = (session.engine.times, self.renderer.pass_times());
+        let (stages, passes) = (session.engine.times(), self.renderer.pass_times());
         self.meter.record(frame_ms, stages, passes, self.renderer.bytes());
         // Waiting for the display is no work, and a coarser picture would not shorten it.
         let work_ms = match passes.filter(|_| session.vsync) {
@@ -118,7 +120,7 @@ impl Window {
 
     /// The GPU is still at work on the last frame while this one is simulated.
     fn draw_crowd(&mut self, session: &mut Session, seconds: f32) -> Result<(), Error> {
-        session.engine.frame.size = self.screen.size();
+        session.engine.resize(self.screen.size());
         session.step(seconds, self.input.flight())?;
         self.screen.wait_for_room()?;
         self.composer.resize(&self.screen.gpu, self.screen.size())?;
@@ -161,7 +163,7 @@ impl Window {
     fn adopt(&mut self, mut engine: Engine, session: &mut Session) -> Result<(), Error> {
         let authored = session.prepare(&mut engine)?;
         let mut renderer = engine.renderer(&self.screen.gpu, Offscreen::FORMAT)?;
-        renderer.upload(&engine.frame)?;
+        engine.upload(&mut renderer)?;
         let warnings = engine.warnings().iter().chain(&renderer.warnings);
         warnings.for_each(|warning| session.notices.warn(warning));
         session.adopt(engine, authored);
@@ -186,8 +188,8 @@ impl Window {
         let mut paths = (1_u64..).map(|number| PathBuf::from(format!("throng-{number}.png")));
         let path = paths.find(|path| !path.exists()).unwrap_or_default();
         let pixels = self.composer.picture.read(&self.screen.gpu)?;
-        let png = output::encode_png(&pixels, self.composer.size().into(), image::ColorType::Rgba8);
-        output::write_atomically(&path, &png.map_err(Error::new)?)?;
+        let png = encode_png(&pixels, self.composer.size().into(), image::ColorType::Rgba8);
+        output::write_atomically(&path, &png.map_err(|cause| Error::new(ErrorKind::Io, cause))?)?;
         Ok(path)
     }
 

@@ -7,7 +7,7 @@
 
 use glam::{Affine3A, Mat3, Quat, Vec3};
 
-use super::names::{Role, describe};
+use super::names::Role;
 use super::rest::Rest;
 use super::{AssembleError, median};
 
@@ -91,7 +91,7 @@ pub fn match_nodes(
         if let [(_, only)] = claims[..] {
             matches[only] = Some(found);
         } else if claims.iter().any(|claim| needed[claim.1]) {
-            let bones = claims.iter().map(|claim| describe(source.model, claim.1)).collect();
+            let bones = claims.iter().map(|claim| source.names.describe(claim.1)).collect();
             return Err(AssembleError::AmbiguousBone { name: ours[found].name.clone(), bones });
         }
     }

@@ -26,7 +26,7 @@ pub mod weights;
 pub use clips::{ClipSource, add_clips};
 pub use error::AssembleError;
 pub use ground_speed::ground_speed;
-pub use names::find_bone;
+pub use names::{NodeNames, find_bone};
 pub use parts::{PartAssembler, PartSource, Socket};
 pub use root_motion::{RootMotion, extract_root_motion};
 pub use shapes::add_shape;

@@ -6,12 +6,12 @@ use super::AssembleError;
 use super::spelling::bare;
 use crate::model::Model;
 
-/// The node called `name`, exactly or else with prefixes such as `mixamorig1:` and `Armature|` ignored.
-/// Skeleton nodes win over mesh nodes.
+/// See [`NodeNames::require`].
 pub fn find_bone(model: &Model, name: &str) -> Result<usize, AssembleError> {
-    Names::new(model).require(name)
+    NodeNames::new(model).require(name)
 }
 
+/// What a node is for. Where names tie, the earlier role wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {
     Joint,
@@ -37,65 +37,79 @@ pub fn roles(model: &Model) -> Vec<Role> {
     roles
 }
 
-/// A model's nodes, indexed by their bare names.
-pub struct Names<'a> {
-    model: &'a Model,
+/// Finds a model's nodes by name. It outlives the model.
+#[derive(Debug)]
+pub struct NodeNames {
+    /// For each node. A name may be empty.
+    pub names: Vec<String>,
     pub roles: Vec<Role>,
-    nodes: HashMap<&'a str, Vec<usize>>,
+    parents: Vec<Option<usize>>,
+    parents_first: Vec<usize>,
+    /// The nodes that have each name, once exporters' prefixes are taken off.
+    by_bare_name: HashMap<String, Vec<usize>>,
 }
 
-impl<'a> Names<'a> {
-    pub fn new(model: &'a Model) -> Self {
-        let mut nodes: HashMap<_, Vec<_>> = HashMap::new();
+impl NodeNames {
+    pub fn new(model: &Model) -> Self {
+        let mut by_bare_name: HashMap<_, Vec<_>> = HashMap::new();
         for (index, node) in model.nodes.iter().enumerate().filter(|(_, node)| !node.name.is_empty()) {
-            nodes.entry(bare(&node.name)).or_default().push(index);
+            by_bare_name.entry(bare(&node.name).to_owned()).or_default().push(index);
         }
-        Self { model, roles: roles(model), nodes }
+        Self {
+            names: model.nodes.iter().map(|node| node.name.clone()).collect(),
+            roles: roles(model),
+            parents: model.nodes.iter().map(|node| node.parent).collect(),
+            parents_first: model.parents_first(),
+            by_bare_name,
+        }
     }
 
     /// The best node for `name` among those whose role is `allowed`. A tie is an error.
     pub fn find(&self, name: &str, allowed: impl Fn(Role) -> bool) -> Result<Option<usize>, AssembleError> {
-        let rank = |node: usize| {
-            (self.roles[node] == Role::Mesh, self.model.nodes[node].name != name, self.roles[node])
-        };
-        let mut found = self.nodes.get(bare(name)).cloned().unwrap_or_default();
+        let rank = |node: usize| (self.roles[node] == Role::Mesh, self.names[node] != name, self.roles[node]);
+        let mut found = self.by_bare_name.get(bare(name)).cloned().unwrap_or_default();
         found.retain(|&node| allowed(self.roles[node]));
         let best = found.iter().map(|&node| rank(node)).min();
         found.retain(|&node| Some(rank(node)) == best);
         if found.len() > 1 {
-            let bones = found.iter().map(|&node| describe(self.model, node)).collect();
+            let bones = found.iter().map(|&node| self.describe(node)).collect();
             return Err(AssembleError::AmbiguousBone { name: name.into(), bones });
         }
         Ok(found.pop())
     }
 
+    /// The node called `name`, exactly or else with prefixes such as `mixamorig1:` and `Armature|` ignored.
+    /// Skeleton nodes win over mesh nodes.
     pub fn require(&self, name: &str) -> Result<usize, AssembleError> {
         let unknown = || AssembleError::Unknown { what: "bone", name: name.into(), known: self.bones() };
         self.find(name, |_| true)?.ok_or_else(unknown)
     }
 
-    /// The names of the skeleton's nodes, parents first; of the mesh nodes where there are no others.
+    /// The names of the skeleton's nodes, parents first. A model that has only mesh nodes gives those.
     pub fn bones(&self) -> Vec<String> {
-        let mut nodes = self.model.parents_first();
-        nodes.retain(|&node| !self.model.nodes[node].name.is_empty());
+        let mut nodes = self.parents_first.clone();
+        nodes.retain(|&node| !self.names[node].is_empty());
         if nodes.iter().any(|&node| self.roles[node] != Role::Mesh) {
             nodes.retain(|&node| self.roles[node] != Role::Mesh);
         }
-        nodes.into_iter().map(|node| self.model.nodes[node].name.clone()).collect()
+        nodes.into_iter().map(|node| self.names[node].clone()).collect()
+    }
+
+    /// A node and its parent, which tells apart nodes of one name in a message.
+    pub fn describe(&self, node: usize) -> String {
+        let label = |node: usize| name_or_number(&self.names[node], node);
+        match self.parents[node] {
+            Some(parent) => format!("`{}` under `{}`", label(node), label(parent)),
+            None => format!("`{}` at the top", label(node)),
+        }
     }
 }
 
 /// A node's name, or its number if it has none.
 pub fn label(model: &Model, node: usize) -> String {
-    match &model.nodes[node].name {
-        name if name.is_empty() => format!("node {node}"),
-        name => name.clone(),
-    }
+    name_or_number(&model.nodes[node].name, node)
 }
 
-pub fn describe(model: &Model, node: usize) -> String {
-    match model.nodes[node].parent {
-        Some(parent) => format!("`{}` under `{}`", label(model, node), label(model, parent)),
-        None => format!("`{}` at the top", label(model, node)),
-    }
+fn name_or_number(name: &str, node: usize) -> String {
+    if name.is_empty() { format!("node {node}") } else { name.to_owned() }
 }

@@ -3,7 +3,7 @@
 use glam::{Affine3A, Mat3, Quat, Vec3};
 
 use super::curves::{checked_inverse, decompose};
-use super::names::Names;
+use super::names::NodeNames;
 use crate::model::{Model, Pose};
 
 /// Two joints count as posed alike if their rotations are within this many radians.
@@ -12,7 +12,7 @@ const SAME_POSE: f32 = 0.02;
 /// A model at rest.
 pub struct Rest<'a> {
     pub model: &'a Model,
-    pub names: Names<'a>,
+    pub names: NodeNames,
     pub model_from_nodes: Vec<Affine3A>,
     /// Each node's rotation in model space. It is defined even where a scale is zero.
     pub rotations: Vec<Quat>,
@@ -27,7 +27,7 @@ impl<'a> Rest<'a> {
             rotations[index] = (above * node.rest.rotation).normalize();
         }
         let model_from_nodes = Pose::rest(model).model_from_nodes(model);
-        Self { model, names: Names::new(model), model_from_nodes, rotations }
+        Self { model, names: NodeNames::new(model), model_from_nodes, rotations }
     }
 
     /// The model in the bind pose of its largest skin. A file may have been saved in mid-stride, and such a

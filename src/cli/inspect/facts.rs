@@ -155,21 +155,22 @@ pub struct LevelFacts {
 }
 
 impl SceneFacts {
-    /// `other` is the same scene with `render.atlas` the other way.
-    pub fn new(engine: &Engine, other: &Engine) -> Self {
-        let scene = &engine.scene;
+    /// `models` are those that `engine`'s assets were baked from. `other` is the same scene with `render.atlas` the other way.
+    pub fn new(engine: &Engine, models: &[Model], other: &Engine) -> Self {
+        let scene = engine.scene();
         let crowds = scene.description.crowds.iter().enumerate().map(|(index, crowd)| CrowdFacts {
-            character: engine.kinds()[scene.character_of(index)].character.name.clone(),
+            character: engine.assets()[scene.character_of(index)].name.clone(),
             count: crowd.count.unwrap_or(0),
         });
-        let characters = engine.kinds().iter().zip(other.kinds()).map(|(kind, other)| {
-            let [own, other] = [&kind.character, &other.character].map(|character| draws(character));
-            let (with_atlas, without_atlas) =
-                if scene.description.render.atlas { (own, other) } else { (other, own) };
-            character(&kind.character, DrawCalls { with_atlas, without_atlas })
-        });
+        let characters =
+            engine.assets().iter().zip(models).zip(other.assets()).map(|((asset, model), other)| {
+                let [own, other] = [asset, other].map(|asset| draws(asset));
+                let (with_atlas, without_atlas) =
+                    if scene.description.render.atlas { (own, other) } else { (other, own) };
+                character(asset, model, DrawCalls { with_atlas, without_atlas })
+            });
         let files: indexmap::IndexSet<_> =
-            engine.files.iter().map(|path| path.display().to_string()).collect();
+            engine.files().iter().map(|path| path.display().to_string()).collect();
         Self {
             version: VERSION,
             scene: scene.path.display().to_string(),
@@ -181,8 +182,8 @@ impl SceneFacts {
     }
 }
 
-fn character(character: &CharacterAsset, draw_calls: DrawCalls) -> CharacterFacts {
-    let CharacterAsset { model, geometry, textures, rig, .. } = character;
+fn character(character: &CharacterAsset, model: &Model, draw_calls: DrawCalls) -> CharacterFacts {
+    let CharacterAsset { geometry, textures, rig, .. } = character;
     let (nodes, [low, high]) = (nodes(model), character.bounds.rest);
     // The last material is baking's own, for primitives that name none.
     let own_materials = &model.materials[..model.materials.len() - 1];
@@ -205,8 +206,8 @@ fn character(character: &CharacterAsset, draw_calls: DrawCalls) -> CharacterFact
         palette_slots: character.lods[0].skeleton.palette_len,
         nodes,
         meshes: meshes(model),
-        morphs: morphs(character),
-        clips: clips(character),
+        morphs: morphs(character, model),
+        clips: clips(character, model),
         materials: own_materials.iter().map(|own| material(model, own)).collect(),
         parts: parts(character),
         outfits: character.wardrobe.outfit_count(),
@@ -266,8 +267,8 @@ fn meshes(model: &Model) -> Vec<MeshFacts> {
     facts.collect()
 }
 
-fn morphs(character: &CharacterAsset) -> Vec<MorphFacts> {
-    let (model, mut morphs) = (&character.model, IndexMap::<String, MorphFacts>::new());
+fn morphs(character: &CharacterAsset, model: &Model) -> Vec<MorphFacts> {
+    let mut morphs = IndexMap::<String, MorphFacts>::new();
     let model_from_nodes = Pose::rest(model).model_from_nodes(model);
     for (index, node, mesh) in model.mesh_nodes() {
         // A mesh may be in other units than its model.
@@ -290,8 +291,8 @@ fn morphs(character: &CharacterAsset) -> Vec<MorphFacts> {
     morphs.into_iter().map(|(name, facts)| MorphFacts { name, ..facts }).collect()
 }
 
-fn clips(character: &CharacterAsset) -> Vec<ClipFacts> {
-    let all = character.clips.iter().zip(&character.rig.clips).zip(&character.model.clips);
+fn clips(character: &CharacterAsset, model: &Model) -> Vec<ClipFacts> {
+    let all = character.clips.iter().zip(&character.rig.clips).zip(&model.clips);
     let facts = all.map(|((baked, packed), source)| ClipFacts {
         name: baked.name.clone(),
         seconds: baked.duration,

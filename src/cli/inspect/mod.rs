@@ -28,25 +28,25 @@ pub struct Inspect {
 impl Inspect {
     pub fn run(self) -> Outcome {
         let options = self.scene.options().count(0);
-        let engine = Engine::load(&self.scene.path, &options)?;
+        let (engine, models) = Engine::load_with_models(&self.scene.path, &options)?;
         // Draw calls with the atlas the other way are counted, like the rest, on what baking gives.
-        let flipped = format!("render.atlas={}", !engine.scene.description.render.atlas);
+        let flipped = format!("render.atlas={}", !engine.scene().description.render.atlas);
         let other = Engine::load(&self.scene.path, &Options { simplify: false, ..options.set(flipped) })?;
-        let facts = facts::SceneFacts::new(&engine, &other);
+        let facts = facts::SceneFacts::new(&engine, &models, &other);
         self.atlas.as_deref().map_or(Ok(()), |path| save_pages(&engine, path))?;
         if self.json { Destination::Stdout.write_json(&facts) } else { terminal::print(&text::scene(&facts)) }
     }
 }
 
 fn save_pages(engine: &Engine, first: &Path) -> Outcome {
-    let pages: Vec<_> = engine.kinds().iter().flat_map(|kind| &kind.character.textures.pages).collect();
+    let pages: Vec<_> = engine.kinds().iter().flat_map(|kind| &kind.asset.textures.pages).collect();
     terminal::warn(pages.is_empty().then_some("there are no textures, so no atlas was saved"));
     let path_of = |number: usize| {
         let mut name = first.file_stem().unwrap_or_default().to_owned();
         name.push(format!("-{number}.png"));
         if number == 0 { first.to_owned() } else { first.with_file_name(name) }
     };
-    (0..pages.len()).try_for_each(|number| destination::check_not_input(&path_of(number), &engine.files))?;
+    (0..pages.len()).try_for_each(|number| destination::check_not_input(&path_of(number), engine.files()))?;
     for (number, page) in pages.into_iter().enumerate() {
         let (path, size) = (path_of(number), (page.width, page.height));
         Destination::open(Some(&path))?.write_png(

@@ -82,7 +82,7 @@ impl Avoidance {
         }
         let Self { grid, sorted, motions } = self;
         {
-            puffin::profile_scope!("task", "grid");
+            crate::profile::scope!("task", "grid");
             grid.sort(agents);
             let in_order = grid.order().par_iter().with_min_len(TASK).map(|&index| agents[index as usize]);
             in_order.collect_into_vec(sorted);
@@ -91,7 +91,7 @@ impl Avoidance {
         let level = Level::new();
         motions.resize(agents.len(), Motion::default());
         motions.par_chunks_mut(TASK).enumerate().for_each(|(task, motions)| {
-            puffin::profile_scope!("task", "avoidance");
+            crate::profile::scope!("task", "avoidance");
             dispatch!(level, simd => steer(simd, sorted, grid, task * TASK, seconds, motions));
         });
 

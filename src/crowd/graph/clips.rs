@@ -3,7 +3,6 @@
 use glam::Vec2;
 
 use crate::assets::CharacterAsset;
-use crate::assets::assemble::RootMotion;
 use crate::crowd::components::EventId;
 use crate::crowd::playback::{CYCLE, ClipId};
 use crate::limits::NAMED_ITEMS;
@@ -26,29 +25,27 @@ pub struct ClipRules {
     /// Each with its progress in fixed point.
     pub events: Vec<(u32, EventId)>,
     /// Metres, as x and z in the character's own frame, and radians, for each length played.
-    pub travel: Option<(Vec2, f32)>,
+    pub root_motion: Option<(Vec2, f32)>,
 }
 
 static NO_RULES: ClipRules =
-    ClipRules { duration: 0.0, cycles_per_second: 0.0, events: Vec::new(), travel: None };
+    ClipRules { duration: 0.0, cycles_per_second: 0.0, events: Vec::new(), root_motion: None };
 
 impl Clips {
-    /// `root_motions` are those that move the character, with their clips.
-    pub fn new(character: &CharacterAsset, root_motions: &[(usize, RootMotion)]) -> Self {
-        let rules = character.clips.iter().map(|clip| ClipRules {
+    pub fn new(asset: &CharacterAsset) -> Self {
+        let rules = asset.clips.iter().map(|clip| ClipRules {
             duration: clip.duration,
             cycles_per_second: Some(clip.duration.recip()).filter(|rate| rate.is_finite()).unwrap_or(0.0),
-            ..ClipRules::default()
+            events: Vec::new(),
+            root_motion: clip.root_motion.map(|motion| {
+                let (translation, rotation) = motion.velocity(1.0);
+                (translation * asset.scale, rotation)
+            }),
         });
-        let mut rules: Vec<ClipRules> = rules.collect();
-        for (clip, motion) in root_motions {
-            let (velocity, turn) = motion.velocity(1.0);
-            rules[*clip].travel = Some((velocity * character.scale, turn));
-        }
-        let first_moving = character.clips.iter().position(|clip| clip.moves);
+        let first_moving = asset.clips.iter().position(|clip| clip.moves);
         Self {
-            rules,
-            names: character.clips.iter().map(|clip| clip.name.clone()).collect(),
+            rules: rules.collect(),
+            names: asset.clips.iter().map(|clip| clip.name.clone()).collect(),
             event_names: Vec::new(),
             first_moving: first_moving.map_or(ClipId::REST, |clip| ClipId(clip as u16)),
         }

@@ -2,7 +2,6 @@
 
 use super::clips::Clips;
 use crate::assets::CharacterAsset;
-use crate::assets::assemble::ground_speed;
 use crate::crowd::playback::ClipId;
 use crate::scene::{GaitSpec, Key, Scene, SceneError};
 
@@ -22,7 +21,7 @@ impl Gait {
     pub fn new(
         scene: &Scene,
         key: &Key,
-        character: &CharacterAsset,
+        asset: &CharacterAsset,
         clips: &Clips,
         name: &str,
         spec: &GaitSpec,
@@ -32,13 +31,13 @@ impl Gait {
         }
         let paces = spec.speeds().into_iter().map(|(name, speed)| {
             let clip = clips.find(name).map_err(|cause| scene.error(&key.join(name), cause))?;
-            if clips.of(clip).travel.is_some() {
+            if clips.of(clip).root_motion.is_some() {
                 let cause =
                     format!("a gait follows the character's speed, so `{name}` needs root_motion \"remove\"");
                 return Err(scene.error(&key.join(name), cause));
             }
-            let speed = speed
-                .unwrap_or_else(|| ground_speed(&character.model, clip.index()).max(0.0) * character.scale);
+            let measured = asset.clips[clip.index()].ground_speed.map(|speed| speed.max(0.0) * asset.scale);
+            let speed = speed.or(measured).expect("loading measures the speeds that a gait leaves out");
             Ok(Pace { clip, speed, duration: clips.of(clip).duration.max(1e-3) })
         });
         let mut paces: Vec<Pace> = paces.collect::<Result<_, SceneError>>()?;

@@ -244,7 +244,6 @@ impl fmt::Debug for CharacterBuilder {
 
 impl Scene {
     /// A scene of `characters` and no crowds, checked as a scene file is. Its `path` is empty.
-    #[cfg_attr(not(test), expect(dead_code, reason = "the engine does not call it yet"))]
     pub fn from_characters(
         characters: &[CharacterBuilder],
         overrides: &[Override],

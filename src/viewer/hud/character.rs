@@ -4,60 +4,60 @@ use egui::{Color32, Context, LayerId, Pos2, RichText, Shape, Slider, SliderClamp
 
 use super::style::*;
 use crate::assets::{OutfitChoices, Wardrobe};
-use crate::engine::{Change, Engine, Individual};
+use crate::engine::Engine;
+use crate::viewer::pick;
+use crate::viewer::selection::{Edit, Selected};
 use crate::viewer::session::Command;
 
 /// The lines that clips and layers take at least, so that the widgets below seldom move.
 const PLAYING_LINES: usize = 5;
 
-pub fn mark(context: &Context, engine: &Engine, individual: &Individual) {
-    let Some(pixel) = engine.pixel_of(individual.top) else { return };
+pub fn mark(context: &Context, engine: &Engine, selected: &Selected) {
+    let Some(pixel) = pick::pixel_of(engine, selected.top) else { return };
     let tip = Pos2::from((pixel / context.pixels_per_point()).to_array()) - vec2(0.0, 10.0);
     let corners = vec![tip, tip + vec2(-8.0, -12.0), tip + vec2(8.0, -12.0)];
     let arrow = Shape::convex_polygon(corners, AMBER, Stroke::new(1.5, Color32::from_black_alpha(170)));
     context.layer_painter(LayerId::background()).add(arrow);
 }
 
-pub fn show(ui: &mut Ui, individual: &Individual, commands: &mut Vec<Command>) {
-    let character = individual.character;
-    if closable_heading(ui, RichText::new(format!("{} {}", character.name, individual.id)).heading()) {
+pub fn show(ui: &mut Ui, selected: &Selected, commands: &mut Vec<Command>) {
+    let character = selected.character;
+    if closable_heading(ui, RichText::new(format!("{} {}", character.name, selected.id)).heading()) {
         commands.push(Command::LetGo);
     }
-    let facts = [
-        ("speed", format!("{:.2} m/s", individual.speed)),
-        ("level of detail", individual.level.to_string()),
-    ];
+    let facts =
+        [("speed", format!("{:.2} m/s", selected.speed)), ("level of detail", selected.level.to_string())];
     for (name, value) in facts {
         let rect = line(ui);
         fact(ui, rect, name, &value);
     }
 
-    let mut change = |change: Change| commands.push(Command::Change(change));
+    let mut change = |change: Edit| commands.push(Command::Edit(change));
     section(ui, "Animation", "");
-    if !individual.states.is_empty()
-        && let Some(state) = choice(ui, "state", individual.state, individual.states.iter().copied())
+    if !selected.states.is_empty()
+        && let Some(state) = choice(ui, "state", selected.state, selected.states.iter().copied())
     {
-        change(Change::State(state));
+        change(Edit::State(state));
     }
-    if let Some(clip) = choice(ui, "clip", individual.clip, character.clips.iter().map(|clip| &*clip.name)) {
-        change(Change::Clip(clip));
+    if let Some(clip) = choice(ui, "clip", selected.clip, character.clips.iter().map(|clip| &*clip.name)) {
+        change(Edit::Clip(clip));
     }
-    playing(ui, individual);
-    if let Some(worn) = individual.outfit
+    playing(ui, selected);
+    if let Some(worn) = selected.outfit
         && let Some(outfit) = ui.push_id("outfit", |ui| wardrobe(ui, &character.wardrobe, worn)).inner
     {
-        change(Change::Outfit(outfit));
+        change(Edit::Outfit(outfit));
     }
-    morphs(ui, individual, change);
+    morphs(ui, selected, change);
 }
 
-fn playing(ui: &mut Ui, individual: &Individual) {
-    let (clips, layers) = (&individual.clips, &individual.layers);
+fn playing(ui: &mut Ui, selected: &Selected) {
+    let (clips, layers) = (&selected.clips, &selected.layers);
     for (list, color) in [(clips, BLUE), (layers, GREEN)] {
         list.iter().for_each(|&(name, weight)| bar(ui, name, weight, &format!("{weight:.2}"), color));
     }
     // One that has no states and nothing else to play never shows more than it does now.
-    let kept = if individual.states.is_empty() { 2 } else { PLAYING_LINES };
+    let kept = if selected.states.is_empty() { 2 } else { PLAYING_LINES };
     (clips.len() + layers.len()..kept).for_each(|_| _ = line(ui));
 }
 
@@ -83,23 +83,23 @@ fn wardrobe(ui: &mut Ui, wardrobe: &Wardrobe, worn: OutfitChoices) -> Option<Out
     (outfit != worn).then_some(outfit)
 }
 
-fn morphs(ui: &mut Ui, individual: &Individual, mut change: impl FnMut(Change)) {
-    if individual.morphs.is_empty() {
+fn morphs(ui: &mut Ui, selected: &Selected, mut change: impl FnMut(Edit)) {
+    if selected.morphs.is_empty() {
         return;
     }
     section(ui, "Morphs", "auto: left to the clips");
-    for (index, (morph, &held)) in individual.character.morphs.iter().zip(&individual.morphs).enumerate() {
+    for (index, (morph, &held)) in selected.character.morphs.iter().zip(&selected.morphs).enumerate() {
         row(ui, &morph.name, |ui| {
             let mut weight = held.unwrap_or(0.0);
             let text = |weight: f64, _| if held.is_some() { format!("{weight:.2}") } else { "auto".into() };
             let slider =
                 Slider::new(&mut weight, 0.0..=1.0).clamping(SliderClamping::Never).custom_formatter(text);
             if ui.add(slider).changed() && weight.is_finite() {
-                change(Change::Morph(index, Some(weight)));
+                change(Edit::Morph(index, Some(weight)));
             }
             let release = egui::Button::new(RichText::new("×").color(DIM)).frame(false);
             if held.is_some() && ui.add(release).on_hover_text("Leave it to the clips").clicked() {
-                change(Change::Morph(index, None));
+                change(Edit::Morph(index, None));
             }
         });
     }

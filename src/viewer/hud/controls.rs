@@ -3,8 +3,9 @@
 use egui::{Button, Slider, SliderClamping, Ui, vec2};
 
 use super::style::*;
-use crate::frame::DebugView;
 use crate::limits::CHARACTERS;
+use crate::prepare::DebugView;
+use crate::viewer::selection;
 use crate::viewer::session::{Command, Dials, Session};
 
 /// Room for the largest count.
@@ -25,8 +26,8 @@ impl Controls {
         commands: &mut Vec<Command>,
     ) {
         let engine = &session.engine;
-        let note = format!("the budget allows {:.1} px", engine.quality * engine.coarsening);
-        section(ui, "Controls", if engine.coarsening > 1.0 { &note } else { "" });
+        let note = format!("the budget allows {:.1} px", engine.quality_in_force());
+        section(ui, "Controls", if engine.quality_in_force() > engine.tuning().quality { &note } else { "" });
 
         let mut dials = Dials::of(engine);
         ui.spacing_mut().interact_size.x = NUMBER_WIDTH;
@@ -96,7 +97,7 @@ fn view(ui: &mut Ui, session: &Session, view: &mut DebugView) {
         *view = views[chosen].clone();
     }
     if let DebugView::Joint(name) = view {
-        let joints: Vec<&str> = session.engine.joint_names().collect();
+        let joints: Vec<&str> = selection::joint_names(&session.engine).collect();
         let current = joints.iter().position(|joint| joint == name);
         if let Some(chosen) = choice(ui, "joint", current, joints.iter().copied()) {
             *name = joints[chosen].to_owned();

@@ -75,7 +75,7 @@ fn times(ui: &mut Ui, meter: &Meter) {
 
 /// A column for each level of detail that the scene's characters have.
 fn counts(ui: &mut Ui, engine: &Engine) {
-    let counts = &engine.counts;
+    let counts = engine.counts();
     section(ui, "Characters", &format!("{} simulated", format::count(counts.simulated as f64)));
     let rect = line(ui);
     let totals =
@@ -84,7 +84,7 @@ fn counts(ui: &mut Ui, engine: &Engine) {
     fact(ui, left, "posed", &totals[0]);
     fact(ui, right, "drawn", &totals[1]);
 
-    let levels = engine.kinds().iter().map(|kind| kind.character.lods.len()).max().unwrap_or(1);
+    let levels = engine.kinds().iter().map(|kind| kind.asset.lods.len()).max().unwrap_or(1);
     let numbers = std::array::from_fn(|level| level);
     for (name, cells) in [("level", numbers), ("posed", counts.posed), ("drawn", counts.drawn)] {
         let (rect, painter) = (line(ui), ui.painter());
@@ -111,14 +111,14 @@ fn work(ui: &mut Ui, engine: &Engine, meter: &Meter) {
     };
     let (short, bytes) =
         (|number: usize| with_unit(number as u64, "", ""), |number| with_unit(number, " ", "B"));
-    let (main, shadows) = (engine.counts.main, engine.counts.shadows);
+    let (main, shadows) = (engine.counts().main, engine.counts().shadows);
     section(ui, "Work", "");
     let facts = [
         [("draws", short(main.draw_calls)), ("in shadows", short(shadows.draw_calls))],
         [("triangles", short(main.triangles)), ("in shadows", short(shadows.triangles))],
         [
-            ("upload", bytes(engine.counts.upload_bytes as u64)),
-            ("morphs", short(engine.counts.active_morphs)),
+            ("upload", bytes(engine.counts().upload_bytes as u64)),
+            ("morphs", short(engine.counts().active_morphs)),
         ],
         [("memory", meter.resident_bytes.map_or("?".into(), bytes)), ("on GPU", bytes(meter.gpu_bytes))],
     ];

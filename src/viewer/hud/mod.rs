@@ -70,7 +70,7 @@ impl Hud {
     }
 
     pub fn frame(&mut self, screen: &Screen, session: &Session, meter: &Meter) -> (Overlay, Vec<Command>) {
-        puffin::profile_scope!("hud");
+        crate::profile::scope!("hud");
         let (input, mut commands) = (self.take_input(screen), Vec::new());
         let output = self.context.run_ui(input, |ui| {
             let (context, followed) = (ui.ctx(), session.followed().filter(|_| session.shows_hud));
@@ -82,10 +82,10 @@ impl Hud {
                     self.controls.show(ui, session, screen.can_switch_vsync(), &mut commands);
                 });
             }
-            if let Some(individual) = followed {
-                character::mark(context, &session.engine, &individual);
+            if let Some(selected) = followed {
+                character::mark(context, &session.engine, &selected);
                 style::side_panel(context, "character", Align2::RIGHT_TOP, |ui| {
-                    character::show(ui, &individual, &mut commands);
+                    character::show(ui, &selected, &mut commands);
                 });
             }
             messages::show(context, session, &mut commands);

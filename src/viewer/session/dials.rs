@@ -1,9 +1,11 @@
 //! The settings that can make a frame fail, and how they carry over to a scene that is loaded again.
 
 use super::Session;
-use crate::engine::{Engine, Error};
-use crate::frame::DebugView;
+use crate::engine::{Engine, Tuning};
+use crate::error::Error;
+use crate::prepare::DebugView;
 use crate::scene::Shortcuts;
+use crate::viewer::selection;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Dials {
@@ -15,18 +17,19 @@ pub struct Dials {
 
 impl Dials {
     pub fn of(engine: &Engine) -> Self {
-        let (shortcuts, quality, view) = (engine.shortcuts, engine.quality, engine.frame.view.clone());
+        let Tuning { shortcuts, quality, debug_view: view } = engine.tuning().clone();
         Self { count: engine.count(), shortcuts, quality, view }
     }
 
     /// A new count starts the scene again, and leaves a camera that the user has moved where it is.
     fn apply(&self, engine: &mut Engine) -> Result<(), Error> {
-        engine.set_view(self.view.clone())?;
-        (engine.shortcuts, engine.quality) = (self.shortcuts, self.quality);
+        engine.set_debug_view(self.view.clone())?;
+        engine.set_shortcuts(self.shortcuts);
+        engine.set_quality(self.quality);
         if self.count == engine.count() {
             return Ok(());
         }
-        let (camera, is_users) = (engine.camera(), !engine.follows_path);
+        let (camera, is_users) = (engine.camera(), !engine.follows_path());
         let populated = engine.populate(Some(self.count), false);
         if is_users {
             engine.set_camera(camera);
@@ -73,8 +76,8 @@ impl Session {
     /// The same scene again keeps the user's camera, and each dial that its file has not changed.
     pub fn prepare(&self, engine: &mut Engine) -> Result<Dials, Error> {
         let authored = Dials::of(engine);
-        engine.frame.size = self.engine.frame.size;
-        if engine.scene.path == self.engine.scene.path {
+        engine.resize(self.engine.size());
+        if engine.scene().path == self.engine.scene().path {
             let (old, live) = (&self.authored, Dials::of(&self.engine));
             let dials = Dials {
                 count: newest(old.count, authored.count, live.count),
@@ -83,23 +86,24 @@ impl Session {
                 view: DebugView::Shaded,
             };
             dials.apply(engine)?;
-            if !self.engine.follows_path {
+            if !self.engine.follows_path() {
                 engine.set_camera(self.engine.camera());
             }
         }
         // The joint that it shows may be gone, which is no reason to refuse the scene.
-        _ = engine.set_view(self.engine.frame.view.clone());
-        engine.look(0.0).map(|()| authored)
+        _ = engine.set_debug_view(self.engine.tuning().debug_view.clone());
+        engine.prepare().map(|()| authored)
     }
 
     /// Takes an engine that has been prepared. The same scene again follows the same character.
     pub fn adopt(&mut self, engine: Engine, authored: Dials) {
-        let is_same = engine.scene.path == self.engine.scene.path;
-        let successor = self.followed().filter(|_| is_same).and_then(|old| engine.entity_with_id(old.id));
+        let is_same = engine.scene().path == self.engine.scene().path;
+        let successor =
+            self.followed().filter(|_| is_same).and_then(|old| selection::entity_with_id(&engine, old.id));
         self.followed = successor.zip(self.followed.map(|(_, follower)| follower));
         (self.engine, self.authored, self.notices.error) = (engine, authored, None);
         self.remember_as_good();
-        self.notices.tell(format!("loaded {}", self.engine.scene.path.display()));
+        self.notices.tell(format!("loaded {}", self.engine.scene().path.display()));
     }
 }
 

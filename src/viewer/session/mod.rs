@@ -11,9 +11,12 @@ pub use dials::Dials;
 
 use super::camera::{self, Follower};
 use super::notices::Notices;
-use crate::engine::{Change, Engine, Error, Individual, STEP_SECONDS};
+use super::pick;
+use super::selection::{self, Edit, Selected};
+use crate::engine::{Engine, STEP_SECONDS};
+use crate::error::Error;
 use crate::format::plural;
-use crate::frame::{Camera, DebugView};
+use crate::prepare::{Camera, DebugView};
 
 /// After a stall, the scene moves on by no more than this, and does not leap.
 const MAX_FRAME_SECONDS: f32 = 0.1;
@@ -36,7 +39,7 @@ pub enum Command {
     NextView,
     ChangeClothes,
     /// To the character that is followed.
-    Change(Change),
+    Edit(Edit),
     Vsync(bool),
     ToggleHud,
     ToggleKeys,
@@ -96,12 +99,12 @@ impl Session {
         }
     }
 
-    pub fn followed(&self) -> Option<Individual<'_>> {
-        self.engine.individual(self.followed?.0)
+    pub fn followed(&self) -> Option<Selected<'_>> {
+        selection::selected(&self.engine, self.followed?.0)
     }
 
     pub fn obey(&mut self, command: Command) {
-        let (camera, height) = (self.engine.camera(), self.engine.frame.size[1] as f32);
+        let (camera, height) = (self.engine.camera(), self.engine.size()[1] as f32);
         match command {
             Command::Turn(pixels) if self.is_flying => {
                 self.leave_for(camera::look_around(camera, pixels / height))
@@ -109,7 +112,7 @@ impl Session {
             Command::Turn(pixels) => self.engine.set_camera(camera::orbit(camera, pixels / height)),
             Command::Pan(pixels) => self.leave_for(camera::pan(camera, pixels / height)),
             Command::Wheel(notches) => self.wheel(notches),
-            Command::Pick(pixel) => self.follow(self.engine.pick(pixel)),
+            Command::Pick(pixel) => self.follow(pick::pick(&self.engine, pixel)),
             Command::LetGo => self.followed = None,
             Command::ToggleFlying => {
                 self.is_flying ^= true;
@@ -125,17 +128,18 @@ impl Session {
             Command::Set(dials) => self.set(&dials),
             Command::NextView => {
                 let views = self.views();
-                let current = views.iter().position(|view| *view == self.engine.frame.view).unwrap_or(0);
+                let current =
+                    views.iter().position(|view| *view == self.engine.tuning().debug_view).unwrap_or(0);
                 let view = views[(current + 1) % views.len()].clone();
                 self.notices.flash(format!("view: {}", view.name()));
                 self.set(&Dials { view, ..Dials::of(&self.engine) });
             }
             Command::ChangeClothes => self.change_clothes(),
-            Command::Change(change) => {
+            Command::Edit(change) => {
                 // A fade would never begin while time stands still.
                 let fade_seconds = if self.is_paused { 0.0 } else { FADE_SECONDS };
                 if let Some((entity, _)) = self.followed {
-                    self.engine.change(entity, change, fade_seconds);
+                    selection::apply_edit(&mut self.engine, entity, change, fade_seconds);
                 }
             }
             Command::Vsync(is_on) => self.vsync = is_on,
@@ -154,11 +158,10 @@ impl Session {
         self.notices.age(seconds.min(1.0));
         let seconds = seconds.min(MAX_FRAME_SECONDS);
         let simulated = if self.is_paused { 0.0 } else { seconds * self.time_scale };
-        self.engine.times = Default::default();
         if simulated > 0.0 {
-            self.engine.simulate(simulated);
+            self.engine.simulate(simulated)?;
         }
-        (0..std::mem::take(&mut self.steps_asked)).for_each(|_| self.engine.simulate(STEP_SECONDS));
+        (0..std::mem::take(&mut self.steps_asked)).try_for_each(|_| self.engine.simulate(STEP_SECONDS))?;
 
         if flight != Vec3::ZERO {
             self.leave_for(camera::fly(
@@ -167,7 +170,7 @@ impl Session {
             ));
         }
         if let Some((entity, follower)) = &mut self.followed {
-            match self.engine.individual(*entity).map(|individual| individual.center) {
+            match selection::selected(&self.engine, *entity).map(|selected| selected.center) {
                 Some(center) => self.engine.set_camera(follower.step(self.engine.camera(), center, seconds)),
                 None => {
                     self.followed = None;
@@ -175,14 +178,14 @@ impl Session {
                 }
             }
         }
-        self.engine.look(simulated)
+        self.engine.prepare()
     }
 
     /// One of each kind. The heat map keeps its joint while it is shown.
     pub fn views(&self) -> Vec<DebugView> {
-        let joint = match &self.engine.frame.view {
+        let joint = match &self.engine.tuning().debug_view {
             DebugView::Joint(name) => Some(name.as_str()),
-            _ => self.engine.joint_names().next(),
+            _ => selection::joint_names(&self.engine).next(),
         };
         let (before, after) = (
             [DebugView::Shaded, DebugView::Lod, DebugView::Weights],
@@ -192,16 +195,16 @@ impl Session {
     }
 
     pub fn scene_name(&self) -> String {
-        self.engine.scene.path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+        self.engine.scene().path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
     }
 
     pub fn title(&self) -> String {
-        let (count, view) = (self.engine.count(), &self.engine.frame.view);
+        let (count, view) = (self.engine.count(), &self.engine.tuning().debug_view);
         let facts = [
             Some(plural(count as usize, "character")),
             self.is_paused.then(|| format!("paused at {:.2} s", self.engine.seconds())),
             self.is_flying.then(|| "flying".into()),
-            self.followed().map(|individual| format!("following {}", individual.id)),
+            self.followed().map(|selected| format!("following {}", selected.id)),
             (*view != DebugView::Shaded).then(|| format!("{} view", view.name())),
             self.notices.error.as_ref().map(|_| "error".into()),
         ];
@@ -214,7 +217,7 @@ impl Session {
 
     fn follow(&mut self, entity: Option<Entity>) {
         self.followed = entity.and_then(|entity| {
-            let Individual { center, size, .. } = self.engine.individual(entity)?;
+            let Selected { center, size, .. } = selection::selected(&self.engine, entity)?;
             Some((entity, Follower::new(self.engine.camera(), center, size)))
         });
         self.is_flying &= self.followed.is_none();
@@ -242,12 +245,16 @@ impl Session {
 
     fn change_clothes(&mut self) {
         let has_choice = match self.followed() {
-            Some(individual) => individual.outfit.is_some(),
-            None => self.engine.kinds().iter().any(|kind| kind.character.wardrobe.outfit_count() > 1),
+            Some(selected) => selected.outfit.is_some(),
+            None => self.engine.kinds().iter().any(|kind| kind.asset.wardrobe.outfit_count() > 1),
         };
         if has_choice {
             self.clothes_changes += 1;
-            self.engine.change_clothes(self.followed.map(|(entity, _)| entity), self.clothes_changes);
+            selection::change_clothes(
+                &mut self.engine,
+                self.followed.map(|(entity, _)| entity),
+                self.clothes_changes,
+            );
         } else {
             self.notices.flash("no other clothes to change into".into());
         }

@@ -1,5 +1,6 @@
 use super::*;
 use crate::engine::Options;
+use crate::error::ErrorKind;
 use crate::scene::Shortcuts;
 
 const CAST: &str = r#"
@@ -35,9 +36,9 @@ fn frames(session: &mut Session, count: u32) {
 
 fn click_on(session: &mut Session, id: u32) {
     let engine = &session.engine;
-    let center = engine.individual(engine.entity_with_id(id).unwrap()).unwrap().center;
-    session.obey(Command::Pick(engine.pixel_of(center + Vec3::Y * 0.2).unwrap()));
-    assert_eq!(session.followed().map(|individual| individual.id), Some(id));
+    let center = selection::selected(engine, selection::entity_with_id(engine, id).unwrap()).unwrap().center;
+    session.obey(Command::Pick(pick::pixel_of(engine, center + Vec3::Y * 0.2).unwrap()));
+    assert_eq!(session.followed().map(|selected| selected.id), Some(id));
 }
 
 fn reload(session: &mut Session, crowd: &str) {
@@ -69,7 +70,7 @@ fn culling_follows_the_camera_while_paused() {
     let drawn_after = |session: &mut Session, command| {
         session.obey(command);
         frames(session, 1);
-        session.engine.counts.drawn.iter().sum::<usize>()
+        session.engine.counts().drawn.iter().sum::<usize>()
     };
     assert_eq!(drawn_after(&mut session, Command::TogglePause), 4);
     assert_eq!(drawn_after(&mut session, Command::Pan(Vec2::X * 5000.0)), 0);
@@ -84,10 +85,10 @@ fn the_camera_follows_a_character_until_it_despawns() {
     let (center, camera) = (session.followed().unwrap().center, session.engine.camera());
     assert!(center.x > 2.0 && camera.look_at.distance(center) < 0.01, "{center}, {camera:?}");
 
-    let entity = session.engine.entity_with_id(0).unwrap();
+    let entity = selection::entity_with_id(&session.engine, 0).unwrap();
     session.engine.world_mut().despawn(entity).unwrap();
-    for change in [Change::Clip(0), Change::Morph(0, Some(1.0)), Change::Outfit(Default::default())] {
-        session.obey(Command::Change(change));
+    for change in [Edit::Clip(0), Edit::Morph(0, Some(1.0)), Edit::Outfit(Default::default())] {
+        session.obey(Command::Edit(change));
     }
     frames(&mut session, 1);
     assert!(session.followed.is_none());
@@ -101,32 +102,32 @@ fn a_followed_characters_clip_state_morphs_and_outfit_can_be_changed() {
     let wave = session.engine.kinds()[0].clips.find("Wave").unwrap().index();
     let mut outfit = session.followed().unwrap().outfit.unwrap();
     outfit[1] ^= 1;
-    for change in [Change::Clip(wave), Change::Morph(1, Some(0.75)), Change::Outfit(outfit)] {
-        session.obey(Command::Change(change));
+    for change in [Edit::Clip(wave), Edit::Morph(1, Some(0.75)), Edit::Outfit(outfit)] {
+        session.obey(Command::Edit(change));
     }
     frames(&mut session, 1);
-    let individual = session.followed().unwrap();
-    assert_eq!(individual.clips.iter().map(|clip| clip.0).collect::<Vec<_>>(), ["Walk", "Wave"]);
-    assert_eq!((individual.morphs[1], individual.outfit), (Some(0.75), Some(outfit)));
+    let selected = session.followed().unwrap();
+    assert_eq!(selected.clips.iter().map(|clip| clip.0).collect::<Vec<_>>(), ["Walk", "Wave"]);
+    assert_eq!((selected.morphs[1], selected.outfit), (Some(0.75), Some(outfit)));
 
-    session.obey(Command::Change(Change::Morph(1, None)));
+    session.obey(Command::Edit(Edit::Morph(1, None)));
     frames(&mut session, 3);
-    let individual = session.followed().unwrap();
-    assert_eq!((individual.clips, individual.morphs[1]), (vec![("Wave", 1.0)], None));
-    assert_eq!(individual.state, None);
+    let selected = session.followed().unwrap();
+    assert_eq!((selected.clips, selected.morphs[1]), (vec![("Wave", 1.0)], None));
+    assert_eq!(selected.state, None);
 
-    session.obey(Command::Change(Change::State(1)));
+    session.obey(Command::Edit(Edit::State(1)));
     frames(&mut session, 4);
-    let individual = session.followed().unwrap();
-    assert_eq!((individual.state, individual.clips), (Some(1), vec![("Idle", 1.0)]));
+    let selected = session.followed().unwrap();
+    assert_eq!((selected.state, selected.clips), (Some(1), vec![("Idle", 1.0)]));
 }
 
 #[test]
 fn a_clip_is_played_on_the_spot_and_a_state_walks_on() {
     let mut session = session("count = 1\nmove = { kind = 'travel', by = [20, 0] }");
     click_on(&mut session, 0);
-    for (change, walks) in [(Change::Clip(0), false), (Change::State(0), true)] {
-        session.obey(Command::Change(change));
+    for (change, walks) in [(Edit::Clip(0), false), (Edit::State(0), true)] {
+        session.obey(Command::Edit(change));
         frames(&mut session, 20);
         assert_eq!(session.followed().unwrap().speed > 0.01, walks, "{change:?}");
     }
@@ -137,7 +138,11 @@ fn the_clothes_key_dresses_the_followed_character_or_else_everyone() {
     let mut session = session("count = 36");
     let outfits = |session: &Session| -> Vec<_> {
         let engine = &session.engine;
-        (0..36).map(|id| engine.individual(engine.entity_with_id(id).unwrap()).unwrap().outfit).collect()
+        (0..36)
+            .map(|id| {
+                selection::selected(engine, selection::entity_with_id(engine, id).unwrap()).unwrap().outfit
+            })
+            .collect()
     };
     let changed_by_key = |session: &mut Session| -> Vec<usize> {
         let before = outfits(session);
@@ -146,7 +151,7 @@ fn the_clothes_key_dresses_the_followed_character_or_else_everyone() {
         (0..36).filter(|&id| before[id] != after[id]).collect()
     };
     assert_eq!(changed_by_key(&mut session).len(), 36);
-    session.follow(session.engine.entity_with_id(5));
+    session.follow(selection::entity_with_id(&session.engine, 5));
     (0..8).for_each(|_| assert_eq!(changed_by_key(&mut session), [5]));
 }
 
@@ -159,7 +164,7 @@ fn a_count_that_does_not_fit_is_refused_and_the_scene_runs_on() {
     session.obey(Command::Set(Dials { count: 20_000_000, ..Dials::of(&session.engine) }));
     frames(&mut session, 1);
     assert!(session.notices.error.unwrap().contains("20000000"));
-    assert_eq!((session.engine.counts.simulated, session.engine.camera()), (9, camera));
+    assert_eq!((session.engine.counts().simulated, session.engine.camera()), (9, camera));
 }
 
 #[test]
@@ -168,11 +173,14 @@ fn a_frame_that_fails_undoes_the_last_setting_and_then_halves_the_count() {
     let good = Dials::of(&session.engine);
     session.obey(Command::Set(Dials { count: 50, shortcuts: Shortcuts::NONE, ..good.clone() }));
     for count in [2, 1, 0] {
-        session.retreat(Error::new("too large")).unwrap();
+        session.retreat(Error::new(ErrorKind::OutOfMemory, "too large")).unwrap();
         assert_eq!(Dials::of(&session.engine), Dials { count, ..good.clone() });
     }
-    assert!(session.retreat(Error::new("too large")).is_err());
-    assert!(Session::new(load("count = 2")).retreat(Error::new("too large")).is_err(), "the first frame");
+    assert!(session.retreat(Error::new(ErrorKind::OutOfMemory, "too large")).is_err());
+    assert!(
+        Session::new(load("count = 2")).retreat(Error::new(ErrorKind::OutOfMemory, "too large")).is_err(),
+        "the first frame"
+    );
 }
 
 #[test]
@@ -214,7 +222,7 @@ fn the_view_key_visits_every_view_and_comes_back() {
     let names = [(); 7].map(|()| {
         session.obey(Command::NextView);
         frames(&mut session, 1);
-        session.engine.frame.view.name()
+        session.engine.tuning().debug_view.name()
     });
     assert_eq!(names, ["lod", "weights", "joint", "morphs", "normals", "skeleton", "shaded"]);
 }

@@ -1,0 +1,128 @@
+//! One kind of character, ready to play.
+
+use glam::{Affine3A, Vec3};
+
+use super::assemble::{NodeNames, RootMotion};
+use super::atlas::Textures;
+use super::{Anchor, Geometry, Lod, Morph, OutfitChoices, SharedPalettes, Submesh, Tint, Wardrobe};
+use crate::animation::{Cell, PoseRequest, Poser, Rig};
+use crate::model::{Material, PosedPrimitive};
+
+/// All that the characters of one kind share: rig, clips, meshes, levels of detail, materials and textures.
+///
+/// It never changes after loading. Lengths are in the model's own units, and an instance's
+/// `world_from_model` turns them into metres.
+#[derive(Debug)]
+pub struct CharacterAsset {
+    pub(crate) name: String,
+    /// Metres per model unit.
+    pub(crate) scale: f32,
+    /// The height of the model's origin above the ground.
+    pub(crate) lift: f32,
+    /// Metres from the ground to the last look-at joint, in the rest pose.
+    pub(crate) eye_height: f32,
+    pub(crate) node_names: NodeNames,
+    pub(crate) rig: Rig,
+    /// For each node of the model, the joint of the rig that carries it.
+    pub(crate) anchors: Vec<Anchor>,
+    /// For each joint of the rig, its node in the model.
+    pub(crate) joint_nodes: Vec<usize>,
+    pub(crate) clips: Vec<ClipInfo>,
+    /// For each layer, the index of its clip.
+    pub(crate) layer_clips: Vec<usize>,
+    pub(crate) morphs: Vec<Morph>,
+    pub(crate) geometry: Geometry,
+    /// Only their factors apply. `textures` says where their maps are.
+    pub(crate) materials: Vec<Material>,
+    pub(crate) textures: Textures,
+    pub(crate) wardrobe: Wardrobe,
+    pub(crate) tints: Vec<Tint>,
+    /// Finest first. LOD 0 is the model itself.
+    pub(crate) lods: Vec<Lod>,
+    /// The skeleton as a mesh, for the debug view.
+    pub(crate) bones: Submesh,
+    pub(crate) shared: SharedPalettes,
+    pub(crate) bounds: Bounds,
+}
+
+/// What is known of a clip besides its keys.
+#[derive(Clone, Debug, Default)]
+pub struct ClipInfo {
+    pub name: String,
+    pub duration: f32,
+    /// An upper estimate of how far resampling moves a vertex.
+    pub resampling_error: f32,
+    /// The speed of the fastest vertex, in model units per second.
+    pub top_speed: f32,
+    /// False for a clip that holds one pose.
+    pub moves: bool,
+    /// The travel that was taken out of the clip, if the scene has it move the character.
+    pub root_motion: Option<RootMotion>,
+    /// The speed at which its feet stay planted, in model units per second. Measured only if a gait needs it.
+    pub ground_speed: Option<f32>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Bounds {
+    /// The corners of the box around the rest pose.
+    pub rest: [Vec3; 2],
+    /// The bounding sphere is centred on the Y axis, so it holds whichever way the character faces.
+    pub center_height: f32,
+    /// Covers every rotation of every joint, and so every blend, layer and IK goal.
+    pub radius: f32,
+    /// How much the radius grows per unit of the largest morph weight.
+    pub morph_reach: f32,
+    /// The largest morph weight in any clip.
+    pub morph_peak: f32,
+}
+
+impl Bounds {
+    /// The radius for a character that holds morph weights of up to `held_peak`.
+    #[inline]
+    pub fn radius_with(&self, held_peak: f32) -> f32 {
+        self.radius + self.morph_reach * held_peak.max(self.morph_peak)
+    }
+
+    /// The diagonal of the rest pose's box, or 1 if the box is empty.
+    pub fn size(&self) -> f32 {
+        Some(self.rest[0].distance(self.rest[1])).filter(|size| *size > 0.0).unwrap_or(1.0)
+    }
+}
+
+impl CharacterAsset {
+    /// The submeshes of a part or a merged outfit at one LOD. The mesh after the last is the skeleton.
+    pub(crate) fn submeshes(&self, lod: usize, mesh: usize) -> &[Submesh] {
+        self.lods[lod].meshes.get(mesh).map_or(std::slice::from_ref(&self.bones), Vec::as_slice)
+    }
+
+    /// One character's palette and morph weights at LOD 0.
+    pub(crate) fn pose(&self, request: &PoseRequest) -> Vec<Cell> {
+        Poser::default().pose_all(&self.rig, &self.lods[0].skeleton, std::slice::from_ref(request))
+    }
+
+    /// The position and normal of every vertex of LOD 0 in `pose`, skinned as the shader does it.
+    pub(crate) fn skin(&self, pose: &[Cell]) -> Vec<[Vec3; 2]> {
+        let vertices = &self.geometry.vertices[..self.geometry.full_detail_vertices];
+        vertices
+            .iter()
+            .map(|vertex| vertex.deform(&self.geometry.deltas, &self.lods[0].skeleton, pose))
+            .collect()
+    }
+
+    /// Picks the primitives that `outfit` shows out of `skinned`, with their vertices in the file's order.
+    pub(crate) fn primitives(&self, skinned: &[[Vec3; 2]], outfit: OutfitChoices) -> Vec<PosedPrimitive> {
+        let surfaces = self.wardrobe.worn_nodes(outfit).flat_map(|node| self.geometry.surfaces_of(node));
+        let posed = surfaces.map(|surface| {
+            let vertices = skinned[surface.file_vertices.clone()].iter();
+            let (positions, normals) = vertices.map(|&[position, normal]| (position, normal)).unzip();
+            PosedPrimitive { node: surface.node, primitive: surface.primitive, positions, normals }
+        });
+        posed.collect()
+    }
+
+    /// The transform of any node of the model, in the pose that `request` gives.
+    pub(crate) fn model_from_node(&self, poser: &mut Poser, request: &PoseRequest, node: usize) -> Affine3A {
+        let Anchor { joint, joint_from_node } = self.anchors[node];
+        poser.model_from_joint(&self.rig, request, joint) * joint_from_node
+    }
+}

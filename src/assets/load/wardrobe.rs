@@ -1,0 +1,199 @@
+//! A character's `slots`, `outfits` and `lods` into a wardrobe on one model.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use glam::{EulerRot, Quat, Vec3};
+
+use super::models::ModelCache;
+use crate::assets::assemble::{PartAssembler, PartSource, Socket};
+use crate::assets::{BakeInput, OutfitChoices, PartPlan, Wardrobe, WardrobeOption, WardrobeSlot};
+use crate::import::is_model_path;
+use crate::lookup::find;
+use crate::model::{Model, Transform};
+use crate::scene::{AuthoredLod, CharacterSpec, Key, PartSpec, Scene, SceneError};
+
+const NONE: &str = "none";
+/// With more merged outfits than this, looking one up costs more than merging saves.
+const MAX_MERGED: usize = 16;
+
+/// `index` is the character's place in the scene.
+pub fn load(
+    cache: &mut ModelCache,
+    key: &Key,
+    index: usize,
+    name: &str,
+    model: Model,
+) -> Result<BakeInput, SceneError> {
+    let scene = cache.scene;
+    let spec = &scene.description.characters[index];
+    let mut loader = PartLoader {
+        assembler: PartAssembler::new(model.clone()),
+        own: (scene.resolve(&spec.model), &model),
+        cache,
+    };
+    let mut wardrobe = Wardrobe::default();
+    if spec.slots.is_empty() {
+        let whole = PartSpec { lods: spec.lods.clone(), ..PartSpec::from(spec.model.clone()) };
+        wardrobe = Wardrobe::of_one(loader.part(key, &whole)?);
+    }
+    for (slot, options) in &spec.slots {
+        let options = options.iter().enumerate().map(|(number, option)| {
+            let key = key.join("slots").join(slot).join(number);
+            let hidden = option.hides.iter().map(|name| {
+                find("slot", name, spec.slots.keys())
+                    .map_err(|cause| scene.error(&key.join("hides").join(name), cause))
+            });
+            let hides =
+                hidden.collect::<Result<Vec<_>, _>>()?.into_iter().fold(0, |bits, slot| bits | 1 << slot);
+            Ok(WardrobeOption {
+                name: option_name(option),
+                weight: option.weight,
+                hides,
+                part: loader.part(&key, option)?,
+            })
+        });
+        wardrobe
+            .slots
+            .push(WardrobeSlot { name: slot.clone(), options: options.collect::<Result<_, SceneError>>()? });
+    }
+    loader.cache.warnings.extend(mutual_hiding(name, &wardrobe));
+    wardrobe.named = named_outfits(scene, key, spec, &wardrobe)?;
+    if scene.description.render.merge {
+        wardrobe.merged = outfits_to_merge(scene, index, &wardrobe);
+    }
+    Ok(BakeInput { wardrobe, ..BakeInput::new(name, loader.assembler.finish()) })
+}
+
+/// A warning for each pair of slots with options that hide the other.
+fn mutual_hiding(character: &str, wardrobe: &Wardrobe) -> Vec<String> {
+    let slots = &wardrobe.slots;
+    let hider = |of: usize, hidden: usize| slots[of].options.iter().find(|it| it.hides >> hidden & 1 != 0);
+    let pairs = (0..slots.len()).flat_map(|second| (0..second).map(move |first| (first, second)));
+    let warnings = pairs.filter_map(|(first, second)| {
+        let one = &hider(first, second)?.name;
+        let other = &hider(second, first)?.name;
+        Some(format!(
+            "{character}: `{one}` hides `{}` and `{other}` hides `{}`, so one who wears both shows neither",
+            slots[second].name, slots[first].name
+        ))
+    });
+    warnings.collect()
+}
+
+struct PartLoader<'a, 's> {
+    assembler: PartAssembler,
+    /// The path of the character's own file, and its model with the shapes added.
+    own: (std::path::PathBuf, &'a Model),
+    cache: &'a mut ModelCache<'s>,
+}
+
+impl PartLoader<'_, '_> {
+    fn part(&mut self, key: &Key, spec: &PartSpec) -> Result<PartPlan, SceneError> {
+        if spec.part == NONE {
+            return Ok(PartPlan::default());
+        }
+        let nodes = self.add(key, &spec.part, spec, true)?;
+        let lods = spec.lods.iter().enumerate().map(|(number, AuthoredLod { part, error })| {
+            Ok((*error, self.add(&key.join("lods").join(number), part, spec, false)?))
+        });
+        let mut lods: Vec<(f32, Vec<usize>)> = lods.collect::<Result<_, SceneError>>()?;
+        lods.sort_by(|a, b| a.0.total_cmp(&b.0));
+        Ok(PartPlan { nodes, lods })
+    }
+
+    /// Adds the meshes that `source` names, placed as `spec` says.
+    fn add(
+        &mut self,
+        key: &Key,
+        source: &str,
+        spec: &PartSpec,
+        with_shapes: bool,
+    ) -> Result<Vec<usize>, SceneError> {
+        let scene = self.cache.scene;
+        let (file, nodes) = split_source(source);
+        let path = scene.resolve(file);
+        let loaded = self.cache.model(key, &path)?;
+        let mut model = Cow::Borrowed(if path == self.own.0 { self.own.1 } else { &*loaded });
+        if with_shapes && !spec.shapes.is_empty() {
+            self.cache.add_shapes(key, &path, model.to_mut(), &spec.shapes)?;
+        }
+        let socket = spec.socket.as_deref().map(|joint| {
+            let [x, y, z] = spec.rotation.map_or([0.0; 3], |degrees| degrees.0.map(f32::to_radians));
+            let joint_from_part = Transform {
+                translation: spec.offset.map_or(Vec3::ZERO, |offset| offset.0.into()),
+                rotation: Quat::from_euler(EulerRot::ZYX, z, y, x),
+                scale: Vec3::splat(spec.scale.unwrap_or(1.0)),
+            };
+            Socket { joint, joint_from_part }
+        });
+        let added = self.assembler.add_part(&PartSource { model: &model, nodes, socket });
+        added.map_err(|cause| scene.error(key, format!("{}: {cause}", path.display())))
+    }
+}
+
+/// Splits `FILE#NODE`. A `#` may be part of either name.
+fn split_source(source: &str) -> (&str, Option<&str>) {
+    let at = source.match_indices('#').map(|(at, _)| at).find(|&at| is_model_path(Path::new(&source[..at])));
+    at.map_or((source, None), |at| (&source[..at], Some(&source[at + 1..])))
+}
+
+fn option_name(spec: &PartSpec) -> String {
+    let (file, node) = split_source(&spec.part);
+    let stem =
+        || Path::new(&file.replace('\\', "/")).file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    spec.name.clone().or(node.map(str::to_owned)).unwrap_or_else(stem)
+}
+
+fn named_outfits(
+    scene: &Scene,
+    key: &Key,
+    spec: &CharacterSpec,
+    wardrobe: &Wardrobe,
+) -> Result<Vec<(String, OutfitChoices)>, SceneError> {
+    let outfits = spec.outfits.iter().map(|(name, worn)| {
+        let mut outfit = OutfitChoices::default();
+        for (slot, option) in worn {
+            let refuse = |cause| scene.error(&key.join("outfits").join(name).join(slot), cause);
+            let slot = find("slot", slot, spec.slots.keys()).map_err(refuse)?;
+            let options = wardrobe.slots[slot].options.iter().map(|option| &option.name);
+            if options.clone().filter(|&name| name == option).count() > 1 {
+                return Err(refuse(format!("several options are named `{option}`; give each a `name`")));
+            }
+            outfit[slot] = find("option", option, options).map_err(refuse)? as u8;
+        }
+        Ok((name.clone(), outfit))
+    });
+    outfits.collect()
+}
+
+/// The outfits worth merging: those of crowds with no more outfits than parts, which then need fewer draws.
+fn outfits_to_merge(scene: &Scene, character: usize, wardrobe: &Wardrobe) -> Vec<OutfitChoices> {
+    let crowds = scene
+        .description
+        .crowds
+        .iter()
+        .enumerate()
+        .filter(|&(index, _)| scene.character_of(index) == character);
+    let lists = crowds.flat_map(|(_, crowd)| {
+        [&crowd.outfit].into_iter().chain(crowd.changes.iter().map(|change| &change.outfit))
+    });
+    let mut merged = Vec::new();
+    for names in lists.filter(|_| wardrobe.slots.len() > 1) {
+        let named = wardrobe.named.iter().filter(|outfit| names.contains(&outfit.0)).map(|outfit| outfit.1);
+        let outfits = if names.is_empty() {
+            wardrobe.few_outfits(MAX_MERGED).unwrap_or_default()
+        } else {
+            named.collect()
+        };
+        let outfits: Vec<OutfitChoices> = outfits.into_iter().map(|outfit| wardrobe.shown(outfit)).collect();
+        let parts: std::collections::HashSet<usize> =
+            outfits.iter().flat_map(|&outfit| wardrobe.shown_parts(outfit)).collect();
+        if outfits.len() <= parts.len() && merged.len() + outfits.len() <= MAX_MERGED {
+            merged.extend(outfits);
+            merged.sort_unstable();
+            merged.dedup();
+        }
+    }
+    merged
+}

@@ -1,0 +1,244 @@
+//! The first pass over one chunk of characters: their views, their LODs, and where their poses come from.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use fearless_simd::{dispatch, f32x8, prelude::*};
+use fearless_simd_macros::simd;
+use glam::Vec3;
+
+use super::draw_lists::{ChunkDraws, DrawKeys, Entry};
+use super::history::History;
+use super::lod::LodSelector;
+use super::palette_pool::PalettePool;
+use super::pose_schedule::{Job, JobGroup, PoseJobs, PoseSchedule, PoseSource};
+use super::visibility::{Spheres, Visibility};
+use super::{DebugView, Settings, View};
+use crate::assets::{CharacterAsset, MAX_LODS, OutfitChoices};
+use crate::crowd::{Characters, MAX_TASK_SIZE};
+use crate::scene::Shortcuts;
+
+/// A chunk is taken in runs of at most this many characters of one kind: one for each bit of a mask.
+pub const MAX_RUN: usize = u64::BITS as usize;
+const LANES: usize = 8;
+const _: () = assert!(MAX_TASK_SIZE - 1 <= u16::MAX as usize, "a row fits 16 bits");
+
+/// A character that some view needs. It becomes one instance.
+#[derive(Clone, Copy)]
+pub struct Visible {
+    /// Its stable index.
+    pub index: u32,
+    /// In its chunk.
+    pub row: u16,
+    pub lod: u8,
+    /// Its pose lies `offset` texels into this palette region. A new pose gets its place in the second pass.
+    pub region: u8,
+    pub offset: u32,
+}
+
+/// What was decided for one chunk. Its memory is reused from frame to frame.
+pub struct ChunkResult {
+    pub visible: Vec<Visible>,
+    pub jobs: PoseJobs,
+    pub draws: ChunkDraws,
+    /// How many characters the main view shows at each LOD.
+    pub drawn: [usize; MAX_LODS],
+    /// The largest scale of any character, visible or not.
+    pub max_scale: f32,
+}
+
+impl ChunkResult {
+    pub fn new(assets: &[Arc<CharacterAsset>], keys: &DrawKeys) -> Self {
+        Self {
+            visible: Vec::new(),
+            jobs: PoseJobs::new(assets.len()),
+            draws: ChunkDraws::new(keys),
+            drawn: [0; MAX_LODS],
+            max_scale: 0.0,
+        }
+    }
+}
+
+/// What the SIMD tests found for each character of a run.
+struct Measurements {
+    /// A bit for each view that needs the character.
+    views: [u32; MAX_RUN],
+    /// In model units.
+    allowed_error: [f32; MAX_RUN],
+    finest_lod: [u32; MAX_RUN],
+    coarsest_lod: [u32; MAX_RUN],
+    /// Over all runs so far.
+    max_scale: f32,
+}
+
+pub struct Culler<'a> {
+    assets: &'a [Arc<CharacterAsset>],
+    keys: &'a DrawKeys,
+    history: &'a History,
+    settings: &'a Settings,
+    simd: fearless_simd::Level,
+    eye: Vec3,
+    visibility: Visibility<'a>,
+    lods: LodSelector,
+    schedule: PoseSchedule<'a>,
+}
+
+impl<'a> Culler<'a> {
+    pub fn new(
+        assets: &'a [Arc<CharacterAsset>],
+        keys: &'a DrawKeys,
+        palettes: &'a PalettePool,
+        history: &'a History,
+        view: &'a View,
+        settings: &'a Settings,
+        tick: u32,
+    ) -> Self {
+        Self {
+            assets,
+            keys,
+            history,
+            settings,
+            simd: fearless_simd::Level::new(),
+            eye: view.eye,
+            visibility: Visibility::new(view),
+            lods: LodSelector::new(view, settings),
+            schedule: PoseSchedule { palettes, history, settings, tick },
+        }
+    }
+
+    pub fn cull(&self, chunk: &Characters, result: &mut ChunkResult) {
+        result.visible.clear();
+        result.jobs.clear();
+        result.draws.clear();
+        result.drawn = [0; MAX_LODS];
+
+        // Without any shortcut nothing is measured, and everyone keeps these: every view, at LOD 0.
+        let mut measured = Measurements {
+            views: [self.visibility.all_views(); MAX_RUN],
+            allowed_error: [0.0; MAX_RUN],
+            finest_lod: [0; MAX_RUN],
+            coarsest_lod: [0; MAX_RUN],
+            max_scale: 0.0,
+        };
+        let mut rows = 0..0;
+        for run in chunk.members.chunks(MAX_RUN).flat_map(|members| members.chunk_by(|a, b| a.kind == b.kind))
+        {
+            rows = rows.end..rows.end + run.len();
+            let kind = usize::from(run[0].kind);
+            if self.settings.shortcuts != Shortcuts::NONE {
+                dispatch!(self.simd, simd => self.measure(simd, &self.assets[kind], chunk, rows.clone(), &mut measured));
+            }
+            self.decide(kind, chunk, rows.clone(), &measured, result);
+        }
+        result.max_scale = measured.max_scale;
+        result.jobs.count_texels(self.assets);
+        result.draws.count_views();
+    }
+
+    /// Tests the bounding spheres of a run, eight at a time.
+    #[simd]
+    fn measure<S: Simd>(
+        &self,
+        simd: S,
+        asset: &CharacterAsset,
+        chunk: &Characters,
+        rows: Range<usize>,
+        measured: &mut Measurements,
+    ) {
+        let morphs = chunk.morphs.get(rows.clone()).unwrap_or_default();
+        let transforms = &chunk.transforms[rows];
+        let bounds = &asset.bounds;
+        let mut max_scale = f32x8::splat(simd, measured.max_scale);
+        for first in (0..transforms.len()).step_by(LANES) {
+            // Lanes past the end repeat the last character.
+            let rows: [usize; LANES] = std::array::from_fn(|lane| (first + lane).min(transforms.len() - 1));
+            let x = f32x8::from_fn(simd, |lane| transforms[rows[lane]].position.x);
+            let y = f32x8::from_fn(simd, |lane| transforms[rows[lane]].position.y);
+            let z = f32x8::from_fn(simd, |lane| transforms[rows[lane]].position.z);
+            let own_scale = f32x8::from_fn(simd, |lane| transforms[rows[lane]].scale).abs();
+            max_scale = own_scale.simd_gt(max_scale).select(own_scale, max_scale);
+
+            let lanes = first..first + LANES;
+            let scale = own_scale * asset.scale;
+            let height = y + scale * (bounds.center_height + asset.lift);
+            let offset = [x - self.eye.x, height - self.eye.y, z - self.eye.z];
+            if self.settings.shortcuts.cull {
+                let radius = match morphs {
+                    [] => f32x8::splat(simd, bounds.radius_with(0.0)),
+                    _ => f32x8::from_fn(simd, |lane| bounds.radius_with(morphs[rows[lane]].peak)),
+                };
+                let spheres = Spheres { offset, height, radius: radius * scale };
+                self.visibility.views(simd, &spheres).store_slice(&mut measured.views[lanes.clone()]);
+            }
+
+            let allowed_error = self.lods.allowed_error(simd, asset, offset, scale);
+            let ranges = self.lods.ranges(simd, asset, allowed_error);
+            allowed_error.store_slice(&mut measured.allowed_error[lanes.clone()]);
+            ranges.finest.store_slice(&mut measured.finest_lod[lanes.clone()]);
+            ranges.coarsest.store_slice(&mut measured.coarsest_lod[lanes]);
+        }
+        measured.max_scale = max_scale.reduce_max();
+    }
+
+    /// Settles the LOD and the pose of each character of a run, and enters the visible ones in the draw lists.
+    fn decide(
+        &self,
+        kind: usize,
+        chunk: &Characters,
+        rows: Range<usize>,
+        measured: &Measurements,
+        result: &mut ChunkResult,
+    ) {
+        let asset = &*self.assets[kind];
+        let first_visible = result.visible.len();
+        let mut entries = [Entry::default(); MAX_RUN];
+        let characters = chunk.indices[rows.clone()].iter().zip(&chunk.members[rows.clone()]);
+        for ((place, row), (&index, member)) in (0..MAX_RUN).zip(rows).zip(characters) {
+            self.history.update(index, member.id, |state| {
+                // Hidden characters change LOD too, so that a character's LOD never depends on culling.
+                state.lod =
+                    state.lod.min(measured.coarsest_lod[place] as u8).max(measured.finest_lod[place] as u8);
+                let views = measured.views[place];
+                if views == 0 {
+                    return;
+                }
+                let visible = result.visible.len();
+                let (region, offset) =
+                    match self.schedule.decide(asset, chunk, row, measured.allowed_error[place], state) {
+                        PoseSource::Existing { region, offset } => (region, offset),
+                        PoseSource::New { rate } => {
+                            let group = JobGroup { kind, lod: state.lod.into(), rate };
+                            result.jobs.push(group, Job { row: row as u16, visible: visible as u16 });
+                            (0, 0)
+                        }
+                    };
+                entries[(visible - first_visible) % MAX_RUN] = Entry::new(visible, views);
+                result.visible.push(Visible { index, row: row as u16, lod: state.lod, region, offset });
+            });
+        }
+
+        let visible = &result.visible[first_visible..];
+        let keys = self.keys.of_kind(kind);
+        if !keys.has_one_mesh() {
+            let wearers = visible.iter().zip(entries).map(|(character, entry)| {
+                let outfit = chunk.outfits.get(usize::from(character.row));
+                (entry, character.lod, outfit.map_or(OutfitChoices::default(), |outfit| outfit.0))
+            });
+            dispatch!(self.simd, simd => result.draws.add_outfits(simd, keys, asset, wearers));
+        }
+        // Neighbours mostly share a LOD, so they are entered together.
+        let mut entries = &entries[..];
+        for same_lod in visible.chunk_by(|a, b| a.lod == b.lod) {
+            let lod = usize::from(same_lod[0].lod);
+            let entries = entries.split_off(..same_lod.len()).expect("one entry for each");
+            let in_main_view = entries.iter().filter(|entry| entry.is_in(0));
+            result.drawn[lod] += in_main_view.clone().count();
+            if keys.has_one_mesh() {
+                result.draws.list(keys.mesh(lod, 0)).extend_from_slice(entries);
+            }
+            if self.settings.debug_view == DebugView::Skeleton {
+                result.draws.list(keys.skeleton(lod)).extend(in_main_view.map(|entry| entry.only_in(0)));
+            }
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! Level of detail (LOD) selection: the coarsest LOD whose error is too small to show.
+
+use fearless_simd::{f32x8, prelude::*, u32x8};
+
+use super::view::PixelSize;
+use super::{Settings, View};
+use crate::assets::CharacterAsset;
+
+/// A character moves to a coarser LOD only when that LOD's error is at most this share of the error allowed.
+/// Without the margin, a character on the boundary would flicker between two LODs.
+const HYSTERESIS: f32 = 0.88;
+/// The texels over which a shadow's filter spreads an edge.
+const SHADOW_BLUR_TEXELS: f32 = 2.0;
+/// A caster that strays past the normal offset in `shaders/environment.wgsl` would shadow its own mesh.
+const MAX_SHADOW_ERROR_TEXELS: f32 = 1.4;
+
+/// The error allowed in the main view: so many metres, plus so many for each metre of distance.
+pub struct LodSelector {
+    error_at_eye: f32,
+    error_per_metre: f32,
+    uses_lods: bool,
+}
+
+/// The LODs within which each of eight characters keeps its current LOD (hysteresis).
+pub struct LodRanges<S: Simd> {
+    pub finest: u32x8<S>,
+    pub coarsest: u32x8<S>,
+}
+
+impl LodSelector {
+    pub fn new(view: &View, settings: &Settings) -> Self {
+        let (error_at_eye, error_per_metre) = match view.pixel_size {
+            PixelSize::Perspective { focal_pixels } => (0.0, settings.quality / focal_pixels),
+            PixelSize::Orthographic { metres } => (settings.quality * metres, 0.0),
+        };
+        Self { error_at_eye, error_per_metre, uses_lods: settings.uses_lods() }
+    }
+
+    /// The error that would not show, in model units. `scale` is in metres per model unit, and `offset` is from
+    /// the eye to the centre of the bounding sphere.
+    #[inline(always)]
+    pub fn allowed_error<S: Simd>(
+        &self,
+        simd: S,
+        asset: &CharacterAsset,
+        [x, y, z]: [f32x8<S>; 3],
+        scale: f32x8<S>,
+    ) -> f32x8<S> {
+        let zero = f32x8::splat(simd, 0.0);
+        let distance = (x * x + y * y + z * z).sqrt() / scale - asset.bounds.radius;
+        let allowed = distance.simd_gt(zero).select(distance * self.error_per_metre, zero);
+        if self.error_at_eye > 0.0 {
+            allowed + f32x8::splat(simd, self.error_at_eye) / scale
+        } else {
+            allowed
+        }
+    }
+
+    #[inline(always)]
+    pub fn ranges<S: Simd>(&self, simd: S, asset: &CharacterAsset, allowed_error: f32x8<S>) -> LodRanges<S> {
+        let mut ranges = LodRanges { finest: u32x8::splat(simd, 0), coarsest: u32x8::splat(simd, 0) };
+        let coarser = if self.uses_lods { &asset.lods[1..] } else { &[] };
+        for (index, lod) in (1..).zip(coarser) {
+            let index = u32x8::splat(simd, index);
+            ranges.finest = (allowed_error * HYSTERESIS).simd_ge(lod.error).select(index, ranges.finest);
+            ranges.coarsest = allowed_error.simd_ge(lod.error).select(index, ranges.coarsest);
+        }
+        ranges
+    }
+}
+
+/// The LOD that casts the shadows of characters at `main_lod`, in a map whose texels are `texel` metres wide.
+/// It is never finer than `main_lod`, so their palettes serve it: a coarser LOD uses a prefix of the palette.
+pub fn shadow_lod(
+    asset: &CharacterAsset,
+    main_lod: usize,
+    texel: f32,
+    max_scale: f32,
+    settings: &Settings,
+) -> usize {
+    if !settings.uses_lods() {
+        return main_lod;
+    }
+    let allowed_metres =
+        (settings.quality * SHADOW_BLUR_TEXELS).min(MAX_SHADOW_ERROR_TEXELS) * texel / max_scale;
+    let coarser = asset.lods[main_lod + 1..].iter();
+    main_lod + coarser.take_while(|lod| lod.error * asset.scale <= allowed_metres).count()
+}

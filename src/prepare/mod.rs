@@ -1,0 +1,187 @@
+//! From the simulated characters to a [`Frame`] for one [`View`].
+//!
+//! Two stages fill the frame, and each part of it has one writer.
+//!
+//! 1. [`Preparer::cull`] decides and lays out. For each character, [`visibility`] finds the views that
+//!    need it, [`lod`] picks its level of detail, and [`pose_schedule`] says whether it must be posed.
+//!    Then [`palette_pool`] makes room for those poses, and [`instances`] and [`draw_lists`] are written.
+//! 2. [`Preparer::pose`] computes the poses that were scheduled, into that room: see [`posing`].
+//!
+//! Both work on chunks of characters in parallel. Nothing here writes to a character.
+
+mod buckets;
+mod camera;
+mod cascades;
+mod counts;
+mod culler;
+mod draw_lists;
+mod frame;
+mod history;
+mod instances;
+mod lod;
+mod palette_pool;
+mod pose_schedule;
+mod posing;
+mod settings;
+#[cfg(test)]
+mod tests;
+mod view;
+mod visibility;
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+pub use camera::Camera;
+pub use cascades::{Cascade, CascadeSettings};
+pub use counts::Counts;
+pub use draw_lists::DrawRange;
+pub use frame::{Draw, Frame, Pose};
+pub use instances::Instance;
+pub use palette_pool::{PaletteRegion, ROW_TEXELS};
+pub use settings::{DebugView, Settings};
+pub use view::{MAX_SHADOW_VIEWS, MAX_VIEWS, View};
+
+use self::culler::{ChunkResult, Culler};
+use self::draw_lists::DrawLists;
+use self::history::History;
+use self::palette_pool::PalettePool;
+use crate::assets::CharacterAsset;
+use crate::crowd::{Characters, split};
+use crate::error::Error;
+
+/// Prepares one frame after another. It owns the frame's buffers, and what it remembers of each character.
+pub struct Preparer {
+    assets: Vec<Arc<CharacterAsset>>,
+    /// Counts the frames. Throttled poses take their turns by it.
+    tick: u32,
+    history: History,
+    /// What culling decided for each chunk.
+    results: Vec<ChunkResult>,
+    view: View,
+    debug_view: DebugView,
+    palettes: PalettePool,
+    instances: Vec<Instance>,
+    draw_lists: DrawLists,
+    counts: Counts,
+}
+
+impl Preparer {
+    /// For characters whose kinds are indices into `assets`.
+    pub fn new(assets: Vec<Arc<CharacterAsset>>) -> Self {
+        Self {
+            tick: 0,
+            history: History::default(),
+            results: Vec::new(),
+            view: View::of_camera(&Camera::default(), [1, 1], None),
+            debug_view: DebugView::default(),
+            palettes: PalettePool::new(&assets),
+            instances: Vec::new(),
+            draw_lists: DrawLists::new(&assets),
+            counts: Counts::default(),
+            assets,
+        }
+    }
+
+    /// The `cull` stage. Every index in `chunks` is below `index_bound`. After an error the frame is empty.
+    pub fn cull(
+        &mut self,
+        chunks: &[Characters],
+        index_bound: usize,
+        view: View,
+        settings: &Settings,
+    ) -> Result<(), Error> {
+        self.tick = self.tick.wrapping_add(1);
+        self.history.grow(index_bound);
+        self.view = view;
+        self.debug_view.clone_from(&settings.debug_view);
+
+        // First pass: decide, and count how much room each chunk needs.
+        let keys = self.draw_lists.keys();
+        self.results.resize_with(chunks.len(), || ChunkResult::new(&self.assets, keys));
+        let culler =
+            Culler::new(&self.assets, keys, &self.palettes, &self.history, &self.view, settings, self.tick);
+        chunks.par_iter().zip(&mut self.results).for_each(|(chunk, result)| {
+            crate::profile::scope!("task", "classify");
+            culler.cull(chunk, result);
+        });
+
+        let texels = self.results.iter().map(|result| result.jobs.texels);
+        let allocation = self.palettes.allocate(self.tick, texels, settings.max_palette_bytes);
+        let allocation = allocation.inspect_err(|_| self.clear())?;
+
+        // Second pass: each chunk now knows where its output goes.
+        let lengths = self.results.iter().map(|result| result.visible.len());
+        self.instances.resize(lengths.clone().sum(), Instance::default());
+        let outputs = split(&mut self.instances, lengths);
+        let tasks = chunks.par_iter().zip(&mut self.results).zip(allocation.chunk_offsets).zip(outputs);
+        tasks.for_each(|(((chunk, result), offsets), out)| {
+            crate::profile::scope!("task", "instances");
+            result.jobs.assign_addresses(
+                &self.assets,
+                &self.history,
+                self.tick,
+                offsets,
+                &mut result.visible,
+            );
+            instances::write(&self.assets, &self.palettes, chunk, &result.visible, out);
+        });
+        let [main, shadows] =
+            self.draw_lists.build(&self.assets, &self.results, &self.instances, &self.view, settings);
+
+        self.counts = Counts {
+            simulated: chunks.iter().map(|chunk| chunk.indices.len()).sum(),
+            main,
+            shadows,
+            upload_bytes: allocation.changed_bytes
+                + size_of_val(&*self.instances)
+                + size_of_val(self.draw_lists.instance_indices()),
+            ..Counts::default()
+        };
+        self.results.iter().for_each(|result| self.counts.add_chunk(result));
+        Ok(())
+    }
+
+    /// The `pose` stage, on the same `chunks` that were culled.
+    pub fn pose(&mut self, chunks: &[Characters]) {
+        let outputs = self.palettes.outputs(self.tick, self.results.iter().map(|result| result.jobs.texels));
+        // Chunks near the camera cost far more than others, so each is a task of its own.
+        let tasks = chunks.par_iter().zip(&self.results).zip(outputs).with_max_len(1);
+        let active_morphs = tasks.map(|((chunk, result), out)| {
+            crate::profile::scope!("task", "palettes");
+            posing::pose_chunk(&self.assets, chunk, &result.jobs, out)
+        });
+        self.counts.active_morphs = active_morphs.sum();
+    }
+
+    pub fn frame(&self) -> Frame<'_> {
+        Frame {
+            assets: &self.assets,
+            view: &self.view,
+            debug_view: &self.debug_view,
+            instances: &self.instances,
+            regions: self.palettes.regions(),
+            instance_indices: self.draw_lists.instance_indices(),
+            draws: self.draw_lists.draws(),
+            results: &self.results,
+        }
+    }
+
+    pub fn counts(&self) -> &Counts {
+        &self.counts
+    }
+
+    /// The LOD that a character was last given.
+    pub fn lod(&self, index: u32, member_id: u32) -> usize {
+        self.history.lod(index, member_id).into()
+    }
+
+    /// Empties the frame, and forgets the poses that its first pass had scheduled.
+    fn clear(&mut self) {
+        self.history = History::default();
+        self.results.clear();
+        self.instances.clear();
+        self.draw_lists.clear();
+        self.counts = Counts::default();
+    }
+}

@@ -1,0 +1,183 @@
+//! Where palettes and morph weights live: one address space of texels, in eight regions.
+//!
+//! One region holds the palettes that were baked at load. A character that is posed every `n`th frame
+//! lives in one of `n` regions, and each frame one of those `n` is rebuilt whole. So poses stay packed
+//! and stay put without an allocator, and a renderer uploads only the regions that were rebuilt.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use crate::animation::Cell;
+use crate::assets::CharacterAsset;
+use crate::crowd::split;
+use crate::error::{Error, ErrorKind};
+
+/// Regions start at multiples of this, so that each begins a row of a palette texture this wide.
+pub const ROW_TEXELS: usize = 2048;
+/// The frames from one pose of a character to its next. An index into this is called a rate.
+pub const PERIODS: [u32; 3] = [1, 2, 4];
+/// The region of the baked palettes.
+pub const SHARED_REGION: u8 = 0;
+const REGIONS: usize = 8;
+/// Addresses have 32 bits, and the gaps between regions need some of their range.
+const MAX_TEXELS: u64 = u32::MAX as u64 / 2;
+
+/// One number of texels for each rate.
+pub type PerRate<T> = [T; PERIODS.len()];
+
+/// A run of a frame's palette texels that is rewritten as a whole.
+#[derive(Debug)]
+pub struct PaletteRegion {
+    address: u32,
+    texels: Vec<Cell>,
+    version: u64,
+}
+
+impl PaletteRegion {
+    pub(crate) fn new(address: u32, texels: Vec<Cell>) -> Self {
+        Self { address, texels, version: next_version() }
+    }
+
+    /// The address of its first texel. A multiple of 2,048.
+    pub fn address(&self) -> u32 {
+        self.address
+    }
+
+    /// Its palettes and morph weights, packed as the crowd pass's WGSL of the same release reads them.
+    pub fn texels(&self) -> &[[f32; 4]] {
+        &self.texels
+    }
+
+    /// A region whose version is the same as in an earlier frame has not changed, and needs no upload.
+    pub fn version(&self) -> u64 {
+        self.version
+    }
+}
+
+/// Unique in the process, so that a renderer cannot mistake a restarted crowd's region for one that it has.
+fn next_version() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    NEXT.fetch_add(1, Ordering::Relaxed)
+}
+
+/// The region that is rebuilt at `tick` for the characters of `rate`. The region of rate 0 comes last,
+/// because it is the largest and would move the others as it grows.
+pub fn rebuilt_region(rate: usize, tick: u32) -> u8 {
+    (REGIONS as u32 - PERIODS[rate] - tick % PERIODS[rate]) as u8
+}
+
+pub struct PalettePool {
+    regions: [PaletteRegion; REGIONS],
+    /// For each kind, where its baked palettes start in the shared region.
+    shared_offsets: Vec<u32>,
+    /// The regions' versions in the last frame.
+    versions: Option<[u64; REGIONS]>,
+}
+
+pub struct Allocation {
+    /// For each chunk, where its poses start in the regions that are rebuilt.
+    pub chunk_offsets: Vec<PerRate<usize>>,
+    /// The size of the regions that were rebuilt or moved.
+    pub changed_bytes: usize,
+}
+
+impl PalettePool {
+    pub fn new(assets: &[Arc<CharacterAsset>]) -> Self {
+        let mut regions = std::array::from_fn(|_| PaletteRegion::new(0, Vec::new()));
+        let shared = &mut regions[usize::from(SHARED_REGION)].texels;
+        let mut shared_offsets = Vec::new();
+        for asset in assets {
+            shared_offsets.push(shared.len() as u32);
+            shared.extend_from_slice(&asset.shared.texels);
+        }
+        Self { regions, shared_offsets, versions: None }
+    }
+
+    pub fn regions(&self) -> &[PaletteRegion] {
+        &self.regions
+    }
+
+    pub fn shared_offset(&self, kind: usize) -> u32 {
+        self.shared_offsets[kind]
+    }
+
+    /// Sizes the regions that are rebuilt at `tick` for the texels that each chunk needs.
+    pub fn allocate(
+        &mut self,
+        tick: u32,
+        chunk_texels: impl Iterator<Item = PerRate<usize>>,
+        max_bytes: u64,
+    ) -> Result<Allocation, Error> {
+        let mut totals = PerRate::<usize>::default();
+        let mut chunk_offsets = Vec::new();
+        for texels in chunk_texels {
+            chunk_offsets.push(totals);
+            totals.iter_mut().zip(texels).for_each(|(total, texels)| *total += texels);
+        }
+
+        let mut lengths = self.regions.each_ref().map(|region| region.texels.len());
+        for (region, total) in rebuilt_regions(tick).into_iter().zip(totals) {
+            lengths[region] = total;
+        }
+        check_room(lengths.iter().sum(), max_bytes)?;
+        for region in rebuilt_regions(tick) {
+            self.regions[region].texels.resize(lengths[region], Cell::default());
+            self.regions[region].version = next_version();
+        }
+
+        // A region that its neighbour has grown into moves up, with a quarter to spare.
+        for index in 1..REGIONS {
+            let start = self.regions[index - 1].address as usize;
+            let length = lengths[index - 1].max(1);
+            let region = &mut self.regions[index];
+            if (region.address as usize) < start + length {
+                region.address = (start + length + length / 4).next_multiple_of(ROW_TEXELS) as u32;
+                region.version = next_version();
+            }
+        }
+
+        let before = self.versions.replace(self.regions.each_ref().map(PaletteRegion::version));
+        let changed =
+            self.regions.iter().filter(|region| before.is_none_or(|old| !old.contains(&region.version)));
+        Ok(Allocation {
+            chunk_offsets,
+            changed_bytes: changed.map(|region| size_of_val(&*region.texels)).sum(),
+        })
+    }
+
+    /// The room that [`Self::allocate`] made for each chunk.
+    pub fn outputs(
+        &mut self,
+        tick: u32,
+        chunk_texels: impl Iterator<Item = PerRate<usize>> + Clone,
+    ) -> Vec<PerRate<&mut [Cell]>> {
+        let rebuilt =
+            self.regions.get_disjoint_mut(rebuilt_regions(tick)).expect("each rate has its own regions");
+        let mut outputs: Vec<PerRate<&mut [Cell]>> =
+            chunk_texels.clone().map(|_| Default::default()).collect();
+        for (rate, region) in rebuilt.into_iter().enumerate() {
+            let parts = split(&mut region.texels, chunk_texels.clone().map(|texels| texels[rate]));
+            outputs.iter_mut().zip(parts).for_each(|(output, part)| output[rate] = part);
+        }
+        outputs
+    }
+}
+
+fn rebuilt_regions(tick: u32) -> PerRate<usize> {
+    std::array::from_fn(|rate| rebuilt_region(rate, tick).into())
+}
+
+fn check_room(texels: usize, max_bytes: u64) -> Result<(), Error> {
+    let needed = (texels * size_of::<Cell>()) as u64;
+    let room = max_bytes.min(MAX_TEXELS * size_of::<Cell>() as u64);
+    if needed <= room {
+        return Ok(());
+    }
+    let [needed, room] = [needed, room].map(|bytes| bytes / 1_000_000);
+    Err(Error::new(
+        ErrorKind::OutOfMemory,
+        format!(
+            "the crowd's palettes need {needed} MB, and there is room for {room} MB; lower the count or allow shortcuts"
+        ),
+    ))
+}

@@ -1,0 +1,82 @@
+//! What decides how much of a crowd is prepared.
+
+use crate::scene::Shortcuts;
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub shortcuts: Shortcuts,
+    /// The error that shortcuts may cause, in pixels.
+    pub quality: f32,
+    /// How long the frame lasts, which says how far a pose falls behind when it is reused.
+    pub frame_seconds: f32,
+    pub max_palette_bytes: u64,
+    pub debug_view: DebugView,
+}
+
+impl Settings {
+    /// Whether anything may be drawn coarser than LOD 0.
+    pub fn uses_lods(&self) -> bool {
+        self.shortcuts.lod && !self.debug_view.needs_full_detail()
+    }
+}
+
+/// What the characters' colours show.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum DebugView {
+    #[default]
+    Shaded,
+    /// A colour for each joint, mixed by weight.
+    Weights,
+    /// The weight of the joint of this name, as heat.
+    Joint(String),
+    /// How far morphs move each vertex, as heat.
+    Morphs,
+    Normals,
+    /// Bones over the mesh.
+    Skeleton,
+    /// A colour for each level of detail.
+    Lod,
+}
+
+impl DebugView {
+    /// As `--view` calls it, without the name of a joint.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Shaded => "shaded",
+            Self::Weights => "weights",
+            Self::Joint(_) => "joint",
+            Self::Morphs => "morphs",
+            Self::Normals => "normals",
+            Self::Skeleton => "skeleton",
+            Self::Lod => "lod",
+        }
+    }
+
+    /// Whether it shows something that coarser levels leave out.
+    pub fn needs_full_detail(&self) -> bool {
+        !matches!(self, Self::Shaded | Self::Lod)
+    }
+}
+
+impl std::str::FromStr for DebugView {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        Ok(match text {
+            "shaded" => Self::Shaded,
+            "weights" => Self::Weights,
+            "morphs" => Self::Morphs,
+            "normals" => Self::Normals,
+            "skeleton" => Self::Skeleton,
+            "lod" => Self::Lod,
+            _ => match text.strip_prefix("joint:") {
+                Some(name) => Self::Joint(name.to_owned()),
+                None => {
+                    return Err(
+                        "expected shaded, weights, joint:NAME, morphs, normals, skeleton or lod".into()
+                    );
+                }
+            },
+        })
+    }
+}

@@ -1,0 +1,49 @@
+//! The crowd pass's bind groups and vertex buffers.
+
+use wgpu::{BindingType, ShaderStages, TextureSampleType, TextureViewDimension};
+
+use crate::assets::Vertex;
+use crate::model::MapKind;
+use crate::render::resources::{UNIFORM, bind_group_layout};
+
+/// Bind groups 0, 2 and 3, from what changes least within a pass to what changes most. Group 1 is the host's.
+pub struct Layouts {
+    pub view: wgpu::BindGroupLayout,
+    pub asset: wgpu::BindGroupLayout,
+    pub maps: wgpu::BindGroupLayout,
+}
+
+/// The mesh, and each instance's index.
+pub const VERTEX_BUFFERS: [Option<wgpu::VertexBufferLayout>; 2] = [
+    Some(wgpu::VertexBufferLayout {
+        array_stride: size_of::<Vertex>() as u64,
+        step_mode: wgpu::VertexStepMode::Vertex,
+        attributes: &wgpu::vertex_attr_array![
+            0 => Float32x3, 1 => Snorm16x4, 2 => Snorm16x4, 3 => Float32x4, 4 => Unorm16x4, 5 => Uint16x4,
+            6 => Uint16x4, 7 => Unorm16x4, 8 => Unorm16x4, 9 => Uint32, 10 => Uint16x2,
+        ],
+    }),
+    Some(wgpu::VertexBufferLayout {
+        array_stride: size_of::<u32>() as u64,
+        step_mode: wgpu::VertexStepMode::Instance,
+        attributes: &wgpu::vertex_attr_array![11 => Uint32],
+    }),
+];
+
+impl Layouts {
+    pub fn new(device: &wgpu::Device) -> Self {
+        let texture = |sample_type, view_dimension| BindingType::Texture {
+            sample_type,
+            view_dimension,
+            multisampled: false,
+        };
+        let data = texture(TextureSampleType::Uint, TextureViewDimension::D2Array);
+        let page = texture(TextureSampleType::Float { filterable: true }, TextureViewDimension::D2);
+        let map = [page, BindingType::Sampler(wgpu::SamplerBindingType::Filtering)];
+        Self {
+            view: bind_group_layout(device, "view", ShaderStages::VERTEX_FRAGMENT, &[UNIFORM, data, data]),
+            asset: bind_group_layout(device, "asset", ShaderStages::VERTEX_FRAGMENT, &[UNIFORM, data, data]),
+            maps: bind_group_layout(device, "maps", ShaderStages::FRAGMENT, &map.repeat(MapKind::ALL.len())),
+        }
+    }
+}

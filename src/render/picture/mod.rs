@@ -1,0 +1,153 @@
+//! Throng's own picture: the crowd under a sky, on a ground, with cascaded shadows.
+
+mod attachments;
+pub(super) mod backdrop;
+pub(super) mod environment;
+mod lighting;
+mod timer;
+
+use std::sync::Arc;
+
+pub use lighting::Lighting;
+pub use timer::PASSES;
+
+use self::attachments::Attachments;
+use self::backdrop::Backdrop;
+use self::environment::EnvironmentGroup;
+use self::timer::Timer;
+use super::{CrowdPass, Gpu, PassOptions};
+use crate::assets::CharacterAsset;
+use crate::error::Error;
+use crate::prepare::{Camera, Frame};
+
+/// Choices that hold for a renderer's life.
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    /// The format of the pictures that it draws to. An sRGB one.
+    pub format: wgpu::TextureFormat,
+    pub msaa: u32,
+    pub compress_textures: bool,
+    /// 0 for no shadows.
+    pub shadow_cascades: usize,
+    pub shadow_resolution: u32,
+}
+
+pub struct Renderer {
+    gpu: Gpu,
+    /// What the adapter could not do as asked.
+    pub warnings: Vec<String>,
+    /// The settings that it uses in the end.
+    pub settings: Settings,
+    pub crowd: CrowdPass,
+    environment: EnvironmentGroup,
+    backdrop: Backdrop,
+    attachments: Attachments,
+    timer: Option<Timer>,
+    /// How many cascades the uploaded frame has.
+    cascades: usize,
+}
+
+impl Renderer {
+    pub fn new(gpu: &Gpu, assets: &[Arc<CharacterAsset>], mut settings: Settings) -> Result<Self, Error> {
+        crate::profile::function!();
+        let mut warnings = Vec::new();
+        let samples = gpu.nearest_sample_count([settings.format, attachments::DEPTH], settings.msaa);
+        if samples != settings.msaa {
+            warnings.push(format!("the adapter has no {}x MSAA; using {samples}x", settings.msaa));
+            settings.msaa = samples;
+        }
+        if settings.compress_textures
+            && !gpu.device.features().contains(wgpu::Features::TEXTURE_COMPRESSION_BC)
+        {
+            warnings.push("the adapter has no BC textures; they stay uncompressed".into());
+            settings.compress_textures = false;
+        }
+
+        let environment = EnvironmentGroup::new(&gpu.device, settings)?;
+        let has_shadows = settings.shadow_cascades > 0;
+        let mut options =
+            PassOptions::new(settings.format, attachments::depth_test(wgpu::CompareFunction::Greater, true))
+                .samples(settings.msaa)
+                .compress_textures(settings.compress_textures)
+                .bind_group(&environment.layout)
+                .sunlight(environment::wgsl(has_shadows))
+                .output(environment::OUTPUT_WGSL);
+        if has_shadows {
+            options = options.shadows(attachments::shadow_depth_test());
+        }
+        let renderer = Self {
+            gpu: gpu.clone(),
+            warnings,
+            settings,
+            crowd: CrowdPass::new(&gpu.device, &gpu.queue, assets, options)?,
+            backdrop: Backdrop::new(&gpu.device, &environment.layout, settings)?,
+            environment,
+            attachments: Attachments::new(settings),
+            timer: Timer::new(gpu),
+            cascades: 0,
+        };
+        gpu.check()?;
+        Ok(renderer)
+    }
+
+    /// Sends what has changed to the GPU. `frame` was prepared for `camera`, in a picture of `size`.
+    pub fn upload(
+        &mut self,
+        frame: Frame,
+        camera: &Camera,
+        size: [u32; 2],
+        lighting: &Lighting,
+    ) -> Result<(), Error> {
+        self.gpu.check()?;
+        self.attachments.resize(&self.gpu.device, size)?;
+        self.environment.upload(&self.gpu.queue, camera, size, &frame.view.cascades, lighting);
+        self.cascades = frame.shadow_count();
+        let uploaded = self.crowd.upload(frame, &lighting.light);
+        // A failed device explains any other error.
+        self.gpu.check()?;
+        uploaded
+    }
+
+    /// Draws the frame that was uploaded, into a `picture` of its size. Does not wait for the GPU.
+    pub fn draw(&mut self, picture: &wgpu::TextureView) -> Result<(), Error> {
+        let mut encoder = self.gpu.encoder("draw");
+        for (cascade, map) in self.environment.shadow_maps.iter().enumerate().take(self.cascades) {
+            let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+                label: Some("shadow"),
+                depth_stencil_attachment: Some(attachments::cleared_depth(map, wgpu::StoreOp::Store)),
+                timestamp_writes: self
+                    .timer
+                    .as_ref()
+                    .and_then(|timer| timer.shadow_pass(cascade, self.cascades)),
+                ..Default::default()
+            });
+            self.crowd.draw_shadow(&mut pass, cascade);
+        }
+
+        let mut pass =
+            self.attachments.begin(&mut encoder, picture, self.timer.as_ref().map(Timer::main_pass));
+        pass.set_bind_group(1, &self.environment.bind_group, &[]);
+        self.crowd.draw_opaque(&mut pass);
+        self.backdrop.draw(&mut pass, self.cascades > 0);
+        self.crowd.draw_blended(&mut pass);
+        drop(pass);
+
+        if let Some(timer) = &mut self.timer {
+            timer.resolve(&self.gpu, &mut encoder, self.cascades > 0);
+        }
+        self.gpu.check()?;
+        self.gpu.queue.submit([encoder.finish()]);
+        Ok(self.gpu.check()?)
+    }
+
+    /// The GPU's milliseconds for each of [`PASSES`] in the latest frame that it has finished.
+    /// `None` where the adapter has no timestamps.
+    pub fn pass_times(&mut self) -> Option<[f32; PASSES.len()]> {
+        self.timer.as_mut()?.collect(&self.gpu)
+    }
+
+    /// The size of its buffers and textures.
+    pub fn bytes(&self) -> u64 {
+        self.crowd.bytes() + self.environment.bytes() + self.attachments.bytes()
+    }
+}

@@ -1,0 +1,82 @@
+//! The shaders, checked without a GPU.
+
+use std::mem::offset_of;
+
+use naga::back::{hlsl, msl};
+use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
+
+use crate::prepare::Instance;
+use crate::render::PassOptions;
+use crate::render::pass::asset::Constants;
+use crate::render::pass::frame_data::ViewUniforms;
+use crate::render::pass::shaders::{Stage, Variant};
+use crate::render::picture::backdrop;
+use crate::render::picture::environment::{self, Environment};
+
+/// Without a host's WGSL, and with that of Throng's own picture.
+fn pass_options() -> [PassOptions; 2] {
+    let depth = wgpu::DepthStencilState::stencil(wgpu::TextureFormat::Stencil8, Default::default());
+    let plain = PassOptions::new(wgpu::TextureFormat::Rgba16Float, depth);
+    [plain.clone(), plain.sunlight(environment::wgsl(true)).output(environment::OUTPUT_WGSL)]
+}
+
+fn compile(source: &str) -> (naga::Module, ModuleInfo) {
+    let module = naga::front::wgsl::parse_str(source)
+        .unwrap_or_else(|error| panic!("{}", error.emit_to_string(source)));
+    let info = Validator::new(ValidationFlags::all(), Capabilities::default()).validate(&module);
+    let info = info.unwrap_or_else(|error| panic!("{}", error.emit_to_string(source)));
+    (module, info)
+}
+
+#[test]
+fn every_shader_translates_to_hlsl_and_msl() {
+    let simplest = Variant { influences: 1, painted: true, ..Variant::default() };
+    let fullest = |stage, debug_view| Variant {
+        stage,
+        debug_view,
+        influences: 8,
+        morphs: true,
+        tinted: true,
+        maps: 0b11111,
+        packed: 0b00111,
+        ..Variant::default()
+    };
+    let mut sources = vec![backdrop::wgsl(false), backdrop::wgsl(true), crate::render::CrowdPass::wgsl()];
+    for variant in [simplest, fullest(Stage::Mask, 0), fullest(Stage::Blend, 1), fullest(Stage::Overlay, 5)] {
+        sources.extend(pass_options().map(|options| variant.main_source(&options)));
+        sources.extend([variant.shadow_source(), variant.capture_source()]);
+    }
+    for source in sources {
+        let (module, info) = compile(&source);
+        let mut text = String::new();
+        let written = hlsl::Writer::new(&mut text, &Default::default(), &Default::default())
+            .write(&module, &info, None)
+            .unwrap();
+        assert!(written.entry_point_names.iter().all(Result::is_ok), "as HLSL:\n{source}");
+
+        let options = msl::Options { lang_version: (2, 1), ..Default::default() };
+        let (_, written) = msl::write_string(&module, &info, &options, &Default::default()).unwrap();
+        assert!(written.entry_point_names.iter().all(Result::is_ok), "as MSL:\n{source}");
+    }
+}
+
+#[test]
+fn structs_lie_in_memory_as_their_twins_do() {
+    let (module, _) = compile(&Variant::default().main_source(&pass_options()[1]));
+    macro_rules! assert_twins {
+        ($name:ident: $($field:ident)*) => {
+            let twin = module.types.iter().find(|(_, ty)| ty.name.as_deref() == Some(stringify!($name)));
+            let naga::TypeInner::Struct { members, span } = &twin.unwrap().1.inner else { panic!("no struct") };
+            let theirs: Vec<_> = members.iter().map(|it| (it.name.as_deref().unwrap(), it.offset as usize)).collect();
+            assert_eq!(theirs, [$((stringify!($field), offset_of!($name, $field))),*]);
+            assert_eq!(*span as usize, size_of::<$name>());
+        };
+    }
+    assert_twins!(Instance: position tints facing palette morphs);
+    assert_twins!(Constants: tints mask_texels delta_layer_shift table_layer_shift entry_joints shown_joint size padding);
+    assert_twins!(ViewUniforms: clip_from_offset eye instance_layer_shift to_sun palette_layer_shift sun padding_0
+        ambient_sky padding_1 ambient_ground padding_2);
+    assert_twins!(Environment: light_from_offset cascade_scales cascade_offsets cascade_ends forward shadow_end right
+        haze_per_metre up horizon_line to_sun clouds sun tone_mapping ambient_sky tile zenith shadow_texel horizon
+        exposure ground eye_height eye_in_tiles);
+}
