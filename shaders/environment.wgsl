@@ -33,9 +33,9 @@ struct Environment {
     eye_in_tiles: vec4f,
 }
 
-@group(1) @binding(0) var<uniform> environment: Environment;
-@group(1) @binding(1) var shadow_maps: texture_depth_2d_array;
-@group(1) @binding(2) var shadow_sampler: sampler_comparison;
+@group(ENVIRONMENT_GROUP) @binding(0) var<uniform> environment: Environment;
+@group(ENVIRONMENT_GROUP) @binding(1) var shadow_maps: texture_depth_2d_array;
+@group(ENVIRONMENT_GROUP) @binding(2) var shadow_sampler: sampler_comparison;
 
 // The share of the sun that reaches a point.
 fn host_sunlight(offset: vec3f, normal: vec3f, is_soft: bool) -> f32 {

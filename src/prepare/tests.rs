@@ -208,7 +208,8 @@ fn a_lod_strays_by_no_more_pixels_than_the_quality_and_is_not_much_finer_than_th
         View::new(view_from_world, directx::orthographic(-16.0, 16.0, -9.0, 9.0, -500.0, 500.0), SIZE)
             .unwrap();
     let per_metre_in_perspective = |distance: f32| SIZE[1] as f32 / (2.0 * (fov / 2.0).tan() * distance);
-    let cases: [(Option<View>, &dyn Fn(f32) -> f32); 3] = [
+    type PixelsPerMetre<'a> = &'a dyn Fn(f32) -> f32;
+    let cases: [(Option<View>, PixelsPerMetre); 3] = [
         (None, &per_metre_in_perspective),
         (Some(perspective), &per_metre_in_perspective),
         (Some(orthographic), &|_| 10.0),

@@ -11,7 +11,7 @@ pub struct Backdrop {
 }
 
 pub fn wgsl(has_shadows: bool) -> String {
-    environment::wgsl(has_shadows) + include_str!("../../../shaders/backdrop.wgsl")
+    environment::wgsl(0, has_shadows) + include_str!("../../../shaders/backdrop.wgsl")
 }
 
 impl Backdrop {
@@ -23,7 +23,7 @@ impl Backdrop {
         let pipeline = |fragment, has_shadows| {
             Pipeline {
                 label: fragment,
-                bind_groups: &[None, Some(environment)],
+                bind_groups: &[Some(environment)],
                 wgsl: &wgsl(has_shadows),
                 vertex: "vertex_main",
                 buffers: &[],
@@ -44,8 +44,9 @@ impl Backdrop {
         })
     }
 
-    /// Bind group 1 must be set already.
-    pub fn draw(&self, pass: &mut wgpu::RenderPass, has_shadows: bool) {
+    pub fn draw(&self, pass: &mut wgpu::RenderPass, environment: &wgpu::BindGroup, has_shadows: bool) {
+        // Group 0, since wgpu 30 fails to rebind group 1 for a pipeline that leaves group 0 empty.
+        pass.set_bind_group(0, environment, &[]);
         pass.set_pipeline(&self.sky);
         pass.draw(0..4, 0..1);
         pass.set_pipeline(&self.grounds[usize::from(has_shadows)]);

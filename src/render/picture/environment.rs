@@ -1,4 +1,4 @@
-//! Bind group 1 of Throng's own picture: cascaded shadow maps, and the numbers of `shaders/environment.wgsl`.
+//! The bind group of Throng's own picture: cascaded shadow maps, and the numbers of `shaders/environment.wgsl`.
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Mat3, Mat4, Vec3, Vec3Swizzles, Vec4};
@@ -17,9 +17,12 @@ const GROUND_PERIOD: u32 = 1024;
 pub const OUTPUT_WGSL: &str =
     "fn host_output(color: vec3f, offset: vec3f) -> vec3f { return through_haze(color, offset); }";
 
-pub fn wgsl(has_shadows: bool) -> String {
+/// With its bindings in bind group `group`.
+pub fn wgsl(group: u32, has_shadows: bool) -> String {
     let source = include_str!("../../../shaders/environment.wgsl");
-    format!("{source}const SHADOWS = {has_shadows};\nconst GROUND_PERIOD = {GROUND_PERIOD}u;\n")
+    format!(
+        "{source}const ENVIRONMENT_GROUP = {group}u;\nconst SHADOWS = {has_shadows};\nconst GROUND_PERIOD = {GROUND_PERIOD}u;\n"
+    )
 }
 
 /// Twin of `Environment` in `shaders/environment.wgsl`, which says what the fields mean.

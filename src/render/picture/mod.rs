@@ -70,7 +70,7 @@ impl Renderer {
                 .samples(settings.msaa)
                 .compress_textures(settings.compress_textures)
                 .bind_group(&environment.layout)
-                .sunlight(environment::wgsl(has_shadows))
+                .sunlight(environment::wgsl(1, has_shadows))
                 .output(environment::OUTPUT_WGSL);
         if has_shadows {
             options = options.shadows(attachments::shadow_depth_test());
@@ -128,7 +128,7 @@ impl Renderer {
             self.attachments.begin(&mut encoder, picture, self.timer.as_ref().map(Timer::main_pass));
         pass.set_bind_group(1, &self.environment.bind_group, &[]);
         self.crowd.draw_opaque(&mut pass);
-        self.backdrop.draw(&mut pass, self.cascades > 0);
+        self.backdrop.draw(&mut pass, &self.environment.bind_group, self.cascades > 0);
         self.crowd.draw_blended(&mut pass);
         drop(pass);
 

@@ -17,7 +17,7 @@ use crate::render::picture::environment::{self, Environment};
 fn pass_options() -> [PassOptions; 2] {
     let depth = wgpu::DepthStencilState::stencil(wgpu::TextureFormat::Stencil8, Default::default());
     let plain = PassOptions::new(wgpu::TextureFormat::Rgba16Float, depth);
-    [plain.clone(), plain.sunlight(environment::wgsl(true)).output(environment::OUTPUT_WGSL)]
+    [plain.clone(), plain.sunlight(environment::wgsl(1, true)).output(environment::OUTPUT_WGSL)]
 }
 
 fn compile(source: &str) -> (naga::Module, ModuleInfo) {
