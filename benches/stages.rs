@@ -7,7 +7,7 @@ use throng::{Engine, Options};
 
 const STEP_SECONDS: f32 = 1.0 / 60.0;
 
-/// Ten thousand citizens who do nothing but play.
+/// Ten thousand stationary citizens. `play` is the crowd's `play` value, in TOML.
 fn playing(play: &str) -> Engine {
     let scene = format!(
         "characters.citizen.model = 'cast/citizen.glb'\ncrowds = [{{ count = 10000, play = {play} }}]"
@@ -21,7 +21,7 @@ fn built_in(name: &str, options: Options) -> Engine {
     Engine::load(name, &options.threads(1)).expect("a built-in scene")
 }
 
-/// A stage needs those before it, so whole frames run and only `stage` counts.
+/// A stage depends on the stages before it, so whole frames run and only `stage` is timed.
 fn measure(criterion: &mut Criterion, workload: &str, stages: &[&str], mut engine: Engine) {
     for &stage in stages {
         let mut group = criterion.benchmark_group(stage);
@@ -53,7 +53,7 @@ fn load(criterion: &mut Criterion) {
 
 criterion_group! {
     name = benches;
-    // Criterion sizes its runs by whole frames, so these bound a cheap stage as well.
+    // Criterion sizes its runs by the wall time of whole frames, so these limits also bound a cheap stage.
     config = Criterion::default().sample_size(10).warm_up_time(Duration::from_millis(300)).measurement_time(Duration::from_secs(2));
     targets = frame, load
 }

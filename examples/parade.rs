@@ -1,5 +1,5 @@
-//! Throng as a library, with no window and no GPU: people walk behind a leader and watch it, by a
-//! component and a system of this program's own.
+//! Throng as a library, with no window and no GPU. Characters follow a leader and look at the leader's head,
+//! using a component and a system that this program defines.
 //!
 //! `cargo run --release --example parade`
 
@@ -18,13 +18,13 @@ events.Walk.step = [0.0, 0.43]
 look_at.joints = "Head"
 "#;
 
-/// This program's component: whom to follow, and how far to the side.
+/// This program's component: the character to follow, and the ground offset to keep from that character.
 struct Follower {
     leader: Entity,
     offset: Vec2,
 }
 
-/// This program's system.
+/// This program's system: updates each follower's goal and look-at target.
 fn follow(engine: &Engine, head: JointId) -> Result<(), Box<dyn Error>> {
     for (follower, mover, look) in &mut engine.world().query::<(&Follower, &mut Mover, &mut LookAt)>() {
         let head = Vec3::from(engine.socket(follower.leader, head)?.translation);
@@ -39,7 +39,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut engine = Engine::from_toml(SCENE, folder, &Options::default())?;
     let citizen = engine.character("citizen")?;
     let names = engine.names(citizen);
-    let (stride, head, step) = (names.gait("stride")?, names.joint("Head")?, names.event("step")?);
+    let stride = names.gait("stride")?;
+    let head = names.joint("Head")?;
+    let step = names.event("step")?;
 
     let leader = engine.spawn(citizen, Transform::at(Vec3::ZERO))?;
     engine.world_mut().insert(leader, (stride, Mover::towards(Vec2::new(0.0, 20.0), 1.3)))?;
@@ -58,7 +60,8 @@ fn main() -> Result<(), Box<dyn Error>> {
             engine.step(1.0 / 60.0)?;
             footsteps += engine.events().iter().filter(|event| event.id == step).count();
         }
-        let (seconds, place) = (engine.seconds(), engine.socket(leader, head)?.translation);
+        let seconds = engine.seconds();
+        let place = engine.socket(leader, head)?.translation;
         println!("{seconds:4.1} s: the leader's head is at {place:.2}, after {footsteps} footsteps of all");
     }
     println!("The leader is skinned by {} matrices.", engine.palette(leader)?.model_from_mesh.len());

@@ -1,8 +1,8 @@
-//! The scenes and models in `scenes/`, inside the binary.
+//! The scenes and models in `scenes/`, embedded in the binary.
 
 use std::path::{Path, PathBuf};
 
-/// The folder that built-in files seem to be in, in paths and in messages.
+/// The virtual folder of built-in files, as shown in paths and messages.
 const FOLDER: &str = "(built-in)";
 
 /// The scene that runs when none is named.
@@ -14,7 +14,7 @@ macro_rules! embed {
     };
 }
 
-/// Each one's name and text.
+/// The name and text of each built-in scene.
 pub const SCENES: &[(&str, &str)] = embed!(
     include_str,
     ".toml",

@@ -14,7 +14,7 @@ use crate::model::{AlphaMode, Delta, Influences, MapKind, Material, Pose, Primit
 #[derive(Debug, Default)]
 pub struct Geometry {
     pub vertices: Vec<Vertex>,
-    /// Coarser levels' vertices come after these.
+    /// The number of vertices at LOD 0. The vertices of coarser LODs follow them.
     pub full_detail_vertices: usize,
     pub indices: Vec<u32>,
     /// See [`Vertex::set_deltas`].
@@ -30,23 +30,25 @@ pub struct Geometry {
 pub struct Surface {
     pub node: usize,
     pub primitive: usize,
-    /// The file's vertices, in its order.
+    /// The range of vertices that came from the file, in the file's order.
     pub file_vertices: Range<usize>,
-    /// Its triangles, until the levels of detail have taken them.
+    /// The surface's triangles, kept until LOD generation consumes them.
     pub(super) indices: Vec<u32>,
 }
 
-/// What two triangles must agree on to be in one draw call.
+/// The render state that triangles must share to be in one draw call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct MaterialClass {
     pub alpha: Alpha,
     pub double_sided: bool,
-    /// Of the character's textures. `None` for far levels, whose colours are painted on their vertices.
+    /// The index of the texture binding. `None` for distant LODs, whose colours are baked into their
+    /// vertices.
     pub binding: Option<usize>,
 }
 
 impl MaterialClass {
-    /// How often the camera draws it. What blends has its solid parts drawn first, and the rest over them.
+    /// The number of draws in the main pass. A blended material takes two: its opaque parts first, then the
+    /// translucent parts over them.
     pub fn passes(self) -> usize {
         1 + usize::from(self.alpha == Alpha::Blend)
     }
@@ -59,12 +61,12 @@ pub enum Alpha {
     Blend,
 }
 
-/// Triangles of one class.
+/// A range of triangles with one material class.
 #[derive(Clone, Debug)]
 pub struct Submesh {
     pub class: MaterialClass,
     pub indices: Range<u32>,
-    /// How many different vertices they use.
+    /// The number of distinct vertices that the triangles use.
     pub vertices: usize,
 }
 
@@ -90,10 +92,10 @@ impl Geometry {
         let mut geometry =
             Self { classes: classes.collect(), deltas: vec![Texel::default()], ..Self::default() };
         let model_from_nodes = Pose::rest(model).model_from_nodes(model);
-        let at_rest = |slot: usize| {
-            let slot = &skeleton.rig.palette[slot];
-            model_from_nodes[skeleton.nodes[slot.joint]]
-                * crate::animation::PaletteEntry::matrix(&slot.joint_from_mesh)
+        let rest_matrix = |palette_index: usize| {
+            let entry = &skeleton.rig.palette[palette_index];
+            model_from_nodes[skeleton.nodes[entry.joint]]
+                * crate::animation::PaletteEntry::matrix(&entry.joint_from_mesh)
         };
 
         for (node, _, mesh) in model.mesh_nodes() {
@@ -103,7 +105,7 @@ impl Geometry {
                 let first = geometry.vertices.len();
                 geometry.add_vertices(
                     &shaded,
-                    &Style::of(input, node, material),
+                    &VertexStyle::of(input, node, material),
                     skeleton,
                     node,
                     &channels.of_nodes[node],
@@ -112,12 +114,13 @@ impl Geometry {
                 let vertices = &geometry.vertices[first..];
                 let mut indices = weld(vertices, &shaded.indices);
                 for triangle in indices.as_chunks_mut::<3>().0 {
-                    // A mirror turns a triangle inside out, whether it is in the palette or was folded in.
+                    // A mirroring transform reverses the winding, whether the transform is in the palette or
+                    // was folded into the vertices.
                     let folded =
                         skeleton.bindings[node].rigid.filter(|_| !is_skinned(skeleton, node, &shaded));
-                    let model_from_slot_mesh = vertices[triangle[0] as usize].model_from_mesh(at_rest);
+                    let model_from_folded_mesh = vertices[triangle[0] as usize].model_from_mesh(rest_matrix);
                     let model_from_mesh =
-                        model_from_slot_mesh * folded.map_or(Affine3A::IDENTITY, |rigid| rigid.1);
+                        model_from_folded_mesh * folded.map_or(Affine3A::IDENTITY, |rigid| rigid.1);
                     if model_from_mesh.matrix3.determinant() < 0.0 {
                         triangle.swap(1, 2);
                     }
@@ -139,7 +142,7 @@ impl Geometry {
     fn add_vertices(
         &mut self,
         primitive: &Primitive,
-        style: &Style,
+        style: &VertexStyle,
         skeleton: &Skeleton,
         node: usize,
         channels: &[usize],
@@ -184,7 +187,7 @@ impl Geometry {
             };
             vertex.set_color(primitive.colors.get(index).copied().unwrap_or(Vec4::ONE) * style.color);
             vertex.set_influences(match rigid {
-                Some((slot, _)) => Influences::rigid(slot as u16),
+                Some((palette_index, _)) => Influences::rigid(palette_index as u16),
                 None => {
                     let pairs = primitive.influences[index].iter();
                     let pairs = pairs
@@ -192,15 +195,17 @@ impl Geometry {
                     Influences::from_pairs(pairs).expect("a valid vertex has a weight")
                 }
             });
-            let own = deltas.next_if(|own| own[0].1.vertex as usize == index).unwrap_or_default();
-            // Directions were brought back to unit length, so their deltas shrink with them.
-            let shrink = |direction: Vec3| direction.length().max(f32::MIN_POSITIVE).recip();
-            for (_, delta) in own.iter_mut() {
+            let vertex_deltas = deltas
+                .next_if(|vertex_deltas| vertex_deltas[0].1.vertex as usize == index)
+                .unwrap_or_default();
+            // The normal and tangent were normalised, so scale their deltas by the same factors.
+            let inverse_length = |direction: Vec3| direction.length().max(f32::MIN_POSITIVE).recip();
+            for (_, delta) in vertex_deltas.iter_mut() {
                 delta.position = fold.transform_vector3(delta.position);
-                delta.normal = normal_fold * delta.normal * shrink(normal_fold * normal);
-                delta.tangent = fold.transform_vector3(delta.tangent) * shrink(folded_tangent);
+                delta.normal = normal_fold * delta.normal * inverse_length(normal_fold * normal);
+                delta.tangent = fold.transform_vector3(delta.tangent) * inverse_length(folded_tangent);
             }
-            vertex.set_deltas(own, &mut self.deltas);
+            vertex.set_deltas(vertex_deltas, &mut self.deltas);
             self.vertices.push(vertex);
         }
     }
@@ -221,26 +226,32 @@ fn with_shading<'a>(primitive: &'a Primitive, material: &Material) -> Cow<'a, Pr
     primitive
 }
 
-/// Points `indices` at the first of any equal vertices, in an order that suits the vertex cache.
+/// Remaps `indices` so that equal vertices share the first one's index, and reorders them for the vertex
+/// cache.
 fn weld(vertices: &[Vertex], indices: &[u32]) -> Vec<u32> {
     if indices.is_empty() {
         return Vec::new();
     }
     let (count, groups) = meshopt::generate_vertex_remap(vertices, None);
-    let mut firsts = vec![0; count];
-    groups.iter().enumerate().rev().for_each(|(vertex, &group)| firsts[group as usize] = vertex as u32);
-    let welded: Vec<u32> = indices.iter().map(|&vertex| firsts[groups[vertex as usize] as usize]).collect();
+    let mut first_of_group = vec![0; count];
+    groups
+        .iter()
+        .enumerate()
+        .rev()
+        .for_each(|(vertex, &group)| first_of_group[group as usize] = vertex as u32);
+    let welded: Vec<u32> =
+        indices.iter().map(|&vertex| first_of_group[groups[vertex as usize] as usize]).collect();
     meshopt::optimize_vertex_cache(&welded, vertices.len())
 }
 
 /// What a primitive's vertices take from its material and its tint.
-struct Style {
+struct VertexStyle {
     material: u16,
     color: Vec4,
     flags: u16,
 }
 
-impl Style {
+impl VertexStyle {
     fn of(input: &BakeInput, node: usize, index: usize) -> Self {
         let material = &input.model.materials[index];
         let worn = input
@@ -248,15 +259,16 @@ impl Style {
             .parts()
             .find_map(|(slot, option)| Some((slot, option.part.original(&input.model, node)?)));
         let (slot, original) = worn.map_or((None, node), |(slot, original)| (Some(&slot.name), original));
-        // A name that a material has means that material, so that a hat's own colours stay.
-        let is_no_material =
+        // If a material has the tint's name, the tint applies only to that material and not to a node or slot
+        // of the same name, so that a hat keeps its other colours.
+        let is_not_material_name =
             |name: &&String| input.model.materials.iter().all(|material| &material.name != *name);
         let nodes = [node, original].map(|node| &input.model.nodes[node].name);
         let mut names = nodes
             .into_iter()
-            .filter(is_no_material)
+            .filter(is_not_material_name)
             .chain([&material.name])
-            .chain(slot.filter(is_no_material));
+            .chain(slot.filter(is_not_material_name));
         let tint = names.find_map(|name| input.tints.iter().position(|tint| &tint.name == name));
         Self {
             material: index as u16,

@@ -17,23 +17,23 @@ pub struct Vertex {
     pub position: [f32; 3],
     pub normal: [i16; 4],
     pub tangent: [i16; 4],
-    /// Both sets.
+    /// Both UV sets.
     pub uvs: [f32; 4],
-    /// Linear, with the material's base colour in it unless a tint replaces that.
+    /// The linear colour, multiplied by the material's base colour unless a tint replaces the base colour.
     pub color: [u16; 4],
     pub palette_indices: [u16; INFLUENCES],
     /// Strongest first; they sum to exactly `u16::MAX`.
     pub weights: [u16; INFLUENCES],
-    /// Where its morph deltas start, or 0 if it has none.
+    /// The texel at which the vertex's morph deltas start, or 0 if it has none.
     pub deltas: u32,
     pub material: u16,
-    /// The tint's index plus one, or 0 for none, with [`Vertex::UNLIT`] above it.
+    /// The low byte is the tint's index plus one, or 0 for no tint. The next bit is [`Vertex::UNLIT`].
     pub flags: u16,
 }
 
 impl Vertex {
     pub const UNLIT: u16 = 1 << 8;
-    /// A tangent delta is stored in ten bits an axis, up to this far from 0.
+    /// The largest magnitude of a tangent delta's components, which are stored in ten bits each.
     pub const TANGENT_RANGE: f32 = 2.0;
 
     pub fn pack_direction(direction: Vec3, w: f32) -> [i16; 4] {
@@ -66,25 +66,26 @@ impl Vertex {
         self.weights[0] = u16::MAX - self.weights[1..].iter().sum::<u16>();
     }
 
-    /// The `(slot, weight)` pairs in use.
+    /// The `(palette index, weight)` pairs with a weight above 0.
     pub fn influences(&self) -> impl Iterator<Item = (usize, f32)> + use<> {
         let pairs = self.palette_indices.into_iter().zip(self.weights).take_while(|pair| pair.1 > 0);
-        pairs.map(|(slot, weight)| (slot.into(), f32::from(weight) / f32::from(u16::MAX)))
+        pairs.map(|(palette_index, weight)| (palette_index.into(), f32::from(weight) / f32::from(u16::MAX)))
     }
 
-    /// Its slots' matrices, blended by its weights.
+    /// Linear blend skinning: the weighted sum of the vertex's palette matrices.
     pub fn model_from_mesh(&self, palette: impl Fn(usize) -> Affine3A) -> Affine3A {
-        self.influences().fold(Affine3A::ZERO, |sum, (slot, weight)| Affine3A {
-            matrix3: sum.matrix3 + palette(slot).matrix3 * weight,
-            translation: sum.translation + palette(slot).translation * weight,
+        self.influences().fold(Affine3A::ZERO, |sum, (palette_index, weight)| Affine3A {
+            matrix3: sum.matrix3 + palette(palette_index).matrix3 * weight,
+            translation: sum.translation + palette(palette_index).translation * weight,
         })
     }
 
-    /// Appends its `(channel, delta)` pairs, sorted by channel, to `table`.
+    /// Appends the vertex's `(channel, delta)` pairs to `table`. The pairs must be sorted by channel.
     ///
-    /// Each 32 channels that it has any of get a header: their number, a bit for each that is there,
-    /// and whether another header follows. Two texels a delta come after. A shader ANDs those bits
-    /// with the instance's, and so reads only deltas that both move the vertex and have a weight.
+    /// Channels are grouped by 32. Each group with a delta gets a header texel: the group's index, a bit mask
+    /// of the channels present, and whether another header follows. Two texels for each delta follow the
+    /// header. The shader ANDs the mask with the instance's mask of active channels, and so reads only the
+    /// deltas that move this vertex and have a weight.
     pub fn set_deltas(&mut self, deltas: &[(usize, Delta)], table: &mut Vec<Texel>) {
         self.deltas = if deltas.is_empty() { 0 } else { table.len() as u32 };
         let mut words = deltas.chunk_by(|a, b| a.0 / 32 == b.0 / 32).peekable();
@@ -124,7 +125,7 @@ impl Vertex {
         deltas
     }
 
-    /// Its position and normal after the morphs whose bits are in `active`.
+    /// The position and normal after applying the morph channels whose bits are set in `active`.
     pub fn morph(&self, table: &[Texel], active: &[u32], weights: &[f32]) -> [Vec3; 2] {
         let mut position = Vec3::from(self.position);
         let mut normal = Self::unpack_direction(self.normal).truncate();
@@ -137,12 +138,13 @@ impl Vertex {
         [position, normal]
     }
 
-    /// Its position and normal in model space, in one character's `pose`.
-    pub fn deform(&self, table: &[Texel], extent: &SkeletonLod, pose: &[Cell]) -> [Vec3; 2] {
-        let (palette, morphs) = pose.split_at(extent.palette_texels());
-        let (active, weights) = morphs.split_at(extent.mask_texels());
+    /// The morphed and skinned position and normal in model space, for one character's `pose`.
+    pub fn deform(&self, table: &[Texel], skeleton_lod: &SkeletonLod, pose: &[Cell]) -> [Vec3; 2] {
+        let (palette, morphs) = pose.split_at(skeleton_lod.palette_texels());
+        let (active, weights) = morphs.split_at(skeleton_lod.mask_texels());
         let [position, normal] = self.morph(table, bytemuck::cast_slice(active), weights.as_flattened());
-        let model_from_mesh = self.model_from_mesh(|slot| PaletteEntry::matrix(&palette.as_chunks().0[slot]));
+        let model_from_mesh =
+            self.model_from_mesh(|palette_index| PaletteEntry::matrix(&palette.as_chunks().0[palette_index]));
         [model_from_mesh.transform_point3(position), transform_normal(model_from_mesh.matrix3, normal)]
     }
 }

@@ -1,4 +1,4 @@
-//! Slots, their options, and what an outfit shows.
+//! Wardrobe slots, their options, and which parts an outfit shows.
 
 use crate::limits::{SLOTS, TINTS};
 use crate::model::Model;
@@ -6,7 +6,7 @@ use crate::model::Model;
 /// The option worn in each slot.
 pub type OutfitChoices = [u8; SLOTS.max as usize];
 
-/// Which colour of each tint a character has, in four bits a tint. It is also a component.
+/// A character's colour index for each tint, packed in four bits each. Also used as a component.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct TintChoices(pub u32);
 
@@ -26,7 +26,7 @@ impl TintChoices {
 pub struct Wardrobe {
     pub slots: Vec<WardrobeSlot>,
     pub named: Vec<(String, OutfitChoices)>,
-    /// Outfits that are drawn as one mesh, as [`Wardrobe::shown`] gives them.
+    /// Outfits that are drawn as one mesh, in the form that [`Wardrobe::shown`] returns.
     pub merged: Vec<OutfitChoices>,
 }
 
@@ -40,7 +40,7 @@ pub struct WardrobeSlot {
 pub struct WardrobeOption {
     pub name: String,
     pub weight: f32,
-    /// A bit for each slot that it hides.
+    /// A bit mask of the slots that this option hides.
     pub hides: u16,
     pub part: PartPlan,
 }
@@ -49,13 +49,14 @@ pub struct WardrobeOption {
 #[derive(Clone, Debug, Default)]
 pub struct PartPlan {
     pub nodes: Vec<usize>,
-    /// Authored stand-ins: how far each strays, in metres, and its nodes. Finest first.
+    /// Authored LODs, finest first: each LOD's geometric error in metres, and its nodes.
     pub lods: Vec<(f32, Vec<usize>)>,
 }
 
 impl PartPlan {
-    /// The node that `node` stands in for: the part's only one, or the one that it is named after, as `Hair_LOD1`
-    /// is. Failing those, itself. `None` if it is not of this part.
+    /// Maps an authored LOD's `node` to the full-detail node that it replaces: the part's only node, or the
+    /// node whose name is a prefix of its name, as `Hair` is of `Hair_LOD1`. Any other node of this part maps
+    /// to itself. `None` if `node` is not in this part.
     pub fn original(&self, model: &Model, node: usize) -> Option<usize> {
         if !self.lods.iter().any(|(_, nodes)| nodes.contains(&node)) {
             return self.nodes.contains(&node).then_some(node);
@@ -67,7 +68,7 @@ impl PartPlan {
 }
 
 impl Wardrobe {
-    /// In place of an option: the slot shows nothing.
+    /// The option index of a slot that shows nothing.
     pub const NOTHING: u8 = u8::MAX;
 
     pub fn of_one(part: PartPlan) -> Self {
@@ -75,17 +76,17 @@ impl Wardrobe {
         Self { slots: vec![WardrobeSlot { name: "model".into(), options }], ..Self::default() }
     }
 
-    /// Every option of every slot. A part's place in this order is its number.
+    /// Every option of every slot. A part's index is its position in this order.
     pub fn parts(&self) -> impl Iterator<Item = (&WardrobeSlot, &WardrobeOption)> {
         self.slots.iter().flat_map(|slot| slot.options.iter().map(move |option| (slot, option)))
     }
 
-    /// The number of the first part of `slot`.
+    /// The index of the first part of `slot`.
     pub fn first_part(&self, slot: usize) -> usize {
         self.slots[..slot].iter().map(|slot| slot.options.len()).sum()
     }
 
-    /// Saturates, since sixteen slots can pass any integer.
+    /// The number of possible outfits. Saturates, because the product over sixteen slots can overflow.
     pub fn outfit_count(&self) -> u64 {
         self.slots.iter().fold(1, |count, slot| count.saturating_mul(slot.options.len() as u64))
     }
@@ -94,19 +95,21 @@ impl Wardrobe {
         self.slots.len() > 1 || self.outfit_count() > 1
     }
 
-    /// `outfit` with hidden slots, and options that do not exist, made [`Self::NOTHING`].
+    /// Returns `outfit` with hidden slots and out-of-range options replaced by [`Self::NOTHING`].
     #[inline]
     pub fn shown(&self, outfit: OutfitChoices) -> OutfitChoices {
-        let (mut shown, mut hidden) = ([Self::NOTHING; SLOTS.max as usize], 0u16);
+        let mut shown = [Self::NOTHING; SLOTS.max as usize];
+        let mut hidden = 0u16;
         for ((slot, choice), shown) in self.slots.iter().zip(outfit).zip(&mut shown) {
             if let Some(option) = slot.options.get(usize::from(choice)) {
-                (*shown, hidden) = (choice, hidden | option.hides);
+                *shown = choice;
+                hidden |= option.hides;
             }
         }
         std::array::from_fn(|slot| if hidden & 1 << slot == 0 { shown[slot] } else { Self::NOTHING })
     }
 
-    /// The numbers of the parts in an outfit that [`Self::shown`] gave.
+    /// The indices of the parts in an outfit returned by [`Self::shown`].
     pub fn shown_parts(&self, shown: OutfitChoices) -> impl Iterator<Item = usize> {
         let worn = (0..self.slots.len()).filter(move |&slot| shown[slot] != Self::NOTHING);
         worn.map(move |slot| self.first_part(slot) + usize::from(shown[slot]))
@@ -118,7 +121,7 @@ impl Wardrobe {
             .flat_map(|option| option.part.nodes.clone())
     }
 
-    /// An option for each slot by its weight, from one number in `0..1` a slot.
+    /// Picks a weighted random option for each slot. Calls `unit` once per slot for a number in `0..1`.
     pub fn draw(&self, mut unit: impl FnMut() -> f32) -> OutfitChoices {
         let mut outfit = OutfitChoices::default();
         for (choice, slot) in outfit.iter_mut().zip(&self.slots) {
@@ -127,10 +130,10 @@ impl Wardrobe {
         outfit
     }
 
-    /// Every outfit that can be drawn, if there are at most `most`.
-    pub fn few_outfits(&self, most: usize) -> Option<Vec<OutfitChoices>> {
+    /// Every possible outfit, or `None` if there are more than `max_count`.
+    pub fn all_outfits_up_to(&self, max_count: usize) -> Option<Vec<OutfitChoices>> {
         let outfits =
-            (0..Some(self.outfit_count()).filter(|&count| count <= most as u64)?).map(|mut number| {
+            (0..Some(self.outfit_count()).filter(|&count| count <= max_count as u64)?).map(|mut number| {
                 let mut outfit = OutfitChoices::default();
                 for (choice, slot) in outfit.iter_mut().zip(&self.slots) {
                     *choice = (number % slot.options.len() as u64) as u8;

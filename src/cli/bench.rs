@@ -8,7 +8,7 @@ use clap::Args;
 use super::destination::{self, Destination, path_parser};
 use super::flags::{self, PlayFlags};
 use super::terminal::{self, Progress};
-use super::{Failure, Outcome, summary};
+use super::{CliResult, Failure, summary};
 use crate::measure::{Report, Schedule, Session, Trajectories};
 
 #[derive(Args)]
@@ -33,7 +33,7 @@ pub struct Bench {
 }
 
 impl Bench {
-    pub fn run(self) -> Outcome {
+    pub fn run(self) -> CliResult {
         destination::check_distinct(&[&self.json, &self.trajectories, &self.play.profile])?;
         let progress = Progress::new();
         let json = Destination::open(self.json.as_deref())?;
@@ -63,7 +63,7 @@ impl Bench {
     }
 }
 
-fn check_budget(report: &Report, budget_ms: f32) -> Outcome {
+fn check_budget(report: &Report, budget_ms: f32) -> CliResult {
     let p95 = report.ms["frame"].p95;
     if report.interrupted {
         Err(Failure::new("the run was interrupted, so it cannot be said to meet its budget"))

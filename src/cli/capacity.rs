@@ -9,11 +9,11 @@ use serde::Serialize;
 use super::destination::{self, Destination, path_parser};
 use super::flags::{self, SceneFlags, TrialFlags};
 use super::terminal::{Progress, row, table};
-use super::{Outcome, summary};
+use super::{CliResult, summary};
 use crate::format::{count, plural};
 use crate::limits;
 use crate::measure::VERSION;
-use crate::measure::capacity::{self, Answer, Question};
+use crate::measure::capacity::{self, SearchResult, SearchSettings};
 use crate::scene::Shortcuts;
 
 #[derive(Args)]
@@ -37,14 +37,14 @@ pub struct Capacity {
 }
 
 #[derive(Serialize)]
-struct Answers<'a> {
+struct CapacityReport<'a> {
     version: u32,
     fps: f32,
     budget_ms: f32,
     hold_area: bool,
     #[serde(flatten)]
-    answer: &'a Answer,
-    no_shortcuts: &'a Answer,
+    result: &'a SearchResult,
+    no_shortcuts: &'a SearchResult,
 }
 
 fn max_count(text: &str) -> Result<u64, String> {
@@ -54,44 +54,51 @@ fn max_count(text: &str) -> Result<u64, String> {
 }
 
 impl Capacity {
-    pub fn run(self) -> Outcome {
+    pub fn run(self) -> CliResult {
         let progress = Progress::new();
         let json = Destination::open(self.json.as_deref())?;
         let options = self.trial.frame.options(&self.scene).count(0).threads(self.threads.unwrap_or(0));
         let mut engine = self.scene.load(&options)?;
         let gpu = self.trial.gpu()?;
-        let (budget_ms, hold_area) = (1e3 / self.fps, self.trial.hold_area);
+        let budget_ms = 1e3 / self.fps;
+        let hold_area = self.trial.hold_area;
         let schedule = self.trial.schedule();
-        let question = Question { budget_ms, schedule, hold_area, max: self.max_count };
+        let settings = SearchSettings { budget_ms, schedule, hold_area, max: self.max_count };
 
-        let answer = capacity::find(&mut engine, gpu.as_ref(), &question, &progress)?;
+        let result = capacity::find(&mut engine, gpu.as_ref(), &settings, &progress)?;
         let had_shortcuts = engine.tuning().shortcuts != Shortcuts::NONE;
         engine.set_shortcuts(Shortcuts::NONE);
-        let plain = had_shortcuts
-            .then(|| capacity::find(&mut engine, gpu.as_ref(), &question, &progress))
+        let without_shortcuts = had_shortcuts
+            .then(|| capacity::find(&mut engine, gpu.as_ref(), &settings, &progress))
             .transpose()?;
         progress.clear();
 
-        let no_shortcuts = plain.as_ref().unwrap_or(&answer);
-        let answers =
-            Answers { version: VERSION, fps: self.fps, budget_ms, hold_area, answer: &answer, no_shortcuts };
+        let no_shortcuts = without_shortcuts.as_ref().unwrap_or(&result);
+        let results = CapacityReport {
+            version: VERSION,
+            fps: self.fps,
+            budget_ms,
+            hold_area,
+            result: &result,
+            no_shortcuts,
+        };
         let mut named = vec![("no shortcuts", no_shortcuts)];
-        named.extend(had_shortcuts.then_some(("with shortcuts", &answer)));
+        named.extend(had_shortcuts.then_some(("with shortcuts", &result)));
         named.reverse();
-        json.deliver(&answers, &self.text(&named))
+        json.deliver(&results, &self.text(&named))
     }
 
-    fn text(&self, answers: &[(&str, &Answer)]) -> String {
-        let reports = || answers.iter().filter_map(|(name, answer)| Some((name, answer.report.as_ref()?)));
-        let rows = answers.iter().map(|(name, answer)| {
+    fn text(&self, results: &[(&str, &SearchResult)]) -> String {
+        let reports = || results.iter().filter_map(|(name, result)| Some((name, result.report.as_ref()?)));
+        let rows = results.iter().map(|(name, result)| {
             let p95 =
-                answer.report.as_ref().map_or("-".into(), |report| format!("{:.2}", report.ms["frame"].p95));
-            let is_unknown = answer.trials.is_empty();
+                result.report.as_ref().map_or("-".into(), |report| format!("{:.2}", report.ms["frame"].p95));
+            let is_unknown = result.trials.is_empty();
             row![
                 name,
-                if is_unknown { "-".into() } else { count(answer.count as f64) },
+                if is_unknown { "-".into() } else { count(result.count as f64) },
                 p95,
-                answer.limited_by
+                result.limited_by
             ]
         });
         let header = row![format!("at {} fps", self.fps), "characters", "p95 ms", "limited by"];
@@ -108,12 +115,14 @@ impl Capacity {
                 report.counts.quality_pixels.get()
             ));
         }
-        for (name, answer) in answers {
-            let Some(last_miss) = answer.trials.iter().rfind(|trial| !trial.fits) else { continue };
+        for (name, result) in results {
+            let Some(last_miss) = result.trials.iter().rfind(|trial| !trial.fits) else { continue };
             let crowd = plural(last_miss.count as usize, "character");
             notes.extend(last_miss.refusal.iter().map(|cause| format!("With {crowd} ({name}), {cause}.")));
-            let alone = last_miss.p95_ms.filter(|_| answer.report.is_none());
-            notes.extend(alone.map(|ms| format!("With {crowd} ({name}), a frame already takes {ms:.2} ms.")));
+            let first_miss_ms = last_miss.p95_ms.filter(|_| result.report.is_none());
+            notes.extend(
+                first_miss_ms.map(|ms| format!("With {crowd} ({name}), a frame already takes {ms:.2} ms.")),
+            );
         }
         notes.push(match self.trial.hold_area {
             true => "The area and the camera were held, so the crowd grew denser.".into(),

@@ -3,7 +3,7 @@
 use clap::Args;
 
 use super::flags::{self, SceneFlags};
-use super::{Failure, Outcome, terminal};
+use super::{CliResult, Failure, terminal};
 use crate::format::{plural, visible};
 
 #[derive(Args)]
@@ -17,15 +17,15 @@ pub struct Check {
 }
 
 impl Check {
-    pub fn run(self) -> Outcome {
+    pub fn run(self) -> CliResult {
         let engine = self.scene.load(&self.scene.options())?;
         let path = visible(&engine.scene().path.display().to_string());
         let warnings = plural(engine.warnings().len(), "warning");
         if self.strict && !engine.warnings().is_empty() {
             return Err(Failure::new(format_args!("{path} has {warnings}")));
         }
-        let (characters, kinds) =
-            (plural(engine.count() as usize, "character"), plural(engine.kinds().len(), "kind"));
+        let characters = plural(engine.count() as usize, "character");
+        let kinds = plural(engine.kinds().len(), "kind");
         let crowds = plural(engine.scene().description.crowds.len(), "crowd");
         terminal::print(&format!("{path}: ok; {characters} of {kinds} in {crowds}; {warnings}"))
     }

@@ -6,7 +6,7 @@ use clap::Args;
 
 use super::destination::{self, Destination, path_parser};
 use super::terminal::{self, row, table};
-use super::{Failure, Outcome, flags};
+use super::{CliResult, Failure, flags};
 use crate::measure::compare::{SavedReport, Verdict, compare};
 
 #[derive(Args)]
@@ -26,7 +26,7 @@ pub struct Compare {
 }
 
 impl Compare {
-    pub fn run(self) -> Outcome {
+    pub fn run(self) -> CliResult {
         let inputs = [self.old, self.new];
         self.json.iter().try_for_each(|path| destination::check_not_input(path, &inputs))?;
         let comparison =

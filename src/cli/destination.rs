@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::{Failure, Outcome, terminal};
+use super::{CliResult, Failure, terminal};
 use crate::export::png::encode_png;
 use crate::import::is_model_path;
 use crate::output::{AtomicFile, OutputError};
@@ -43,7 +43,7 @@ pub fn path_parser(
 }
 
 /// Refuses two outputs with the same path, because the second would overwrite the first.
-pub fn check_distinct(outputs: &[&Option<PathBuf>]) -> Outcome {
+pub fn check_distinct(outputs: &[&Option<PathBuf>]) -> CliResult {
     let paths: Vec<&PathBuf> = outputs.iter().copied().flatten().collect();
     let absolute = |path: &Path| std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
     match (1..paths.len())
@@ -55,7 +55,7 @@ pub fn check_distinct(outputs: &[&Option<PathBuf>]) -> Outcome {
 }
 
 /// Refuses to write over one of `inputs`.
-pub fn check_not_input(output: &Path, inputs: &[PathBuf]) -> Outcome {
+pub fn check_not_input(output: &Path, inputs: &[PathBuf]) -> CliResult {
     let Ok(existing) = output.canonicalize() else { return Ok(()) };
     if inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == existing)) {
         return Err(Failure::new(format_args!(
@@ -73,7 +73,7 @@ pub enum Destination {
 }
 
 impl Destination {
-    pub fn open(path: Option<&Path>) -> Outcome<Self> {
+    pub fn open(path: Option<&Path>) -> CliResult<Self> {
         Ok(match path {
             None => Self::Nowhere,
             Some(path) if is_stdout(path) => Self::Stdout,
@@ -85,7 +85,7 @@ impl Destination {
         matches!(self, Self::Stdout)
     }
 
-    pub fn write(self, bytes: &[u8]) -> Outcome {
+    pub fn write(self, bytes: &[u8]) -> CliResult {
         match self {
             Self::Nowhere => Ok(()),
             Self::Stdout => terminal::print(&String::from_utf8_lossy(bytes)),
@@ -96,18 +96,18 @@ impl Destination {
         }
     }
 
-    pub fn write_json(self, value: &impl Serialize) -> Outcome {
+    pub fn write_json(self, value: &impl Serialize) -> CliResult {
         self.write((serde_json::to_string_pretty(value)? + "\n").as_bytes())
     }
 
     /// Writes `value` as JSON, and prints `text` unless the JSON goes to stdout. Both are attempted even if
     /// one fails.
-    pub fn deliver(self, value: &impl Serialize, text: &str) -> Outcome {
+    pub fn deliver(self, value: &impl Serialize, text: &str) -> CliResult {
         let printed = if self.is_stdout() { Ok(()) } else { terminal::print(text) };
         self.write_json(value).and(printed)
     }
 
-    pub fn write_png(self, pixels: &[u8], size: (u32, u32), color: image::ColorType) -> Outcome {
+    pub fn write_png(self, pixels: &[u8], size: (u32, u32), color: image::ColorType) -> CliResult {
         self.write(&encode_png(pixels, size, color)?)
     }
 }

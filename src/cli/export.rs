@@ -6,7 +6,7 @@ use clap::Args;
 
 use super::destination::{Destination, check_not_input, has_extension};
 use super::flags::{self, ClipFlags, SceneFlags};
-use super::{Failure, Outcome, terminal};
+use super::{CliResult, Failure, terminal};
 use crate::format::bytes;
 use crate::model::Pose;
 use crate::{export, import};
@@ -24,7 +24,7 @@ pub struct Export {
 }
 
 impl Export {
-    pub fn run(self) -> Outcome {
+    pub fn run(self) -> CliResult {
         let is_obj = has_extension(&self.output, "obj");
         if !is_obj && !has_extension(&self.output, "glb") {
             return Err(Failure::usage("the output's name must end in .glb or .obj"));
@@ -40,18 +40,18 @@ impl Export {
         Ok(())
     }
 
-    fn obj(&self) -> Outcome<String> {
+    fn obj(&self) -> CliResult<String> {
         let (still, model, inputs) = self.scene.load_still()?;
         check_not_input(&self.output, &inputs)?;
-        let at = self.clip.find(&self.scene, &still.asset)?;
-        let pose = at.map_or_else(
+        let clip_and_time = self.clip.find(&self.scene, &still.asset)?;
+        let pose = clip_and_time.map_or_else(
             || Pose::rest(&model),
             |(clip, time)| Pose::sample(&model, &model.clips[clip], time),
         );
-        Ok(export::obj(&model, &pose, &still.pose(at)))
+        Ok(export::obj(&model, &pose, &still.pose(clip_and_time)))
     }
 
-    fn glb(&self) -> Outcome<Vec<u8>> {
+    fn glb(&self) -> CliResult<Vec<u8>> {
         let path = &self.scene.path;
         let (model, inputs) = if import::is_model_path(path) && self.scene.set.is_empty() {
             (import::load(path)?, vec![path.clone()])

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 
 use super::destination::{self, path_parser};
-use super::{Failure, Outcome, terminal};
+use super::{CliResult, Failure, terminal};
 use crate::assets::CharacterAsset;
 use crate::assets::builtin;
 use crate::engine::{Engine, Options, Still};
@@ -35,8 +35,9 @@ impl SceneFlags {
         Options { seed: self.seed, overrides: self.set.clone(), ..Options::default() }
     }
 
-    /// For commands about one character: the first crowd's first, its model, and the files that were read.
-    pub fn load_still(&self) -> Outcome<(Still, Model, Vec<PathBuf>)> {
+    /// For commands about one character: loads the first character of the first crowd. Also returns its
+    /// model, and the files that were read.
+    pub fn load_still(&self) -> CliResult<(Still, Model, Vec<PathBuf>)> {
         let options = Options { simplify: false, ..self.options().count(0) };
         let (mut engine, mut models) = Engine::load_with_models(&self.path, &options)?;
         terminal::warn(engine.warnings());
@@ -45,14 +46,14 @@ impl SceneFlags {
         Ok((still, model, engine.files().to_vec()))
     }
 
-    pub fn load(&self, options: &Options) -> Outcome<Engine> {
+    pub fn load(&self, options: &Options) -> CliResult<Engine> {
         let engine = Engine::load(&self.path, options)?;
         terminal::warn(engine.warnings());
         Ok(engine)
     }
 }
 
-/// For a command that has no default scene.
+/// Makes the scene argument required, for commands that have no default scene.
 pub fn required(scene: clap::Arg) -> clap::Arg {
     scene.default_value(None).required(true)
 }
@@ -75,7 +76,8 @@ pub struct FrameFlags {
 
 impl FrameFlags {
     pub fn options(&self, scene: &SceneFlags) -> Options {
-        let (options, &Self { no_shortcuts, no_cull, .. }) = (scene.options(), self);
+        let options = scene.options();
+        let &Self { no_shortcuts, no_cull, .. } = self;
         Options { size: self.size.unwrap_or(options.size), no_shortcuts, no_cull, ..options }
     }
 }
@@ -111,8 +113,8 @@ impl PlayFlags {
         Options { count: self.count, threads: self.threads.unwrap_or(0), ..self.frame.options(&self.scene) }
     }
 
-    /// Loads the scene and hands it to `work`, under the profiler. Work that fails still keeps its profile.
-    pub fn play(&self, work: impl FnOnce(Engine) -> Outcome) -> Outcome {
+    /// Loads the scene and runs `work` under the profiler. The profile is saved even if `work` fails.
+    pub fn play(&self, work: impl FnOnce(Engine) -> CliResult) -> CliResult {
         let profiler = Profiler::start(self.profile.as_deref(), self.serve_profile)?;
         if let Some(address) = self.serve_profile {
             terminal::tell(format_args!("serving the profile; watch it with: puffin_viewer --url {address}"));
@@ -120,8 +122,8 @@ impl PlayFlags {
         }
         let mut engine = self.scene.load(&self.options())?;
         engine.set_debug_view(self.view.clone().unwrap_or_default())?;
-        let outcome = work(engine);
-        outcome.and(profiler.finish().map_err(Into::into))
+        let result = work(engine);
+        result.and(profiler.finish().map_err(Into::into))
     }
 }
 
@@ -148,7 +150,7 @@ impl TrialFlags {
         Schedule::bench(self.frame.time, self.frames)
     }
 
-    pub fn gpu(&self) -> Outcome<Option<Gpu>> {
+    pub fn gpu(&self) -> CliResult<Option<Gpu>> {
         self.adapter.open_unless(self.no_render)
     }
 }
@@ -182,8 +184,9 @@ impl AdapterFlags {
         AdapterChoice { backend, adapter: self.adapter.clone() }
     }
 
-    /// The adapter for a measurement. One that was meant to draw never goes on without.
-    pub fn open_unless(&self, no_render: bool) -> Outcome<Option<Gpu>> {
+    /// Opens the adapter for a measurement. A missing adapter is an error, so that a run meant to draw never
+    /// silently measures the CPU alone.
+    pub fn open_unless(&self, no_render: bool) -> CliResult<Option<Gpu>> {
         let gpu = (!no_render).then(|| Gpu::headless(&self.choice())).transpose();
         gpu.map_err(|cause| Failure::new(format_args!("{cause}. With --no-render, none is needed")))
     }
@@ -208,8 +211,8 @@ impl ClipFlags {
     }
 
     /// The clip and the time, or `None` for the rest pose.
-    pub fn find(&self, scene: &SceneFlags, character: &CharacterAsset) -> Outcome<Option<(usize, f32)>> {
-        let names = character.clips.iter().map(|clip| &clip.name);
+    pub fn find(&self, scene: &SceneFlags, asset: &CharacterAsset) -> CliResult<Option<(usize, f32)>> {
+        let names = asset.clips.iter().map(|clip| &clip.name);
         let found = match (&self.clip, self.clip_index) {
             (Some(name), _) => lookup::find("clip", name, names),
             (_, Some(index)) if index < names.len() => Ok(index),
@@ -255,7 +258,7 @@ fn size(text: &str) -> Result<[u32; 2], &'static str> {
     sides.ok_or("expected a width and a height, such as 1280x720")
 }
 
-/// No name is looked up, and a port alone stays on this machine.
+/// Host names are never resolved, and a bare port binds to loopback.
 fn address(text: &str) -> Result<SocketAddr, &'static str> {
     let port = text.strip_prefix("localhost:").unwrap_or(text).parse::<u16>();
     let address = port.map(|port| (Ipv4Addr::LOCALHOST, port).into()).or_else(|_| text.parse::<SocketAddr>());

@@ -1,12 +1,12 @@
 //! `throng scenes`, `throng adapters` and `throng schema`.
 
-use super::Outcome;
+use super::CliResult;
 use super::destination::Destination;
 use super::terminal::{self, row, table};
 use crate::assets::builtin;
 use crate::render::{Gpu, GpuError};
 
-pub fn scenes() -> Outcome {
+pub fn scenes() -> CliResult {
     let rows = builtin::SCENES.iter().map(|(name, text)| {
         row![name, text.lines().next().and_then(|line| line.strip_prefix("# ")).unwrap_or_default()]
     });
@@ -14,7 +14,7 @@ pub fn scenes() -> Outcome {
 }
 
 /// Lists the adapters, best first, with the numbers that `--adapter` takes.
-pub fn adapters() -> Outcome {
+pub fn adapters() -> CliResult {
     let adapters = Gpu::adapters(&Gpu::headless_instance());
     if adapters.is_empty() {
         return Err(GpuError::NoAdapter.into());
@@ -33,6 +33,6 @@ pub fn adapters() -> Outcome {
     terminal::print(&table("><<<<", [row!["", "name", "backend", "kind", "driver"]].into_iter().chain(rows)))
 }
 
-pub fn schema() -> Outcome {
+pub fn schema() -> CliResult {
     Destination::Stdout.write_json(&crate::scene::schema())
 }

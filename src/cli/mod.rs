@@ -1,4 +1,4 @@
-//! The command line: one module a command, and the exit status.
+//! The command line: one module for each command, and the exit status.
 
 mod bench;
 mod capacity;
@@ -75,7 +75,7 @@ enum Command {
 }
 
 impl Command {
-    fn run(self) -> Outcome {
+    fn run(self) -> CliResult {
         match self {
             Self::Run(command) => command.run(),
             Self::Bench(command) => command.run(),
@@ -94,7 +94,7 @@ impl Command {
     }
 }
 
-type Outcome<T = ()> = Result<T, Failure>;
+type CliResult<T = ()> = Result<T, Failure>;
 
 /// Why a command ends with a status other than 0.
 struct Failure {
@@ -124,26 +124,27 @@ pub fn main() -> ExitCode {
     terminal::handle_ctrl_c();
     #[cfg(unix)]
     signals::handle();
-    let outcome = match Arguments::try_parse() {
-        Ok(Arguments { command: Some(command), .. }) => survive_device_panics(command),
-        Ok(Arguments { run, .. }) => {
-            check_not_command(&run.play.scene.path).and_then(|()| survive_device_panics(Command::Run(run)))
-        }
-        Err(refusal) if refusal.use_stderr() => {
-            terminal::tell(refusal.to_string().trim_end());
+    let result = match Arguments::try_parse() {
+        Ok(Arguments { command: Some(command), .. }) => run_catching_device_panics(command),
+        Ok(Arguments { run, .. }) => check_not_command(&run.play.scene.path)
+            .and_then(|()| run_catching_device_panics(Command::Run(run))),
+        Err(usage_error) if usage_error.use_stderr() => {
+            terminal::tell(usage_error.to_string().trim_end());
             return ExitCode::from(2);
         }
         Err(help) => help.print().map_err(terminal::unprintable),
     };
-    let Err(Failure { status, message }) = outcome else { return ExitCode::SUCCESS };
+    let Err(Failure { status, message }) = result else { return ExitCode::SUCCESS };
     terminal::tell(format_args!("error: {message}"));
     // Another thread, such as the profile's writer, may still hold a file.
     output::abandon(status.into())
 }
 
-/// Any first word passes for a scene, so a command that is misspelt or comes late would be a missing file.
-fn check_not_command(scene: &Path) -> Outcome {
-    let (arguments, word) = (Arguments::command(), scene.to_string_lossy());
+/// Any first argument parses as a scene. Without this check, a misspelt or misplaced command would be
+/// reported as a missing file.
+fn check_not_command(scene: &Path) -> CliResult {
+    let arguments = Arguments::command();
+    let word = scene.to_string_lossy();
     let mut commands = arguments.get_subcommands().map(clap::Command::get_name);
     match commands.find(|command| strsim::damerau_levenshtein(command, &word) <= 1) {
         Some(command) if !scene.exists() => Err(Failure::usage(format_args!(
@@ -153,16 +154,18 @@ fn check_not_command(scene: &Path) -> Outcome {
     }
 }
 
-/// `wgpu` reports some failures of a device by panicking. Any other panic is our bug, and stays one.
-fn survive_device_panics(command: Command) -> Outcome {
+/// `wgpu` reports some device failures by panicking, so those panics become errors. Any other panic is a bug
+/// in Throng, and is propagated.
+fn run_catching_device_panics(command: Command) -> CliResult {
     static DEVICE_FAULT: OnceLock<String> = OnceLock::new();
-    let usual_hook = panic::take_hook();
+    let previous_hook = panic::take_hook();
     panic::set_hook(Box::new(move |info| {
-        let is_in_wgpu =
-            |place: &panic::Location| place.file().split(['/', '\\']).any(|name| name.contains("wgpu-"));
+        let is_in_wgpu = |location: &panic::Location| {
+            location.file().split(['/', '\\']).any(|name| name.contains("wgpu-"))
+        };
         match info.location().is_some_and(is_in_wgpu) {
             true => _ = DEVICE_FAULT.set(info.payload_as_str().unwrap_or("it was lost").to_owned()),
-            false => usual_hook(info),
+            false => previous_hook(info),
         }
     }));
     panic::catch_unwind(|| command.run()).unwrap_or_else(|payload| match DEVICE_FAULT.get() {
@@ -177,7 +180,8 @@ mod tests {
 
     #[test]
     fn the_manual_has_every_command_and_flag() {
-        let (manual, mut arguments) = (include_str!("../../docs/commands.md"), Arguments::command());
+        let manual = include_str!("../../docs/commands.md");
+        let mut arguments = Arguments::command();
         arguments.clone().debug_assert();
         for command in arguments.get_subcommands_mut() {
             assert!(manual.contains(&format!("throng {command}")), "{command}");

@@ -4,7 +4,7 @@ use clap::{Args, ValueEnum};
 use glam::Vec3;
 use serde::Serialize;
 
-use super::Outcome;
+use super::CliResult;
 use super::flags::{self, AdapterFlags, ClipFlags, SceneFlags};
 use super::terminal::{self, row, table};
 use crate::render::Gpu;
@@ -47,12 +47,12 @@ struct Mesh<'a> {
 }
 
 impl Pose {
-    pub fn run(self) -> Outcome {
+    pub fn run(self) -> CliResult {
         let (still, model, _) = self.scene.load_still()?;
-        let at = self.clip.find(&self.scene, &still.asset)?;
+        let clip_and_time = self.clip.find(&self.scene, &still.asset)?;
         let posed = match self.device {
-            Device::Cpu => still.pose(at),
-            Device::Gpu => still.pose_on(&Gpu::headless(&self.adapter.choice())?, at)?,
+            Device::Cpu => still.pose(clip_and_time),
+            Device::Gpu => still.pose_on(&Gpu::headless(&self.adapter.choice())?, clip_and_time)?,
         };
         let meshes = posed.iter().map(|posed| Mesh {
             node: posed.node,
@@ -65,13 +65,13 @@ impl Pose {
             return terminal::print(&serde_json::to_string(&Meshes { meshes: meshes.collect() })?);
         }
         let rows = meshes.map(|mesh| {
-            let [low, high] = [Vec3::min, Vec3::max].map(|extreme| {
+            let [min, max] = [Vec3::min, Vec3::max].map(|extreme| {
                 format!(
                     "{:.4}",
                     mesh.positions.iter().copied().map(Vec3::from).reduce(extreme).unwrap_or_default()
                 )
             });
-            row![mesh.node, mesh.name, mesh.primitive, mesh.positions.len(), low, high]
+            row![mesh.node, mesh.name, mesh.primitive, mesh.positions.len(), min, max]
         });
         let header = row!["node", "name", "primitive", "vertices", "from", "to"];
         terminal::print(&table("><>><<", [header].into_iter().chain(rows)))

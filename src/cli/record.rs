@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use image::RgbImage;
 
 use super::destination::has_extension;
-use super::{Failure, Outcome};
+use super::{CliResult, Failure};
 use crate::error::Error;
 use crate::export::png::{encode_png, png_encoder};
 use crate::output::{AtomicFile, OutputError, write_atomically};
@@ -42,7 +42,7 @@ enum Sink {
 }
 
 impl Recorder {
-    pub fn create(path: &Path, fps: u16) -> Outcome<Self> {
+    pub fn create(path: &Path, fps: u16) -> CliResult<Self> {
         let to_error = |cause| OutputError { path: path.to_owned(), cause };
         let sink = if has_extension(path, "gif") {
             if !(GIF_TICKS_PER_SECOND.is_multiple_of(fps) && fps < GIF_TICKS_PER_SECOND) {

@@ -1,4 +1,4 @@
-//! `throng run`: a window where there can be one, and otherwise the next best thing.
+//! `throng run`: opens a window if possible, and otherwise falls back to a headless run.
 
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
@@ -9,12 +9,12 @@ use super::destination::{self, Destination, path_parser};
 use super::flags::{self, PlayFlags};
 use super::record::Recorder;
 use super::terminal::{self, Progress};
-use super::{Failure, Outcome, summary};
+use super::{CliResult, Failure, summary};
 use crate::engine::Engine;
 use crate::measure::{Monitor, Schedule, Session};
 use crate::render::{Gpu, GpuError};
 #[cfg(feature = "viewer")]
-use crate::viewer::{self, Ending, Launch};
+use crate::viewer::{self, LaunchOptions, ViewerExit};
 
 const HEADLESS_FRAMES: u64 = 10;
 const FILM_SECONDS: u64 = 4;
@@ -41,7 +41,7 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn run(self) -> Outcome {
+    pub fn run(self) -> CliResult {
         destination::check_distinct(&[&self.screenshot, &self.record, &self.play.profile])?;
         let progress = Progress::new();
         self.play.play(|engine| {
@@ -63,23 +63,24 @@ impl Run {
     }
 
     #[cfg(not(feature = "viewer"))]
-    fn in_window(&self, engine: Engine, progress: &Progress) -> Outcome {
+    fn in_window(&self, engine: Engine, progress: &Progress) -> CliResult {
         self.without_display(engine, "this build lacks the `viewer` feature", progress)
     }
 
     #[cfg(feature = "viewer")]
-    fn in_window(&self, mut engine: Engine, progress: &Progress) -> Outcome {
+    fn in_window(&self, mut engine: Engine, progress: &Progress) -> CliResult {
         if self.play.frame.time > 0.0 {
-            // The window would thin the crowd by starting it again, at time 0.
+            // Fit the crowd to the adapter before skipping ahead. Otherwise the viewer would shrink the crowd
+            // by restarting the scene at time 0.
             if let Ok(gpu) = Gpu::headless(&self.play.adapter.choice()) {
-                self.suit(&mut engine, &gpu)?;
+                self.fit_to_adapter(&mut engine, &gpu)?;
             }
             let schedule = Schedule { warm_up: 0, ..Schedule::bench(self.play.frame.time, 0) };
             Session::new(&mut engine, None)?
                 .play("skipping", schedule, progress, |_, _| Ok(ControlFlow::Continue(())))?;
             progress.clear();
         }
-        let launch = Launch {
+        let launch = LaunchOptions {
             scene: self.play.scene.path.clone(),
             options: self.play.options(),
             size: self.play.frame.size,
@@ -88,13 +89,13 @@ impl Run {
             stop: &terminal::INTERRUPTED,
         };
         match viewer::run(engine, launch)? {
-            Ending::Closed => Ok(()),
-            Ending::NoAdapter(engine) => self.without_adapter(engine, progress),
-            Ending::NoDisplay(engine, cause) => self.without_display(engine, &cause, progress),
+            ViewerExit::Closed => Ok(()),
+            ViewerExit::NoAdapter(engine) => self.without_adapter(engine, progress),
+            ViewerExit::NoDisplay(engine, cause) => self.without_display(engine, &cause, progress),
         }
     }
 
-    fn without_display(&self, engine: Engine, cause: &str, progress: &Progress) -> Outcome {
+    fn without_display(&self, engine: Engine, cause: &str, progress: &Progress) -> CliResult {
         let gpu = match Gpu::headless(&self.play.adapter.choice()) {
             Err(GpuError::NoAdapter) => return self.without_adapter(engine, progress),
             gpu => gpu?,
@@ -107,12 +108,12 @@ impl Run {
         self.without_window(engine, Some(&gpu), Some(&path), progress)
     }
 
-    fn without_adapter(&self, engine: Engine, progress: &Progress) -> Outcome {
+    fn without_adapter(&self, engine: Engine, progress: &Progress) -> CliResult {
         terminal::warn([format!("{}. Until then, this is the simulation alone", GpuError::NoAdapter)]);
         self.without_window(engine, None, None, progress)
     }
 
-    fn suit(&self, engine: &mut Engine, gpu: &Gpu) -> Outcome {
+    fn fit_to_adapter(&self, engine: &mut Engine, gpu: &Gpu) -> CliResult {
         engine.suit_adapter(gpu, &self.play.options())?.into_iter().for_each(terminal::tell);
         Ok(())
     }
@@ -123,10 +124,10 @@ impl Run {
         gpu: Option<&Gpu>,
         screenshot: Option<&Path>,
         progress: &Progress,
-    ) -> Outcome {
+    ) -> CliResult {
         let screenshot = Destination::open(screenshot)?;
         let mut recorder = self.record.as_deref().map(|path| Recorder::create(path, self.fps)).transpose()?;
-        gpu.map_or(Ok(()), |gpu| self.suit(&mut engine, gpu))?;
+        gpu.map_or(Ok(()), |gpu| self.fit_to_adapter(&mut engine, gpu))?;
         let schedule = self.schedule(&engine);
         let mut session = Session::new(&mut engine, gpu)?;
         terminal::warn(session.adapter_warnings());
@@ -165,7 +166,7 @@ impl Run {
     }
 }
 
-/// Nobody asked for this file, so it must replace none.
+/// The user did not name this file, so it must not overwrite an existing file.
 fn unused_picture_name() -> PathBuf {
     let numbered = (2..).map(|number| format!("throng-{number}.png"));
     let mut names = ["throng.png".to_owned()].into_iter().chain(numbered).map(PathBuf::from);

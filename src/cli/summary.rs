@@ -44,7 +44,7 @@ fn times(report: &Report) -> String {
 /// A table of the characters posed and drawn at each level of detail.
 pub fn levels(report: &Report) -> String {
     let counts = &report.counts;
-    let used = report.counts.levels_in_use();
+    let used = report.counts.lods_in_use();
     let mut rows = vec![row!["a frame", "all"], row!["simulated", count(counts.simulated.get())]];
     rows[0].extend((0..used).map(|lod| format!("lod {lod}")));
     for (name, all, by_lod) in

@@ -7,7 +7,7 @@ use clap::Args;
 use super::destination::{self, Destination, path_parser};
 use super::flags::{self, SceneFlags, TrialFlags};
 use super::terminal::{self, Progress};
-use super::{Failure, Outcome};
+use super::{CliResult, Failure};
 use crate::limits;
 use crate::measure::page;
 use crate::measure::sweep::{self, Axis, Plan};
@@ -50,17 +50,19 @@ fn listed_count(text: &str) -> Result<u64, &'static str> {
 }
 
 impl Sweep {
-    pub fn run(self) -> Outcome {
+    pub fn run(self) -> CliResult {
         destination::check_distinct(&[&self.csv, &self.json, &self.html])?;
         let progress = Progress::new();
         let open = |path: &Option<PathBuf>| Destination::open(path.as_deref());
-        let (csv, json, html) = (open(&self.csv)?, open(&self.json)?, open(&self.html)?);
+        let csv = open(&self.csv)?;
+        let json = open(&self.json)?;
+        let html = open(&self.html)?;
         let plan = self.plan()?;
         let gpu = self.trial.gpu()?;
-        let (sweep, outcome) = plan.run(gpu.as_ref(), &progress);
+        let (sweep, result) = plan.run(gpu.as_ref(), &progress);
         progress.clear();
         if sweep.points.is_empty() {
-            outcome?;
+            result?;
             return Err(Failure::new("interrupted before the first frame"));
         }
 
@@ -69,11 +71,11 @@ impl Sweep {
         let printed = if csv.is_stdout() || json.is_stdout() { Ok(()) } else { terminal::print(&text) };
         let written =
             [csv.write(sweep.csv().as_bytes()), json.write_json(&sweep), self.page(html, &plan, &sweep, gpu)];
-        [outcome.map_err(Into::into), printed].into_iter().chain(written).collect()
+        [result.map_err(Into::into), printed].into_iter().chain(written).collect()
     }
 
-    /// Finds what is wrong with any point before the first is run.
-    fn plan(&self) -> Outcome<Plan> {
+    /// Builds the plan, and validates every point before the first is run.
+    fn plan(&self) -> CliResult<Plan> {
         self.counts.iter().try_for_each(|&count| limits::CHARACTERS.check(count))?;
         self.threads.iter().try_for_each(|&threads| limits::THREADS.check(threads))?;
         let mut plan = Plan {
@@ -98,8 +100,9 @@ impl Sweep {
         Ok(plan)
     }
 
-    /// A key that something else decides would give equal runs under different labels.
-    fn check_axes(&self, crowds: usize) -> Outcome {
+    /// Rejects a varied key that another flag overrides, which would give identical runs under different
+    /// labels.
+    fn check_axes(&self, crowds: usize) -> CliResult {
         for (index, Axis { key, .. }) in self.vary.iter().enumerate() {
             let is_count = key.starts_with("crowds") && key.ends_with(".count");
             if is_count && self.trial.hold_area {
@@ -107,28 +110,35 @@ impl Sweep {
                     "--hold-area keeps the area of the scene's own count, which {key} changes; use --counts"
                 )));
             }
-            let rivals = [
-                // Among several crowds, its count is still its share of the total.
+            let conflicts = [
+                // With several crowds, a crowd's count still sets its share of the total, so there is no
+                // conflict.
                 (is_count && !self.counts.is_empty() && crowds == 1, "--counts"),
                 (self.vary[..index].iter().any(|other| other.key == *key), "another --vary"),
                 (self.scene.seed.is_some() && key == "seed", "--seed"),
                 (self.trial.frame.no_shortcuts && key.starts_with("shortcuts"), "--no-shortcuts"),
                 (self.trial.frame.no_cull && key == "shortcuts.cull", "--no-cull"),
             ];
-            if let Some((_, flag)) = rivals.iter().find(|(decides, _)| *decides) {
+            if let Some((_, flag)) = conflicts.iter().find(|(applies, _)| *applies) {
                 return Err(Failure::usage(format_args!("{key} cannot vary, since {flag} sets it")));
             }
         }
         Ok(())
     }
 
-    fn page(&self, to: Destination, plan: &Plan, sweep: &sweep::Sweep, gpu: Option<Gpu>) -> Outcome {
+    fn page(
+        &self,
+        destination: Destination,
+        plan: &Plan,
+        sweep: &sweep::Sweep,
+        gpu: Option<Gpu>,
+    ) -> CliResult {
         if self.html.is_none() {
             return Ok(());
         }
         let gpu = gpu.map_or_else(|| Gpu::headless(&self.trial.adapter.choice()), Ok);
         let screenshot = gpu.map_err(Into::into).and_then(|gpu| plan.screenshot(sweep, &gpu));
         terminal::warn(screenshot.as_ref().err().map(|cause| format!("the page has no screenshot: {cause}")));
-        to.write(page::html(sweep, screenshot.unwrap_or_default())?.as_bytes())
+        destination.write(page::html(sweep, screenshot.unwrap_or_default())?.as_bytes())
     }
 }

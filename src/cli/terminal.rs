@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::{Failure, Outcome};
+use super::{CliResult, Failure};
 use crate::format::{visible, visible_lines};
 use crate::measure::Monitor;
 
@@ -27,7 +27,7 @@ pub fn handle_ctrl_c() {
     });
 }
 
-pub fn print(text: &str) -> Outcome {
+pub fn print(text: &str) -> CliResult {
     let mut stdout = io::stdout().lock();
     stdout.write_all(visible_lines(text).as_bytes()).and_then(|()| stdout.flush()).map_err(unprintable)
 }

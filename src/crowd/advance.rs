@@ -5,7 +5,7 @@ use hecs::Entity;
 use rayon::prelude::*;
 
 use super::parallel::batches;
-use super::playback::{CYCLE, Fade, Sweep, playing};
+use super::playback::{CYCLE, Fade, PhaseInterval, playing};
 use super::{Blend, ClipId, EventId, Kind, Layers, Member, Mover, Playback, Repeat, Simulation, Transform};
 
 /// A clip passed a time that its scene marked.
@@ -64,10 +64,10 @@ fn advance_character(kinds: &[Kind], clocks: Clocks, seconds: f32, raised: &mut 
     let (mut blend, moving) = blending.unzip();
     let rate = settle_rate(kind, playback, blend.as_deref_mut(), moving.flatten());
     let before = *playback;
-    let sweep = playback.step(rate * seconds);
+    let interval = playback.step(rate * seconds);
 
     let first_event = raised.len();
-    raise_events(kind, entity, playback, sweep, raised);
+    raise_events(kind, entity, playback, interval, raised);
     if let Some(layers) = layers {
         advance_layers(kind, entity, layers, seconds, raised);
     }
@@ -80,22 +80,24 @@ fn advance_character(kinds: &[Kind], clocks: Clocks, seconds: f32, raised: &mut 
         let incoming = fade.map_or(1.0, |fade| fade.incoming());
         *root_motion = outgoing_motion.unwrap_or_default();
         for (clip, weight) in playing(playback, blend.as_deref()) {
-            root_motion.add(kind, clip, cycles_played(&before, playback, sweep) * weight * incoming);
+            root_motion.add(kind, clip, cycles_played(&before, playback, interval) * weight * incoming);
         }
     }
 }
 
-/// Raises each event of `playback`'s clip, once for every time that `sweep` passed it.
+/// Raises each event of `playback`'s clip, once for every time that `interval` passed it.
 #[inline(always)]
 fn raise_events(
     kind: &Kind,
     entity: Entity,
     playback: &Playback,
-    sweep: Sweep,
+    interval: PhaseInterval,
     raised: &mut Vec<TimedEvent>,
 ) {
     for &(progress, id) in &kind.clips.of(playback.clip).events {
-        let times = sweep.passes(progress, playback.repeat).map(|into| into as f64 / sweep.by.abs() as f64);
+        let times = interval
+            .crossings(progress, playback.repeat)
+            .map(|into| into as f64 / interval.delta.abs() as f64);
         raised.extend(times.map(|time| (time, Event { entity, id })));
     }
 }
@@ -108,11 +110,12 @@ fn advance_layers(
     raised: &mut Vec<TimedEvent>,
 ) {
     for (layer, &(clip, speed)) in layers.0.iter_mut().zip(&kind.layers) {
-        layer.weight += (layer.wanted - layer.weight).clamp(-layer.rate * seconds, layer.rate * seconds);
+        layer.weight +=
+            (layer.target_weight - layer.weight).clamp(-layer.rate * seconds, layer.rate * seconds);
         if layer.weight > 0.0 {
             let mut clock = Playback { phase: layer.phase, ..Playback::new(clip) };
-            let sweep = clock.step(speed * kind.clips.of(clip).cycles_per_second * seconds);
-            raise_events(kind, entity, &clock, sweep, raised);
+            let interval = clock.step(speed * kind.clips.of(clip).cycles_per_second * seconds);
+            raise_events(kind, entity, &clock, interval, raised);
             layer.phase = clock.phase;
         }
     }
@@ -126,11 +129,11 @@ fn advance_fade(kind: &Kind, fade: &mut Fade, seconds: f32) -> RootMotionDelta {
     let mut motion = RootMotionDelta::default();
     for old in fade.outgoing_mut() {
         let before = old.playback;
-        let sweep = old.playback.step(old.playback.speed * seconds);
+        let interval = old.playback.step(old.playback.speed * seconds);
         motion.add(
             kind,
             before.clip,
-            cycles_played(&before, &old.playback, sweep) * old.weight * outgoing_share,
+            cycles_played(&before, &old.playback, interval) * old.weight * outgoing_share,
         );
     }
     motion
@@ -161,11 +164,11 @@ pub fn settle_rate(
     blend.rate
 }
 
-fn cycles_played(before: &Playback, after: &Playback, sweep: Sweep) -> f32 {
+fn cycles_played(before: &Playback, after: &Playback, interval: PhaseInterval) -> f32 {
     if before.repeat == Repeat::PingPong {
         after.progress() - before.progress()
     } else {
-        sweep.by as f32 / CYCLE as f32
+        interval.delta as f32 / CYCLE as f32
     }
 }
 

@@ -1,25 +1,25 @@
-//! What a character's entity holds besides its playback and its movement.
+//! A character's components, other than playback and movement.
 
 use glam::{Affine3A, Mat3A, Vec2, Vec3, Vec3A};
 
-use super::bounded::{bounded, bounded_ground};
+use super::sanitize::{clamp_ground_position, clamp_or_min};
 use crate::assets::{CharacterAsset, OutfitChoices};
 use crate::limits::{LAYERS, LIMBS, PARAMETERS};
 
-/// Where a character stands.
+/// A character's position, heading and uniform scale in the world.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Transform {
     /// In metres.
     pub position: Vec3,
-    /// The way it faces: a unit vector, as x and z.
+    /// The forward direction: a unit vector, as x and z.
     pub facing: Vec2,
-    /// A factor on the size that the scene gives its kind.
+    /// Multiplies the size that the scene gives the character's kind.
     pub scale: f32,
 }
 
 impl Transform {
-    /// Facing +Z, at its normal size.
+    /// A transform at `position`, facing +Z, with a scale of 1.
     pub fn at(position: Vec3) -> Self {
         Self { position, facing: Vec2::Y, scale: 1.0 }
     }
@@ -29,7 +29,7 @@ impl Transform {
         self.facing.x.atan2(self.facing.y).to_degrees()
     }
 
-    /// Turned to `degrees` from +Z towards +X.
+    /// Returns this transform with its heading set to `degrees` from +Z towards +X.
     #[must_use]
     pub fn with_heading(self, degrees: f32) -> Self {
         Self { facing: degrees.to_radians().sin_cos().into(), ..self }
@@ -37,14 +37,16 @@ impl Transform {
 
     #[inline]
     pub(crate) fn ground(&self) -> Vec2 {
-        bounded_ground(Vec2::new(self.position.x, self.position.z))
+        clamp_ground_position(Vec2::new(self.position.x, self.position.z))
     }
 
     pub(crate) fn set_ground(&mut self, ground: Vec2) {
-        (self.position.x, self.position.z) = (ground.x, ground.y);
+        self.position.x = ground.x;
+        self.position.z = ground.y;
     }
 
-    pub(crate) fn world_from_own(&self) -> Mat3A {
+    /// The heading as a rotation. Character space has +Z forward and +Y up, and is not scaled.
+    pub(crate) fn world_from_character(&self) -> Mat3A {
         let Vec2 { x: sin, y: cos } = self.facing;
         Mat3A::from_cols(Vec3A::new(cos, 0.0, -sin), Vec3A::Y, Vec3A::new(sin, 0.0, cos))
     }
@@ -52,11 +54,11 @@ impl Transform {
     pub(crate) fn world_from_model(&self, asset: &CharacterAsset) -> Affine3A {
         let scale = self.scale * asset.scale;
         let translation = (self.position + Vec3::Y * asset.lift * scale).into();
-        Affine3A { matrix3: self.world_from_own() * scale, translation }
+        Affine3A { matrix3: self.world_from_character() * scale, translation }
     }
 }
 
-/// Which character an entity is.
+/// A character's identity: its unique id and its kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Member {
     pub(crate) id: u32,
@@ -70,7 +72,7 @@ impl Member {
         self.id
     }
 
-    /// Its kind.
+    /// The character's kind.
     pub fn character(&self) -> CharacterId {
         CharacterId(self.kind)
     }
@@ -105,12 +107,13 @@ ids! {
     PartId([u8; 2]);
 }
 
-/// What a character wears. Writing it changes clothes: nothing is rebuilt and no animation restarts.
+/// What a character wears: one option for each wardrobe slot. Changing the outfit rebuilds nothing and
+/// restarts no animation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Outfit(pub(crate) OutfitChoices);
 
 impl Outfit {
-    /// Puts `part` on, in place of what its slot held.
+    /// Puts `part` on, replacing the current option of its wardrobe slot.
     pub fn wear(&mut self, PartId([slot, option]): PartId) {
         self.0[usize::from(slot)] = option;
     }
@@ -121,16 +124,17 @@ impl Outfit {
     }
 }
 
-/// Morph weights that hold whatever the clips say. They may be negative, or above 1.
+/// Morph target (blend shape) weights that override the clips' weights. They may be negative, or above 1.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct MorphWeights {
     pub(crate) weights: Vec<(MorphId, f32)>,
-    /// The largest so far, which widens the bounds.
+    /// The largest absolute weight set so far, which widens the culling bounds.
     pub(crate) peak: f32,
 }
 
 impl MorphWeights {
-    /// Holds `morph` at `weight`, up to a million either way. What is not a number counts as 0.
+    /// Overrides the weight of `morph`. The weight is clamped to plus or minus a million, and NaN counts as
+    /// 0.
     pub fn set(&mut self, morph: MorphId, weight: f32) {
         let weight = if weight.is_nan() { 0.0 } else { weight.clamp(-1e6, 1e6) };
         self.release(morph);
@@ -138,45 +142,45 @@ impl MorphWeights {
         self.peak = self.peak.max(weight.abs());
     }
 
-    /// Gives `morph` back to the clips.
+    /// Removes the override, so that the clips drive `morph` again.
     pub fn release(&mut self, morph: MorphId) {
-        self.weights.retain(|held| held.0 != morph);
+        self.weights.retain(|entry| entry.0 != morph);
     }
 
-    /// The weight that `morph` is held at.
+    /// The overriding weight of `morph`, if it has one.
     pub fn get(&self, morph: MorphId) -> Option<f32> {
-        self.weights.iter().find(|held| held.0 == morph).map(|held| held.1)
+        self.weights.iter().find(|entry| entry.0 == morph).map(|entry| entry.1)
     }
 }
 
-/// The layers of a character whose kind has some.
+/// A character's animation layers. Present only if its kind defines layers.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Layers(pub(crate) [LayerState; LAYERS.max as usize]);
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct LayerState {
-    /// As in [`Playback`](super::Playback).
+    /// The fixed-point phase of the layer's clip, as in [`Playback`](super::Playback).
     pub phase: u32,
     pub weight: f32,
-    pub wanted: f32,
-    /// Weight a second, on the way to `wanted`.
+    pub target_weight: f32,
+    /// How fast `weight` approaches `target_weight`, per second.
     pub rate: f32,
-    /// What is wanted in a state that does not say.
-    pub usual: f32,
+    /// The target weight in states that give this layer no weight.
+    pub default_weight: f32,
 }
 
 impl Layers {
-    /// How much of `layer` shows, from 0 to 1.
+    /// The current blend weight of `layer`, from 0 to 1.
     pub fn weight(&self, layer: LayerId) -> f32 {
         self.0[layer.0].weight
     }
 
-    /// Takes `layer` to `weight` over `seconds`. From then on, that is its weight in every state that
-    /// gives it none. A layer that was silent starts from its beginning.
+    /// Fades `layer` to `weight` over `seconds`. `weight` also becomes the layer's default, used in every
+    /// state that gives the layer no weight. A layer at weight 0 restarts its clip.
     pub fn fade(&mut self, layer: LayerId, weight: f32, seconds: f32) {
         let state = &mut self.0[layer.0];
-        state.usual = bounded(weight, 0.0, 1.0);
-        state.fade(state.usual, seconds);
+        state.default_weight = clamp_or_min(weight, 0.0, 1.0);
+        state.fade(state.default_weight, seconds);
     }
 }
 
@@ -185,7 +189,7 @@ impl LayerState {
         if self.weight == 0.0 {
             self.phase = 0;
         }
-        self.wanted = weight;
+        self.target_weight = weight;
         if seconds > 1e-6 {
             self.rate = (weight - self.weight).abs() / seconds;
         } else {
@@ -194,27 +198,28 @@ impl LayerState {
     }
 }
 
-/// A point that the kind's `look_at` joints turn towards.
+/// A look-at (aim) constraint: the point that the kind's `look_at` joints turn towards.
 ///
-/// A crowd's own `look_at` rewrites it in every step, until a new one is put in its place.
+/// If the crowd has a `look_at`, it overwrites this component in every step, until the program replaces the
+/// component with a new one.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct LookAt {
-    /// In the world.
+    /// In world space.
     pub target: Vec3,
     /// From 0 to 1.
     pub weight: f32,
-    /// A program made it, and the crowd's gaze leaves it alone.
-    pub(crate) directed: bool,
+    /// True if a program created this component, so the crowd's gaze must not overwrite it.
+    pub(crate) is_user_controlled: bool,
 }
 
 impl LookAt {
-    /// At full weight.
+    /// Looks at `target` with a weight of 1.
     pub fn new(target: Vec3) -> Self {
-        Self { target, weight: 1.0, directed: true }
+        Self { target, weight: 1.0, is_user_controlled: true }
     }
 }
 
-/// What a character's IK limbs reach for.
+/// A character's two-bone IK targets, one for each limb.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Reach(pub(crate) [LimbGoal; LIMBS.max as usize]);
 
@@ -222,18 +227,19 @@ pub struct Reach(pub(crate) [LimbGoal; LIMBS.max as usize]);
 pub(crate) struct LimbGoal {
     pub target: Vec3,
     pub weight: f32,
-    /// The target is relative to the character, not to the world.
+    /// True if `target` is in character space, and false if it is in world space.
     pub carried: bool,
 }
 
 impl Reach {
-    /// Sends the end of `limb` `weight` of the way to `target` in the world. A weight of 0 frees it.
+    /// Sets the IK target of `limb`, in world space. The end joint moves `weight` of the way to `target`, so
+    /// a weight of 0 turns the limb's IK off.
     pub fn set(&mut self, limb: LimbId, target: Vec3, weight: f32) {
         self.0[limb.0] = LimbGoal { target, weight, carried: false };
     }
 }
 
-/// The numbers that a character's transitions test.
+/// A character's state machine parameters, which transitions test.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Parameters(pub(crate) [f32; PARAMETERS.max as usize]);
 

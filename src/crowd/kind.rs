@@ -1,4 +1,4 @@
-//! A kind of character: what was baked, and what its scene says about how it moves.
+//! A kind of character: its baked asset, and the animation graph that the scene defines for it.
 
 use std::sync::Arc;
 
@@ -11,7 +11,7 @@ use crate::scene::{CharacterSpec, Key, Scene, SceneError};
 
 pub struct Kind {
     pub asset: Arc<CharacterAsset>,
-    /// The scene's words, for the names of layers, limbs, states and parameters.
+    /// The scene's definition, kept for the names of layers, limbs, states and parameters.
     pub spec: CharacterSpec,
     pub clips: Clips,
     pub(super) gaits: Vec<Gait>,
@@ -35,11 +35,11 @@ impl Kind {
             .iter()
             .map(|(name, gait)| Gait::new(scene, &key("gaits").join(name), &asset, &clips, name, gait));
         let gaits: Vec<Gait> = gaits.collect::<Result<_, _>>()?;
-        let words = GraphNames { spec, clips: &clips, gaits: &gaits };
+        let graph_names = GraphNames { spec, clips: &clips, gaits: &gaits };
         let states = spec
             .states
             .iter()
-            .map(|(name, state)| State::new(scene, &key("states").join(name), words, state));
+            .map(|(name, state)| State::new(scene, &key("states").join(name), graph_names, state));
         let states = states.collect::<Result<_, _>>()?;
 
         let mut parameters = Parameters::default();

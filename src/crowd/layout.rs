@@ -7,13 +7,13 @@ use glam::Vec2;
 use crate::random::Random;
 use crate::scene::{LayoutSpec, Shape};
 
-/// How far a scattered character may be from its place in staggered rows, in spacings along each axis.
+/// The largest random offset of a scattered character from its staggered grid position, in spacings per axis.
 const JITTER: f32 = 0.3;
 
 #[derive(Clone, Debug)]
 pub struct Layout {
     pub center: Vec2,
-    /// Half the width and depth that it covers.
+    /// Half the width and depth of the layout.
     pub half_size: Vec2,
     spacing: f32,
     places: Places,
@@ -26,28 +26,29 @@ enum Places {
         rows: u32,
         scattered: bool,
     },
-    /// The first character of each ring, then the count.
+    /// `ring_starts` holds the index of each ring's first character, followed by the total count.
     Rings {
-        firsts: Vec<u32>,
+        ring_starts: Vec<u32>,
         inner: f32,
     },
 }
 
 impl Layout {
     pub fn new(spec: &LayoutSpec, spacing: f32, count: u32) -> Self {
-        // A crowd of nobody still has a place for the one that a still pose shows.
+        // An empty crowd still needs one place, for the character that a still pose shows.
         let count = count.max(1);
         let (places, half_size) = if spec.shape == Shape::Rings {
-            let mut firsts = vec![0];
-            while let Some(&first) = firsts.last().filter(|&&first| first < count) {
-                let room = TAU * (firsts.len() as f32 + spec.inner / spacing);
-                firsts.push(first + (room as u32).min(count - first));
+            let mut ring_starts = vec![0];
+            while let Some(&first) = ring_starts.last().filter(|&&first| first < count) {
+                let capacity = TAU * (ring_starts.len() as f32 + spec.inner / spacing);
+                ring_starts.push(first + (capacity as u32).min(count - first));
             }
-            let radius = spec.inner + (firsts.len() - 1) as f32 * spacing;
-            (Places::Rings { firsts, inner: spec.inner }, Vec2::splat(radius))
+            let radius = spec.inner + (ring_starts.len() - 1) as f32 * spacing;
+            (Places::Rings { ring_starts, inner: spec.inner }, Vec2::splat(radius))
         } else {
             let columns = spec.columns.unwrap_or(f64::from(count).sqrt().ceil() as u32).clamp(1, count);
-            let (rows, scattered) = (count.div_ceil(columns), spec.shape == Shape::Scatter && count > 1);
+            let rows = count.div_ceil(columns);
+            let scattered = spec.shape == Shape::Scatter && count > 1;
             let spans = Vec2::new(columns as f32, rows as f32) - if scattered { 0.0 } else { 1.0 };
             (Places::Rows { columns, rows, scattered }, spans * spacing / 2.0)
         };
@@ -65,10 +66,11 @@ impl Layout {
                 let jitter = Vec2::new(random.between(-JITTER, JITTER), random.between(-JITTER, JITTER));
                 (if scattered { centered + stagger + jitter } else { centered }) * self.spacing
             }
-            Places::Rings { firsts, inner } => {
-                let ring = firsts.partition_point(|&first| first <= index);
-                let turn = (index - firsts[ring - 1]) as f32 / (firsts[ring] - firsts[ring - 1]) as f32;
-                Vec2::from_angle(turn * TAU) * (inner + ring as f32 * self.spacing)
+            Places::Rings { ring_starts, inner } => {
+                let ring = ring_starts.partition_point(|&first| first <= index);
+                let ring_fraction = (index - ring_starts[ring - 1]) as f32
+                    / (ring_starts[ring] - ring_starts[ring - 1]) as f32;
+                Vec2::from_angle(ring_fraction * TAU) * (inner + ring as f32 * self.spacing)
             }
         };
         self.center + offset

@@ -1,24 +1,24 @@
-//! The simulation: one `hecs` entity for each character, and the systems that move them on.
+//! The simulation: one `hecs` entity for each character, and the systems that update them.
 //!
-//! A step runs [`think`], [`advance`] and [`steer`], in that order. They know nothing of cameras or
-//! drawing, and a step of no length changes nothing. Afterwards [`Characters`] shows the result as columns.
+//! A step runs [`think`], [`advance`] and [`steer`], in that order. The systems know nothing of cameras or
+//! drawing, and a step of zero seconds changes nothing. [`Characters`] exposes the result as columns.
 
 mod advance;
 mod avoid;
-mod bounded;
+mod character_factory;
 mod columns;
+mod commands;
 mod components;
-mod direct;
 mod gaze;
 mod graph;
 mod kind;
 mod layout;
 mod mover;
-mod newcomer;
 mod parallel;
 mod plan;
 mod playback;
 mod pose_request;
+mod sanitize;
 mod spawn;
 mod state_machine;
 mod steer;
@@ -44,7 +44,7 @@ pub use think::think;
 
 use crate::random::Random;
 
-/// Everyone in a scene, and the scratch memory that the systems keep between steps.
+/// All characters of a scene, and the scratch memory that the systems keep between steps.
 pub struct Simulation {
     pub world: World,
     pub kinds: Arc<[Kind]>,
@@ -61,7 +61,7 @@ pub struct Simulation {
 }
 
 impl Simulation {
-    /// Spawns `plans`.
+    /// Creates a world and spawns the characters of every plan.
     pub fn new(kinds: Arc<[Kind]>, mut plans: Vec<Plan>, seed: u64) -> Self {
         plans.extend(kinds.iter().enumerate().map(|(index, kind)| Plan::empty(index, kind)));
         let mut simulation = Self {
@@ -79,7 +79,7 @@ impl Simulation {
         simulation
     }
 
-    /// A number above every index in [`Characters::indices`].
+    /// An exclusive upper bound on the indices in [`Characters::indices`].
     pub fn index_bound(&mut self) -> usize {
         // Once reserved entities are flushed, every index in use belongs to a live entity or to the free list.
         self.world.flush();

@@ -1,87 +1,93 @@
-//! Where a character wants to go.
+//! Steering agents, and the behaviours that choose their goals.
 
 use glam::Vec2;
 
-use super::bounded::{bounded, bounded_ground};
 use super::layout::Layout;
+use super::sanitize::{clamp_ground_position, clamp_or_min};
 use super::waypoint::Waypoint;
 use crate::random::Random;
 use crate::scene::{MAX_SPEED, MoveKind, MoveSpec};
 
-/// How near a goal counts as there: alone, and where others may be standing on it.
+/// The arrival radius: without avoidance, and with avoidance, where another character may stand on the goal.
 const ARRIVAL_METRES: f32 = 0.02;
 const CROWDED_ARRIVAL_METRES: f32 = 0.5;
-/// One that has tried to walk this far, all within a third of it from its goal, finds the goal taken.
-const CIRCLING_METRES: f32 = 12.0;
-/// How far ahead on its orbit a character aims when others may push it off. Aiming at the next step
-/// would turn it straight back to the ring, and stall it.
-const ORBIT_FORESIGHT_SECONDS: f32 = 0.7;
+/// A mover that tries to walk this far while within a third of this distance of its goal treats the goal as
+/// occupied, and gives it up.
+const MAX_CIRCLING_METRES: f32 = 12.0;
+/// How far ahead on its orbit a character aims when avoidance may push it off the ring. Aiming only one step
+/// ahead would turn the character straight back to the ring, and stall it.
+const ORBIT_LOOKAHEAD_SECONDS: f32 = 0.7;
 
-/// Walks a character over the ground. Positions and velocities are x and z.
+/// A steering agent, which walks a character over the ground to a goal. Positions and velocities are x and z.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Mover {
-    /// The speed that it prefers, in metres a second.
+    /// The preferred speed, in metres per second.
     pub speed: f32,
-    /// Its state's factor on `speed`.
+    /// The current state's multiplier on `speed`.
     pub(crate) pace: f32,
     pub(crate) velocity: Vec2,
-    /// For an orbit: its radius, and its direction as 1 or -1.
+    /// The goal position. An orbit stores its radius in x instead, and its direction (1 or -1) in y.
     pub(crate) goal: Vec2,
-    /// Where it started.
-    pub(crate) home: Vec2,
-    /// The metres that it will still try to walk before it gives up its goal.
-    pub(crate) patience: f32,
-    /// How many goals it has had.
-    pub(crate) leg: u32,
+    /// The origin of waypoint offsets.
+    pub(crate) spawn_position: Vec2,
+    /// The remaining metres that the mover will try to walk before it gives up the goal.
+    pub(crate) distance_budget: f32,
+    /// The number of goals reached or given up so far.
+    pub(crate) goal_index: u32,
     pub(crate) arrived: bool,
-    /// It has reached a goal with none after it.
+    /// True once the mover has reached its last goal.
     pub(crate) resting: bool,
-    /// A program gave it its goal, in place of its crowd.
-    pub(crate) directed: bool,
+    /// True if a program set the goal, overriding the crowd's behaviour.
+    pub(crate) is_user_controlled: bool,
 }
 
 impl Mover {
-    /// Heading for `goal`, where it will stop.
+    /// A mover that walks to `goal` and stops there.
     pub fn towards(goal: Vec2, speed: f32) -> Self {
-        let goal = bounded_ground(goal);
-        let (velocity, home) = (Vec2::ZERO, goal);
+        let goal = clamp_ground_position(goal);
+        let velocity = Vec2::ZERO;
+        let spawn_position = goal;
         Self {
             speed,
             pace: 1.0,
             velocity,
             goal,
-            home,
-            patience: 0.0,
-            leg: 0,
+            spawn_position,
+            distance_budget: 0.0,
+            goal_index: 0,
             arrived: false,
             resting: false,
-            directed: true,
+            is_user_controlled: true,
         }
     }
 
-    /// Leaves its crowd's behaviour and heads for `goal`, where it will stop.
+    /// Overrides the crowd's behaviour: the mover walks to `goal` and stops there.
     pub fn go_to(&mut self, goal: Vec2) {
-        (self.goal, self.directed, self.resting) = (bounded_ground(goal), true, false);
+        self.goal = clamp_ground_position(goal);
+        self.is_user_controlled = true;
+        self.resting = false;
     }
 
-    /// In metres a second.
+    /// The current velocity, in metres per second.
     pub fn velocity(&self) -> Vec2 {
         self.velocity
     }
 
-    /// Whether it reached a goal in the last step: within 2 cm, or with a [`PersonalSpace`] within 50.
+    /// Whether the mover reached a goal in the last step. The arrival radius is 2 cm, or 50 cm with a
+    /// [`PersonalSpace`].
     pub fn has_just_arrived(&self) -> bool {
         self.arrived
     }
 
-    /// The speed that it wants at `pace`.
+    /// The preferred speed multiplied by `pace`, and clamped to the valid range.
     #[inline]
     pub(crate) fn speed_at(&self, pace: f32) -> f32 {
-        bounded(self.speed * pace, 0.0, MAX_SPEED)
+        clamp_or_min(self.speed * pace, 0.0, MAX_SPEED)
     }
 }
 
-/// Makes a character avoid all others that have one. Without a [`Mover`], it is an obstacle to them.
+/// The avoidance radius. Characters with this component avoid each other; a character that has no [`Mover`]
+/// is a static obstacle.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct PersonalSpace {
@@ -90,7 +96,7 @@ pub struct PersonalSpace {
 }
 
 impl PersonalSpace {
-    /// Of `radius` metres.
+    /// An avoidance radius of `radius` metres.
     pub fn new(radius: f32) -> Self {
         Self { radius }
     }
@@ -101,10 +107,10 @@ impl PersonalSpace {
 pub struct Behaviour {
     route: Route,
     center: Vec2,
-    /// Metres a second squared.
+    /// In metres per second squared.
     pub acceleration: f32,
-    /// Radians a second.
-    pub turning: f32,
+    /// In radians per second.
+    pub turn_rate: f32,
 }
 
 #[derive(Clone, Debug)]
@@ -114,7 +120,7 @@ enum Route {
         half_area: Vec2,
         range: f32,
     },
-    /// Visited in a loop. `ends_after` of them make the journey.
+    /// The points are visited in a loop. The route counts as finished after `ends_after` points.
     Waypoints {
         points: Vec<Waypoint>,
         ends_after: u32,
@@ -123,16 +129,19 @@ enum Route {
 }
 
 impl Behaviour {
-    /// Those who `leave_at_end` go all the way to their path's last point.
+    /// With `leave_at_end`, characters despawn at the path's last point, so that corner is not rounded.
     pub fn new(spec: Option<&MoveSpec>, layout: &Layout, leave_at_end: bool) -> Self {
         let route = spec.map_or(Route::Stand, |spec| match spec.kind {
             MoveKind::Stand => Route::Stand,
             MoveKind::Orbit => Route::Orbit,
             MoveKind::Wander => {
                 let range = spec.range.unwrap_or(12.0);
-                let own =
+                let default_half_area =
                     if layout.half_size == Vec2::ZERO { Vec2::splat(range / 2.0) } else { layout.half_size };
-                Route::Wander { half_area: spec.area.map_or(own, |area| Vec2::from(area.0) / 2.0), range }
+                Route::Wander {
+                    half_area: spec.area.map_or(default_half_area, |area| Vec2::from(area.0) / 2.0),
+                    range,
+                }
             }
             MoveKind::Travel => Route::Waypoints {
                 points: [spec.by.map_or(Vec2::ZERO, |by| by.0.into()), Vec2::ZERO].map(Waypoint::stop).into(),
@@ -149,72 +158,74 @@ impl Behaviour {
             }
         });
         let acceleration = spec.and_then(|spec| spec.acceleration).unwrap_or(6.0);
-        let turning = spec.and_then(|spec| spec.turning).unwrap_or(360.0).to_radians();
-        Self { route, center: layout.center, acceleration, turning }
+        let turn_rate = spec.and_then(|spec| spec.turning).unwrap_or(360.0).to_radians();
+        Self { route, center: layout.center, acceleration, turn_rate }
     }
 
-    /// A mover that starts at `home`, with its first goal.
-    pub fn mover(&self, home: Vec2, speed: f32, layout: &Layout, random: Random) -> Mover {
-        let mut mover = Mover { directed: false, ..Mover::towards(home, speed) };
+    /// A mover that starts at `spawn_position`, with its first goal.
+    pub fn mover(&self, spawn_position: Vec2, speed: f32, layout: &Layout, random: Random) -> Mover {
+        let mut mover = Mover { is_user_controlled: false, ..Mover::towards(spawn_position, speed) };
         match self.route {
             Route::Orbit => {
                 mover.goal = Vec2::new(
-                    home.distance(self.center),
-                    if layout.is_on_odd_ring(home) { 1.0 } else { -1.0 },
+                    spawn_position.distance(self.center),
+                    if layout.is_on_odd_ring(spawn_position) { 1.0 } else { -1.0 },
                 )
             }
-            _ => self.choose_goal(&mut mover, home, random),
+            _ => self.choose_goal(&mut mover, spawn_position, random),
         }
         mover
     }
 
     pub fn has_finished(&self, mover: &Mover) -> bool {
-        matches!(self.route, Route::Waypoints { ends_after, .. } if mover.leg >= ends_after)
+        matches!(self.route, Route::Waypoints { ends_after, .. } if mover.goal_index >= ends_after)
     }
 
     #[inline]
     fn orbits(&self, mover: &Mover) -> bool {
-        matches!(self.route, Route::Orbit) && !mover.directed
+        matches!(self.route, Route::Orbit) && !mover.is_user_controlled
     }
 
     fn choose_goal(&self, mover: &mut Mover, position: Vec2, random: Random) {
         match &self.route {
             Route::Stand | Route::Orbit => mover.resting = true,
             Route::Waypoints { points, .. } => {
-                mover.goal = mover.home + points[mover.leg as usize % points.len()].offset;
-                (mover.resting, mover.patience) = (points.len() == 1 && mover.leg > 0, CIRCLING_METRES);
+                mover.goal = mover.spawn_position + points[mover.goal_index as usize % points.len()].offset;
+                mover.resting = points.len() == 1 && mover.goal_index > 0;
+                mover.distance_budget = MAX_CIRCLING_METRES;
             }
             &Route::Wander { half_area, range } => {
-                let mut random = random.fork(mover.leg.into());
+                let mut random = random.fork(mover.goal_index.into());
                 let distance = range * random.between(0.35, 1.0);
                 let goal = position - self.center
                     + Vec2::from_angle(random.unit() * std::f32::consts::TAU) * distance;
-                // Mirrored at the border, since goals clamped to it would gather the crowd there.
+                // Reflect the goal at the border, because clamping goals would gather the crowd there.
                 let inside = goal.clamp(-half_area, half_area);
                 mover.goal = self.center + (inside * 2.0 - goal).clamp(-half_area, half_area);
-                mover.patience = 2.0 * distance;
+                mover.distance_budget = 2.0 * distance;
             }
         }
     }
 
-    /// Takes the velocity of a `mover` that avoids nobody as near to its wish as it can in `seconds`.
+    /// For a mover without avoidance: accelerates towards the preferred velocity for `seconds`.
     #[inline]
     pub fn walk(&self, mover: &mut Mover, position: Vec2, seconds: f32, random: impl Fn() -> Random) {
         let max_change = self.acceleration * seconds;
         if self.orbits(mover) {
-            // It keeps to its ring whatever acceleration that takes. Only its speed is slow to change.
+            // An orbit stays on its ring whatever acceleration that takes. Only the change of speed is
+            // limited.
             let speed = mover.velocity.length();
             let speed = speed + (mover.speed_at(mover.pace) - speed).clamp(-max_change, max_change);
             mover.velocity = self.along_orbit(mover, position, speed, seconds);
         } else {
-            let wish = self.towards_goal(mover, position, ARRIVAL_METRES, seconds, random);
-            mover.velocity += (wish - mover.velocity).clamp_length_max(max_change);
+            let preferred_velocity = self.towards_goal(mover, position, ARRIVAL_METRES, seconds, random);
+            mover.velocity += (preferred_velocity - mover.velocity).clamp_length_max(max_change);
         }
     }
 
-    /// The velocity that `mover` would take if the others were not in its way.
+    /// The input to avoidance: the velocity that `mover` would take with no other characters in the way.
     #[inline]
-    pub fn prefer(
+    pub fn preferred_velocity(
         &self,
         mover: &mut Mover,
         position: Vec2,
@@ -222,14 +233,14 @@ impl Behaviour {
         random: impl Fn() -> Random,
     ) -> Vec2 {
         if self.orbits(mover) {
-            self.along_orbit(mover, position, mover.speed_at(mover.pace), ORBIT_FORESIGHT_SECONDS)
+            self.along_orbit(mover, position, mover.speed_at(mover.pace), ORBIT_LOOKAHEAD_SECONDS)
         } else {
             self.towards_goal(mover, position, CROWDED_ARRIVAL_METRES, seconds, random)
         }
     }
 
-    /// The velocity of a `mover` that is already under way when it spawns.
-    pub fn first_velocity(&self, mut mover: Mover, position: Vec2, random: Random) -> Vec2 {
+    /// The velocity with which `mover` spawns, as if it were already walking.
+    pub fn initial_velocity(&self, mut mover: Mover, position: Vec2, random: Random) -> Vec2 {
         const SECONDS: f32 = 1.0 / 60.0;
         if self.orbits(&mover) {
             self.along_orbit(&mover, position, mover.speed_at(mover.pace), SECONDS)
@@ -238,64 +249,69 @@ impl Behaviour {
         }
     }
 
-    /// Towards the point of its ring that it should reach in `seconds`.
+    /// The velocity towards the point on the ring that `mover` should reach in `seconds`.
     #[inline]
     fn along_orbit(&self, mover: &Mover, position: Vec2, speed: f32, seconds: f32) -> Vec2 {
-        let (Vec2 { x: radius, y: direction }, offset) = (mover.goal, position - self.center);
+        let Vec2 { x: radius, y: direction } = mover.goal;
+        let offset = position - self.center;
         let outward = offset.normalize_or(Vec2::X);
         let next = (outward * radius + outward.perp() * (direction * speed * seconds)).normalize_or_zero();
         ((next * radius - offset) / seconds).clamp_length_max(speed)
     }
 
-    /// Moves on to the next goal when this one is `within` so many metres.
+    /// The preferred velocity towards the goal. Advances to the next goal within `arrival_radius` metres.
     #[inline]
     fn towards_goal(
         &self,
         mover: &mut Mover,
         position: Vec2,
-        within: f32,
+        arrival_radius: f32,
         seconds: f32,
         random: impl Fn() -> Random,
     ) -> Vec2 {
-        let (speed, mut distance) = (mover.speed_at(mover.pace), position.distance(mover.goal));
-        let is_done = distance <= within
+        let speed = mover.speed_at(mover.pace);
+        let mut distance = position.distance(mover.goal);
+        let is_done = distance <= arrival_radius
             || match &self.route {
-                _ if mover.directed => false,
+                _ if mover.is_user_controlled => false,
                 Route::Wander { .. } => {
-                    mover.patience -= speed * seconds;
-                    mover.patience < 0.0
+                    mover.distance_budget -= speed * seconds;
+                    mover.distance_budget < 0.0
                 }
-                // It turns for the next goal where it would begin to brake for this one.
+                // Turn towards the next waypoint at the distance where braking for this waypoint would begin.
                 Route::Waypoints { points, .. }
                     if distance * self.acceleration <= speed * speed
-                        && distance <= points[mover.leg as usize % points.len()].rounding =>
+                        && distance <= points[mover.goal_index as usize % points.len()].rounding =>
                 {
                     true
                 }
-                Route::Waypoints { .. } if distance < CIRCLING_METRES / 3.0 => {
-                    mover.patience -= speed.min(braking(self.acceleration, distance, seconds)) * seconds;
-                    mover.patience < 0.0
+                Route::Waypoints { .. } if distance < MAX_CIRCLING_METRES / 3.0 => {
+                    mover.distance_budget -=
+                        speed.min(braking_speed(self.acceleration, distance, seconds)) * seconds;
+                    mover.distance_budget < 0.0
                 }
                 _ => false,
             };
         if is_done && !mover.resting {
-            (mover.arrived, mover.resting, mover.leg) = (true, mover.directed, mover.leg.wrapping_add(1));
-            if !mover.directed {
+            mover.arrived = true;
+            mover.resting = mover.is_user_controlled;
+            mover.goal_index = mover.goal_index.wrapping_add(1);
+            if !mover.is_user_controlled {
                 self.choose_goal(mover, position, random());
                 distance = position.distance(mover.goal);
             }
         }
-        if distance <= within {
+        if distance <= arrival_radius {
             return Vec2::ZERO;
         }
         let must_brake = speed * speed > self.acceleration * distance || speed * seconds > distance;
-        let speed = if must_brake { braking(self.acceleration, distance, seconds) } else { speed };
+        let speed = if must_brake { braking_speed(self.acceleration, distance, seconds) } else { speed };
         (mover.goal - position) * (speed / distance)
     }
 }
 
 /// The fastest speed from which a mover can still stop at its goal, with half its acceleration to spare.
 #[cold]
-fn braking(acceleration: f32, distance: f32, seconds: f32) -> f32 {
+fn braking_speed(acceleration: f32, distance: f32, seconds: f32) -> f32 {
     (acceleration * distance).sqrt().min(distance / seconds)
 }

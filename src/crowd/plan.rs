@@ -18,20 +18,21 @@ pub struct Plan {
     pub(super) layout: Layout,
     pub(super) behaviour: Behaviour,
     pub(super) play: ClipSet,
-    /// With their odds. Empty for a crowd that only plays.
+    /// `(state, probability weight)` pairs for the initial state. Empty if the crowd uses no state machine.
     pub(super) states: Vec<(u16, f32)>,
     pub(super) layers: Vec<(usize, Span)>,
     pub(super) morphs: Vec<(MorphId, Span)>,
     pub(super) build: Vec<MorphId>,
-    /// Empty where each slot is drawn.
+    /// The named outfits to choose from. Empty if each slot is chosen at random.
     pub(super) outfits: Vec<OutfitChoices>,
-    /// The same for each of `spec.changes`.
+    /// A list like `outfits` for each of `spec.changes`.
     pub(super) changes: Vec<Vec<OutfitChoices>>,
     pub(super) reaches: Vec<(usize, ReachSpec)>,
 }
 
 impl Plan {
-    /// Crowd `index` of `scene`, with `count` characters `crowding` times as close as it says.
+    /// Resolves crowd `index` of `scene` for `count` characters. The layout's spacing is divided by
+    /// `crowding`.
     pub fn new(
         scene: &Scene,
         index: usize,
@@ -39,36 +40,41 @@ impl Plan {
         count: u32,
         crowding: f32,
     ) -> Result<Self, SceneError> {
-        let (key, spec) = (Key::new("crowds").join(index), &scene.description.crowds[index]);
+        let key = Key::new("crowds").join(index);
+        let spec = &scene.description.crowds[index];
         let kind = &kinds[scene.character_of(index)];
-        let mut plan = Self::bare(scene.character_of(index), kind, spec.clone(), count, crowding);
-        // An emitter's rate decides how many are alive, so it follows a count that is not the scene's own.
-        if let Some((emit, own)) = plan.spec.emit.as_mut().zip(spec.count.filter(|&own| own > 0)) {
-            emit.rate *= count as f32 / own as f32;
+        let mut plan = Self::with_defaults(scene.character_of(index), kind, spec.clone(), count, crowding);
+        // An emitter's rate decides how many characters are alive, so scale the rate when the count is
+        // overridden.
+        if let Some((emit, scene_count)) =
+            plan.spec.emit.as_mut().zip(spec.count.filter(|&scene_count| scene_count > 0))
+        {
+            emit.rate *= count as f32 / scene_count as f32;
         }
         plan.play = ClipSet::new(scene, &key.join("play"), kind.graph_names(), spec.play.as_ref())?;
         if let Some(states) = &spec.state {
             plan.states = kind.graph_names().states(scene, &key.join("state"), states)?;
         }
 
-        let refuse = |table: &str, name: &str| {
+        let error_at = |table: &str, name: &str| {
             let key = key.join(table).join(name);
             move |cause| scene.error(&key, cause)
         };
         for (name, &weight) in &spec.layers {
             plan.layers.push((
-                find("layer", name, kind.spec.layers.keys()).map_err(refuse("layers", name))?,
+                find("layer", name, kind.spec.layers.keys()).map_err(error_at("layers", name))?,
                 weight,
             ));
         }
         for (name, &weight) in &spec.morphs {
-            plan.morphs.push((kind.morph(name).map_err(refuse("morphs", name))?, weight));
+            plan.morphs.push((kind.morph(name).map_err(error_at("morphs", name))?, weight));
         }
         for name in spec.build.iter() {
-            plan.build.push(kind.morph(name).map_err(refuse("build", name))?);
+            plan.build.push(kind.morph(name).map_err(error_at("build", name))?);
         }
         for (name, &reach) in &spec.ik {
-            plan.reaches.push((find("limb", name, kind.spec.ik.keys()).map_err(refuse("ik", name))?, reach));
+            plan.reaches
+                .push((find("limb", name, kind.spec.ik.keys()).map_err(error_at("ik", name))?, reach));
         }
         let outfits = |key: Key, names: &[String]| -> Result<Vec<OutfitChoices>, SceneError> {
             let named = &kind.asset.wardrobe.named;
@@ -93,18 +99,18 @@ impl Plan {
         Ok(plan)
     }
 
-    /// A crowd of nobody, with every default.
+    /// An empty crowd with default settings.
     pub(super) fn empty(index: usize, kind: &Kind) -> Self {
         let first_state = (!kind.states.is_empty()).then_some((0, 1.0));
         Self {
             states: first_state.into_iter().collect(),
-            ..Self::bare(index, kind, CrowdSpec::default(), 0, 1.0)
+            ..Self::with_defaults(index, kind, CrowdSpec::default(), 0, 1.0)
         }
     }
 
-    fn bare(index: usize, kind: &Kind, spec: CrowdSpec, count: u32, crowding: f32) -> Self {
-        let [low, high] = kind.asset.bounds.rest;
-        let footprint = ((high - low) * Vec3::new(1.0, 0.6, 1.0)).max_element() * kind.asset.scale;
+    fn with_defaults(index: usize, kind: &Kind, spec: CrowdSpec, count: u32, crowding: f32) -> Self {
+        let [min, max] = kind.asset.bounds.rest;
+        let footprint = ((max - min) * Vec3::new(1.0, 0.6, 1.0)).max_element() * kind.asset.scale;
         let spacing = spec.layout.spacing.unwrap_or(if footprint > 0.0 { 1.3 * footprint } else { 1.0 });
         let layout = Layout::new(&spec.layout, spacing / crowding, count);
         let leave_at_end = spec.emit.is_some_and(|emit| emit.lifetime.is_none());
@@ -125,25 +131,26 @@ impl Plan {
         }
     }
 
-    /// Whether both its `move` and the root motion of what it plays carry its characters.
+    /// Whether the crowd's `move` and its clips' root motion would both move the characters.
     pub fn is_moved_twice(&self, kind: &Kind) -> bool {
-        let travels = self.play.clips().any(|clip| kind.clips.of(clip).root_motion.is_some());
-        travels && self.states.is_empty() && self.spec.movement.is_some()
+        let has_root_motion = self.play.clips().any(|clip| kind.clips.of(clip).root_motion.is_some());
+        has_root_motion && self.states.is_empty() && self.spec.movement.is_some()
     }
 
-    /// The factor on the size of its largest character.
+    /// The largest scale that a character of this crowd can have.
     pub fn largest_scale(&self) -> f32 {
         self.spec.size.map_or(1.0, |size| size.high)
     }
 
-    /// The box that its characters fill at the start, in their rest pose.
+    /// The world-space bounding box of the crowd at spawn, in the rest pose.
     pub fn world_box(&self, kind: &Kind) -> [Vec3; 2] {
-        let (character, Layout { center, half_size, .. }) = (&kind.asset, &self.layout);
-        let [low, high] = character
+        let asset = &kind.asset;
+        let Layout { center, half_size, .. } = &self.layout;
+        let [min, max] = asset
             .bounds
             .rest
-            .map(|corner| (corner + Vec3::Y * character.lift) * character.scale * self.largest_scale());
+            .map(|corner| (corner + Vec3::Y * asset.lift) * asset.scale * self.largest_scale());
         let ground = |point: Vec2| Vec3::new(point.x, 0.0, point.y);
-        [ground(center - half_size) + low, ground(center + half_size) + high]
+        [ground(center - half_size) + min, ground(center + half_size) + max]
     }
 }

@@ -21,40 +21,41 @@ impl ClipId {
     }
 }
 
-/// The clip that a character plays, and where it is in it.
+/// The clip that a character plays, with its playback position and speed.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Playback {
     /// 1 is the clip's own speed. Negative plays backward.
     pub speed: f32,
-    /// A ping-pong's phase covers both ways.
+    /// The fixed-point position in the cycle. A ping-pong cycle covers both directions.
     pub(crate) phase: u32,
     pub(crate) clip: ClipId,
     pub(crate) repeat: Repeat,
-    /// The last step reached an end of the clip.
+    /// True if the last step reached either end of the clip.
     pub(crate) at_end: bool,
 }
 
-/// The phases that one step passed: `from` is among them, and `from + by` is not.
+/// The half-open range of phases that one step covered: it includes `from` and excludes `from + delta`.
 #[derive(Clone, Copy, Debug)]
-pub struct Sweep {
+pub struct PhaseInterval {
     pub from: i64,
-    pub by: i64,
+    pub delta: i64,
 }
 
 impl Playback {
-    /// Looping `clip` from its start.
+    /// Loops `clip` from its start.
     pub fn new(clip: ClipId) -> Self {
         Self { speed: 1.0, phase: 0, clip, repeat: Repeat::Loop, at_end: false }
     }
 
-    /// From its start, at `speed` and repeating as `repeat` says. A clip played once and backward starts at its end.
+    /// Restarts the clip with the given `speed` and `repeat` mode. A clip played once and backward starts at
+    /// its end.
     #[must_use]
     pub fn with(self, speed: f32, repeat: Repeat) -> Self {
         let phase = if repeat == Repeat::Once && speed < 0.0 { u32::MAX } else { 0 };
         Self { speed, phase, repeat, at_end: false, ..self }
     }
 
-    /// The clip, or in a [`Blend`] the one that weighs most.
+    /// The current clip. In a [`Blend`], the clip with the largest weight.
     pub fn clip(&self) -> ClipId {
         self.clip
     }
@@ -64,21 +65,21 @@ impl Playback {
         self.repeat
     }
 
-    /// Whether a clip played once is at its end, or one that repeats started again in the last step.
+    /// Whether a clip played once is at its end, or a repeating clip wrapped in the last step.
     pub fn has_ended(&self) -> bool {
         self.at_end
     }
 
-    /// From 0 at the clip's start to 1 at its end.
+    /// The normalised time: 0 at the clip's start, and 1 at its end.
     pub fn progress(&self) -> f32 {
         self.fixed_progress() as f32 / CYCLE as f32
     }
 
-    /// Jumps there without raising events.
+    /// Seeks to `progress` without raising events.
     pub fn set_progress(&mut self, progress: f32) {
-        let ways = if self.repeat == Repeat::PingPong { 2.0 } else { 1.0 };
-        (self.phase, self.at_end) =
-            ((f64::from(progress.clamp(0.0, 1.0)) / ways * CYCLE as f64) as u32, false);
+        let directions = if self.repeat == Repeat::PingPong { 2.0 } else { 1.0 };
+        self.phase = (f64::from(progress.clamp(0.0, 1.0)) / directions * CYCLE as f64) as u32;
+        self.at_end = false;
     }
 
     #[inline]
@@ -86,33 +87,34 @@ impl Playback {
         if self.repeat == Repeat::PingPong { self.phase.min(!self.phase) * 2 } else { self.phase }
     }
 
-    /// Moves on by `lengths` of the clip.
+    /// Advances by `cycles` times the clip's duration, and returns the phases covered.
     #[inline]
-    pub(crate) fn step(&mut self, lengths: f32) -> Sweep {
-        // Past this, a step's events would be without number. An hour holds fewer cycles of any gait.
-        const MAX_LENGTHS: f32 = 32_768.0;
+    pub(crate) fn step(&mut self, cycles: f32) -> PhaseInterval {
+        // Bounds the number of events that one step can raise. No gait plays this many cycles in an hour.
+        const MAX_CYCLES: f32 = 32_768.0;
         let mut from = i64::from(self.phase);
-        let mut by = (lengths.clamp(-MAX_LENGTHS, MAX_LENGTHS) * CYCLE as f32) as i64;
+        let mut delta = (cycles.clamp(-MAX_CYCLES, MAX_CYCLES) * CYCLE as f32) as i64;
         if self.repeat == Repeat::Once {
-            // An end that was reached has been swept, whichever way the clip goes from there.
-            from += i64::from(self.at_end) * by.signum();
-            by = (from + by).clamp(-1, CYCLE) - from;
-            self.at_end = !(0..CYCLE).contains(&(from + by)) || (self.at_end && by == 0);
-            self.phase = (from + by).clamp(0, CYCLE - 1) as u32;
+            // An earlier step already covered the end that it reached, so exclude that phase in either
+            // direction.
+            from += i64::from(self.at_end) * delta.signum();
+            delta = (from + delta).clamp(-1, CYCLE) - from;
+            self.at_end = !(0..CYCLE).contains(&(from + delta)) || (self.at_end && delta == 0);
+            self.phase = (from + delta).clamp(0, CYCLE - 1) as u32;
         } else {
-            by /= if self.repeat == Repeat::PingPong { 2 } else { 1 };
-            // Backward, phase 0 is where a cycle begins as well as where it ends.
-            let left = if by < 0 && from > 0 { from } else { CYCLE - from };
-            self.at_end = by.abs() >= left;
-            self.phase = (from + by) as u32;
+            delta /= if self.repeat == Repeat::PingPong { 2 } else { 1 };
+            // When playing backward, phase 0 begins a cycle as well as ending one, so a whole cycle remains.
+            let remaining = if delta < 0 && from > 0 { from } else { CYCLE - from };
+            self.at_end = delta.abs() >= remaining;
+            self.phase = (from + delta) as u32;
         }
-        Sweep { from, by }
+        PhaseInterval { from, delta }
     }
 }
 
-impl Sweep {
-    /// How far into the sweep it passed `progress`, each time that it did.
-    pub fn passes(self, progress: u32, repeat: Repeat) -> impl Iterator<Item = i64> {
+impl PhaseInterval {
+    /// The offset into the interval of each crossing of `progress`.
+    pub fn crossings(self, progress: u32, repeat: Repeat) -> impl Iterator<Item = i64> {
         let at = i64::from(progress);
         let is_turning_point = progress <= 1 || progress == u32::MAX;
         let phases = match repeat {
@@ -120,19 +122,19 @@ impl Sweep {
             _ => [Some(at), None],
         };
         phases.into_iter().flatten().flat_map(move |phase| {
-            let first = ((phase - self.from) * self.by.signum()).rem_euclid(CYCLE);
-            (0..).map(move |cycles| first + cycles * CYCLE).take_while(move |&into| into < self.by.abs())
+            let first = ((phase - self.from) * self.delta.signum()).rem_euclid(CYCLE);
+            (0..).map(move |cycle| first + cycle * CYCLE).take_while(move |&offset| offset < self.delta.abs())
         })
     }
 }
 
-/// Clips played together in place of the [`Playback`]'s own, all at its progress.
+/// A synchronised blend: weighted clips that replace the [`Playback`]'s clip, all sampled at its progress.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Blend {
     count: u8,
     /// The gait that rewrites the weights every step.
     pub(crate) gait: Option<u16>,
-    /// Lengths a second in the last step.
+    /// The playback rate in the last step, in cycles per second.
     pub(crate) rate: f32,
     clips: [ClipId; MAX_CLIPS],
     weights: [f32; MAX_CLIPS],
@@ -141,9 +143,11 @@ pub struct Blend {
 impl Blend {
     /// The weights are scaled to sum to 1. `None` if more than eight are above 0.
     pub fn new(weights: impl IntoIterator<Item = (ClipId, f32)>) -> Option<Self> {
-        let (mut blend, mut weights) = (Self::default(), weights.into_iter().filter(|entry| entry.1 > 0.0));
-        for (place, (clip, weight)) in weights.by_ref().take(MAX_CLIPS).enumerate() {
-            (blend.clips[place], blend.weights[place]) = (clip, weight.min(f32::MAX / 16.0));
+        let mut blend = Self::default();
+        let mut weights = weights.into_iter().filter(|entry| entry.1 > 0.0);
+        for (index, (clip, weight)) in weights.by_ref().take(MAX_CLIPS).enumerate() {
+            blend.clips[index] = clip;
+            blend.weights[index] = weight.min(f32::MAX / 16.0);
             blend.count += 1;
         }
         let total: f32 = blend.weights.iter().sum();
@@ -151,7 +155,7 @@ impl Blend {
         weights.next().is_none().then_some(blend)
     }
 
-    /// Its clips and their weights.
+    /// The blend's clips and their weights.
     pub fn iter(&self) -> impl Iterator<Item = (ClipId, f32)> + '_ {
         self.clips.iter().copied().zip(self.weights.iter().copied()).take(self.count.into())
     }
@@ -164,10 +168,11 @@ impl Blend {
         self.count.into()
     }
 
-    /// The weights sum to 1.
+    /// The two weights must sum to 1.
     pub(crate) fn set_pair(&mut self, pair: [(ClipId, f32); 2]) {
-        for (place, (clip, weight)) in pair.into_iter().enumerate() {
-            (self.clips[place], self.weights[place]) = (clip, weight);
+        for (index, (clip, weight)) in pair.into_iter().enumerate() {
+            self.clips[index] = clip;
+            self.weights[index] = weight;
         }
         self.count = if pair[1].1 > 0.0 { 2 } else { 1 };
     }
@@ -187,7 +192,7 @@ pub fn playing<'a>(
     blend.is_none().then_some((playback.clip, 1.0)).into_iter().chain(blend.into_iter().flat_map(Blend::iter))
 }
 
-/// Clips that are still playing while they fade out.
+/// A cross-fade: the outgoing clips, which keep playing while they fade out.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)] // `count` first, so that asking whether anything fades touches one cache line.
 pub struct Fade {
@@ -200,9 +205,9 @@ pub struct Fade {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Outgoing {
-    /// Its `speed` is in lengths a second.
+    /// Here `speed` is in cycles per second.
     pub playback: Playback,
-    /// Among the outgoing clips.
+    /// The weight relative to the other outgoing clips. These weights sum to 1.
     pub weight: f32,
 }
 
@@ -222,7 +227,7 @@ impl Fade {
         &mut self.outgoing[..self.count.into()]
     }
 
-    /// The share of the pose that the incoming clips have.
+    /// The total weight of the incoming clips: a smoothstep of the fade's progress.
     #[inline]
     pub fn incoming(&self) -> f32 {
         self.progress * self.progress * (3.0 - 2.0 * self.progress)
@@ -232,8 +237,8 @@ impl Fade {
         usize::from(self.count) + clips <= MAX_CLIPS
     }
 
-    /// Starts to fade out all that shows now, at the weights that it has now, so nothing pops.
-    /// Without room, the faintest clips are dropped.
+    /// Starts fading out every playing clip from its current weight, so that the pose does not pop. If there
+    /// are too many clips, those with the smallest weights are dropped.
     pub fn begin(
         &mut self,
         playback: &Playback,
@@ -254,16 +259,17 @@ impl Fade {
             if self.has_room_for(1) {
                 self.outgoing[usize::from(self.count)] = leaving;
                 self.count += 1;
-            } else if let Some(faintest) =
+            } else if let Some(lightest) =
                 self.outgoing.iter_mut().min_by(|a, b| a.weight.total_cmp(&b.weight))
-                && faintest.weight < leaving.weight
+                && lightest.weight < leaving.weight
             {
-                *faintest = leaving;
+                *lightest = leaving;
             }
         }
         let total: f32 = self.outgoing().iter().map(|old| old.weight).sum();
         self.outgoing_mut().iter_mut().for_each(|old| old.weight /= total);
-        (self.progress, self.rate) = (0.0, seconds.recip());
+        self.progress = 0.0;
+        self.rate = seconds.recip();
     }
 
     #[inline]

@@ -1,10 +1,10 @@
-//! From a character's components to the [`PoseRequest`] that the posing kernel takes.
+//! Builds the posing kernel's [`PoseRequest`] from a character's components.
 
 use glam::{Affine3A, Vec3};
 use hecs::Entity;
 
-use super::bounded::{FARTHEST, bounded};
 use super::playback::{CYCLE, playing};
+use super::sanitize::{MAX_COORDINATE, clamp_or_min};
 use super::{Characters, ClipId, Kind, Simulation};
 use crate::animation::{Goal, PoseRequest, Sample};
 use crate::assets::CharacterAsset;
@@ -20,7 +20,7 @@ impl Characters<'_> {
             && self.reaches.is_empty()
     }
 
-    /// Rewrites `request` for the character in `row`, and reuses its memory.
+    /// Overwrites `request` for the character in `row`, reusing the request's allocations.
     #[inline]
     pub fn write_request(&self, row: usize, asset: &CharacterAsset, request: &mut PoseRequest) {
         let playback = &self.playbacks[row];
@@ -41,10 +41,10 @@ impl Characters<'_> {
             for (clip, weight) in playing(playback, self.blends.get(row)) {
                 add(clip, playback.progress(), weight * incoming);
             }
-            // What is left belongs to the rest pose, which plays in place of a clip that does not exist.
-            let rest = 1.0 - request.clips.iter().map(|sample| sample.weight).sum::<f32>();
-            if rest > 1e-4 {
-                request.clips.push(Sample { index: asset.clips.len(), seconds: 0.0, weight: rest });
+            // Any remaining weight goes to the rest pose, which is requested by an out-of-range clip index.
+            let rest_weight = 1.0 - request.clips.iter().map(|sample| sample.weight).sum::<f32>();
+            if rest_weight > 1e-4 {
+                request.clips.push(Sample { index: asset.clips.len(), seconds: 0.0, weight: rest_weight });
             }
         }
 
@@ -59,13 +59,14 @@ impl Characters<'_> {
         }
 
         request.morphs.clear();
-        for (morph, weight) in self.morphs.get(row).map_or(&[][..], |held| &held.weights) {
+        for (morph, weight) in self.morphs.get(row).map_or(&[][..], |overrides| &overrides.weights) {
             if let Some(morph) = asset.morphs.get(morph.0) {
                 morph.add_channel_weights(*weight, &mut request.morphs);
             }
         }
 
-        (request.look, request.limbs) = Default::default();
+        request.look = Goal::default();
+        request.limbs = Default::default();
         if !self.looks.is_empty() || !self.reaches.is_empty() {
             self.write_goals(row, asset, request);
         }
@@ -73,32 +74,33 @@ impl Characters<'_> {
 
     fn write_goals(&self, row: usize, asset: &CharacterAsset, request: &mut PoseRequest) {
         let transform = &self.transforms[row];
-        let goal = |own: Vec3, weight: f32| {
-            let target_in_model = own / (transform.scale * asset.scale) - Vec3::Y * asset.lift;
-            let is_somewhere = target_in_model.abs().cmplt(Vec3::splat(FARTHEST * 1e3)).all();
-            if is_somewhere {
-                Goal { target_in_model, weight: bounded(weight, 0.0, 1.0) }
+        let goal = |target_in_character: Vec3, weight: f32| {
+            let target_in_model =
+                target_in_character / (transform.scale * asset.scale) - Vec3::Y * asset.lift;
+            let is_in_range = target_in_model.abs().cmplt(Vec3::splat(MAX_COORDINATE * 1e3)).all();
+            if is_in_range {
+                Goal { target_in_model, weight: clamp_or_min(weight, 0.0, 1.0) }
             } else {
                 Goal::default()
             }
         };
-        let own_from_world =
-            |point: Vec3| transform.world_from_own().transpose() * (point - transform.position);
+        let character_from_world =
+            |point: Vec3| transform.world_from_character().transpose() * (point - transform.position);
         if let Some(look) = self.looks.get(row) {
-            request.look = goal(own_from_world(look.target), look.weight);
+            request.look = goal(character_from_world(look.target), look.weight);
         }
         for (out, limb) in
             request.limbs.iter_mut().zip(self.reaches.get(row).into_iter().flat_map(|reach| &reach.0))
         {
             *out = goal(
-                if limb.carried { limb.target * transform.scale } else { own_from_world(limb.target) },
+                if limb.carried { limb.target * transform.scale } else { character_from_world(limb.target) },
                 limb.weight,
             );
         }
     }
 }
 
-/// One character as it is now, whatever any view shows of it.
+/// One character's current pose request and transform, independent of any view.
 pub struct Snapshot<'a> {
     pub kind: &'a Kind,
     pub request: PoseRequest,

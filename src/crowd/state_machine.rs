@@ -1,4 +1,4 @@
-//! One character's way through its kind's state machine.
+//! Runs a kind's state machine for one character.
 
 use super::components::{Layers, Parameters};
 use super::kind::Kind;
@@ -6,25 +6,26 @@ use super::mover::Mover;
 use super::playback::{Blend, ClipId, Fade, Playback, Repeat};
 use crate::random::Random;
 
-/// A character's place in its kind's state machine.
+/// One character's current state and timers.
 #[derive(Clone, Copy, Debug)]
 pub struct StateMachine {
     pub state: u16,
-    /// The clip ended or the goal was reached while the fade had no room. Indexed by [`Trigger`](crate::scene::Trigger).
-    pending: [bool; 2],
-    /// Since it entered the state. Below 0 while its start is delayed.
+    /// Triggers (clip ended, goal reached) that fired while the cross-fade was full, kept for the next step.
+    /// Indexed by [`Trigger`](crate::scene::Trigger).
+    pending_triggers: [bool; 2],
+    /// Time since the state was entered. Negative while the start is delayed.
     pub seconds: f64,
-    /// A wave delayed this visit's start.
-    is_late: bool,
-    /// Where in their ranges this visit's timers lie.
-    jitter: f32,
-    /// The character's own playback speed.
-    tempo: f32,
+    /// True while the crowd's `start` wave postpones this state's timer.
+    is_delayed: bool,
+    /// A random number from 0 to 1, chosen on entering a state, that picks a time within each `after` range.
+    timer_fraction: f32,
+    /// The character's playback speed, which multiplies each state's speed.
+    base_speed: f32,
     random: Random,
 }
 
 /// The components that a change of state writes.
-pub struct Body<'a> {
+pub struct Animator<'a> {
     pub playback: &'a mut Playback,
     pub blend: Option<&'a mut Blend>,
     pub fade: &'a mut Fade,
@@ -32,26 +33,35 @@ pub struct Body<'a> {
     pub mover: Option<&'a mut Mover>,
 }
 
-/// The query for a [`Body`].
-pub type BodyParts<'a> =
+/// The query for an [`Animator`].
+pub type AnimatorQuery<'a> =
     (&'a mut Playback, Option<&'a mut Blend>, &'a mut Fade, Option<&'a mut Layers>, Option<&'a mut Mover>);
 
-impl<'a> From<BodyParts<'a>> for Body<'a> {
+impl<'a> From<AnimatorQuery<'a>> for Animator<'a> {
     #[inline]
-    fn from((playback, blend, fade, layers, mover): BodyParts<'a>) -> Self {
+    fn from((playback, blend, fade, layers, mover): AnimatorQuery<'a>) -> Self {
         Self { playback, blend, fade, layers, mover }
     }
 }
 
-impl Body<'_> {
-    /// Sets the pace, and fades to the `(layer, weight)` given. Other layers go back to their usual weights.
-    pub fn set_manner(&mut self, kind: &Kind, weights: &[(usize, f32)], pace: f32, fade_seconds: f32) {
+impl Animator<'_> {
+    /// Sets the mover's speed factor to `pace`, and fades layers to the `(layer, weight)` pairs in `weights`.
+    /// Unlisted layers fade to their default weights.
+    pub fn set_layers_and_pace(
+        &mut self,
+        kind: &Kind,
+        weights: &[(usize, f32)],
+        pace: f32,
+        fade_seconds: f32,
+    ) {
         if let Some(layers) = &mut self.layers {
             for (index, layer) in layers.0[..kind.layers.len()].iter_mut().enumerate() {
-                let given =
-                    weights.iter().find(|entry| entry.0 == index).map_or(layer.usual, |entry| entry.1);
-                if given != layer.wanted {
-                    layer.fade(given, fade_seconds);
+                let target_weight = weights
+                    .iter()
+                    .find(|entry| entry.0 == index)
+                    .map_or(layer.default_weight, |entry| entry.1);
+                if target_weight != layer.target_weight {
+                    layer.fade(target_weight, fade_seconds);
                 }
             }
         }
@@ -69,60 +79,71 @@ impl Body<'_> {
             });
         self.fade.begin(self.playback, blended, rate, seconds);
         *self.playback = playback;
-        if let Some(ours) = &mut self.blend {
-            **ours = blend;
+        if let Some(current) = &mut self.blend {
+            **current = blend;
         }
     }
 
     fn is_looping(&self, clip: ClipId, blend: &Blend) -> bool {
-        let ours = self.blend.as_deref().copied().unwrap_or_default();
+        let current = self.blend.as_deref().copied().unwrap_or_default();
         let is_same = if blend.gait.is_some() {
-            blend.gait == ours.gait
+            blend.gait == current.gait
         } else {
-            ours.gait.is_none() && clip == self.playback.clip && blend.iter().eq(ours.iter())
+            current.gait.is_none() && clip == self.playback.clip && blend.iter().eq(current.iter())
         };
         is_same && self.playback.repeat == Repeat::Loop
     }
 }
 
 impl StateMachine {
-    pub fn new(tempo: f32, random: Random) -> Self {
-        Self { state: 0, pending: [false; 2], seconds: 0.0, is_late: false, jitter: 0.0, tempo, random }
+    pub fn new(base_speed: f32, random: Random) -> Self {
+        Self {
+            state: 0,
+            pending_triggers: [false; 2],
+            seconds: 0.0,
+            is_delayed: false,
+            timer_fraction: 0.0,
+            base_speed,
+            random,
+        }
     }
 
-    /// Starts its first state `seconds` late. A clip that plays once holds its first pose until then.
+    /// Delays the first state by `seconds`. A clip that plays once holds its first pose during the delay.
     pub fn delay(&mut self, seconds: f32, playback: &mut Playback) {
-        (self.seconds, self.is_late) = (-f64::from(seconds), seconds > 0.0);
-        if self.is_late && playback.repeat == Repeat::Once {
+        self.seconds = -f64::from(seconds);
+        self.is_delayed = seconds > 0.0;
+        if self.is_delayed && playback.repeat == Repeat::Once {
             playback.speed = 0.0;
         }
     }
 
-    /// Sets a held clip going when its time has come. Returns whether its first cycle is well under way, since
-    /// a loop that runs ahead of its start ends before then too.
+    /// Starts a held clip once the delay is over. Returns whether the clip's end may trigger a transition. A
+    /// looping clip keeps playing during the delay and wraps as the delay ends, so its end is ignored until
+    /// half a cycle later.
     #[cold]
-    fn catch_up(&mut self, kind: &Kind, playback: &mut Playback) -> bool {
+    fn update_delay(&mut self, kind: &Kind, playback: &mut Playback) -> bool {
         if self.seconds > 0.0 && playback.repeat == Repeat::Once {
-            playback.speed = kind.states[usize::from(self.state)].speed * self.tempo;
-            self.is_late = false;
+            playback.speed = kind.states[usize::from(self.state)].speed * self.base_speed;
+            self.is_delayed = false;
         }
         let half_cycle = kind.clips.of(playback.clip).duration / 2.0;
-        self.is_late &= self.seconds as f32 * playback.speed.abs() <= half_cycle;
-        !self.is_late
+        self.is_delayed &= self.seconds as f32 * playback.speed.abs() <= half_cycle;
+        !self.is_delayed
     }
 
     #[inline]
-    pub fn think(&mut self, kind: &Kind, body: &mut Body, parameters: &Parameters, seconds: f32) {
+    pub fn update(&mut self, kind: &Kind, animator: &mut Animator, parameters: &Parameters, seconds: f32) {
         self.seconds += f64::from(seconds);
-        let has_begun = !self.is_late || self.catch_up(kind, body.playback);
-        let ended = has_begun && (body.playback.at_end || kind.clips.of(body.playback.clip).duration == 0.0);
-        let arrived = body.mover.as_ref().is_some_and(|mover| mover.arrived);
-        let triggers = [self.pending[0] || ended, self.pending[1] || arrived];
-        let speed = body.mover.as_ref().map_or(0.0, |mover| mover.velocity.length());
+        let has_begun = !self.is_delayed || self.update_delay(kind, animator.playback);
+        let ended =
+            has_begun && (animator.playback.at_end || kind.clips.of(animator.playback.clip).duration == 0.0);
+        let arrived = animator.mover.as_ref().is_some_and(|mover| mover.arrived);
+        let triggers = [self.pending_triggers[0] || ended, self.pending_triggers[1] || arrived];
+        let speed = animator.mover.as_ref().map_or(0.0, |mover| mover.velocity.length());
         let fired = kind.states[usize::from(self.state)].transitions.iter().find(|transition| {
             transition.on.is_none_or(|trigger| triggers[trigger as usize])
                 && transition.after.is_none_or(|after| {
-                    self.seconds >= f64::from(after.low + (after.high - after.low) * self.jitter)
+                    self.seconds >= f64::from(after.low + (after.high - after.low) * self.timer_fraction)
                 })
                 && (speed > transition.faster_than && speed < transition.slower_than)
                 && transition
@@ -130,30 +151,33 @@ impl StateMachine {
                     .iter()
                     .all(|&(index, above, below)| parameters.0[index] > above && parameters.0[index] < below)
         });
-        let Some(transition) = fired else { return self.pending = [false; 2] };
-        // Waiting for the oldest clips to fade away is better than a pop.
+        let Some(transition) = fired else { return self.pending_triggers = [false; 2] };
+        // If the cross-fade is full, wait for its oldest clips to fade out, because dropping one would pop.
         if transition.fade == 0.0
-            || body.fade.has_room_for(body.blend.as_ref().map_or(1, |blend| blend.len().max(1)))
+            || animator.fade.has_room_for(animator.blend.as_ref().map_or(1, |blend| blend.len().max(1)))
         {
             let state = *self.random.pick(&transition.to);
-            self.enter(kind, state, body, transition.fade);
+            self.enter(kind, state, animator, transition.fade);
         } else {
-            self.pending = triggers;
+            self.pending_triggers = triggers;
         }
     }
 
-    pub fn enter(&mut self, kind: &Kind, index: u16, body: &mut Body, fade_seconds: f32) {
+    pub fn enter(&mut self, kind: &Kind, index: u16, animator: &mut Animator, fade_seconds: f32) {
         let state = &kind.states[usize::from(index)];
-        (self.state, self.pending, self.seconds, self.jitter) = (index, [false; 2], 0.0, self.random.unit());
-        self.is_late = false;
-        let (clip, blend) = state.play.draw(&mut self.random);
-        let speed = state.speed * self.tempo;
-        // A loop that both states play runs on, as when only a layer or the pace changes.
-        if state.repeat == Repeat::Loop && body.is_looping(clip, &blend) {
-            body.playback.speed = speed;
+        self.state = index;
+        self.pending_triggers = [false; 2];
+        self.seconds = 0.0;
+        self.timer_fraction = self.random.unit();
+        self.is_delayed = false;
+        let (clip, blend) = state.play.choose(&mut self.random);
+        let speed = state.speed * self.base_speed;
+        // If both states play the same loop, as when only a layer or the pace changes, do not restart it.
+        if state.repeat == Repeat::Loop && animator.is_looping(clip, &blend) {
+            animator.playback.speed = speed;
         } else {
-            body.play(kind, Playback::new(clip).with(speed, state.repeat), blend, fade_seconds);
+            animator.play(kind, Playback::new(clip).with(speed, state.repeat), blend, fade_seconds);
         }
-        body.set_manner(kind, &state.layers, state.pace, fade_seconds);
+        animator.set_layers_and_pace(kind, &state.layers, state.pace, fade_seconds);
     }
 }

@@ -5,21 +5,22 @@ use rayon::prelude::*;
 
 use super::advance::RootMotionDelta;
 use super::avoid::{Agent, Avoidance};
-use super::bounded::{FARTHEST, bounded};
 use super::columns::columns;
 use super::mover::Behaviour;
 use super::parallel::{for_each, split};
-use super::*;
+use super::sanitize::{MAX_COORDINATE, clamp_or_min};
+use super::{Member, Mover, PersonalSpace, Simulation, Transform};
 
-/// How much faster than it likes a character will go to get out of the way.
-const HURRY: f32 = 1.5;
-/// Below this speed, in metres a second, a velocity says too little about the way to face.
-const CREEP: f32 = 0.15;
-/// An angle, in radians, too small to be worth turning by.
-const STRAIGHT: f32 = 1e-5;
-/// Avoidance is stable up to this step, so a longer one is taken in parts.
+/// The multiple of its preferred speed that a character may reach to avoid others.
+const MAX_SPEED_FACTOR: f32 = 1.5;
+/// Below this speed, in metres per second, the velocity's direction is unreliable, so turning slows in
+/// proportion.
+const FULL_TURN_RATE_SPEED: f32 = 0.15;
+/// Heading errors smaller than this are not corrected.
+const MIN_TURN_RADIANS: f32 = 1e-5;
+/// Avoidance is stable up to this many seconds per step, so longer steps are split into substeps.
 const MAX_STEP: f32 = 0.1;
-/// A shorter step is too short to divide by, and moves nobody.
+/// Steps shorter than this are skipped, because dividing by them is unsafe.
 const MIN_STEP: f32 = 1e-9;
 
 #[derive(Default)]
@@ -38,37 +39,44 @@ pub fn steer(simulation: &mut Simulation, seconds: f32) {
         world,
         &mut world.query::<(&mut Transform, &RootMotionDelta)>(),
         |(transform, delta)| {
-            // A steady turn covers the chord of an arc, which points half the turn ahead.
-            let half = delta.rotation / 2.0;
-            let chord =
-                delta.translation * transform.scale * if half.abs() > 1e-4 { half.sin() / half } else { 1.0 };
-            let half_turn = Vec2::from_angle(-half);
-            transform.facing = half_turn.rotate(transform.facing);
-            transform.position += transform.world_from_own() * Vec3::new(chord.x, 0.0, chord.y);
-            transform.facing = half_turn.rotate(transform.facing).normalize_or(Vec2::Y);
+            // A constant turn moves along the chord of an arc, and the chord points along half of the
+            // rotation.
+            let half_angle = delta.rotation / 2.0;
+            let chord = delta.translation
+                * transform.scale
+                * if half_angle.abs() > 1e-4 { half_angle.sin() / half_angle } else { 1.0 };
+            let half_rotation = Vec2::from_angle(-half_angle);
+            transform.facing = half_rotation.rotate(transform.facing);
+            transform.position += transform.world_from_character() * Vec3::new(chord.x, 0.0, chord.y);
+            transform.facing = half_rotation.rotate(transform.facing).normalize_or(Vec2::Y);
         },
     );
 
-    let parts = (seconds / MAX_STEP).ceil();
-    for part in 0..parts as u32 {
-        walk_alone(simulation, seconds / parts, part == 0);
-        walk_among_others(simulation, seconds / parts, part == 0);
+    let substeps = (seconds / MAX_STEP).ceil();
+    for substep in 0..substeps as u32 {
+        move_without_avoidance(simulation, seconds / substeps, substep == 0);
+        move_with_avoidance(simulation, seconds / substeps, substep == 0);
     }
 }
 
-fn walk_alone(Simulation { world, plans, random, .. }: &Simulation, seconds: f32, is_first_substep: bool) {
+fn move_without_avoidance(
+    Simulation { world, plans, random, .. }: &Simulation,
+    seconds: f32,
+    is_first_substep: bool,
+) {
     let mut query = world.query::<(&Member, &mut Transform, &mut Mover)>().without::<&PersonalSpace>();
     for_each("walk", world, &mut query, |(member, transform, mover)| {
-        let (behaviour, position) = (&plans[usize::from(member.crowd)].behaviour, transform.ground());
+        let behaviour = &plans[usize::from(member.crowd)].behaviour;
+        let position = transform.ground();
         mover.arrived &= !is_first_substep;
-        behaviour.walk(mover, position, seconds, || member.wandering(*random));
+        behaviour.walk(mover, position, seconds, || member.wander_random(*random));
         transform.set_ground(position + mover.velocity * seconds);
-        turn(transform, mover.velocity, behaviour, seconds);
+        turn_towards(transform, mover.velocity, behaviour, seconds);
     });
 }
 
 columns! {
-    /// A chunk of characters who avoid each other. Those without a mover are obstacles.
+    /// A chunk of characters that avoid each other. Characters without a mover are obstacles.
     struct Avoiders {
         read { members: Member, spaces: PersonalSpace }
         write { transforms: Transform }
@@ -77,7 +85,7 @@ columns! {
 }
 
 /// Copies the avoiders into one array of agents, lets them avoid each other, and copies the result back.
-fn walk_among_others(simulation: &mut Simulation, seconds: f32, is_first_substep: bool) {
+fn move_with_avoidance(simulation: &mut Simulation, seconds: f32, is_first_substep: bool) {
     let Simulation { world, plans, random, steering: Scratch { avoidance, agents }, .. } = simulation;
     Avoiders::with_chunks(world, |chunks| {
         agents.resize(chunks.iter().map(|chunk| chunk.indices.len()).sum(), Agent::default());
@@ -86,17 +94,18 @@ fn walk_among_others(simulation: &mut Simulation, seconds: f32, is_first_substep
         }
         for_each_chunk(chunks, agents, |chunk, agents| {
             for ((agent, transform), space) in agents.iter_mut().zip(&*chunk.transforms).zip(chunk.spaces) {
-                let radius = bounded(space.radius, 0.0, FARTHEST);
+                let radius = clamp_or_min(space.radius, 0.0, MAX_COORDINATE);
                 *agent = Agent { position: transform.ground(), radius, ..Agent::default() };
             }
             for ((agent, mover), member) in agents.iter_mut().zip(&mut *chunk.movers).zip(chunk.members) {
                 let behaviour = &plans[usize::from(member.crowd)].behaviour;
                 mover.arrived &= !is_first_substep;
                 agent.preferred_velocity =
-                    behaviour.prefer(mover, agent.position, seconds, || member.wandering(*random));
+                    behaviour
+                        .preferred_velocity(mover, agent.position, seconds, || member.wander_random(*random));
                 agent.velocity = mover.velocity;
-                // A character that is slowing down from a run keeps the speed that it cannot shed yet.
-                agent.max_speed = (HURRY * mover.speed_at(mover.pace.max(1.0)))
+                // A character that is slowing from a run may exceed the limit until it has had time to brake.
+                agent.max_speed = (MAX_SPEED_FACTOR * mover.speed_at(mover.pace.max(1.0)))
                     .max(mover.velocity.length() - behaviour.acceleration * seconds);
                 agent.max_acceleration = behaviour.acceleration;
             }
@@ -109,7 +118,12 @@ fn walk_among_others(simulation: &mut Simulation, seconds: f32, is_first_substep
                 transform.set_ground(agent.position);
                 // A character that is only being pushed keeps its facing.
                 if agent.preferred_velocity != Vec2::ZERO {
-                    turn(transform, agent.velocity, &plans[usize::from(member.crowd)].behaviour, seconds);
+                    turn_towards(
+                        transform,
+                        agent.velocity,
+                        &plans[usize::from(member.crowd)].behaviour,
+                        seconds,
+                    );
                 }
             }
         });
@@ -122,8 +136,8 @@ fn for_each_chunk(
     agents: &mut [Agent],
     system: impl Fn(&mut Avoiders, &mut [Agent]) + Sync,
 ) {
-    let parts = split(agents, chunks.iter().map(|chunk| chunk.indices.len()));
-    chunks.par_iter_mut().zip(parts).for_each(|(chunk, agents)| {
+    let agent_chunks = split(agents, chunks.iter().map(|chunk| chunk.indices.len()));
+    chunks.par_iter_mut().zip(agent_chunks).for_each(|(chunk, agents)| {
         crate::profile::scope!("task", "agents");
         system(chunk, agents);
     });
@@ -131,18 +145,19 @@ fn for_each_chunk(
 
 /// Turns towards `velocity`, no faster than the behaviour allows.
 #[inline]
-fn turn(transform: &mut Transform, velocity: Vec2, behaviour: &Behaviour, seconds: f32) {
-    let (ahead, aside) = (transform.facing.dot(velocity), transform.facing.perp_dot(velocity));
-    // Most of a crowd stands, or already faces its way.
-    if aside.abs() <= STRAIGHT * ahead || velocity.length_squared() == 0.0 {
+fn turn_towards(transform: &mut Transform, velocity: Vec2, behaviour: &Behaviour, seconds: f32) {
+    let ahead = transform.facing.dot(velocity);
+    let aside = transform.facing.perp_dot(velocity);
+    // Early out: most characters stand still, or already face along their velocity.
+    if aside.abs() <= MIN_TURN_RADIANS * ahead || velocity.length_squared() == 0.0 {
         return;
     }
     let speed = velocity.length();
-    // An angle's tangent is more than the angle, so stepping by it as a tangent stays within the limit.
-    let most = behaviour.turning * seconds * (speed / CREEP).min(1.0);
-    transform.facing = if aside.abs() <= most * ahead {
+    // Using `max_angle` as a tangent rotates by `atan(max_angle)`, which is smaller, so the limit holds.
+    let max_angle = behaviour.turn_rate * seconds * (speed / FULL_TURN_RATE_SPEED).min(1.0);
+    transform.facing = if aside.abs() <= max_angle * ahead {
         velocity / speed
     } else {
-        (transform.facing + transform.facing.perp() * most.copysign(aside)).normalize_or(Vec2::Y)
+        (transform.facing + transform.facing.perp() * max_angle.copysign(aside)).normalize_or(Vec2::Y)
     };
 }

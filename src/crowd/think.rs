@@ -1,11 +1,11 @@
-//! Decisions: who comes and goes, who changes clothes or state, and where each looks.
+//! The `think` stage: spawns and despawns characters, and updates outfits, state machines and look-at
+//! targets.
 
+use super::character_factory::{RandomStream, random_outfit};
 use super::gaze::Gaze;
-use super::newcomer::{Stream, draw_outfit};
 use super::parallel::for_each;
-use super::state_machine::{BodyParts, StateMachine};
-
-use super::*;
+use super::state_machine::{AnimatorQuery, StateMachine};
+use super::{LookAt, Member, Outfit, Parameters, Simulation, Transform};
 
 pub fn think(simulation: &mut Simulation, seconds: f32) {
     if seconds == 0.0 {
@@ -14,23 +14,23 @@ pub fn think(simulation: &mut Simulation, seconds: f32) {
     let before = simulation.seconds;
     simulation.seconds += f64::from(seconds);
     simulation.emit(seconds);
-    change_clothes(simulation, before);
+    change_outfits(simulation, before);
 
     let Simulation { world, kinds, plans, .. } = &*simulation;
-    type Thinker<'a> = (&'a Member, &'a mut StateMachine, Option<&'a Parameters>);
-    let mut thinkers = world.query::<(Thinker, BodyParts)>();
-    for_each("states", world, &mut thinkers, |((member, state_machine, parameters), parts)| {
+    type StateQuery<'a> = (&'a Member, &'a mut StateMachine, Option<&'a Parameters>);
+    let mut query = world.query::<(StateQuery, AnimatorQuery)>();
+    for_each("states", world, &mut query, |((member, state_machine, parameters), components)| {
         let kind = &kinds[usize::from(member.kind)];
-        state_machine.think(kind, &mut parts.into(), parameters.unwrap_or(&kind.parameters), seconds);
+        state_machine.update(kind, &mut components.into(), parameters.unwrap_or(&kind.parameters), seconds);
     });
-    drop(thinkers);
+    drop(query);
     for_each(
         "gazes",
         world,
         &mut world.query::<(&Member, &Transform, &mut Gaze, &mut LookAt)>(),
         |(member, transform, gaze, look)| {
             if let Some(spec) =
-                plans[usize::from(member.crowd)].spec.look_at.as_ref().filter(|_| !look.directed)
+                plans[usize::from(member.crowd)].spec.look_at.as_ref().filter(|_| !look.is_user_controlled)
             {
                 *look = gaze.step(spec, &kinds[usize::from(member.kind)], transform, look.weight, seconds);
             }
@@ -38,27 +38,31 @@ pub fn think(simulation: &mut Simulation, seconds: f32) {
     );
 }
 
-/// Makes the changes that fell due since the time `before`.
-fn change_clothes(simulation: &Simulation, before: f64) {
+/// Applies the outfit changes that came due since the simulation time `before`.
+fn change_outfits(simulation: &Simulation, before: f64) {
     let Simulation { world, kinds, plans, random, seconds: now, .. } = simulation;
     for (crowd, plan) in plans.iter().enumerate() {
-        for (number, (change, outfits)) in plan.spec.changes.iter().zip(&plan.changes).enumerate() {
-            let times_made = |time: f64| {
-                let since = time - f64::from(change.at);
-                if since <= 0.0 {
+        for (change_index, (change, outfits)) in plan.spec.changes.iter().zip(&plan.changes).enumerate() {
+            let change_count = |time: f64| {
+                let elapsed = time - f64::from(change.at);
+                if elapsed <= 0.0 {
                     0
                 } else {
-                    change.every.map_or(1, |every| (since / f64::from(every)).ceil() as u64)
+                    change.every.map_or(1, |every| (elapsed / f64::from(every)).ceil() as u64)
                 }
             };
-            if times_made(*now) == times_made(before) {
+            if change_count(*now) == change_count(before) {
                 continue;
             }
-            let random = random.stream(Stream::Change).fork(number as u64).fork(times_made(*now));
+            let random =
+                random.stream(RandomStream::Change).fork(change_index as u64).fork(change_count(*now));
             for_each("clothes", world, &mut world.query::<(&Member, &mut Outfit)>(), |(member, outfit)| {
                 if usize::from(member.crowd) == crowd {
-                    *outfit =
-                        draw_outfit(&kinds[plan.kind].asset.wardrobe, outfits, random.fork(member.id.into()));
+                    *outfit = random_outfit(
+                        &kinds[plan.kind].asset.wardrobe,
+                        outfits,
+                        random.fork(member.id.into()),
+                    );
                 }
             });
         }

@@ -2,18 +2,20 @@
 
 use glam::Vec2;
 
-/// The share of the straight on either side of a corner that rounding it may take.
-const ROUNDING: f32 = 1.0 / 3.0;
-/// The cosine of the angle within which a path still runs straight, as a finely sampled curve does.
-const STRAIGHT: f32 = 0.87;
-/// Bounds the search along a straight.
-const MAX_POINTS: usize = 256;
+/// The fraction of the straight segment on either side of a corner that rounding the corner may use.
+const MAX_ROUNDING_FRACTION: f32 = 1.0 / 3.0;
+/// The cosine of the largest angle that still counts as straight, so that a finely sampled curve has no
+/// corners.
+const STRAIGHT_COSINE: f32 = 0.87;
+/// Limits the search for the end of a straight segment.
+const MAX_SEARCH_POINTS: usize = 256;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Waypoint {
-    /// From each character's start.
+    /// Relative to each character's spawn position.
     pub offset: Vec2,
-    /// The farthest from it, in metres, that a character may turn for the next. A faster one must brake.
+    /// The largest distance from this waypoint, in metres, at which a character may turn towards the next
+    /// waypoint. A character that is too fast to turn within this distance must brake.
     pub rounding: f32,
 }
 
@@ -25,17 +27,19 @@ impl Waypoint {
     /// A loop through `offsets`.
     pub fn path(offsets: &[Vec2]) -> Vec<Self> {
         let count = offsets.len();
-        let straight = |index: usize, stride: usize| {
-            let steps = (1..count.min(MAX_POINTS)).map(|step| offsets[(index + step * stride) % count]);
+        let straight_length = |index: usize, stride: usize| {
+            let steps =
+                (1..count.min(MAX_SEARCH_POINTS)).map(|step| offsets[(index + step * stride) % count]);
             let mut chords =
-                steps.map(|point| point - offsets[index]).skip_while(|&it| it == Vec2::ZERO).peekable();
-            let along = chords.peek().map_or(Vec2::ZERO, |first| first.normalize_or_zero());
+                steps.map(|point| point - offsets[index]).skip_while(|&chord| chord == Vec2::ZERO).peekable();
+            let direction = chords.peek().map_or(Vec2::ZERO, |first| first.normalize_or_zero());
             chords
-                .take_while(|it| it.dot(along) >= STRAIGHT * it.length())
+                .take_while(|chord| chord.dot(direction) >= STRAIGHT_COSINE * chord.length())
                 .map(Vec2::length)
                 .fold(0.0, f32::max)
         };
-        let rounding = |index| ROUNDING * straight(index, 1).min(straight(index, count - 1));
+        let rounding =
+            |index| MAX_ROUNDING_FRACTION * straight_length(index, 1).min(straight_length(index, count - 1));
         offsets
             .iter()
             .enumerate()

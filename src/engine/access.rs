@@ -1,4 +1,4 @@
-//! What a program can ask of a running scene's characters, and do to them.
+//! The engine's methods for querying and controlling characters.
 
 use glam::Affine3A;
 use hecs::{Entity, World};
@@ -6,7 +6,9 @@ use hecs::{Entity, World};
 use super::names::unknown_name;
 use super::{Engine, Names};
 use crate::animation::{PaletteEntry, Poser};
-use crate::crowd::*;
+use crate::crowd::{
+    CharacterId, ClipId, Event, JointId, Kind, Member, Playback, Snapshot, StateId, StateMachine, Transform,
+};
 use crate::error::{Error, ErrorKind};
 use crate::lookup::find;
 
@@ -16,19 +18,20 @@ impl Engine {
         &self.simulation.world
     }
 
-    /// To write components, and to despawn.
+    /// Mutable access to the world, for writing components and despawning.
     pub fn world_mut(&mut self) -> &mut World {
         &mut self.simulation.world
     }
 
-    /// The scene's `[characters.NAME]`.
+    /// Looks up the kind of character that the scene defines as `[characters.NAME]`.
     pub fn character(&self, name: &str) -> Result<CharacterId, Error> {
         let index =
             find("character", name, self.scene.description.characters.keys()).map_err(unknown_name)?;
         Ok(CharacterId(index as u16))
     }
 
-    /// Every kind of character in the scene, with its name. A model file that was loaded by itself is the only one.
+    /// Every kind of character in the scene, with its name. A model file loaded by itself gives a single
+    /// kind.
     pub fn characters(&self) -> impl Iterator<Item = (CharacterId, &str)> {
         (0..).map(CharacterId).zip(self.scene.description.characters.keys().map(String::as_str))
     }
@@ -38,8 +41,8 @@ impl Engine {
         Names(self.kinds().get(usize::from(character.0)))
     }
 
-    /// A new character, with an outfit and tints from the seed. It starts in its kind's first state,
-    /// or without states plays its first clip that moves.
+    /// Spawns a character, with an outfit and tints chosen from the seed. The character starts in its kind's
+    /// first state. If the kind has no states, the character plays the first clip that animates anything.
     pub fn spawn(&mut self, character: CharacterId, transform: Transform) -> Result<Entity, Error> {
         self.names(character).kind()?;
         crate::limits::CHARACTERS.check(u64::from(self.world().len()) + 1)?;
@@ -51,17 +54,17 @@ impl Engine {
     pub fn play(&mut self, entity: Entity, playback: Playback, fade_seconds: f32) -> Result<(), Error> {
         let asset = &self.kind_of(entity)?.asset;
         if playback.clip != ClipId::REST && playback.clip.index() >= asset.clips.len() {
-            return Err(not_its_own("clip", &asset.name));
+            return Err(wrong_kind("clip", &asset.name));
         }
         self.simulation.play(entity, playback, fade_seconds);
         Ok(())
     }
 
-    /// Cross-fades a character into `state`, from where its state machine runs on.
+    /// Cross-fades a character into `state`. Its state machine continues from there.
     pub fn enter(&mut self, entity: Entity, state: StateId, fade_seconds: f32) -> Result<(), Error> {
         let kind = self.kind_of(entity)?;
         if usize::from(state.0) >= kind.spec.states.len() {
-            return Err(not_its_own("state", &kind.asset.name));
+            return Err(wrong_kind("state", &kind.asset.name));
         }
         self.simulation.enter(entity, state, fade_seconds);
         Ok(())
@@ -75,11 +78,11 @@ impl Engine {
     /// The name of the state that a character is in, if it is in one.
     pub fn state(&self, entity: Entity) -> Option<&str> {
         let mut query = self.world().query_one::<(&Member, &StateMachine)>(entity);
-        let (member, brain) = query.get().ok()?;
+        let (member, state_machine) = query.get().ok()?;
         self.kinds()[usize::from(member.kind)]
             .spec
             .states
-            .get_index(brain.state.into())
+            .get_index(state_machine.state.into())
             .map(|(name, _)| name.as_str())
     }
 
@@ -88,19 +91,21 @@ impl Engine {
         &self.simulation.events
     }
 
-    /// A joint's `world_from_joint`, at full detail and whatever the camera sees.
+    /// A joint's `world_from_joint`, for attaching things. It is computed at full detail, even for a culled
+    /// character.
     pub fn socket(&self, entity: Entity, joint: JointId) -> Result<Affine3A, Error> {
         let Snapshot { kind, request, world_from_model } =
             self.snapshot(entity).ok_or_else(|| not_a_character(entity))?;
         if joint.0 >= kind.asset.anchors.len() {
-            return Err(not_its_own("joint", &kind.asset.name));
+            return Err(wrong_kind("joint", &kind.asset.name));
         }
         Ok(world_from_model * kind.asset.model_from_node(&mut Poser::default(), &request, joint.0))
     }
 
-    /// A character's skinning matrices, at full detail and whatever the camera sees.
+    /// A character's skinning matrices (matrix palette), computed at full detail, even for a culled
+    /// character.
     ///
-    /// It poses that one character on the spot. For a whole crowd, read the [`frame`](Self::frame).
+    /// Each call poses the character anew. For a whole crowd, read the [`frame`](Self::frame).
     pub fn palette(&self, entity: Entity) -> Result<Palette, Error> {
         let Snapshot { kind, request, world_from_model } =
             self.snapshot(entity).ok_or_else(|| not_a_character(entity))?;
@@ -116,7 +121,7 @@ impl Engine {
         self.simulation.seconds
     }
 
-    /// What was wrong with the scene's files and was repaired, a sentence each.
+    /// One sentence for each problem that was repaired in the scene's files.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }
@@ -126,10 +131,10 @@ fn not_a_character(entity: Entity) -> Error {
     Error::new(ErrorKind::InvalidArgument, format!("entity {entity:?} is not a character"))
 }
 
-fn not_its_own(what: &str, character: &str) -> Error {
+fn wrong_kind(item: &str, kind_name: &str) -> Error {
     Error::new(
         ErrorKind::InvalidArgument,
-        format!("that {what} is of another kind of character than `{character}`"),
+        format!("that {item} is of another kind of character than `{kind_name}`"),
     )
 }
 
@@ -137,8 +142,9 @@ fn not_its_own(what: &str, character: &str) -> Error {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Palette {
-    /// Its place, heading and scale.
+    /// The character's position, heading and scale.
     pub world_from_model: Affine3A,
-    /// For each pair of a joint and an inverse bind matrix that moves a vertex: the joint, and their product.
+    /// One entry for each pair of a joint and an inverse bind matrix that skins a vertex: the joint, and
+    /// `model_from_joint * joint_from_mesh`.
     pub model_from_mesh: Vec<(JointId, Affine3A)>,
 }

@@ -1,12 +1,12 @@
-//! Where a scene looks for its files, for those who wait for a missing one to appear.
+//! The folders in which a scene looks for files, so that hot reload can wait for a missing file to appear.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::{Options, source};
 
-/// The folder of `path`, and if the scene there can be read, the folder of each file that it names.
-/// They need not exist.
+/// The folder of `path` and, if the scene can be read, the folder of each file that the scene names. The
+/// folders need not exist.
 pub fn folders_named_by(path: &Path, options: &Options) -> BTreeSet<PathBuf> {
     let mut files = vec![path.to_owned()];
     if let Ok(scene) = options.parsed_overrides().and_then(|overrides| source::read_scene(path, &overrides)) {

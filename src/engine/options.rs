@@ -1,4 +1,4 @@
-//! What a program or a command line sets over a scene's own keys.
+//! Settings from a program or the command line that override a scene's keys.
 
 use crate::error::{Error, ErrorKind};
 use crate::limits;
@@ -9,7 +9,7 @@ use crate::scene::{Override, Shortcuts};
 #[must_use]
 pub struct Options {
     pub(crate) count: Option<u64>,
-    /// 0 for one on each core.
+    /// 0 means one thread for each core.
     pub(crate) threads: usize,
     pub(crate) seed: Option<u64>,
     pub(crate) size: [u32; 2],
@@ -36,22 +36,22 @@ impl Default for Options {
 }
 
 impl Options {
-    /// This many characters in all, shared among the crowds in proportion.
+    /// Sets the total number of characters, shared among the crowds in proportion.
     pub fn count(self, count: u64) -> Self {
         Self { count: Some(count), ..self }
     }
 
-    /// This many worker threads. The default is one for each core.
+    /// Sets the number of worker threads. The default is one for each core.
     pub fn threads(self, threads: usize) -> Self {
         Self { threads, ..self }
     }
 
-    /// In place of the scene's `seed`.
+    /// Overrides the scene's `seed`.
     pub fn seed(self, seed: u64) -> Self {
         Self { seed: Some(seed), ..self }
     }
 
-    /// The picture that culling and levels of detail are chosen for. The default is 1920 by 1080.
+    /// Sets the viewport size in pixels, which culling and LOD selection use. The default is 1920 by 1080.
     pub fn size(self, width: u32, height: u32) -> Self {
         Self { size: [width, height], ..self }
     }

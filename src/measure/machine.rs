@@ -1,4 +1,4 @@
-//! What a run ran on, and the most memory that it held.
+//! The machine that a run used, and the run's peak memory.
 
 use std::fs;
 use std::time::{Duration, Instant};
@@ -39,7 +39,8 @@ impl Machine {
     }
 }
 
-/// The kernel's own high-water mark where it shows one, and elsewhere the largest of samples.
+/// Peak resident memory: the kernel's high-water mark if available, and otherwise the largest of periodic
+/// samples.
 pub struct PeakMemory {
     sampler: Option<Sampler>,
 }
@@ -52,15 +53,17 @@ impl PeakMemory {
     /// Forgets the peak so far, for a process that makes several runs.
     pub fn restart() {
         if cfg!(target_os = "linux") {
-            // Where this is not allowed, the peak stays that of the whole process, which is no lower.
+            // If the write is not allowed, the peak remains that of the whole process, which is an upper
+            // bound.
             _ = fs::write("/proc/self/clear_refs", "5");
         }
     }
 
-    /// To call between frames.
-    pub fn watch(&mut self) {
+    /// Takes a sample if one is due. Call this between frames.
+    pub fn poll(&mut self) {
         const INTERVAL: Duration = Duration::from_millis(100);
-        if let Some(sampler) = self.sampler.as_mut().filter(|sampler| sampler.at.elapsed() > INTERVAL) {
+        if let Some(sampler) = self.sampler.as_mut().filter(|sampler| sampler.sampled_at.elapsed() > INTERVAL)
+        {
             sampler.sample();
         }
     }
@@ -75,26 +78,26 @@ impl PeakMemory {
 }
 
 fn high_water_mark() -> Option<u64> {
-    Some(memory::own_figure("status", "VmHWM:")? * 1024)
+    Some(memory::read_proc_number("status", "VmHWM:")? * 1024)
 }
 
 struct Sampler {
     system: System,
-    at: Instant,
+    sampled_at: Instant,
     max_bytes: u64,
 }
 
 impl Sampler {
     fn new() -> Self {
-        let mut sampler = Self { system: System::new(), at: Instant::now(), max_bytes: 0 };
+        let mut sampler = Self { system: System::new(), sampled_at: Instant::now(), max_bytes: 0 };
         sampler.sample();
         sampler
     }
 
-    /// Returns the most so far.
+    /// Takes a sample, and returns the maximum so far.
     fn sample(&mut self) -> u64 {
         self.max_bytes = self.max_bytes.max(memory::resident_bytes(&mut self.system).unwrap_or(0));
-        self.at = Instant::now();
+        self.sampled_at = Instant::now();
         self.max_bytes
     }
 }
@@ -107,9 +110,9 @@ mod tests {
     fn a_peak_outlasts_the_memory_that_made_it() {
         const BYTES: usize = 200_000_000;
         let mut peaks = [PeakMemory::new(), PeakMemory { sampler: Some(Sampler::new()) }];
-        let held = std::hint::black_box(vec![1_u8; BYTES]);
+        let allocation = std::hint::black_box(vec![1_u8; BYTES]);
         peaks[1].bytes();
-        drop(held);
+        drop(allocation);
         assert!(peaks.iter_mut().all(|peak| peak.bytes() > BYTES as u64));
     }
 }

@@ -1,4 +1,4 @@
-//! Timed runs and what is made of them: reports, profiles, sweeps, capacities and comparisons.
+//! Timed runs and their results: reports, profiles, sweeps, capacity searches and comparisons.
 
 pub mod capacity;
 pub mod compare;

@@ -16,7 +16,7 @@ pub const VERSION: u32 = 1;
 #[derive(Clone, Debug, Serialize)]
 pub struct Report {
     pub version: u32,
-    /// Those that were measured.
+    /// The number of frames measured.
     pub frames: u64,
     pub threads: usize,
     pub state_hash: String,
@@ -33,9 +33,9 @@ pub struct Report {
     pub peak_rss_sampled: bool,
     /// `frame`, `cpu`, then each stage.
     pub ms: IndexMap<&'static str, TimeStats>,
-    /// Each pass by the adapter's own clock, where it has one.
+    /// Each pass's time from GPU timestamps, if the adapter supports them.
     pub gpu_ms: Option<IndexMap<&'static str, TimeStats>>,
-    /// In order. Of a long run, a sample.
+    /// Frame times, in order. A long run is subsampled.
     pub frame_ms: Vec<f32>,
     pub warnings: Vec<String>,
 }
@@ -43,7 +43,7 @@ pub struct Report {
 impl Report {
     /// The stages that ran.
     pub fn stages(&self) -> impl Iterator<Item = (&'static str, TimeStats)> {
-        STAGES.into_iter().map(|stage| (stage, self.ms[stage])).filter(|(_, spread)| spread.max > 0.0)
+        STAGES.into_iter().map(|stage| (stage, self.ms[stage])).filter(|(_, stats)| stats.max > 0.0)
     }
 
     pub fn slowest_stage(&self) -> Option<&'static str> {
@@ -74,7 +74,7 @@ impl Report {
             (self.build.debug, "This is a debug build: a release build is much faster."),
             (self.interrupted, "The run was interrupted: this is what it had measured."),
         ];
-        caveats.into_iter().filter_map(|(holds, caveat)| holds.then_some(caveat))
+        caveats.into_iter().filter_map(|(applies, caveat)| applies.then_some(caveat))
     }
 }
 
@@ -92,7 +92,7 @@ impl Build {
 pub struct SceneIdentity {
     pub name: String,
     pub path: String,
-    /// Of the contents of the scene and of every file that it reads.
+    /// A hash of the contents of the scene and of every file that the scene reads.
     pub hash: String,
 }
 
@@ -107,7 +107,7 @@ impl SceneIdentity {
     }
 }
 
-/// What was in force, once the flags and the adapter had had their say.
+/// The effective settings, after command-line flags and adapter limits were applied.
 #[derive(Clone, Debug, Serialize)]
 pub struct Settings {
     pub count: u64,
@@ -123,7 +123,7 @@ pub struct Settings {
     pub merge: bool,
     pub compress_textures: bool,
     pub view: String,
-    /// Simulated before the first frame.
+    /// The steps simulated before the first frame.
     pub skipped_steps: u64,
     pub warm_up_frames: u64,
     pub set: Vec<String>,
@@ -131,7 +131,8 @@ pub struct Settings {
 
 impl Settings {
     pub fn new(engine: &Engine, renderer: Option<&Renderer>, schedule: Schedule) -> Self {
-        let (asked, given) = (&engine.scene().description.render, renderer.map(|renderer| renderer.settings));
+        let requested = &engine.scene().description.render;
+        let actual = renderer.map(|renderer| renderer.settings);
         Self {
             count: engine.count(),
             seed: engine.seed(),
@@ -139,12 +140,12 @@ impl Settings {
             render: renderer.is_some(),
             shortcuts: engine.tuning().shortcuts,
             quality: engine.tuning().quality,
-            budget_ms: asked.budget_ms,
-            msaa: given.map_or(asked.msaa, |given| given.msaa),
+            budget_ms: requested.budget_ms,
+            msaa: actual.map_or(requested.msaa, |actual| actual.msaa),
             shadow_cascades: engine.cascade_settings().map_or(0, |cascades| cascades.count),
-            atlas: asked.atlas,
-            merge: asked.merge,
-            compress_textures: given.map_or(asked.compress_textures, |given| given.compress_textures),
+            atlas: requested.atlas,
+            merge: requested.merge,
+            compress_textures: actual.map_or(requested.compress_textures, |actual| actual.compress_textures),
             view: match &engine.tuning().debug_view {
                 DebugView::Joint(name) => format!("joint:{name}"),
                 view => view.name().to_owned(),
@@ -164,7 +165,7 @@ impl Settings {
     }
 }
 
-/// A mean over frames. It is written as an integer where it is one.
+/// A mean over frames. Whole numbers are serialised as integers.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Mean {
     sum: f64,
@@ -173,7 +174,8 @@ pub struct Mean {
 
 impl Mean {
     fn add(&mut self, value: f64) {
-        (self.sum, self.frames) = (self.sum + value, self.frames + 1);
+        self.sum += value;
+        self.frames += 1;
     }
 
     pub fn get(self) -> f64 {
@@ -233,9 +235,9 @@ impl MeanCounts {
         self.quality_pixels.add(quality_pixels.into());
     }
 
-    /// Up to the coarsest that anyone was posed or drawn at.
-    pub fn levels_in_use(&self) -> usize {
-        let is_used = |&level: &usize| self.posed_by_lod[level].get() + self.drawn_by_lod[level].get() > 0.0;
-        (0..MAX_LODS).rfind(is_used).map_or(1, |level| level + 1)
+    /// The number of LODs, up to the coarsest at which any character was posed or drawn.
+    pub fn lods_in_use(&self) -> usize {
+        let is_used = |&lod: &usize| self.posed_by_lod[lod].get() + self.drawn_by_lod[lod].get() > 0.0;
+        (0..MAX_LODS).rfind(is_used).map_or(1, |lod| lod + 1)
     }
 }

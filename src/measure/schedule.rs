@@ -10,7 +10,7 @@ pub struct Schedule {
     /// Frames that are drawn and not counted.
     pub warm_up: u64,
     pub frames: u64,
-    /// Of simulated time. Below 60, a frame is the last of several equal steps.
+    /// Frames per second of simulated time. Below 60, each frame runs several equal steps and draws the last.
     pub fps: u32,
 }
 

@@ -18,14 +18,14 @@ const TOTALS: [&str; 2] = ["frame", "cpu"];
 const ROWS: usize = TOTALS.len() + STAGES.len();
 const MAX_LISTED_FRAMES: usize = 1000;
 
-/// Whoever waits for long work, and may cut it short.
+/// Receives the progress of long work, and may interrupt the work.
 pub trait Monitor {
     fn begin(&self, task: &str, steps: u64);
     fn advance(&self);
     fn is_interrupted(&self) -> bool;
 }
 
-struct Canvas<'a> {
+struct RenderTarget<'a> {
     gpu: &'a Gpu,
     renderer: Renderer,
     picture: Offscreen,
@@ -33,12 +33,12 @@ struct Canvas<'a> {
 
 pub struct Session<'a> {
     pub engine: &'a mut Engine,
-    canvas: Option<Canvas<'a>>,
+    target: Option<RenderTarget<'a>>,
     times: Timings<ROWS>,
     pass_times: Timings<{ PASSES.len() }>,
     counts: MeanCounts,
     memory: PeakMemory,
-    /// The last that was played.
+    /// The schedule that was played last.
     schedule: Schedule,
     interrupted: bool,
 }
@@ -46,16 +46,16 @@ pub struct Session<'a> {
 impl<'a> Session<'a> {
     /// Without `gpu`, frames end after `pose`.
     pub fn new(engine: &'a mut Engine, gpu: Option<&'a Gpu>) -> Result<Self, Error> {
-        let canvas = gpu.map(|gpu| -> Result<Canvas, Error> {
+        let target = gpu.map(|gpu| -> Result<RenderTarget, Error> {
             let picture = Offscreen::new(gpu, engine.size(), Offscreen::FORMAT)?;
-            Ok(Canvas { gpu, renderer: engine.renderer(gpu, Offscreen::FORMAT)?, picture })
+            Ok(RenderTarget { gpu, renderer: engine.renderer(gpu, Offscreen::FORMAT)?, picture })
         });
-        let canvas = canvas.transpose()?;
+        let target = target.transpose()?;
         // Loading is the profile's first frame.
         puffin::GlobalProfiler::lock().new_frame();
         Ok(Self {
             engine,
-            canvas,
+            target,
             times: Timings::new(),
             pass_times: Timings::new(),
             counts: MeanCounts::default(),
@@ -65,7 +65,7 @@ impl<'a> Session<'a> {
         })
     }
 
-    /// The same on a fresh crowd of `count`, with nothing left over from the runs before.
+    /// Like [`Self::new`], on a fresh crowd of `count` with no state left from earlier runs.
     pub fn restart(
         engine: &'a mut Engine,
         gpu: Option<&'a Gpu>,
@@ -78,18 +78,18 @@ impl<'a> Session<'a> {
         Self::new(engine, gpu)
     }
 
-    /// What the adapter could not do as asked.
+    /// Warnings about settings that the adapter does not support.
     pub fn adapter_warnings(&self) -> &[String] {
-        self.canvas.as_ref().map_or(&[], |canvas| &canvas.renderer.warnings)
+        self.target.as_ref().map_or(&[], |target| &target.renderer.warnings)
     }
 
-    /// `after` runs outside the timed part, and is given the milliseconds of each measured frame.
+    /// `after_frame` runs outside the timed part, and is given the milliseconds of each measured frame.
     pub fn play(
         &mut self,
         task: &str,
         schedule: Schedule,
         monitor: &dyn Monitor,
-        mut after: impl FnMut(&Self, Option<f32>) -> Result<ControlFlow<()>, Error>,
+        mut after_frame: impl FnMut(&Self, Option<f32>) -> Result<ControlFlow<()>, Error>,
     ) -> Result<(), Error> {
         self.schedule = schedule;
         let unmeasured = schedule.skipped.saturating_add(schedule.warm_up);
@@ -108,9 +108,9 @@ impl<'a> Session<'a> {
                 measured = Some(self.frame(schedule.fps, is_measured)?).filter(|_| is_measured);
             }
             puffin::GlobalProfiler::lock().new_frame();
-            self.memory.watch();
+            self.memory.poll();
             monitor.advance();
-            if after(self, measured)?.is_break() {
+            if after_frame(self, measured)?.is_break() {
                 break;
             }
         }
@@ -119,18 +119,19 @@ impl<'a> Session<'a> {
 
     fn frame(&mut self, fps: u32, is_measured: bool) -> Result<f32, Error> {
         crate::profile::scope!("frame");
-        let (engine, steps) = (&mut *self.engine, Schedule::STEPS_PER_SECOND.div_ceil(fps));
+        let engine = &mut *self.engine;
+        let steps = Schedule::STEPS_PER_SECOND.div_ceil(fps);
         let seconds = 1.0 / (fps * steps) as f32;
         (1..steps).try_for_each(|_| engine.step(seconds))?;
 
         let start = Instant::now();
         engine.step(seconds)?;
-        if let Some(Canvas { gpu, renderer, picture }) = &mut self.canvas {
+        if let Some(RenderTarget { gpu, renderer, picture }) = &mut self.target {
             engine.draw(renderer, &picture.view, Some(gpu))?;
         }
         let frame_ms = start.elapsed().as_secs_f32() * 1e3;
 
-        let passes = self.canvas.as_mut().and_then(|canvas| canvas.renderer.pass_times());
+        let passes = self.target.as_mut().and_then(|target| target.renderer.pass_times());
         if is_measured {
             let mut row = [0.0; ROWS];
             let (totals, stages) = row.split_at_mut(TOTALS.len());
@@ -144,21 +145,23 @@ impl<'a> Session<'a> {
         Ok(frame_ms)
     }
 
-    /// The last frame that was measured, if one was and it was drawn.
+    /// The last measured frame. `None` if no frame was measured, or if nothing is drawn.
     pub fn picture(&self) -> Result<Option<RgbImage>, Error> {
-        let Some(canvas) = self.canvas.as_ref().filter(|_| self.times.frames() > 0) else { return Ok(None) };
-        let ([width, height], pixels) = (self.engine.size(), canvas.picture.read(canvas.gpu)?);
+        let Some(target) = self.target.as_ref().filter(|_| self.times.frames() > 0) else { return Ok(None) };
+        let [width, height] = self.engine.size();
+        let pixels = target.picture.read(target.gpu)?;
         let colors = pixels.as_chunks().0.iter().flat_map(|&[red, green, blue, _]| [red, green, blue]);
         Ok(RgbImage::from_raw(width, height, colors.collect()))
     }
 
     pub fn report(&mut self) -> Report {
-        let (engine, canvas) = (&*self.engine, self.canvas.as_ref());
+        let engine = &*self.engine;
+        let target = self.target.as_ref();
         let rows = TOTALS.into_iter().chain(STAGES).enumerate();
         let passes =
             PASSES.into_iter().enumerate().map(|(column, pass)| (pass, self.pass_times.spread(column)));
         let frame_ms = self.times.column(0);
-        // Odd, so that it does not fall in step with throttled posing.
+        // The stride is odd, so that it does not alias with the period of throttled posing.
         let stride = frame_ms.len().div_ceil(MAX_LISTED_FRAMES) | 1;
         Report {
             peak_rss_bytes: self.memory.bytes(),
@@ -169,11 +172,11 @@ impl<'a> Session<'a> {
             state_hash: super::hash::state(engine),
             interrupted: self.interrupted,
             build: Build::THIS,
-            machine: Machine::new(canvas.map(|canvas| canvas.gpu)),
+            machine: Machine::new(target.map(|target| target.gpu)),
             scene: SceneIdentity::new(engine),
-            settings: Settings::new(engine, canvas.map(|canvas| &canvas.renderer), self.schedule),
+            settings: Settings::new(engine, target.map(|target| &target.renderer), self.schedule),
             counts: self.counts.clone(),
-            gpu_bytes: canvas.map_or(0, |canvas| canvas.renderer.bytes()),
+            gpu_bytes: target.map_or(0, |target| target.renderer.bytes()),
             ms: rows.map(|(column, row)| (row, self.times.spread(column))).collect(),
             gpu_ms: (self.pass_times.frames() > 0).then(|| passes.collect()),
             frame_ms: frame_ms.into_iter().step_by(stride).collect(),

@@ -31,7 +31,8 @@ impl FromStr for Axis {
         let advice = || "expected KEY=A,B,C, such as render.quality=0.5,1,2".to_owned();
         text.parse::<Override>().map_err(|_| advice())?;
         let (key, list) = text.split_once('=').ok_or_else(advice)?;
-        let (mut depth, mut quote) = (0, None);
+        let mut depth = 0;
+        let mut quote = None;
         let values = list.split(|letter| {
             match (letter, quote) {
                 (_, Some(open)) => quote = Some(open).filter(|&open| open != letter),
@@ -57,9 +58,9 @@ pub type Variant = IndexMap<String, String>;
 pub struct Plan {
     pub scene: PathBuf,
     pub options: Options,
-    /// With none, the scene's own.
+    /// If empty, the scene's own count is used.
     pub counts: Vec<u64>,
-    /// With none, one for each core.
+    /// If empty, one thread for each core is used.
     pub threads: Vec<usize>,
     pub axes: Vec<Axis>,
     pub schedule: Schedule,
@@ -70,7 +71,7 @@ pub struct Plan {
 pub struct Sweep {
     pub version: u32,
     pub hold_area: bool,
-    /// Whether it ended before its last point.
+    /// Whether the sweep ended before its last point.
     pub incomplete: bool,
     pub points: Vec<Point>,
 }
@@ -84,14 +85,14 @@ pub struct Point {
 }
 
 impl Plan {
-    /// For a sweep that names nothing to vary: halvings of the scene's count, on doublings of threads.
+    /// The default axes: an eighth, a quarter, half and all of the scene's count, on 1, 2, 4... threads.
     pub fn vary_by_default(&mut self, engine: &Engine) {
-        let own: u64 = engine.scene().description.crowds.iter().filter_map(|crowd| crowd.count).sum();
-        self.counts = [8, 4, 2, 1].map(|divisor| own.div_ceil(divisor)).into();
+        let scene_count: u64 = engine.scene().description.crowds.iter().filter_map(|crowd| crowd.count).sum();
+        self.counts = [8, 4, 2, 1].map(|divisor| scene_count.div_ceil(divisor)).into();
         self.counts.dedup();
         let cores = engine.threads();
         self.threads =
-            (0..).map(|power| 1 << power).take_while(|&fewer| fewer < cores).chain([cores]).collect();
+            (0..).map(|power| 1 << power).take_while(|&threads| threads < cores).chain([cores]).collect();
     }
 
     pub fn variants(&self) -> Vec<Variant> {
@@ -103,7 +104,7 @@ impl Plan {
         })
     }
 
-    /// The scene with nobody in it yet.
+    /// Loads the scene with no characters spawned yet.
     pub fn load(&self, variant: &Variant, threads: usize) -> Result<Engine, Error> {
         let options = self.options.clone().count(0).threads(threads);
         let options =
@@ -111,12 +112,12 @@ impl Plan {
         Engine::load(&self.scene, &options)
     }
 
-    /// The points that were measured, and why the others were not, if a run failed.
+    /// Runs the sweep. Returns the points that were measured, and the error if a run failed.
     pub fn run(&self, gpu: Option<&Gpu>, monitor: &dyn Monitor) -> (Sweep, Result<(), Error>) {
         let mut sweep =
             Sweep { version: VERSION, hold_area: self.hold_area, incomplete: true, points: Vec::new() };
-        let outcome = self.fill(&mut sweep, gpu, monitor);
-        (sweep, outcome)
+        let result = self.fill(&mut sweep, gpu, monitor);
+        (sweep, result)
     }
 
     fn fill(&self, sweep: &mut Sweep, gpu: Option<&Gpu>, monitor: &dyn Monitor) -> Result<(), Error> {
@@ -134,8 +135,9 @@ impl Plan {
                 let task = format!("point {} of {total}", sweep.points.len() + 1);
                 session.play(&task, self.schedule, monitor, |_, _| Ok(ControlFlow::Continue(())))?;
                 let report = session.report();
-                let (count, threads, interrupted) =
-                    (report.settings.count, report.threads, report.interrupted);
+                let count = report.settings.count;
+                let threads = report.threads;
+                let interrupted = report.interrupted;
                 sweep.points.extend((report.frames > 0).then(|| Point {
                     count,
                     threads,
@@ -151,7 +153,7 @@ impl Plan {
         Ok(())
     }
 
-    /// A picture of the largest of `sweep`'s crowds that `gpu` can draw in a moment, and which that is.
+    /// Draws the largest of `sweep`'s crowds that `gpu` can draw quickly. Returns the picture and its point.
     pub fn screenshot<'s>(
         &self,
         sweep: &'s Sweep,
@@ -176,15 +178,15 @@ impl Plan {
             frames: 1,
             ..self.schedule
         };
-        session.play("", schedule, &Unwatched, |_, _| Ok(ControlFlow::Continue(())))?;
+        session.play("", schedule, &NoMonitor, |_, _| Ok(ControlFlow::Continue(())))?;
         Ok(session.picture()?.map(|picture| (picture, point)))
     }
 }
 
-/// So that an interrupted sweep still gets its picture.
-struct Unwatched;
+/// A monitor that never interrupts, so that an interrupted sweep still gets its screenshot.
+struct NoMonitor;
 
-impl Monitor for Unwatched {
+impl Monitor for NoMonitor {
     fn begin(&self, _: &str, _: u64) {}
 
     fn advance(&self) {}
@@ -200,7 +202,7 @@ impl Sweep {
         self.points.first().into_iter().flat_map(|point| point.set.keys())
     }
 
-    /// What a reader must know of any of its points.
+    /// The caveats that apply to any of the points.
     pub fn caveats(&self) -> IndexSet<&'static str> {
         let of_points = self.points.iter().flat_map(|point| point.report.caveats());
         let memory = "A point's memory includes what the allocator and the driver kept from those before.";
@@ -212,9 +214,11 @@ impl Sweep {
     pub fn table(&self) -> Vec<Vec<String>> {
         let reports = || self.points.iter().map(|point| &point.report);
         let stages: Vec<_> = reports().take(1).flat_map(Report::stages).map(|row| row.0).collect();
-        let (unfilled, coarsened) = (reports().any(Report::is_unfilled), reports().any(Report::is_coarsened));
+        let unfilled = reports().any(Report::is_unfilled);
+        let coarsened = reports().any(Report::is_coarsened);
         let rows = self.points.iter().map(|Point { count, threads, set, report }| {
-            let (frame, counts) = (report.ms["frame"], &report.counts);
+            let frame = report.ms["frame"];
+            let counts = &report.counts;
             let times = [("frame ms", frame.p50), ("p95", frame.p95)].into_iter();
             let times = times.chain(stages.iter().map(|&stage| (stage, report.ms[stage].p50)));
             let means = [("posed", counts.posed), ("drawn", counts.drawn), ("triangles", counts.triangles)];
@@ -241,7 +245,7 @@ impl Sweep {
 }
 
 impl Point {
-    /// Its CSV row, by column.
+    /// The point's CSV row, as `(column, value)` pairs.
     fn fields(&self) -> Vec<(String, String)> {
         let Report { counts, ms, gpu_ms, .. } = &self.report;
         let numbers = [
@@ -280,7 +284,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_outer_commas_part_values() {
+    fn only_outer_commas_separate_values() {
         let axis: Axis = r#"a.b = 1, [2, 3], { x = 1, y = "]," },'4,5'"#.parse().unwrap();
         assert_eq!(axis.key, "a.b");
         assert_eq!(axis.values, ["1", "[2, 3]", r#"{ x = 1, y = "]," }"#, "'4,5'"]);

@@ -21,11 +21,13 @@ impl Trajectories {
         Ok(Self { path: path.to_owned(), file, frame: 0 })
     }
 
-    /// To call at the spawn, and then after each step.
+    /// Writes a row for each character. Call this after spawning, and then after each step.
     pub fn add(&mut self, engine: &Engine) -> Result<(), OutputError> {
         let mut characters = engine.world().query::<(&Member, &Transform)>();
         let written: io::Result<()> = characters.iter().try_for_each(|(member, transform)| {
-            let (id, ground, heading) = (member.id(), transform.ground(), transform.heading());
+            let id = member.id();
+            let ground = transform.ground();
+            let heading = transform.heading();
             writeln!(self.file, "{},{id},{},{},{heading:.2}", self.frame, ground.x, ground.y)
         });
         self.frame += 1;

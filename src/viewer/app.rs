@@ -14,66 +14,67 @@ use winit::window::WindowId;
 use super::screen::Screen;
 use super::session::Session;
 use super::window::Window;
-use super::{Ending, Launch};
+use super::{LaunchOptions, ViewerExit};
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind};
 use crate::render::GpuError;
 
-/// How often a window that draws nothing still looks for Ctrl-C.
-const IDLE: Duration = Duration::from_millis(100);
-const USUAL_POINTS: [f64; 2] = [1280.0, 720.0];
+/// How often an idle window checks for Ctrl-C.
+const IDLE_POLL_INTERVAL: Duration = Duration::from_millis(100);
+const DEFAULT_SIZE_POINTS: [f64; 2] = [1280.0, 720.0];
 
 /// Why the loop ended before the user closed the window.
-enum Halt {
+enum ExitReason {
     NoDisplay(String),
     NoAdapter,
     Failed(Error),
 }
 
 struct App<'a> {
-    launch: Launch<'a>,
+    launch: LaunchOptions<'a>,
     session: Session,
     window: Option<Window>,
-    halt: Option<Halt>,
+    exit_reason: Option<ExitReason>,
 }
 
-pub fn run(engine: Engine, launch: Launch) -> Result<Ending, Error> {
-    let event_loop = match without_panic(EventLoop::new) {
+pub fn run(engine: Engine, launch: LaunchOptions) -> Result<ViewerExit, Error> {
+    let event_loop = match catch_winit_panic(EventLoop::new) {
         Ok(event_loop) => event_loop,
-        Err(cause) => return Ok(Ending::NoDisplay(engine, cause)),
+        Err(cause) => return Ok(ViewerExit::NoDisplay(engine, cause)),
     };
-    let mut app = App { launch, session: Session::new(engine), window: None, halt: None };
-    let looped = event_loop.run_app(&mut app);
+    let mut app = App { launch, session: Session::new(engine), window: None, exit_reason: None };
+    let loop_result = event_loop.run_app(&mut app);
     let engine = app.session.engine;
-    match app.halt {
-        Some(Halt::NoDisplay(cause)) => Ok(Ending::NoDisplay(engine, cause)),
-        Some(Halt::NoAdapter) => Ok(Ending::NoAdapter(engine)),
-        Some(Halt::Failed(error)) => Err(error),
-        None => looped.map(|()| Ending::Closed).map_err(|error| {
+    match app.exit_reason {
+        Some(ExitReason::NoDisplay(cause)) => Ok(ViewerExit::NoDisplay(engine, cause)),
+        Some(ExitReason::NoAdapter) => Ok(ViewerExit::NoAdapter(engine)),
+        Some(ExitReason::Failed(error)) => Err(error),
+        None => loop_result.map(|()| ViewerExit::Closed).map_err(|error| {
             Error::new(ErrorKind::Io, format!("the connection to the display was lost: {error}"))
         }),
     }
 }
 
 impl App<'_> {
-    fn open(&mut self, event_loop: &ActiveEventLoop) -> Result<Window, Halt> {
+    fn open(&mut self, event_loop: &ActiveEventLoop) -> Result<Window, ExitReason> {
         let size = match self.launch.size {
             Some(pixels) => Size::Physical(pixels.into()),
-            None => Size::Logical(usual_size(event_loop)),
+            None => Size::Logical(default_size(event_loop)),
         };
         let attributes =
             winit::window::Window::default_attributes().with_title("Throng").with_inner_size(size);
-        let native = without_panic(|| event_loop.create_window(attributes)).map_err(Halt::NoDisplay)?;
+        let native =
+            catch_winit_panic(|| event_loop.create_window(attributes)).map_err(ExitReason::NoDisplay)?;
         let screen = Screen::new(Arc::new(native), event_loop.owned_display_handle(), &self.launch.adapter);
         let screen = screen.map_err(|error| match error {
-            GpuError::NoAdapter => Halt::NoAdapter,
-            other => Halt::Failed(other.into()),
+            GpuError::NoAdapter => ExitReason::NoAdapter,
+            other => ExitReason::Failed(other.into()),
         })?;
-        Window::new(screen, &mut self.session, &self.launch).map_err(Halt::Failed)
+        Window::new(screen, &mut self.session, &self.launch).map_err(ExitReason::Failed)
     }
 
-    fn halt(&mut self, event_loop: &ActiveEventLoop, halt: Halt) {
-        self.halt.get_or_insert(halt);
+    fn exit(&mut self, event_loop: &ActiveEventLoop, exit_reason: ExitReason) {
+        self.exit_reason.get_or_insert(exit_reason);
         event_loop.exit();
     }
 
@@ -81,7 +82,7 @@ impl App<'_> {
         let frames = self.window.as_ref().map_or(0, |window| window.frames);
         self.session.is_closing
             || self.launch.stop.load(Ordering::Relaxed)
-            || self.launch.frames.is_some_and(|most| frames >= most)
+            || self.launch.frames.is_some_and(|max_frames| frames >= max_frames)
     }
 }
 
@@ -90,19 +91,19 @@ impl ApplicationHandler for App<'_> {
         if self.window.is_none() {
             match self.open(event_loop) {
                 Ok(window) => self.window = Some(window),
-                Err(halt) => self.halt(event_loop, halt),
+                Err(exit_reason) => self.exit(event_loop, exit_reason),
             }
         }
     }
 
     fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
-        let is_running = !self.is_done() && self.halt.is_none();
+        let is_running = !self.is_done() && self.exit_reason.is_none();
         let Some(window) = self.window.as_mut().filter(|_| is_running) else { return };
         match event {
             WindowEvent::CloseRequested | WindowEvent::Destroyed => self.session.is_closing = true,
             WindowEvent::RedrawRequested => {
                 if let Err(error) = window.frame(&mut self.session) {
-                    self.halt(event_loop, Halt::Failed(error));
+                    self.exit(event_loop, ExitReason::Failed(error));
                 }
             }
             event => window.event(&event, &mut self.session),
@@ -115,28 +116,30 @@ impl ApplicationHandler for App<'_> {
         } else if let Some(window) = &mut self.window {
             window.request_frame();
         }
-        event_loop.set_control_flow(ControlFlow::WaitUntil(Instant::now() + IDLE));
+        event_loop.set_control_flow(ControlFlow::WaitUntil(Instant::now() + IDLE_POLL_INTERVAL));
     }
 
     fn exiting(&mut self, _: &ActiveEventLoop) {
-        // The surface must go while the display that it belongs to is still open.
+        // Drop the surface while its display connection is still open.
         self.window = None;
     }
 }
 
-/// [`USUAL_POINTS`], or less where that would leave the monitor no room for a title bar and a task bar.
-fn usual_size(event_loop: &ActiveEventLoop) -> LogicalSize<f64> {
-    let [width, height] = USUAL_POINTS;
+/// [`DEFAULT_SIZE_POINTS`], or less where that would leave the monitor no room for a title bar and a task bar.
+fn default_size(event_loop: &ActiveEventLoop) -> LogicalSize<f64> {
+    let [width, height] = DEFAULT_SIZE_POINTS;
     let monitor = event_loop.primary_monitor().or_else(|| event_loop.available_monitors().next());
-    let room = monitor.map(|monitor| monitor.size().to_logical::<f64>(monitor.scale_factor()));
-    match room.filter(|room| room.width > 0.0 && room.height > 0.0) {
-        Some(room) => LogicalSize::new(width.min(room.width), height.min(room.height * 0.9)),
+    let monitor_size = monitor.map(|monitor| monitor.size().to_logical::<f64>(monitor.scale_factor()));
+    match monitor_size.filter(|monitor_size| monitor_size.width > 0.0 && monitor_size.height > 0.0) {
+        Some(monitor_size) => {
+            LogicalSize::new(width.min(monitor_size.width), height.min(monitor_size.height * 0.9))
+        }
         None => LogicalSize::new(width, height),
     }
 }
 
-/// `winit` panics where a library or an X extension is missing. This gives its words as a cause.
-fn without_panic<T, E: ToString>(open: impl FnOnce() -> Result<T, E>) -> Result<T, String> {
+/// `winit` panics if a library or an X extension is missing. Returns the panic's message as an error.
+fn catch_winit_panic<T, E: ToString>(open: impl FnOnce() -> Result<T, E>) -> Result<T, String> {
     let hook = panic::take_hook();
     panic::set_hook(Box::new(|_| {}));
     let result = panic::catch_unwind(AssertUnwindSafe(open));
@@ -150,7 +153,7 @@ fn without_panic<T, E: ToString>(open: impl FnOnce() -> Result<T, E>) -> Result<
     }
 }
 
-/// `winit`'s errors begin with the place in its own source that raised them.
+/// Strips the source location with which `winit`'s errors begin.
 fn without_source_line(error: &str) -> &str {
     let cause =
         error.strip_prefix("os error at ").and_then(|rest| rest.split_once(".rs:")?.1.split_once(": "));

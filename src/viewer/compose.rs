@@ -1,7 +1,7 @@
-//! The window's last pass: the picture, and the HUD over it.
+//! The window's final pass: copies the rendered picture to the surface, and draws the HUD over it.
 //!
-//! The crowd is drawn to a texture of its own, so its light blends correctly whatever format the
-//! surface has, and a screenshot can be read from it.
+//! The crowd is drawn to an offscreen texture, so that blending is correct whatever the surface's format, and
+//! so that screenshots can be read back.
 
 use crate::render::{Gpu, GpuError, Offscreen};
 
@@ -15,16 +15,17 @@ pub struct Overlay {
     pub pixels_per_point: f32,
 }
 
-pub struct Composer {
+pub struct Compositor {
     pub picture: Offscreen,
     pipeline: wgpu::RenderPipeline,
     hud: egui_wgpu::Renderer,
 }
 
-impl Composer {
-    /// For a surface of `format`.
+impl Compositor {
+    /// Creates the pipelines for a surface of `format`.
     pub fn new(gpu: &Gpu, format: wgpu::TextureFormat) -> Result<Self, GpuError> {
-        let (label, source) = (Some("present"), wgpu::ShaderSource::Wgsl(SHADER.into()));
+        let label = Some("present");
+        let source = wgpu::ShaderSource::Wgsl(SHADER.into());
         let module = &gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source });
         let pipeline = gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label,
@@ -64,7 +65,7 @@ impl Composer {
         Ok(())
     }
 
-    /// `target` has the picture's size.
+    /// `target` must be the same size as the picture.
     pub fn draw(
         &mut self,
         gpu: &Gpu,
@@ -72,9 +73,10 @@ impl Composer {
         mut overlay: Overlay,
     ) -> Result<wgpu::SubmissionIndex, GpuError> {
         crate::profile::function!();
-        let (Gpu { device, queue, .. }, mut encoder) = (gpu, gpu.encoder("present"));
-        let (changed, freed) =
-            (std::mem::take(&mut overlay.textures.set), std::mem::take(&mut overlay.textures.free));
+        let Gpu { device, queue, .. } = gpu;
+        let mut encoder = gpu.encoder("present");
+        let changed = std::mem::take(&mut overlay.textures.set);
+        let freed = std::mem::take(&mut overlay.textures.free);
         // `egui_wgpu` panics on a device that has failed.
         gpu.poll(wgpu::PollType::Poll)?;
         for (id, changes) in changed {
@@ -128,7 +130,7 @@ mod tests {
         let gpu = Gpu::headless(&AdapterChoice::default()).unwrap_or_else(|error| panic!("{error}"));
         let pixels: Vec<u8> = (0..=255).flat_map(|level| [level, 255 - level, level / 2, 255]).collect();
         for format in [Rgba8Unorm, Rgba8UnormSrgb] {
-            let mut composer = Composer::new(&gpu, format).unwrap();
+            let mut compositor = Compositor::new(&gpu, format).unwrap();
             let descriptor = wgpu::TextureDescriptor {
                 label: None,
                 size: wgpu::Extent3d { width: 16, height: 16, depth_or_array_layers: 1 },
@@ -139,7 +141,8 @@ mod tests {
                 usage: wgpu::TextureUsages::TEXTURE_BINDING,
                 view_formats: &[],
             };
-            let (device, order) = (&gpu.device, Default::default());
+            let device = &gpu.device;
+            let order = Default::default();
             let ramp = wgpu::util::DeviceExt::create_texture_with_data(
                 device,
                 &gpu.queue,
@@ -147,10 +150,10 @@ mod tests {
                 order,
                 &pixels,
             );
-            composer.picture.view = ramp.create_view(&Default::default());
+            compositor.picture.view = ramp.create_view(&Default::default());
 
             let window = Offscreen::new(&gpu, [16, 16], format).unwrap();
-            composer
+            compositor
                 .draw(&gpu, &window.view, Overlay { pixels_per_point: 1.0, ..Overlay::default() })
                 .unwrap();
             // Drivers may round a conversion either way.
@@ -163,7 +166,7 @@ mod tests {
     #[test]
     fn a_lost_device_is_an_error_and_no_panic() {
         let gpu = Gpu::headless(&AdapterChoice::default()).unwrap_or_else(|error| panic!("{error}"));
-        let mut composer = Composer::new(&gpu, Rgba8Unorm).unwrap();
+        let mut compositor = Compositor::new(&gpu, Rgba8Unorm).unwrap();
         let window = Offscreen::new(&gpu, [1, 1], Rgba8Unorm).unwrap();
         let context = egui::Context::default();
         let output = context.run_ui(Default::default(), |ui| _ = ui.label("text"));
@@ -171,7 +174,7 @@ mod tests {
         let overlay = Overlay { primitives, textures: output.textures_delta, pixels_per_point: 1.0 };
 
         gpu.device.destroy();
-        let error = composer.draw(&gpu, &window.view, overlay).unwrap_err().to_string();
+        let error = compositor.draw(&gpu, &window.view, overlay).unwrap_err().to_string();
         assert!(error.starts_with("the graphics device failed: it was lost"), "{error}");
     }
 

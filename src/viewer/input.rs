@@ -1,4 +1,4 @@
-//! Key and pointer events into commands.
+//! Turns key and pointer events into commands.
 
 use std::collections::HashSet;
 
@@ -9,17 +9,17 @@ use winit::keyboard::{KeyCode, ModifiersState, PhysicalKey};
 use super::keys;
 use super::session::Command;
 
-/// The points that the pointer may stray in a click.
+/// How far the pointer may move, in points, before a click becomes a drag.
 const CLICK_POINTS: f32 = 4.0;
 /// The points of scrolling on a touchpad that count as one notch of a wheel.
 const NOTCH_POINTS: f32 = 40.0;
-const SPRINT: f32 = 4.0;
+const SPRINT_FACTOR: f32 = 4.0;
 
 #[derive(Default)]
 pub struct Input {
     /// In pixels from the top left.
     pub pointer: Vec2,
-    /// A button that went down on the scene.
+    /// The mouse button that was pressed over the scene and is still held.
     press: Option<Press>,
     moving_keys: HashSet<KeyCode>,
     modifiers: ModifiersState,
@@ -33,7 +33,7 @@ struct Press {
 }
 
 impl Input {
-    /// An event that `is_for_hud` starts nothing, but still ends what was started.
+    /// An event that the HUD consumed cannot start a drag or a key press, but can still release one.
     pub fn event(&mut self, event: &WindowEvent, is_for_hud: bool, pixels_per_point: f32) -> Option<Command> {
         match *event {
             WindowEvent::ModifiersChanged(modifiers) => self.modifiers = modifiers.state(),
@@ -64,20 +64,20 @@ impl Input {
         None
     }
 
-    /// The way that the held keys fly, as right, up and ahead. Its length is a factor on the speed.
+    /// The flight direction from the held keys: right, up and forward. Its length multiplies the speed.
     pub fn flight(&self) -> Vec3 {
         let direction: Vec3 = self.moving_keys.iter().filter_map(|&code| keys::direction(code)).sum();
-        direction.normalize_or_zero() * if self.modifiers.shift_key() { SPRINT } else { 1.0 }
+        direction.normalize_or_zero() * if self.modifiers.shift_key() { SPRINT_FACTOR } else { 1.0 }
     }
 
-    fn key(&mut self, event: &KeyEvent, starts_nothing: bool) -> Option<Command> {
+    fn key(&mut self, event: &KeyEvent, ignores_presses: bool) -> Option<Command> {
         let code = if let PhysicalKey::Code(code) = event.physical_key { Some(code) } else { None };
         if event.state == ElementState::Released {
             self.moving_keys.remove(&code?);
             return None;
         }
-        // Chords belong to the system.
-        if starts_nothing || !(self.modifiers - ModifiersState::SHIFT).is_empty() {
+        // Leave combinations with Ctrl, Alt or Super to the operating system.
+        if ignores_presses || !(self.modifiers - ModifiersState::SHIFT).is_empty() {
             return None;
         }
         if let Some(code) = code.filter(|&code| keys::direction(code).is_some()) {
@@ -95,7 +95,7 @@ impl Input {
             return None;
         }
         let pixels = self.pointer - std::mem::replace(&mut press.anchor, self.pointer);
-        let is_turn = press.button == MouseButton::Left && !self.modifiers.shift_key();
-        Some(if is_turn { Command::Turn(pixels) } else { Command::Pan(pixels) })
+        let is_rotation = press.button == MouseButton::Left && !self.modifiers.shift_key();
+        Some(if is_rotation { Command::Rotate(pixels) } else { Command::Pan(pixels) })
     }
 }

@@ -9,7 +9,7 @@ pub struct Binding {
     /// What is printed on the key.
     pub label: &'static str,
     pub effect: &'static str,
-    /// Its place on a US keyboard.
+    /// The physical key, named by its position on a US keyboard.
     code: KeyCode,
     command: Command,
 }
@@ -23,8 +23,8 @@ pub static BINDINGS: [Binding; 11] = [
     bind("R", KeyCode::KeyR, Command::ResetCamera, "Go back to the scene's camera"),
     bind("Space", KeyCode::Space, Command::TogglePause, "Pause or play"),
     bind("N", KeyCode::KeyN, Command::StepOnce, "Pause, and step 1/60 s"),
-    bind("C", KeyCode::KeyC, Command::ChangeClothes, "Change everyone's clothes, or the followed one's"),
-    bind("V", KeyCode::KeyV, Command::NextView, "Show the next view"),
+    bind("C", KeyCode::KeyC, Command::ChangeOutfits, "Change everyone's clothes, or the followed one's"),
+    bind("V", KeyCode::KeyV, Command::NextDebugView, "Show the next view"),
     bind("H", KeyCode::KeyH, Command::ToggleHud, "Hide or show the HUD"),
     bind("P", KeyCode::KeyP, Command::Screenshot, "Save the picture as a PNG"),
     bind("F5", KeyCode::F5, Command::Reload, "Load the scene again"),
@@ -32,7 +32,7 @@ pub static BINDINGS: [Binding; 11] = [
     bind("Esc", KeyCode::Escape, Command::Back, "Close the list, stop following, or quit"),
 ];
 
-/// What the list says of the controls that are no single key.
+/// The key list's entries for controls that are not a single key.
 pub const GESTURES: [(&str, &str); 6] = [
     ("Drag", "Orbit, or look around when flying"),
     ("Right drag", "Pan; Shift and drag does too"),
@@ -42,7 +42,8 @@ pub const GESTURES: [(&str, &str); 6] = [
     ("Q E", "Sink and rise"),
 ];
 
-/// A Latin letter counts wherever the layout has it. Other keys go by their place.
+/// Latin letters are matched by the character typed, on any layout. Other keys are matched by physical
+/// position.
 pub fn command(key: &Key, code: Option<KeyCode>) -> Option<Command> {
     let binding = match key {
         Key::Character(text) if text == "?" => return Some(Command::ToggleKeys),
@@ -54,7 +55,8 @@ pub fn command(key: &Key, code: Option<KeyCode>) -> Option<Command> {
     binding.map(|binding| binding.command.clone())
 }
 
-/// Right, up and ahead. These keys go by their place, so they keep their shape on any layout.
+/// The movement direction for a key: right, up and forward. These keys are matched by physical position, so
+/// WASD keeps its shape on any layout.
 pub fn direction(code: KeyCode) -> Option<Vec3> {
     Some(match code {
         KeyCode::KeyW | KeyCode::ArrowUp => Vec3::Z,
@@ -74,9 +76,9 @@ mod tests {
     #[test]
     fn letters_work_on_other_layouts() {
         let press = |text: &str, code| command(&Key::Character(text.into()), Some(code));
-        assert_eq!(press("v", KeyCode::Period), Some(Command::NextView), "Dvorak");
+        assert_eq!(press("v", KeyCode::Period), Some(Command::NextDebugView), "Dvorak");
         assert_eq!(press("k", KeyCode::KeyV), None, "Dvorak");
-        assert_eq!(press("м", KeyCode::KeyV), Some(Command::NextView), "Russian");
+        assert_eq!(press("м", KeyCode::KeyV), Some(Command::NextDebugView), "Russian");
     }
 
     #[test]

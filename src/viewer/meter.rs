@@ -1,4 +1,4 @@
-//! Recent frame times, and means of them that hold still long enough to be read.
+//! Recent frame times, and averages that update slowly enough to read.
 
 use std::collections::VecDeque;
 
@@ -7,14 +7,14 @@ use sysinfo::System;
 use crate::engine::{STAGES, StageTimes, memory};
 use crate::render::PASSES;
 
-/// The frames in the graph.
+/// The number of frames in the graph.
 pub const HISTORY: usize = 116;
-/// How long a reading is gathered for, and then shown.
-const READING_MS: f32 = 400.0;
+/// Times are averaged over this long, and each average is shown for as long.
+const AVERAGING_WINDOW_MS: f32 = 400.0;
 
 /// Means, in milliseconds.
 #[derive(Clone, Copy, Default)]
-pub struct Reading {
+pub struct Averages {
     pub frame: f32,
     pub stages: [f32; STAGES.len()],
     /// `None` where the adapter has no timestamps.
@@ -22,19 +22,19 @@ pub struct Reading {
 }
 
 #[derive(Default)]
-pub struct Meter {
+pub struct FrameMeter {
     /// Milliseconds, oldest first.
     pub history: VecDeque<f32>,
-    pub reading: Reading,
+    pub averages: Averages,
     pub resident_bytes: Option<u64>,
     pub gpu_bytes: u64,
-    /// The reading that is being gathered, and its frames so far.
-    next: Reading,
+    /// The averages being accumulated, and the number of frames in them.
+    next: Averages,
     frames: f32,
     system: System,
 }
 
-impl Meter {
+impl FrameMeter {
     pub fn record(
         &mut self,
         ms: f32,
@@ -48,16 +48,19 @@ impl Meter {
         self.history.push_back(ms);
 
         self.frames += 1.0;
-        let (next, share) = (&mut self.next, self.frames.recip());
-        let add = |(mean, ms): (&mut f32, f32)| *mean += (ms - *mean) * share;
+        let next = &mut self.next;
+        let weight = self.frames.recip();
+        let add = |(mean, ms): (&mut f32, f32)| *mean += (ms - *mean) * weight;
         add((&mut next.frame, ms));
         next.stages.iter_mut().zip(stages.0).for_each(add);
         if let Some(passes) = passes {
             next.passes.get_or_insert(passes).iter_mut().zip(passes).for_each(add);
         }
-        if next.frame * self.frames >= READING_MS || self.history.len() == 1 {
-            (self.reading, self.frames) = (std::mem::take(next), 0.0);
-            (self.resident_bytes, self.gpu_bytes) = (memory::resident_bytes(&mut self.system), gpu_bytes);
+        if next.frame * self.frames >= AVERAGING_WINDOW_MS || self.history.len() == 1 {
+            self.averages = std::mem::take(next);
+            self.frames = 0.0;
+            self.resident_bytes = memory::resident_bytes(&mut self.system);
+            self.gpu_bytes = gpu_bytes;
         }
     }
 }
@@ -67,11 +70,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_reading_is_the_mean_of_its_frames_and_holds_until_the_next() {
-        let mut meter = Meter::default();
+    fn averages_cover_their_window_and_hold_until_the_next_window_ends() {
+        let mut meter = FrameMeter::default();
         let mut record = |ms: f32| {
             meter.record(ms, StageTimes([ms / 10.0; STAGES.len()]), Some([ms / 2.0; PASSES.len()]), 0);
-            (meter.reading.frame, meter.reading.stages[0], meter.reading.passes.unwrap()[0])
+            (meter.averages.frame, meter.averages.stages[0], meter.averages.passes.unwrap()[0])
         };
         let first = record(10.0);
         assert_eq!([first, record(100.0), record(300.0)], [(10.0, 1.0, 5.0), first, (200.0, 20.0, 100.0)]);

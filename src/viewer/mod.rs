@@ -1,4 +1,4 @@
-//! The window: its camera, its keys and its HUD.
+//! The interactive viewer: a window with camera controls, key bindings and a HUD.
 //!
 //! Keys, clicks and widgets all become commands to a [`session::Session`], which needs neither a window
 //! nor a GPU. [`app`] runs the event loop, and [`window`] makes each frame.
@@ -26,9 +26,9 @@ use crate::engine::{Engine, Options};
 use crate::error::Error;
 use crate::render::AdapterChoice;
 
-/// What the window needs besides the scene that it starts with.
-pub struct Launch<'a> {
-    /// The path or built-in name that the scene was loaded by, and how, for loading it again.
+/// The viewer's settings, other than the initial scene.
+pub struct LaunchOptions<'a> {
+    /// The scene's path or built-in name. It is kept, with `options`, for reloading.
     pub scene: PathBuf,
     pub options: Options,
     /// In pixels. The default suits the monitor.
@@ -40,15 +40,15 @@ pub struct Launch<'a> {
     pub stop: &'a AtomicBool,
 }
 
-/// How a run in a window ended. One that never began gives the engine back.
-pub enum Ending {
+/// How the viewer ended. If the viewer could not start, the engine is returned for a headless run.
+pub enum ViewerExit {
     Closed,
-    /// No window could be opened, and why.
+    /// No window could be opened. The string gives the reason.
     NoDisplay(Engine, String),
     NoAdapter(Engine),
 }
 
 /// Shows `engine` until the window closes. Ends each frame with `puffin`'s `new_frame`.
-pub fn run(engine: Engine, launch: Launch) -> Result<Ending, Error> {
+pub fn run(engine: Engine, launch: LaunchOptions) -> Result<ViewerExit, Error> {
     app::run(engine, launch)
 }

@@ -1,4 +1,4 @@
-//! What the window has to tell its user. All of it goes to stderr too.
+//! Messages for the viewer's user. Errors, warnings and information are also written to stderr.
 
 use std::fmt::Display;
 use std::io::Write;
@@ -6,40 +6,41 @@ use std::path::PathBuf;
 
 use crate::format::visible_lines;
 
-/// How long a remark stays: a base, and more for each character.
-const REMARK_SECONDS: [f32; 2] = [2.0, 0.06];
-const MAX_REMARKS: usize = 4;
+/// How long a toast is shown: a base time, and extra time for each byte of text.
+const TOAST_SECONDS: [f32; 2] = [2.0, 0.06];
+const MAX_TOASTS: usize = 4;
 
 #[derive(Default)]
 pub struct Notices {
-    /// It stays until it is mended or dismissed.
+    /// Shown until the error is fixed or dismissed.
     pub error: Option<String>,
-    /// Each with the seconds that it has left.
-    pub remarks: Vec<(String, f32)>,
+    /// Short-lived messages, each with its remaining seconds.
+    pub toasts: Vec<(String, f32)>,
     pub loading: Option<PathBuf>,
 }
 
 impl Notices {
-    pub fn tell(&mut self, text: String) {
+    pub fn info(&mut self, text: String) {
         print(&text);
-        self.flash(text);
+        self.toast(text);
     }
 
     pub fn warn(&mut self, warning: impl Display) {
-        self.tell(format!("warning: {warning}"));
+        self.info(format!("warning: {warning}"));
     }
 
-    /// A remark for the HUD alone. It replaces any that starts with the same word.
-    pub fn flash(&mut self, text: String) {
-        let is_news =
+    /// Shows a toast without writing to stderr. Replaces earlier toasts with the same first word, except
+    /// warnings.
+    pub fn toast(&mut self, text: String) {
+        let should_keep =
             |old: &str| old.split(' ').next() != text.split(' ').next() || old.starts_with("warning");
-        self.remarks.retain(|(old, _)| is_news(old));
-        self.remarks.drain(..(self.remarks.len() + 1).saturating_sub(MAX_REMARKS));
-        let seconds = REMARK_SECONDS[0] + REMARK_SECONDS[1] * text.len() as f32;
-        self.remarks.push((text, seconds));
+        self.toasts.retain(|(old, _)| should_keep(old));
+        self.toasts.drain(..(self.toasts.len() + 1).saturating_sub(MAX_TOASTS));
+        let seconds = TOAST_SECONDS[0] + TOAST_SECONDS[1] * text.len() as f32;
+        self.toasts.push((text, seconds));
     }
 
-    pub fn fail(&mut self, error: impl Display) {
+    pub fn report_error(&mut self, error: impl Display) {
         let error = error.to_string();
         if self.error.as_ref() != Some(&error) {
             print(&format!("error: {error}"));
@@ -47,15 +48,15 @@ impl Notices {
         }
     }
 
-    pub fn age(&mut self, seconds: f32) {
-        self.remarks.retain_mut(|(_, left)| {
-            *left -= seconds;
-            *left > 0.0
+    pub fn expire_toasts(&mut self, seconds: f32) {
+        self.toasts.retain_mut(|(_, seconds_left)| {
+            *seconds_left -= seconds;
+            *seconds_left > 0.0
         });
     }
 }
 
-/// A closed stderr is no reason to close the window.
+/// Ignores write errors, because a closed stderr should not close the window.
 fn print(text: &str) {
     _ = std::io::stderr().write_all(visible_lines(text).as_bytes());
 }

@@ -4,14 +4,14 @@ use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::time::Duration;
 
-use super::watch::Watch;
+use super::watch::Watcher;
 use crate::engine::{Engine, Options};
 use crate::error::{Error, ErrorKind};
 
-const POLL: Duration = Duration::from_millis(200);
+const POLL_INTERVAL: Duration = Duration::from_millis(200);
 
-/// Each `Loading` is followed by one of the others.
-pub enum News {
+/// Progress from the reload thread. Each `Loading` is followed by `Loaded` or `Failed`.
+pub enum ReloadEvent {
     Loading(PathBuf),
     Loaded(Box<Engine>),
     Failed(Error),
@@ -22,27 +22,28 @@ enum Request {
     Reload,
 }
 
-/// Its thread ends after it is dropped. Nobody waits for that, since a load may take long.
+/// The thread ends after this handle is dropped. It is not joined, because a load may take long.
 pub struct Reloader {
     requests: Sender<Request>,
-    news: Receiver<News>,
+    events: Receiver<ReloadEvent>,
 }
 
 impl Reloader {
-    /// For the scene at `path`, which has been loaded from `files`.
+    /// Starts watching the scene at `path`, which was loaded from `files`.
     pub fn start(path: PathBuf, options: Options, files: Vec<PathBuf>) -> Result<Self, Error> {
-        let ((requests, inbox), (outbox, news)) = (channel(), channel());
+        let (requests, inbox) = channel();
+        let (outbox, events) = channel();
         // The count and the overrides were meant for the first scene, and may not even apply to another.
-        let for_others = Options { count: None, overrides: Vec::new(), ..options.clone() };
-        let running = Watch::new(path, options, files);
+        let other_scene_options = Options { count: None, overrides: Vec::new(), ..options.clone() };
+        let running = Watcher::new(path, options, files);
         let thread = std::thread::Builder::new().name("reload".into());
-        thread.spawn(move || serve(running, &for_others, &inbox, &outbox)).map_err(|error| {
+        thread.spawn(move || serve(running, &other_scene_options, &inbox, &outbox)).map_err(|error| {
             Error::new(ErrorKind::Io, format!("cannot start the thread that reloads the scene: {error}"))
         })?;
-        Ok(Self { requests, news })
+        Ok(Self { requests, events })
     }
 
-    /// Loads another scene or model, and watches that one from then on.
+    /// Loads another scene or model, and watches the new file from then on.
     pub fn open(&self, path: PathBuf) {
         _ = self.requests.send(Request::Open(path));
     }
@@ -51,35 +52,41 @@ impl Reloader {
         _ = self.requests.send(Request::Reload);
     }
 
-    pub fn news(&self) -> Option<News> {
-        self.news.try_recv().ok()
+    pub fn poll_event(&self) -> Option<ReloadEvent> {
+        self.events.try_recv().ok()
     }
 }
 
-fn serve(mut running: Watch, for_others: &Options, requests: &Receiver<Request>, news: &Sender<News>) {
-    let load = |watch: &mut Watch| {
-        _ = news.send(News::Loading(watch.path.clone()));
-        let result = watch.load();
+fn serve(
+    mut running: Watcher,
+    other_scene_options: &Options,
+    requests: &Receiver<Request>,
+    events: &Sender<ReloadEvent>,
+) {
+    let load = |watcher: &mut Watcher| {
+        _ = events.send(ReloadEvent::Loading(watcher.path.clone()));
+        let result = watcher.load();
         let is_loaded = result.is_ok();
-        _ = news.send(result.map_or_else(News::Failed, |engine| News::Loaded(Box::new(engine))));
+        _ = events
+            .send(result.map_or_else(ReloadEvent::Failed, |engine| ReloadEvent::Loaded(Box::new(engine))));
         is_loaded
     };
-    // A file that was dropped and is broken. It is watched too, until the user turns back to the old scene.
-    let mut wanted: Option<Watch> = None;
+    // A drag-and-dropped file that failed to load. It is watched too, until the running scene is reloaded.
+    let mut pending: Option<Watcher> = None;
     loop {
-        let (is_running_due, is_wanted_due) = match requests.recv_timeout(POLL) {
+        let (is_running_due, is_pending_due) = match requests.recv_timeout(POLL_INTERVAL) {
             Ok(Request::Open(path)) => {
-                wanted = Some(Watch::new(path.clone(), for_others.clone(), vec![path]));
+                pending = Some(Watcher::new(path.clone(), other_scene_options.clone(), vec![path]));
                 (false, true)
             }
             Ok(Request::Reload) => (true, false),
-            Err(RecvTimeoutError::Timeout) => (running.poll(), wanted.as_mut().is_some_and(Watch::poll)),
+            Err(RecvTimeoutError::Timeout) => (running.poll(), pending.as_mut().is_some_and(Watcher::poll)),
             Err(RecvTimeoutError::Disconnected) => return,
         };
         if is_running_due {
-            wanted = None;
+            pending = None;
             load(&mut running);
-        } else if let Some(loaded) = wanted.take_if(|wanted| is_wanted_due && load(wanted)) {
+        } else if let Some(loaded) = pending.take_if(|pending| is_pending_due && load(pending)) {
             running = loaded;
         }
     }
@@ -92,14 +99,14 @@ mod tests {
     use super::*;
     use crate::viewer::watch::tests::{TRIANGLE, scene};
 
-    /// The count of the next scene that loads, and the errors before it.
+    /// The character count of the next scene that loads, and the number of errors before it.
     fn next_scene(reloader: &Reloader) -> (u64, usize) {
         let mut errors = 0;
         loop {
-            match reloader.news.recv_timeout(Duration::from_secs(120)).expect("news from the thread") {
-                News::Loading(_) => {}
-                News::Failed(_) => errors += 1,
-                News::Loaded(engine) => return (engine.count(), errors),
+            match reloader.events.recv_timeout(Duration::from_secs(120)).expect("news from the thread") {
+                ReloadEvent::Loading(_) => {}
+                ReloadEvent::Failed(_) => errors += 1,
+                ReloadEvent::Loaded(engine) => return (engine.count(), errors),
             }
         }
     }
@@ -118,7 +125,7 @@ mod tests {
         assert_eq!(next_scene(&reloader), (7, 1));
 
         reloader.open(second.clone());
-        assert!(matches!(reloader.news.iter().nth(1), Some(News::Failed(_))));
+        assert!(matches!(reloader.events.iter().nth(1), Some(ReloadEvent::Failed(_))));
         fs::write(&second, scene("one.obj", 20)).unwrap();
         assert_eq!(next_scene(&reloader).0, 20, "the first scene's count is not the second's");
         reloader.reload();

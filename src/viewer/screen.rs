@@ -1,4 +1,4 @@
-//! The window's surface: its size, its format, and all the ways in which it can fail to give a texture.
+//! The window's surface (swapchain): its size and format, and recovery when acquiring a texture fails.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -9,22 +9,22 @@ use winit::event_loop::OwnedDisplayHandle;
 
 use crate::render::{AdapterChoice, Gpu, GpuError};
 
-/// The frames that may be with the GPU at once, the one being recorded included.
+/// The maximum number of frames in flight, including the frame being recorded.
 const FRAMES_IN_FLIGHT: usize = 2;
-/// The pause after a surface has given no texture.
-const RETRY: Duration = Duration::from_millis(50);
+/// How long to wait after failing to acquire a texture.
+const RETRY_DELAY: Duration = Duration::from_millis(50);
 
 pub struct Screen {
     pub native: Arc<winit::window::Window>,
     pub gpu: Gpu,
     pub is_occluded: bool,
     instance: wgpu::Instance,
-    /// `None` after it was lost.
+    /// `None` after the surface was lost, until it is recreated.
     surface: Option<wgpu::Surface<'static>>,
     config: wgpu::SurfaceConfiguration,
     is_configured: bool,
-    /// The mode that does not wait for the display, if the surface has one.
-    unsynced: Option<PresentMode>,
+    /// A present mode without vsync, if the surface supports one.
+    no_vsync_mode: Option<PresentMode>,
     in_flight: VecDeque<wgpu::SubmissionIndex>,
     retry_at: Instant,
 }
@@ -44,7 +44,7 @@ impl Screen {
         let mut config = surface.get_default_config(&gpu.adapter, 0, 0).ok_or(GpuError::NoAdapter)?;
         config.format = choose_format(&offered.formats).unwrap_or(config.format);
         config.present_mode = PresentMode::Fifo;
-        let unsynced = [PresentMode::Immediate, PresentMode::Mailbox];
+        let no_vsync_modes = [PresentMode::Immediate, PresentMode::Mailbox];
         let size = native.inner_size();
         let mut screen = Self {
             native,
@@ -54,7 +54,7 @@ impl Screen {
             surface: Some(surface),
             config,
             is_configured: false,
-            unsynced: unsynced.into_iter().find(|mode| offered.present_modes.contains(mode)),
+            no_vsync_mode: no_vsync_modes.into_iter().find(|mode| offered.present_modes.contains(mode)),
             in_flight: VecDeque::new(),
             retry_at: Instant::now(),
         };
@@ -77,16 +77,16 @@ impl Screen {
     }
 
     pub fn can_switch_vsync(&self) -> bool {
-        self.unsynced.is_some()
+        self.no_vsync_mode.is_some()
     }
 
     pub fn set_vsync(&mut self, is_on: bool) {
-        let mode = self.unsynced.filter(|_| !is_on).unwrap_or(PresentMode::Fifo);
+        let mode = self.no_vsync_mode.filter(|_| !is_on).unwrap_or(PresentMode::Fifo);
         self.is_configured &= mode == self.config.present_mode;
         self.config.present_mode = mode;
     }
 
-    /// Whether a frame would be seen. Each platform has its own way to say that it would not.
+    /// Whether a frame would be visible. Each platform reports a hidden window in a different way.
     pub fn is_showing(&self) -> bool {
         !self.is_occluded
             && !self.size().contains(&0)
@@ -94,8 +94,8 @@ impl Screen {
             && self.native.is_minimized() != Some(true)
     }
 
-    /// Blocks until the GPU has room for another frame.
-    pub fn wait_for_room(&mut self) -> Result<(), GpuError> {
+    /// Blocks until fewer than [`FRAMES_IN_FLIGHT`] frames are queued on the GPU.
+    pub fn wait_for_frame_in_flight(&mut self) -> Result<(), GpuError> {
         if self.in_flight.len() < FRAMES_IN_FLIGHT {
             return self.gpu.check();
         }
@@ -103,8 +103,8 @@ impl Screen {
         self.gpu.poll(wgpu::PollType::Wait { submission_index: self.in_flight.pop_front(), timeout: None })
     }
 
-    /// The texture to draw the window into. With `None`, the surface is mended for a later frame, once
-    /// the events that explain it have come: a new size, or the window's end.
+    /// Acquires the next surface texture. After `None`, the surface is reconfigured or recreated in a later
+    /// frame, once the event behind the failure has arrived: a resize, or the window closing.
     pub fn acquire(&mut self) -> Result<Option<wgpu::SurfaceTexture>, GpuError> {
         crate::profile::function!();
         let surface = match &mut self.surface {
@@ -129,13 +129,16 @@ impl Screen {
             }
             CurrentSurfaceTexture::Timeout | CurrentSurfaceTexture::Occluded => {}
             CurrentSurfaceTexture::Outdated | CurrentSurfaceTexture::Validation => self.is_configured = false,
-            CurrentSurfaceTexture::Lost => (self.surface, self.is_configured) = (None, false),
+            CurrentSurfaceTexture::Lost => {
+                self.surface = None;
+                self.is_configured = false;
+            }
         }
-        self.retry_at = Instant::now() + RETRY;
+        self.retry_at = Instant::now() + RETRY_DELAY;
         self.gpu.check().map(|()| None)
     }
 
-    /// Shows `texture` when `submission`, the frame's last, is done.
+    /// Presents `texture`. `submission` is the frame's last submission.
     pub fn present(&mut self, texture: wgpu::SurfaceTexture, submission: wgpu::SubmissionIndex) {
         crate::profile::function!();
         self.in_flight.push_back(submission);
@@ -144,7 +147,7 @@ impl Screen {
     }
 }
 
-/// `egui` blends sRGB values as they are, so it looks best in a format that converts nothing.
+/// Prefers formats without sRGB conversion, because `egui` is designed to blend in gamma space.
 fn choose_format(offered: &[TextureFormat]) -> Option<TextureFormat> {
     use TextureFormat::*;
     let usable = [Rgba8Unorm, Bgra8Unorm, Rgba8UnormSrgb, Bgra8UnormSrgb, Rgb10a2Unorm];

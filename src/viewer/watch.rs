@@ -1,6 +1,6 @@
-//! Noticing that a scene's files have been saved, and loading it again.
+//! Hot reload: detects changes to a scene's files, and loads the scene again.
 //!
-//! Files are polled by their paths. That survives editors that replace a file, and works on network drives.
+//! Files are polled by path, which works with editors that replace a file, and on network drives.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -12,34 +12,42 @@ use crate::engine::{Engine, Options, folders_named_by};
 use crate::error::Error;
 use crate::import::is_model_path;
 
-/// The files besides models whose arrival can mend a scene.
-const COMPANIONS: [&str; 2] = ["bin", "mtl"];
+/// The extensions of files, other than models, whose creation can fix a broken scene.
+const COMPANION_EXTENSIONS: [&str; 2] = ["bin", "mtl"];
 
-/// When each file that exists was last written, and its length.
+/// The modification time and length of each file that exists.
 type Stamps = BTreeMap<PathBuf, (Option<SystemTime>, u64)>;
 
 /// A scene, and the files that it was last loaded from.
-pub struct Watch {
+pub struct Watcher {
     pub path: PathBuf,
     options: Options,
     files: Vec<PathBuf>,
-    /// After a failed load, which tells nothing of what it read: the folders where a fix could appear.
+    /// The folders in which a missing file could appear. Used after a failed load, which does not report the
+    /// files that it read.
     folders: BTreeSet<PathBuf>,
-    /// As the last load found them, and as the last poll did.
+    /// The stamps at the last load.
     loaded: Stamps,
+    /// The stamps at the last poll.
     polled: Stamps,
 }
 
-impl Watch {
+impl Watcher {
     pub fn new(path: PathBuf, options: Options, files: Vec<PathBuf>) -> Self {
-        let (folders, loaded, polled) = Default::default();
-        let mut watch = Self { path, options, files, folders, loaded, polled };
-        watch.loaded = watch.stamps();
-        watch
+        let mut watcher = Self {
+            path,
+            options,
+            files,
+            folders: BTreeSet::new(),
+            loaded: Stamps::new(),
+            polled: Stamps::new(),
+        };
+        watcher.loaded = watcher.stamps();
+        watcher
     }
 
-    /// Whether the files have changed, and have then held still since the last poll. One that is
-    /// being written in pieces has not.
+    /// Whether the files have changed since the last load, but not since the last poll. The second test skips
+    /// a file that is still being written.
     pub fn poll(&mut self) -> bool {
         let stamps = self.stamps();
         let before = std::mem::replace(&mut self.polled, stamps);
@@ -49,10 +57,12 @@ impl Watch {
     pub fn load(&mut self) -> Result<Engine, Error> {
         // Stamps are taken first, so that a save during a long load leads to another load.
         self.folders = folders_named_by(&self.path, &self.options);
-        let (start, before) = (SystemTime::now(), self.stamps());
+        let start = SystemTime::now();
+        let before = self.stamps();
         let result = Engine::load(&self.path, &self.options);
         if let Ok(engine) = &result {
-            (self.files, self.folders) = (engine.files().to_vec(), BTreeSet::new());
+            self.files = engine.files().to_vec();
+            self.folders = BTreeSet::new();
         }
         let stamps = self.stamps().into_iter().filter_map(|(path, now)| {
             let stamp = before.get(&path).copied().or((now.0 < Some(start)).then_some(now))?;
@@ -65,7 +75,7 @@ impl Watch {
     fn stamps(&self) -> Stamps {
         let neighbours = self.folders.iter().flat_map(|folder| {
             let entries = fs::read_dir(folder.join(".")).into_iter().flatten().flatten();
-            entries.map(|entry| folder.join(entry.file_name())).filter(|path| could_mend(path))
+            entries.map(|entry| folder.join(entry.file_name())).filter(|path| could_fix_scene(path))
         });
         let files = self.files.iter().filter(|file| !builtin::holds(file)).cloned();
         let stamped = files.chain(neighbours).filter_map(|path| {
@@ -76,9 +86,10 @@ impl Watch {
     }
 }
 
-fn could_mend(path: &Path) -> bool {
+fn could_fix_scene(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default();
-    is_model_path(path) || COMPANIONS.iter().any(|companion| extension.eq_ignore_ascii_case(companion))
+    is_model_path(path)
+        || COMPANION_EXTENSIONS.iter().any(|companion| extension.eq_ignore_ascii_case(companion))
 }
 
 #[cfg(test)]
@@ -92,80 +103,80 @@ pub(super) mod tests {
     }
 
     /// Tests change a file's length with each save, since a clock may not tick between two.
-    fn watched() -> (tempfile::TempDir, Watch) {
+    fn watched() -> (tempfile::TempDir, Watcher) {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("scene.toml");
         fs::write(folder.path().join("one.obj"), TRIANGLE).unwrap();
         fs::write(&path, scene("one.obj", 1)).unwrap();
         let files = Engine::load(&path, &Options::default()).unwrap().files().to_vec();
-        (folder, Watch::new(path, Options::default(), files))
+        (folder, Watcher::new(path, Options::default(), files))
     }
 
-    /// Loads what has just been saved, which must be noticed at the second poll, and only once.
+    /// Reloads after a save, and asserts that the save is detected exactly once, at the second poll.
     #[track_caller]
-    fn reload(watch: &mut Watch) -> Result<u64, String> {
-        assert_eq!([watch.poll(), watch.poll()], [false, true]);
-        let result = watch.load();
-        assert_eq!([watch.poll(), watch.poll()], [false, false]);
+    fn reload(watcher: &mut Watcher) -> Result<u64, String> {
+        assert_eq!([watcher.poll(), watcher.poll()], [false, true]);
+        let result = watcher.load();
+        assert_eq!([watcher.poll(), watcher.poll()], [false, false]);
         result.map(|engine| engine.count()).map_err(|error| error.to_string())
     }
 
     #[test]
     fn saving_the_scene_or_a_model_reloads_and_saving_another_file_does_not() {
-        let (folder, mut watch) = watched();
+        let (folder, mut watcher) = watched();
         fs::write(folder.path().join("other.obj"), TRIANGLE).unwrap();
-        assert_eq!([watch.poll(), watch.poll()], [false, false]);
-        fs::write(&watch.path, scene("one.obj", 20)).unwrap();
-        assert_eq!(reload(&mut watch), Ok(20));
+        assert_eq!([watcher.poll(), watcher.poll()], [false, false]);
+        fs::write(&watcher.path, scene("one.obj", 20)).unwrap();
+        assert_eq!(reload(&mut watcher), Ok(20));
         fs::write(folder.path().join("one.obj"), TRIANGLE.repeat(2)).unwrap();
-        assert_eq!(reload(&mut watch), Ok(20));
+        assert_eq!(reload(&mut watcher), Ok(20));
     }
 
     #[test]
     fn an_edit_that_keeps_the_length_is_noticed_by_its_time_even_an_earlier_one() {
-        let (_folder, mut watch) = watched();
-        fs::write(&watch.path, scene("one.obj", 2)).unwrap();
+        let (_folder, mut watcher) = watched();
+        fs::write(&watcher.path, scene("one.obj", 2)).unwrap();
         fs::File::options()
             .write(true)
-            .open(&watch.path)
+            .open(&watcher.path)
             .unwrap()
             .set_modified(SystemTime::UNIX_EPOCH)
             .unwrap();
-        assert_eq!(reload(&mut watch), Ok(2));
+        assert_eq!(reload(&mut watcher), Ok(2));
     }
 
     #[test]
     fn a_file_that_is_removed_and_then_written_in_pieces_is_loaded_once_whole() {
-        let (_folder, mut watch) = watched();
+        let (_folder, mut watcher) = watched();
         let text = scene("one.obj", 30);
-        fs::remove_file(&watch.path).unwrap();
+        fs::remove_file(&watcher.path).unwrap();
         for length in [0, 10, 30] {
-            assert!(!watch.poll());
-            fs::write(&watch.path, &text[..length]).unwrap();
+            assert!(!watcher.poll());
+            fs::write(&watcher.path, &text[..length]).unwrap();
         }
-        assert!(!watch.poll());
-        fs::write(&watch.path, text).unwrap();
-        assert_eq!(reload(&mut watch), Ok(30));
+        assert!(!watcher.poll());
+        fs::write(&watcher.path, text).unwrap();
+        assert_eq!(reload(&mut watcher), Ok(30));
     }
 
     #[test]
-    fn a_broken_edit_is_mended_by_creating_the_missing_file() {
-        let (folder, mut watch) = watched();
-        fs::write(&watch.path, scene("new/two.obj", 2)).unwrap();
-        assert!(reload(&mut watch).unwrap_err().contains("there is no such file"));
+    fn a_broken_edit_is_fixed_by_creating_the_missing_file() {
+        let (folder, mut watcher) = watched();
+        fs::write(&watcher.path, scene("new/two.obj", 2)).unwrap();
+        assert!(reload(&mut watcher).unwrap_err().contains("there is no such file"));
         fs::create_dir(folder.path().join("new")).unwrap();
         fs::write(folder.path().join("new/two.obj"), "").unwrap();
-        assert!(reload(&mut watch).unwrap_err().contains("the file is empty"));
+        assert!(reload(&mut watcher).unwrap_err().contains("the file is empty"));
         fs::write(folder.path().join("new/two.obj"), TRIANGLE).unwrap();
-        assert_eq!(reload(&mut watch), Ok(2));
+        assert_eq!(reload(&mut watcher), Ok(2));
     }
 
     #[test]
     fn a_deleted_scene_is_an_error_until_it_is_back() {
-        let (_folder, mut watch) = watched();
-        fs::remove_file(&watch.path).unwrap();
-        assert!(reload(&mut watch).unwrap_err().contains("there is no such file"));
-        fs::write(&watch.path, scene("one.obj", 1)).unwrap();
-        assert_eq!(reload(&mut watch), Ok(1));
+        let (_folder, mut watcher) = watched();
+        fs::remove_file(&watcher.path).unwrap();
+        assert!(reload(&mut watcher).unwrap_err().contains("there is no such file"));
+        fs::write(&watcher.path, scene("one.obj", 1)).unwrap();
+        assert_eq!(reload(&mut watcher), Ok(1));
     }
 }

@@ -5,14 +5,14 @@ use std::time::Instant;
 
 use winit::event::WindowEvent;
 
-use super::Launch;
-use super::compose::Composer;
+use super::LaunchOptions;
+use super::compose::Compositor;
 use super::hud::Hud;
 use super::input::Input;
-use super::meter::Meter;
-use super::reload::{News, Reloader};
+use super::meter::FrameMeter;
+use super::reload::{ReloadEvent, Reloader};
 use super::screen::Screen;
-use super::session::{Command, Errand, Session};
+use super::session::{Command, Session, WindowRequest};
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind};
 use crate::export::png::encode_png;
@@ -20,24 +20,24 @@ use crate::output;
 use crate::render::{Offscreen, Renderer};
 
 pub struct Window {
-    /// How many have been shown.
+    /// The number of frames presented.
     pub frames: u64,
     renderer: Renderer,
-    composer: Composer,
+    compositor: Compositor,
     hud: Hud,
     screen: Screen,
     input: Input,
-    meter: Meter,
+    meter: FrameMeter,
     reloader: Reloader,
     title: String,
-    /// When the last frame ended and the seconds that it took, unless the window has been hidden since.
+    /// The previous frame's end time and duration in seconds. `None` if the window has been hidden since.
     last_frame: Option<(Instant, f32)>,
 }
 
 impl Window {
-    pub fn new(screen: Screen, session: &mut Session, launch: &Launch) -> Result<Self, Error> {
+    pub fn new(screen: Screen, session: &mut Session, launch: &LaunchOptions) -> Result<Self, Error> {
         if let Some(message) = session.engine.suit_adapter(&screen.gpu, &launch.options)? {
-            session.notices.tell(message);
+            session.notices.info(message);
         }
         let renderer = session.engine.renderer(&screen.gpu, Offscreen::FORMAT)?;
         renderer.warnings.iter().for_each(|warning| session.notices.warn(warning));
@@ -45,11 +45,11 @@ impl Window {
         Ok(Self {
             frames: 0,
             renderer,
-            composer: Composer::new(&screen.gpu, screen.format())?,
+            compositor: Compositor::new(&screen.gpu, screen.format())?,
             hud: Hud::new(&screen),
             screen,
             input: Input::default(),
-            meter: Meter::default(),
+            meter: FrameMeter::default(),
             reloader: Reloader::start(launch.scene.clone(), launch.options.clone(), files)?,
             title: String::new(),
             last_frame: None,
@@ -65,11 +65,11 @@ impl Window {
         }
         let is_for_hud = self.hud.event(&self.screen, event, self.input.pointer);
         if let Some(command) = self.input.event(event, is_for_hud, self.screen.native.scale_factor() as f32) {
-            session.obey(command);
+            session.execute(command);
         }
     }
 
-    /// Asks for the next frame, unless nobody would see it. The scene's time stands still meanwhile.
+    /// Requests the next frame if the window is visible. Simulation time stops while the window is hidden.
     pub fn request_frame(&mut self) {
         if self.screen.is_showing() {
             self.screen.native.request_redraw();
@@ -82,35 +82,38 @@ impl Window {
         if self.screen.size().contains(&0) {
             return Ok(());
         }
-        self.take_news(session)?;
-        // A frame counts from the end of the last, since some platforms wait for the display in between.
+        self.handle_reload_events(session)?;
+        // Time a frame from the end of the previous frame, because some platforms wait for vsync between the
+        // two.
         let (start, seconds) = self.last_frame.take().unwrap_or((Instant::now(), 0.0));
         if let Err(error) = self.draw_crowd(session, seconds) {
-            // What the device survives, a smaller scene may too. The renderer was left half way.
+            // If the device still works, try again with a smaller scene. The renderer failed part way through
+            // a frame, so it is rebuilt.
             self.screen.gpu.check()?;
-            session.retreat(error)?;
+            session.roll_back(error)?;
             self.renderer = session.engine.renderer(&self.screen.gpu, Offscreen::FORMAT)?;
             return Ok(());
         }
         session.remember_as_good();
-        self.run_errands(session);
-        let commands = self.show(session)?;
+        self.handle_requests(session);
+        let commands = self.present(session)?;
 
         let end = Instant::now();
         let seconds = (end - start).as_secs_f32();
         self.last_frame = Some((end, seconds));
-        self.account(seconds * 1e3, session);
+        self.record_times(seconds * 1e3, session);
         self.set_title(session.title());
-        commands.into_iter().for_each(|command| session.obey(command));
+        commands.into_iter().for_each(|command| session.execute(command));
         puffin::GlobalProfiler::lock().new_frame();
         Ok(())
     }
 
-    /// Tells the HUD and the scene's budget what the frame took.
-    fn account(&mut self, frame_ms: f32, session: &mut Session) {
-        let (stages, passes) = (session.engine.times(), self.renderer.pass_times());
+    /// Reports the frame's times to the HUD and to the scene's frame budget.
+    fn record_times(&mut self, frame_ms: f32, session: &mut Session) {
+        let stages = session.engine.times();
+        let passes = self.renderer.pass_times();
         self.meter.record(frame_ms, stages, passes, self.renderer.bytes());
-        // Waiting for the display is no work, and a coarser picture would not shorten it.
+        // Exclude the wait for vsync from the budget, because lowering quality would not shorten that wait.
         let work_ms = match passes.filter(|_| session.vsync) {
             Some(passes) => f32::max(passes.iter().sum(), stages.0.iter().sum()),
             None => frame_ms,
@@ -118,17 +121,17 @@ impl Window {
         session.engine.meet_budget(work_ms);
     }
 
-    /// The GPU is still at work on the last frame while this one is simulated.
+    /// Simulates this frame while the GPU is still drawing the previous frame.
     fn draw_crowd(&mut self, session: &mut Session, seconds: f32) -> Result<(), Error> {
         session.engine.resize(self.screen.size());
         session.step(seconds, self.input.flight())?;
-        self.screen.wait_for_room()?;
-        self.composer.resize(&self.screen.gpu, self.screen.size())?;
-        session.engine.draw(&mut self.renderer, &self.composer.picture.view, None)
+        self.screen.wait_for_frame_in_flight()?;
+        self.compositor.resize(&self.screen.gpu, self.screen.size())?;
+        session.engine.draw(&mut self.renderer, &self.compositor.picture.view, None)
     }
 
     /// Presents the picture under the HUD, and returns what the HUD's widgets asked for.
-    fn show(&mut self, session: &Session) -> Result<Vec<Command>, Error> {
+    fn present(&mut self, session: &Session) -> Result<Vec<Command>, Error> {
         self.screen.set_vsync(session.vsync);
         let Some(texture) = self.screen.acquire()? else {
             self.screen.gpu.wait()?;
@@ -136,22 +139,22 @@ impl Window {
         };
         let (overlay, commands) = self.hud.frame(&self.screen, session, &self.meter);
         let target = texture.texture.create_view(&Default::default());
-        let submission = self.composer.draw(&self.screen.gpu, &target, overlay)?;
+        let submission = self.compositor.draw(&self.screen.gpu, &target, overlay)?;
         self.screen.present(texture, submission);
         self.frames += 1;
         Ok(commands)
     }
 
-    fn take_news(&mut self, session: &mut Session) -> Result<(), Error> {
-        while let Some(news) = self.reloader.news() {
+    fn handle_reload_events(&mut self, session: &mut Session) -> Result<(), Error> {
+        while let Some(event) = self.reloader.poll_event() {
             session.notices.loading = None;
-            match news {
-                News::Loading(path) => session.notices.loading = Some(path),
-                News::Failed(error) => session.notices.fail(error),
-                News::Loaded(engine) => {
-                    if let Err(error) = self.adopt(*engine, session) {
+            match event {
+                ReloadEvent::Loading(path) => session.notices.loading = Some(path),
+                ReloadEvent::Failed(error) => session.notices.report_error(error),
+                ReloadEvent::Loaded(engine) => {
+                    if let Err(error) = self.replace_scene(*engine, session) {
                         self.screen.gpu.check()?;
-                        session.notices.fail(error);
+                        session.notices.report_error(error);
                     }
                 }
             }
@@ -159,36 +162,36 @@ impl Window {
         Ok(())
     }
 
-    /// The old scene goes only when the new one has shown that it fits in memory and on the adapter.
-    fn adopt(&mut self, mut engine: Engine, session: &mut Session) -> Result<(), Error> {
-        let authored = session.prepare(&mut engine)?;
+    /// Replaces the old scene only after the new scene has proved to fit in memory and on the adapter.
+    fn replace_scene(&mut self, mut engine: Engine, session: &mut Session) -> Result<(), Error> {
+        let file_settings = session.prepare_replacement(&mut engine)?;
         let mut renderer = engine.renderer(&self.screen.gpu, Offscreen::FORMAT)?;
         engine.upload(&mut renderer)?;
         let warnings = engine.warnings().iter().chain(&renderer.warnings);
         warnings.for_each(|warning| session.notices.warn(warning));
-        session.adopt(engine, authored);
+        session.replace_engine(engine, file_settings);
         self.renderer = renderer;
         Ok(())
     }
 
-    fn run_errands(&mut self, session: &mut Session) {
-        for errand in std::mem::take(&mut session.errands) {
-            match errand {
-                Errand::Reload => self.reloader.reload(),
-                Errand::Screenshot => match self.save_picture() {
-                    Ok(path) => session.notices.tell(format!("saved {}", path.display())),
-                    Err(error) => session.notices.fail(error),
+    fn handle_requests(&mut self, session: &mut Session) {
+        for request in std::mem::take(&mut session.window_requests) {
+            match request {
+                WindowRequest::Reload => self.reloader.reload(),
+                WindowRequest::Screenshot => match self.save_picture() {
+                    Ok(path) => session.notices.info(format!("saved {}", path.display())),
+                    Err(error) => session.notices.report_error(error),
                 },
             }
         }
     }
 
-    /// Under the first number that is free in the current folder.
+    /// Saves a screenshot in the current folder, with the first unused number.
     fn save_picture(&self) -> Result<PathBuf, Error> {
         let mut paths = (1_u64..).map(|number| PathBuf::from(format!("throng-{number}.png")));
         let path = paths.find(|path| !path.exists()).unwrap_or_default();
-        let pixels = self.composer.picture.read(&self.screen.gpu)?;
-        let png = encode_png(&pixels, self.composer.size().into(), image::ColorType::Rgba8);
+        let pixels = self.compositor.picture.read(&self.screen.gpu)?;
+        let png = encode_png(&pixels, self.compositor.size().into(), image::ColorType::Rgba8);
         output::write_atomically(&path, &png.map_err(|cause| Error::new(ErrorKind::Io, cause))?)?;
         Ok(path)
     }

@@ -98,38 +98,38 @@ fn assemble(
     let path = scene.resolve(&spec.model);
     let has_parts = !spec.slots.is_empty() || !spec.lods.is_empty();
     let is_last_use = !has_parts && index + 1 == scene.description.characters.len() && spec.clips.is_empty();
-    let mut model = cache.own_model(&key.join("model"), &path, is_last_use)?;
+    let mut model = cache.owned_model(&key.join("model"), &path, is_last_use)?;
     cache.add_shapes(key, &path, &mut model, &spec.shapes)?;
 
     let scale_for = |model: &Model| -> Option<Result<f32, SceneError>> {
         let Some(height) = spec.height else { return Some(Ok(spec.scale.unwrap_or(1.0))) };
-        let [low, high] = rest_box(model)?;
-        let scale = Some(height / (high.y - low.y)).filter(|scale| scale.is_finite());
+        let [min, max] = rest_box(model)?;
+        let scale = Some(height / (max.y - min.y)).filter(|scale| scale.is_finite());
         Some(scale.ok_or_else(|| {
             scene.error(&key.join("height"), "the model is flat, so it has no height to scale; use `scale`")
         }))
     };
-    // A bare skeleton has no height of its own, and takes that of its whole wardrobe.
-    let own_scale = scale_for(&model);
+    // A skeleton without meshes has no height, so the height of the whole wardrobe is used instead.
+    let model_scale = scale_for(&model);
     let mut input =
         if has_parts { wardrobe::load(cache, key, index, name, model)? } else { BakeInput::new(name, model) };
     let no_height =
         || Err(scene.error(&key.join("height"), "the model has no mesh, so it has no height to scale"));
-    input.scale = own_scale.or_else(|| scale_for(&input.model)).unwrap_or_else(no_height)?;
+    input.scale = model_scale.or_else(|| scale_for(&input.model)).unwrap_or_else(no_height)?;
     input.lift = spec.lift;
     if input.model.mesh_nodes().next().is_none() {
         cache.warnings.push(format!("{name}: there is no mesh to draw"));
     }
-    let own_clips = std::mem::take(&mut input.model.clips);
+    let model_clips = std::mem::take(&mut input.model.clips);
     for (number, clips) in spec.clips.iter().enumerate() {
         add_clips(cache, &key.join("clips").join(number), &mut input.model, clips)?;
     }
-    for added in std::mem::replace(&mut input.model.clips, own_clips) {
-        if let Some(own) = input.model.clips.iter_mut().find(|own| own.name == added.name) {
+    for added in std::mem::replace(&mut input.model.clips, model_clips) {
+        if let Some(existing) = input.model.clips.iter_mut().find(|existing| existing.name == added.name) {
             cache
                 .warnings
                 .push(format!("{name}: clip `{}` from `clips` replaces the model's own", added.name));
-            *own = added;
+            *existing = added;
         } else {
             input.model.clips.push(added);
         }
@@ -144,7 +144,7 @@ fn add_clips(
     spec: &ClipFile,
 ) -> Result<(), SceneError> {
     let scene = cache.scene;
-    let paths = expand(scene, &spec.file).map_err(|cause| scene.error(key, cause))?;
+    let paths = expand_glob(scene, &spec.file).map_err(|cause| scene.error(key, cause))?;
     if spec.name.is_some() && paths.len() > 1 {
         return Err(scene.error(
             &key.join("name"),
@@ -172,7 +172,7 @@ fn add_clips(
 }
 
 /// The model files that a path or a glob names, in order.
-fn expand(scene: &Scene, pattern: &str) -> Result<Vec<PathBuf>, String> {
+fn expand_glob(scene: &Scene, pattern: &str) -> Result<Vec<PathBuf>, String> {
     let literal = scene.resolve(pattern);
     if !pattern.contains(['*', '?', '[']) || literal.is_file() {
         return Ok(vec![literal]);
@@ -191,7 +191,8 @@ fn find_clip(scene: &Scene, key: &Key, model: &Model, name: &str) -> Result<usiz
     find("clip", name, clip_names(model).iter()).map_err(|cause| scene.error(key, cause))
 }
 
-/// Strips the travel from the clips that the scene names. Returns the clips whose travel is to move the character.
+/// Removes root motion from the clips that the scene names. Returns the extracted motion of the clips that
+/// should move the character.
 fn take_root_motion(
     scene: &Scene,
     key: &Key,
@@ -221,8 +222,8 @@ fn add_graph(
     let bone = |key: &Key, name: &str| {
         find_bone(model, name).map_err(|cause| scene.error(&key.join("joints").join(name), cause))
     };
-    let shares = |key: &Key, names: &Names| -> Result<Vec<(usize, f32)>, SceneError> {
-        names.weighted().into_iter().map(|(name, share)| Ok((bone(key, name)?, share))).collect()
+    let joint_weights = |key: &Key, names: &Names| -> Result<Vec<(usize, f32)>, SceneError> {
+        names.weighted().into_iter().map(|(name, weight)| Ok((bone(key, name)?, weight))).collect()
     };
 
     let morphs: Vec<String> = model.mesh_nodes().flat_map(|(.., mesh)| Morph::names_in(mesh)).collect();
@@ -234,13 +235,13 @@ fn add_graph(
         }
         input.layers.push(LayerPlan {
             clip: find_clip(scene, &key.join("clip"), model, &layer.clip)?,
-            joints: layer.joints.as_ref().map(|names| shares(&key, names)).transpose()?,
+            joints: layer.joints.as_ref().map(|names| joint_weights(&key, names)).transpose()?,
             morphs: layer.morphs.as_ref().map(|names| names.to_vec()),
             additive: layer.additive,
         });
     }
     if let Some(look) = &spec.look_at {
-        input.look = shares(&key.join("look_at"), &look.joints)?;
+        input.look = joint_weights(&key.join("look_at"), &look.joints)?;
         input.look.sort_by_key(|&(node, _)| model.ancestors(node).count());
         input.look_radians = look.limit.unwrap_or(60.0).to_radians();
     }

@@ -47,8 +47,9 @@ impl<'a> ModelCache<'a> {
         Ok(Rc::clone(self.models.entry(path.to_owned()).or_insert(Rc::new(model))))
     }
 
-    /// The same model, for the caller to change. On its last use it is moved out of the cache, to save a copy.
-    pub fn own_model(&mut self, key: &Key, path: &Path, is_last_use: bool) -> Result<Model, SceneError> {
+    /// Like [`Self::model`], but returns an owned model. The last use moves the model out of the cache, to
+    /// save a copy.
+    pub fn owned_model(&mut self, key: &Key, path: &Path, is_last_use: bool) -> Result<Model, SceneError> {
         let model = self.model(key, path)?;
         if is_last_use {
             self.models.remove(path);
@@ -65,7 +66,8 @@ impl<'a> ModelCache<'a> {
         shapes: &IndexMap<String, String>,
     ) -> Result<(), SceneError> {
         for (name, file) in shapes {
-            let (key, shape_path) = (key.join("shapes").join(name), self.scene.resolve(file));
+            let key = key.join("shapes").join(name);
+            let shape_path = self.scene.resolve(file);
             let shape = self.model(&key, &shape_path)?;
             add_shape(model, name, &shape).map_err(|cause| {
                 let cause = format!("{} is no shape of {}: {cause}", shape_path.display(), path.display());

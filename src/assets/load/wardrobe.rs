@@ -1,4 +1,4 @@
-//! A character's `slots`, `outfits` and `lods` into a wardrobe on one model.
+//! Builds a wardrobe on one model from a character's `slots`, `outfits` and `lods`.
 
 use std::borrow::Cow;
 use std::path::Path;
@@ -17,7 +17,7 @@ const NONE: &str = "none";
 /// With more merged outfits than this, looking one up costs more than merging saves.
 const MAX_MERGED: usize = 16;
 
-/// `index` is the character's place in the scene.
+/// `index` is the character's index in the scene.
 pub fn load(
     cache: &mut ModelCache,
     key: &Key,
@@ -29,7 +29,7 @@ pub fn load(
     let spec = &scene.description.characters[index];
     let mut loader = PartLoader {
         assembler: PartAssembler::new(model.clone()),
-        own: (scene.resolve(&spec.model), &model),
+        base: (scene.resolve(&spec.model), &model),
         cache,
     };
     let mut wardrobe = Wardrobe::default();
@@ -68,11 +68,13 @@ pub fn load(
 /// A warning for each pair of slots with options that hide the other.
 fn mutual_hiding(character: &str, wardrobe: &Wardrobe) -> Vec<String> {
     let slots = &wardrobe.slots;
-    let hider = |of: usize, hidden: usize| slots[of].options.iter().find(|it| it.hides >> hidden & 1 != 0);
+    let hiding_option = |slot: usize, hidden: usize| {
+        slots[slot].options.iter().find(|option| option.hides >> hidden & 1 != 0)
+    };
     let pairs = (0..slots.len()).flat_map(|second| (0..second).map(move |first| (first, second)));
     let warnings = pairs.filter_map(|(first, second)| {
-        let one = &hider(first, second)?.name;
-        let other = &hider(second, first)?.name;
+        let one = &hiding_option(first, second)?.name;
+        let other = &hiding_option(second, first)?.name;
         Some(format!(
             "{character}: `{one}` hides `{}` and `{other}` hides `{}`, so one who wears both shows neither",
             slots[second].name, slots[first].name
@@ -84,7 +86,7 @@ fn mutual_hiding(character: &str, wardrobe: &Wardrobe) -> Vec<String> {
 struct PartLoader<'a, 's> {
     assembler: PartAssembler,
     /// The path of the character's own file, and its model with the shapes added.
-    own: (std::path::PathBuf, &'a Model),
+    base: (std::path::PathBuf, &'a Model),
     cache: &'a mut ModelCache<'s>,
 }
 
@@ -114,7 +116,7 @@ impl PartLoader<'_, '_> {
         let (file, nodes) = split_source(source);
         let path = scene.resolve(file);
         let loaded = self.cache.model(key, &path)?;
-        let mut model = Cow::Borrowed(if path == self.own.0 { self.own.1 } else { &*loaded });
+        let mut model = Cow::Borrowed(if path == self.base.0 { self.base.1 } else { &*loaded });
         if with_shapes && !spec.shapes.is_empty() {
             self.cache.add_shapes(key, &path, model.to_mut(), &spec.shapes)?;
         }
@@ -154,27 +156,28 @@ fn named_outfits(
     let outfits = spec.outfits.iter().map(|(name, worn)| {
         let mut outfit = OutfitChoices::default();
         for (slot, option) in worn {
-            let refuse = |cause| scene.error(&key.join("outfits").join(name).join(slot), cause);
-            let slot = find("slot", slot, spec.slots.keys()).map_err(refuse)?;
+            let error_at = |cause| scene.error(&key.join("outfits").join(name).join(slot), cause);
+            let slot = find("slot", slot, spec.slots.keys()).map_err(error_at)?;
             let options = wardrobe.slots[slot].options.iter().map(|option| &option.name);
             if options.clone().filter(|&name| name == option).count() > 1 {
-                return Err(refuse(format!("several options are named `{option}`; give each a `name`")));
+                return Err(error_at(format!("several options are named `{option}`; give each a `name`")));
             }
-            outfit[slot] = find("option", option, options).map_err(refuse)? as u8;
+            outfit[slot] = find("option", option, options).map_err(error_at)? as u8;
         }
         Ok((name.clone(), outfit))
     });
     outfits.collect()
 }
 
-/// The outfits worth merging: those of crowds with no more outfits than parts, which then need fewer draws.
-fn outfits_to_merge(scene: &Scene, character: usize, wardrobe: &Wardrobe) -> Vec<OutfitChoices> {
+/// The outfits worth merging. Merging reduces draw calls only for a crowd that has no more outfits than
+/// parts.
+fn outfits_to_merge(scene: &Scene, kind_index: usize, wardrobe: &Wardrobe) -> Vec<OutfitChoices> {
     let crowds = scene
         .description
         .crowds
         .iter()
         .enumerate()
-        .filter(|&(index, _)| scene.character_of(index) == character);
+        .filter(|&(index, _)| scene.character_of(index) == kind_index);
     let lists = crowds.flat_map(|(_, crowd)| {
         [&crowd.outfit].into_iter().chain(crowd.changes.iter().map(|change| &change.outfit))
     });
@@ -182,7 +185,7 @@ fn outfits_to_merge(scene: &Scene, character: usize, wardrobe: &Wardrobe) -> Vec
     for names in lists.filter(|_| wardrobe.slots.len() > 1) {
         let named = wardrobe.named.iter().filter(|outfit| names.contains(&outfit.0)).map(|outfit| outfit.1);
         let outfits = if names.is_empty() {
-            wardrobe.few_outfits(MAX_MERGED).unwrap_or_default()
+            wardrobe.all_outfits_up_to(MAX_MERGED).unwrap_or_default()
         } else {
             named.collect()
         };

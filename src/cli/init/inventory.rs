@@ -7,7 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use crate::assets::assemble::{self, ClipSource, PartAssembler, PartSource, find_bone};
 use crate::assets::rest_box;
-use crate::cli::{Failure, Outcome};
+use crate::cli::{CliResult, Failure};
 use crate::model::Model;
 use crate::{import, limits};
 
@@ -55,7 +55,7 @@ struct File {
 }
 
 impl Inventory {
-    pub fn new(source: &Path, write_path: &dyn Fn(&Path) -> Outcome<String>) -> Outcome<Self> {
+    pub fn new(source: &Path, write_path: &dyn Fn(&Path) -> CliResult<String>) -> CliResult<Self> {
         let mut inventory = Self::default();
         let paths =
             if source.is_dir() { model_paths(source, MAX_FOLDER_DEPTH)? } else { vec![source.to_owned()] };
@@ -276,7 +276,7 @@ fn moving_takes(model: &Model) -> Vec<&str> {
 }
 
 /// The model files in `folder` and its subfolders, sorted by name. Hidden files are skipped.
-fn model_paths(folder: &Path, depth: usize) -> Outcome<Vec<PathBuf>> {
+fn model_paths(folder: &Path, depth: usize) -> CliResult<Vec<PathBuf>> {
     let entries =
         std::fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
     let mut entries: Vec<PathBuf> =

@@ -8,7 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use clap::Args;
 
 use super::destination::{Destination, has_extension, is_stdout};
-use super::{Failure, Outcome, terminal};
+use super::{CliResult, Failure, terminal};
 use crate::engine::{Engine, Options};
 use inventory::Inventory;
 
@@ -26,7 +26,7 @@ pub struct Init {
 }
 
 impl Init {
-    pub fn run(self) -> Outcome {
+    pub fn run(self) -> CliResult {
         let source = real_path(&self.source)?;
         let name = if source.is_dir() { source.file_name() } else { self.source.file_stem() };
         let name = name.map_or("scene".into(), |name| name.to_string_lossy());
@@ -60,13 +60,13 @@ impl Init {
     }
 }
 
-fn real_path(path: &Path) -> Outcome<PathBuf> {
+fn real_path(path: &Path) -> CliResult<PathBuf> {
     path.canonicalize().map_err(|cause| Failure::new(format_args!("{}: {cause}", path.display())))
 }
 
 /// The path to write in a scene for the file at `path`. `folder` is the scene's folder, and must be
 /// canonical.
-fn written_path(path: &Path, folder: &Path) -> Outcome<String> {
+fn written_path(path: &Path, folder: &Path) -> CliResult<String> {
     // Only the parent is canonicalised, so that a symbolic link keeps its own name and the files beside it.
     let parent = path.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."));
     let path = real_path(parent)?.join(path.file_name().unwrap_or_default());

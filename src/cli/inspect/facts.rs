@@ -1,4 +1,4 @@
-//! What `inspect` finds. These are its JSON's keys, so they may be added to and never changed.
+//! The data that `inspect` reports. Field names are JSON keys, so they may be added to but never changed.
 
 use std::collections::HashSet;
 
@@ -33,7 +33,7 @@ pub struct CrowdFacts {
 pub struct CharacterFacts {
     pub name: String,
     pub scale: f32,
-    /// Of the box around all of its meshes at rest, in metres.
+    /// The size of the bounding box of all meshes in the rest pose, in metres.
     pub size: [f32; 3],
     /// The nodes that skins list.
     pub joints: usize,
@@ -50,7 +50,7 @@ pub struct CharacterFacts {
     pub outfits: u64,
     pub atlas_pages: Vec<PageFacts>,
     pub draw_calls: DrawCalls,
-    pub levels: Vec<LevelFacts>,
+    pub levels: Vec<LodFacts>,
     pub bytes: IndexMap<&'static str, usize>,
 }
 
@@ -80,7 +80,7 @@ pub struct MeshFacts {
 pub struct MorphFacts {
     pub name: String,
     pub moved_vertices: usize,
-    /// Of the meshes that have it.
+    /// The total vertex count of the meshes that have this morph.
     pub vertices: usize,
     pub moved_share: f32,
     pub farthest_mm: f32,
@@ -104,7 +104,7 @@ pub struct MaterialFacts {
     pub double_sided: bool,
     pub unlit: bool,
     pub base_color: [f32; 4],
-    /// Each one's width and height.
+    /// The width and height of each texture map.
     pub maps: IndexMap<&'static str, [u32; 2]>,
 }
 
@@ -112,7 +112,7 @@ pub struct MaterialFacts {
 pub struct PartFacts {
     pub slot: String,
     pub name: String,
-    /// How often it is drawn, from 0 to 1.
+    /// The probability that a random outfit includes this part, from 0 to 1.
     pub chance: f32,
     pub triangles: usize,
     pub hides: Vec<String>,
@@ -122,7 +122,7 @@ pub struct PartFacts {
 pub struct PageFacts {
     pub kind: &'static str,
     pub size: [u32; 2],
-    /// Whether it holds several images.
+    /// Whether the page holds several images.
     pub packed: bool,
     pub fill: f32,
 }
@@ -137,25 +137,26 @@ pub struct DrawCalls {
 #[derive(Serialize)]
 pub struct Draws {
     pub every_outfit: usize,
-    /// These two are the most among a thousand outfits drawn at random.
+    /// This and `one_outfit_merged` are maxima over a thousand random outfits.
     pub one_outfit: usize,
     pub one_outfit_merged: usize,
 }
 
 #[derive(Serialize)]
-pub struct LevelFacts {
+pub struct LodFacts {
     pub error_mm: f32,
     /// The mean over outfits, if no part hid another.
     pub triangles: usize,
     pub joints: usize,
     pub influences: usize,
     pub morph_channels: usize,
-    /// What posing one character writes and uploads.
+    /// The bytes that posing one character writes and uploads.
     pub pose_bytes: usize,
 }
 
 impl SceneFacts {
-    /// `models` are those that `engine`'s assets were baked from. `other` is the same scene with `render.atlas` the other way.
+    /// `models` are the models that `engine`'s assets were baked from. `other` is the same scene with
+    /// `render.atlas` toggled.
     pub fn new(engine: &Engine, models: &[Model], other: &Engine) -> Self {
         let scene = engine.scene();
         let crowds = scene.description.crowds.iter().enumerate().map(|(index, crowd)| CrowdFacts {
@@ -164,10 +165,10 @@ impl SceneFacts {
         });
         let characters =
             engine.assets().iter().zip(models).zip(other.assets()).map(|((asset, model), other)| {
-                let [own, other] = [asset, other].map(|asset| draws(asset));
+                let [configured, other] = [asset, other].map(|asset| draws(asset));
                 let (with_atlas, without_atlas) =
-                    if scene.description.render.atlas { (own, other) } else { (other, own) };
-                character(asset, model, DrawCalls { with_atlas, without_atlas })
+                    if scene.description.render.atlas { (configured, other) } else { (other, configured) };
+                character_facts(asset, model, DrawCalls { with_atlas, without_atlas })
             });
         let files: indexmap::IndexSet<_> =
             engine.files().iter().map(|path| path.display().to_string()).collect();
@@ -182,11 +183,12 @@ impl SceneFacts {
     }
 }
 
-fn character(character: &CharacterAsset, model: &Model, draw_calls: DrawCalls) -> CharacterFacts {
-    let CharacterAsset { geometry, textures, rig, .. } = character;
-    let (nodes, [low, high]) = (nodes(model), character.bounds.rest);
-    // The last material is baking's own, for primitives that name none.
-    let own_materials = &model.materials[..model.materials.len() - 1];
+fn character_facts(asset: &CharacterAsset, model: &Model, draw_calls: DrawCalls) -> CharacterFacts {
+    let CharacterAsset { geometry, textures, rig, .. } = asset;
+    let nodes = nodes(model);
+    let [min, max] = asset.bounds.rest;
+    // Baking appends a default material for primitives that name none. Leave that material out.
+    let file_materials = &model.materials[..model.materials.len() - 1];
     let pages = textures.pages.iter().map(|page| PageFacts {
         kind: match page.kind {
             PageKind::Color => "color",
@@ -198,22 +200,22 @@ fn character(character: &CharacterAsset, model: &Model, draw_calls: DrawCalls) -
         fill: page.fill,
     });
     CharacterFacts {
-        name: character.name.clone(),
-        scale: character.scale,
-        size: ((high - low) * character.scale).into(),
+        name: asset.name.clone(),
+        scale: asset.scale,
+        size: ((max - min) * asset.scale).into(),
         joints: nodes.iter().filter(|node| node.joint).count(),
-        posed_joints: character.lods[0].skeleton.joints,
-        palette_slots: character.lods[0].skeleton.palette_len,
+        posed_joints: asset.lods[0].skeleton.joints,
+        palette_slots: asset.lods[0].skeleton.palette_len,
         nodes,
         meshes: meshes(model),
-        morphs: morphs(character, model),
-        clips: clips(character, model),
-        materials: own_materials.iter().map(|own| material(model, own)).collect(),
-        parts: parts(character),
-        outfits: character.wardrobe.outfit_count(),
+        morphs: morphs(asset, model),
+        clips: clips(asset, model),
+        materials: file_materials.iter().map(|source| material(model, source)).collect(),
+        parts: parts(asset),
+        outfits: asset.wardrobe.outfit_count(),
         atlas_pages: pages.collect(),
         draw_calls,
-        levels: levels(character),
+        levels: lods(asset),
         bytes: IndexMap::from([
             ("vertices", size_of_val(&*geometry.vertices)),
             ("indices", size_of_val(&*geometry.indices)),
@@ -223,7 +225,7 @@ fn character(character: &CharacterAsset, model: &Model, draw_calls: DrawCalls) -
                 textures.pages.iter().flat_map(|page| &page.mips).map(|mip| size_of_val(&**mip)).sum(),
             ),
             ("clips", rig.clips.iter().map(|clip| clip.bytes()).sum()),
-            ("shared_palettes", size_of_val(&*character.shared.texels)),
+            ("shared_palettes", size_of_val(&*asset.shared.texels)),
         ]),
     }
 }
@@ -267,7 +269,7 @@ fn meshes(model: &Model) -> Vec<MeshFacts> {
     facts.collect()
 }
 
-fn morphs(character: &CharacterAsset, model: &Model) -> Vec<MorphFacts> {
+fn morphs(asset: &CharacterAsset, model: &Model) -> Vec<MorphFacts> {
     let mut morphs = IndexMap::<String, MorphFacts>::new();
     let model_from_nodes = Pose::rest(model).model_from_nodes(model);
     for (index, node, mesh) in model.mesh_nodes() {
@@ -281,7 +283,7 @@ fn morphs(character: &CharacterAsset, model: &Model) -> Vec<MorphFacts> {
                 let deltas = &primitive.targets[target];
                 let metres =
                     deltas.iter().map(|delta| model_from_mesh.transform_vector3(delta.position).length());
-                facts.farthest_mm = facts.farthest_mm.max(metres.fold(0.0, f32::max) * character.scale * 1e3);
+                facts.farthest_mm = facts.farthest_mm.max(metres.fold(0.0, f32::max) * asset.scale * 1e3);
                 facts.moved_vertices += deltas.len();
                 facts.vertices += primitive.positions.len();
             }
@@ -291,15 +293,15 @@ fn morphs(character: &CharacterAsset, model: &Model) -> Vec<MorphFacts> {
     morphs.into_iter().map(|(name, facts)| MorphFacts { name, ..facts }).collect()
 }
 
-fn clips(character: &CharacterAsset, model: &Model) -> Vec<ClipFacts> {
-    let all = character.clips.iter().zip(&character.rig.clips).zip(&model.clips);
+fn clips(asset: &CharacterAsset, model: &Model) -> Vec<ClipFacts> {
+    let all = asset.clips.iter().zip(&asset.rig.clips).zip(&model.clips);
     let facts = all.map(|((baked, packed), source)| ClipFacts {
         name: baked.name.clone(),
         seconds: baked.duration,
         tracks: source.tracks.len(),
         packed_frames: packed.frame_count(),
         packed_bytes: packed.bytes(),
-        worst_error_mm: baked.resampling_error * character.scale * 1e3,
+        worst_error_mm: baked.resampling_error * asset.scale * 1e3,
         moves: baked.moves,
     });
     facts.collect()
@@ -323,35 +325,33 @@ fn material(model: &Model, material: &Material) -> MaterialFacts {
     }
 }
 
-fn triangles(batches: &[Submesh]) -> usize {
-    batches.iter().map(|batch| batch.indices.len() / 3).sum()
+fn triangles(submeshes: &[Submesh]) -> usize {
+    submeshes.iter().map(|submesh| submesh.indices.len() / 3).sum()
 }
 
-fn chances(character: &CharacterAsset) -> impl Iterator<Item = f32> {
-    let parts = character.wardrobe.parts();
+fn chances(asset: &CharacterAsset) -> impl Iterator<Item = f32> {
+    let parts = asset.wardrobe.parts();
     parts.map(|(slot, option)| option.weight / slot.options.iter().map(|option| option.weight).sum::<f32>())
 }
 
-fn parts(character: &CharacterAsset) -> Vec<PartFacts> {
-    let wardrobe = &character.wardrobe;
-    let facts =
-        wardrobe.parts().zip(chances(character)).enumerate().map(|(part, ((slot, option), chance))| {
-            let hidden =
-                wardrobe.slots.iter().enumerate().filter(|(index, _)| option.hides >> index & 1 != 0);
-            PartFacts {
-                slot: slot.name.clone(),
-                name: option.name.clone(),
-                chance,
-                triangles: triangles(character.submeshes(0, part)),
-                hides: hidden.map(|(_, slot)| slot.name.clone()).collect(),
-            }
-        });
+fn parts(asset: &CharacterAsset) -> Vec<PartFacts> {
+    let wardrobe = &asset.wardrobe;
+    let facts = wardrobe.parts().zip(chances(asset)).enumerate().map(|(part, ((slot, option), chance))| {
+        let hidden = wardrobe.slots.iter().enumerate().filter(|(index, _)| option.hides >> index & 1 != 0);
+        PartFacts {
+            slot: slot.name.clone(),
+            name: option.name.clone(),
+            chance,
+            triangles: triangles(asset.submeshes(0, part)),
+            hides: hidden.map(|(_, slot)| slot.name.clone()).collect(),
+        }
+    });
     facts.collect()
 }
 
-fn draws(character: &CharacterAsset) -> Draws {
-    let wardrobe = &character.wardrobe;
-    let classes = |part: usize| character.submeshes(0, part).iter().map(|batch| batch.class);
+fn draws(asset: &CharacterAsset) -> Draws {
+    let wardrobe = &asset.wardrobe;
+    let classes = |part: usize| asset.submeshes(0, part).iter().map(|submesh| submesh.class);
     let mut random = Random::new(0);
     let outfits: HashSet<_> = (0..1000).map(|_| wardrobe.shown(wardrobe.draw(|| random.unit()))).collect();
     let worn = || outfits.iter().map(|&outfit| wardrobe.shown_parts(outfit).flat_map(classes));
@@ -366,17 +366,17 @@ fn draws(character: &CharacterAsset) -> Draws {
     }
 }
 
-fn levels(character: &CharacterAsset) -> Vec<LevelFacts> {
-    let facts = character.lods.iter().map(|level| {
+fn lods(asset: &CharacterAsset) -> Vec<LodFacts> {
+    let facts = asset.lods.iter().map(|lod| {
         let shares =
-            chances(character).zip(&level.meshes).map(|(chance, batches)| chance * triangles(batches) as f32);
-        LevelFacts {
-            error_mm: level.error * character.scale * 1e3,
+            chances(asset).zip(&lod.meshes).map(|(chance, submeshes)| chance * triangles(submeshes) as f32);
+        LodFacts {
+            error_mm: lod.error * asset.scale * 1e3,
             triangles: shares.sum::<f32>().round() as usize,
-            joints: level.skeleton.joints,
-            influences: level.influences,
-            morph_channels: level.skeleton.morph_channels,
-            pose_bytes: level.skeleton.texels() * size_of::<Cell>(),
+            joints: lod.skeleton.joints,
+            influences: lod.influences,
+            morph_channels: lod.skeleton.morph_channels,
+            pose_bytes: lod.skeleton.texels() * size_of::<Cell>(),
         }
     });
     facts.collect()

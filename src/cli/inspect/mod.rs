@@ -9,7 +9,7 @@ use clap::Args;
 
 use super::destination::{self, Destination, path_parser};
 use super::flags::{self, SceneFlags};
-use super::{Outcome, terminal};
+use super::{CliResult, terminal};
 use crate::engine::{Engine, Options};
 
 #[derive(Args)]
@@ -26,19 +26,21 @@ pub struct Inspect {
 }
 
 impl Inspect {
-    pub fn run(self) -> Outcome {
+    pub fn run(self) -> CliResult {
         let options = self.scene.options().count(0);
         let (engine, models) = Engine::load_with_models(&self.scene.path, &options)?;
-        // Draw calls with the atlas the other way are counted, like the rest, on what baking gives.
-        let flipped = format!("render.atlas={}", !engine.scene().description.render.atlas);
-        let other = Engine::load(&self.scene.path, &Options { simplify: false, ..options.set(flipped) })?;
-        let facts = facts::SceneFacts::new(&engine, &models, &other);
+        // Bake the scene again with `render.atlas` toggled, so that both draw call counts come from real
+        // bakes.
+        let toggled_atlas = format!("render.atlas={}", !engine.scene().description.render.atlas);
+        let other_engine =
+            Engine::load(&self.scene.path, &Options { simplify: false, ..options.set(toggled_atlas) })?;
+        let facts = facts::SceneFacts::new(&engine, &models, &other_engine);
         self.atlas.as_deref().map_or(Ok(()), |path| save_pages(&engine, path))?;
         if self.json { Destination::Stdout.write_json(&facts) } else { terminal::print(&text::scene(&facts)) }
     }
 }
 
-fn save_pages(engine: &Engine, first: &Path) -> Outcome {
+fn save_pages(engine: &Engine, first: &Path) -> CliResult {
     let pages: Vec<_> = engine.kinds().iter().flat_map(|kind| &kind.asset.textures.pages).collect();
     terminal::warn(pages.is_empty().then_some("there are no textures, so no atlas was saved"));
     let path_of = |number: usize| {
@@ -48,7 +50,8 @@ fn save_pages(engine: &Engine, first: &Path) -> Outcome {
     };
     (0..pages.len()).try_for_each(|number| destination::check_not_input(&path_of(number), engine.files()))?;
     for (number, page) in pages.into_iter().enumerate() {
-        let (path, size) = (path_of(number), (page.width, page.height));
+        let path = path_of(number);
+        let size = (page.width, page.height);
         Destination::open(Some(&path))?.write_png(
             page.mips[0].as_flattened(),
             size,

@@ -1,4 +1,4 @@
-//! What can be played, and the states that play it.
+//! The states and transitions of a state machine, and the clip sets that states play.
 
 use super::clips::Clips;
 use super::gait::Gait;
@@ -7,9 +7,9 @@ use crate::lookup::{find, unknown_name};
 use crate::random::Random;
 use crate::scene::{CharacterSpec, Key, Names, Scene, SceneError, Span, StateSpec, TransitionSpec, Trigger};
 
-const FADE_SECONDS: f32 = 0.25;
+const DEFAULT_FADE_SECONDS: f32 = 0.25;
 
-/// All that a state or a crowd may name.
+/// The definitions against which a state's or a crowd's names are resolved.
 #[derive(Clone, Copy)]
 pub struct GraphNames<'a> {
     pub spec: &'a CharacterSpec,
@@ -18,46 +18,50 @@ pub struct GraphNames<'a> {
 }
 
 impl GraphNames<'_> {
-    /// The states that `names` lists, with their odds.
+    /// Resolves `names` to `(state index, probability weight)` pairs.
     pub fn states(self, scene: &Scene, key: &Key, names: &Names) -> Result<Vec<(u16, f32)>, SceneError> {
-        let states = names.weighted().into_iter().map(|(name, odds)| {
+        let states = names.weighted().into_iter().map(|(name, weight)| {
             let state = find("state", name, self.spec.states.keys());
-            Ok((state.map_err(|cause| scene.error(&key.join(name), cause))? as u16, odds))
+            Ok((state.map_err(|cause| scene.error(&key.join(name), cause))? as u16, weight))
         });
         states.collect()
     }
 }
 
-/// Things to play, of which one is drawn. Each is a clip, and a blend that is empty if it plays alone.
+/// Alternatives to play, of which one is chosen at random. Each is a clip and a blend; the blend is empty if
+/// the clip plays alone.
 #[derive(Clone, Debug)]
 pub struct ClipSet(Vec<(ClipId, Blend)>);
 
 impl ClipSet {
-    pub fn of_default(words: GraphNames) -> Self {
-        Self(vec![(words.clips.first_moving, Blend::default())])
+    pub fn of_default(graph_names: GraphNames) -> Self {
+        Self(vec![(graph_names.clips.first_moving, Blend::default())])
     }
 
     pub fn new(
         scene: &Scene,
         key: &Key,
-        words: GraphNames,
+        graph_names: GraphNames,
         play: Option<&Names>,
     ) -> Result<Self, SceneError> {
-        let Some(play) = play else { return Ok(Self::of_default(words)) };
+        let Some(play) = play else { return Ok(Self::of_default(graph_names)) };
         if play.is_table() {
             let weights = play.weighted().into_iter().map(|(name, weight)| {
-                Ok((words.clips.find(name).map_err(|cause| scene.error(&key.join(name), cause))?, weight))
+                Ok((
+                    graph_names.clips.find(name).map_err(|cause| scene.error(&key.join(name), cause))?,
+                    weight,
+                ))
             });
             let blend =
                 Blend::new(weights.collect::<Result<Vec<_>, _>>()?).expect("the scene's check counted them");
             return Ok(Self(vec![(blend.heaviest(), blend)]));
         }
         let options = play.weighted().into_iter().map(|(name, _)| {
-            match (words.spec.gaits.get_index_of(name), words.clips.find(name)) {
-                (Some(gait), _) => Ok((words.gaits[gait].slowest_clip(), Blend::of_gait(gait as u16))),
+            match (graph_names.spec.gaits.get_index_of(name), graph_names.clips.find(name)) {
+                (Some(gait), _) => Ok((graph_names.gaits[gait].slowest_clip(), Blend::of_gait(gait as u16))),
                 (None, Ok(clip)) => Ok((clip, Blend::default())),
                 (None, Err(_)) => {
-                    let known = words.clips.names.iter().chain(words.spec.gaits.keys());
+                    let known = graph_names.clips.names.iter().chain(graph_names.spec.gaits.keys());
                     Err(scene.error(&key.join(name), unknown_name("clip", name, known.map(String::as_str))))
                 }
             }
@@ -65,16 +69,16 @@ impl ClipSet {
         Ok(Self(options.collect::<Result<_, _>>()?))
     }
 
-    pub fn draw(&self, random: &mut Random) -> (ClipId, Blend) {
+    pub fn choose(&self, random: &mut Random) -> (ClipId, Blend) {
         self.0[random.below(self.0.len())]
     }
 
-    /// Those that play alone or in a blend. Of a gait, the slowest.
+    /// Every clip that plays alone or in a blend. A gait contributes only its slowest clip.
     pub fn clips(&self) -> impl Iterator<Item = ClipId> {
         self.0.iter().flat_map(|(clip, blend)| blend.iter().map(|entry| entry.0).chain([*clip]))
     }
 
-    pub fn blends(&self) -> bool {
+    pub fn has_blend(&self) -> bool {
         self.0.iter().any(|option| option.1 != Blend::default())
     }
 }
@@ -102,16 +106,22 @@ pub struct Transition {
 }
 
 impl State {
-    pub fn new(scene: &Scene, key: &Key, words: GraphNames, spec: &StateSpec) -> Result<Self, SceneError> {
+    pub fn new(
+        scene: &Scene,
+        key: &Key,
+        graph_names: GraphNames,
+        spec: &StateSpec,
+    ) -> Result<Self, SceneError> {
         let layers = spec.layers.iter().map(|(name, &weight)| {
-            let layer = find("layer", name, words.spec.layers.keys());
+            let layer = find("layer", name, graph_names.spec.layers.keys());
             Ok((layer.map_err(|cause| scene.error(&key.join("layers").join(name), cause))?, weight))
         });
         let transitions = spec.transitions.iter().enumerate();
-        let transitions = transitions
-            .map(|(index, spec)| Transition::new(scene, &key.join("transitions").join(index), words, spec));
+        let transitions = transitions.map(|(index, spec)| {
+            Transition::new(scene, &key.join("transitions").join(index), graph_names, spec)
+        });
         Ok(Self {
-            play: ClipSet::new(scene, &key.join("play"), words, spec.play.as_ref())?,
+            play: ClipSet::new(scene, &key.join("play"), graph_names, spec.play.as_ref())?,
             repeat: spec.repeat,
             speed: spec.speed,
             pace: spec.pace,
@@ -120,7 +130,8 @@ impl State {
         })
     }
 
-    /// The least time that a character spends here before a timer can move it on.
+    /// The minimum time, in seconds, that a character spends in this state before a timed transition can
+    /// fire.
     pub fn shortest_timer(&self) -> f32 {
         self.transitions
             .iter()
@@ -131,16 +142,21 @@ impl State {
 }
 
 impl Transition {
-    fn new(scene: &Scene, key: &Key, words: GraphNames, spec: &TransitionSpec) -> Result<Self, SceneError> {
+    fn new(
+        scene: &Scene,
+        key: &Key,
+        graph_names: GraphNames,
+        spec: &TransitionSpec,
+    ) -> Result<Self, SceneError> {
         let above = spec.above.iter().map(|(name, &value)| ("above", name, value, f32::INFINITY));
         let below = spec.below.iter().map(|(name, &value)| ("below", name, f32::NEG_INFINITY, value));
         let parameters = above.chain(below).map(|(test, name, above, below)| {
-            let parameter = find("parameter", name, words.spec.parameters.keys());
+            let parameter = find("parameter", name, graph_names.spec.parameters.keys());
             Ok((parameter.map_err(|cause| scene.error(&key.join(test).join(name), cause))?, above, below))
         });
         Ok(Self {
-            to: words.states(scene, &key.join("to"), &spec.to)?,
-            fade: spec.fade.unwrap_or(FADE_SECONDS),
+            to: graph_names.states(scene, &key.join("to"), &spec.to)?,
+            fade: spec.fade.unwrap_or(DEFAULT_FADE_SECONDS),
             on: spec.on,
             after: spec.after,
             faster_than: spec.faster_than.unwrap_or(f32::NEG_INFINITY),

@@ -2,14 +2,16 @@
 
 use egui::{Color32, Context, LayerId, Pos2, RichText, Shape, Slider, SliderClamping, Stroke, Ui, vec2};
 
-use super::style::*;
+use super::style::{
+    AMBER, BLUE, DIM, GREEN, bar, choice, closable_heading, fact, line, row, section, with_si_prefix,
+};
 use crate::assets::{OutfitChoices, Wardrobe};
 use crate::engine::Engine;
 use crate::viewer::pick;
 use crate::viewer::selection::{Edit, Selected};
 use crate::viewer::session::Command;
 
-/// The lines that clips and layers take at least, so that the widgets below seldom move.
+/// The minimum number of lines reserved for clips and layers, so that the widgets below seldom move.
 const PLAYING_LINES: usize = 5;
 
 pub fn mark(context: &Context, engine: &Engine, selected: &Selected) {
@@ -21,12 +23,12 @@ pub fn mark(context: &Context, engine: &Engine, selected: &Selected) {
 }
 
 pub fn show(ui: &mut Ui, selected: &Selected, commands: &mut Vec<Command>) {
-    let character = selected.character;
-    if closable_heading(ui, RichText::new(format!("{} {}", character.name, selected.id)).heading()) {
-        commands.push(Command::LetGo);
+    let asset = selected.asset;
+    if closable_heading(ui, RichText::new(format!("{} {}", asset.name, selected.id)).heading()) {
+        commands.push(Command::StopFollowing);
     }
     let facts =
-        [("speed", format!("{:.2} m/s", selected.speed)), ("level of detail", selected.level.to_string())];
+        [("speed", format!("{:.2} m/s", selected.speed)), ("level of detail", selected.lod.to_string())];
     for (name, value) in facts {
         let rect = line(ui);
         fact(ui, rect, name, &value);
@@ -39,12 +41,12 @@ pub fn show(ui: &mut Ui, selected: &Selected, commands: &mut Vec<Command>) {
     {
         change(Edit::State(state));
     }
-    if let Some(clip) = choice(ui, "clip", selected.clip, character.clips.iter().map(|clip| &*clip.name)) {
+    if let Some(clip) = choice(ui, "clip", selected.clip, asset.clips.iter().map(|clip| &*clip.name)) {
         change(Edit::Clip(clip));
     }
     playing(ui, selected);
     if let Some(worn) = selected.outfit
-        && let Some(outfit) = ui.push_id("outfit", |ui| wardrobe(ui, &character.wardrobe, worn)).inner
+        && let Some(outfit) = ui.push_id("outfit", |ui| wardrobe(ui, &asset.wardrobe, worn)).inner
     {
         change(Edit::Outfit(outfit));
     }
@@ -52,18 +54,20 @@ pub fn show(ui: &mut Ui, selected: &Selected, commands: &mut Vec<Command>) {
 }
 
 fn playing(ui: &mut Ui, selected: &Selected) {
-    let (clips, layers) = (&selected.clips, &selected.layers);
+    let clips = &selected.clips;
+    let layers = &selected.layers;
     for (list, color) in [(clips, BLUE), (layers, GREEN)] {
         list.iter().for_each(|&(name, weight)| bar(ui, name, weight, &format!("{weight:.2}"), color));
     }
-    // One that has no states and nothing else to play never shows more than it does now.
-    let kept = if selected.states.is_empty() { 2 } else { PLAYING_LINES };
-    (clips.len() + layers.len()..kept).for_each(|_| _ = line(ui));
+    // A character without states plays few clips at once, so fewer lines are reserved.
+    let min_lines = if selected.states.is_empty() { 2 } else { PLAYING_LINES };
+    (clips.len() + layers.len()..min_lines).for_each(|_| _ = line(ui));
 }
 
 /// Returns the outfit if it has just been changed.
 fn wardrobe(ui: &mut Ui, wardrobe: &Wardrobe, worn: OutfitChoices) -> Option<OutfitChoices> {
-    let ((digits, prefix), mut outfit) = (scaled(wardrobe.outfit_count()), worn);
+    let (digits, prefix) = with_si_prefix(wardrobe.outfit_count());
+    let mut outfit = worn;
     section(ui, "Outfit", &format!("one of {digits}{prefix}"));
     let named = &wardrobe.named;
     if !named.is_empty() {
@@ -88,17 +92,19 @@ fn morphs(ui: &mut Ui, selected: &Selected, mut change: impl FnMut(Edit)) {
         return;
     }
     section(ui, "Morphs", "auto: left to the clips");
-    for (index, (morph, &held)) in selected.character.morphs.iter().zip(&selected.morphs).enumerate() {
+    for (index, (morph, &override_weight)) in selected.asset.morphs.iter().zip(&selected.morphs).enumerate() {
         row(ui, &morph.name, |ui| {
-            let mut weight = held.unwrap_or(0.0);
-            let text = |weight: f64, _| if held.is_some() { format!("{weight:.2}") } else { "auto".into() };
+            let mut weight = override_weight.unwrap_or(0.0);
+            let text = |weight: f64, _| {
+                if override_weight.is_some() { format!("{weight:.2}") } else { "auto".into() }
+            };
             let slider =
                 Slider::new(&mut weight, 0.0..=1.0).clamping(SliderClamping::Never).custom_formatter(text);
             if ui.add(slider).changed() && weight.is_finite() {
                 change(Edit::Morph(index, Some(weight)));
             }
             let release = egui::Button::new(RichText::new("×").color(DIM)).frame(false);
-            if held.is_some() && ui.add(release).on_hover_text("Leave it to the clips").clicked() {
+            if override_weight.is_some() && ui.add(release).on_hover_text("Leave it to the clips").clicked() {
                 change(Edit::Morph(index, None));
             }
         });

@@ -2,18 +2,19 @@
 
 use egui::{Button, Slider, SliderClamping, Ui, vec2};
 
-use super::style::*;
+use super::style::{WIDTH, choice, row, section};
 use crate::limits::CHARACTERS;
 use crate::prepare::DebugView;
 use crate::viewer::selection;
-use crate::viewer::session::{Command, Dials, Session};
+use crate::viewer::session::{Command, Session, Settings};
 
-/// Room for the largest count.
+/// Wide enough for the largest count.
 const NUMBER_WIDTH: f32 = 64.0;
 
 #[derive(Default)]
 pub struct Controls {
-    /// The count while it is being dragged. Each new one restarts the scene, so only the last is set.
+    /// The count while its slider is being dragged. Changing the count restarts the scene, so only the final
+    /// value is applied.
     dragged_count: Option<u64>,
 }
 
@@ -29,19 +30,19 @@ impl Controls {
         let note = format!("the budget allows {:.1} px", engine.quality_in_force());
         section(ui, "Controls", if engine.quality_in_force() > engine.tuning().quality { &note } else { "" });
 
-        let mut dials = Dials::of(engine);
+        let mut settings = Settings::of(engine);
         ui.spacing_mut().interact_size.x = NUMBER_WIDTH;
-        self.count(ui, &mut dials.count);
-        let quality = logarithmic(&mut dials.quality, 0.1, 32.0).suffix(" px");
+        self.count(ui, &mut settings.count);
+        let quality = logarithmic(&mut settings.quality, 0.1, 32.0).suffix(" px");
         row(ui, "quality", |ui| ui.add(quality))
             .on_hover_text("The error that shortcuts may make, in pixels");
         let mut scale = session.time_scale;
         if row(ui, "time scale", |ui| ui.add(logarithmic(&mut scale, 0.02, 8.0).suffix("×"))).changed() {
             commands.push(Command::TimeScale(scale));
         }
-        view(ui, session, &mut dials.view);
+        debug_view_choice(ui, session, &mut settings.debug_view);
 
-        let shortcuts = &mut dials.shortcuts;
+        let shortcuts = &mut settings.shortcuts;
         let switches = [
             ("cull", &mut shortcuts.cull, "Skip characters that neither the camera nor a shadow shows"),
             ("lod", &mut shortcuts.lod, "Use fewer triangles, joints and morphs with distance"),
@@ -54,8 +55,8 @@ impl Controls {
                 *is_on ^= ui.add(switch(ui, name, *is_on)).on_hover_text(help).clicked();
             }
         });
-        if dials != Dials::of(engine) {
-            commands.push(Command::Set(dials));
+        if settings != Settings::of(engine) {
+            commands.push(Command::Set(settings));
         }
 
         let buttons = [
@@ -76,7 +77,7 @@ impl Controls {
 
     fn count(&mut self, ui: &mut Ui, count: &mut u64) {
         let mut shown = self.dragged_count.unwrap_or(*count);
-        // The rail ends where a slip of the hand is still harmless. A larger count can be typed.
+        // The slider stops at a count that is harmless if reached by accident. A larger count can be typed.
         let slider = Slider::new(&mut shown, 0..=CHARACTERS.max / 10)
             .logarithmic(true)
             .clamping(SliderClamping::Never)
@@ -90,13 +91,13 @@ impl Controls {
     }
 }
 
-fn view(ui: &mut Ui, session: &Session, view: &mut DebugView) {
-    let views = session.views();
-    let current = views.iter().position(|other| other == view);
-    if let Some(chosen) = choice(ui, "view", current, views.iter().map(DebugView::name)) {
-        *view = views[chosen].clone();
+fn debug_view_choice(ui: &mut Ui, session: &Session, debug_view: &mut DebugView) {
+    let debug_views = session.debug_views();
+    let current = debug_views.iter().position(|other| other == debug_view);
+    if let Some(chosen) = choice(ui, "view", current, debug_views.iter().map(DebugView::name)) {
+        *debug_view = debug_views[chosen].clone();
     }
-    if let DebugView::Joint(name) = view {
+    if let DebugView::Joint(name) = debug_view {
         let joints: Vec<&str> = selection::joint_names(&session.engine).collect();
         let current = joints.iter().position(|joint| joint == name);
         if let Some(chosen) = choice(ui, "joint", current, joints.iter().copied()) {
@@ -105,13 +106,13 @@ fn view(ui: &mut Ui, session: &Session, view: &mut DebugView) {
     }
 }
 
-/// It leaves a value from the scene alone, even one outside its range.
-fn logarithmic(value: &mut f32, least: f32, most: f32) -> Slider<'_> {
-    let slider = Slider::new(value, least..=most).logarithmic(true).clamping(SliderClamping::Edits);
+/// A logarithmic slider. Only edits are clamped, so an out-of-range value from the scene is kept.
+fn logarithmic(value: &mut f32, min: f32, max: f32) -> Slider<'_> {
+    let slider = Slider::new(value, min..=max).logarithmic(true).clamping(SliderClamping::Edits);
     slider.custom_formatter(|value, _| format!("{value:.*}", if value < 0.995 { 2 } else { 1 }))
 }
 
-/// One of four in a line.
+/// A toggle button, a quarter of the panel wide.
 fn switch<'a>(ui: &Ui, name: &'a str, is_on: bool) -> Button<'a> {
     let width = (WIDTH - 3.0 * ui.spacing().item_spacing.x) / 4.0;
     Button::new((egui::Atom::grow(), name, egui::Atom::grow()))

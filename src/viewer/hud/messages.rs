@@ -1,17 +1,18 @@
-//! What comes and goes over the picture: an error, remarks, and the list of keys.
+//! Overlays on the picture: the error box, toasts, and the list of keys.
 
 use egui::{Align, Align2, Area, Context, Id, Label, Layout, Order, RichText, Stroke, Ui, vec2};
 
-use super::style::*;
+use super::style::{AMBER, DIM, MARGIN, RED, TEXT, WIDTH, card, closable_heading, text_font};
 use crate::viewer::keys::{BINDINGS, GESTURES};
 use crate::viewer::session::{Command, Session};
 
-/// The least and the most room for a message, in points.
+/// The minimum and maximum width of a message, in points.
 const MESSAGE_WIDTH: [f32; 2] = [410.0, 800.0];
 
 pub fn show(context: &Context, session: &Session, commands: &mut Vec<Command>) {
-    // Messages keep clear of the panels where there is room, and lie over them where there is not.
-    let (window, padding) = (context.content_rect().shrink(MARGIN), card().total_margin().sum().x);
+    // Messages fit between the side panels if the window is wide enough, and otherwise overlap them.
+    let window = context.content_rect().shrink(MARGIN);
+    let padding = card().total_margin().sum().x;
     let panel = if session.shows_hud { WIDTH + padding + MARGIN } else { 0.0 };
     let width = (window.width() - 2.0 * panel).clamp(MESSAGE_WIDTH[0], MESSAGE_WIDTH[1]);
     let width = (width.min(window.width()) - padding).max(1.0);
@@ -29,12 +30,12 @@ pub fn show(context: &Context, session: &Session, commands: &mut Vec<Command>) {
             });
         });
     }
-    let remarks = remarks(context, session);
-    if !remarks.is_empty() {
+    let toasts = toasts(context, session);
+    if !toasts.is_empty() {
         area("remarks", Align2::CENTER_TOP).interactable(false).show(context, |ui| {
             ui.set_width(width);
             ui.with_layout(Layout::top_down(Align::Center), |ui| {
-                remarks.into_iter().for_each(|text| pill(ui, text, width));
+                toasts.into_iter().for_each(|text| pill(ui, text, width));
             });
         });
     }
@@ -46,26 +47,27 @@ pub fn show(context: &Context, session: &Session, commands: &mut Vec<Command>) {
     }
 }
 
-fn remarks(context: &Context, session: &Session) -> Vec<String> {
+fn toasts(context: &Context, session: &Session) -> Vec<String> {
     let notices = &session.notices;
     let is_file_hovering = context.input(|input| !input.raw.hovered_files.is_empty());
-    let remarks = notices.remarks.iter().filter(|_| session.shows_hud).map(|remark| remark.0.clone());
+    let toasts = notices.toasts.iter().filter(|_| session.shows_hud).map(|toast| toast.0.clone());
     let loading = notices.loading.iter().map(|path| format!("loading {}", path.display()));
-    remarks
+    toasts
         .chain(loading)
         .chain(is_file_hovering.then(|| "drop a scene or a model to load it".into()))
         .collect()
 }
 
 /// A card that is just as wide as its text.
-fn pill(ui: &mut Ui, text: String, most_width: f32) {
-    let (text, padding) = (ui.painter().layout(text, words(), TEXT, most_width), vec2(11.0, 5.0));
+fn pill(ui: &mut Ui, text: String, max_width: f32) {
+    let text = ui.painter().layout(text, text_font(), TEXT, max_width);
+    let padding = vec2(11.0, 5.0);
     let (_, rect) = ui.allocate_space(text.size() + 2.0 * padding);
     ui.painter().rect_filled(rect, 8, card().fill);
     ui.painter().galley(rect.min + padding, text, TEXT);
 }
 
-/// The first line wraps. The rest quote the scene, and must keep their columns.
+/// The first line wraps. The other lines quote the scene file, so they scroll to keep their columns aligned.
 fn error(ui: &mut Ui, text: &str, commands: &mut Vec<Command>) {
     if closable_heading(ui, RichText::new("Error").size(15.0).color(RED)) {
         commands.push(Command::DismissError);

@@ -1,15 +1,15 @@
-//! The scene in the window and all that the user has done to it. It needs neither a window nor a GPU.
+//! The viewer's state: the scene, and the user's changes to it. A session needs neither a window nor a GPU.
 
-mod dials;
+mod settings;
 #[cfg(test)]
 mod tests;
 
 use glam::{Vec2, Vec3};
 use hecs::Entity;
 
-pub use dials::Dials;
+pub use settings::Settings;
 
-use super::camera::{self, Follower};
+use super::camera::{self, FollowCamera};
 use super::notices::Notices;
 use super::pick;
 use super::selection::{self, Edit, Selected};
@@ -18,27 +18,27 @@ use crate::error::Error;
 use crate::format::plural;
 use crate::prepare::{Camera, DebugView};
 
-/// After a stall, the scene moves on by no more than this, and does not leap.
+/// The longest time step, so that the scene does not jump after a stall.
 const MAX_FRAME_SECONDS: f32 = 0.1;
 const FADE_SECONDS: f32 = 0.3;
 
-/// What a key, the pointer or a widget asks for. Places and drags are in pixels.
+/// An action requested by a key, the pointer or a widget. Positions and drags are in pixels.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Command {
-    Turn(Vec2),
+    Rotate(Vec2),
     Pan(Vec2),
     Wheel(f32),
     Pick(Vec2),
-    LetGo,
+    StopFollowing,
     ToggleFlying,
     ResetCamera,
     TogglePause,
     StepOnce,
     TimeScale(f32),
-    Set(Dials),
-    NextView,
-    ChangeClothes,
-    /// To the character that is followed.
+    Set(Settings),
+    NextDebugView,
+    ChangeOutfits,
+    /// Edits the followed character.
     Edit(Edit),
     Vsync(bool),
     ToggleHud,
@@ -49,9 +49,9 @@ pub enum Command {
     Back,
 }
 
-/// What only the window can do.
+/// Work that the session passes on to the window, which owns the GPU and the reloader.
 #[derive(Debug)]
-pub enum Errand {
+pub enum WindowRequest {
     Screenshot,
     Reload,
 }
@@ -59,7 +59,7 @@ pub enum Errand {
 pub struct Session {
     pub engine: Engine,
     pub notices: Notices,
-    pub errands: Vec<Errand>,
+    pub window_requests: Vec<WindowRequest>,
     pub is_paused: bool,
     pub is_flying: bool,
     pub is_closing: bool,
@@ -67,23 +67,24 @@ pub struct Session {
     pub shows_keys: bool,
     pub vsync: bool,
     pub time_scale: f32,
-    followed: Option<(Entity, Follower)>,
-    /// A factor on flying the camera's distance from its subject in a second.
-    flight_speed: f32,
-    steps_asked: u32,
-    clothes_changes: u64,
-    /// As the scene was loaded, and as it was when a frame was last drawn.
-    authored: Dials,
-    last_good: Option<Dials>,
+    followed: Option<(Entity, FollowCamera)>,
+    /// The flying speed, in multiples of the camera's distance to its look-at point per second.
+    flight_speed_factor: f32,
+    pending_steps: u32,
+    outfit_changes: u64,
+    /// The settings as the scene was loaded.
+    file_settings: Settings,
+    /// The settings of the last frame that was drawn successfully.
+    last_good: Option<Settings>,
 }
 
 impl Session {
     pub fn new(engine: Engine) -> Self {
         Self {
-            authored: Dials::of(&engine),
+            file_settings: Settings::of(&engine),
             engine,
             notices: Notices::default(),
-            errands: Vec::new(),
+            window_requests: Vec::new(),
             is_paused: false,
             is_flying: false,
             is_closing: false,
@@ -92,9 +93,9 @@ impl Session {
             vsync: true,
             time_scale: 1.0,
             followed: None,
-            flight_speed: 0.7,
-            steps_asked: 0,
-            clothes_changes: 0,
+            flight_speed_factor: 0.7,
+            pending_steps: 0,
+            outfit_changes: 0,
             last_good: None,
         }
     }
@@ -103,17 +104,18 @@ impl Session {
         selection::selected(&self.engine, self.followed?.0)
     }
 
-    pub fn obey(&mut self, command: Command) {
-        let (camera, height) = (self.engine.camera(), self.engine.size()[1] as f32);
+    pub fn execute(&mut self, command: Command) {
+        let camera = self.engine.camera();
+        let height = self.engine.size()[1] as f32;
         match command {
-            Command::Turn(pixels) if self.is_flying => {
-                self.leave_for(camera::look_around(camera, pixels / height))
+            Command::Rotate(pixels) if self.is_flying => {
+                self.set_free_camera(camera::look_around(camera, pixels / height))
             }
-            Command::Turn(pixels) => self.engine.set_camera(camera::orbit(camera, pixels / height)),
-            Command::Pan(pixels) => self.leave_for(camera::pan(camera, pixels / height)),
+            Command::Rotate(pixels) => self.engine.set_camera(camera::orbit(camera, pixels / height)),
+            Command::Pan(pixels) => self.set_free_camera(camera::pan(camera, pixels / height)),
             Command::Wheel(notches) => self.wheel(notches),
             Command::Pick(pixel) => self.follow(pick::pick(&self.engine, pixel)),
-            Command::LetGo => self.followed = None,
+            Command::StopFollowing => self.followed = None,
             Command::ToggleFlying => {
                 self.is_flying ^= true;
                 self.followed.take_if(|_| self.is_flying);
@@ -122,21 +124,29 @@ impl Session {
                 self.followed = None;
                 self.engine.reset_camera();
             }
-            Command::TogglePause => (self.is_paused, self.steps_asked) = (!self.is_paused, 0),
-            Command::StepOnce => (self.is_paused, self.steps_asked) = (true, self.steps_asked + 1),
-            Command::TimeScale(scale) => self.time_scale = scale,
-            Command::Set(dials) => self.set(&dials),
-            Command::NextView => {
-                let views = self.views();
-                let current =
-                    views.iter().position(|view| *view == self.engine.tuning().debug_view).unwrap_or(0);
-                let view = views[(current + 1) % views.len()].clone();
-                self.notices.flash(format!("view: {}", view.name()));
-                self.set(&Dials { view, ..Dials::of(&self.engine) });
+            Command::TogglePause => {
+                self.is_paused = !self.is_paused;
+                self.pending_steps = 0;
             }
-            Command::ChangeClothes => self.change_clothes(),
+            Command::StepOnce => {
+                self.is_paused = true;
+                self.pending_steps += 1;
+            }
+            Command::TimeScale(scale) => self.time_scale = scale,
+            Command::Set(settings) => self.set(&settings),
+            Command::NextDebugView => {
+                let debug_views = self.debug_views();
+                let current = debug_views
+                    .iter()
+                    .position(|debug_view| *debug_view == self.engine.tuning().debug_view)
+                    .unwrap_or(0);
+                let debug_view = debug_views[(current + 1) % debug_views.len()].clone();
+                self.notices.toast(format!("view: {}", debug_view.name()));
+                self.set(&Settings { debug_view, ..Settings::of(&self.engine) });
+            }
+            Command::ChangeOutfits => self.change_outfits(),
             Command::Edit(change) => {
-                // A fade would never begin while time stands still.
+                // A fade does not progress while paused, so switch at once.
                 let fade_seconds = if self.is_paused { 0.0 } else { FADE_SECONDS };
                 if let Some((entity, _)) = self.followed {
                     selection::apply_edit(&mut self.engine, entity, change, fade_seconds);
@@ -146,51 +156,52 @@ impl Session {
             Command::ToggleHud => self.shows_hud ^= true,
             Command::ToggleKeys => self.shows_keys ^= true,
             Command::DismissError => self.notices.error = None,
-            Command::Screenshot => self.errands.push(Errand::Screenshot),
-            Command::Reload => self.errands.push(Errand::Reload),
+            Command::Screenshot => self.window_requests.push(WindowRequest::Screenshot),
+            Command::Reload => self.window_requests.push(WindowRequest::Reload),
             Command::Back if self.shows_keys => self.shows_keys = false,
             Command::Back => self.is_closing |= self.followed.take().is_none(),
         }
     }
 
-    /// Makes the frame that comes `seconds` after the last. `flight` is right, up and ahead.
+    /// Simulates and prepares the frame `seconds` after the previous one. `flight` is the camera's movement
+    /// input: right, up and forward.
     pub fn step(&mut self, seconds: f32, flight: Vec3) -> Result<(), Error> {
-        self.notices.age(seconds.min(1.0));
+        self.notices.expire_toasts(seconds.min(1.0));
         let seconds = seconds.min(MAX_FRAME_SECONDS);
         let simulated = if self.is_paused { 0.0 } else { seconds * self.time_scale };
         if simulated > 0.0 {
             self.engine.simulate(simulated)?;
         }
-        (0..std::mem::take(&mut self.steps_asked)).try_for_each(|_| self.engine.simulate(STEP_SECONDS))?;
+        (0..std::mem::take(&mut self.pending_steps)).try_for_each(|_| self.engine.simulate(STEP_SECONDS))?;
 
         if flight != Vec3::ZERO {
-            self.leave_for(camera::fly(
+            self.set_free_camera(camera::fly(
                 self.engine.camera(),
                 flight * self.flight_metres_per_second() * seconds,
             ));
         }
-        if let Some((entity, follower)) = &mut self.followed {
+        if let Some((entity, follow_camera)) = &mut self.followed {
             match selection::selected(&self.engine, *entity).map(|selected| selected.center) {
-                Some(center) => self.engine.set_camera(follower.step(self.engine.camera(), center, seconds)),
+                Some(center) => {
+                    self.engine.set_camera(follow_camera.step(self.engine.camera(), center, seconds))
+                }
                 None => {
                     self.followed = None;
-                    self.notices.flash("the character has left the scene".into());
+                    self.notices.toast("the character has left the scene".into());
                 }
             }
         }
         self.engine.prepare()
     }
 
-    /// One of each kind. The heat map keeps its joint while it is shown.
-    pub fn views(&self) -> Vec<DebugView> {
+    /// Every debug view, in cycling order. The joint heat map keeps its current joint while it is shown.
+    pub fn debug_views(&self) -> Vec<DebugView> {
         let joint = match &self.engine.tuning().debug_view {
             DebugView::Joint(name) => Some(name.as_str()),
             _ => selection::joint_names(&self.engine).next(),
         };
-        let (before, after) = (
-            [DebugView::Shaded, DebugView::Lod, DebugView::Weights],
-            [DebugView::Morphs, DebugView::Normals, DebugView::Skeleton],
-        );
+        let before = [DebugView::Shaded, DebugView::Lod, DebugView::Weights];
+        let after = [DebugView::Morphs, DebugView::Normals, DebugView::Skeleton];
         before.into_iter().chain(joint.map(|name| DebugView::Joint(name.into()))).chain(after).collect()
     }
 
@@ -199,13 +210,14 @@ impl Session {
     }
 
     pub fn title(&self) -> String {
-        let (count, view) = (self.engine.count(), &self.engine.tuning().debug_view);
+        let count = self.engine.count();
+        let debug_view = &self.engine.tuning().debug_view;
         let facts = [
             Some(plural(count as usize, "character")),
             self.is_paused.then(|| format!("paused at {:.2} s", self.engine.seconds())),
             self.is_flying.then(|| "flying".into()),
             self.followed().map(|selected| format!("following {}", selected.id)),
-            (*view != DebugView::Shaded).then(|| format!("{} view", view.name())),
+            (*debug_view != DebugView::Shaded).then(|| format!("{} view", debug_view.name())),
             self.notices.error.as_ref().map(|_| "error".into()),
         ];
         format!(
@@ -218,45 +230,46 @@ impl Session {
     fn follow(&mut self, entity: Option<Entity>) {
         self.followed = entity.and_then(|entity| {
             let Selected { center, size, .. } = selection::selected(&self.engine, entity)?;
-            Some((entity, Follower::new(self.engine.camera(), center, size)))
+            Some((entity, FollowCamera::new(self.engine.camera(), center, size)))
         });
         self.is_flying &= self.followed.is_none();
     }
 
-    /// For the moves that take the camera away from a character that it follows.
-    fn leave_for(&mut self, camera: Camera) {
+    /// Sets the camera and stops following, for moves that take the camera away from a character.
+    fn set_free_camera(&mut self, camera: Camera) {
         self.followed = None;
         self.engine.set_camera(camera);
     }
 
     fn wheel(&mut self, notches: f32) {
         if self.is_flying {
-            self.flight_speed = (self.flight_speed * camera::NOTCH.powf(notches)).clamp(1e-3, 1e3);
-            self.notices.flash(format!("flying at {:.2} m/s", self.flight_metres_per_second()));
+            self.flight_speed_factor =
+                (self.flight_speed_factor * camera::NOTCH.powf(notches)).clamp(1e-3, 1e3);
+            self.notices.toast(format!("flying at {:.2} m/s", self.flight_metres_per_second()));
         } else {
             self.engine.set_camera(camera::zoom(self.engine.camera(), notches));
-            self.followed.iter_mut().for_each(|(_, follower)| follower.approach = None);
+            self.followed.iter_mut().for_each(|(_, follow_camera)| follow_camera.approach = None);
         }
     }
 
     fn flight_metres_per_second(&self) -> f32 {
-        self.flight_speed * camera::distance(self.engine.camera())
+        self.flight_speed_factor * camera::distance(self.engine.camera())
     }
 
-    fn change_clothes(&mut self) {
+    fn change_outfits(&mut self) {
         let has_choice = match self.followed() {
             Some(selected) => selected.outfit.is_some(),
             None => self.engine.kinds().iter().any(|kind| kind.asset.wardrobe.outfit_count() > 1),
         };
         if has_choice {
-            self.clothes_changes += 1;
-            selection::change_clothes(
+            self.outfit_changes += 1;
+            selection::change_outfits(
                 &mut self.engine,
                 self.followed.map(|(entity, _)| entity),
-                self.clothes_changes,
+                self.outfit_changes,
             );
         } else {
-            self.notices.flash("no other clothes to change into".into());
+            self.notices.toast("no other clothes to change into".into());
         }
     }
 }

@@ -26,7 +26,7 @@ fn session(crowd: &str) -> Session {
     session
 }
 
-/// Of a tenth of a second each.
+/// Runs `count` frames of a tenth of a second each.
 fn frames(session: &mut Session, count: u32) {
     for _ in 0..count {
         session.step(0.1, Vec3::ZERO).unwrap();
@@ -37,38 +37,38 @@ fn frames(session: &mut Session, count: u32) {
 fn click_on(session: &mut Session, id: u32) {
     let engine = &session.engine;
     let center = selection::selected(engine, selection::entity_with_id(engine, id).unwrap()).unwrap().center;
-    session.obey(Command::Pick(pick::pixel_of(engine, center + Vec3::Y * 0.2).unwrap()));
+    session.execute(Command::Pick(pick::pixel_of(engine, center + Vec3::Y * 0.2).unwrap()));
     assert_eq!(session.followed().map(|selected| selected.id), Some(id));
 }
 
 fn reload(session: &mut Session, crowd: &str) {
     let mut engine = load(crowd);
-    let authored = session.prepare(&mut engine).unwrap();
-    session.adopt(engine, authored);
+    let file_settings = session.prepare_replacement(&mut engine).unwrap();
+    session.replace_engine(engine, file_settings);
 }
 
 #[test]
 fn time_is_scaled_capped_paused_and_stepped() {
     let mut session = session("count = 1");
-    let mut passes = |command: Command, seconds: f32, expected: f64| {
+    let mut assert_advances = |command: Command, seconds: f32, expected: f64| {
         let before = session.engine.seconds();
-        session.obey(command);
+        session.execute(command);
         session.step(seconds, Vec3::ZERO).unwrap();
         assert!((session.engine.seconds() - before - expected).abs() < 1e-6);
     };
-    passes(Command::TimeScale(0.5), 0.02, 0.01);
-    passes(Command::TimeScale(1.0), 30.0, 0.1);
-    passes(Command::TogglePause, 0.02, 0.0);
-    passes(Command::StepOnce, 0.05, 1.0 / 60.0);
-    passes(Command::ToggleHud, 0.05, 0.0);
-    passes(Command::TogglePause, 0.02, 0.02);
+    assert_advances(Command::TimeScale(0.5), 0.02, 0.01);
+    assert_advances(Command::TimeScale(1.0), 30.0, 0.1);
+    assert_advances(Command::TogglePause, 0.02, 0.0);
+    assert_advances(Command::StepOnce, 0.05, 1.0 / 60.0);
+    assert_advances(Command::ToggleHud, 0.05, 0.0);
+    assert_advances(Command::TogglePause, 0.02, 0.02);
 }
 
 #[test]
 fn culling_follows_the_camera_while_paused() {
     let mut session = session("count = 4");
     let drawn_after = |session: &mut Session, command| {
-        session.obey(command);
+        session.execute(command);
         frames(session, 1);
         session.engine.counts().drawn.iter().sum::<usize>()
     };
@@ -82,13 +82,14 @@ fn the_camera_follows_a_character_until_it_despawns() {
     let mut session = session("count = 1\nmove = { kind = 'travel', by = [20, 0] }");
     click_on(&mut session, 0);
     frames(&mut session, 20);
-    let (center, camera) = (session.followed().unwrap().center, session.engine.camera());
+    let center = session.followed().unwrap().center;
+    let camera = session.engine.camera();
     assert!(center.x > 2.0 && camera.look_at.distance(center) < 0.01, "{center}, {camera:?}");
 
     let entity = selection::entity_with_id(&session.engine, 0).unwrap();
     session.engine.world_mut().despawn(entity).unwrap();
     for change in [Edit::Clip(0), Edit::Morph(0, Some(1.0)), Edit::Outfit(Default::default())] {
-        session.obey(Command::Edit(change));
+        session.execute(Command::Edit(change));
     }
     frames(&mut session, 1);
     assert!(session.followed.is_none());
@@ -103,20 +104,20 @@ fn a_followed_characters_clip_state_morphs_and_outfit_can_be_changed() {
     let mut outfit = session.followed().unwrap().outfit.unwrap();
     outfit[1] ^= 1;
     for change in [Edit::Clip(wave), Edit::Morph(1, Some(0.75)), Edit::Outfit(outfit)] {
-        session.obey(Command::Edit(change));
+        session.execute(Command::Edit(change));
     }
     frames(&mut session, 1);
     let selected = session.followed().unwrap();
     assert_eq!(selected.clips.iter().map(|clip| clip.0).collect::<Vec<_>>(), ["Walk", "Wave"]);
     assert_eq!((selected.morphs[1], selected.outfit), (Some(0.75), Some(outfit)));
 
-    session.obey(Command::Edit(Edit::Morph(1, None)));
+    session.execute(Command::Edit(Edit::Morph(1, None)));
     frames(&mut session, 3);
     let selected = session.followed().unwrap();
     assert_eq!((selected.clips, selected.morphs[1]), (vec![("Wave", 1.0)], None));
     assert_eq!(selected.state, None);
 
-    session.obey(Command::Edit(Edit::State(1)));
+    session.execute(Command::Edit(Edit::State(1)));
     frames(&mut session, 4);
     let selected = session.followed().unwrap();
     assert_eq!((selected.state, selected.clips), (Some(1), vec![("Idle", 1.0)]));
@@ -127,7 +128,7 @@ fn a_clip_is_played_on_the_spot_and_a_state_walks_on() {
     let mut session = session("count = 1\nmove = { kind = 'travel', by = [20, 0] }");
     click_on(&mut session, 0);
     for (change, walks) in [(Edit::Clip(0), false), (Edit::State(0), true)] {
-        session.obey(Command::Edit(change));
+        session.execute(Command::Edit(change));
         frames(&mut session, 20);
         assert_eq!(session.followed().unwrap().speed > 0.01, walks, "{change:?}");
     }
@@ -146,7 +147,7 @@ fn the_clothes_key_dresses_the_followed_character_or_else_everyone() {
     };
     let changed_by_key = |session: &mut Session| -> Vec<usize> {
         let before = outfits(session);
-        session.obey(Command::ChangeClothes);
+        session.execute(Command::ChangeOutfits);
         let after = outfits(session);
         (0..36).filter(|&id| before[id] != after[id]).collect()
     };
@@ -158,10 +159,10 @@ fn the_clothes_key_dresses_the_followed_character_or_else_everyone() {
 #[test]
 fn a_count_that_does_not_fit_is_refused_and_the_scene_runs_on() {
     let mut session = session("count = 3");
-    session.obey(Command::Wheel(2.0));
+    session.execute(Command::Wheel(2.0));
     let camera = session.engine.camera();
-    session.obey(Command::Set(Dials { count: 9, ..Dials::of(&session.engine) }));
-    session.obey(Command::Set(Dials { count: 20_000_000, ..Dials::of(&session.engine) }));
+    session.execute(Command::Set(Settings { count: 9, ..Settings::of(&session.engine) }));
+    session.execute(Command::Set(Settings { count: 20_000_000, ..Settings::of(&session.engine) }));
     frames(&mut session, 1);
     assert!(session.notices.error.unwrap().contains("20000000"));
     assert_eq!((session.engine.counts().simulated, session.engine.camera()), (9, camera));
@@ -170,15 +171,15 @@ fn a_count_that_does_not_fit_is_refused_and_the_scene_runs_on() {
 #[test]
 fn a_frame_that_fails_undoes_the_last_setting_and_then_halves_the_count() {
     let mut session = session("count = 2");
-    let good = Dials::of(&session.engine);
-    session.obey(Command::Set(Dials { count: 50, shortcuts: Shortcuts::NONE, ..good.clone() }));
+    let good = Settings::of(&session.engine);
+    session.execute(Command::Set(Settings { count: 50, shortcuts: Shortcuts::NONE, ..good.clone() }));
     for count in [2, 1, 0] {
-        session.retreat(Error::new(ErrorKind::OutOfMemory, "too large")).unwrap();
-        assert_eq!(Dials::of(&session.engine), Dials { count, ..good.clone() });
+        session.roll_back(Error::new(ErrorKind::OutOfMemory, "too large")).unwrap();
+        assert_eq!(Settings::of(&session.engine), Settings { count, ..good.clone() });
     }
-    assert!(session.retreat(Error::new(ErrorKind::OutOfMemory, "too large")).is_err());
+    assert!(session.roll_back(Error::new(ErrorKind::OutOfMemory, "too large")).is_err());
     assert!(
-        Session::new(load("count = 2")).retreat(Error::new(ErrorKind::OutOfMemory, "too large")).is_err(),
+        Session::new(load("count = 2")).roll_back(Error::new(ErrorKind::OutOfMemory, "too large")).is_err(),
         "the first frame"
     );
 }
@@ -186,32 +187,33 @@ fn a_frame_that_fails_undoes_the_last_setting_and_then_halves_the_count() {
 #[test]
 fn a_reload_keeps_what_the_user_set_unless_the_edit_changed_it() {
     let mut session = session("count = 1");
-    session.obey(Command::Set(Dials {
+    session.execute(Command::Set(Settings {
         count: 2,
         quality: 5.0,
-        view: DebugView::Lod,
-        ..Dials::of(&session.engine)
+        debug_view: DebugView::Lod,
+        ..Settings::of(&session.engine)
     }));
     frames(&mut session, 1);
     click_on(&mut session, 1);
     frames(&mut session, 1);
-    session.notices.fail("a broken edit");
-    let (camera, dials) = (session.engine.camera(), Dials::of(&session.engine));
+    session.notices.report_error("a broken edit");
+    let camera = session.engine.camera();
+    let settings = Settings::of(&session.engine);
 
     reload(&mut session, "count = 1\nspeed = 2");
-    assert_eq!((session.engine.camera(), Dials::of(&session.engine)), (camera, dials.clone()));
+    assert_eq!((session.engine.camera(), Settings::of(&session.engine)), (camera, settings.clone()));
     assert_eq!((session.followed().unwrap().id, &session.notices.error), (1, &None));
     reload(&mut session, "count = 6");
-    assert_eq!(Dials::of(&session.engine), Dials { count: 6, ..dials });
+    assert_eq!(Settings::of(&session.engine), Settings { count: 6, ..settings });
 }
 
 #[test]
 fn escape_backs_out_one_step_at_a_time() {
     let mut session = session("count = 1");
     click_on(&mut session, 0);
-    session.obey(Command::ToggleKeys);
+    session.execute(Command::ToggleKeys);
     for expected in [(false, true, false), (false, false, false), (false, false, true)] {
-        session.obey(Command::Back);
+        session.execute(Command::Back);
         assert_eq!((session.shows_keys, session.followed.is_some(), session.is_closing), expected);
     }
 }
@@ -220,7 +222,7 @@ fn escape_backs_out_one_step_at_a_time() {
 fn the_view_key_visits_every_view_and_comes_back() {
     let mut session = session("count = 1");
     let names = [(); 7].map(|()| {
-        session.obey(Command::NextView);
+        session.execute(Command::NextDebugView);
         frames(&mut session, 1);
         session.engine.tuning().debug_view.name()
     });

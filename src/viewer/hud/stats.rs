@@ -1,24 +1,27 @@
-//! Where the frame goes: its time, its stages and passes, and what they worked on.
+//! The statistics panel: frame time, CPU stage and GPU pass times, and workload counts.
 
 use egui::{Align2, Color32, FontId, Rect, RichText, Sense, Stroke, Ui, pos2, vec2};
 
-use super::style::*;
+use super::style::{
+    AMBER, BLUE, DIM, GREEN, LINE, RED, TEXT, TRACK, WIDTH, bar, fact, line, number_font, section, text_font,
+    with_si_prefix,
+};
 use crate::engine::{Engine, STAGES};
 use crate::format;
 use crate::render::PASSES;
-use crate::viewer::meter::{HISTORY, Meter};
+use crate::viewer::meter::{FrameMeter, HISTORY};
 use crate::viewer::session::Session;
 
-/// A frame at 60 Hz, with a little room for a display's jitter.
+/// The time of a frame at 60 Hz, plus a margin for display jitter.
 const SMOOTH_MS: f32 = 17.5;
 
-pub fn show(ui: &mut Ui, session: &Session, meter: &Meter, adapter: &wgpu::AdapterInfo) {
-    let ms = meter.reading.frame;
+pub fn show(ui: &mut Ui, session: &Session, meter: &FrameMeter, adapter: &wgpu::AdapterInfo) {
+    let ms = meter.averages.frame;
     let rate = if ms > 0.0 { format!("{:.*} fps", usize::from(ms > 100.0), 1e3 / ms) } else { String::new() };
     egui::Sides::new().shrink_left().truncate().show(
         ui,
         |ui| ui.heading(session.scene_name()),
-        |ui| ui.label(RichText::new(rate).font(FontId::monospace(14.0)).color(pace_color(ms))),
+        |ui| ui.label(RichText::new(rate).font(FontId::monospace(14.0)).color(frame_time_color(ms))),
     );
     let software = if adapter.device_type == wgpu::DeviceType::Cpu { ", software" } else { "" };
     let small = |text: String| RichText::new(text).small().color(DIM);
@@ -33,41 +36,48 @@ pub fn show(ui: &mut Ui, session: &Session, meter: &Meter, adapter: &wgpu::Adapt
     work(ui, &session.engine, meter);
 }
 
-fn pace_color(ms: f32) -> Color32 {
+fn frame_time_color(ms: f32) -> Color32 {
     [GREEN, AMBER, RED][usize::from(ms > SMOOTH_MS) + usize::from(ms > 2.0 * SMOOTH_MS)]
 }
 
 /// A bar for each recent frame, the newest at the right.
-fn graph(ui: &mut Ui, meter: &Meter) {
+fn graph(ui: &mut Ui, meter: &FrameMeter) {
     let (rect, _) = ui.allocate_exact_size(vec2(WIDTH, 46.0), Sense::hover());
-    let (painter, plot) = (ui.painter_at(rect), rect.with_min_y(rect.top() + LINE + 2.0));
+    let painter = ui.painter_at(rect);
+    let plot = rect.with_min_y(rect.top() + LINE + 2.0);
     painter.rect_filled(rect, 3, TRACK);
     let slowest = meter.history.iter().copied().fold(0.0, f32::max);
-    // The scale doubles and halves, so that it seldom changes. It leaves out a rare stall.
+    // The scale moves in powers of two so that it seldom changes, and is capped to ignore a rare stall.
     let top_ms =
-        (slowest.min(3.0 * meter.reading.frame).max(1.0) / SMOOTH_MS).log2().ceil().exp2() * SMOOTH_MS;
+        (slowest.min(3.0 * meter.averages.frame).max(1.0) / SMOOTH_MS).log2().ceil().exp2() * SMOOTH_MS;
     let height_of = |ms: f32| plot.bottom() - plot.height() * (ms / top_ms).min(1.0);
     let width = plot.width() / HISTORY as f32;
     for (age, &ms) in meter.history.iter().rev().enumerate() {
         let right = plot.right() - age as f32 * width;
         let bar = Rect::from_min_max(pos2(right - width, height_of(ms)), pos2(right, plot.bottom()));
-        painter.rect_filled(bar, 0, pace_color(ms).gamma_multiply(0.35));
-        painter.hline(bar.x_range(), bar.top(), Stroke::new(1.5, pace_color(ms)));
+        painter.rect_filled(bar, 0, frame_time_color(ms).gamma_multiply(0.35));
+        painter.hline(bar.x_range(), bar.top(), Stroke::new(1.5, frame_time_color(ms)));
     }
     let text = rect.shrink2(vec2(5.0, 2.0));
-    painter.text(text.left_top(), Align2::LEFT_TOP, format!("{:.1} ms", meter.reading.frame), digits(), TEXT);
-    painter.text(text.right_top(), Align2::RIGHT_TOP, format!("worst {slowest:.1}"), digits(), DIM);
+    painter.text(
+        text.left_top(),
+        Align2::LEFT_TOP,
+        format!("{:.1} ms", meter.averages.frame),
+        number_font(),
+        TEXT,
+    );
+    painter.text(text.right_top(), Align2::RIGHT_TOP, format!("worst {slowest:.1}"), number_font(), DIM);
 }
 
-/// Each processor's bars share a scale: its own time for the frame.
-fn times(ui: &mut Ui, meter: &Meter) {
+/// CPU bars are fractions of the total CPU time, and GPU bars of the total GPU time.
+fn times(ui: &mut Ui, meter: &FrameMeter) {
     let mut list = |title: &str, names: &[&str], times: &[f32], color: Color32| {
         let total: f32 = times.iter().sum();
         section(ui, title, &format!("{total:.2} ms"));
         names.iter().zip(times).for_each(|(name, ms)| bar(ui, name, ms / total, &format!("{ms:.2}"), color));
     };
-    list("CPU stages", &STAGES, &meter.reading.stages, BLUE);
-    match meter.reading.passes {
+    list("CPU stages", &STAGES, &meter.averages.stages, BLUE);
+    match meter.averages.passes {
         Some(passes) => list("GPU passes", &PASSES, &passes, AMBER),
         None => section(ui, "GPU passes", "no timestamps"),
     }
@@ -79,39 +89,41 @@ fn counts(ui: &mut Ui, engine: &Engine) {
     section(ui, "Characters", &format!("{} simulated", format::count(counts.simulated as f64)));
     let rect = line(ui);
     let totals =
-        [counts.posed, counts.drawn].map(|levels| format::count(levels.iter().sum::<usize>() as f64));
+        [counts.posed, counts.drawn].map(|by_lod| format::count(by_lod.iter().sum::<usize>() as f64));
     let [left, right] = halves(rect);
     fact(ui, left, "posed", &totals[0]);
     fact(ui, right, "drawn", &totals[1]);
 
-    let levels = engine.kinds().iter().map(|kind| kind.asset.lods.len()).max().unwrap_or(1);
-    let numbers = std::array::from_fn(|level| level);
+    let lod_count = engine.kinds().iter().map(|kind| kind.asset.lods.len()).max().unwrap_or(1);
+    let numbers = std::array::from_fn(|lod| lod);
     for (name, cells) in [("level", numbers), ("posed", counts.posed), ("drawn", counts.drawn)] {
-        let (rect, painter) = (line(ui), ui.painter());
-        painter.text(rect.left_center(), Align2::LEFT_CENTER, name, words(), DIM);
-        let column = (rect.width() - 38.0) / levels as f32;
-        for (level, &count) in cells[..levels].iter().enumerate() {
-            let ((number, prefix), font) =
-                (scaled(count as u64), FontId::monospace((column / 2.6).min(11.0)));
+        let rect = line(ui);
+        let painter = ui.painter();
+        painter.text(rect.left_center(), Align2::LEFT_CENTER, name, text_font(), DIM);
+        let column = (rect.width() - 38.0) / lod_count as f32;
+        for (lod, &count) in cells[..lod_count].iter().enumerate() {
+            let (number, prefix) = with_si_prefix(count as u64);
+            let font = FontId::monospace((column / 2.6).min(11.0));
             let (text, color) = match (name, count) {
                 ("level", _) => (number, DIM),
                 (_, 0) => ("·".into(), DIM),
                 _ => (number + prefix, TEXT),
             };
-            let place = rect.right_center() - vec2((levels - 1 - level) as f32 * column, 0.0);
+            let place = rect.right_center() - vec2((lod_count - 1 - lod) as f32 * column, 0.0);
             painter.text(place, Align2::RIGHT_CENTER, text, font, color);
         }
     }
 }
 
-fn work(ui: &mut Ui, engine: &Engine, meter: &Meter) {
+fn work(ui: &mut Ui, engine: &Engine, meter: &FrameMeter) {
     let with_unit = |number: u64, space: &str, unit: &str| {
-        let (digits, prefix) = scaled(number);
+        let (digits, prefix) = with_si_prefix(number);
         format!("{digits}{space}{prefix}{unit}")
     };
-    let (short, bytes) =
-        (|number: usize| with_unit(number as u64, "", ""), |number| with_unit(number, " ", "B"));
-    let (main, shadows) = (engine.counts().main, engine.counts().shadows);
+    let short = |number: usize| with_unit(number as u64, "", "");
+    let bytes = |number| with_unit(number, " ", "B");
+    let main = engine.counts().main;
+    let shadows = engine.counts().shadows;
     section(ui, "Work", "");
     let facts = [
         [("draws", short(main.draw_calls)), ("in shadows", short(shadows.draw_calls))],

@@ -1,4 +1,4 @@
-//! The components of one new character, drawn from its crowd's plan.
+//! Builds the components of one new character from its crowd's plan.
 
 use std::f32::consts::TAU;
 
@@ -6,19 +6,25 @@ use glam::{Vec2, Vec3};
 use hecs::EntityBuilder;
 
 use super::advance::{RootMotionDelta, settle_rate};
+use super::components::LimbGoal;
 use super::gaze::Gaze;
 use super::playback::{CYCLE, Fade};
-use super::state_machine::{Body, StateMachine};
-use super::*;
+use super::state_machine::{Animator, StateMachine};
+use super::{
+    Kind, Layers, LookAt, Member, MorphWeights, Outfit, PersonalSpace, Plan, Playback, Reach, Repeat,
+    Transform,
+};
 use crate::assets::{OutfitChoices, TintChoices, Wardrobe};
+use crate::random::Random;
 use crate::scene::{Form, Span, StartKind};
 
-/// Metres a second, where a crowd's `move` gives no speed.
+/// The speed in metres per second when a crowd's `move` gives none.
 const WALKING_SPEED: Span = Span::exactly(1.3);
 
-/// Each choice has its own random stream, so adding a key to a scene leaves the others as they were.
+/// Each randomised property has its own stream, so adding a key to a scene leaves the other properties
+/// unchanged. A variant's position seeds its stream, so reordering the variants would change every crowd.
 #[derive(Clone, Copy)]
-pub enum Stream {
+pub enum RandomStream {
     Place,
     Size,
     Facing,
@@ -39,7 +45,7 @@ pub enum Stream {
 }
 
 impl Random {
-    pub(super) fn stream(self, stream: Stream) -> Self {
+    pub(super) fn stream(self, stream: RandomStream) -> Self {
         self.fork(stream as u64)
     }
 
@@ -49,37 +55,37 @@ impl Random {
 }
 
 impl Member {
-    pub(super) fn wandering(&self, scene: Random) -> Random {
-        scene.stream(Stream::Wander).fork(u64::from(self.id) << 32)
+    pub(super) fn wander_random(&self, scene_random: Random) -> Random {
+        scene_random.stream(RandomStream::Wander).fork(u64::from(self.id) << 32)
     }
 }
 
-/// One of `named`, or without any, an option for each slot.
-pub fn draw_outfit(wardrobe: &Wardrobe, named: &[OutfitChoices], mut random: Random) -> Outfit {
+/// Picks one of the `named` outfits, or a random option for each slot if `named` is empty.
+pub fn random_outfit(wardrobe: &Wardrobe, named: &[OutfitChoices], mut random: Random) -> Outfit {
     Outfit(if named.is_empty() { wardrobe.draw(|| random.unit()) } else { named[random.below(named.len())] })
 }
 
-pub struct Newcomer<'a> {
+pub struct CharacterFactory<'a> {
     pub plan: &'a Plan,
     pub kind: &'a Kind,
     pub random: Random,
 }
 
-impl Newcomer<'_> {
-    pub fn stream(&self, stream: Stream) -> Random {
+impl CharacterFactory<'_> {
+    pub fn stream(&self, stream: RandomStream) -> Random {
         self.random.stream(stream)
     }
 
-    /// At place `index` of its layout.
-    pub fn place(&self, index: u32) -> Transform {
+    /// The transform of a character at place `index` of the crowd's layout.
+    pub fn transform_at(&self, index: u32) -> Transform {
         let spec = &self.plan.spec;
-        let ground = self.plan.layout.place(index, &mut self.stream(Stream::Place));
+        let ground = self.plan.layout.place(index, &mut self.stream(RandomStream::Place));
         let mut transform = Transform::at(Vec3::new(ground.x, 0.0, ground.y));
-        transform.scale = spec.size.map_or(1.0, |size| self.stream(Stream::Size).within(size));
+        transform.scale = spec.size.map_or(1.0, |size| self.stream(RandomStream::Size).within(size));
         match &spec.facing {
             None => transform,
             Some(Form::Scalar(degrees) | Form::Array(degrees)) => {
-                transform.with_heading(self.stream(Stream::Facing).within(*degrees))
+                transform.with_heading(self.stream(RandomStream::Facing).within(*degrees))
             }
             Some(Form::Table(point)) => {
                 Transform { facing: (Vec2::from(point.toward.0) - ground).normalize_or(Vec2::Y), ..transform }
@@ -87,9 +93,10 @@ impl Newcomer<'_> {
         }
     }
 
-    /// The seconds by which its clocks start late, or `None` for a random start.
+    /// The start delay in seconds for a character at `ground`, or `None` to start at a random phase.
     fn delay(&self, ground: Vec2) -> Option<f32> {
-        let (layout, offset) = (&self.plan.layout, ground - self.plan.layout.center);
+        let layout = &self.plan.layout;
+        let offset = ground - self.plan.layout.center;
         match self.plan.spec.start.as_ref()? {
             Form::Scalar(StartKind::Random) => None,
             Form::Scalar(StartKind::InStep) => Some(0.0),
@@ -111,40 +118,47 @@ impl Newcomer<'_> {
     }
 
     fn layers(&self) -> Layers {
-        let (mut layers, mut weights) = (Layers::default(), self.stream(Stream::Layers));
+        let mut layers = Layers::default();
+        let mut weights = self.stream(RandomStream::Layers);
         for (index, (layer, spec)) in layers.0.iter_mut().zip(self.kind.spec.layers.values()).enumerate() {
-            let own = self.plan.layers.iter().find(|entry| entry.0 == index);
-            layer.usual = own.map_or(spec.weight, |entry| weights.within(entry.1));
-            layer.fade(layer.usual, 0.0);
+            let crowd_weight = self.plan.layers.iter().find(|entry| entry.0 == index);
+            layer.default_weight = crowd_weight.map_or(spec.weight, |entry| weights.within(entry.1));
+            layer.fade(layer.default_weight, 0.0);
         }
         layers
     }
 
-    /// Its movement and its animation, which depend on each other: a state sets the pace, and a gait follows it.
-    pub fn add_motion(&self, builder: &mut EntityBuilder, mut transform: Transform, wandering: Random) {
-        let (plan, kind, ground, mut random) =
-            (self.plan, self.kind, transform.ground(), self.stream(Stream::Play));
+    /// Adds the movement and animation components. They are built together because a state scales the mover's
+    /// speed, and a gait follows that speed.
+    pub fn add_motion(&self, builder: &mut EntityBuilder, mut transform: Transform, wander_random: Random) {
+        let plan = self.plan;
+        let kind = self.kind;
+        let ground = transform.ground();
+        let mut random = self.stream(RandomStream::Play);
         let mut mover = plan.spec.movement.as_ref().map(|spec| {
-            let speed = self.stream(Stream::Move).within(spec.speed.unwrap_or(WALKING_SPEED));
-            plan.behaviour.mover(ground, speed, &plan.layout, wandering)
+            let speed = self.stream(RandomStream::Move).within(spec.speed.unwrap_or(WALKING_SPEED));
+            plan.behaviour.mover(ground, speed, &plan.layout, wander_random)
         });
-        let tempo = plan.spec.speed.map_or(1.0, |speed| self.stream(Stream::Speed).within(speed));
-        let (clip, mut blend) = plan.play.draw(&mut random);
-        let (mut playback, mut layers) = (Playback::new(clip).with(tempo, plan.spec.repeat), self.layers());
+        let base_speed = plan.spec.speed.map_or(1.0, |speed| self.stream(RandomStream::Speed).within(speed));
+        let (clip, mut blend) = plan.play.choose(&mut random);
+        let mut playback = Playback::new(clip).with(base_speed, plan.spec.repeat);
+        let mut layers = self.layers();
 
-        let (delay, mut start) = (self.delay(ground), self.stream(Stream::Start));
-        let mut blends = plan.play.blends();
+        let delay = self.delay(ground);
+        let mut start = self.stream(RandomStream::Start);
+        let mut has_blend = plan.play.has_blend();
         if !plan.states.is_empty() {
             let state = *random.pick(&plan.states);
-            let (mut state_machine, mut fade) = (StateMachine::new(tempo, random), Fade::default());
-            let mut body = Body {
+            let mut state_machine = StateMachine::new(base_speed, random);
+            let mut fade = Fade::default();
+            let mut animator = Animator {
                 playback: &mut playback,
                 blend: Some(&mut blend),
                 fade: &mut fade,
                 layers: Some(&mut layers),
                 mover: mover.as_mut(),
             };
-            state_machine.enter(kind, state, &mut body, 0.0);
+            state_machine.enter(kind, state, &mut animator, 0.0);
             match delay {
                 Some(delay) => state_machine.delay(delay, &mut playback),
                 None => {
@@ -152,13 +166,13 @@ impl Newcomer<'_> {
                         (start.unit() * kind.states[usize::from(state)].shortest_timer()).into()
                 }
             }
-            blends = kind.states.iter().any(|state| state.play.blends());
+            has_blend = kind.states.iter().any(|state| state.play.has_blend());
             builder.add(state_machine).add(fade);
         }
 
-        // It is already under way, so the first frame shows the crowd as it will go on.
+        // Spawn at full velocity, so that the first frame shows the crowd in its steady state.
         if let Some(mover) = &mut mover {
-            mover.velocity = plan.behaviour.first_velocity(*mover, ground, wandering);
+            mover.velocity = plan.behaviour.initial_velocity(*mover, ground, wander_random);
             if plan.spec.facing.is_none() {
                 transform.facing = mover.velocity.normalize_or(transform.facing);
             }
@@ -182,7 +196,7 @@ impl Newcomer<'_> {
             builder.add(PersonalSpace::new(radius));
         }
         builder.add(transform).add(playback);
-        if blends {
+        if has_blend {
             builder.add(blend);
         }
         if !kind.layers.is_empty() {
@@ -191,7 +205,7 @@ impl Newcomer<'_> {
         if !kind.spec.parameters.is_empty() {
             builder.add(kind.parameters);
         }
-        if kind.clips.rules.iter().any(|clip| clip.root_motion.is_some()) {
+        if kind.clips.timings.iter().any(|clip| clip.root_motion.is_some()) {
             builder.add(RootMotionDelta::default());
         }
     }
@@ -200,19 +214,19 @@ impl Newcomer<'_> {
         let plan = self.plan;
         let asset = &self.kind.asset;
         if asset.wardrobe.has_choice() {
-            builder.add(draw_outfit(&asset.wardrobe, &plan.outfits, self.stream(Stream::Outfit)));
+            builder.add(random_outfit(&asset.wardrobe, &plan.outfits, self.stream(RandomStream::Outfit)));
         }
         if !asset.tints.is_empty() {
-            let mut random = self.stream(Stream::Tints);
+            let mut random = self.stream(RandomStream::Tints);
             builder.add(TintChoices::new(asset.tints.iter().map(|tint| random.below(tint.colors.len()))));
         }
         let mut weights = MorphWeights::default();
         if !plan.build.is_empty() {
-            let mut random = self.stream(Stream::Build);
+            let mut random = self.stream(RandomStream::Build);
             weights.set(plan.build[random.below(plan.build.len())], random.unit());
         }
         for &(morph, span) in &plan.morphs {
-            weights.set(morph, self.stream(Stream::Morphs).fork(morph.0 as u64).within(span));
+            weights.set(morph, self.stream(RandomStream::Morphs).fork(morph.0 as u64).within(span));
         }
         if weights != MorphWeights::default() {
             weights.weights.shrink_to_fit();
@@ -220,16 +234,17 @@ impl Newcomer<'_> {
         }
     }
 
-    pub fn add_attention(&self, builder: &mut EntityBuilder) {
+    pub fn add_constraints(&self, builder: &mut EntityBuilder) {
         if self.plan.spec.look_at.is_some() {
-            builder.add(Gaze::new(self.stream(Stream::Gaze))).add(LookAt {
+            builder.add(Gaze::new(self.stream(RandomStream::Gaze))).add(LookAt {
                 target: Vec3::ZERO,
                 weight: 0.0,
-                directed: false,
+                is_user_controlled: false,
             });
         }
         if !self.plan.reaches.is_empty() {
-            let (mut reach, mut random) = (Reach::default(), self.stream(Stream::Reach));
+            let mut reach = Reach::default();
+            let mut random = self.stream(RandomStream::Reach);
             for &(limb, spec) in &self.plan.reaches {
                 let weight = spec.weight.map_or(1.0, |weight| random.within(weight));
                 reach.0[limb] = LimbGoal { target: spec.target.0.into(), weight, carried: spec.carried };
