@@ -189,7 +189,7 @@ impl Scene {
             contents: bytemuck::cast_slice(&uniforms),
             usage: wgpu::BufferUsages::UNIFORM,
         });
-        let shadow_map = attachment(device, SHADOW_DEPTH, [SHADOW_SIDE; 2], 1);
+        let shadow_map = attachment(device, SHADOW_DEPTH, [SHADOW_SIDE; 2]);
         let sampler = device.create_sampler(&wgpu::SamplerDescriptor {
             compare: Some(wgpu::CompareFunction::LessEqual),
             mag_filter: wgpu::FilterMode::Linear,
@@ -225,8 +225,8 @@ impl Scene {
         let (main_pipeline, main_group) =
             box_pipeline(device, &bindings, "from_camera", Some("shade"), DEPTH);
         Self {
-            color: attachment(device, COLOR, SIZE, 1),
-            depth: attachment(device, DEPTH, SIZE, 1),
+            color: attachment(device, COLOR, SIZE),
+            depth: attachment(device, DEPTH, SIZE),
             shadow_map,
             main_pipeline,
             main_group,
@@ -300,11 +300,10 @@ pub fn depth_test(format: wgpu::TextureFormat) -> wgpu::DepthStencilState {
     }
 }
 
-pub fn attachment(
+fn attachment(
     device: &wgpu::Device,
     format: wgpu::TextureFormat,
     [width, height]: [u32; 2],
-    samples: u32,
 ) -> wgpu::TextureView {
     let read = if format.has_color_aspect() {
         wgpu::TextureUsages::COPY_SRC
@@ -315,7 +314,7 @@ pub fn attachment(
         label: None,
         size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
         mip_level_count: 1,
-        sample_count: samples,
+        sample_count: 1,
         dimension: wgpu::TextureDimension::D2,
         format,
         usage: wgpu::TextureUsages::RENDER_ATTACHMENT | read,

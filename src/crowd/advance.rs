@@ -56,33 +56,52 @@ pub fn advance(simulation: &mut Simulation, seconds: f32) {
     events.extend(task_events.iter_mut().flat_map(|raised| raised.drain(..)).map(|(_, event)| event));
 }
 
-/// A character pays only for the components that it has, and for the events of the clips that it plays.
+/// A character pays only for the components that it has, and for the events of the clip that it plays.
+/// Those parts are kept out of line, which leaves the registers to the clock that everyone has.
 #[inline(always)]
 fn advance_character(kinds: &[Kind], clocks: Clocks, seconds: f32, raised: &mut Vec<TimedEvent>) {
-    let (entity, member, playback, blending, mut fade, layers, root_motion) = clocks;
+    let (entity, member, playback, blending, fade, layers, root_motion) = clocks;
     let kind = &kinds[usize::from(member.kind)];
-    let (mut blend, moving) = blending.unzip();
-    let rate = settle_rate(kind, playback, blend.as_deref_mut(), moving.flatten());
+    let blend = blending.and_then(|(blend, moving)| settle_blend(kind, playback, blend, moving));
+    let timing = kind.clips.of(playback.clip);
     let before = *playback;
-    let interval = playback.step(rate * seconds);
+    let interval = playback.step(playback.rate(timing.cycles_per_second, blend) * seconds);
 
+    if layers.is_some() || !timing.events.is_empty() {
+        advance_events_and_layers(kind, entity, playback, interval, layers, seconds, raised);
+    }
+    if fade.is_some() || root_motion.is_some() {
+        let cycles = cycles_played(&before, playback, interval);
+        advance_fade_and_root_motion(kind, playback, blend, cycles, fade, root_motion, seconds);
+    }
+}
+
+/// Raises the events of the main clip and of the layers, in the order of their times.
+#[inline(never)]
+fn advance_events_and_layers(
+    kind: &Kind,
+    entity: Entity,
+    playback: &Playback,
+    interval: PhaseInterval,
+    layers: Option<&mut Layers>,
+    seconds: f32,
+    raised: &mut Vec<TimedEvent>,
+) {
     let first_event = raised.len();
     raise_events(kind, entity, playback, interval, raised);
-    if let Some(layers) = layers {
-        advance_layers(kind, entity, layers, seconds, raised);
-    }
-    if raised.len() > first_event + 1 {
-        raised[first_event..].sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-    }
-
-    let outgoing_motion = fade.as_deref_mut().map(|fade| advance_fade(kind, fade, seconds));
-    if let Some(root_motion) = root_motion {
-        let incoming = fade.map_or(1.0, |fade| fade.incoming());
-        *root_motion = outgoing_motion.unwrap_or_default();
-        for (clip, weight) in playing(playback, blend.as_deref()) {
-            root_motion.add(kind, clip, cycles_played(&before, playback, interval) * weight * incoming);
+    for (layer, &(clip, speed)) in
+        layers.map_or(&mut [][..], |layers| &mut layers.0).iter_mut().zip(&kind.layers)
+    {
+        layer.weight +=
+            (layer.target_weight - layer.weight).clamp(-layer.rate * seconds, layer.rate * seconds);
+        if layer.weight > 0.0 {
+            let mut clock = Playback { phase: layer.phase, ..Playback::new(clip) };
+            let interval = clock.step(speed * kind.clips.of(clip).cycles_per_second * seconds);
+            raise_events(kind, entity, &clock, interval, raised);
+            layer.phase = clock.phase;
         }
     }
+    raised[first_event..].sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
 }
 
 /// Raises each event of `playback`'s clip, once for every time that `interval` passed it.
@@ -102,54 +121,51 @@ fn raise_events(
     }
 }
 
-fn advance_layers(
+/// Moves on the clips that are fading out, which raise no events. Root motion is the weighted sum over those
+/// clips and the current ones, which have played `cycles`.
+#[inline(never)]
+fn advance_fade_and_root_motion(
     kind: &Kind,
-    entity: Entity,
-    layers: &mut Layers,
+    playback: &Playback,
+    blend: Option<&Blend>,
+    cycles: f32,
+    fade: Option<&mut Fade>,
+    root_motion: Option<&mut RootMotionDelta>,
     seconds: f32,
-    raised: &mut Vec<TimedEvent>,
 ) {
-    for (layer, &(clip, speed)) in layers.0.iter_mut().zip(&kind.layers) {
-        layer.weight +=
-            (layer.target_weight - layer.weight).clamp(-layer.rate * seconds, layer.rate * seconds);
-        if layer.weight > 0.0 {
-            let mut clock = Playback { phase: layer.phase, ..Playback::new(clip) };
-            let interval = clock.step(speed * kind.clips.of(clip).cycles_per_second * seconds);
-            raise_events(kind, entity, &clock, interval, raised);
-            layer.phase = clock.phase;
+    let mut motion = RootMotionDelta::default();
+    let mut incoming = 1.0;
+    if let Some(fade) = fade {
+        fade.step(seconds);
+        incoming = fade.incoming();
+        for old in fade.outgoing_mut() {
+            let before = old.playback;
+            let interval = old.playback.step(old.playback.speed * seconds);
+            motion.add(
+                kind,
+                before.clip,
+                cycles_played(&before, &old.playback, interval) * old.weight * (1.0 - incoming),
+            );
         }
     }
-}
-
-/// Returns the root motion of the clips that are fading out. They raise no events.
-#[inline]
-fn advance_fade(kind: &Kind, fade: &mut Fade, seconds: f32) -> RootMotionDelta {
-    fade.step(seconds);
-    let outgoing_share = 1.0 - fade.incoming();
-    let mut motion = RootMotionDelta::default();
-    for old in fade.outgoing_mut() {
-        let before = old.playback;
-        let interval = old.playback.step(old.playback.speed * seconds);
-        motion.add(
-            kind,
-            before.clip,
-            cycles_played(&before, &old.playback, interval) * old.weight * outgoing_share,
-        );
+    if let Some(root_motion) = root_motion {
+        playing(playback, blend)
+            .for_each(|(clip, weight)| motion.add(kind, clip, cycles * weight * incoming));
+        *root_motion = motion;
     }
-    motion
 }
 
-/// Lets a gait choose its blend weights. Returns the cycles per second at which the character's clips play.
-#[inline]
-pub fn settle_rate(
+/// Lets a gait choose its weights, and sets the blend's rate. `None` for a blend that is empty, and so not in use.
+#[inline(never)]
+pub fn settle_blend<'a>(
     kind: &Kind,
     playback: &mut Playback,
-    blend: Option<&mut Blend>,
+    blend: &'a mut Blend,
     moving: Option<(&Mover, &Transform)>,
-) -> f32 {
-    let Some(blend) = blend.filter(|blend| blend.len() > 0 || blend.gait.is_some()) else {
-        return playback.speed * kind.clips.of(playback.clip).cycles_per_second;
-    };
+) -> Option<&'a Blend> {
+    if blend.len() == 0 && blend.gait.is_none() {
+        return None;
+    }
     if let Some(gait) = blend.gait.and_then(|gait| kind.gaits.get(usize::from(gait))) {
         let ground_speed =
             moving.map_or(0.0, |(mover, transform)| mover.velocity.length() / transform.scale.abs());
@@ -161,7 +177,7 @@ pub fn settle_rate(
         blend.rate = if duration > 0.0 { playback.speed / duration } else { 0.0 };
     }
     playback.clip = blend.heaviest();
-    blend.rate
+    Some(blend)
 }
 
 fn cycles_played(before: &Playback, after: &Playback, interval: PhaseInterval) -> f32 {

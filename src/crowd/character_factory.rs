@@ -5,7 +5,7 @@ use std::f32::consts::TAU;
 use glam::{Vec2, Vec3};
 use hecs::EntityBuilder;
 
-use super::advance::{RootMotionDelta, settle_rate};
+use super::advance::{RootMotionDelta, settle_blend};
 use super::components::LimbGoal;
 use super::gaze::Gaze;
 use super::playback::{CYCLE, Fade};
@@ -178,7 +178,8 @@ impl CharacterFactory<'_> {
             }
             builder.add(*mover);
         }
-        let rate = settle_rate(kind, &mut playback, Some(&mut blend), mover.as_ref().zip(Some(&transform)));
+        let settled = settle_blend(kind, &mut playback, &mut blend, mover.as_ref().zip(Some(&transform)));
+        let rate = playback.rate(kind.clips.of(playback.clip).cycles_per_second, settled);
         let mut phase_at = |cycles_per_second: f32| match delay {
             Some(delay) => (-f64::from(delay * cycles_per_second) * CYCLE as f64) as i64 as u32,
             None => start.bits() as u32,

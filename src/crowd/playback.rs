@@ -82,6 +82,12 @@ impl Playback {
         self.at_end = false;
     }
 
+    /// The cycles per second that it plays at: the rate of `blend`, or else that of its own clip times its speed.
+    #[inline]
+    pub(crate) fn rate(&self, clip_cycles_per_second: f32, blend: Option<&Blend>) -> f32 {
+        blend.map_or(self.speed * clip_cycles_per_second, |blend| blend.rate)
+    }
+
     #[inline]
     pub(crate) fn fixed_progress(&self) -> u32 {
         if self.repeat == Repeat::PingPong { self.phase.min(!self.phase) * 2 } else { self.phase }

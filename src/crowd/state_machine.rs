@@ -73,10 +73,7 @@ impl Animator<'_> {
     /// Cross-fades to `playback`.
     pub fn play(&mut self, kind: &Kind, playback: Playback, blend: Blend, seconds: f32) {
         let blended = self.blend.as_deref().filter(|blend| blend.len() > 0);
-        let rate = blended
-            .map_or(self.playback.speed * kind.clips.of(self.playback.clip).cycles_per_second, |blend| {
-                blend.rate
-            });
+        let rate = self.playback.rate(kind.clips.of(self.playback.clip).cycles_per_second, blended);
         self.fade.begin(self.playback, blended, rate, seconds);
         *self.playback = playback;
         if let Some(current) = &mut self.blend {

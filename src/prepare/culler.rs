@@ -8,7 +8,7 @@ use fearless_simd_macros::simd;
 use glam::Vec3;
 
 use super::draw_lists::{ChunkDraws, DrawKeys, Entry};
-use super::history::History;
+use super::history::{CharacterState, History};
 use super::lod::LodSelector;
 use super::palette_pool::PalettePool;
 use super::pose_schedule::{Job, JobGroup, PoseJobs, PoseSchedule, PoseSource};
@@ -71,6 +71,15 @@ struct Measurements {
     max_scale: f32,
 }
 
+/// A character of a run that some view needs.
+#[derive(Clone, Copy, Default)]
+struct Selected {
+    state: CharacterState,
+    index: u32,
+    /// In its run.
+    place: u32,
+}
+
 pub struct Culler<'a> {
     assets: &'a [Arc<CharacterAsset>],
     keys: &'a DrawKeys,
@@ -120,6 +129,7 @@ impl<'a> Culler<'a> {
             coarsest_lod: [0; MAX_RUN],
             max_scale: 0.0,
         };
+        let mut selected = [Selected::default(); MAX_RUN];
         let mut rows = 0..0;
         for run in chunk.members.chunks(MAX_RUN).flat_map(|members| members.chunk_by(|a, b| a.kind == b.kind))
         {
@@ -128,7 +138,8 @@ impl<'a> Culler<'a> {
             if self.settings.shortcuts != Shortcuts::NONE {
                 dispatch!(self.simd, simd => self.measure(simd, &self.assets[kind], chunk, rows.clone(), &mut measured));
             }
-            self.decide(kind, chunk, rows.clone(), &measured, result);
+            let selected = self.select(chunk, rows.clone(), &measured, &mut selected);
+            self.emit(kind, chunk, rows.start, selected, &measured, result);
         }
         result.max_scale = measured.max_scale;
         result.jobs.count_texels(self.assets);
@@ -180,65 +191,87 @@ impl<'a> Culler<'a> {
         measured.max_scale = max_scale.reduce_max();
     }
 
-    /// Settles the LOD and the pose of each character of a run, and enters the visible ones in the draw lists.
-    fn decide(
+    /// Settles the LOD of each character of a run, and returns those that some view needs.
+    #[inline(always)]
+    fn select<'s>(
+        &self,
+        chunk: &Characters,
+        rows: Range<usize>,
+        measured: &Measurements,
+        selected: &'s mut [Selected; MAX_RUN],
+    ) -> &'s [Selected] {
+        let mut count = 0;
+        let characters = chunk.indices[rows.clone()].iter().zip(&chunk.members[rows.clone()]);
+        for (place, (&index, member)) in (0..MAX_RUN).zip(characters) {
+            // Hidden characters change LOD too, so that a character's LOD never depends on culling.
+            let mut state = self.history.state(index, member.id);
+            let lod = state.lod.min(measured.coarsest_lod[place] as u8).max(measured.finest_lod[place] as u8);
+            if lod != state.lod {
+                state.lod = lod;
+                self.history.set_state(index, state);
+            }
+            // Written for everyone and kept only if needed, which avoids a branch that would often mispredict.
+            selected[count % MAX_RUN] = Selected { state, index, place: place as u32 };
+            count += usize::from(measured.views[place] != 0);
+        }
+        &selected[..count]
+    }
+
+    /// Schedules the poses of a run's `selected` characters, and enters them in the draw lists.
+    fn emit(
         &self,
         kind: usize,
         chunk: &Characters,
-        rows: Range<usize>,
+        first_row: usize,
+        selected: &[Selected],
         measured: &Measurements,
         result: &mut ChunkResult,
     ) {
         let asset = &*self.assets[kind];
-        let first_visible = result.visible.len();
-        let mut entries = [Entry::default(); MAX_RUN];
-        let characters = chunk.indices[rows.clone()].iter().zip(&chunk.members[rows.clone()]);
-        for ((place, row), (&index, member)) in (0..MAX_RUN).zip(rows).zip(characters) {
-            self.history.update(index, member.id, |state| {
-                // Hidden characters change LOD too, so that a character's LOD never depends on culling.
-                state.lod =
-                    state.lod.min(measured.coarsest_lod[place] as u8).max(measured.finest_lod[place] as u8);
-                let views = measured.views[place];
-                if views == 0 {
-                    return;
-                }
-                let visible = result.visible.len();
-                let (region, offset) =
-                    match self.schedule.decide(asset, chunk, row, measured.allowed_error[place], state) {
-                        PoseSource::Existing { region, offset } => (region, offset),
-                        PoseSource::New { rate } => {
-                            let group = JobGroup { kind, lod: state.lod.into(), rate };
-                            result.jobs.push(group, Job { row: row as u16, visible: visible as u16 });
-                            (0, 0)
-                        }
-                    };
-                entries[(visible - first_visible) % MAX_RUN] = Entry::new(visible, views);
-                result.visible.push(Visible { index, row: row as u16, lod: state.lod, region, offset });
-            });
-        }
-
-        let visible = &result.visible[first_visible..];
         let keys = self.keys.of_kind(kind);
+        let place = |character: &Selected| character.place as usize % MAX_RUN;
+        let entry = |first_instance: usize| {
+            move |(number, character): (usize, &Selected)| {
+                Entry::new(first_instance + number, measured.views[place(character)])
+            }
+        };
         if !keys.has_one_mesh() {
-            let wearers = visible.iter().zip(entries).map(|(character, entry)| {
-                let outfit = chunk.outfits.get(usize::from(character.row));
-                (entry, character.lod, outfit.map_or(OutfitChoices::default(), |outfit| outfit.0))
+            let entries = selected.iter().enumerate().map(entry(result.visible.len()));
+            let wearers = entries.zip(selected).map(|(entry, character)| {
+                let outfit = chunk.outfits.get(first_row + place(character));
+                (entry, character.state.lod, outfit.map_or(OutfitChoices::default(), |outfit| outfit.0))
             });
             dispatch!(self.simd, simd => result.draws.add_outfits(simd, keys, asset, wearers));
         }
-        // Neighbours mostly share a LOD, so they are entered together.
-        let mut entries = &entries[..];
-        for same_lod in visible.chunk_by(|a, b| a.lod == b.lod) {
-            let lod = usize::from(same_lod[0].lod);
-            let entries = entries.split_off(..same_lod.len()).expect("one entry for each");
-            let in_main_view = entries.iter().filter(|entry| entry.is_in(0));
-            result.drawn[lod] += in_main_view.clone().count();
+
+        // Neighbours mostly share a LOD, and with it all that follows from one.
+        for same_lod in selected.chunk_by(|a, b| a.state.lod == b.state.lod) {
+            let lod = usize::from(same_lod[0].state.lod);
+            let first_instance = result.visible.len();
+            let entries = || same_lod.iter().enumerate().map(entry(first_instance));
+            result.drawn[lod] += entries().map(|entry| usize::from(entry.is_in(0))).sum::<usize>();
             if keys.has_one_mesh() {
-                result.draws.list(keys.mesh(lod, 0)).extend_from_slice(entries);
+                result.draws.list(keys.mesh(lod, 0)).extend(entries());
             }
             if self.settings.debug_view == DebugView::Skeleton {
+                let in_main_view = entries().filter(|entry| entry.is_in(0));
                 result.draws.list(keys.skeleton(lod)).extend(in_main_view.map(|entry| entry.only_in(0)));
             }
+
+            let schedule = self.schedule.for_lod(kind, asset, lod);
+            result.visible.extend(same_lod.iter().enumerate().map(|(number, character)| {
+                let row = first_row + place(character);
+                let allowed_error = measured.allowed_error[place(character)];
+                let (region, offset) = match schedule.decide(chunk, row, allowed_error, &character.state) {
+                    PoseSource::Existing { region, offset } => (region, offset),
+                    PoseSource::New { rate } => {
+                        let job = Job { row: row as u16, visible: (first_instance + number) as u16 };
+                        result.jobs.push(JobGroup { kind, lod, rate }, job);
+                        (0, 0)
+                    }
+                };
+                Visible { index: character.index, row: row as u16, lod: lod as u8, region, offset }
+            }));
         }
     }
 }

@@ -14,7 +14,7 @@ use bytemuck::{Pod, Zeroable, cast};
 #[repr(C)]
 pub struct CharacterState {
     /// Tells a new character from the one that had its index before.
-    member_id: u32,
+    pub member_id: u32,
     pub lod: u8,
     /// For how many frames its cached pose is kept. 0 if it has none.
     pub pose_period: u8,
@@ -48,23 +48,22 @@ impl History {
         self.cached_poses.resize_with(len, AtomicU64::default);
     }
 
-    /// Lets `change` edit a character's state. A character that has not been seen before starts from zeros.
+    /// A character that has not been seen before starts from zeros.
     #[inline(always)]
-    pub fn update<R>(&self, index: u32, member_id: u32, change: impl FnOnce(&mut CharacterState) -> R) -> R {
-        let record = &self.states[index as usize];
-        let stored = record.load(Relaxed);
-        let mut state = own_state(stored, member_id);
-        let result = change(&mut state);
-        // Most states stay as they are, and a cache line that is only read need not be written back.
-        if cast::<_, u64>(state) != stored {
-            record.store(cast(state), Relaxed);
+    pub fn state(&self, index: u32, member_id: u32) -> CharacterState {
+        let stored: CharacterState =
+            cast(self.states.get(index as usize).map_or(0, |record| record.load(Relaxed)));
+        if stored.member_id == member_id {
+            stored
+        } else {
+            CharacterState { member_id, ..CharacterState::default() }
         }
-        result
     }
 
-    /// 0 for a character that has not been seen.
-    pub fn lod(&self, index: u32, member_id: u32) -> u8 {
-        self.states.get(index as usize).map_or(0, |record| own_state(record.load(Relaxed), member_id).lod)
+    /// Most states stay as they are, so call it only for a change: a cache line that was only read costs less.
+    #[inline(always)]
+    pub fn set_state(&self, index: u32, state: CharacterState) {
+        self.states[index as usize].store(cast(state), Relaxed);
     }
 
     /// Meaningful only while the character's `pose_period` is above 0.
@@ -76,15 +75,5 @@ impl History {
     #[inline]
     pub fn set_cached_pose(&self, index: u32, pose: CachedPose) {
         self.cached_poses[index as usize].store(cast(pose), Relaxed);
-    }
-}
-
-#[inline(always)]
-fn own_state(stored: u64, member_id: u32) -> CharacterState {
-    let state: CharacterState = cast(stored);
-    if state.member_id == member_id {
-        state
-    } else {
-        CharacterState { member_id, ..CharacterState::default() }
     }
 }

@@ -6,8 +6,8 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Affine3A, Mat3A, Vec2, Vec3, Vec3A};
 
 use super::culler::Visible;
-use super::palette_pool::PalettePool;
-use crate::assets::{CharacterAsset, TintChoices};
+use super::palette_pool::{PalettePool, REGIONS};
+use crate::assets::{CharacterAsset, MAX_LODS, TintChoices};
 use crate::crowd::Characters;
 
 /// A character that the main view or a shadow view shows.
@@ -47,31 +47,53 @@ impl Instance {
     }
 }
 
-/// Writes an instance for each of a chunk's `visible` characters.
-pub fn write(
-    assets: &[Arc<CharacterAsset>],
-    palettes: &PalettePool,
-    chunk: &Characters,
-    visible: &[Visible],
-    instances: &mut [Instance],
-) {
-    for (character, instance) in visible.iter().zip(instances) {
-        let row = usize::from(character.row);
-        let transform = &chunk.transforms[row];
-        let asset = &*assets[usize::from(chunk.members[row].kind)];
-        let skeleton = &asset.lods[usize::from(character.lod)].skeleton;
-        let scale = transform.scale * asset.scale;
-        let palette = palettes.regions()[usize::from(character.region)].address() + character.offset;
-        let Vec3 { x, y, z } = transform.position;
-        *instance = Instance {
-            position: [x, y + asset.lift * scale, z],
-            tints: chunk.tints.get(row).map_or(0, |tints| tints.0),
-            facing: (transform.facing * scale).into(),
-            palette,
-            morphs: match skeleton.morph_channels {
-                0 => Instance::NO_MORPHS,
-                _ => palette + skeleton.palette_texels() as u32,
-            },
-        };
+/// Writes instances, from small tables of what they need of the assets and of the palette pool.
+pub struct InstanceWriter {
+    kinds: Vec<KindPlacement>,
+    region_addresses: [u32; REGIONS],
+}
+
+struct KindPlacement {
+    scale: f32,
+    lift: f32,
+    /// For each LOD that has morphs, the texels from a palette to its morphs. 0 for the others.
+    morph_offsets: [u32; MAX_LODS],
+}
+
+impl InstanceWriter {
+    pub fn new(assets: &[Arc<CharacterAsset>], palettes: &PalettePool) -> Self {
+        let kinds = assets.iter().map(|asset| {
+            let with_morphs = |lod: usize| asset.lods.get(lod).filter(|lod| lod.skeleton.morph_channels > 0);
+            let morph_offsets = std::array::from_fn(|lod| {
+                with_morphs(lod).map_or(0, |lod| lod.skeleton.palette_texels() as u32)
+            });
+            KindPlacement { scale: asset.scale, lift: asset.lift, morph_offsets }
+        });
+        Self {
+            kinds: kinds.collect(),
+            region_addresses: std::array::from_fn(|region| palettes.regions()[region].address()),
+        }
+    }
+
+    /// Writes an instance for each of a chunk's `visible` characters.
+    pub fn write(&self, chunk: &Characters, visible: &[Visible], instances: &mut [Instance]) {
+        let members = &chunk.members[..chunk.transforms.len()];
+        for (character, instance) in visible.iter().zip(instances) {
+            let row = usize::from(character.row);
+            let transform = &chunk.transforms[row];
+            let kind = &self.kinds[usize::from(members[row].kind)];
+            let scale = transform.scale * kind.scale;
+            // The remainders change no index. They spare a bounds check each.
+            let palette = self.region_addresses[usize::from(character.region) % REGIONS] + character.offset;
+            let morph_offset = kind.morph_offsets[usize::from(character.lod) % MAX_LODS];
+            let Vec3 { x, y, z } = transform.position;
+            *instance = Instance {
+                position: [x, y + kind.lift * scale, z],
+                tints: chunk.tints.get(row).map_or(0, |tints| tints.0),
+                facing: (transform.facing * scale).into(),
+                palette,
+                morphs: if morph_offset == 0 { Instance::NO_MORPHS } else { palette + morph_offset },
+            };
+        }
     }
 }

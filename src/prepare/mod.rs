@@ -45,6 +45,7 @@ pub use view::{MAX_SHADOW_VIEWS, MAX_VIEWS, View};
 use self::culler::{ChunkResult, Culler};
 use self::draw_lists::DrawLists;
 use self::history::History;
+use self::instances::InstanceWriter;
 use self::palette_pool::PalettePool;
 use crate::assets::CharacterAsset;
 use crate::crowd::{Characters, split};
@@ -114,6 +115,7 @@ impl Preparer {
         let lengths = self.results.iter().map(|result| result.visible.len());
         self.instances.resize(lengths.clone().sum(), Instance::default());
         let outputs = split(&mut self.instances, lengths);
+        let writer = InstanceWriter::new(&self.assets, &self.palettes);
         let tasks = chunks.par_iter().zip(&mut self.results).zip(allocation.chunk_offsets).zip(outputs);
         tasks.for_each(|(((chunk, result), offsets), out)| {
             crate::profile::scope!("task", "instances");
@@ -124,7 +126,7 @@ impl Preparer {
                 offsets,
                 &mut result.visible,
             );
-            instances::write(&self.assets, &self.palettes, chunk, &result.visible, out);
+            writer.write(chunk, &result.visible, out);
         });
         let [main, shadows] =
             self.draw_lists.build(&self.assets, &self.results, &self.instances, &self.view, settings);
@@ -173,7 +175,7 @@ impl Preparer {
 
     /// The LOD that a character was last given.
     pub fn lod(&self, index: u32, member_id: u32) -> usize {
-        self.history.lod(index, member_id).into()
+        self.history.state(index, member_id).lod.into()
     }
 
     /// Empties the frame, and forgets the poses that its first pass had scheduled.

@@ -18,7 +18,7 @@ pub const ROW_TEXELS: usize = 2048;
 pub const PERIODS: [u32; 3] = [1, 2, 4];
 /// The region of the baked palettes.
 pub const SHARED_REGION: u8 = 0;
-const REGIONS: usize = 8;
+pub const REGIONS: usize = 8;
 /// Addresses have 32 bits, and the gaps between regions need some of their range.
 const MAX_TEXELS: u64 = u32::MAX as u64 / 2;
 

@@ -24,64 +24,108 @@ pub struct PoseSchedule<'a> {
     pub tick: u32,
 }
 
+/// The schedule for the characters of one kind at one LOD.
+pub struct LodSchedule<'a> {
+    schedule: &'a PoseSchedule<'a>,
+    asset: &'a CharacterAsset,
+    /// Where the kind's baked palettes start, if this LOD may use them.
+    shared_offset: Option<u32>,
+    is_proxy: bool,
+}
+
 impl PoseSchedule<'_> {
-    /// Decides for the character in `row`, whose LOD is `state.lod`, and notes in `state` what will be cached.
+    #[inline(always)]
+    pub fn for_lod<'a>(&'a self, kind: usize, asset: &'a CharacterAsset, lod: usize) -> LodSchedule<'a> {
+        let lod = &asset.lods[lod];
+        // Baked palettes have no morph weights.
+        let may_share = self.settings.shortcuts.share && lod.skeleton.morph_channels == 0;
+        LodSchedule {
+            schedule: self,
+            asset,
+            shared_offset: may_share.then(|| self.palettes.shared_offset(kind)),
+            is_proxy: lod.is_proxy,
+        }
+    }
+}
+
+impl LodSchedule<'_> {
+    /// Decides for the character in `row`, and notes in its history what will be cached.
     /// `allowed_error` is in model units.
     #[inline(always)]
     pub fn decide(
         &self,
-        asset: &CharacterAsset,
         chunk: &Characters,
         row: usize,
         allowed_error: f32,
-        state: &mut CharacterState,
+        state: &CharacterState,
     ) -> PoseSource {
-        let shortcuts = self.settings.shortcuts;
-        let lod = &asset.lods[usize::from(state.lod)];
+        let playback = &chunk.playbacks[row];
+        let clip = playback.clip.index();
+        let shared = &self.asset.shared;
+
+        // Sharing: a palette baked for the main clip costs no posing and no upload.
+        let is_close_enough = || shared.clips.get(clip).is_none_or(|baked| baked.error <= allowed_error);
+        let source = match self.shared_offset {
+            Some(first) if self.is_proxy || (is_close_enough() && chunk.plays_one_clip(row)) => {
+                PoseSource::Existing {
+                    region: SHARED_REGION,
+                    offset: first + shared.address(clip, playback.fixed_progress()),
+                }
+            }
+            _ if self.schedule.settings.shortcuts.throttle => {
+                return self.throttle(chunk, row, allowed_error, *state);
+            }
+            _ => PoseSource::New { rate: 0 },
+        };
+        self.forget_cached_pose(chunk, row, state);
+        source
+    }
+
+    #[inline(always)]
+    fn forget_cached_pose(&self, chunk: &Characters, row: usize, state: &CharacterState) {
+        if state.pose_period != 0 {
+            self.schedule.history.set_state(chunk.indices[row], CharacterState { pose_period: 0, ..*state });
+        }
+    }
+
+    #[inline(never)]
+    fn throttle(
+        &self,
+        chunk: &Characters,
+        row: usize,
+        allowed_error: f32,
+        state: CharacterState,
+    ) -> PoseSource {
+        let &PoseSchedule { history, settings, tick, .. } = self.schedule;
+        let asset = self.asset;
         let playback = &chunk.playbacks[row];
         let clip = playback.clip.index();
 
-        // Sharing: a palette baked for the main clip costs no posing and no upload.
-        let is_close_enough =
-            || asset.shared.clips.get(clip).is_none_or(|baked| baked.error <= allowed_error);
-        if shortcuts.share
-            && lod.skeleton.morph_channels == 0
-            && (lod.is_proxy || (is_close_enough() && chunk.plays_one_clip(row)))
-        {
-            state.pose_period = 0;
-            let first = self.palettes.shared_offset(chunk.members[row].kind.into());
-            let offset = first + asset.shared.address(clip, playback.fixed_progress());
-            return PoseSource::Existing { region: SHARED_REGION, offset };
-        }
-        if !shortcuts.throttle {
-            state.pose_period = 0;
-            return PoseSource::New { rate: 0 };
-        }
-
-        // Throttling: the longest period in which no vertex falls behind by more than the error allowed.
+        // The longest period in which no vertex falls behind by more than the error allowed.
         let clip_speed = asset.clips.get(clip).map_or(0.0, |clip| clip.top_speed) * playback.speed.abs();
         // A fade or a layer can swing a limb across the whole character in about a second.
         let speed = if chunk.plays_one_clip(row) { clip_speed } else { clip_speed.max(asset.bounds.size()) };
-        let max_stale_frames = allowed_error / (speed * self.settings.frame_seconds);
+        let max_stale_frames = allowed_error / (speed * settings.frame_seconds);
         let rate = PERIODS.iter().rposition(|&period| (period - 1) as f32 <= max_stale_frames).unwrap_or(0);
 
         let cached_period = u32::from(state.pose_period);
         if (1..=PERIODS[rate]).contains(&cached_period) && state.pose_lod == state.lod {
-            let cached = self.history.cached_pose(chunk.indices[row]);
-            if self.tick.wrapping_sub(cached.tick) < cached_period {
+            let cached = history.cached_pose(chunk.indices[row]);
+            if tick.wrapping_sub(cached.tick) < cached_period {
                 return PoseSource::Existing { region: state.pose_region, offset: cached.offset };
             }
         }
         // Characters take turns by their ids. One that needs a pose out of turn gets it for this frame
         // alone, which keeps the turns evenly filled.
-        let is_its_turn = self.tick.wrapping_add(chunk.members[row].id).is_multiple_of(PERIODS[rate]);
+        let is_its_turn = tick.wrapping_add(chunk.members[row].id).is_multiple_of(PERIODS[rate]);
         if rate == 0 || !is_its_turn {
-            state.pose_period = 0;
+            self.forget_cached_pose(chunk, row, &state);
             return PoseSource::New { rate: 0 };
         }
-        state.pose_period = PERIODS[rate] as u8;
-        state.pose_lod = state.lod;
-        state.pose_region = rebuilt_region(rate, self.tick);
+        let pose_region = rebuilt_region(rate, tick);
+        let cached =
+            CharacterState { pose_period: PERIODS[rate] as u8, pose_lod: state.lod, pose_region, ..state };
+        history.set_state(chunk.indices[row], cached);
         PoseSource::New { rate }
     }
 }

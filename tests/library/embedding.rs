@@ -13,7 +13,7 @@ use throng::frame::{Frame, View};
 use throng::glam::camera::rh::proj::directx;
 use throng::glam::{Mat4, Vec2, Vec3, Vec3Swizzles};
 use throng::wgpu::{self, CompareFunction, TextureFormat};
-use throng::{Engine, ErrorKind, Options};
+use throng::{Engine, ErrorKind};
 
 use self::embed::{BOXES, SIZE, TO_SUN};
 
@@ -168,6 +168,24 @@ fn the_example_and_its_crowd_hide_and_shadow_each_other() {
     });
 }
 
+fn attachment(device: &wgpu::Device, format: TextureFormat, sample_count: u32) -> wgpu::TextureView {
+    let mut usage = wgpu::TextureUsages::RENDER_ATTACHMENT;
+    usage.set(wgpu::TextureUsages::COPY_SRC, sample_count == 1 && format.has_color_aspect());
+    let size = wgpu::Extent3d { width: SIZE[0], height: SIZE[1], depth_or_array_layers: 1 };
+    let dimension = wgpu::TextureDimension::D2;
+    let descriptor = wgpu::TextureDescriptor {
+        label: None,
+        size,
+        mip_level_count: 1,
+        sample_count,
+        dimension,
+        format,
+        usage,
+        view_formats: &[],
+    };
+    device.create_texture(&descriptor).create_view(&Default::default())
+}
+
 /// Draws the crowd alone, in the example's view, into a pass of the given shape. Returns each colour target.
 fn draw_alone(
     (device, queue): (&wgpu::Device, &wgpu::Queue),
@@ -181,7 +199,7 @@ fn draw_alone(
     engine.prepare().unwrap();
     crowd.upload(engine.frame(), &Light::new(TO_SUN, Vec3::ONE, Vec3::splat(0.3))).unwrap();
 
-    let color = |samples| embed::attachment(device, TextureFormat::Rgba8Unorm, SIZE, samples);
+    let color = |samples| attachment(device, TextureFormat::Rgba8Unorm, samples);
     let pictures: Vec<_> = (0..targets).map(|_| (color(1), color(samples))).collect();
     let color_attachments = pictures.iter().map(|(picture, multisampled)| {
         let (view, resolve_target) =
@@ -193,7 +211,7 @@ fn draw_alone(
             ops: Default::default(),
         })
     });
-    let depth = embed::attachment(device, TextureFormat::Depth32Float, SIZE, samples);
+    let depth = attachment(device, TextureFormat::Depth32Float, samples);
     let depth_ops =
         Some(wgpu::Operations { load: wgpu::LoadOp::Clear(far_depth), store: wgpu::StoreOp::Discard });
     let mut encoder = device.create_command_encoder(&Default::default());
@@ -324,7 +342,7 @@ fn an_output_function_has_the_last_word() {
 #[test]
 fn mistakes_are_errors_and_leave_the_device_working() {
     let engine = walked_crowd();
-    let other = Engine::from_toml("", "", &Options::default()).unwrap();
+    let other = walked_crowd();
     on_each_backend(|device, queue| {
         let create = |options| CrowdPass::new(device, queue, engine.assets(), options);
         let error = create(options(CompareFunction::Less).sunlight("\nfn host_sunlight( {")).unwrap_err();
