@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::forms::Form;
 use super::*;
+use crate::error::ErrorKind;
 use crate::limits::{self, Limit};
 use crate::lookup::unknown_name;
 
@@ -49,7 +50,9 @@ impl At<'_> {
     }
 
     fn limit(&self, key: &str, limit: Limit, value: impl TryInto<u64>) -> Checked {
-        limit.check(value).map_err(|exceeded| self.scene.error(&self.key.join(key), exceeded))
+        limit.check(value).map_err(|exceeded| {
+            self.scene.error(&self.key.join(key), exceeded).with_kind(ErrorKind::LimitExceeded)
+        })
     }
 
     fn names(&self, key: &str, names: Option<&Names>) -> Checked {

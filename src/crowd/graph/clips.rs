@@ -5,6 +5,7 @@ use glam::Vec2;
 use crate::assets::CharacterAsset;
 use crate::crowd::components::EventId;
 use crate::crowd::playback::{CYCLE, ClipId};
+use crate::error::ErrorKind;
 use crate::limits::NAMED_ITEMS;
 use crate::lookup::find;
 use crate::scene::{CharacterSpec, Key, Scene, SceneError};
@@ -59,7 +60,9 @@ impl Clips {
                 let key = key.join(clip_name).join(name);
                 let known = self.event_names.iter().position(|known| known == name);
                 let event = known.unwrap_or(self.event_names.len());
-                NAMED_ITEMS.check(event + 1).map_err(|exceeded| scene.error(&key, exceeded))?;
+                NAMED_ITEMS
+                    .check(event + 1)
+                    .map_err(|exceeded| scene.error(&key, exceeded).with_kind(ErrorKind::LimitExceeded))?;
                 self.event_names.extend(known.is_none().then(|| name.clone()));
                 for &time in times.iter() {
                     if !(0.0..=rules.duration).contains(&time) {
