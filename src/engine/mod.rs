@@ -13,6 +13,8 @@ mod populate;
 mod source;
 mod stages;
 mod still;
+#[cfg(test)]
+mod tests;
 mod tooling;
 mod viewing;
 

@@ -171,6 +171,12 @@ impl Preparer {
         &self.counts
     }
 
+    /// The capacity of each of the frame's buffers.
+    #[cfg(test)]
+    pub fn capacities(&self) -> impl Iterator<Item = usize> {
+        [self.instances.capacity(), self.draw_lists.capacity()].into_iter().chain(self.palettes.capacities())
+    }
+
     /// The LOD that a character was last given.
     pub fn lod(&self, index: u32, member_id: u32) -> usize {
         self.history.lod(index, member_id).into()

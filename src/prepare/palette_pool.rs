@@ -97,6 +97,11 @@ impl PalettePool {
         &self.regions
     }
 
+    #[cfg(test)]
+    pub fn capacities(&self) -> impl Iterator<Item = usize> {
+        self.regions.iter().map(|region| region.texels.capacity())
+    }
+
     pub fn shared_offset(&self, kind: usize) -> u32 {
         self.shared_offsets[kind]
     }

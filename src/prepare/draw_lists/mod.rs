@@ -71,6 +71,11 @@ impl DrawLists {
         &self.instance_indices
     }
 
+    #[cfg(test)]
+    pub fn capacity(&self) -> usize {
+        self.instance_indices.capacity()
+    }
+
     pub fn clear(&mut self) {
         self.draws.iter_mut().for_each(Vec::clear);
         self.instance_indices.clear();
