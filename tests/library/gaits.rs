@@ -7,7 +7,7 @@ use super::*;
 fn walkers(speeds: &[f32], keys: &str) -> String {
     let travel =
         |speed| format!("play = 'go'\n{keys}\nmove = {{ kind = 'travel', by = [0, 900], speed = {speed} }}");
-    soloists(speeds.iter().map(travel))
+    crowds_of_one(speeds.iter().map(travel))
 }
 
 #[test]
@@ -22,35 +22,39 @@ fn neighbours_blend_the_two_clips_around_their_speed_at_one_phase() {
     ];
     let speeds: Vec<f32> = cases.iter().map(|case| case.0).chain([0.0]).collect();
     let gait = "gaits.go = { dance = 3, wink = 0, sway = 1 }";
-    let (mut engine, model) = (stage(gait, &walkers(&speeds, "start = 'in-step'")), actor());
+    let mut engine = load_actor(gait, &walkers(&speeds, "start = 'in-step'"));
+    let model = actor();
     engine.run(2.25);
-    let all = engine.one_group();
+    let all = engine.simd_group();
     for (&entity, (speed, clips, share, stride)) in all.iter().zip(cases) {
         let phase = (2.25 * speed / stride).fract();
         let [slow, fast] =
             clips.map(|clip| sample(&model, clip, phase * if clip == "sway" { 2.0 } else { 1.0 }));
-        engine.shown(entity).assert_is(&model, &Pose::blend(&[(slow, 1.0 - share), (fast, share)]));
+        engine.drawn(entity).assert_pose(&model, &Pose::blend(&[(slow, 1.0 - share), (fast, share)]));
     }
-    engine.shown(all[5]).assert_is(&model, &sample(&model, "wink", 0.25));
+    engine.drawn(all[5]).assert_pose(&model, &sample(&model, "wink", 0.25));
 }
 
+/// The part of the clip, as progress, in which the citizen's left foot is planted.
 const WALK: Range<f32> = 0.12..0.57;
 const RUN: Range<f32> = 0.06..0.33;
-/// Where both have the foot down.
+/// The part in which the foot is planted in both clips.
 const BOTH: Range<f32> = 0.12..0.33;
 
-/// The fastest that each citizen's left toes move over the ground while planted, as a share of its speed.
+/// For each case, the top speed of a citizen's left toes while planted, as a fraction of its ground speed.
 fn slides(character: &str, keys: &str, cases: &[(f32, Range<f32>)]) -> Vec<f32> {
     let speeds: Vec<f32> = cases.iter().map(|case| case.0).collect();
     let scene =
         format!("[characters.citizen]\nmodel = 'cast/citizen.glb'\n{character}\n{}", walkers(&speeds, keys));
     let mut engine = Engine::from_toml(&scene, scenes(), &exact()).unwrap();
-    let (mut before, mut worst) = (vec![None; cases.len()], vec![f32::NAN; cases.len()]);
+    let left_toes = engine.names(engine.character("citizen").unwrap()).joint("LeftToes").unwrap();
+    let mut before = vec![None; cases.len()];
+    let mut worst = vec![f32::NAN; cases.len()];
     for _ in 0..240 {
         engine.step(1.0 / 60.0).unwrap();
-        for (index, (entity, (speed, planted))) in engine.one_group().into_iter().zip(cases).enumerate() {
+        for (index, (entity, (speed, planted))) in engine.simd_group().into_iter().zip(cases).enumerate() {
             let is_planted = planted.contains(&engine.read::<Playback>(entity).progress());
-            let toes = is_planted.then(|| engine.shown(entity).joint("LeftToes").xz());
+            let toes = is_planted.then(|| engine.socket(entity, left_toes).unwrap().translation.xz());
             if let Some((from, to)) = std::mem::replace(&mut before[index], toes).zip(toes) {
                 worst[index] = worst[index].max(from.distance(to) * 60.0 / speed);
             }

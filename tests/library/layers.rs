@@ -1,7 +1,6 @@
 //! Layers over the body's pose, and morphs held over both.
 
 use super::*;
-use crate::crowd::{Layers, MorphWeights};
 
 const WEIGHTS: [f32; 4] = [0.0, 0.3, 0.75, 1.0];
 
@@ -17,13 +16,14 @@ fn assert_layer(layer: &str, apply: impl Fn(&Model, &mut Pose, f32, f32)) {
     let keys = cases
         .iter()
         .map(|(clip, weight)| format!("play = '{clip}'\nstart = 'in-step'\nlayers.top = {weight}"));
-    let (mut engine, model) = (stage(&format!("layers.top = {{ {layer} }}"), &soloists(keys)), actor());
+    let mut engine = load_actor(&format!("layers.top = {{ {layer} }}"), &crowds_of_one(keys));
+    let model = actor();
     for step in 1..32 {
         engine.run(STEP);
-        for (entity, &(clip, weight)) in engine.one_group().into_iter().zip(&cases) {
+        for (entity, &(clip, weight)) in engine.simd_group().into_iter().zip(&cases) {
             let mut pose = sample(&model, clip, step as f32 * STEP);
             apply(&model, &mut pose, step as f32 * STEP, weight);
-            engine.shown(entity).assert_is(&model, &pose);
+            engine.drawn(entity).assert_pose(&model, &pose);
         }
     }
 }
@@ -53,9 +53,11 @@ fn an_additive_layer_adds_the_change_since_its_first_frame() {
     assert_layer(
         "clip = 'dance', additive = true, joints = { hips = 1, 'leg.l' = 0 }",
         |model, pose, seconds, weight| {
-            let (first, now) = (sample(model, "dance", 0.0), sample(model, "dance", seconds));
+            let first = sample(model, "dance", 0.0);
+            let now = sample(model, "dance", seconds);
             for node in (0..model.nodes.len()).filter(|&node| !is_below(model, node, "leg.l")) {
-                let (from, to) = (first.parent_from_nodes[node], now.parent_from_nodes[node]);
+                let from = first.parent_from_nodes[node];
+                let to = now.parent_from_nodes[node];
                 let local = &mut pose.parent_from_nodes[node];
                 local.rotation *= Quat::IDENTITY.lerp(from.rotation.inverse() * to.rotation, weight);
                 local.translation += (to.translation - from.translation) * weight;
@@ -78,24 +80,27 @@ fn a_face_layer_sets_its_own_morphs_and_leaves_the_rest() {
 #[test]
 fn later_layers_go_over_earlier_ones_and_held_morphs_over_all() {
     let layers = "layers = { a = { clip = 'sway', joints = 'spine' }, b = { clip = 'bow', joints = 'arm.l', weight = 0.5 }, c.clip = 'wink' }";
-    let crowds =
-        soloists(["morphs.blink = -0.5", "morphs.jaw = 2"].map(|held| format!("start = 'in-step'\n{held}")));
-    let (mut engine, model) = (stage(layers, &crowds), actor());
+    let crowds = crowds_of_one(
+        ["morphs.blink = -0.5", "morphs.jaw = 2"].map(|held| format!("start = 'in-step'\n{held}")),
+    );
+    let mut engine = load_actor(layers, &crowds);
+    let model = actor();
     engine.run(0.25);
     let mut pose = sample(&model, "dance", 0.25);
     pose.mix(&sample(&model, "sway", 0.25), |node| f32::from(is_below(&model, node, "spine")));
     pose.mix(&sample(&model, "bow", 0.25), |node| 0.5 * f32::from(is_below(&model, node, "arm.l")));
-    let (all, body) = (engine.one_group(), bone(&model, "body"));
+    let all = engine.simd_group();
+    let body = bone(&model, "body");
     for (&entity, weights) in all.iter().zip([[-0.5, 0.2], [0.5, 2.0]]) {
         pose.weights[body] = weights.into();
-        engine.shown(entity).assert_is(&model, &pose);
+        engine.drawn(entity).assert_pose(&model, &pose);
     }
 
-    let jaw = engine.names(engine.character("actor").unwrap()).morph("jaw").unwrap();
+    let jaw = actor_names(&engine).morph("jaw").unwrap();
     engine.edit::<MorphWeights>(all[1]).release(jaw);
     engine.step(0.0).unwrap();
     pose.weights[body] = vec![0.5, 0.2];
-    engine.shown(all[1]).assert_is(&model, &pose);
+    engine.drawn(all[1]).assert_pose(&model, &pose);
 }
 
 #[test]
@@ -103,8 +108,9 @@ fn states_and_programs_fade_layers() {
     let character = "layers = { wave = { clip = 'bow', weight = 0 }, face = { clip = 'wink', weight = 0 } }
         states.calm.transitions = [{ to = 'greet', after = 0.5, fade = 0.5 }]
         states.greet = { layers.wave = 1, transitions = [{ to = 'calm', after = 1, fade = 0.25 }] }";
-    let mut engine = stage(character, &soloists(["state = 'calm'\nstart = 'in-step'"]));
-    let (entity, names) = (engine.everyone()[0], engine.names(engine.character("actor").unwrap()));
+    let mut engine = load_actor(character, &crowds_of_one(["state = 'calm'\nstart = 'in-step'"]));
+    let entity = engine.everyone()[0];
+    let names = actor_names(&engine);
     let [wave, face] = ["wave", "face"].map(|name| names.layer(name).unwrap());
     engine.edit::<Layers>(entity).fade(face, 0.5, 0.5);
     engine.run(0.25 - STEP);

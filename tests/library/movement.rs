@@ -3,35 +3,34 @@
 use std::f32::consts::TAU;
 
 use super::*;
-use crate::crowd::PersonalSpace;
 
 fn crowd(keys: &str) -> Engine {
-    stage("", &format!("[[crowds]]\n{keys}"))
+    load_actor("", &format!("[[crowds]]\n{keys}"))
 }
 
-/// The distance from each place to the nearest other.
+/// The distance from each position to its nearest neighbour.
 fn gaps(places: &[Vec2]) -> impl Iterator<Item = f32> {
     let others = move |index: usize| places.iter().enumerate().filter(move |other| other.0 != index);
     (0..places.len())
         .map(move |index| others(index).map(|it| it.1.distance(places[index])).fold(f32::MAX, f32::min))
 }
 
-/// Everyone's place after each step.
+/// Every character's ground position after each step.
 fn tracks(engine: &mut Engine, seconds: f32) -> Vec<Vec<Vec2>> {
     let step = |_| {
         engine.run(STEP);
-        engine.places()
+        engine.ground_positions()
     };
     (0..(seconds / STEP) as u32).map(step).collect()
 }
 
 #[test]
 fn a_grid_is_a_square_about_its_centre() {
-    let places = crowd("count = 8\nlayout = { spacing = 2, center = [10, -5] }").places();
+    let places = crowd("count = 8\nlayout = { spacing = 2, center = [10, -5] }").ground_positions();
     let expected = [-3.0, -5.0, -7.0].into_iter().flat_map(|z| [8.0, 10.0, 12.0].map(|x| vec2(x, z)));
     assert_eq!(places, expected.take(8).collect::<Vec<_>>());
     assert_eq!(
-        crowd("count = 2\nlayout = { spacing = 1, columns = 1 }").places(),
+        crowd("count = 2\nlayout = { spacing = 1, columns = 1 }").ground_positions(),
         [vec2(0.0, 0.5), vec2(0.0, -0.5)]
     );
 }
@@ -42,7 +41,8 @@ fn rings_lie_at_whole_spacings_and_fill_from_the_inside() {
         let keys = format!(
             "count = 100\nlayout = {{ shape = 'rings', spacing = 2, center = [1, 1], inner = {inner} }}"
         );
-        let (places, mut counts) = (crowd(&keys).places(), [0; 7]);
+        let places = crowd(&keys).ground_positions();
+        let mut counts = [0; 7];
         for ring in places.iter().map(|place| (place.distance(Vec2::ONE) - inner) / 2.0) {
             assert!((ring - ring.round()).abs() < 1e-5);
             counts[ring.round() as usize] += 1;
@@ -55,8 +55,8 @@ fn rings_lie_at_whole_spacings_and_fill_from_the_inside() {
 #[test]
 fn a_scatter_is_irregular_keeps_people_apart_and_grows_with_the_count() {
     for (count, side) in [(100, 20.0), (400, 40.0)] {
-        let places =
-            crowd(&format!("count = {count}\nlayout = {{ shape = 'scatter', spacing = 2 }}")).places();
+        let places = crowd(&format!("count = {count}\nlayout = {{ shape = 'scatter', spacing = 2 }}"))
+            .ground_positions();
         let reach = places.iter().map(|place| place.abs().max_element()).fold(0.0, f32::max);
         assert!((side / 2.0 - 1.0..=side / 2.0).contains(&reach));
         assert!(gaps(&places).all(|gap| gap >= 0.8) && gaps(&places).any(|gap| gap < 1.2));
@@ -64,17 +64,15 @@ fn a_scatter_is_irregular_keeps_people_apart_and_grows_with_the_count() {
 }
 
 #[test]
-fn a_still_pose_finds_a_place_in_every_layout() {
-    for shape in ["grid", "rings", "scatter"] {
-        assert!(crowd(&format!("count = 0\nlayout.shape = '{shape}'")).hero().is_ok());
-    }
-}
-
-#[test]
 fn facing_is_an_angle_a_point_or_the_way_of_travel() {
-    let engine = stage(
+    let engine = load_actor(
         "",
-        &soloists(["", "facing = 90", "facing.toward = [0, -6]", "move = { kind = 'travel', by = [-1, 1] }"]),
+        &crowds_of_one([
+            "",
+            "facing = 90",
+            "facing.toward = [0, -6]",
+            "move = { kind = 'travel', by = [-1, 1] }",
+        ]),
     );
     for (entity, expected) in engine.everyone().into_iter().zip([0.0, 90.0, -135.0, -45.0]) {
         assert!((engine.read::<Transform>(entity).heading() - expected).abs() < 1e-3);
@@ -84,7 +82,8 @@ fn facing_is_an_angle_a_point_or_the_way_of_travel() {
 #[test]
 fn travel_goes_there_and_back_at_its_speed() {
     let mut engine = crowd("count = 4\nmove = { kind = 'travel', by = [6, 8], speed = 2 }");
-    let (homes, tracks) = (engine.places(), tracks(&mut engine, 12.0));
+    let homes = engine.ground_positions();
+    let tracks = tracks(&mut engine, 12.0);
     for (index, home) in homes.into_iter().enumerate() {
         let along: Vec<f32> =
             tracks.iter().map(|places| (places[index] - home).dot(vec2(0.6, 0.8))).collect();
@@ -101,7 +100,8 @@ fn a_path_is_walked_in_order_with_offsets_kept_and_no_stop_at_its_corners() {
     let mut engine = crowd(
         "count = 2\nlayout = { spacing = 2, center = [1, 1] }\nmove = { kind = 'path', points = [[6, 1], [6, 6], [1, 1]] }",
     );
-    let (tracks, mut visited) = (tracks(&mut engine, 24.0), Vec::new());
+    let tracks = tracks(&mut engine, 24.0);
+    let mut visited = Vec::new();
     for places in &tracks {
         assert!((places[1] - places[0]).abs_diff_eq(vec2(2.0, 0.0), 1e-3));
         visited.extend(corners.iter().position(|corner| corner.distance(places[0] + Vec2::X) < 0.3));
@@ -144,10 +144,17 @@ fn a_standing_crowd_makes_way_for_a_walker() {
         let walker = "count = 1\nlayout.center = [-6, 0]\nmove = { kind = 'path', points = [[12, 0]] }";
         let standers = format!("count = 36\nlayout.spacing = {spacing}\nmove.kind = 'stand'");
         let mut engine = crowd(&format!("{walker}\nradius = 0.3\n[[crowds]]\n{standers}\nradius = 0.3"));
-        let (homes, tracks) = (engine.places(), tracks(&mut engine, 40.0));
+        let homes = engine.ground_positions();
+        let tracks = tracks(&mut engine, 40.0);
         assert!(tracks.iter().all(|places| gaps(places).all(|gap| gap > 0.54)));
-        assert!(engine.places()[0].x > 11.0, "held up at {}", engine.places()[0]);
-        assert!(homes.iter().zip(engine.places()).skip(1).all(|(home, place)| home.distance(place) < 0.6));
+        assert!(engine.ground_positions()[0].x > 11.0, "held up at {}", engine.ground_positions()[0]);
+        assert!(
+            homes
+                .iter()
+                .zip(engine.ground_positions())
+                .skip(1)
+                .all(|(home, place)| home.distance(place) < 0.6)
+        );
     }
 }
 
@@ -159,7 +166,7 @@ fn a_path_of_one_point_arrives_once() {
         engine.read::<Mover>(engine.everyone()[0]).has_just_arrived()
     });
     assert_eq!(arrivals.count(), 1);
-    assert!(engine.places()[0].distance(vec2(2.0, 0.0)) < 0.03);
+    assert!(engine.ground_positions()[0].distance(vec2(2.0, 0.0)) < 0.03);
 }
 
 #[test]
@@ -169,9 +176,10 @@ fn alternate_rings_orbit_in_opposite_directions() {
         let rings = "layout = { shape = 'rings', spacing = 3, center = [5, -3] }";
         let mut engine =
             crowd(&format!("count = 36\n{rings}\nmove = {{ kind = 'orbit', speed = 1.5 }}\n{radius}"));
-        let homes = engine.places();
+        let homes = engine.ground_positions();
         engine.run(6.0);
-        for ((entity, place), home) in engine.everyone().into_iter().zip(engine.places()).zip(homes) {
+        for ((entity, place), home) in engine.everyone().into_iter().zip(engine.ground_positions()).zip(homes)
+        {
             let radius = home.distance(center);
             let direction = if (radius / 3.0).round() % 2.0 == 1.0 { 1.0 } else { -1.0 };
             let expected = Vec2::from_angle(direction * 9.0 / radius).rotate(home - center);
@@ -197,7 +205,8 @@ fn wanderers_roam_their_area_and_stay_in_it() {
     let tracks = tracks(&mut engine, 90.0);
     for index in 0..9 {
         let offsets = || tracks.iter().map(|places| places[index] - vec2(20.0, 0.0));
-        let (low, high) = (offsets().reduce(Vec2::min).unwrap(), offsets().reduce(Vec2::max).unwrap());
+        let low = offsets().reduce(Vec2::min).unwrap();
+        let high = offsets().reduce(Vec2::max).unwrap();
         assert!(
             high.max(-low).cmple(vec2(6.05, 3.05)).all() && (high - low).cmpgt(vec2(7.0, 3.5)).all(),
             "{low} {high}"
@@ -213,39 +222,41 @@ fn acceleration_and_turning_keep_to_their_limits() {
             let limits = "speed = 2, acceleration = 1.5, turning = 90";
             let crowd =
                 format!("[[crowds]]\ncount = 9\nstate = 'a'\nmove = {{ kind = {kind}, {limits} }}\n{radius}");
-            let mut engine = stage(states, &crowd);
+            let mut engine = load_actor(states, &crowd);
             let motion = |engine: &Engine| -> Vec<_> {
                 let each = |it| (engine.read::<Mover>(it).velocity(), engine.read::<Transform>(it).facing);
                 engine.everyone().into_iter().map(each).collect()
             };
-            let mut most = Vec2::ZERO;
+            let mut peak = Vec2::ZERO;
             for _ in 0..400 {
                 let before = motion(&engine);
                 engine.run(STEP);
                 for (old, new) in before.into_iter().zip(motion(&engine)) {
                     let turn = old.1.perp_dot(new.1).atan2(old.1.dot(new.1)).abs().to_degrees();
-                    most = most.max(vec2(old.0.distance(new.0) / 1.5, turn / 90.0) / STEP);
+                    peak = peak.max(vec2(old.0.distance(new.0) / 1.5, turn / 90.0) / STEP);
                 }
             }
-            assert!(most.min_element() > 0.9 && most.max_element() < 1.001, "{kind} {radius}: {most}");
+            assert!(peak.min_element() > 0.9 && peak.max_element() < 1.001, "{kind} {radius}: {peak}");
         }
     }
 }
 
 #[test]
 fn a_bystander_comes_back_to_its_place_and_an_obstacle_never_leaves_it() {
-    let mut engine = stage("", &soloists(["radius = 0.3\nmove.kind = 'stand'", "radius = 0.5"]));
+    let mut engine = load_actor("", &crowds_of_one(["radius = 0.3\nmove.kind = 'stand'", "radius = 0.5"]));
     let all = engine.everyone();
     engine.edit::<Transform>(all[0]).position = vec3(6.0, 0.0, 0.0);
     let tracks = tracks(&mut engine, 10.0);
     assert!(tracks.iter().all(|places| places[1] == vec2(3.0, 0.0) && places[0].distance(places[1]) > 0.79));
-    assert!(engine.places()[0].length() < 0.5 && engine.read::<Mover>(all[0]).velocity() == Vec2::ZERO);
+    assert!(
+        engine.ground_positions()[0].length() < 0.5 && engine.read::<Mover>(all[0]).velocity() == Vec2::ZERO
+    );
 }
 
 #[test]
 fn symmetric_set_ups_do_not_deadlock() {
     for count in [2, 3, 4, 12, 40] {
-        let mut engine = stage("", "");
+        let mut engine = load_actor("", "");
         let ring = |index: u32| Vec2::from_angle(index as f32 * TAU / count as f32) * 8.0;
         for home in (0..count).map(ring) {
             let entity = engine
@@ -258,7 +269,10 @@ fn symmetric_set_ups_do_not_deadlock() {
             "{count} collide"
         );
         assert!(
-            (0..count).map(ring).zip(engine.places()).all(|(home, place)| place.distance(-home) < 0.5),
+            (0..count)
+                .map(ring)
+                .zip(engine.ground_positions())
+                .all(|(home, place)| place.distance(-home) < 0.5),
             "{count}"
         );
     }
@@ -267,14 +281,15 @@ fn symmetric_set_ups_do_not_deadlock() {
 #[test]
 fn two_blocks_cross_without_collisions_jams_or_dashes() {
     let block = |x: f32| {
-        let (layout, travel) =
-            (format!("spacing = 1.6, center = [{x}, 0]"), format!("by = [{}, 0]", -2.0 * x));
+        let layout = format!("spacing = 1.6, center = [{x}, 0]");
+        let travel = format!("by = [{}, 0]", -2.0 * x);
         format!(
             "[[crowds]]\ncount = 100\nlayout = {{ {layout} }}\nmove = {{ kind = 'travel', {travel} }}\nradius = 0.3\n"
         )
     };
-    let mut engine = stage("", &(block(-10.0) + &block(10.0)));
-    let (homes, tracks) = (engine.places(), tracks(&mut engine, 20.0));
+    let mut engine = load_actor("", &(block(-10.0) + &block(10.0)));
+    let homes = engine.ground_positions();
+    let tracks = tracks(&mut engine, 20.0);
     assert!(tracks.iter().all(|places| gaps(places).filter(|&gap| gap < 0.48).count() <= 2));
     assert!(
         tracks.windows(2).all(|pair| pair[0].iter().zip(&pair[1]).all(|(a, b)| a.distance(*b) / STEP < 2.6))

@@ -1,27 +1,23 @@
 //! Absurd scenes and components: a refusal or a finite pose, and never a panic.
 
-use super::documents::{EVERY_KEY, studio_for_every_key};
 use super::*;
-use crate::Camera;
-use crate::crowd::{Blend, Layers, LookAt, MorphWeights, Parameters, PersonalSpace, Reach};
-use crate::random::Random;
 
 fn has_finite_poses(engine: &Engine) -> bool {
     let everyone = engine.everyone().into_iter().map(|entity| engine.palette(entity).unwrap());
-    // Morph masks are bits, which may look like NaN only from 24 channels on.
+    // The texels include morph bit masks. Those can look like NaN only with 24 channels or more.
     engine
-        .frame
-        .regions
+        .frame()
+        .palette_regions()
         .iter()
-        .flat_map(|region| region.texels.as_flattened())
+        .flat_map(|region| region.texels().as_flattened())
         .all(|number| number.is_finite())
-        && everyone.flat_map(|palette| palette.model_from_mesh).all(|slot| slot.1.is_finite())
+        && everyone.flat_map(|palette| palette.model_from_mesh).all(|entry| entry.1.is_finite())
 }
 
-/// Whether `scene` loaded. Either way, what it did is right.
-fn survives(studio: &Studio, scene: &str, change: &str) -> bool {
-    let options = Options { no_shortcuts: false, ..exact() };
-    let attempt = || match Engine::from_toml(scene, studio.folder(), &options) {
+/// Whether `scene` loaded. Panics unless it either plays with finite poses or is refused with a line number.
+fn survives(folder: &Folder, scene: &str, change: &str) -> bool {
+    let options = Options::default().threads(1);
+    let attempt = || match Engine::from_toml(scene, folder.path(), &options) {
         Err(error) => Err(error.to_string()),
         Ok(mut engine) => Ok([STEP, 0.4, STEP].into_iter().all(|seconds| {
             engine.step(seconds).unwrap();
@@ -37,7 +33,7 @@ fn survives(studio: &Studio, scene: &str, change: &str) -> bool {
     }
 }
 
-/// Where the numbers and the texts of a scene are.
+/// The byte range of every scalar value in a scene.
 fn values(text: &str) -> Vec<std::ops::Range<usize>> {
     fn collect(value: &toml::Spanned<toml::de::DeValue>, spans: &mut Vec<std::ops::Range<usize>>) {
         match value.get_ref() {
@@ -57,18 +53,19 @@ fn replaced(text: &str, span: std::ops::Range<usize>, value: &str) -> String {
 
 #[test]
 fn every_number_may_be_absurd() {
-    let (studio, mut loaded) = (studio_for_every_key(), 0);
+    let folder = folder_for_every_key();
+    let mut loaded = 0;
     for span in values(EVERY_KEY).into_iter().filter(|span| EVERY_KEY[span.clone()].parse::<f32>().is_ok()) {
         let line = EVERY_KEY[..span.end].lines().last().unwrap();
         for number in ["nan", "inf", "-inf", "1e39"] {
             assert!(
-                !survives(&studio, &replaced(EVERY_KEY, span.clone(), number), line),
+                !survives(&folder, &replaced(EVERY_KEY, span.clone(), number), line),
                 "{line} took {number}"
             );
         }
         for number in ["0", "-1", "1e-6", "1e-42", "1000000000", "-1e9"] {
             let change = format!("{line} as {number}");
-            loaded += usize::from(survives(&studio, &replaced(EVERY_KEY, span.clone(), number), &change));
+            loaded += usize::from(survives(&folder, &replaced(EVERY_KEY, span.clone(), number), &change));
         }
     }
     assert!(loaded > 300, "{loaded}");
@@ -91,11 +88,13 @@ fn seeded_damage_to_a_scene_is_refused_at_a_line_or_plays() {
         "1979-05-27",
         "\"\\\"",
     ];
-    let (studio, spans, mut loaded) = (studio_for_every_key(), values(EVERY_KEY), 0);
+    let folder = folder_for_every_key();
+    let spans = values(EVERY_KEY);
+    let mut loaded = 0;
     for seed in 0..600 {
         let mut random = Random::new(seed);
-        let (span, other) =
-            (spans[random.below(spans.len())].clone(), spans[random.below(spans.len())].clone());
+        let span = spans[random.below(spans.len())].clone();
+        let other = spans[random.below(spans.len())].clone();
         let mut lines: Vec<&str> = EVERY_KEY.lines().collect();
         let scene = match seed % 5 {
             0 => replaced(EVERY_KEY, span, others[random.below(others.len())]),
@@ -114,20 +113,22 @@ fn seeded_damage_to_a_scene_is_refused_at_a_line_or_plays() {
                     .fold(EVERY_KEY.to_owned(), |text, span| replaced(&text, span, others[random.below(4)]))
             }
         };
-        loaded += usize::from(survives(&studio, &scene, &format!("seed {seed}")));
+        loaded += usize::from(survives(&folder, &scene, &format!("seed {seed}")));
     }
     assert!((60..540).contains(&loaded), "{loaded}");
 }
 
 #[test]
 fn odd_values_in_components_spoil_no_pose_and_nobody_else() {
-    let studio = studio_for_every_key();
-    let mut engine = studio.load(EVERY_KEY);
-    let names = engine.names(engine.character("actor").unwrap());
-    let (jaw, nod, arm) =
-        (names.morph("jaw").unwrap(), names.layer("nod").unwrap(), names.limb("arm").unwrap());
-    let (fear, bow, leap) =
-        (names.parameter("fear").unwrap(), names.clip("bow").unwrap(), names.state("leap").unwrap());
+    let folder = folder_for_every_key();
+    let engine = folder.load(EVERY_KEY);
+    let names = actor_names(&engine);
+    let jaw = names.morph("jaw").unwrap();
+    let nod = names.layer("nod").unwrap();
+    let arm = names.limb("arm").unwrap();
+    let fear = names.parameter("fear").unwrap();
+    let bow = names.clip("bow").unwrap();
+    let leap = names.state("leap").unwrap();
     type Write<'a> = &'a dyn Fn(&mut Engine, Entity, f32);
     let writes: [Write; 18] = [
         &|engine, it, odd| engine.edit::<Transform>(it).position = Vec3::splat(odd),
@@ -149,13 +150,16 @@ fn odd_values_in_components_spoil_no_pose_and_nobody_else() {
         &|engine, it, odd| {
             engine.play(it, Playback::new(bow), odd).and_then(|()| engine.enter(it, leap, odd)).unwrap()
         },
-        &|engine, _, odd| engine.set_camera(Camera { fov: odd, ..Camera::new(Vec3::splat(odd), Vec3::ZERO) }),
+        &|engine, _, odd| {
+            let mut camera = Camera::new(Vec3::splat(odd), Vec3::ZERO);
+            camera.fov = odd;
+            engine.set_camera(camera);
+        },
     ];
     for (index, write) in writes.into_iter().enumerate() {
         for odd in [f32::NAN, f32::INFINITY, f32::NEG_INFINITY, f32::MAX, -1e20, -1.0, 0.0, 1e-42] {
-            for shortcuts in [crate::scene::Shortcuts::NONE, Default::default()] {
-                engine.shortcuts = shortcuts;
-                engine.populate(None, false).unwrap();
+            for options in [exact(), Options::default().threads(1).set("shortcuts.throttle=true")] {
+                let mut engine = folder.load_with(EVERY_KEY, &options);
                 let all = engine.everyone();
                 engine.world_mut().remove_one::<PersonalSpace>(all[1]).unwrap();
                 all[..2].iter().for_each(|&entity| write(&mut engine, entity, odd));
@@ -164,7 +168,7 @@ fn odd_values_in_components_spoil_no_pose_and_nobody_else() {
                     assert!(has_finite_poses(&engine), "write {index} of {odd}");
                 }
                 assert!(
-                    engine.places()[2..].iter().all(|place| place.length() < 20.0),
+                    engine.ground_positions()[2..].iter().all(|place| place.length() < 20.0),
                     "write {index} of {odd}"
                 );
                 assert!(

@@ -4,9 +4,9 @@ use super::*;
 
 #[test]
 fn a_scene_means_the_same_however_it_was_saved() {
-    let studio = Studio::new();
+    let folder = Folder::new();
     for name in ["models/new/tree.glb", "мои модели/狐 1.GLB", "a#b/up.Glb"] {
-        studio.save(name, &actor());
+        folder.save(name, &actor());
     }
     let clean = "# Dancers\n[characters.a]\nmodel = \"actor.glb\"\nscale = 2.0\nslots.x = [\"actor.glb#body\", \"none\"]\n\n\
         [[crowds]]\ncount = 3\nlayout = { spacing = 2.0, center = [2.0, 0.0] }\nspeed = [1.0, 2.0]\n\
@@ -30,27 +30,27 @@ fn a_scene_means_the_same_however_it_was_saved() {
     ]);
     let encoded = [utf16(&marked, u16::to_le_bytes), utf16(&marked, u16::to_be_bytes)];
 
-    let outcome = |engine: Result<Engine, crate::Error>| {
+    let outcome = |engine: Result<Engine, Error>| {
         let mut engine = engine.unwrap_or_else(|error| panic!("{error}"));
         engine.run(0.25);
         engine.fingerprint()
     };
-    let expected = outcome(Engine::from_toml(clean, studio.folder(), &exact()));
+    let expected = outcome(Engine::from_toml(clean, folder.path(), &exact()));
     for bytes in texts.map(String::into_bytes).chain(encoded) {
-        assert_eq!(outcome(Engine::load(studio.write("Моя сцена.TOML", bytes), &exact())), expected);
+        assert_eq!(outcome(Engine::load(folder.write("Моя сцена.TOML", bytes), &exact())), expected);
     }
-    assert_eq!(outcome(Engine::from_toml(&marked, studio.folder(), &exact())), expected);
+    assert_eq!(outcome(Engine::from_toml(&marked, folder.path(), &exact())), expected);
 }
 
-/// Each case's last line is wrong, and must be refused there with the words beside it.
+/// Each case is scene text whose last line is wrong, and words that the error for that line must contain.
 #[track_caller]
 fn assert_refused(before: &str, cases: &[(&str, &str)]) {
-    let studio = Studio::new();
+    let folder = Folder::new();
     for (keys, words) in cases {
         for line_end in ["\n", "\r\n"] {
             let scene = format!("{before}{keys}\n").replace('\n', line_end);
             let place = format!("scene.toml, line {}: ", scene.lines().count());
-            assert_says(studio.refusal(&scene).lines().next().unwrap(), &[&place, words]);
+            assert_contains(folder.load_error(&scene).lines().next().unwrap(), &[&place, words]);
         }
     }
 }
@@ -149,24 +149,28 @@ fn a_mistake_in_a_crowd_gives_its_line_its_cause_and_the_nearest_name() {
 
 #[test]
 fn a_failed_download_and_an_endless_line_get_short_answers() {
-    let studio = Studio::new();
+    let folder = Folder::new();
     for (scene, words) in [
         ("version https://git-lfs.github.com/spec/v1".to_owned(), "Git LFS pointer"),
         ("<!DOCTYPE html>".to_owned(), "web page"),
         ("characters.a.model = 'https://example.invalid/a.glb'".to_owned(), "nothing is fetched"),
         (format!("camera.fov = '{}'", "é".repeat(100_000)), "expected a number"),
     ] {
-        let message = studio.refusal(&scene);
+        let message = folder.load_error(&scene);
         assert!(message.len() < 2000);
-        assert_says(&message, &["scene.toml", words]);
+        assert_contains(&message, &["scene.toml", words]);
     }
 }
 
 #[test]
 fn an_override_changes_one_key_and_takes_the_blame_for_it() {
-    let (studio, scene) = (Studio::new(), format!("{ACTOR}[[crowds]]\ncount = 1"));
-    let engine = studio.load_with(&scene, &exact().set("crowds.0.play=bow").set("crowds[0].count = 2"));
-    assert_eq!(engine.read::<Playback>(engine.everyone()[1]).clip().index(), 2);
+    let folder = Folder::new();
+    let scene = format!("{ACTOR}[[crowds]]\ncount = 1");
+    let engine = folder.load_with(&scene, &exact().set("crowds.0.play=bow").set("crowds[0].count = 2"));
+    assert_eq!(
+        engine.read::<Playback>(engine.everyone()[1]).clip(),
+        actor_names(&engine).clip("bow").unwrap()
+    );
     for (set, words) in [
         ("crowds.0.play=boww", "crowds.0.play=\"boww\": no clip"),
         ("crowds.1.count=1", "no place in a list of 1"),
@@ -175,8 +179,8 @@ fn an_override_changes_one_key_and_takes_the_blame_for_it() {
         ("render", "is not KEY=VALUE"),
         (&format!("{}b=1", "a.".repeat(100_000)), "100001 levels of nesting; the limit is 256"),
     ] {
-        assert_says(
-            &Engine::from_toml(&scene, studio.folder(), &exact().set(set)).unwrap_err().to_string(),
+        assert_contains(
+            &Engine::from_toml(&scene, folder.path(), &exact().set(set)).unwrap_err().to_string(),
             &[words],
         );
     }
