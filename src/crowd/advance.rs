@@ -4,7 +4,7 @@ use glam::Vec2;
 use hecs::Entity;
 use rayon::prelude::*;
 
-use super::parallel::batches;
+use super::columns::columns;
 use super::playback::{CYCLE, Fade, PhaseInterval, playing};
 use super::{Blend, ClipId, EventId, Kind, Layers, Member, Mover, Playback, Repeat, Simulation, Transform};
 
@@ -18,8 +18,16 @@ pub struct Event {
     pub id: EventId,
 }
 
-/// An event, with how far into the step it came, from 0 to 1.
-pub type TimedEvent = (f64, Event);
+/// An event as a task raises it.
+pub struct RaisedEvent {
+    /// In the task's chunk.
+    row: usize,
+    /// The entity's index.
+    index: u32,
+    /// How far into the step it came, from 0 to 1.
+    time: f64,
+    id: EventId,
+}
 
 /// How far root motion takes a character in this step. `steer` applies it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -28,17 +36,20 @@ pub struct RootMotionDelta {
     pub translation: Vec2,
     /// Radians about Y.
     pub rotation: f32,
+    /// How far the current clips played in this step.
+    cycles: f32,
 }
 
-type Clocks<'a> = (
-    Entity,
-    &'a Member,
-    &'a mut Playback,
-    Option<(&'a mut Blend, Option<(&'a Mover, &'a Transform)>)>,
-    Option<&'a mut Fade>,
-    Option<&'a mut Layers>,
-    Option<&'a mut RootMotionDelta>,
-);
+columns! {
+    /// A chunk of characters' clocks. Each optional column has a loop of its own, so a character pays only for
+    /// the components that it has.
+    struct Clocks {
+        read { members: Member }
+        read_optional { movers: Mover, transforms: Transform }
+        write { playbacks: Playback }
+        write_optional { blends: Blend, layers: Layers, fades: Fade, root_motions: RootMotionDelta }
+    }
+}
 
 pub fn advance(simulation: &mut Simulation, seconds: f32) {
     let Simulation { world, kinds, events, task_events, .. } = simulation;
@@ -46,125 +57,127 @@ pub fn advance(simulation: &mut Simulation, seconds: f32) {
     if seconds == 0.0 {
         return;
     }
-    let mut query = world.query::<Clocks>();
-    let tasks = batches(world, &mut query);
-    task_events.resize_with(tasks.len().max(task_events.len()), Vec::new);
-    tasks.into_par_iter().zip(&mut *task_events).for_each(|(batch, raised)| {
-        crate::profile::scope!("task", "clocks");
-        batch.for_each(|clocks| advance_character(kinds, clocks, seconds, raised));
+    Clocks::with_chunks(world, |chunks| {
+        task_events.resize_with(chunks.len().max(task_events.len()), Vec::new);
+        chunks.par_iter_mut().zip(&mut *task_events).for_each(|(chunk, raised)| {
+            crate::profile::scope!("task", "clocks");
+            chunk.settle_blends(kinds);
+            chunk.advance_playbacks(kinds, seconds, raised);
+            chunk.advance_layers(kinds, seconds, raised);
+            chunk.advance_fades(kinds, seconds);
+            chunk.add_root_motion(kinds);
+            raised.sort_by(|a, b| a.row.cmp(&b.row).then(a.time.total_cmp(&b.time)));
+        });
     });
-    events.extend(task_events.iter_mut().flat_map(|raised| raised.drain(..)).map(|(_, event)| event));
-}
 
-/// A character pays only for the components that it has, and for the events of the clip that it plays.
-/// Those parts are kept out of line, which leaves the registers to the clock that everyone has.
-#[inline(always)]
-fn advance_character(kinds: &[Kind], clocks: Clocks, seconds: f32, raised: &mut Vec<TimedEvent>) {
-    let (entity, member, playback, blending, fade, layers, root_motion) = clocks;
-    let kind = &kinds[usize::from(member.kind)];
-    let blend = blending.and_then(|(blend, moving)| settle_blend(kind, playback, blend, moving));
-    let timing = kind.clips.of(playback.clip);
-    let before = *playback;
-    let interval = playback.step(playback.rate(timing.cycles_per_second, blend) * seconds);
-
-    if layers.is_some() || !timing.events.is_empty() {
-        advance_events_and_layers(kind, entity, playback, interval, layers, seconds, raised);
-    }
-    if fade.is_some() || root_motion.is_some() {
-        let cycles = cycles_played(&before, playback, interval);
-        advance_fade_and_root_motion(kind, playback, blend, cycles, fade, root_motion, seconds);
+    // Columns have only the index of an entity. A query visits the same entities in the same order.
+    let mut entities = world.query_mut::<Entity>().with::<(&Member, &Playback)>().into_iter();
+    let mut entity = None;
+    for raised in task_events.iter_mut().flat_map(|raised| raised.drain(..)) {
+        let is_its_own = |entity: &Entity| entity.id() == raised.index;
+        entity = entity.filter(is_its_own).or_else(|| entities.find(is_its_own));
+        events.push(Event { entity: entity.expect("events are in the order of entities"), id: raised.id });
     }
 }
 
-/// Raises the events of the main clip and of the layers, in the order of their times.
-#[inline(never)]
-fn advance_events_and_layers(
-    kind: &Kind,
-    entity: Entity,
-    playback: &Playback,
-    interval: PhaseInterval,
-    layers: Option<&mut Layers>,
-    seconds: f32,
-    raised: &mut Vec<TimedEvent>,
-) {
-    let first_event = raised.len();
-    raise_events(kind, entity, playback, interval, raised);
-    for (layer, &(clip, speed)) in
-        layers.map_or(&mut [][..], |layers| &mut layers.0).iter_mut().zip(&kind.layers)
-    {
-        layer.weight +=
-            (layer.target_weight - layer.weight).clamp(-layer.rate * seconds, layer.rate * seconds);
-        if layer.weight > 0.0 {
-            let mut clock = Playback { phase: layer.phase, ..Playback::new(clip) };
-            let interval = clock.step(speed * kind.clips.of(clip).cycles_per_second * seconds);
-            raise_events(kind, entity, &clock, interval, raised);
-            layer.phase = clock.phase;
+impl Clocks<'_> {
+    fn settle_blends(&mut self, kinds: &[Kind]) {
+        let characters = self.blends.iter_mut().zip(&mut *self.playbacks).zip(self.members);
+        for (row, ((blend, playback), member)) in characters.enumerate() {
+            let moving = self.movers.get(row).zip(self.transforms.get(row));
+            settle_blend(&kinds[usize::from(member.kind)], playback, blend, moving);
         }
     }
-    raised[first_event..].sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+
+    fn advance_playbacks(&mut self, kinds: &[Kind], seconds: f32, raised: &mut Vec<RaisedEvent>) {
+        for (row, (playback, member)) in self.playbacks.iter_mut().zip(self.members).enumerate() {
+            let timing = kinds[usize::from(member.kind)].clips.of(playback.clip);
+            let before = *playback;
+            let interval =
+                playback.step(playback.rate(timing.cycles_per_second, self.blends.get(row)) * seconds);
+            if !timing.events.is_empty() {
+                raise_events(&timing.events, playback.repeat, interval, row, self.indices[row], raised);
+            }
+            if let Some(delta) = self.root_motions.get_mut(row) {
+                *delta = RootMotionDelta {
+                    cycles: cycles_played(&before, playback, interval),
+                    ..Default::default()
+                };
+            }
+        }
+    }
+
+    fn advance_layers(&mut self, kinds: &[Kind], seconds: f32, raised: &mut Vec<RaisedEvent>) {
+        for (row, (layers, member)) in self.layers.iter_mut().zip(self.members).enumerate() {
+            let kind = &kinds[usize::from(member.kind)];
+            for (layer, &(clip, speed)) in layers.0.iter_mut().zip(&kind.layers) {
+                layer.weight +=
+                    (layer.target_weight - layer.weight).clamp(-layer.rate * seconds, layer.rate * seconds);
+                if layer.weight > 0.0 {
+                    let timing = kind.clips.of(clip);
+                    let mut clock = Playback { phase: layer.phase, ..Playback::new(clip) };
+                    let interval = clock.step(speed * timing.cycles_per_second * seconds);
+                    raise_events(&timing.events, clock.repeat, interval, row, self.indices[row], raised);
+                    layer.phase = clock.phase;
+                }
+            }
+        }
+    }
+
+    /// Clips that are fading out raise no events, but they still move the character.
+    fn advance_fades(&mut self, kinds: &[Kind], seconds: f32) {
+        for (row, (fade, member)) in self.fades.iter_mut().zip(self.members).enumerate() {
+            fade.step(seconds);
+            let outgoing_share = 1.0 - fade.incoming();
+            for old in fade.outgoing_mut() {
+                let before = old.playback;
+                let interval = old.playback.step(old.playback.speed * seconds);
+                if let Some(delta) = self.root_motions.get_mut(row) {
+                    let cycles =
+                        cycles_played(&before, &old.playback, interval) * old.weight * outgoing_share;
+                    delta.add(&kinds[usize::from(member.kind)], before.clip, cycles);
+                }
+            }
+        }
+    }
+
+    fn add_root_motion(&mut self, kinds: &[Kind]) {
+        for (row, (delta, member)) in self.root_motions.iter_mut().zip(self.members).enumerate() {
+            let incoming = self.fades.get(row).map_or(1.0, Fade::incoming);
+            for (clip, weight) in playing(&self.playbacks[row], self.blends.get(row)) {
+                delta.add(&kinds[usize::from(member.kind)], clip, delta.cycles * weight * incoming);
+            }
+        }
+    }
 }
 
-/// Raises each event of `playback`'s clip, once for every time that `interval` passed it.
-#[inline(always)]
+/// Raises each of a clip's `events`, once for every time that `interval` crossed it.
+#[inline(never)]
 fn raise_events(
-    kind: &Kind,
-    entity: Entity,
-    playback: &Playback,
+    events: &[(u32, EventId)],
+    repeat: Repeat,
     interval: PhaseInterval,
-    raised: &mut Vec<TimedEvent>,
+    row: usize,
+    index: u32,
+    raised: &mut Vec<RaisedEvent>,
 ) {
-    for &(progress, id) in &kind.clips.of(playback.clip).events {
-        let times = interval
-            .crossings(progress, playback.repeat)
-            .map(|into| into as f64 / interval.delta.abs() as f64);
-        raised.extend(times.map(|time| (time, Event { entity, id })));
+    for &(progress, id) in events {
+        interval.crossings(progress, repeat).for_each(|into| {
+            raised.push(RaisedEvent { row, index, time: into as f64 / interval.delta.abs() as f64, id });
+        });
     }
 }
 
-/// Moves on the clips that are fading out, which raise no events. Root motion is the weighted sum over those
-/// clips and the current ones, which have played `cycles`.
-#[inline(never)]
-fn advance_fade_and_root_motion(
-    kind: &Kind,
-    playback: &Playback,
-    blend: Option<&Blend>,
-    cycles: f32,
-    fade: Option<&mut Fade>,
-    root_motion: Option<&mut RootMotionDelta>,
-    seconds: f32,
-) {
-    let mut motion = RootMotionDelta::default();
-    let mut incoming = 1.0;
-    if let Some(fade) = fade {
-        fade.step(seconds);
-        incoming = fade.incoming();
-        for old in fade.outgoing_mut() {
-            let before = old.playback;
-            let interval = old.playback.step(old.playback.speed * seconds);
-            motion.add(
-                kind,
-                before.clip,
-                cycles_played(&before, &old.playback, interval) * old.weight * (1.0 - incoming),
-            );
-        }
-    }
-    if let Some(root_motion) = root_motion {
-        playing(playback, blend)
-            .for_each(|(clip, weight)| motion.add(kind, clip, cycles * weight * incoming));
-        *root_motion = motion;
-    }
-}
-
-/// Lets a gait choose its weights, and sets the blend's rate. `None` for a blend that is empty, and so not in use.
-#[inline(never)]
-pub fn settle_blend<'a>(
+/// Lets a gait choose its weights, and sets the blend's rate and the playback's main clip.
+#[inline]
+pub fn settle_blend(
     kind: &Kind,
     playback: &mut Playback,
-    blend: &'a mut Blend,
+    blend: &mut Blend,
     moving: Option<(&Mover, &Transform)>,
-) -> Option<&'a Blend> {
-    if blend.len() == 0 && blend.gait.is_none() {
-        return None;
+) {
+    if !blend.is_in_use() {
+        return;
     }
     if let Some(gait) = blend.gait.and_then(|gait| kind.gaits.get(usize::from(gait))) {
         let ground_speed =
@@ -177,7 +190,6 @@ pub fn settle_blend<'a>(
         blend.rate = if duration > 0.0 { playback.speed / duration } else { 0.0 };
     }
     playback.clip = blend.heaviest();
-    Some(blend)
 }
 
 fn cycles_played(before: &Playback, after: &Playback, interval: PhaseInterval) -> f32 {

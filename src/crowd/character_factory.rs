@@ -178,8 +178,8 @@ impl CharacterFactory<'_> {
             }
             builder.add(*mover);
         }
-        let settled = settle_blend(kind, &mut playback, &mut blend, mover.as_ref().zip(Some(&transform)));
-        let rate = playback.rate(kind.clips.of(playback.clip).cycles_per_second, settled);
+        settle_blend(kind, &mut playback, &mut blend, mover.as_ref().zip(Some(&transform)));
+        let rate = playback.rate(kind.clips.of(playback.clip).cycles_per_second, Some(&blend));
         let mut phase_at = |cycles_per_second: f32| match delay {
             Some(delay) => (-f64::from(delay * cycles_per_second) * CYCLE as f64) as i64 as u32,
             None => start.bits() as u32,

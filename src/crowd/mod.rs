@@ -54,7 +54,7 @@ pub struct Simulation {
     pub seconds: f64,
     /// The clip events of the last step, ordered by entity and then by time.
     pub events: Vec<Event>,
-    task_events: Vec<Vec<advance::TimedEvent>>,
+    task_events: Vec<Vec<advance::RaisedEvent>>,
     random: Random,
     spawner: spawn::Spawner,
     steering: steer::Scratch,

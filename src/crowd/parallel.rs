@@ -15,11 +15,6 @@ pub fn task_size(world: &World) -> usize {
     size.clamp(MIN_TASK_SIZE, MAX_TASK_SIZE)
 }
 
-/// The matches of `query`, one batch for each task.
-pub fn batches<'q, Q: Query>(world: &World, query: &'q mut QueryBorrow<'_, Q>) -> Vec<Batch<'q, Q>> {
-    query.iter_batched(task_size(world) as u32).collect()
-}
-
 /// Runs `system` on every match. `name` labels the tasks in the profiler.
 pub fn for_each<'q, Q: Query>(
     name: &'static str,
@@ -29,7 +24,8 @@ pub fn for_each<'q, Q: Query>(
 ) where
     Batch<'q, Q>: Send,
 {
-    batches(world, query).into_par_iter().for_each(|batch| {
+    let batches: Vec<_> = query.iter_batched(task_size(world) as u32).collect();
+    batches.into_par_iter().for_each(|batch| {
         crate::profile::scope!("task", name);
         batch.for_each(&system);
     });

@@ -85,7 +85,9 @@ impl Playback {
     /// The cycles per second that it plays at: the rate of `blend`, or else that of its own clip times its speed.
     #[inline]
     pub(crate) fn rate(&self, clip_cycles_per_second: f32, blend: Option<&Blend>) -> f32 {
-        blend.map_or(self.speed * clip_cycles_per_second, |blend| blend.rate)
+        blend
+            .filter(|blend| blend.is_in_use())
+            .map_or(self.speed * clip_cycles_per_second, |blend| blend.rate)
     }
 
     #[inline]
@@ -108,7 +110,9 @@ impl Playback {
             self.at_end = !(0..CYCLE).contains(&(from + delta)) || (self.at_end && delta == 0);
             self.phase = (from + delta).clamp(0, CYCLE - 1) as u32;
         } else {
-            delta /= if self.repeat == Repeat::PingPong { 2 } else { 1 };
+            if self.repeat == Repeat::PingPong {
+                delta /= 2;
+            }
             // When playing backward, phase 0 begins a cycle as well as ending one, so a whole cycle remains.
             let remaining = if delta < 0 && from > 0 { from } else { CYCLE - from };
             self.at_end = delta.abs() >= remaining;
@@ -168,6 +172,12 @@ impl Blend {
 
     pub(crate) fn heaviest(&self) -> ClipId {
         self.iter().max_by(|a, b| a.1.total_cmp(&b.1)).map_or(ClipId::REST, |entry| entry.0)
+    }
+
+    /// An empty blend leaves the playback's own clip playing.
+    #[inline]
+    pub(crate) fn is_in_use(&self) -> bool {
+        self.count > 0 || self.gait.is_some()
     }
 
     pub(crate) fn len(&self) -> usize {

@@ -13,11 +13,12 @@ impl Characters<'_> {
     /// Whether the pose of the character in `row` is one clip and no more: no blend, fade, layer, look-at or IK.
     #[inline]
     pub fn plays_one_clip(&self, row: usize) -> bool {
-        self.blends.get(row).is_none_or(|blend| blend.len() <= 1)
-            && self.fades.get(row).is_none_or(|fade| fade.outgoing().is_empty())
-            && self.layers.is_empty()
+        // The columns' lengths come first, since they need no character's memory.
+        self.layers.is_empty()
             && self.looks.is_empty()
             && self.reaches.is_empty()
+            && self.blends.get(row).is_none_or(|blend| blend.len() <= 1)
+            && self.fades.get(row).is_none_or(|fade| fade.outgoing().is_empty())
     }
 
     /// Overwrites `request` for the character in `row`, reusing the request's allocations.
