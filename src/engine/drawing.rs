@@ -23,6 +23,7 @@ impl Engine {
             format,
             msaa: render.msaa,
             compress_textures: render.compress_textures,
+            occlusion: self.tuning.shortcuts.occlusion,
             shadow_cascades: cascades.map_or(0, |cascades| cascades.count),
             shadow_resolution: cascades.map_or(0, |cascades| cascades.resolution),
         };

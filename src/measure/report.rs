@@ -133,12 +133,17 @@ impl Settings {
     pub fn new(engine: &Engine, renderer: Option<&Renderer>, schedule: Schedule) -> Self {
         let requested = &engine.scene().description.render;
         let actual = renderer.map(|renderer| renderer.settings);
+        let shortcuts = engine.tuning().shortcuts;
         Self {
             count: engine.count(),
             seed: engine.seed(),
             size: engine.size(),
             render: renderer.is_some(),
-            shortcuts: engine.tuning().shortcuts,
+            shortcuts: Shortcuts {
+                occlusion: shortcuts.occlusion
+                    && renderer.is_some_and(|renderer| renderer.settings.occlusion),
+                ..shortcuts
+            },
             quality: engine.tuning().quality,
             budget_ms: requested.budget_ms,
             msaa: actual.map_or(requested.msaa, |actual| actual.msaa),
@@ -158,8 +163,14 @@ impl Settings {
 
     /// The names of the shortcuts that were on, or `none`.
     pub fn shortcut_names(&self) -> String {
-        let Shortcuts { cull, lod, throttle, share } = self.shortcuts;
-        let all = [("cull", cull), ("lod", lod), ("throttle", throttle), ("share", share)];
+        let Shortcuts { cull, lod, throttle, share, occlusion } = self.shortcuts;
+        let all = [
+            ("cull", cull),
+            ("lod", lod),
+            ("throttle", throttle),
+            ("share", share),
+            ("occlusion", occlusion),
+        ];
         let on: Vec<_> = all.into_iter().filter_map(|(name, is_on)| is_on.then_some(name)).collect();
         if on.is_empty() { "none".into() } else { on.join(", ") }
     }

@@ -139,7 +139,9 @@ impl<'a> Session<'a> {
             stages.copy_from_slice(&engine.times().0);
             self.times.add(row);
             passes.into_iter().for_each(|passes| self.pass_times.add(passes));
-            self.counts.add(engine.counts(), engine.quality_in_force());
+            let counts =
+                self.target.as_mut().map_or(*engine.counts(), |target| target.renderer.crowd.counts());
+            self.counts.add(&counts, engine.quality_in_force());
         }
         engine.meet_budget(frame_ms);
         Ok(frame_ms)

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use glam::Affine3A;
 
 use super::culler::ChunkResult;
-use super::{DebugView, DrawRange, Instance, MAX_VIEWS, PaletteRegion, View};
+use super::{Counts, DebugView, DrawRange, Instance, MAX_VIEWS, PaletteRegion, View};
 use crate::animation::{Cell, PaletteEntry};
 use crate::assets::CharacterAsset;
 use crate::crowd::CharacterId;
+use crate::scene::Shortcuts;
 
 /// All that is needed to draw one picture of the crowd: instances, their poses, and draw lists.
 ///
@@ -25,6 +26,9 @@ pub struct Frame<'a> {
     /// For each view, ordered by kind, LOD and mesh.
     pub(crate) draws: [&'a [DrawRange]; MAX_VIEWS],
     pub(crate) results: &'a [ChunkResult],
+    /// Those that it was prepared with. A renderer applies `occlusion`.
+    pub(crate) shortcuts: Shortcuts,
+    pub(crate) counts: &'a Counts,
 }
 
 /// One mesh of one kind of character at one LOD, for many instances.

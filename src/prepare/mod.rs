@@ -50,6 +50,7 @@ use self::palette_pool::PalettePool;
 use crate::assets::CharacterAsset;
 use crate::crowd::{Characters, split};
 use crate::error::Error;
+use crate::scene::Shortcuts;
 
 /// Prepares one frame after another. It owns the frame's buffers, and what it remembers of each character.
 pub struct Preparer {
@@ -61,6 +62,7 @@ pub struct Preparer {
     results: Vec<ChunkResult>,
     view: View,
     debug_view: DebugView,
+    shortcuts: Shortcuts,
     palettes: PalettePool,
     instances: Vec<Instance>,
     draw_lists: DrawLists,
@@ -76,6 +78,7 @@ impl Preparer {
             results: Vec::new(),
             view: View::of_camera(&Camera::default(), [1, 1], None),
             debug_view: DebugView::default(),
+            shortcuts: Shortcuts::NONE,
             palettes: PalettePool::new(&assets),
             instances: Vec::new(),
             draw_lists: DrawLists::new(&assets),
@@ -95,6 +98,7 @@ impl Preparer {
         self.tick = self.tick.wrapping_add(1);
         self.history.grow(index_bound);
         self.view = view;
+        self.shortcuts = settings.shortcuts;
         self.debug_view.clone_from(&settings.debug_view);
 
         // First pass: decide, and count how much room each chunk needs.
@@ -166,6 +170,8 @@ impl Preparer {
             instance_indices: self.draw_lists.instance_indices(),
             draws: self.draw_lists.draws(),
             results: &self.results,
+            shortcuts: self.shortcuts,
+            counts: &self.counts,
         }
     }
 

@@ -30,6 +30,20 @@ pub fn buffer(
     catch_errors(device, || device.create_buffer(&descriptor))
 }
 
+/// Replaces `buffer` with a larger, empty one if it holds less than `size` bytes.
+pub fn reserve(
+    device: &Device,
+    buffer: &mut wgpu::Buffer,
+    label: &'static str,
+    size: u64,
+) -> Result<(), GpuError> {
+    if buffer.size() < size {
+        let roomy = size.next_power_of_two().min(device.limits().max_buffer_size).max(size);
+        *buffer = self::buffer(device, label, roomy, buffer.usage())?;
+    }
+    Ok(())
+}
+
 #[derive(Clone, Copy)]
 pub struct TextureShape {
     pub format: TextureFormat,
@@ -91,6 +105,14 @@ pub const UNIFORM: BindingType = BindingType::Buffer {
     min_binding_size: None,
 };
 
+pub fn storage(read_only: bool) -> BindingType {
+    BindingType::Buffer {
+        ty: wgpu::BufferBindingType::Storage { read_only },
+        has_dynamic_offset: false,
+        min_binding_size: None,
+    }
+}
+
 /// A layout with `types` at bindings 0, 1, 2 and so on.
 pub fn bind_group_layout(
     device: &Device,
@@ -119,6 +141,28 @@ pub fn bind_group<'a>(
     let entries: Vec<_> =
         (0..).zip(resources).map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }).collect();
     device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
+}
+
+pub fn compute_pipeline(
+    device: &Device,
+    bind_groups: &[&wgpu::BindGroupLayout],
+    wgsl: &str,
+    entry_point: &str,
+) -> Result<wgpu::ComputePipeline, GpuError> {
+    let label = Some(entry_point);
+    let bind_group_layouts = &bind_groups.iter().copied().map(Some).collect::<Vec<_>>();
+    catch_errors(device, || {
+        let source = wgpu::ShaderSource::Wgsl(wgsl.into());
+        let layout = wgpu::PipelineLayoutDescriptor { label, bind_group_layouts, immediate_size: 0 };
+        device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label,
+            layout: Some(&device.create_pipeline_layout(&layout)),
+            module: &device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source }),
+            entry_point: Some(entry_point),
+            compilation_options: Default::default(),
+            cache: None,
+        })
+    })
 }
 
 /// The parts in which Throng's render pipelines differ.

@@ -136,9 +136,11 @@ settings!(
         throttle: bool = true,
         /// Let the farthest characters share palettes that are baked once for each clip.
         share: bool = true,
+        /// Skip parts that nearer characters hide. It changes no pixel.
+        occlusion: bool = true,
     }
 );
 
 impl Shortcuts {
-    pub const NONE: Self = Self { cull: false, lod: false, throttle: false, share: false };
+    pub const NONE: Self = Self { cull: false, lod: false, throttle: false, share: false, occlusion: false };
 }

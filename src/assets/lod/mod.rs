@@ -46,6 +46,8 @@ pub struct Lod {
     /// True if the character is too small on screen for a layer or a blend to show, so that its main clip
     /// alone may serve as its pose.
     pub is_proxy: bool,
+    /// True if its opaque surfaces have their textures baked into vertex colours.
+    pub is_painted: bool,
 }
 
 /// A part's triangle indices, by material class.
@@ -90,7 +92,11 @@ pub(super) fn build(source: &Source, geometry: &mut Geometry) -> Vec<Lod> {
         let rebinder = Rebinder::new(source, &skeleton_lod, influences);
         let meshes: Vec<Triangles> =
             coarser.iter().map(|steps| rebinder.add(geometry, &steps[step])).collect();
-        lods.push(Lod { is_proxy: share == PROXY, ..finish(source, geometry, error, skeleton_lod, &meshes) });
+        lods.push(Lod {
+            is_proxy: share == PROXY,
+            is_painted: share >= PAINTED,
+            ..finish(source, geometry, error, skeleton_lod, &meshes)
+        });
     }
     geometry.surfaces.iter_mut().for_each(|surface| surface.indices = Vec::new());
     lods
@@ -277,5 +283,5 @@ fn finish(
         submeshes.collect()
     });
     let meshes = meshes.collect();
-    Lod { error, skeleton: skeleton_lod, influences, meshes, is_proxy: false }
+    Lod { error, skeleton: skeleton_lod, influences, meshes, is_proxy: false, is_painted: false }
 }

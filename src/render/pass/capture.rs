@@ -10,9 +10,10 @@ use super::{CrowdPass, Light, PassOptions};
 use crate::animation::Cell;
 use crate::assets::{CharacterAsset, Vertex};
 use crate::error::Error;
-use crate::prepare::{Camera, DebugView, Frame, Instance, PaletteRegion, ROW_TEXELS, View};
+use crate::prepare::{Camera, Counts, DebugView, Frame, Instance, PaletteRegion, ROW_TEXELS, View};
 use crate::render::resources::{self, Pipeline};
 use crate::render::{Gpu, GpuError, Offscreen};
+use crate::scene::Shortcuts;
 
 const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba32Uint;
 
@@ -30,6 +31,8 @@ pub fn skin_one(gpu: &Gpu, asset: &Arc<CharacterAsset>, pose: Vec<Cell>) -> Resu
         instance_indices: &[],
         draws: Default::default(),
         results: &[],
+        shortcuts: Shortcuts::NONE,
+        counts: &Counts::default(),
     };
     // No main pass is drawn, so any formats will do.
     let depth = wgpu::DepthStencilState {

@@ -1,87 +1,184 @@
 //! A frame's draw lists as sorted draw calls.
 
+use std::ops::{Range, RangeInclusive};
+
 use wgpu::util::DrawIndexedIndirectArgs;
 use wgpu::{BufferUsages, Features};
 
 use super::asset::GpuAsset;
 use super::pipelines::{PipelineKey, Pipelines};
 use super::shaders::Stage;
+use super::slabs::{SLABS, SlabDraw, Slabs};
 use super::staging::Staging;
-use crate::prepare::Frame;
+use crate::prepare::{Counts, DrawRange, Frame};
 use crate::render::{GpuError, resources};
 
-/// The host draws its own geometry between the two.
+/// Occlusion culling takes a draw list in blocks of at most this many instances, each with its own draw calls.
+pub const BLOCK_LEN: u32 = 2048;
+const ARGUMENT_BYTES: usize = size_of::<DrawIndexedIndirectArgs>();
+
+/// Which calls to record. Calls are sorted in this order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Phase {
-    Opaque,
+pub enum Group {
+    /// The surfaces of one slab of the main view that write depth.
+    Opaque {
+        slab: usize,
+    },
     Blended,
+    Shadow(usize),
 }
 
 /// All that must be bound for a draw call. Calls are sorted by it, and a run with one state is one multi-draw.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct DrawState {
-    view: usize,
-    phase: Phase,
-    /// Opaque draws go from fine LODs to coarse ones, which is roughly near to far. Blended ones go the other way.
-    order: isize,
+    group: Group,
+    /// Slab and LOD: from near to far, or negated for blended surfaces.
+    order: [isize; 2],
     kind: usize,
     pipeline: PipelineKey,
     /// Which of the asset's sets of texture pages.
     maps: usize,
+    /// Whether it draws the survivors of occlusion culling.
+    is_culled: bool,
+}
+
+struct Call {
+    state: DrawState,
+    indices: Range<u32>,
+    instances: Range<u32>,
+    /// Of one instance.
+    vertices: usize,
+    /// Its place in [`DrawCalls::blocks`], if it is culled.
+    block: usize,
+}
+
+/// A call whose instance count occlusion culling decides.
+pub struct CallToCull {
+    pub block: usize,
+    /// Among the indirect arguments.
+    pub place: usize,
+    pub vertices: usize,
 }
 
 pub struct DrawCalls {
-    calls: Vec<(DrawState, DrawIndexedIndirectArgs)>,
+    calls: Vec<Call>,
+    /// The parts of the main view's lists that are to be culled, by slab.
+    pub blocks: Vec<SlabDraw>,
+    /// The slabs before which occlusion culling runs.
+    phase_starts: Vec<usize>,
+    /// The frame's counts, with the main view's draw calls as they are here.
+    pub counts: Counts,
     instance_indices: wgpu::Buffer,
-    /// The calls' arguments for the GPU to read, where the device has multi-draw-indirect.
-    indirect: Option<wgpu::Buffer>,
+    /// The instance indices that occlusion culling has kept.
+    survivors: wgpu::Buffer,
+    /// One record for each call.
+    arguments: wgpu::Buffer,
+    has_multi_draw: bool,
 }
 
 impl DrawCalls {
-    pub fn new(device: &wgpu::Device) -> Result<Self, GpuError> {
-        let empty = |label, usage| resources::buffer(device, label, 0, usage | BufferUsages::COPY_DST);
+    /// With `for_compute`, a compute shader may bind its buffers.
+    pub fn new(device: &wgpu::Device, for_compute: bool) -> Result<Self, GpuError> {
         let has_multi_draw = device
             .features()
             .contains(Features::MULTI_DRAW_INDIRECT_COUNT | Features::INDIRECT_FIRST_INSTANCE);
+        let mut common = BufferUsages::COPY_DST;
+        common.set(BufferUsages::STORAGE | BufferUsages::COPY_SRC, for_compute);
+        let mut for_arguments = common;
+        for_arguments.set(BufferUsages::INDIRECT, has_multi_draw || for_compute);
         Ok(Self {
             calls: Vec::new(),
-            instance_indices: empty("bytes of draw lists", BufferUsages::VERTEX)?,
-            indirect: has_multi_draw.then(|| empty("bytes of draws", BufferUsages::INDIRECT)).transpose()?,
+            blocks: Vec::new(),
+            phase_starts: Vec::new(),
+            counts: Counts::default(),
+            instance_indices: resources::buffer(
+                device,
+                "bytes of draw lists",
+                0,
+                common | BufferUsages::VERTEX,
+            )?,
+            survivors: resources::buffer(device, "bytes of draw lists", 0, common | BufferUsages::VERTEX)?,
+            arguments: resources::buffer(device, "bytes of draws", 0, for_arguments)?,
+            has_multi_draw,
         })
     }
 
     pub fn clear(&mut self) {
         self.calls.clear();
+        self.blocks.clear();
+        self.phase_starts.clear();
     }
 
-    /// Replaces the calls with those of `frame`. Its shadow views are left out unless `with_shadows`.
-    pub fn build(&mut self, frame: Frame, with_shadows: bool) {
-        self.calls.clear();
-        let views = if with_shadows { &frame.draws[..] } else { &frame.draws[..1] };
-        for (view, draw) in
-            views.iter().enumerate().flat_map(|(view, draws)| draws.iter().map(move |draw| (view, draw)))
-        {
-            let asset = &frame.assets[draw.kind];
-            for submesh in asset.submeshes(draw.lod, draw.mesh) {
-                let arguments = DrawIndexedIndirectArgs {
-                    index_count: submesh.indices.len() as u32,
-                    instance_count: draw.instances.len() as u32,
-                    first_index: submesh.indices.start,
-                    base_vertex: 0,
-                    first_instance: draw.instances.start,
-                };
-                for pipeline in PipelineKey::all_for(asset, draw.lod, submesh, frame.debug_view, view > 0) {
-                    let (phase, order) = match view == 0 && pipeline.variant.stage >= Stage::Blend {
-                        true => (Phase::Blended, -(draw.lod as isize)),
-                        false => (Phase::Opaque, draw.lod as isize),
-                    };
-                    let maps = submesh.class.binding.unwrap_or(0);
-                    self.calls
-                        .push((DrawState { view, phase, order, kind: draw.kind, pipeline, maps }, arguments));
-                }
+    /// Replaces the calls with those of `frame`. Everything from the first of `phase_starts` on is to be culled.
+    pub fn build(&mut self, frame: Frame, slabs: &Slabs, phase_starts: Vec<usize>, with_shadows: bool) {
+        self.clear();
+        let first_culled = phase_starts.first().copied().unwrap_or(SLABS);
+        self.phase_starts = phase_starts;
+        for SlabDraw { slab, draw } in &slabs.draws {
+            let group = Group::Opaque { slab: *slab };
+            if *slab < first_culled {
+                self.add(frame, draw, group, None);
+                continue;
+            }
+            for start in draw.instances.clone().step_by(BLOCK_LEN as usize) {
+                let block =
+                    DrawRange { instances: start..draw.instances.end.min(start + BLOCK_LEN), ..draw.clone() };
+                self.add(frame, &block, group, Some(self.blocks.len()));
+                self.blocks.push(SlabDraw { slab: *slab, draw: block });
             }
         }
-        self.calls.sort_by_key(|call| call.0);
+        self.counts = *frame.counts;
+        self.counts.main.draw_calls = self.calls.len();
+        for (shadow, draws) in frame.draws[1..].iter().enumerate().filter(|_| with_shadows) {
+            draws.iter().for_each(|draw| self.add(frame, draw, Group::Shadow(shadow), None));
+        }
+        self.calls.sort_by_key(|call| call.state);
+    }
+
+    fn add(&mut self, frame: Frame, draw: &DrawRange, group: Group, block: Option<usize>) {
+        let asset = &frame.assets[draw.kind];
+        let is_shadow = matches!(group, Group::Shadow(_));
+        let slab = if let Group::Opaque { slab } = group { slab } else { 0 };
+        let near_to_far = [slab as isize, draw.lod as isize];
+        for submesh in asset.submeshes(draw.lod, draw.mesh) {
+            for pipeline in PipelineKey::all_for(asset, draw.lod, submesh, frame.debug_view, is_shadow) {
+                let (group, order) = match !is_shadow && pipeline.variant.stage >= Stage::Blend {
+                    true => (Group::Blended, near_to_far.map(|rank| -rank)),
+                    false => (group, near_to_far),
+                };
+                let maps = submesh.class.binding.unwrap_or(0);
+                self.calls.push(Call {
+                    state: DrawState {
+                        group,
+                        order,
+                        kind: draw.kind,
+                        pipeline,
+                        maps,
+                        is_culled: block.is_some(),
+                    },
+                    indices: submesh.indices.clone(),
+                    instances: draw.instances.clone(),
+                    vertices: submesh.vertices,
+                    block: block.unwrap_or(0),
+                });
+            }
+        }
+    }
+
+    /// The slabs of each phase of the main view. Occlusion culling runs before each but the first.
+    pub fn phases(&self) -> impl Iterator<Item = Range<usize>> + '_ {
+        let starts = [0].into_iter().chain(self.phase_starts.iter().copied());
+        starts.zip(self.phase_starts.iter().copied().chain([SLABS])).map(|(start, end)| start..end)
+    }
+
+    pub fn culled(&self) -> impl Iterator<Item = CallToCull> {
+        let culled = self.calls.iter().enumerate().filter(|(_, call)| call.state.is_culled);
+        culled.map(|(place, call)| CallToCull { block: call.block, place, vertices: call.vertices })
+    }
+
+    /// The instance indices, the survivors among them, and the indirect arguments.
+    pub fn buffers(&self) -> [&wgpu::Buffer; 3] {
+        [&self.instance_indices, &self.survivors, &self.arguments]
     }
 
     pub fn upload(
@@ -89,65 +186,73 @@ impl DrawCalls {
         device: &wgpu::Device,
         staging: &mut Staging,
         encoder: &mut wgpu::CommandEncoder,
-        frame: Frame,
+        slabs: &Slabs,
     ) -> Result<(), GpuError> {
-        let mut refill = |buffer: &mut wgpu::Buffer, label, bytes: &[u8]| {
-            let size = bytes.len() as u64;
-            if buffer.size() < size {
-                let roomy = size.next_power_of_two().min(device.limits().max_buffer_size).max(size);
-                *buffer = resources::buffer(device, label, roomy, buffer.usage())?;
-            }
-            staging.write(device, encoder, buffer, bytes)
-        };
-        if let Some(indirect) = &mut self.indirect {
-            let arguments: Vec<DrawIndexedIndirectArgs> = self.calls.iter().map(|call| call.1).collect();
-            refill(indirect, "bytes of draws", bytemuck::cast_slice(&arguments))?;
+        let indices: &[u8] = bytemuck::cast_slice(&slabs.instance_indices);
+        if !self.blocks.is_empty() {
+            resources::reserve(device, &mut self.survivors, "bytes of draw lists", indices.len() as u64)?;
         }
-        refill(
-            &mut self.instance_indices,
-            "bytes of draw lists",
-            bytemuck::cast_slice(frame.instance_indices),
-        )
+        if self.has_multi_draw || !self.blocks.is_empty() {
+            let arguments = self.calls.iter().map(|call| DrawIndexedIndirectArgs {
+                index_count: call.indices.len() as u32,
+                instance_count: call.instances.len() as u32,
+                first_index: call.indices.start,
+                base_vertex: 0,
+                first_instance: if self.has_multi_draw { call.instances.start } else { 0 },
+            });
+            let arguments: Vec<_> = arguments.collect();
+            staging.refill(
+                device,
+                encoder,
+                &mut self.arguments,
+                "bytes of draws",
+                bytemuck::cast_slice(&arguments),
+            )?;
+        }
+        staging.refill(device, encoder, &mut self.instance_indices, "bytes of draw lists", indices)
     }
 
-    /// Bind groups 0 and 1 must be set already.
+    /// Records the calls of `groups`. Bind groups 0 and 1 must be set already.
     pub fn record(
         &self,
         pass: &mut wgpu::RenderPass,
         pipelines: &Pipelines,
         assets: &[GpuAsset],
-        view: usize,
-        phase: Phase,
+        groups: RangeInclusive<Group>,
     ) {
-        let mut first = self.calls.partition_point(|(state, _)| (state.view, state.phase) < (view, phase));
-        let end = self.calls.partition_point(|(state, _)| (state.view, state.phase) <= (view, phase));
-        for run in self.calls[first..end].chunk_by(|a, b| a.0 == b.0) {
-            let state = run[0].0;
+        let mut place = self.calls.partition_point(|call| call.state.group < *groups.start());
+        let end = self.calls.partition_point(|call| call.state.group <= *groups.end());
+        for run in self.calls[place..end].chunk_by(|a, b| a.state == b.state) {
+            let state = run[0].state;
             let asset = &assets[state.kind];
+            let instances = if state.is_culled { &self.survivors } else { &self.instance_indices };
             pass.set_pipeline(pipelines.get(state.pipeline));
             pass.set_bind_group(2, &asset.bind_group, &[]);
             pass.set_bind_group(3, &asset.maps[state.maps], &[]);
             pass.set_vertex_buffer(0, asset.vertices.slice(..));
-            pass.set_vertex_buffer(1, self.instance_indices.slice(..));
+            pass.set_vertex_buffer(1, instances.slice(..));
             pass.set_index_buffer(asset.indices.slice(..), wgpu::IndexFormat::Uint32);
-            if let Some(indirect) = &self.indirect {
-                let offset = first * size_of::<DrawIndexedIndirectArgs>();
-                pass.multi_draw_indexed_indirect(indirect, offset as u64, run.len() as u32);
-            } else {
-                for (_, call) in run {
-                    let indices = call.first_index..call.first_index + call.index_count;
-                    pass.draw_indexed(
-                        indices,
-                        0,
-                        call.first_instance..call.first_instance + call.instance_count,
-                    );
+            if self.has_multi_draw {
+                pass.multi_draw_indexed_indirect(
+                    &self.arguments,
+                    (place * ARGUMENT_BYTES) as u64,
+                    run.len() as u32,
+                );
+            } else if state.is_culled {
+                // An indirect draw must start at instance 0 here, so the buffer is bound further in.
+                for (place, call) in (place..).zip(run) {
+                    pass.set_vertex_buffer(1, instances.slice(4 * u64::from(call.instances.start)..));
+                    pass.draw_indexed_indirect(&self.arguments, (place * ARGUMENT_BYTES) as u64);
                 }
+            } else {
+                run.iter()
+                    .for_each(|call| pass.draw_indexed(call.indices.clone(), 0, call.instances.clone()));
             }
-            first += run.len();
+            place += run.len();
         }
     }
 
     pub fn bytes(&self) -> u64 {
-        self.instance_indices.size()
+        self.buffers().map(wgpu::Buffer::size).iter().sum()
     }
 }

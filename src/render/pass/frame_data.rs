@@ -113,15 +113,26 @@ impl FrameData {
         self.instances.bytes() + self.palettes.bytes()
     }
 
+    /// The main view's bind group 0, in a layout of [`VIEW_BINDINGS`](super::layouts::VIEW_BINDINGS).
+    pub fn bind_main_view(&self, device: &wgpu::Device, layout: &wgpu::BindGroupLayout) -> wgpu::BindGroup {
+        self.bind_view(device, layout, 0)
+    }
+
+    fn bind_view(
+        &self,
+        device: &wgpu::Device,
+        layout: &wgpu::BindGroupLayout,
+        view: usize,
+    ) -> wgpu::BindGroup {
+        let bound = [
+            self.uniforms[view].as_entire_binding(),
+            TextureView(&self.instances.view),
+            TextureView(&self.palettes.view),
+        ];
+        resources::bind_group(device, layout, bound)
+    }
+
     fn bind(&mut self, device: &wgpu::Device) {
-        let groups = self.uniforms.iter().map(|uniform| {
-            let bound = [
-                uniform.as_entire_binding(),
-                TextureView(&self.instances.view),
-                TextureView(&self.palettes.view),
-            ];
-            resources::bind_group(device, &self.layout, bound)
-        });
-        self.bind_groups = groups.collect();
+        self.bind_groups = (0..MAX_VIEWS).map(|view| self.bind_view(device, &self.layout, view)).collect();
     }
 }

@@ -30,19 +30,25 @@ pub const VERTEX_BUFFERS: [Option<wgpu::VertexBufferLayout>; 2] = [
     }),
 ];
 
+const DATA: BindingType = BindingType::Texture {
+    sample_type: TextureSampleType::Uint,
+    view_dimension: TextureViewDimension::D2Array,
+    multisampled: false,
+};
+/// A view's uniforms, the instances and the palettes.
+pub const VIEW_BINDINGS: [BindingType; 3] = [UNIFORM, DATA, DATA];
+
 impl Layouts {
     pub fn new(device: &wgpu::Device) -> Self {
-        let texture = |sample_type, view_dimension| BindingType::Texture {
-            sample_type,
-            view_dimension,
+        let page = BindingType::Texture {
+            sample_type: TextureSampleType::Float { filterable: true },
+            view_dimension: TextureViewDimension::D2,
             multisampled: false,
         };
-        let data = texture(TextureSampleType::Uint, TextureViewDimension::D2Array);
-        let page = texture(TextureSampleType::Float { filterable: true }, TextureViewDimension::D2);
         let map = [page, BindingType::Sampler(wgpu::SamplerBindingType::Filtering)];
         Self {
-            view: bind_group_layout(device, "view", ShaderStages::VERTEX_FRAGMENT, &[UNIFORM, data, data]),
-            asset: bind_group_layout(device, "asset", ShaderStages::VERTEX_FRAGMENT, &[UNIFORM, data, data]),
+            view: bind_group_layout(device, "view", ShaderStages::VERTEX_FRAGMENT, &VIEW_BINDINGS),
+            asset: bind_group_layout(device, "asset", ShaderStages::VERTEX_FRAGMENT, &[UNIFORM, DATA, DATA]),
             maps: bind_group_layout(device, "maps", ShaderStages::FRAGMENT, &map.repeat(MapKind::ALL.len())),
         }
     }

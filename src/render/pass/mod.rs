@@ -6,26 +6,31 @@ mod data_texture;
 mod draw_calls;
 pub(super) mod frame_data;
 mod layouts;
+pub(super) mod occlusion;
 mod options;
 mod pipelines;
 pub(super) mod shaders;
+mod slabs;
 mod staging;
 
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 pub use capture::skin_one;
 pub use options::{Light, PassOptions};
 
 use self::asset::GpuAsset;
-use self::draw_calls::{DrawCalls, Phase};
+use self::draw_calls::{DrawCalls, Group};
 use self::frame_data::FrameData;
+use self::occlusion::Occlusion;
 use self::pipelines::Pipelines;
 use self::shaders::Variant;
+use self::slabs::{SLABS, Slabs};
 use self::staging::Staging;
 use super::{GpuError, resources};
 use crate::assets::CharacterAsset;
 use crate::error::{Error, ErrorKind};
-use crate::prepare::{DebugView, Frame};
+use crate::prepare::{Counts, DebugView, Frame};
 
 /// Draws one engine's crowd into a program's own `wgpu` render passes.
 ///
@@ -41,7 +46,9 @@ pub struct CrowdPass {
     debug_view: DebugView,
     staging: Staging,
     frame_data: FrameData,
+    slabs: Slabs,
     draw_calls: DrawCalls,
+    occlusion: Option<Occlusion>,
 }
 
 impl CrowdPass {
@@ -71,7 +78,9 @@ impl CrowdPass {
             pipelines,
             debug_view,
             staging: Staging::default(),
-            draw_calls: DrawCalls::new(device)?,
+            slabs: Slabs::default(),
+            draw_calls: DrawCalls::new(device, false)?,
+            occlusion: None,
         })
     }
 
@@ -80,7 +89,25 @@ impl CrowdPass {
     /// The staging buffers are filled on the current `rayon` pool. After an error, nothing is drawn until an
     /// upload succeeds.
     pub fn upload(&mut self, frame: Frame, light: &Light) -> Result<(), Error> {
-        self.draw_calls.clear();
+        self.upload_for(frame, light, None)
+    }
+
+    /// With the `depth` buffer of the main pass, the frame may be drawn in phases with occlusion culling between.
+    pub(super) fn upload_for(
+        &mut self,
+        frame: Frame,
+        light: &Light,
+        depth: Option<&wgpu::TextureView>,
+    ) -> Result<(), Error> {
+        self.try_upload(frame, light, depth).inspect_err(|_| self.draw_calls.clear())
+    }
+
+    fn try_upload(
+        &mut self,
+        frame: Frame,
+        light: &Light,
+        depth: Option<&wgpu::TextureView>,
+    ) -> Result<(), Error> {
         if !frame
             .assets
             .iter()
@@ -95,9 +122,31 @@ impl CrowdPass {
         self.switch_debug_view(frame.debug_view)?;
         let mut encoder = resources::encoder(&self.device, "crowd upload");
         self.frame_data.upload(&self.device, &mut self.staging, &mut encoder, frame)?;
-        self.draw_calls.build(frame, self.pipelines.options.shadows.is_some());
-        let uploaded = self.draw_calls.upload(&self.device, &mut self.staging, &mut encoder, frame);
-        uploaded.inspect_err(|_| self.draw_calls.clear())?;
+
+        let Self { device, queue, staging, slabs, draw_calls, .. } = self;
+        slabs.sort(frame);
+        let mut occlusion = self.occlusion.as_mut().zip(depth);
+        let phase_starts =
+            occlusion.as_mut().map(|(occlusion, depth)| occlusion.plan(device, frame, &slabs.draws, depth));
+        draw_calls.build(
+            frame,
+            slabs,
+            phase_starts.unwrap_or_default(),
+            self.pipelines.options.shadows.is_some(),
+        );
+        draw_calls.upload(device, staging, &mut encoder, slabs)?;
+        if let Some((occlusion, depth)) = occlusion.filter(|_| !draw_calls.blocks.is_empty()) {
+            occlusion.upload(
+                device,
+                queue,
+                staging,
+                &mut encoder,
+                frame,
+                &self.frame_data,
+                draw_calls,
+                depth,
+            )?;
+        }
         self.frame_data.commit(&self.queue, frame, light);
         self.queue.submit([encoder.finish()]);
         Ok(())
@@ -111,24 +160,25 @@ impl CrowdPass {
 
     /// Draws the surfaces of the main view that write depth: opaque and masked ones, and the solid parts of blended ones.
     pub fn draw_opaque(&self, pass: &mut wgpu::RenderPass) {
-        self.record(pass, 0, Phase::Opaque);
+        self.draw_slabs(pass, 0..SLABS);
     }
 
     /// Draws the blended surfaces of the main view. Call it after all opaque geometry, yours included.
     pub fn draw_blended(&self, pass: &mut wgpu::RenderPass) {
-        self.record(pass, 0, Phase::Blended);
+        self.record(pass, 0, Group::Blended..=Group::Blended);
     }
 
     /// Draws the casters of one of the frame's shadow views. Without [`PassOptions::shadows`], or from
     /// [`Frame::shadow_count`] on, there are none.
     pub fn draw_shadow(&self, pass: &mut wgpu::RenderPass, shadow: usize) {
-        self.record(pass, shadow.saturating_add(1), Phase::Opaque);
+        self.record(pass, shadow.saturating_add(1), Group::Shadow(shadow)..=Group::Shadow(shadow));
     }
 
     /// The size of its buffers and textures, staging included.
     pub fn bytes(&self) -> u64 {
         let assets: u64 = self.assets.iter().map(|asset| asset.bytes).sum();
-        assets + self.staging.bytes() + self.frame_data.bytes() + self.draw_calls.bytes()
+        let occlusion = self.occlusion.as_ref().map_or(0, Occlusion::bytes);
+        assets + occlusion + self.staging.bytes() + self.frame_data.bytes() + self.draw_calls.bytes()
     }
 
     /// The WGSL that [`PassOptions::shader`] is joined with, as it is for a character with every feature.
@@ -138,10 +188,10 @@ impl CrowdPass {
             .join(&[])
     }
 
-    fn record(&self, pass: &mut wgpu::RenderPass, view: usize, phase: Phase) {
+    fn record(&self, pass: &mut wgpu::RenderPass, view: usize, groups: RangeInclusive<Group>) {
         if let Some(bind_group) = self.frame_data.bind_groups.get(view) {
             pass.set_bind_group(0, bind_group, &[]);
-            self.draw_calls.record(pass, &self.pipelines, &self.assets, view, phase);
+            self.draw_calls.record(pass, &self.pipelines, &self.assets, groups);
         }
     }
 
@@ -157,6 +207,48 @@ impl CrowdPass {
         }
         self.debug_view.clone_from(debug_view);
         Ok(())
+    }
+}
+
+/// Occlusion culling, for a caller that can split its main pass: Throng's own renderer.
+impl CrowdPass {
+    pub(super) fn enable_occlusion(&mut self, assets: &[Arc<CharacterAsset>]) -> Result<(), GpuError> {
+        self.occlusion =
+            Some(Occlusion::new(&self.device, &self.queue, assets, self.pipelines.options.samples)?);
+        self.draw_calls = DrawCalls::new(&self.device, true)?;
+        Ok(())
+    }
+
+    /// The slabs of each phase of the uploaded frame, in order.
+    pub(super) fn phases(&self) -> Vec<Range<usize>> {
+        self.draw_calls.phases().collect()
+    }
+
+    /// Culls `phase`, which is not the first, against what the depth buffer holds now.
+    pub(super) fn cull_occluded(&self, pass: &mut wgpu::ComputePass, phase: usize) {
+        self.occlusion.iter().for_each(|occlusion| occlusion.cull(pass, phase));
+    }
+
+    pub(super) fn draw_slabs(&self, pass: &mut wgpu::RenderPass, slabs: Range<usize>) {
+        self.record(pass, 0, Group::Opaque { slab: slabs.start }..=Group::Opaque { slab: slabs.end - 1 });
+    }
+
+    /// To call after the last phase, so that [`Self::counts`] learns what was culled.
+    pub(super) fn read_back(&mut self, encoder: &mut wgpu::CommandEncoder) -> Result<(), GpuError> {
+        self.occlusion
+            .iter_mut()
+            .try_for_each(|occlusion| occlusion.read_back(&self.device, encoder, &self.draw_calls))
+    }
+
+    /// The uploaded frame's counts, with the main view's as it is really drawn. Where the GPU decides that,
+    /// they are those of the latest frame that it has finished.
+    pub(crate) fn counts(&mut self) -> Counts {
+        let mut counts = self.draw_calls.counts;
+        if let Some(culled) = self.occlusion.as_mut().and_then(Occlusion::counts) {
+            counts.drawn = culled.drawn;
+            counts.main = culled.main;
+        }
+        counts
     }
 }
 

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use crate::prepare::ROW_TEXELS;
 use crate::render::GpuError;
-use crate::render::resources::catch_errors;
+use crate::render::resources::{catch_errors, reserve};
 
 pub const ROW_BYTES: usize = ROW_TEXELS * 16;
 const MAX_BYTES: u64 = 32 << 20;
@@ -76,6 +76,19 @@ impl Staging {
             encoder.copy_buffer_to_buffer(&source, 0, target, (index * max_bytes) as u64, piece.len() as u64);
         }
         Ok(())
+    }
+
+    /// The same, after making `target` large enough.
+    pub fn refill(
+        &mut self,
+        device: &wgpu::Device,
+        encoder: &mut wgpu::CommandEncoder,
+        target: &mut wgpu::Buffer,
+        label: &'static str,
+        bytes: &[u8],
+    ) -> Result<(), GpuError> {
+        reserve(device, target, label, bytes.len() as u64)?;
+        self.write(device, encoder, target, bytes)
     }
 
     fn take(&mut self, device: &wgpu::Device, size: u64) -> Result<wgpu::Buffer, GpuError> {

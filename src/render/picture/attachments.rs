@@ -25,11 +25,8 @@ pub fn shadow_depth_test() -> wgpu::DepthStencilState {
     wgpu::DepthStencilState { format: SHADOW_DEPTH, bias, ..depth_test(wgpu::CompareFunction::Greater, true) }
 }
 
-pub fn cleared_depth(
-    view: &wgpu::TextureView,
-    store: wgpu::StoreOp,
-) -> wgpu::RenderPassDepthStencilAttachment<'_> {
-    let depth_ops = Some(wgpu::Operations { load: wgpu::LoadOp::Clear(0.0), store });
+pub fn cleared_depth(view: &wgpu::TextureView) -> wgpu::RenderPassDepthStencilAttachment<'_> {
+    let depth_ops = Some(wgpu::Operations { load: wgpu::LoadOp::Clear(0.0), store: wgpu::StoreOp::Store });
     wgpu::RenderPassDepthStencilAttachment { view, depth_ops, stencil_ops: None }
 }
 
@@ -53,48 +50,55 @@ impl Attachments {
         {
             return Ok(());
         }
-        let attachment = |label, format: TextureFormat| -> Result<_, GpuError> {
+        let attachment = |label, format: TextureFormat, usage| -> Result<_, GpuError> {
             let shape = TextureShape { samples: self.settings.msaa, ..format.into() };
-            Ok(resources::texture(
-                device,
-                label,
-                [width, height, 1],
-                shape,
-                TextureUsages::RENDER_ATTACHMENT,
-            )?
-            .create_view(&Default::default()))
+            Ok(resources::texture(device, label, [width, height, 1], shape, usage)?
+                .create_view(&Default::default()))
         };
-        let samples =
-            (self.settings.msaa > 1).then(|| attachment("samples", self.settings.format)).transpose()?;
-        self.depth = Some(attachment("depth", DEPTH)?);
+        let mut usage = TextureUsages::RENDER_ATTACHMENT;
+        let samples = (self.settings.msaa > 1)
+            .then(|| attachment("samples", self.settings.format, usage))
+            .transpose()?;
+        usage.set(TextureUsages::TEXTURE_BINDING, self.settings.occlusion);
+        self.depth = Some(attachment("depth", DEPTH, usage)?);
         self.samples = samples;
         Ok(())
     }
 
+    pub fn depth(&self) -> Option<&wgpu::TextureView> {
+        self.depth.as_ref()
+    }
+
+    /// One part of the main pass. The first part clears, and the last resolves the samples into `picture`.
     pub fn begin<'e>(
         &self,
         encoder: &'e mut wgpu::CommandEncoder,
         picture: &wgpu::TextureView,
+        [is_first, is_last]: [bool; 2],
         timestamp_writes: Option<wgpu::RenderPassTimestampWrites>,
     ) -> wgpu::RenderPass<'e> {
-        let mut color = wgpu::RenderPassColorAttachment {
-            view: picture,
-            depth_slice: None,
-            resolve_target: None,
-            ops: Default::default(),
-        };
-        if let Some(samples) = &self.samples {
-            color.view = samples;
-            color.resolve_target = Some(picture);
-            color.ops.store = wgpu::StoreOp::Discard;
+        fn operations<V: Default>(clears: bool, keeps: bool) -> wgpu::Operations<V> {
+            wgpu::Operations {
+                load: if clears { wgpu::LoadOp::Clear(V::default()) } else { wgpu::LoadOp::Load },
+                store: if keeps { wgpu::StoreOp::Store } else { wgpu::StoreOp::Discard },
+            }
         }
+        let resolves = is_last && self.samples.is_some();
+        let color = wgpu::RenderPassColorAttachment {
+            view: self.samples.as_ref().unwrap_or(picture),
+            depth_slice: None,
+            resolve_target: resolves.then_some(picture),
+            ops: operations(is_first, !resolves),
+        };
+        let depth = self.depth.as_ref().map(|view| wgpu::RenderPassDepthStencilAttachment {
+            view,
+            depth_ops: Some(operations(is_first, !is_last)),
+            stencil_ops: None,
+        });
         encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
             label: Some("main"),
             color_attachments: &[Some(color)],
-            depth_stencil_attachment: self
-                .depth
-                .as_ref()
-                .map(|depth| cleared_depth(depth, wgpu::StoreOp::Discard)),
+            depth_stencil_attachment: depth,
             timestamp_writes,
             ..Default::default()
         })

@@ -15,6 +15,7 @@ use self::attachments::Attachments;
 use self::backdrop::Backdrop;
 use self::environment::EnvironmentGroup;
 use self::timer::Timer;
+use super::pass::occlusion::Occlusion;
 use super::{CrowdPass, Gpu, PassOptions};
 use crate::assets::CharacterAsset;
 use crate::error::Error;
@@ -27,6 +28,9 @@ pub struct Settings {
     pub format: wgpu::TextureFormat,
     pub msaa: u32,
     pub compress_textures: bool,
+    /// As asked: whether occlusion culling is wanted. In the end: whether the adapter can do it, since each
+    /// frame's shortcuts may switch it on.
+    pub occlusion: bool,
     /// 0 for no shadows.
     pub shadow_cascades: usize,
     pub shadow_resolution: u32,
@@ -62,6 +66,13 @@ impl Renderer {
             warnings.push("the adapter has no BC textures; they stay uncompressed".into());
             settings.compress_textures = false;
         }
+        if let Some(obstacle) = Occlusion::obstacle(&gpu.adapter, &gpu.device, settings.msaa) {
+            warnings
+                .extend(settings.occlusion.then(|| format!("{obstacle}, so there is no occlusion culling")));
+            settings.occlusion = false;
+        } else {
+            settings.occlusion = true;
+        }
 
         let environment = EnvironmentGroup::new(&gpu.device, settings)?;
         let has_shadows = settings.shadow_cascades > 0;
@@ -75,11 +86,15 @@ impl Renderer {
         if has_shadows {
             options = options.shadows(attachments::shadow_depth_test());
         }
+        let mut crowd = CrowdPass::new(&gpu.device, &gpu.queue, assets, options)?;
+        if settings.occlusion {
+            crowd.enable_occlusion(assets)?;
+        }
         let renderer = Self {
             gpu: gpu.clone(),
             warnings,
             settings,
-            crowd: CrowdPass::new(&gpu.device, &gpu.queue, assets, options)?,
+            crowd,
             backdrop: Backdrop::new(&gpu.device, &environment.layout, settings)?,
             environment,
             attachments: Attachments::new(settings),
@@ -102,7 +117,7 @@ impl Renderer {
         self.attachments.resize(&self.gpu.device, size)?;
         self.environment.upload(&self.gpu.queue, camera, size, &frame.view.cascades, lighting);
         self.cascades = frame.shadow_count();
-        let uploaded = self.crowd.upload(frame, &lighting.light);
+        let uploaded = self.crowd.upload_for(frame, &lighting.light, self.attachments.depth());
         // A failed device explains any other error.
         self.gpu.check()?;
         uploaded
@@ -114,7 +129,7 @@ impl Renderer {
         for (cascade, map) in self.environment.shadow_maps.iter().enumerate().take(self.cascades) {
             let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
                 label: Some("shadow"),
-                depth_stencil_attachment: Some(attachments::cleared_depth(map, wgpu::StoreOp::Store)),
+                depth_stencil_attachment: Some(attachments::cleared_depth(map)),
                 timestamp_writes: self
                     .timer
                     .as_ref()
@@ -124,13 +139,24 @@ impl Renderer {
             self.crowd.draw_shadow(&mut pass, cascade);
         }
 
-        let mut pass =
-            self.attachments.begin(&mut encoder, picture, self.timer.as_ref().map(Timer::main_pass));
-        pass.set_bind_group(1, &self.environment.bind_group, &[]);
-        self.crowd.draw_opaque(&mut pass);
-        self.backdrop.draw(&mut pass, &self.environment.bind_group, self.cascades > 0);
-        self.crowd.draw_blended(&mut pass);
-        drop(pass);
+        let phases = self.crowd.phases();
+        for (phase, slabs) in phases.iter().enumerate() {
+            let is_last = phase + 1 == phases.len();
+            if phase > 0 {
+                let descriptor =
+                    wgpu::ComputePassDescriptor { label: Some("occlusion"), timestamp_writes: None };
+                self.crowd.cull_occluded(&mut encoder.begin_compute_pass(&descriptor), phase);
+            }
+            let timestamps = self.timer.as_ref().map(Timer::main_pass).filter(|_| is_last);
+            let mut pass = self.attachments.begin(&mut encoder, picture, [phase == 0, is_last], timestamps);
+            pass.set_bind_group(1, &self.environment.bind_group, &[]);
+            self.crowd.draw_slabs(&mut pass, slabs.clone());
+            if is_last {
+                self.backdrop.draw(&mut pass, &self.environment.bind_group, self.cascades > 0);
+                self.crowd.draw_blended(&mut pass);
+            }
+        }
+        self.crowd.read_back(&mut encoder)?;
 
         if let Some(timer) = &mut self.timer {
             timer.resolve(&self.gpu, &mut encoder, self.cascades > 0);

@@ -1,0 +1,81 @@
+//! Boxes that bound a mesh in any pose: one for each palette entry that moves it.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use bytemuck::{Pod, Zeroable};
+use glam::Vec3;
+use rayon::prelude::*;
+
+use crate::assets::{CharacterAsset, Submesh};
+
+/// The box, in mesh space, around the vertices of one mesh that one palette entry moves.
+/// Twin of `EntryBox` in `shaders/occlusion.wgsl`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct EntryBox {
+    pub center: Vec3,
+    pub entry: u32,
+    pub half_size: Vec3,
+    /// How far morphs can move those vertices, per unit of the largest weight.
+    pub morph_reach: f32,
+}
+
+#[derive(Default)]
+pub struct MeshBounds {
+    pub boxes: Vec<EntryBox>,
+    /// By kind, LOD and mesh.
+    ranges: Vec<Vec<Vec<Range<u32>>>>,
+}
+
+impl MeshBounds {
+    pub fn new(assets: &[Arc<CharacterAsset>]) -> Self {
+        let mut boxes = Vec::new();
+        let ranges = assets.iter().map(|asset| {
+            let lods = asset.lods.iter().map(|lod| {
+                let meshes: Vec<_> = lod.meshes.par_iter().map(|mesh| entry_boxes(asset, mesh)).collect();
+                let ranges = meshes.into_iter().map(|mesh| {
+                    let start = boxes.len() as u32;
+                    boxes.extend(mesh);
+                    start..boxes.len() as u32
+                });
+                ranges.collect()
+            });
+            lods.collect()
+        });
+        Self { ranges: ranges.collect(), boxes }
+    }
+
+    pub fn of(&self, kind: usize, lod: usize, mesh: usize) -> Range<u32> {
+        self.ranges[kind][lod][mesh].clone()
+    }
+}
+
+fn entry_boxes(asset: &CharacterAsset, mesh: &[Submesh]) -> Vec<EntryBox> {
+    let geometry = &asset.geometry;
+    let ranges = mesh.iter().map(|submesh| submesh.indices.start as usize..submesh.indices.end as usize);
+    let mut used: Vec<u32> = ranges.flat_map(|range| &geometry.indices[range]).copied().collect();
+    used.sort_unstable();
+    used.dedup();
+
+    let mut entries = BTreeMap::<usize, (Vec3, Vec3, f32)>::new();
+    for vertex in used.into_iter().map(|index| &geometry.vertices[index as usize]) {
+        let position = Vec3::from(vertex.position);
+        let reach: f32 =
+            vertex.morph_deltas(&geometry.deltas).iter().map(|delta| delta.position.length()).sum();
+        for (entry, _) in vertex.influences() {
+            let (min, max, max_reach) = entries.entry(entry).or_insert((position, position, reach));
+            *min = min.min(position);
+            *max = max.max(position);
+            *max_reach = max_reach.max(reach);
+        }
+    }
+    let boxes = entries.into_iter().map(|(entry, (min, max, morph_reach))| EntryBox {
+        center: min.midpoint(max),
+        entry: entry as u32,
+        half_size: (max - min) / 2.0,
+        morph_reach,
+    });
+    boxes.collect()
+}
