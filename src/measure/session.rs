@@ -131,14 +131,17 @@ impl<'a> Session<'a> {
         }
         let frame_ms = start.elapsed().as_secs_f32() * 1e3;
 
-        let passes = self.target.as_mut().and_then(|target| target.renderer.pass_times());
+        let passes = match &mut self.target {
+            Some(target) => target.renderer.timer.collect_all(target.gpu)?,
+            None => Vec::new(),
+        };
         if is_measured {
             let mut row = [0.0; ROWS];
             let (totals, stages) = row.split_at_mut(TOTALS.len());
             totals.copy_from_slice(&[frame_ms, engine.times().cpu()]);
             stages.copy_from_slice(&engine.times().0);
             self.times.add(row);
-            passes.into_iter().for_each(|passes| self.pass_times.add(passes));
+            passes.into_iter().for_each(|(_, passes)| self.pass_times.add(passes));
             self.counts.add(engine.counts(), engine.quality_in_force());
         }
         engine.meet_budget(frame_ms);

@@ -83,6 +83,7 @@ impl Gpu {
     ) -> Result<Self, GpuError> {
         use wgpu::Features;
         let useful = Features::TIMESTAMP_QUERY
+            | Features::TIMESTAMP_QUERY_INSIDE_ENCODERS
             | Features::TEXTURE_COMPRESSION_BC
             | Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES
             | Features::MULTI_DRAW_INDIRECT_COUNT

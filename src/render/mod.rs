@@ -13,9 +13,11 @@ mod picture;
 mod resources;
 #[cfg(test)]
 mod tests;
+mod timer;
 
 pub use error::GpuError;
 pub use gpu::{AdapterChoice, Gpu};
 pub use offscreen::Offscreen;
 pub use pass::{CrowdPass, Light, PassOptions, skin_one};
-pub use picture::{Lighting, PASSES, Renderer, Settings};
+pub use picture::{Lighting, Renderer, Settings};
+pub use timer::{PASSES, PassTimes};

@@ -17,7 +17,7 @@ use crate::engine::Engine;
 use crate::error::{Error, ErrorKind};
 use crate::export::png::encode_png;
 use crate::output;
-use crate::render::{Offscreen, Renderer};
+use crate::render::{Offscreen, PassTimes, Renderer};
 
 pub struct Window {
     /// The number of frames presented.
@@ -28,6 +28,8 @@ pub struct Window {
     screen: Screen,
     input: Input,
     meter: FrameMeter,
+    /// Of the latest frame whose timestamps have come back.
+    pass_times: Option<PassTimes>,
     reloader: Reloader,
     title: String,
     /// The previous frame's end time and duration in seconds. `None` if the window has been hidden since.
@@ -50,6 +52,7 @@ impl Window {
             screen,
             input: Input::default(),
             meter: FrameMeter::default(),
+            pass_times: None,
             reloader: Reloader::start(launch.scene.clone(), launch.options.clone(), files)?,
             title: String::new(),
             last_frame: None,
@@ -111,7 +114,9 @@ impl Window {
     /// Reports the frame's times to the HUD and to the scene's frame budget.
     fn record_times(&mut self, frame_ms: f32, session: &mut Session) {
         let stages = session.engine.times();
-        let passes = self.renderer.pass_times();
+        let latest = self.renderer.timer.collect(&self.screen.gpu).pop();
+        self.pass_times = latest.map(|(_, times)| times).or(self.pass_times);
+        let passes = self.pass_times;
         self.meter.record(frame_ms, stages, passes, self.renderer.bytes());
         // Exclude the wait for vsync from the budget, because lowering quality would not shorten that wait.
         let work_ms = match passes.filter(|_| session.vsync) {

@@ -22,6 +22,7 @@ use self::frame_data::FrameData;
 use self::pipelines::Pipelines;
 use self::shaders::Variant;
 use self::staging::Staging;
+use super::timer::Timer;
 use super::{GpuError, resources};
 use crate::assets::CharacterAsset;
 use crate::error::{Error, ErrorKind};
@@ -80,6 +81,11 @@ impl CrowdPass {
     /// The staging buffers are filled on the current `rayon` pool. After an error, nothing is drawn until an
     /// upload succeeds.
     pub fn upload(&mut self, frame: Frame, light: &Light) -> Result<(), Error> {
+        self.upload_timed(frame, light, &Timer::default())
+    }
+
+    /// Like [`Self::upload`], with the GPU's work counted by `timer`.
+    pub(super) fn upload_timed(&mut self, frame: Frame, light: &Light, timer: &Timer) -> Result<(), Error> {
         self.draw_calls.clear();
         if !frame
             .assets
@@ -94,9 +100,13 @@ impl CrowdPass {
         }
         self.switch_debug_view(frame.debug_view)?;
         let mut encoder = resources::encoder(&self.device, "crowd upload");
-        self.frame_data.upload(&self.device, &mut self.staging, &mut encoder, frame)?;
+        timer.copies("upload", &mut encoder, |encoder| {
+            self.frame_data.upload(&self.device, &mut self.staging, encoder, frame)
+        })?;
         self.draw_calls.build(frame, self.pipelines.options.shadows.is_some());
-        let uploaded = self.draw_calls.upload(&self.device, &mut self.staging, &mut encoder, frame);
+        let uploaded = timer.copies("upload", &mut encoder, |encoder| {
+            self.draw_calls.upload(&self.device, &mut self.staging, encoder, frame)
+        });
         uploaded.inspect_err(|_| self.draw_calls.clear())?;
         self.frame_data.commit(&self.queue, frame, light);
         self.queue.submit([encoder.finish()]);

@@ -4,17 +4,15 @@ mod attachments;
 pub(super) mod backdrop;
 pub(super) mod environment;
 mod lighting;
-mod timer;
 
 use std::sync::Arc;
 
 pub use lighting::Lighting;
-pub use timer::PASSES;
 
 use self::attachments::Attachments;
 use self::backdrop::Backdrop;
 use self::environment::EnvironmentGroup;
-use self::timer::Timer;
+use super::timer::Timer;
 use super::{CrowdPass, Gpu, PassOptions};
 use crate::assets::CharacterAsset;
 use crate::error::Error;
@@ -42,7 +40,8 @@ pub struct Renderer {
     environment: EnvironmentGroup,
     backdrop: Backdrop,
     attachments: Attachments,
-    timer: Option<Timer>,
+    /// A frame begins with [`Self::upload`] and ends with [`Self::draw`].
+    pub timer: Timer,
     /// How many cascades the uploaded frame has.
     cascades: usize,
 }
@@ -83,7 +82,7 @@ impl Renderer {
             backdrop: Backdrop::new(&gpu.device, &environment.layout, settings)?,
             environment,
             attachments: Attachments::new(settings),
-            timer: Timer::new(gpu),
+            timer: Timer::default(),
             cascades: 0,
         };
         gpu.check()?;
@@ -102,7 +101,8 @@ impl Renderer {
         self.attachments.resize(&self.gpu.device, size)?;
         self.environment.upload(&self.gpu.queue, camera, size, &frame.view.cascades, lighting);
         self.cascades = frame.shadow_count();
-        let uploaded = self.crowd.upload(frame, &lighting.light);
+        self.timer.begin_frame(&self.gpu.device);
+        let uploaded = self.crowd.upload_timed(frame, &lighting.light, &self.timer);
         // A failed device explains any other error.
         self.gpu.check()?;
         uploaded
@@ -115,35 +115,23 @@ impl Renderer {
             let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
                 label: Some("shadow"),
                 depth_stencil_attachment: Some(attachments::cleared_depth(map, wgpu::StoreOp::Store)),
-                timestamp_writes: self
-                    .timer
-                    .as_ref()
-                    .and_then(|timer| timer.shadow_pass(cascade, self.cascades)),
+                timestamp_writes: self.timer.render_pass("shadows"),
                 ..Default::default()
             });
             self.crowd.draw_shadow(&mut pass, cascade);
         }
 
-        let mut pass =
-            self.attachments.begin(&mut encoder, picture, self.timer.as_ref().map(Timer::main_pass));
+        let mut pass = self.attachments.begin(&mut encoder, picture, self.timer.render_pass("main"));
         pass.set_bind_group(1, &self.environment.bind_group, &[]);
         self.crowd.draw_opaque(&mut pass);
         self.backdrop.draw(&mut pass, &self.environment.bind_group, self.cascades > 0);
         self.crowd.draw_blended(&mut pass);
         drop(pass);
 
-        if let Some(timer) = &mut self.timer {
-            timer.resolve(&self.gpu, &mut encoder, self.cascades > 0);
-        }
         self.gpu.check()?;
         self.gpu.queue.submit([encoder.finish()]);
+        self.timer.end_frame(&self.gpu.queue);
         Ok(self.gpu.check()?)
-    }
-
-    /// The GPU's milliseconds for each of [`PASSES`] in the latest frame that it has finished.
-    /// `None` where the adapter has no timestamps.
-    pub fn pass_times(&mut self) -> Option<[f32; PASSES.len()]> {
-        self.timer.as_mut()?.collect(&self.gpu)
     }
 
     /// The size of its buffers and textures.

@@ -5,6 +5,7 @@ mod materials;
 mod shaders;
 mod shortcuts;
 mod skinning;
+mod timer;
 mod wardrobe;
 
 use std::path::{Path, PathBuf};

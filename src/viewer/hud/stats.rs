@@ -78,7 +78,11 @@ fn times(ui: &mut Ui, meter: &FrameMeter) {
     };
     list("CPU stages", &STAGES, &meter.averages.stages, BLUE);
     match meter.averages.passes {
-        Some(passes) => list("GPU passes", &PASSES, &passes, AMBER),
+        Some(passes) => {
+            let ran = PASSES.into_iter().zip(passes).filter(|&(_, ms)| ms > 0.0);
+            let (names, times): (Vec<_>, Vec<_>) = ran.unzip();
+            list("GPU passes", &names, &times, AMBER);
+        }
         None => section(ui, "GPU passes", "no timestamps"),
     }
 }
