@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use sysinfo::System;
 
 use crate::engine::{STAGES, StageTimes, memory};
+use crate::prepare::Counts;
 use crate::render::PASSES;
 
 /// The number of frames in the graph.
@@ -28,6 +29,8 @@ pub struct FrameMeter {
     pub averages: Averages,
     pub resident_bytes: Option<u64>,
     pub gpu_bytes: u64,
+    /// Of the latest frame, after occlusion culling.
+    pub counts: Counts,
     /// The averages being accumulated, and the number of frames in them.
     next: Averages,
     frames: f32,

@@ -73,7 +73,8 @@ fn set_overrides_keys_and_the_report_records_them() {
     for flag in ["--set shortcuts.cull=false", "--no-cull"] {
         let all = report(&folder, &format!("{away} {flag}"));
         assert_eq!(all["drawn"], 5);
-        let shortcuts = json!({ "cull": false, "lod": true, "throttle": true, "share": true });
+        let shortcuts =
+            json!({ "cull": false, "lod": true, "throttle": true, "share": true, "occlusion": false });
         assert_eq!(all["settings"]["shortcuts"], shortcuts);
     }
     folder.refuse(1, "bench dogs.toml --no-render --set render.mssa=1", &["render.mssa", "`msaa`"]);

@@ -27,6 +27,7 @@ use self::pipelines::Pipelines;
 use self::shaders::Variant;
 use self::slabs::{SLABS, Slabs};
 use self::staging::Staging;
+use super::timer::Timer;
 use super::{GpuError, resources};
 use crate::assets::CharacterAsset;
 use crate::error::{Error, ErrorKind};
@@ -89,17 +90,19 @@ impl CrowdPass {
     /// The staging buffers are filled on the current `rayon` pool. After an error, nothing is drawn until an
     /// upload succeeds.
     pub fn upload(&mut self, frame: Frame, light: &Light) -> Result<(), Error> {
-        self.upload_for(frame, light, None)
+        self.upload_for(frame, light, None, &Timer::default())
     }
 
     /// With the `depth` buffer of the main pass, the frame may be drawn in phases with occlusion culling between.
+    /// The GPU's work is counted by `timer`.
     pub(super) fn upload_for(
         &mut self,
         frame: Frame,
         light: &Light,
         depth: Option<&wgpu::TextureView>,
+        timer: &Timer,
     ) -> Result<(), Error> {
-        self.try_upload(frame, light, depth).inspect_err(|_| self.draw_calls.clear())
+        self.try_upload(frame, light, depth, timer).inspect_err(|_| self.draw_calls.clear())
     }
 
     fn try_upload(
@@ -107,6 +110,7 @@ impl CrowdPass {
         frame: Frame,
         light: &Light,
         depth: Option<&wgpu::TextureView>,
+        timer: &Timer,
     ) -> Result<(), Error> {
         if !frame
             .assets
@@ -121,8 +125,21 @@ impl CrowdPass {
         }
         self.switch_debug_view(frame.debug_view)?;
         let mut encoder = resources::encoder(&self.device, "crowd upload");
-        self.frame_data.upload(&self.device, &mut self.staging, &mut encoder, frame)?;
+        timer.copies("upload", &mut encoder, |encoder| {
+            self.frame_data.upload(&self.device, &mut self.staging, encoder, frame)
+        })?;
+        timer.copies("upload", &mut encoder, |encoder| self.upload_draws(encoder, frame, depth))?;
+        self.frame_data.commit(&self.queue, frame, light);
+        self.queue.submit([encoder.finish()]);
+        Ok(())
+    }
 
+    fn upload_draws(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        frame: Frame,
+        depth: Option<&wgpu::TextureView>,
+    ) -> Result<(), GpuError> {
         let Self { device, queue, staging, slabs, draw_calls, .. } = self;
         slabs.sort(frame);
         let mut occlusion = self.occlusion.as_mut().zip(depth);
@@ -134,21 +151,10 @@ impl CrowdPass {
             phase_starts.unwrap_or_default(),
             self.pipelines.options.shadows.is_some(),
         );
-        draw_calls.upload(device, staging, &mut encoder, slabs)?;
+        draw_calls.upload(device, staging, encoder, slabs)?;
         if let Some((occlusion, depth)) = occlusion.filter(|_| !draw_calls.blocks.is_empty()) {
-            occlusion.upload(
-                device,
-                queue,
-                staging,
-                &mut encoder,
-                frame,
-                &self.frame_data,
-                draw_calls,
-                depth,
-            )?;
+            occlusion.upload(device, queue, staging, encoder, frame, &self.frame_data, draw_calls, depth)?;
         }
-        self.frame_data.commit(&self.queue, frame, light);
-        self.queue.submit([encoder.finish()]);
         Ok(())
     }
 

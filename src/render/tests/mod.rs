@@ -2,9 +2,11 @@
 
 mod look;
 mod materials;
+mod occlusion;
 mod shaders;
 mod shortcuts;
 mod skinning;
+mod timer;
 mod wardrobe;
 
 use std::path::{Path, PathBuf};

@@ -9,6 +9,9 @@ use crate::prepare::Instance;
 use crate::render::PassOptions;
 use crate::render::pass::asset::Constants;
 use crate::render::pass::frame_data::ViewUniforms;
+use crate::render::pass::occlusion::bounds::EntryBox;
+use crate::render::pass::occlusion::pyramid::{self, Dispatch};
+use crate::render::pass::occlusion::{self, Block};
 use crate::render::pass::shaders::{Stage, Variant};
 use crate::render::picture::backdrop;
 use crate::render::picture::environment::{self, Environment};
@@ -42,6 +45,7 @@ fn every_shader_translates_to_hlsl_and_msl() {
         ..Variant::default()
     };
     let mut sources = vec![backdrop::wgsl(false), backdrop::wgsl(true), crate::render::CrowdPass::wgsl()];
+    sources.extend([occlusion::wgsl(), pyramid::wgsl(1), pyramid::wgsl(4)]);
     for variant in [simplest, fullest(Stage::Mask, 0), fullest(Stage::Blend, 1), fullest(Stage::Overlay, 5)] {
         sources.extend(pass_options().map(|options| variant.main_source(&options)));
         sources.extend([variant.shadow_source(), variant.capture_source()]);
@@ -62,10 +66,11 @@ fn every_shader_translates_to_hlsl_and_msl() {
 
 #[test]
 fn structs_lie_in_memory_as_their_twins_do() {
-    let (module, _) = compile(&Variant::default().main_source(&pass_options()[1]));
+    let sources = [Variant::default().main_source(&pass_options()[1]), occlusion::wgsl()];
+    let modules = sources.map(|source| compile(&source).0);
     macro_rules! assert_twins {
         ($name:ident: $($field:ident)*) => {
-            let twin = module.types.iter().find(|(_, ty)| ty.name.as_deref() == Some(stringify!($name)));
+            let twin = modules.iter().flat_map(|module| module.types.iter()).find(|(_, ty)| ty.name.as_deref() == Some(stringify!($name)));
             let naga::TypeInner::Struct { members, span } = &twin.unwrap().1.inner else { panic!("no struct") };
             let theirs: Vec<_> = members.iter().map(|it| (it.name.as_deref().unwrap(), it.offset as usize)).collect();
             assert_eq!(theirs, [$((stringify!($field), offset_of!($name, $field))),*]);
@@ -73,6 +78,9 @@ fn structs_lie_in_memory_as_their_twins_do() {
         };
     }
     assert_twins!(Instance: position tints facing palette morphs);
+    assert_twins!(Block: first count first_box end_box first_call end_call first_weights end_weights lod);
+    assert_twins!(EntryBox: center entry half_size morph_reach);
+    assert_twins!(Dispatch: size first padding);
     assert_twins!(Constants: tints mask_texels delta_layer_shift table_layer_shift entry_joints shown_joint size padding);
     assert_twins!(ViewUniforms: clip_from_offset eye instance_layer_shift to_sun palette_layer_shift sun padding_0
         ambient_sky padding_1 ambient_ground padding_2);

@@ -48,11 +48,14 @@ impl Controls {
             ("lod", &mut shortcuts.lod, "Use fewer triangles, joints and morphs with distance"),
             ("throttle", &mut shortcuts.throttle, "Pose distant characters less often"),
             ("share", &mut shortcuts.share, "Point the farthest characters at palettes baked once"),
+            ("occlude", &mut shortcuts.occlusion, "Skip parts that nearer characters hide"),
         ];
         ui.add_space(2.0);
         ui.horizontal(|ui| {
+            let per_line = switches.len();
+            ui.spacing_mut().button_padding.x = 0.0;
             for (name, is_on, help) in switches {
-                *is_on ^= ui.add(switch(ui, name, *is_on)).on_hover_text(help).clicked();
+                *is_on ^= ui.add(switch(ui, name, *is_on, per_line)).on_hover_text(help).clicked();
             }
         });
         if settings != Settings::of(engine) {
@@ -67,7 +70,7 @@ impl Controls {
         ];
         ui.horizontal(|ui| {
             for (name, is_on, is_enabled, command) in buttons {
-                let button = ui.add_enabled(is_enabled, switch(ui, name, is_on));
+                let button = ui.add_enabled(is_enabled, switch(ui, name, is_on, 4));
                 if button.on_disabled_hover_text("This backend offers no other way to present").clicked() {
                     commands.push(command);
                 }
@@ -112,9 +115,9 @@ fn logarithmic(value: &mut f32, min: f32, max: f32) -> Slider<'_> {
     slider.custom_formatter(|value, _| format!("{value:.*}", if value < 0.995 { 2 } else { 1 }))
 }
 
-/// A toggle button, a quarter of the panel wide.
-fn switch<'a>(ui: &Ui, name: &'a str, is_on: bool) -> Button<'a> {
-    let width = (WIDTH - 3.0 * ui.spacing().item_spacing.x) / 4.0;
+/// A toggle button, as wide as lets `per_line` of them fill the panel.
+fn switch<'a>(ui: &Ui, name: &'a str, is_on: bool, per_line: usize) -> Button<'a> {
+    let width = (WIDTH + ui.spacing().item_spacing.x) / per_line as f32 - ui.spacing().item_spacing.x;
     Button::new((egui::Atom::grow(), name, egui::Atom::grow()))
         .gap(0.0)
         .selected(is_on)

@@ -8,6 +8,7 @@ use super::style::{
 };
 use crate::engine::{Engine, STAGES};
 use crate::format;
+use crate::prepare::Counts;
 use crate::render::PASSES;
 use crate::viewer::meter::{FrameMeter, HISTORY};
 use crate::viewer::session::Session;
@@ -32,8 +33,8 @@ pub fn show(ui: &mut Ui, session: &Session, meter: &FrameMeter, adapter: &wgpu::
     );
     graph(ui, meter);
     times(ui, meter);
-    counts(ui, &session.engine);
-    work(ui, &session.engine, meter);
+    counts(ui, &session.engine, &meter.counts);
+    work(ui, meter);
 }
 
 fn frame_time_color(ms: f32) -> Color32 {
@@ -78,14 +79,17 @@ fn times(ui: &mut Ui, meter: &FrameMeter) {
     };
     list("CPU stages", &STAGES, &meter.averages.stages, BLUE);
     match meter.averages.passes {
-        Some(passes) => list("GPU passes", &PASSES, &passes, AMBER),
+        Some(passes) => {
+            let ran = PASSES.into_iter().zip(passes).filter(|&(_, ms)| ms > 0.0);
+            let (names, times): (Vec<_>, Vec<_>) = ran.unzip();
+            list("GPU passes", &names, &times, AMBER);
+        }
         None => section(ui, "GPU passes", "no timestamps"),
     }
 }
 
 /// A column for each level of detail that the scene's characters have.
-fn counts(ui: &mut Ui, engine: &Engine) {
-    let counts = engine.counts();
+fn counts(ui: &mut Ui, engine: &Engine, counts: &Counts) {
     section(ui, "Characters", &format!("{} simulated", format::count(counts.simulated as f64)));
     let rect = line(ui);
     let totals =
@@ -115,23 +119,19 @@ fn counts(ui: &mut Ui, engine: &Engine) {
     }
 }
 
-fn work(ui: &mut Ui, engine: &Engine, meter: &FrameMeter) {
+fn work(ui: &mut Ui, meter: &FrameMeter) {
     let with_unit = |number: u64, space: &str, unit: &str| {
         let (digits, prefix) = with_si_prefix(number);
         format!("{digits}{space}{prefix}{unit}")
     };
     let short = |number: usize| with_unit(number as u64, "", "");
     let bytes = |number| with_unit(number, " ", "B");
-    let main = engine.counts().main;
-    let shadows = engine.counts().shadows;
+    let Counts { main, shadows, upload_bytes, active_morphs, .. } = meter.counts;
     section(ui, "Work", "");
     let facts = [
         [("draws", short(main.draw_calls)), ("in shadows", short(shadows.draw_calls))],
         [("triangles", short(main.triangles)), ("in shadows", short(shadows.triangles))],
-        [
-            ("upload", bytes(engine.counts().upload_bytes as u64)),
-            ("morphs", short(engine.counts().active_morphs)),
-        ],
+        [("upload", bytes(upload_bytes as u64)), ("morphs", short(active_morphs))],
         [("memory", meter.resident_bytes.map_or("?".into(), bytes)), ("on GPU", bytes(meter.gpu_bytes))],
     ];
     for pair in facts {
