@@ -83,13 +83,16 @@ pub struct Allocation {
 
 impl PalettePool {
     pub fn new(assets: &[Arc<CharacterAsset>]) -> Self {
-        let mut regions = std::array::from_fn(|_| PaletteRegion::new(0, Vec::new()));
+        let mut regions: [_; REGIONS] = std::array::from_fn(|_| PaletteRegion::new(0, Vec::new()));
         let shared = &mut regions[usize::from(SHARED_REGION)].texels;
         let mut shared_offsets = Vec::new();
         for asset in assets {
             shared_offsets.push(shared.len() as u32);
             shared.extend_from_slice(&asset.shared.texels);
         }
+        // The frame before the first `prepare` can be read and drawn too, so the regions must be in order already.
+        let after_shared = address_after(0, shared.len());
+        regions[usize::from(SHARED_REGION) + 1..].iter_mut().for_each(|region| region.address = after_shared);
         Self { regions, shared_offsets, versions: None }
     }
 
@@ -130,13 +133,13 @@ impl PalettePool {
             self.regions[region].version = next_version();
         }
 
-        // A region that its neighbour has grown into moves up, with a quarter to spare.
+        // A region that its neighbour has grown into moves up.
         for index in 1..REGIONS {
             let start = self.regions[index - 1].address as usize;
             let length = lengths[index - 1].max(1);
             let region = &mut self.regions[index];
             if (region.address as usize) < start + length {
-                region.address = (start + length + length / 4).next_multiple_of(ROW_TEXELS) as u32;
+                region.address = address_after(start, length);
                 region.version = next_version();
             }
         }
@@ -170,6 +173,11 @@ impl PalettePool {
 
 fn rebuilt_regions(tick: u32) -> PerRate<usize> {
     std::array::from_fn(|rate| rebuilt_region(rate, tick).into())
+}
+
+/// The first row that leaves a region a quarter of its length to grow into.
+fn address_after(start: usize, length: usize) -> u32 {
+    (start + length + length / 4).next_multiple_of(ROW_TEXELS) as u32
 }
 
 fn check_room(texels: usize, max_bytes: u64) -> Result<(), Error> {
