@@ -9,7 +9,7 @@ use super::destination::{self, Destination, path_parser};
 use super::flags::{self, PlayFlags};
 use super::terminal::{self, Progress};
 use super::{CliResult, Failure, summary};
-use crate::measure::{Report, Schedule, Session, Trajectories};
+use crate::measure::{Method, Report, Schedule, Session, Trajectories};
 
 #[derive(Args)]
 pub struct Bench {
@@ -42,17 +42,17 @@ impl Bench {
             let gpu = self.play.adapter.open_unless(self.no_render)?;
             let mut session = Session::new(&mut engine, gpu.as_ref())?;
             terminal::warn(session.adapter_warnings());
+            let mut schedule = Schedule::bench(self.play.frame.time, self.frames);
+            if trajectories.is_some() {
+                // Writing them between frames must not be timed.
+                schedule.method = Method::Serial;
+            }
             let mut trace = |session: &Session, _| {
                 trajectories.iter_mut().try_for_each(|file| file.add(session.engine))?;
                 Ok(ControlFlow::Continue(()))
             };
             _ = trace(&session, None)?;
-            session.play(
-                "measuring",
-                Schedule::bench(self.play.frame.time, self.frames),
-                &progress,
-                trace,
-            )?;
+            session.play("measuring", schedule, &progress, trace)?;
             progress.clear();
 
             let report = session.report();
@@ -68,9 +68,9 @@ fn check_budget(report: &Report, budget_ms: f32) -> CliResult {
     if report.interrupted {
         Err(Failure::new("the run was interrupted, so it cannot be said to meet its budget"))
     } else if p95 > budget_ms {
-        let stage = report.slowest_stage().unwrap_or("none");
+        let stage = report.limiting_stage();
         Err(Failure::new(format_args!(
-            "the p95 frame takes {p95:.3} ms, over the budget of {budget_ms} ms; its slowest stage is {stage}"
+            "the p95 frame takes {p95:.3} ms, over the budget of {budget_ms} ms; the stage that limits it is {stage}"
         )))
     } else {
         Ok(())

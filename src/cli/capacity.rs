@@ -12,8 +12,8 @@ use super::terminal::{Progress, row, table};
 use super::{CliResult, summary};
 use crate::format::{count, plural};
 use crate::limits;
-use crate::measure::VERSION;
 use crate::measure::capacity::{self, SearchResult, SearchSettings};
+use crate::measure::{Bottleneck, VERSION};
 use crate::scene::Shortcuts;
 
 #[derive(Args)]
@@ -68,9 +68,13 @@ impl Capacity {
         let result = capacity::find(&mut engine, gpu.as_ref(), &settings, &progress)?;
         let had_shortcuts = engine.tuning().shortcuts != Shortcuts::NONE;
         engine.set_shortcuts(Shortcuts::NONE);
-        let without_shortcuts = had_shortcuts
-            .then(|| capacity::find(&mut engine, gpu.as_ref(), &settings, &progress))
-            .transpose()?;
+        let without_shortcuts = had_shortcuts.then(|| {
+            // The first search has an answer, which nothing that goes wrong in the second may lose.
+            let reopened = result.device_failed.then(|| self.trial.gpu().ok()).flatten();
+            let gpu = reopened.unwrap_or(gpu);
+            capacity::find(&mut engine, gpu.as_ref(), &settings, &progress)
+                .unwrap_or_else(|error| SearchResult::refused(&error, gpu.as_ref(), &settings))
+        });
         progress.clear();
 
         let no_shortcuts = without_shortcuts.as_ref().unwrap_or(&result);
@@ -98,13 +102,17 @@ impl Capacity {
                 name,
                 if is_unknown { "-".into() } else { count(result.count as f64) },
                 p95,
-                result.limited_by
+                result.report.as_ref().map_or("-".into(), |report| format!("{:.2}", report.latency_ms.p50)),
+                match result.bottleneck {
+                    Some(Bottleneck::Upload) | None => result.limited_by.to_owned(),
+                    Some(side) => format!("{side} ({})", result.limited_by),
+                }
             ]
         });
-        let header = row![format!("at {} fps", self.fps), "characters", "p95 ms", "limited by"];
+        let header = row![format!("at {} fps", self.fps), "characters", "p95 ms", "latency ms", "limited by"];
         let mut blocks: Vec<String> =
             reports().take(1).map(|(_, report)| summary::conditions(report)).collect();
-        blocks.push(table("<>><", [header].into_iter().chain(rows)));
+        blocks.push(table("<>>><", [header].into_iter().chain(rows)));
         blocks.extend(reports().map(|(name, report)| format!("{name}:\n{}", summary::levels(report))));
 
         let caveats: IndexSet<&str> = reports().flat_map(|(_, report)| report.caveats()).collect();
@@ -119,6 +127,7 @@ impl Capacity {
             let Some(last_miss) = result.trials.iter().rfind(|trial| !trial.fits) else { continue };
             let crowd = plural(last_miss.count as usize, "character");
             notes.extend(last_miss.refusal.iter().map(|cause| format!("With {crowd} ({name}), {cause}.")));
+            notes.extend(result.device_failed.then(|| "That ended the search, so more may fit.".into()));
             let first_miss_ms = last_miss.p95_ms.filter(|_| result.report.is_none());
             notes.extend(
                 first_miss_ms.map(|ms| format!("With {crowd} ({name}), a frame already takes {ms:.2} ms.")),

@@ -11,7 +11,7 @@ use super::record::Recorder;
 use super::terminal::{self, Progress};
 use super::{CliResult, Failure, summary};
 use crate::engine::Engine;
-use crate::measure::{Monitor, Schedule, Session};
+use crate::measure::{Method, Monitor, Schedule, Session};
 use crate::render::{Gpu, GpuError};
 #[cfg(feature = "viewer")]
 use crate::viewer::{self, LaunchOptions, ViewerExit};
@@ -162,7 +162,9 @@ impl Run {
         };
         let left_to_skip = self.play.frame.time - engine.seconds() as f32;
         let bench = Schedule::bench(left_to_skip.max(0.0), self.frames.unwrap_or(frames));
-        Schedule { warm_up: 0, fps: if self.record.is_some() { self.fps.into() } else { bench.fps }, ..bench }
+        let fps = if self.record.is_some() { self.fps.into() } else { bench.fps };
+        // A recording reads every frame back, and without a warm-up there is no steady state to measure.
+        Schedule { warm_up: 0, fps, method: Method::Serial, ..bench }
     }
 }
 

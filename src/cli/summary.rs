@@ -2,7 +2,7 @@
 
 use super::terminal::{row, table};
 use crate::format::{bytes, count, plural};
-use crate::measure::{Report, TimeStats};
+use crate::measure::{Method, Report, TimeStats};
 
 pub fn text(report: &Report) -> String {
     let caveats: String = report.caveats().map(|caveat| format!("{caveat}\n")).collect();
@@ -31,14 +31,24 @@ pub fn conditions(report: &Report) -> String {
 }
 
 fn times(report: &Report) -> String {
-    let totals = ["frame", "cpu"].map(|name| (name.to_owned(), report.ms[name]));
+    let mut totals = vec![("frame".to_owned(), report.ms["frame"])];
+    totals.extend((report.method == Method::Pipelined).then(|| ("latency".to_owned(), report.latency_ms)));
+    totals.push(("cpu".to_owned(), report.ms["cpu"]));
     let stages = report.stages().map(|(stage, stats)| (format!("  {stage}"), stats));
-    let passes = report.gpu_ms.iter().flatten().map(|(pass, &stats)| (format!("gpu {pass}"), stats));
-    let rows =
-        totals.into_iter().chain(stages).chain(passes).map(|(name, TimeStats { p50, p95, p99, max, .. })| {
+    let wait = report.settings.render.then(|| ("    waiting".to_owned(), report.wait_ms));
+    let passes = report.passes().map(|(pass, stats)| (format!("gpu {pass}"), stats));
+    let rows = totals.into_iter().chain(stages).chain(wait).chain(passes).map(
+        |(name, TimeStats { p50, p95, p99, max, .. })| {
             [name].into_iter().chain([p50, p95, p99, max].map(|ms| format!("{ms:9.3}"))).collect()
-        });
+        },
+    );
+    let method = match report.method {
+        Method::Pipelined => "The CPU and the GPU overlapped",
+        Method::Serial => "Each frame waited for the GPU",
+    };
+    let verdict = format!("{method}. The limit is the {}.\n", report.bottleneck);
     table("<", [row!["ms", "p50", "p95", "p99", "max"]].into_iter().chain(rows))
+        + if report.settings.render { &verdict } else { "" }
 }
 
 /// A table of the characters posed and drawn at each level of detail.

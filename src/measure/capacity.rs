@@ -4,9 +4,9 @@ use std::ops::ControlFlow;
 
 use serde::Serialize;
 
-use super::{Monitor, Report, Schedule, Session};
+use super::{Bottleneck, Monitor, Report, Schedule, Session};
 use crate::engine::Engine;
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 use crate::format;
 use crate::render::Gpu;
 
@@ -27,8 +27,12 @@ pub struct SearchResult {
     /// The largest number of characters measured to fit. Characters that an emitter had yet to spawn are not
     /// counted.
     pub count: u64,
-    /// The slowest stage of the smallest crowd that missed; or `memory`, `max-count` or `interrupt`.
+    /// The stage that limited the smallest crowd that missed; or `memory`, `max-count` or `interrupt`.
     pub limited_by: &'static str,
+    /// Of that same crowd. `None` if none was measured to miss, or if it could not be run.
+    pub bottleneck: Option<Bottleneck>,
+    /// Whether the graphics device failed, which ends the search early. `count` is then a lower bound.
+    pub device_failed: bool,
     /// In the order tried.
     pub trials: Vec<Trial>,
     /// The run at `count`. `None` if not even one character fits.
@@ -44,6 +48,23 @@ pub struct Trial {
     pub refusal: Option<String>,
 }
 
+impl SearchResult {
+    /// The result of a search that [`find`] gave up on with `error`.
+    pub fn refused(error: &Error, gpu: Option<&Gpu>, settings: &SearchSettings) -> Self {
+        let mut result = Self::default();
+        result.add_refusal(FIRST_COUNT.min(settings.max), error, gpu);
+        result
+    }
+
+    fn add_refusal(&mut self, count: u64, error: &Error, gpu: Option<&Gpu>) {
+        self.trials.push(Trial { count, fits: false, p95_ms: None, refusal: Some(error.to_string()) });
+        self.limited_by = if error.kind() == ErrorKind::OutOfMemory { "memory" } else { "draw" };
+        self.bottleneck = None;
+        // `wgpu` reports a lost device only when it is polled.
+        self.device_failed = gpu.is_some_and(|gpu| gpu.wait().is_err());
+    }
+}
+
 /// Searches for the capacity, using `engine`'s current shortcuts.
 pub fn find(
     engine: &mut Engine,
@@ -51,33 +72,46 @@ pub fn find(
     settings: &SearchSettings,
     monitor: &dyn Monitor,
 ) -> Result<SearchResult, Error> {
+    search(gpu, settings, |count| try_count(engine, gpu, settings, count, monitor))
+}
+
+fn search(
+    gpu: Option<&Gpu>,
+    settings: &SearchSettings,
+    mut measure: impl FnMut(u64) -> Result<Report, Error>,
+) -> Result<SearchResult, Error> {
     let mut result = SearchResult { limited_by: "max-count", ..SearchResult::default() };
     let mut range = SearchRange { fits: 0, misses: None, max: settings.max };
     let mut headroom = 1.0;
     while let Some(count) = range.next(headroom) {
-        let (report, refusal) = match try_count(engine, gpu, settings, count, monitor) {
+        let report = match measure(count) {
             Ok(report) if report.interrupted => {
-                return Ok(SearchResult { limited_by: "interrupt", ..result });
+                return Ok(SearchResult { limited_by: "interrupt", bottleneck: None, ..result });
             }
-            Ok(report) => (Some(report), None),
-            // If a smaller crowd ran and the device still works, the error can only be due to the crowd's
-            // size.
-            Err(error) if result.report.is_some() && gpu.is_none_or(|gpu| gpu.check().is_ok()) => {
-                (None, Some(error.to_string()))
+            Ok(report) => report,
+            // If a smaller crowd ran, the error is due to the crowd's size.
+            Err(error) if result.report.is_some() => {
+                range.misses = Some(count);
+                result.add_refusal(count, &error, gpu);
+                if result.device_failed {
+                    break;
+                }
+                continue;
             }
             Err(error) => return Err(error),
         };
-        let p95_ms = report.as_ref().map(|report| report.ms["frame"].p95);
-        let fitting_ms = p95_ms.filter(|&ms| ms <= settings.budget_ms);
-        result.trials.push(Trial { count, fits: fitting_ms.is_some(), p95_ms, refusal });
-        if let Some(ms) = fitting_ms {
+        let p95_ms = report.ms["frame"].p95;
+        let fits = p95_ms <= settings.budget_ms;
+        result.trials.push(Trial { count, fits, p95_ms: Some(p95_ms), refusal: None });
+        if fits {
             range.fits = count;
-            headroom = f64::from(settings.budget_ms / ms);
-            result.count = report.as_ref().map_or(0, |report| report.counts.simulated.get().round() as u64);
-            result.report = report;
+            headroom = f64::from(settings.budget_ms / p95_ms);
+            result.count = report.counts.simulated.get().round() as u64;
+            result.report = Some(report);
         } else {
             range.misses = Some(count);
-            result.limited_by = report.and_then(|report| report.slowest_stage()).unwrap_or("memory");
+            result.limited_by = report.limiting_stage();
+            result.bottleneck = Some(report.bottleneck);
         }
     }
     Ok(result)
@@ -132,6 +166,55 @@ impl SearchRange {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::engine::Options;
+    use crate::render::{AdapterChoice, GpuError};
+
+    struct Silent;
+
+    impl Monitor for Silent {
+        fn begin(&self, _: &str, _: u64) {}
+
+        fn advance(&self) {}
+
+        fn is_interrupted(&self) -> bool {
+            false
+        }
+    }
+
+    /// A search that no crowd is too slow for. `before_trial` is given each count, and may fail its trial.
+    fn search_with(before_trial: impl Fn(&Gpu, u64) -> Result<(), GpuError>) -> SearchResult {
+        let scene = "render = { msaa = 1, shadows = false }
+            characters.dog.model = 'dog.glb'
+            crowds = [{ count = 1, play = 'Run' }]";
+        let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/scenes/cast");
+        let mut engine = Engine::from_toml(scene, folder, &Options::default().size(16, 16)).unwrap();
+        let gpu = Gpu::headless(&AdapterChoice::default()).unwrap_or_else(|error| panic!("{error}"));
+        let schedule = Schedule { warm_up: 1, ..Schedule::bench(0.0, 2) };
+        let settings = SearchSettings { budget_ms: f32::MAX, schedule, hold_area: false, max: 1000 };
+        let measure = |count| {
+            before_trial(&gpu, count)?;
+            try_count(&mut engine, Some(&gpu), &settings, count, &Silent)
+        };
+        search(Some(&gpu), &settings, measure).unwrap()
+    }
+
+    #[test]
+    fn a_crowd_that_does_not_fit_on_the_device_is_a_miss_and_the_search_goes_on() {
+        let result = search_with(|_, count| if count > 30 { Err(GpuError::OutOfMemory) } else { Ok(()) });
+        assert_eq!((result.count, result.limited_by, result.device_failed), (30, "memory", false));
+    }
+
+    #[test]
+    fn a_device_that_fails_leaves_the_largest_crowd_that_ran() {
+        let result = search_with(|gpu, count| {
+            if count > 128 {
+                gpu.device.destroy();
+            }
+            Ok(())
+        });
+        assert_eq!((result.count, result.trials.len(), result.device_failed), (128, 3, true));
+        assert!(result.trials[2].refusal.as_ref().unwrap().contains("graphics device failed"));
+    }
 
     #[test]
     fn the_search_ends_at_or_just_below_the_true_capacity() {

@@ -122,6 +122,13 @@ pub fn compare(old: &SavedReport, new: &SavedReport, threshold_percent: f64) -> 
         (name.clone(), Change { old_ms: old.p50, new_ms: new.p50, percent, noise_ms, verdict })
     });
     let mut differences = Vec::new();
+    // Reports from before the key existed waited for the GPU in every frame.
+    let [old_method, new_method] =
+        [old, new].map(|report| report.json["method"].as_str().unwrap_or("serial"));
+    if old_method != new_method {
+        differences
+            .push(format!("method was {old_method} and is {new_method}, which changes `frame` and `draw`"));
+    }
     for pointer in CONDITIONS {
         if let (Some(old), Some(new)) = (old.json.pointer(pointer), new.json.pointer(pointer)) {
             list_differences(&pointer[1..].replace('/', "."), old, new, &mut differences);

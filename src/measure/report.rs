@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde::{Serialize, Serializer};
 
 use super::machine::Machine;
-use super::{Schedule, TimeStats};
+use super::{Bottleneck, Method, Schedule, TimeStats};
 use crate::assets::MAX_LODS;
 use crate::engine::{Engine, STAGES};
 use crate::prepare::{Counts, DebugView};
@@ -31,8 +31,14 @@ pub struct Report {
     pub gpu_bytes: u64,
     pub peak_rss_bytes: u64,
     pub peak_rss_sampled: bool,
+    pub method: Method,
+    pub bottleneck: Bottleneck,
     /// `frame`, `cpu`, then each stage.
     pub ms: IndexMap<&'static str, TimeStats>,
+    /// From the start of a frame's simulation until the CPU saw that the GPU had finished it.
+    pub latency_ms: TimeStats,
+    /// The part of the `draw` stage in which the CPU only waited for the GPU.
+    pub wait_ms: TimeStats,
     /// Each pass's time from GPU timestamps, if the adapter supports them.
     pub gpu_ms: Option<IndexMap<&'static str, TimeStats>>,
     /// Frame times, in order. A long run is subsampled.
@@ -46,8 +52,22 @@ impl Report {
         STAGES.into_iter().map(|stage| (stage, self.ms[stage])).filter(|(_, stats)| stats.max > 0.0)
     }
 
-    pub fn slowest_stage(&self) -> Option<&'static str> {
-        self.stages().max_by(|a, b| a.1.p50.total_cmp(&b.1.p50)).map(|(stage, _)| stage)
+    /// The passes that ran, if the adapter has timestamps.
+    pub fn passes(&self) -> impl Iterator<Item = (&'static str, TimeStats)> {
+        let passes = self.gpu_ms.iter().flatten().map(|(&pass, &stats)| (pass, stats));
+        passes.filter(|(_, stats)| stats.max > 0.0)
+    }
+
+    /// The stage that stands for the bottleneck. For the CPU, that is its slowest stage.
+    pub fn limiting_stage(&self) -> &'static str {
+        match self.bottleneck {
+            Bottleneck::Gpu => "draw",
+            Bottleneck::Upload => "upload",
+            Bottleneck::Cpu => {
+                let on_cpu = STAGES.into_iter().take_while(|&stage| stage != "upload");
+                on_cpu.max_by(|a, b| self.ms[a].p50.total_cmp(&self.ms[b].p50)).expect("there are CPU stages")
+            }
+        }
     }
 
     /// Whether emitters kept the crowd below its count.

@@ -1,17 +1,21 @@
-//! One headless run: frames at a fixed step, each timed to the end of the GPU's work.
+//! One headless run: frames at a fixed step, and their times.
 
 use std::ops::ControlFlow;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use image::RgbImage;
+use indexmap::IndexMap;
 
+use super::bottleneck::Medians;
+use super::frame_queue::Finished;
 use super::machine::{Machine, PeakMemory};
+use super::render_target::{MeasuredStages, RenderTarget};
 use super::report::{self, Build, MeanCounts, Report, SceneIdentity, Settings};
-use super::schedule::Schedule;
+use super::schedule::{Method, Schedule};
 use super::timings::Timings;
 use crate::engine::{Engine, STAGES, STEP_SECONDS};
 use crate::error::Error;
-use crate::render::{Gpu, Offscreen, PASSES, Renderer};
+use crate::render::Gpu;
 
 /// The report's rows before those of the stages.
 const TOTALS: [&str; 2] = ["frame", "cpu"];
@@ -25,17 +29,13 @@ pub trait Monitor {
     fn is_interrupted(&self) -> bool;
 }
 
-struct RenderTarget<'a> {
-    gpu: &'a Gpu,
-    renderer: Renderer,
-    picture: Offscreen,
-}
-
 pub struct Session<'a> {
     pub engine: &'a mut Engine,
     target: Option<RenderTarget<'a>>,
     times: Timings<ROWS>,
-    pass_times: Timings<{ PASSES.len() }>,
+    latencies: Timings<1>,
+    /// The CPU's waits for the GPU.
+    waits: Timings<1>,
     counts: MeanCounts,
     memory: PeakMemory,
     /// The schedule that was played last.
@@ -46,18 +46,15 @@ pub struct Session<'a> {
 impl<'a> Session<'a> {
     /// Without `gpu`, frames end after `pose`.
     pub fn new(engine: &'a mut Engine, gpu: Option<&'a Gpu>) -> Result<Self, Error> {
-        let target = gpu.map(|gpu| -> Result<RenderTarget, Error> {
-            let picture = Offscreen::new(gpu, engine.size(), Offscreen::FORMAT)?;
-            Ok(RenderTarget { gpu, renderer: engine.renderer(gpu, Offscreen::FORMAT)?, picture })
-        });
-        let target = target.transpose()?;
+        let target = gpu.map(|gpu| RenderTarget::new(gpu, engine)).transpose()?;
         // Loading is the profile's first frame.
         puffin::GlobalProfiler::lock().new_frame();
         Ok(Self {
             engine,
             target,
             times: Timings::new(),
-            pass_times: Timings::new(),
+            latencies: Timings::new(),
+            waits: Timings::new(),
             counts: MeanCounts::default(),
             memory: PeakMemory::new(),
             schedule: Schedule::bench(0.0, 0),
@@ -72,6 +69,8 @@ impl<'a> Session<'a> {
         count: Option<u64>,
         hold_area: bool,
     ) -> Result<Self, Error> {
+        // The buffers of the run before are only freed once the GPU has finished with them.
+        gpu.map_or(Ok(()), Gpu::wait)?;
         engine.populate(count, hold_area)?;
         engine.reset_budget();
         PeakMemory::restart();
@@ -83,7 +82,8 @@ impl<'a> Session<'a> {
         self.target.as_ref().map_or(&[], |target| &target.renderer.warnings)
     }
 
-    /// `after_frame` runs outside the timed part, and is given the milliseconds of each measured frame.
+    /// `after_frame` is given the milliseconds of the measured frame that has just finished, if any. With
+    /// [`Method::Pipelined`] that is an earlier frame than the engine's, and `after_frame` is timed too.
     pub fn play(
         &mut self,
         task: &str,
@@ -91,7 +91,8 @@ impl<'a> Session<'a> {
         monitor: &dyn Monitor,
         mut after_frame: impl FnMut(&Self, Option<f32>) -> Result<ControlFlow<()>, Error>,
     ) -> Result<(), Error> {
-        self.schedule = schedule;
+        let method = if self.target.is_some() { schedule.method } else { Method::Serial };
+        self.schedule = Schedule { method, ..schedule };
         let unmeasured = schedule.skipped.saturating_add(schedule.warm_up);
         let total = unmeasured.saturating_add(schedule.frames);
         monitor.begin(task, total);
@@ -104,8 +105,7 @@ impl<'a> Session<'a> {
             if index < schedule.skipped {
                 self.engine.simulate(STEP_SECONDS)?;
             } else {
-                let is_measured = index >= unmeasured;
-                measured = Some(self.frame(schedule.fps, is_measured)?).filter(|_| is_measured);
+                measured = self.frame(index >= unmeasured)?;
             }
             puffin::GlobalProfiler::lock().new_frame();
             self.memory.poll();
@@ -114,41 +114,63 @@ impl<'a> Session<'a> {
                 break;
             }
         }
+        self.finish_frames_in_flight()
+    }
+
+    /// Plays a frame. Returns the milliseconds of the measured frame that finished meanwhile, if any.
+    fn frame(&mut self, is_measured: bool) -> Result<Option<f32>, Error> {
+        crate::profile::scope!("frame");
+        let engine = &mut *self.engine;
+        let steps = Schedule::STEPS_PER_SECOND.div_ceil(self.schedule.fps);
+        let seconds = 1.0 / (self.schedule.fps * steps) as f32;
+        (1..steps).try_for_each(|_| engine.step(seconds))?;
+
+        let started = Instant::now();
+        engine.step(seconds)?;
+        let stepped = started.elapsed();
+        let finished = match &mut self.target {
+            Some(target) => target.draw(engine, started, is_measured, self.schedule.method)?,
+            None => {
+                let record = is_measured.then(|| engine.times());
+                Some(Finished { interval: stepped, waited: Duration::ZERO, latency: stepped, record })
+            }
+        };
+        if is_measured {
+            self.counts.add(engine.counts(), engine.quality_in_force());
+        }
+        Ok(finished.and_then(|frame| self.count_finished(frame)))
+    }
+
+    fn finish_frames_in_flight(&mut self) -> Result<(), Error> {
+        let Some(target) = &mut self.target else { return Ok(()) };
+        for frame in target.finish()? {
+            self.add_times(&frame);
+        }
         Ok(())
     }
 
-    fn frame(&mut self, fps: u32, is_measured: bool) -> Result<f32, Error> {
-        crate::profile::scope!("frame");
-        let engine = &mut *self.engine;
-        let steps = Schedule::STEPS_PER_SECOND.div_ceil(fps);
-        let seconds = 1.0 / (fps * steps) as f32;
-        (1..steps).try_for_each(|_| engine.step(seconds))?;
-
-        let start = Instant::now();
-        engine.step(seconds)?;
-        if let Some(RenderTarget { gpu, renderer, picture }) = &mut self.target {
-            engine.draw(renderer, &picture.view, Some(gpu))?;
-        }
-        let frame_ms = start.elapsed().as_secs_f32() * 1e3;
-
-        let passes = match &mut self.target {
-            Some(target) => target.renderer.timer.collect_all(target.gpu)?,
-            None => Vec::new(),
-        };
-        if is_measured {
-            let mut row = [0.0; ROWS];
-            let (totals, stages) = row.split_at_mut(TOTALS.len());
-            totals.copy_from_slice(&[frame_ms, engine.times().cpu()]);
-            stages.copy_from_slice(&engine.times().0);
-            self.times.add(row);
-            passes.into_iter().for_each(|(_, passes)| self.pass_times.add(passes));
-            self.counts.add(engine.counts(), engine.quality_in_force());
-        }
-        engine.meet_budget(frame_ms);
-        Ok(frame_ms)
+    /// Lets a frame steer the scene's budget. Returns its milliseconds if it is a measured one.
+    fn count_finished(&mut self, frame: Finished<MeasuredStages>) -> Option<f32> {
+        self.add_times(&frame);
+        self.engine.meet_budget(milliseconds(frame.interval));
+        frame.record.map(|_| milliseconds(frame.interval))
     }
 
-    /// The last measured frame. `None` if no frame was measured, or if nothing is drawn.
+    fn add_times(&mut self, frame: &Finished<MeasuredStages>) {
+        let Some(mut stages) = frame.record else { return };
+        let [interval, waited, latency] = [frame.interval, frame.waited, frame.latency].map(milliseconds);
+        // Waiting for the GPU is part of `draw`, the last stage.
+        stages.0[STAGES.len() - 1] += waited;
+        let mut row = [0.0; ROWS];
+        let (totals, stage_times) = row.split_at_mut(TOTALS.len());
+        totals.copy_from_slice(&[interval, stages.cpu()]);
+        stage_times.copy_from_slice(&stages.0);
+        self.times.add(row);
+        self.latencies.add([latency]);
+        self.waits.add([waited]);
+    }
+
+    /// The last frame that was played. `None` if no frame was measured, or if nothing is drawn.
     pub fn picture(&self) -> Result<Option<RgbImage>, Error> {
         let Some(target) = self.target.as_ref().filter(|_| self.times.frames() > 0) else { return Ok(None) };
         let [width, height] = self.engine.size();
@@ -161,11 +183,22 @@ impl<'a> Session<'a> {
         let engine = &*self.engine;
         let target = self.target.as_ref();
         let rows = TOTALS.into_iter().chain(STAGES).enumerate();
-        let passes =
-            PASSES.into_iter().enumerate().map(|(column, pass)| (pass, self.pass_times.spread(column)));
         let frame_ms = self.times.column(0);
         // The stride is odd, so that it does not alias with the period of throttled posing.
         let stride = frame_ms.len().div_ceil(MAX_LISTED_FRAMES) | 1;
+        let ms: IndexMap<_, _> = rows.map(|(column, row)| (row, self.times.spread(column))).collect();
+        let gpu_ms = target.and_then(RenderTarget::pass_stats);
+        let wait_ms = self.waits.spread(0);
+        let gpu_upload = gpu_ms.as_ref().map_or(0.0, |passes| passes["upload"].p50);
+        let medians = Medians {
+            frame: ms["frame"].p50,
+            cpu: ms["cpu"].p50,
+            upload: ms["upload"].p50,
+            draw: ms["draw"].p50,
+            wait: if self.schedule.method == Method::Pipelined { wait_ms.p50 } else { 0.0 },
+            gpu_upload,
+            gpu_passes: gpu_ms.iter().flatten().map(|(_, stats)| stats.p50).sum::<f32>() - gpu_upload,
+        };
         Report {
             peak_rss_bytes: self.memory.bytes(),
             peak_rss_sampled: self.memory.is_sampled(),
@@ -180,10 +213,18 @@ impl<'a> Session<'a> {
             settings: Settings::new(engine, target.map(|target| &target.renderer), self.schedule),
             counts: self.counts.clone(),
             gpu_bytes: target.map_or(0, |target| target.renderer.bytes()),
-            ms: rows.map(|(column, row)| (row, self.times.spread(column))).collect(),
-            gpu_ms: (self.pass_times.frames() > 0).then(|| passes.collect()),
+            method: self.schedule.method,
+            bottleneck: medians.bottleneck(),
+            ms,
+            latency_ms: self.latencies.spread(0),
+            wait_ms,
+            gpu_ms,
             frame_ms: frame_ms.into_iter().step_by(stride).collect(),
             warnings: [engine.warnings(), self.adapter_warnings()].concat(),
         }
     }
+}
+
+fn milliseconds(time: Duration) -> f32 {
+    time.as_secs_f32() * 1e3
 }

@@ -220,6 +220,7 @@ impl Sweep {
             let frame = report.ms["frame"];
             let counts = &report.counts;
             let times = [("frame ms", frame.p50), ("p95", frame.p95)].into_iter();
+            let times = times.chain(report.settings.render.then_some(("latency", report.latency_ms.p50)));
             let times = times.chain(stages.iter().map(|&stage| (stage, report.ms[stage].p50)));
             let means = [("posed", counts.posed), ("drawn", counts.drawn), ("triangles", counts.triangles)];
             let means = unfilled.then_some(("alive", counts.simulated)).into_iter().chain(means);
@@ -228,6 +229,7 @@ impl Sweep {
             row.extend(times.map(|(name, ms)| (name, format!("{ms:.3}"))));
             row.extend(means.map(|(name, mean)| (name, format::count(mean.get()))));
             row.extend(coarsened.then(|| ("quality", format!("{:.2}", counts.quality_pixels.get()))));
+            row.extend(report.settings.render.then(|| ("limit", report.bottleneck.to_string())));
             row.push(("memory", format::bytes(report.peak_rss_bytes as f64)));
             row
         });
@@ -269,12 +271,18 @@ impl Point {
             let times = [("p50", ms[row].p50), ("p95", ms[row].p95)];
             fields.extend(times.map(|(name, time)| (format!("{row}_{name}_ms"), time.to_string())));
         }
-        for pass in PASSES {
+        let pass_field = |pass: &str| {
             let time = gpu_ms.as_ref().map(|passes| passes[pass].p50.to_string());
-            fields.push((format!("gpu_{pass}_p50_ms"), time.unwrap_or_default()));
-        }
+            (format!("gpu_{pass}_p50_ms"), time.unwrap_or_default())
+        };
+        // Scripts may count columns, so later ones go behind those of the first release.
+        const FIRST_PASSES: [&str; 2] = ["shadows", "main"];
+        fields.extend(FIRST_PASSES.map(pass_field));
         fields.push(("adapter".into(), self.report.machine.adapter.clone().unwrap_or_default()));
         fields.push(("quality_pixels".into(), counts.quality_pixels.get().to_string()));
+        fields.push(("latency_p50_ms".into(), self.report.latency_ms.p50.to_string()));
+        fields.push(("bottleneck".into(), self.report.bottleneck.to_string().to_lowercase()));
+        fields.extend(PASSES.into_iter().filter(|pass| !FIRST_PASSES.contains(pass)).map(pass_field));
         fields
     }
 }

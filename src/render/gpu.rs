@@ -5,6 +5,9 @@ use std::sync::{Arc, OnceLock};
 
 use super::GpuError;
 
+/// The most frames that the GPU may have queued, including the one that is being recorded.
+pub const FRAMES_IN_FLIGHT: usize = 2;
+
 /// Which adapter to use. By default, the fastest kind there is.
 #[derive(Clone, Debug, Default)]
 pub struct AdapterChoice {

@@ -16,7 +16,7 @@ mod tests;
 mod timer;
 
 pub use error::GpuError;
-pub use gpu::{AdapterChoice, Gpu};
+pub use gpu::{AdapterChoice, FRAMES_IN_FLIGHT, Gpu};
 pub use offscreen::Offscreen;
 pub use pass::{CrowdPass, Light, PassOptions, skin_one};
 pub use picture::{Lighting, Renderer, Settings};

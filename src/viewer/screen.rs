@@ -7,10 +7,8 @@ use std::time::{Duration, Instant};
 use wgpu::{CurrentSurfaceTexture, PresentMode, TextureFormat};
 use winit::event_loop::OwnedDisplayHandle;
 
-use crate::render::{AdapterChoice, Gpu, GpuError};
+use crate::render::{AdapterChoice, FRAMES_IN_FLIGHT, Gpu, GpuError};
 
-/// The maximum number of frames in flight, including the frame being recorded.
-const FRAMES_IN_FLIGHT: usize = 2;
 /// How long to wait after failing to acquire a texture.
 const RETRY_DELAY: Duration = Duration::from_millis(50);
 

@@ -47,6 +47,25 @@ fn drawing_adds_the_adapter_and_changes_no_count() {
 }
 
 #[test]
+fn frames_overlap_and_each_is_still_measured() {
+    let folder = Folder::new();
+    let bench = "bench dogs.toml --frames 3 --size 64x64 --json run.json";
+    folder.run(bench).printed(&["latency", "overlapped. The limit is the "]);
+    let pipelined = folder.json("run.json");
+    folder.run(&format!("{bench} --trajectories paths.csv")).printed(&["Each frame waited"]);
+    let serial = folder.json("run.json");
+    assert_eq!([&pipelined["method"], &serial["method"]], ["pipelined", "serial"]);
+    assert_eq!(pipelined["state_hash"], serial["state_hash"]);
+    for run in [&pipelined, &serial] {
+        assert_eq!(list(&run["frame_ms"]).len(), 3);
+        assert!(["cpu", "upload", "gpu"].iter().any(|side| run["bottleneck"] == *side));
+        assert!(number(&run["latency_ms"]["mean"]) > number(&run["ms"]["cpu"]["mean"]));
+    }
+    let undrawn = report(&folder, "");
+    assert_eq!([&undrawn["method"], &undrawn["bottleneck"]], ["serial", "cpu"]);
+}
+
+#[test]
 fn the_state_follows_the_seed_and_the_time_and_not_the_threads() {
     let folder = Folder::new();
     let hash = |flags: &str| report(&folder, &format!("--count 1003 {flags}"))["state_hash"].clone();

@@ -34,7 +34,9 @@ fn a_new_report_has_every_key_of_version_1_and_compares_with_it() {
     let folder = with_reports(|_| {});
     folder.run("bench dogs.toml --frames 2 --size 64x64 --json new.json");
     assert_keeps_keys(&folder.json("old.json"), &folder.json("new.json"), "");
-    let ran = folder.run("compare old.json new.json --threshold 1e30 --json -").told(&["settings.size"]);
+    let ran = folder
+        .run("compare old.json new.json --threshold 1e30 --json -")
+        .told(&["settings.size", "method was serial and is pipelined"]);
     assert_eq!(ran.json()["rows"]["pose"]["old_ms"], folder.json("old.json")["ms"]["pose"]["p50"]);
 }
 
@@ -43,6 +45,12 @@ fn a_run_is_the_same_as_itself() {
     let comparison = with_reports(|_| {}).run("compare old.json new.json --json -").json();
     assert!(comparison["rows"].as_object().unwrap().values().all(|row| row["verdict"] == "same"));
     assert!(list(&comparison["differences"]).is_empty());
+}
+
+#[test]
+fn a_report_without_a_method_is_serial() {
+    let folder = with_reports(|new| new["method"] = "serial".into());
+    assert_eq!(folder.run("compare old.json new.json").stderr, "");
 }
 
 #[test]

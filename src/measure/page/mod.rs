@@ -64,7 +64,7 @@ fn headline(sweep: &Sweep) -> String {
     let figures = [
         (format::count(point.report.counts.simulated.get()), "in the largest crowd".to_owned()),
         (format!("{:.2} ms", frame(point).p50), "its best median frame".to_owned()),
-        (point.report.slowest_stage().unwrap_or("none").to_owned(), "its slowest stage".to_owned()),
+        (point.report.limiting_stage().to_owned(), "the stage that limits it".to_owned()),
     ];
     let figures = figures.map(|(figure, meaning)| format!("<p><b>{figure}</b>{meaning}</p>"));
     format!(r#"<div class="figures">{}</div>"#, figures.concat())
