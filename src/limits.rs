@@ -48,6 +48,8 @@ pub const PARAMETERS: Limit = Limit::new("parameters of a character", 4);
 /// Kinds of character, crowds, clips, states and events each have 16-bit indices.
 pub const NAMED_ITEMS: Limit = Limit::new("entries in one list", 65_535);
 pub const PICTURE_SIDE: Limit = Limit::new("pixels along a picture's side", 16_384);
+/// In all of a frame's views. Windows resets a GPU that cannot be pre-empted for two seconds.
+pub const FRAME_TRIANGLES: Limit = Limit::new("triangles drawn in a frame", 1_000_000_000);
 pub const THREADS: Limit = Limit::new("threads", 1_024);
 
 /// Influences kept per vertex. Weaker ones are dropped with a warning.

@@ -46,6 +46,7 @@ impl Engine {
     }
 
     pub(crate) fn upload(&self, renderer: &mut Renderer) -> Result<(), Error> {
+        self.check_drawable(renderer)?;
         self.pool.install(|| renderer.upload(self.frame(), &self.camera, self.size, &self.lighting()))
     }
 

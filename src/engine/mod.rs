@@ -1,6 +1,8 @@
 //! The public face: loads a scene, runs the stages of its frames, and hands out the results.
 
 mod access;
+#[cfg(feature = "render")]
+mod admission;
 mod camera_path;
 #[cfg(feature = "render")]
 mod drawing;

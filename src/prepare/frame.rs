@@ -100,6 +100,10 @@ impl<'a> Frame<'a> {
         self.regions
     }
 
+    pub(crate) fn palette_bytes(&self) -> u64 {
+        self.regions.iter().map(|region| size_of_val(region.texels()) as u64).sum()
+    }
+
     fn resolve(&self, draws: &'a [DrawRange]) -> impl ExactSizeIterator<Item = Draw<'a>> + use<'a> {
         let instance_indices = self.instance_indices;
         draws.iter().map(move |draw| Draw {

@@ -122,6 +122,11 @@ impl Gpu {
         self.adapter.get_info().device_type == wgpu::DeviceType::Cpu
     }
 
+    /// Whether its buffers and textures are in main memory. Apple's own GPUs count as integrated ones.
+    pub fn shares_main_memory(&self) -> bool {
+        matches!(self.adapter.get_info().device_type, wgpu::DeviceType::IntegratedGpu | wgpu::DeviceType::Cpu)
+    }
+
     pub fn check(&self) -> Result<(), GpuError> {
         self.fault.get().map_or(Ok(()), |fault| Err(fault.clone()))
     }

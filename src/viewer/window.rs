@@ -22,7 +22,8 @@ use crate::render::{Offscreen, PassTimes, Renderer};
 pub struct Window {
     /// The number of frames presented.
     pub frames: u64,
-    renderer: Renderer,
+    /// `None` after a frame has failed, until the next frame creates another.
+    renderer: Option<Renderer>,
     compositor: Compositor,
     hud: Hud,
     screen: Screen,
@@ -46,7 +47,7 @@ impl Window {
         let files = session.engine.files().to_vec();
         Ok(Self {
             frames: 0,
-            renderer,
+            renderer: Some(renderer),
             compositor: Compositor::new(&screen.gpu, screen.format())?,
             hud: Hud::new(&screen),
             screen,
@@ -90,11 +91,11 @@ impl Window {
         // two.
         let (start, seconds) = self.last_frame.take().unwrap_or((Instant::now(), 0.0));
         if let Err(error) = self.draw_crowd(session, seconds) {
-            // If the device still works, try again with a smaller scene. The renderer failed part way through
-            // a frame, so it is rebuilt.
-            self.screen.gpu.check()?;
+            // The renderer may have failed part way through the frame, and the smaller scene needs its memory.
+            // That is only freed once the GPU is idle, and the wait fails if the device no longer works.
+            self.renderer = None;
+            self.screen.gpu.wait()?;
             session.roll_back(error)?;
-            self.renderer = session.engine.renderer(&self.screen.gpu, Offscreen::FORMAT)?;
             return Ok(());
         }
         session.remember_as_good();
@@ -114,10 +115,11 @@ impl Window {
     /// Reports the frame's times to the HUD and to the scene's frame budget.
     fn record_times(&mut self, frame_ms: f32, session: &mut Session) {
         let stages = session.engine.times();
-        let latest = self.renderer.timer.collect(&self.screen.gpu).pop();
+        let Some(renderer) = &mut self.renderer else { return };
+        let latest = renderer.timer.collect(&self.screen.gpu).pop();
         self.pass_times = latest.map(|(_, times)| times).or(self.pass_times);
         let passes = self.pass_times;
-        self.meter.record(frame_ms, stages, passes, self.renderer.bytes());
+        self.meter.record(frame_ms, stages, passes, renderer.bytes());
         // Exclude the wait for vsync from the budget, because lowering quality would not shorten that wait.
         let work_ms = match passes.filter(|_| session.vsync) {
             Some(passes) => f32::max(passes.iter().sum(), stages.0.iter().sum()),
@@ -132,7 +134,11 @@ impl Window {
         session.step(seconds, self.input.flight())?;
         self.screen.wait_for_frame_in_flight()?;
         self.compositor.resize(&self.screen.gpu, self.screen.size())?;
-        session.engine.draw(&mut self.renderer, &self.compositor.picture.view, None)
+        let renderer = match &mut self.renderer {
+            Some(renderer) => renderer,
+            dropped => dropped.insert(session.engine.renderer(&self.screen.gpu, Offscreen::FORMAT)?),
+        };
+        session.engine.draw(renderer, &self.compositor.picture.view, None)
     }
 
     /// Presents the picture under the HUD, and returns what the HUD's widgets asked for.
@@ -175,7 +181,7 @@ impl Window {
         let warnings = engine.warnings().iter().chain(&renderer.warnings);
         warnings.for_each(|warning| session.notices.warn(warning));
         session.replace_engine(engine, file_settings);
-        self.renderer = renderer;
+        self.renderer = Some(renderer);
         Ok(())
     }
 

@@ -54,6 +54,14 @@ fn bad_input_is_status_1_in_every_command_and_leaves_no_file() {
 }
 
 #[test]
+fn a_frame_of_billions_of_triangles_is_refused_unless_nothing_is_drawn() {
+    let folder = Folder::new();
+    let bench = "bench dogs.toml --count 1000000 --no-cull --set shortcuts.lod=false --size 16x16 --frames 1";
+    folder.refuse(1, bench, &["triangles drawn in a frame; the limit is 1000000000", "lower the count"]);
+    folder.run(&format!("{bench} --no-render"));
+}
+
+#[test]
 fn what_is_too_large_is_refused_with_the_limit() {
     let folder = Folder::new();
     folder.refuse(1, "bench dogs.toml --count 10000001", &["10000001", "10000000"]);

@@ -137,8 +137,11 @@ impl CrowdPass {
 
     /// The size of its buffers and textures, staging included.
     pub fn bytes(&self) -> u64 {
-        let assets: u64 = self.assets.iter().map(|asset| asset.bytes).sum();
-        assets + self.staging.bytes() + self.frame_data.bytes() + self.draw_calls.bytes()
+        self.asset_bytes() + self.staging.bytes() + self.frame_data.bytes() + self.draw_calls.bytes()
+    }
+
+    pub(super) fn asset_bytes(&self) -> u64 {
+        self.assets.iter().map(|asset| asset.bytes).sum()
     }
 
     /// The WGSL that [`PassOptions::shader`] is joined with, as it is for a character with every feature.

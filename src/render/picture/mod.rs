@@ -3,6 +3,7 @@
 mod attachments;
 pub(super) mod backdrop;
 pub(super) mod environment;
+mod footprint;
 mod lighting;
 
 use std::sync::Arc;

@@ -1,17 +1,20 @@
 //! How much memory the process holds, and how much a crowd may take.
 
+mod cgroup;
+
 use std::fs;
+use std::path::Path;
 
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
-/// The free memory in bytes: the minimum of what the machine, a container and `ulimit -v` allow.
+/// The free memory in bytes: the minimum of what the machine, the control groups and `ulimit -v` allow.
 pub fn free_memory() -> u64 {
     let mut system = System::new();
     system.refresh_memory();
-    let in_container = system.cgroup_limits().map(|limits| limits.total_memory.saturating_sub(limits.rss));
+    let in_cgroups = cgroup::free_bytes(Path::new("/"));
     // A figure of 0 means that the system does not report available memory, so assume no limit.
     let on_machine = Some(system.available_memory()).filter(|&free| free > 0);
-    [on_machine, in_container, free_address_space()].into_iter().flatten().min().unwrap_or(u64::MAX)
+    [on_machine, in_cgroups, free_address_space()].into_iter().flatten().min().unwrap_or(u64::MAX)
 }
 
 /// This process's resident set size.

@@ -1,0 +1,32 @@
+//! The main memory that drawing a frame takes, known before any of it is allocated.
+
+use super::{Renderer, attachments};
+use crate::prepare::Frame;
+use crate::render::FRAMES_IN_FLIGHT;
+
+impl Renderer {
+    /// An estimate in bytes, for `frame` in a picture of `size`. It does not count the frame itself.
+    pub fn main_memory_for(&self, frame: Frame, size: [u32; 2]) -> u64 {
+        let records = size_of_val(frame.instances) + size_of_val(frame.instance_indices);
+        let frame_bytes = frame.palette_bytes() + records as u64;
+        // Staging buffers are main memory on every adapter, and each frame in flight holds its own.
+        let staging = frame_bytes * FRAMES_IN_FLIGHT as u64;
+        if !self.gpu.shares_main_memory() {
+            return staging;
+        }
+        // The textures and buffers that receive a frame have room to grow.
+        let frame_data = frame_bytes + frame_bytes / 2;
+        staging + frame_data + self.picture_bytes(size) + self.environment.bytes() + self.crowd.asset_bytes()
+    }
+
+    /// The picture, its depth, and with MSAA its samples.
+    fn picture_bytes(&self, [width, height]: [u32; 2]) -> u64 {
+        let size = wgpu::Extent3d { width, height, depth_or_array_layers: 1 };
+        let color = self.settings.format.theoretical_memory_footprint(size);
+        let depth = attachments::DEPTH.theoretical_memory_footprint(size);
+        match u64::from(self.settings.msaa) {
+            1 => color + depth,
+            samples => color + (color + depth) * samples,
+        }
+    }
+}
