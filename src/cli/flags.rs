@@ -251,7 +251,7 @@ pub fn at_least_one(text: &str) -> Result<u64, &'static str> {
     text.parse().ok().filter(|&number| number > 0).ok_or("expected a whole number, 1 or more")
 }
 
-fn size(text: &str) -> Result<[u32; 2], &'static str> {
+pub fn size(text: &str) -> Result<[u32; 2], &'static str> {
     let side = |text: &str| text.parse().ok().filter(|&side| side > 0);
     let sides =
         text.split_once(['x', 'X', '×']).and_then(|(width, height)| Some([side(width)?, side(height)?]));

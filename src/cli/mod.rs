@@ -16,6 +16,7 @@ mod run;
 #[cfg(unix)]
 mod signals;
 mod summary;
+mod survey;
 mod sweep;
 mod terminal;
 
@@ -56,6 +57,8 @@ enum Command {
     Sweep(sweep::Sweep),
     /// Set two reports side by side, and fail on a regression
     Compare(compare::Compare),
+    /// Check and time the built-in scenes under each technique, as a Markdown table
+    Survey(survey::Survey),
     /// Write a commented scene for a model, or for a folder of parts and clips
     Init(init::Init),
     /// Load and validate a scene, without a GPU
@@ -82,6 +85,7 @@ impl Command {
             Self::Capacity(command) => command.run(),
             Self::Sweep(command) => command.run(),
             Self::Compare(command) => command.run(),
+            Self::Survey(command) => command.run(),
             Self::Init(command) => command.run(),
             Self::Check(command) => command.run(),
             Self::Inspect(command) => command.run(),

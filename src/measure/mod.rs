@@ -12,11 +12,13 @@ mod render_target;
 mod report;
 mod schedule;
 mod session;
+pub mod survey;
 pub mod sweep;
 mod timings;
 mod trajectories;
 
 pub use bottleneck::Bottleneck;
+pub use machine::Machine;
 pub use profile::Profiler;
 pub use report::{Report, VERSION};
 pub use schedule::{Method, Schedule};

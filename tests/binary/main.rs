@@ -12,4 +12,5 @@ mod run;
 mod schema;
 mod search;
 mod support;
+mod survey;
 mod window;
