@@ -51,12 +51,15 @@ impl<'a> RenderTarget<'a> {
         self.add_pass_times(timed);
         engine.draw(&mut self.renderer, &self.picture.view, None)?;
         self.warm_up_frames += u64::from(!is_measured);
-        self.queue.push(Submitted {
-            fence: GpuFence::new(self.gpu),
-            started,
-            busy: stepped + resumed.elapsed(),
-            record: is_measured.then(|| engine.times()),
-        });
+        let fence = GpuFence::new(self.gpu);
+        let submitting = resumed.elapsed();
+        // Some drivers block in a submission until the one before it is done. So the timer's and the fence's
+        // submissions count towards `draw`, or the GPU's time would show in no stage.
+        let mut stages = engine.times();
+        let [.., upload, draw] = &mut stages.0;
+        *draw = submitting.as_secs_f32() * 1e3 - *upload;
+        let record = is_measured.then_some(stages);
+        self.queue.push(Submitted { fence, started, busy: stepped + submitting, record });
         Ok(match method {
             Method::Pipelined => earlier,
             Method::Serial => self.queue.drain()?.pop(),
