@@ -5,6 +5,9 @@ use std::sync::{Arc, OnceLock};
 
 use super::GpuError;
 
+/// The most frames that the GPU may have queued, including the one that is being recorded.
+pub const FRAMES_IN_FLIGHT: usize = 2;
+
 /// Which adapter to use. By default, the fastest kind there is.
 #[derive(Clone, Debug, Default)]
 pub struct AdapterChoice {
@@ -117,6 +120,11 @@ impl Gpu {
 
     pub fn is_software(&self) -> bool {
         self.adapter.get_info().device_type == wgpu::DeviceType::Cpu
+    }
+
+    /// Whether its buffers and textures are in main memory. Apple's own GPUs count as integrated ones.
+    pub fn shares_main_memory(&self) -> bool {
+        matches!(self.adapter.get_info().device_type, wgpu::DeviceType::IntegratedGpu | wgpu::DeviceType::Cpu)
     }
 
     pub fn check(&self) -> Result<(), GpuError> {

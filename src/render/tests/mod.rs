@@ -2,6 +2,7 @@
 
 mod look;
 mod materials;
+mod memory;
 mod occlusion;
 mod shaders;
 mod shortcuts;
