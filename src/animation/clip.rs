@@ -79,6 +79,20 @@ impl PackedClip {
         self.frames.len() - 1
     }
 
+    pub fn duration(&self) -> f32 {
+        self.duration
+    }
+
+    /// For each frame, its time and the reciprocal of the time to the next frame, or 0 for a step or the end.
+    pub fn frame_times(&self) -> impl Iterator<Item = [f32; 2]> {
+        self.frames[..self.frame_count()].iter().map(|frame| [frame.start, frame.inverse_span])
+    }
+
+    /// A row for each frame, and then a copy of the last row.
+    pub fn rows(&self) -> &[Block] {
+        &self.rows
+    }
+
     pub fn bytes(&self) -> usize {
         size_of_val(&*self.rows) + size_of_val(&*self.frames) + size_of_val(&*self.first_frames)
     }

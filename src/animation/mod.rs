@@ -14,6 +14,7 @@ mod constrain;
 mod lanes;
 mod lookahead;
 mod mix;
+mod packed_requests;
 mod poser;
 mod request;
 mod rig;
@@ -23,6 +24,9 @@ mod transpose;
 use bytemuck::{Pod, Zeroable};
 
 pub use clip::{PackedClip, RowLayout};
+#[cfg(feature = "render")]
+pub use packed_requests::MAX_REQUEST_CLIPS;
+pub use packed_requests::{PackedRequests, RequestHeader};
 pub use poser::{Poser, simd_name};
 pub use request::{Goal, PoseRequest, Sample};
 pub use rig::{Joint, Layer, Limb, Local, LookJoint, PaletteEntry, Rig, SkeletonLod};

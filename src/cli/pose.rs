@@ -7,7 +7,8 @@ use serde::Serialize;
 use super::CliResult;
 use super::flags::{self, AdapterFlags, ClipFlags, SceneFlags};
 use super::terminal::{self, row, table};
-use crate::render::Gpu;
+use crate::engine::NO_COMPUTE_WARNING;
+use crate::render::{Gpu, can_pose};
 
 #[derive(Args)]
 #[command(mut_arg("path", flags::required))]
@@ -16,7 +17,8 @@ pub struct Pose {
     scene: SceneFlags,
     #[command(flatten)]
     clip: ClipFlags,
-    /// Where to skin. `gpu` uses the palette texture and the shader that draw
+    /// Where to skin. `gpu` uses the palette texture and the shader that draw, and also poses there
+    /// with `--set pipeline.pose=gpu`
     #[arg(long, value_enum, default_value = "cpu")]
     device: Device,
     #[command(flatten)]
@@ -52,7 +54,13 @@ impl Pose {
         let clip_and_time = self.clip.find(&self.scene, &still.asset)?;
         let posed = match self.device {
             Device::Cpu => still.pose(clip_and_time),
-            Device::Gpu => still.pose_on(&Gpu::headless(&self.adapter.choice())?, clip_and_time)?,
+            Device::Gpu => {
+                let gpu = Gpu::headless(&self.adapter.choice())?;
+                if still.asks_for_gpu && !can_pose(&gpu.device) {
+                    terminal::warn(&[NO_COMPUTE_WARNING.to_owned()]);
+                }
+                still.pose_on(&gpu, clip_and_time)?
+            }
         };
         let meshes = posed.iter().map(|posed| Mesh {
             node: posed.node,

@@ -6,13 +6,14 @@ use super::stages::stage;
 use super::{Engine, Options};
 use crate::assets::builtin;
 use crate::error::Error;
-use crate::render::{Gpu, Light, Lighting, Renderer, Settings};
-use crate::scene::Color;
+use crate::render::{Gpu, Light, Lighting, Renderer, Settings, can_pose};
+use crate::scene::{Color, PoseTechnique};
 
 /// The background of a scene that has no sky.
 const PLAIN_BACKGROUND: Vec3 = Vec3::new(0.05, 0.055, 0.065);
 /// The most characters that a built-in scene starts with on a software adapter.
 const MAX_SOFTWARE_COUNT: u64 = 100;
+pub const NO_COMPUTE_WARNING: &str = "the adapter has no compute shaders; posing stays on the CPU";
 
 impl Engine {
     /// A renderer for this scene that draws to pictures of `format`.
@@ -26,7 +27,16 @@ impl Engine {
             shadow_cascades: cascades.map_or(0, |cascades| cascades.count),
             shadow_resolution: cascades.map_or(0, |cascades| cascades.resolution),
         };
-        Renderer::new(gpu, &self.assets, settings)
+        let mut renderer = Renderer::new(gpu, &self.assets, settings)?;
+        if self.tuning.pose == PoseTechnique::Gpu && !can_pose(&gpu.device) {
+            renderer.warnings.push(NO_COMPUTE_WARNING.into());
+        }
+        Ok(renderer)
+    }
+
+    /// Keeps posing on the worker threads from now on, unless frames go to a `gpu` that has compute shaders.
+    pub(crate) fn limit_posing_to(&mut self, gpu: Option<&Gpu>) {
+        self.can_pose_on_gpu = gpu.is_some_and(|gpu| can_pose(&gpu.device));
     }
 
     /// Draws the last frame. With `wait_for`, the `draw` stage lasts until that GPU has finished.
@@ -42,7 +52,9 @@ impl Engine {
             self.times,
             "draw",
             renderer.draw(picture).and_then(|()| Ok(wait_for.map_or(Ok(()), Gpu::wait)?))
-        )
+        )?;
+        self.preparer.count_gpu_morphs(renderer.crowd.active_morphs());
+        Ok(())
     }
 
     pub(crate) fn upload(&self, renderer: &mut Renderer) -> Result<(), Error> {

@@ -22,6 +22,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use access::Palette;
+#[cfg(feature = "cli")]
+pub use drawing::NO_COMPUTE_WARNING;
 pub use folders::folders_named_by;
 pub use names::Names;
 pub use options::Options;
@@ -66,6 +68,8 @@ pub struct Engine {
     /// A program's own view, which replaces the camera.
     view: Option<View>,
     tuning: Tuning,
+    /// False if frames go to no adapter, or to one without compute shaders.
+    can_pose_on_gpu: bool,
     /// The factor by which the scene's `budget_ms` has raised the error allowed.
     coarsening: f32,
 }
@@ -126,9 +130,11 @@ impl Engine {
             view: None,
             tuning: Tuning {
                 shortcuts: options.shortcuts(description.shortcuts),
+                pose: description.pipeline.pose,
                 quality: description.render.quality,
                 debug_view: DebugView::default(),
             },
+            can_pose_on_gpu: true,
             coarsening: 1.0,
             assets: loaded.assets,
             scene,

@@ -77,6 +77,7 @@ impl Engine {
         }
         let settings = Settings {
             shortcuts: self.tuning.shortcuts,
+            pose: self.pose_in_force(),
             quality: self.quality_in_force(),
             frame_seconds: elapsed.unwrap_or(0.0).max(STEP_SECONDS),
             max_palette_bytes: self.free_memory,

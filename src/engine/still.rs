@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use super::Engine;
-use crate::animation::{Cell, PoseRequest};
+use crate::animation::PoseRequest;
 use crate::assets::{CharacterAsset, TintChoices};
 use crate::crowd::Outfit;
 use crate::error::Error;
 use crate::export::Appearance;
 use crate::model::PosedPrimitive;
+use crate::scene::PoseTechnique;
 
 /// The first crowd's first character, as it was spawned.
 pub struct Still {
@@ -16,6 +17,8 @@ pub struct Still {
     pub kind: usize,
     pub asset: Arc<CharacterAsset>,
     pub appearance: Appearance,
+    /// Whether the scene asks for posing in a compute shader.
+    pub asks_for_gpu: bool,
 }
 
 impl Engine {
@@ -33,6 +36,7 @@ impl Engine {
                 tints: self.world().get::<&TintChoices>(entity).map(|tints| *tints).unwrap_or_default(),
                 morphs: snapshot.request.morphs,
             },
+            asks_for_gpu: self.tuning.pose == PoseTechnique::Gpu,
         })
     }
 }
@@ -40,25 +44,25 @@ impl Engine {
 impl Still {
     /// Its vertices in metres at `(clip, seconds)`, or at rest, skinned on the CPU.
     pub fn pose(&self, at: Option<(usize, f32)>) -> Vec<PosedPrimitive> {
-        let mut skinned = self.asset.skin(&self.texels(at));
+        let mut skinned = self.asset.skin(&self.asset.pose(&self.request(at)));
         skinned.iter_mut().for_each(|[position, _]| *position *= self.asset.scale);
         self.asset.primitives(&skinned, self.appearance.outfit)
     }
 
-    /// The same, skinned on `gpu` by the crowd pass.
+    /// The same, skinned on `gpu` by the crowd pass, and posed there too if the scene asks for that.
     #[cfg(feature = "render")]
     pub fn pose_on(
         &self,
         gpu: &crate::render::Gpu,
         at: Option<(usize, f32)>,
     ) -> Result<Vec<PosedPrimitive>, Error> {
-        let skinned = crate::render::skin_one(gpu, &self.asset, self.texels(at))?;
+        let skinned = crate::render::skin_one(gpu, &self.asset, &self.request(at), self.asks_for_gpu)?;
         Ok(self.asset.primitives(&skinned, self.appearance.outfit))
     }
 
-    fn texels(&self, at: Option<(usize, f32)>) -> Vec<Cell> {
+    fn request(&self, at: Option<(usize, f32)>) -> PoseRequest {
         let request =
             at.map_or_else(PoseRequest::default, |(clip, seconds)| PoseRequest::of_clip(clip, seconds));
-        self.asset.pose(&PoseRequest { morphs: self.appearance.morphs.clone(), ..request })
+        PoseRequest { morphs: self.appearance.morphs.clone(), ..request }
     }
 }

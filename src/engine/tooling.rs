@@ -8,12 +8,14 @@ use super::{Engine, StageTimes};
 use crate::crowd::{Kind, Member, Snapshot};
 use crate::error::{Error, ErrorKind};
 use crate::prepare::{Counts, DebugView};
-use crate::scene::{Scene, Shortcuts};
+use crate::scene::{PoseTechnique, Scene, Shortcuts};
 
 /// The settings that can change while a scene runs.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Tuning {
     pub shortcuts: Shortcuts,
+    /// As asked for. See [`Engine::pose_in_force`].
+    pub pose: PoseTechnique,
     /// The error that shortcuts may cause, in pixels.
     pub quality: f32,
     pub debug_view: DebugView,
@@ -92,6 +94,18 @@ impl Engine {
 
     pub(crate) fn set_shortcuts(&mut self, shortcuts: Shortcuts) {
         self.tuning.shortcuts = shortcuts;
+    }
+
+    pub(crate) fn set_pose(&mut self, pose: PoseTechnique) {
+        self.tuning.pose = pose;
+    }
+
+    /// The technique that was asked for, or the CPU if that technique needs compute shaders and there are none.
+    pub(crate) fn pose_in_force(&self) -> PoseTechnique {
+        match self.tuning.pose {
+            PoseTechnique::Gpu if !self.can_pose_on_gpu => PoseTechnique::Cpu,
+            pose => pose,
+        }
     }
 
     pub(crate) fn set_quality(&mut self, quality: f32) {

@@ -9,7 +9,7 @@ use crate::assets::MAX_LODS;
 use crate::engine::{Engine, STAGES};
 use crate::prepare::{Counts, DebugView};
 use crate::render::Renderer;
-use crate::scene::Shortcuts;
+use crate::scene::{PipelineSpec, PoseTechnique, Shortcuts};
 
 pub const VERSION: u32 = 1;
 
@@ -66,6 +66,10 @@ impl Report {
             (self.machine.software_adapter, "The adapter is software: its times say nothing of a GPU."),
             (!self.settings.render, "Nothing was drawn: the times are of CPU work alone."),
             (
+                self.settings.asked_pose != self.settings.pipeline.pose,
+                "The CPU posed: `pipeline.pose = \"gpu\"` needs drawing, on an adapter with compute shaders.",
+            ),
+            (
                 self.is_unfilled(),
                 "Fewer were alive than the count: emitters start empty, and their rate may not fill it.",
             ),
@@ -115,6 +119,11 @@ pub struct Settings {
     pub size: [u32; 2],
     pub render: bool,
     pub shortcuts: Shortcuts,
+    pub pipeline: PipelineSpec,
+    /// The features of animation that `pipeline.pose` left out of the picture.
+    pub pose_drops: &'static [&'static str],
+    #[serde(skip)]
+    pub asked_pose: PoseTechnique,
     pub quality: f32,
     pub budget_ms: Option<f32>,
     pub msaa: u32,
@@ -139,6 +148,9 @@ impl Settings {
             size: engine.size(),
             render: renderer.is_some(),
             shortcuts: engine.tuning().shortcuts,
+            pipeline: PipelineSpec { pose: engine.pose_in_force() },
+            pose_drops: engine.pose_in_force().drops(),
+            asked_pose: engine.tuning().pose,
             quality: engine.tuning().quality,
             budget_ms: requested.budget_ms,
             msaa: actual.map_or(requested.msaa, |actual| actual.msaa),
@@ -153,6 +165,15 @@ impl Settings {
             skipped_steps: schedule.skipped,
             warm_up_frames: schedule.warm_up,
             set: engine.scene().overrides.iter().map(ToString::to_string).collect(),
+        }
+    }
+
+    /// The posing technique, with what it drops.
+    pub fn pose_text(&self) -> String {
+        let name = self.pipeline.pose.name();
+        match self.pose_drops {
+            [] => name.into(),
+            drops => format!("{name}, which drops {}", drops.join(", ")),
         }
     }
 

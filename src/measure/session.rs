@@ -46,6 +46,7 @@ pub struct Session<'a> {
 impl<'a> Session<'a> {
     /// Without `gpu`, frames end after `pose`.
     pub fn new(engine: &'a mut Engine, gpu: Option<&'a Gpu>) -> Result<Self, Error> {
+        engine.limit_posing_to(gpu);
         let target = gpu.map(|gpu| -> Result<RenderTarget, Error> {
             let picture = Offscreen::new(gpu, engine.size(), Offscreen::FORMAT)?;
             Ok(RenderTarget { gpu, renderer: engine.renderer(gpu, Offscreen::FORMAT)?, picture })

@@ -76,6 +76,8 @@ impl<'a> Frame<'a> {
 
     /// The pose of one of `draw`'s instances.
     ///
+    /// With `pipeline.pose = "gpu"` it is computed on demand, as [`PaletteRegion::texels`] describes.
+    ///
     /// # Panics
     ///
     /// May panic if `draw` is not of this frame, or if `instance` is not among `draw.instances`.
@@ -137,7 +139,8 @@ impl<'a> Pose<'a> {
         self.palette.iter().map(PaletteEntry::matrix)
     }
 
-    /// The weight of each morph channel. Empty for an instance whose LOD has no morphs.
+    /// The weight of each morph channel. Empty for an instance whose LOD has no morphs, and for
+    /// every instance with `pipeline.pose = "baked"`.
     pub fn morph_weights(&self) -> &'a [f32] {
         self.morph_weights
     }

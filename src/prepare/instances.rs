@@ -9,6 +9,7 @@ use super::culler::Visible;
 use super::palette_pool::{PalettePool, REGIONS};
 use crate::assets::{CharacterAsset, MAX_LODS, TintChoices};
 use crate::crowd::Characters;
+use crate::scene::PoseTechnique;
 
 /// A character that the main view or a shadow view shows.
 ///
@@ -61,9 +62,12 @@ struct KindPlacement {
 }
 
 impl InstanceWriter {
-    pub fn new(assets: &[Arc<CharacterAsset>], palettes: &PalettePool) -> Self {
+    pub fn new(assets: &[Arc<CharacterAsset>], palettes: &PalettePool, pose: PoseTechnique) -> Self {
+        // Baked palettes have no morph weights.
+        let has_weights = pose != PoseTechnique::Baked;
         let kinds = assets.iter().map(|asset| {
-            let with_morphs = |lod: usize| asset.lods.get(lod).filter(|lod| lod.skeleton.morph_channels > 0);
+            let with_morphs =
+                |lod: usize| asset.lods.get(lod).filter(|lod| has_weights && lod.skeleton.morph_channels > 0);
             let morph_offsets = std::array::from_fn(|lod| {
                 with_morphs(lod).map_or(0, |lod| lod.skeleton.palette_texels() as u32)
             });

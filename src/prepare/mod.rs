@@ -5,7 +5,8 @@
 //! 1. [`Preparer::cull`] decides and lays out. For each character, [`visibility`] finds the views that
 //!    need it, [`lod`] picks its level of detail, and [`pose_schedule`] says whether it must be posed.
 //!    Then [`palette_pool`] makes room for those poses, and [`instances`] and [`draw_lists`] are written.
-//! 2. [`Preparer::pose`] computes the poses that were scheduled, into that room: see [`posing`].
+//! 2. [`Preparer::pose`] computes the poses that were scheduled, into that room: see [`posing`]. If a GPU
+//!    is to compute them, it packs their requests instead: see [`deferred_poses`].
 //!
 //! Both work on chunks of characters in parallel. Nothing here writes to a character.
 
@@ -14,6 +15,7 @@ mod camera;
 mod cascades;
 mod counts;
 mod culler;
+mod deferred_poses;
 mod draw_lists;
 mod frame;
 mod history;
@@ -35,6 +37,8 @@ use rayon::prelude::*;
 pub use camera::Camera;
 pub use cascades::{Cascade, CascadeSettings};
 pub use counts::Counts;
+#[cfg(feature = "render")]
+pub use deferred_poses::DeferredPoses;
 pub use draw_lists::DrawRange;
 pub use frame::{Draw, Frame, Pose};
 pub use instances::Instance;
@@ -46,10 +50,12 @@ use self::culler::{ChunkResult, Culler};
 use self::draw_lists::DrawLists;
 use self::history::History;
 use self::instances::InstanceWriter;
-use self::palette_pool::PalettePool;
+use self::palette_pool::{PERIODS, PalettePool, PerRate};
+use crate::animation::PackedRequests;
 use crate::assets::CharacterAsset;
 use crate::crowd::{Characters, split};
 use crate::error::Error;
+use crate::scene::PoseTechnique;
 
 /// Prepares one frame after another. It owns the frame's buffers, and what it remembers of each character.
 pub struct Preparer {
@@ -61,7 +67,10 @@ pub struct Preparer {
     results: Vec<ChunkResult>,
     view: View,
     debug_view: DebugView,
+    pose: PoseTechnique,
     palettes: PalettePool,
+    /// For posing on a GPU, the requests of each chunk before they are joined.
+    chunk_requests: Vec<PerRate<PackedRequests>>,
     instances: Vec<Instance>,
     draw_lists: DrawLists,
     counts: Counts,
@@ -76,7 +85,9 @@ impl Preparer {
             results: Vec::new(),
             view: View::of_camera(&Camera::default(), [1, 1], None),
             debug_view: DebugView::default(),
+            pose: PoseTechnique::default(),
             palettes: PalettePool::new(&assets),
+            chunk_requests: Vec::new(),
             instances: Vec::new(),
             draw_lists: DrawLists::new(&assets),
             counts: Counts::default(),
@@ -96,6 +107,7 @@ impl Preparer {
         self.history.grow(index_bound);
         self.view = view;
         self.debug_view.clone_from(&settings.debug_view);
+        self.pose = settings.pose;
 
         // First pass: decide, and count how much room each chunk needs.
         let keys = self.draw_lists.keys();
@@ -108,14 +120,15 @@ impl Preparer {
         });
 
         let texels = self.results.iter().map(|result| result.jobs.texels);
-        let allocation = self.palettes.allocate(self.tick, texels, settings.max_palette_bytes);
+        let is_deferred = self.pose == PoseTechnique::Gpu;
+        let allocation = self.palettes.allocate(self.tick, texels, settings.max_palette_bytes, is_deferred);
         let allocation = allocation.inspect_err(|_| self.clear())?;
 
         // Second pass: each chunk now knows where its output goes.
         let lengths = self.results.iter().map(|result| result.visible.len());
         self.instances.resize(lengths.clone().sum(), Instance::default());
         let outputs = split(&mut self.instances, lengths);
-        let writer = InstanceWriter::new(&self.assets, &self.palettes);
+        let writer = InstanceWriter::new(&self.assets, &self.palettes, self.pose);
         let tasks = chunks.par_iter().zip(&mut self.results).zip(allocation.chunk_offsets).zip(outputs);
         tasks.for_each(|(((chunk, result), offsets), out)| {
             crate::profile::scope!("task", "instances");
@@ -135,9 +148,7 @@ impl Preparer {
             simulated: chunks.iter().map(|chunk| chunk.indices.len()).sum(),
             main,
             shadows,
-            upload_bytes: allocation.changed_bytes
-                + size_of_val(&*self.instances)
-                + size_of_val(self.draw_lists.instance_indices()),
+            upload_bytes: size_of_val(&*self.instances) + size_of_val(self.draw_lists.instance_indices()),
             ..Counts::default()
         };
         self.results.iter().for_each(|result| self.counts.add_chunk(result));
@@ -146,6 +157,36 @@ impl Preparer {
 
     /// The `pose` stage, on the same `chunks` that were culled.
     pub fn pose(&mut self, chunks: &[Characters]) {
+        match self.pose {
+            PoseTechnique::Cpu | PoseTechnique::Baked => self.compute_poses(chunks),
+            PoseTechnique::Gpu => self.pack_requests(chunks),
+        }
+        self.counts.upload_bytes += self.palettes.changed_bytes();
+    }
+
+    /// Takes the one count of the `pose` stage that only the GPU knows, if the frame was left for it to pose.
+    pub fn count_gpu_morphs(&mut self, active_morphs: usize) {
+        if self.pose == PoseTechnique::Gpu {
+            self.counts.active_morphs = active_morphs;
+        }
+    }
+
+    fn pack_requests(&mut self, chunks: &[Characters]) {
+        self.chunk_requests.resize_with(chunks.len(), Default::default);
+        let tasks = chunks.par_iter().zip(&self.results).zip(&mut self.chunk_requests);
+        tasks.for_each(|((chunk, result), out)| {
+            crate::profile::scope!("task", "requests");
+            deferred_poses::pack_chunk(&self.assets, chunk, &result.jobs, out);
+        });
+        for rate in 0..PERIODS.len() {
+            let parts = self.chunk_requests.iter().zip(&self.results);
+            let parts: Vec<_> =
+                parts.map(|(requests, result)| (&requests[rate], result.jobs.texels[rate])).collect();
+            self.palettes.deferred_output(self.tick, rate).join(&parts);
+        }
+    }
+
+    fn compute_poses(&mut self, chunks: &[Characters]) {
         let outputs = self.palettes.outputs(self.tick, self.results.iter().map(|result| result.jobs.texels));
         // Chunks near the camera cost far more than others, so each is a task of its own.
         let tasks = chunks.par_iter().zip(&self.results).zip(outputs).with_max_len(1);

@@ -7,7 +7,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::animation::Cell;
+use super::deferred_poses::DeferredPoses;
+use crate::animation::{Cell, PackedRequests};
 use crate::assets::CharacterAsset;
 use crate::crowd::split;
 use crate::error::{Error, ErrorKind};
@@ -29,13 +30,32 @@ pub type PerRate<T> = [T; PERIODS.len()];
 #[derive(Debug)]
 pub struct PaletteRegion {
     address: u32,
+    /// In texels.
+    len: usize,
+    /// Empty if the poses are deferred.
     texels: Vec<Cell>,
+    deferred: Option<DeferredPoses>,
     version: u64,
 }
 
 impl PaletteRegion {
     pub(crate) fn new(address: u32, texels: Vec<Cell>) -> Self {
-        Self { address, texels, version: next_version() }
+        Self { address, len: texels.len(), texels, deferred: None, version: next_version() }
+    }
+
+    /// A region whose poses, `len` texels in all, are left for a GPU to compute.
+    pub(crate) fn deferred(address: u32, len: usize, poses: DeferredPoses) -> Self {
+        Self { len, deferred: Some(poses), ..Self::new(address, Vec::new()) }
+    }
+
+    /// The address after its last texel.
+    pub(crate) fn end(&self) -> usize {
+        self.address as usize + self.len
+    }
+
+    /// The requests that a GPU can compute its texels from, if its poses are deferred.
+    pub(crate) fn requests(&self) -> Option<&PackedRequests> {
+        self.deferred.as_ref().map(|poses| &poses.requests)
     }
 
     /// The address of its first texel. A multiple of 2,048.
@@ -44,8 +64,11 @@ impl PaletteRegion {
     }
 
     /// Its palettes and morph weights, packed as the crowd pass's WGSL of the same release reads them.
+    ///
+    /// With `pipeline.pose = "gpu"` a region holds only animation state. The first call after each change then
+    /// poses the whole region on the calling thread, which is slower than `"cpu"` and gives the same texels.
     pub fn texels(&self) -> &[[f32; 4]] {
-        &self.texels
+        self.deferred.as_ref().map_or(&self.texels, DeferredPoses::texels)
     }
 
     /// A region whose version is the same as in an earlier frame has not changed, and needs no upload.
@@ -72,25 +95,27 @@ pub struct PalettePool {
     shared_offsets: Vec<u32>,
     /// The regions' versions in the last frame.
     versions: Option<[u64; REGIONS]>,
+    /// Which regions the last frame rebuilt or moved.
+    changed: [bool; REGIONS],
+    assets: Arc<[Arc<CharacterAsset>]>,
 }
 
 pub struct Allocation {
     /// For each chunk, where its poses start in the regions that are rebuilt.
     pub chunk_offsets: Vec<PerRate<usize>>,
-    /// The size of the regions that were rebuilt or moved.
-    pub changed_bytes: usize,
 }
 
 impl PalettePool {
     pub fn new(assets: &[Arc<CharacterAsset>]) -> Self {
         let mut regions = std::array::from_fn(|_| PaletteRegion::new(0, Vec::new()));
-        let shared = &mut regions[usize::from(SHARED_REGION)].texels;
+        let mut shared = Vec::new();
         let mut shared_offsets = Vec::new();
         for asset in assets {
             shared_offsets.push(shared.len() as u32);
             shared.extend_from_slice(&asset.shared.texels);
         }
-        Self { regions, shared_offsets, versions: None }
+        regions[usize::from(SHARED_REGION)] = PaletteRegion::new(0, shared);
+        Self { regions, shared_offsets, versions: None, changed: [false; REGIONS], assets: assets.into() }
     }
 
     pub fn regions(&self) -> &[PaletteRegion] {
@@ -106,12 +131,14 @@ impl PalettePool {
         self.shared_offsets[kind]
     }
 
-    /// Sizes the regions that are rebuilt at `tick` for the texels that each chunk needs.
+    /// Sizes the regions that are rebuilt at `tick` for the texels that each chunk needs. With
+    /// `is_deferred` they take up addresses, and no memory for texels.
     pub fn allocate(
         &mut self,
         tick: u32,
         chunk_texels: impl Iterator<Item = PerRate<usize>>,
         max_bytes: u64,
+        is_deferred: bool,
     ) -> Result<Allocation, Error> {
         let mut totals = PerRate::<usize>::default();
         let mut chunk_offsets = Vec::new();
@@ -120,14 +147,22 @@ impl PalettePool {
             totals.iter_mut().zip(texels).for_each(|(total, texels)| *total += texels);
         }
 
-        let mut lengths = self.regions.each_ref().map(|region| region.texels.len());
+        let mut lengths = self.regions.each_ref().map(|region| region.len);
         for (region, total) in rebuilt_regions(tick).into_iter().zip(totals) {
             lengths[region] = total;
         }
         check_room(lengths.iter().sum(), max_bytes)?;
-        for region in rebuilt_regions(tick) {
-            self.regions[region].texels.resize(lengths[region], Cell::default());
-            self.regions[region].version = next_version();
+        for index in rebuilt_regions(tick) {
+            let region = &mut self.regions[index];
+            region.len = lengths[index];
+            region.version = next_version();
+            if is_deferred {
+                region.texels = Vec::new();
+                region.deferred.get_or_insert_with(|| DeferredPoses::new(Arc::clone(&self.assets)));
+            } else {
+                region.texels.resize(region.len, Cell::default());
+                region.deferred = None;
+            }
         }
 
         // A region that its neighbour has grown into moves up, with a quarter to spare.
@@ -142,12 +177,25 @@ impl PalettePool {
         }
 
         let before = self.versions.replace(self.regions.each_ref().map(PaletteRegion::version));
-        let changed =
-            self.regions.iter().filter(|region| before.is_none_or(|old| !old.contains(&region.version)));
-        Ok(Allocation {
-            chunk_offsets,
-            changed_bytes: changed.map(|region| size_of_val(&*region.texels)).sum(),
-        })
+        self.changed =
+            self.regions.each_ref().map(|region| before.is_none_or(|old| !old.contains(&region.version)));
+        Ok(Allocation { chunk_offsets })
+    }
+
+    /// What a renderer uploads of the regions that were rebuilt or moved: their texels, or their requests.
+    pub fn changed_bytes(&self) -> usize {
+        let changed = self.regions.iter().zip(self.changed).filter(|&(_, is_changed)| is_changed);
+        changed
+            .map(|(region, _)| region.requests().map_or(size_of_val(&*region.texels), PackedRequests::bytes))
+            .sum()
+    }
+
+    /// The region of `rate` that [`Self::allocate`] deferred at `tick`.
+    pub fn deferred_output(&mut self, tick: u32, rate: usize) -> &mut DeferredPoses {
+        self.regions[usize::from(rebuilt_region(rate, tick))]
+            .deferred
+            .as_mut()
+            .expect("it was allocated as deferred")
     }
 
     /// The room that [`Self::allocate`] made for each chunk.

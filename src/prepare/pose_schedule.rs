@@ -9,6 +9,7 @@ use super::history::{CachedPose, CharacterState, History};
 use super::palette_pool::{PERIODS, PalettePool, PerRate, SHARED_REGION, rebuilt_region};
 use crate::assets::{CharacterAsset, MAX_LODS};
 use crate::crowd::Characters;
+use crate::scene::PoseTechnique;
 
 pub enum PoseSource {
     /// The pool holds a pose that is good enough, `offset` texels into `region`.
@@ -30,20 +31,22 @@ pub struct LodSchedule<'a> {
     asset: &'a CharacterAsset,
     /// Where the kind's baked palettes start, if this LOD may use them.
     shared_offset: Option<u32>,
-    is_proxy: bool,
+    /// Whether everyone uses a baked palette, whatever they play.
+    always_shares: bool,
 }
 
 impl PoseSchedule<'_> {
     #[inline(always)]
     pub fn for_lod<'a>(&'a self, kind: usize, asset: &'a CharacterAsset, lod: usize) -> LodSchedule<'a> {
         let lod = &asset.lods[lod];
+        let is_baked = self.settings.pose == PoseTechnique::Baked;
         // Baked palettes have no morph weights.
-        let may_share = self.settings.shortcuts.share && lod.skeleton.morph_channels == 0;
+        let may_share = is_baked || (self.settings.shortcuts.share && lod.skeleton.morph_channels == 0);
         LodSchedule {
             schedule: self,
             asset,
             shared_offset: may_share.then(|| self.palettes.shared_offset(kind)),
-            is_proxy: lod.is_proxy,
+            always_shares: is_baked || lod.is_proxy,
         }
     }
 }
@@ -66,7 +69,7 @@ impl LodSchedule<'_> {
         // Sharing: a palette baked for the main clip costs no posing and no upload.
         let is_close_enough = || shared.clips.get(clip).is_none_or(|baked| baked.error <= allowed_error);
         let source = match self.shared_offset {
-            Some(first) if self.is_proxy || (is_close_enough() && chunk.plays_one_clip(row)) => {
+            Some(first) if self.always_shares || (is_close_enough() && chunk.plays_one_clip(row)) => {
                 PoseSource::Existing {
                     region: SHARED_REGION,
                     offset: first + shared.address(clip, playback.fixed_progress()),

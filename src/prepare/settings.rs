@@ -1,10 +1,11 @@
 //! What decides how much of a crowd is prepared.
 
-use crate::scene::Shortcuts;
+use crate::scene::{PoseTechnique, Shortcuts};
 
 #[derive(Clone, Debug)]
 pub struct Settings {
     pub shortcuts: Shortcuts,
+    pub pose: PoseTechnique,
     /// The error that shortcuts may cause, in pixels.
     pub quality: f32,
     /// How long the frame lasts, which says how far a pose falls behind when it is reused.

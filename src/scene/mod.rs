@@ -11,6 +11,7 @@ mod explain;
 mod forms;
 mod pasted;
 mod picture;
+mod pipeline;
 mod source;
 
 use std::collections::HashMap;
@@ -30,6 +31,7 @@ pub use error::{Key, SceneError};
 use forms::whole;
 pub use forms::{Color, Form, Span};
 pub use picture::*;
+pub use pipeline::{PipelineSpec, PoseTechnique};
 pub use source::Override;
 
 /// The newest scene format.
@@ -54,6 +56,8 @@ pub struct Description {
     pub render: RenderSpec,
     /// The ways in which work is skipped. All are on unless switched off here.
     pub shortcuts: Shortcuts,
+    /// The techniques that do a frame's work, for comparing them.
+    pub pipeline: PipelineSpec,
 }
 
 impl Default for Description {
@@ -66,6 +70,7 @@ impl Default for Description {
             camera: CameraSpec::default(),
             render: RenderSpec::default(),
             shortcuts: Shortcuts::default(),
+            pipeline: PipelineSpec::default(),
         }
     }
 }

@@ -109,3 +109,34 @@ fn a_missed_budget_fails_and_keeps_the_report() {
     folder.refuse(1, missed, &["p95", "over the budget"]).printed(&["p95"]);
     assert_eq!(folder.json("late.json")["frames"], 3);
 }
+
+#[test]
+fn the_report_says_which_technique_posed_and_what_it_dropped() {
+    let folder = Folder::new();
+    let drawn = |pose: &str| {
+        let flags = "--frames 2 --size 32x32 --no-shortcuts --set render.shadows=false --json -";
+        folder.run(&format!("bench dogs.toml {flags} --set pipeline.pose={pose}")).json()
+    };
+    let [cpu, gpu, baked] = ["cpu", "gpu", "baked"].map(drawn);
+    assert_eq!(
+        [&cpu, &gpu, &baked].map(|report| &report["settings"]["pipeline"]["pose"]),
+        ["cpu", "gpu", "baked"]
+    );
+    assert_eq!([&cpu["posed"], &gpu["posed"], &baked["posed"]], [9, 9, 0]);
+    assert_eq!(cpu["state_hash"], gpu["state_hash"]);
+    // For each character: a header of 16 bytes, and one clip of 12.
+    assert_eq!(number(&gpu["upload_bytes"]) - number(&baked["upload_bytes"]), 9.0 * 28.0);
+    assert_eq!(gpu["settings"]["pose_drops"], json!([]));
+    assert_eq!(
+        baked["settings"]["pose_drops"],
+        json!(["blends", "fades", "layers", "look-at", "IK", "morphs"])
+    );
+
+    let undrawn = "bench dogs.toml --no-render --frames 2 --set pipeline.pose";
+    folder
+        .run(&format!("{undrawn}=baked"))
+        .printed(&["baked, which drops blends, fades, layers, look-at, IK, morphs"]);
+    folder.run(&format!("{undrawn}=gpu")).printed(&["The CPU posed"]);
+    assert_eq!(report(&folder, "--set pipeline.pose=gpu")["settings"]["pipeline"]["pose"], "cpu");
+    folder.refuse(1, &format!("{undrawn}=shader"), &["pipeline.pose", "baked"]);
+}

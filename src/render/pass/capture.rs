@@ -7,26 +7,39 @@ use glam::{Vec3, Vec4};
 use super::layouts::VERTEX_BUFFERS;
 use super::shaders::{CAPTURE_SIDE, Variant};
 use super::{CrowdPass, Light, PassOptions};
-use crate::animation::Cell;
+use crate::animation::PoseRequest;
 use crate::assets::{CharacterAsset, Vertex};
 use crate::error::Error;
-use crate::prepare::{Camera, DebugView, Frame, Instance, PaletteRegion, ROW_TEXELS, View};
+use crate::prepare::{Camera, DebugView, DeferredPoses, Frame, Instance, PaletteRegion, ROW_TEXELS, View};
 use crate::render::resources::{self, Pipeline};
 use crate::render::{Gpu, GpuError, Offscreen};
 
 const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba32Uint;
 
-/// The position in metres and the normal of each vertex of LOD 0, for one character at the origin in `pose`.
-pub fn skin_one(gpu: &Gpu, asset: &Arc<CharacterAsset>, pose: Vec<Cell>) -> Result<Vec<[Vec3; 2]>, Error> {
+/// The position in metres and the normal of each vertex of LOD 0, for one character at the origin that is
+/// posed by `request`: in the compute shader if `poses_on_gpu`, and otherwise on the CPU.
+pub fn skin_one(
+    gpu: &Gpu,
+    asset: &Arc<CharacterAsset>,
+    request: &PoseRequest,
+    poses_on_gpu: bool,
+) -> Result<Vec<[Vec3; 2]>, Error> {
     // Past address 0, which as a morph address means that there are none.
     let palette = ROW_TEXELS as u32;
     let morphs = palette + asset.lods[0].skeleton.palette_texels() as u32;
+    let region = if poses_on_gpu {
+        let mut poses = DeferredPoses::new(Arc::new([Arc::clone(asset)]));
+        poses.requests.push(request, 0, 0, 0);
+        PaletteRegion::deferred(palette, asset.lods[0].skeleton.texels(), poses)
+    } else {
+        PaletteRegion::new(palette, asset.pose(request))
+    };
     let frame = Frame {
         assets: std::slice::from_ref(asset),
         view: &View::of_camera(&Camera::new(Vec3::ZERO, Vec3::Z), [1, 1], None),
         debug_view: &DebugView::default(),
         instances: &[Instance { facing: [0.0, asset.scale], palette, morphs, ..Instance::default() }],
-        regions: &[PaletteRegion::new(palette, pose)],
+        regions: &[region],
         instance_indices: &[],
         draws: Default::default(),
         results: &[],

@@ -13,6 +13,20 @@ pub struct DataTexture {
 
 impl DataTexture {
     pub fn new(device: &wgpu::Device, label: &'static str, texels: usize) -> Result<Self, GpuError> {
+        Self::with_usage(
+            device,
+            label,
+            texels,
+            wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST,
+        )
+    }
+
+    fn with_usage(
+        device: &wgpu::Device,
+        label: &'static str,
+        texels: usize,
+        usage: wgpu::TextureUsages,
+    ) -> Result<Self, GpuError> {
         let rows = texels.div_ceil(ROW_TEXELS).max(1) as u32;
         let tallest = 1 << device.limits().max_texture_dimension_2d.ilog2();
         // Several short layers waste less than one whose height is rounded up to a power of two.
@@ -20,7 +34,6 @@ impl DataTexture {
         // On GL, one layer would make a plain texture, and a multiple of six a cube map.
         let layers = rows.div_ceil(height).max(2);
         let layers = layers + u32::from(layers.is_multiple_of(6));
-        let usage = wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST;
         let texture = resources::texture(
             device,
             label,
@@ -44,9 +57,16 @@ impl DataTexture {
     ) -> Result<bool, GpuError> {
         let is_too_small = texels as u64 > self.bytes() / 16;
         if is_too_small {
-            *self = Self::new(device, label, texels + texels / 8)?;
+            *self = Self::with_usage(device, label, texels + texels / 8, self.texture.usage())?;
         }
         Ok(is_too_small)
+    }
+
+    /// Lets compute shaders write to it. The texture is replaced, which loses its contents.
+    pub fn allow_storage(&mut self, device: &wgpu::Device, label: &'static str) -> Result<(), GpuError> {
+        let usage = self.texture.usage() | wgpu::TextureUsages::STORAGE_BINDING;
+        *self = Self::with_usage(device, label, (self.bytes() / 16) as usize, usage)?;
+        Ok(())
     }
 
     /// `address` starts a row, and the rest of the last row is overwritten too.

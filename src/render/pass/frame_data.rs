@@ -7,9 +7,10 @@ use wgpu::BindingResource::TextureView;
 use super::Light;
 use super::data_texture::DataTexture;
 use super::layouts::Layouts;
+use super::posing::{PosePass, RegionRequests, can_pose};
 use super::staging::Staging;
 use crate::assets::Texel;
-use crate::prepare::{Frame, MAX_VIEWS};
+use crate::prepare::{Frame, MAX_VIEWS, PaletteRegion};
 use crate::render::{GpuError, resources};
 
 /// Twin of `ViewUniforms` in `shaders/shared/view.wgsl`.
@@ -38,6 +39,8 @@ pub struct FrameData {
     palettes: DataTexture,
     /// The versions of the regions that `palettes` holds.
     versions: Vec<u64>,
+    /// Created for the first frame that leaves its poses to the GPU.
+    pub pose_pass: Option<PosePass>,
 }
 
 impl FrameData {
@@ -52,21 +55,31 @@ impl FrameData {
             instances: DataTexture::new(device, "instances", 0)?,
             palettes: DataTexture::new(device, "palettes", 0)?,
             versions: Vec::new(),
+            pose_pass: None,
         };
         data.bind(device);
         Ok(data)
     }
 
-    /// Records the copies of the instances, and of the palette regions that have changed.
+    /// Records the copies of the instances, and of the palette regions that have changed. A region that
+    /// holds requests is posed by a compute pass, or on the CPU if the device has no compute shaders.
     pub fn upload(
         &mut self,
         device: &wgpu::Device,
+        queue: &wgpu::Queue,
         staging: &mut Staging,
         encoder: &mut wgpu::CommandEncoder,
         frame: Frame,
     ) -> Result<(), GpuError> {
-        let palette_texels =
-            frame.regions.last().map_or(0, |last| last.address() as usize + last.texels().len());
+        let has_requests = frame.regions.iter().any(|region| region.requests().is_some());
+        if has_requests && self.pose_pass.is_none() && can_pose(device) {
+            let pose_pass = PosePass::new(device, queue, frame.assets)?;
+            self.palettes.allow_storage(device, "palettes")?;
+            self.versions.clear();
+            self.bind(device);
+            self.pose_pass = Some(pose_pass);
+        }
+        let palette_texels = frame.regions.last().map_or(0, PaletteRegion::end);
         if self.palettes.reserve(device, "palettes", palette_texels)? {
             self.versions.clear();
             self.bind(device);
@@ -76,16 +89,26 @@ impl FrameData {
         }
 
         self.instances.write(device, staging, encoder, 0, bytemuck::cast_slice(frame.instances))?;
+        let mut to_pose = Vec::new();
         for region in frame.regions.iter().filter(|region| !self.versions.contains(&region.version())) {
-            self.palettes.write(
-                device,
-                staging,
-                encoder,
-                region.address(),
-                bytemuck::cast_slice(region.texels()),
-            )?;
+            let address = region.address();
+            match region.requests().filter(|_| self.pose_pass.is_some()) {
+                Some(requests) => to_pose.push(RegionRequests { address, requests }),
+                None => self.palettes.write(
+                    device,
+                    staging,
+                    encoder,
+                    address,
+                    bytemuck::cast_slice(region.texels()),
+                )?,
+            }
         }
-        Ok(())
+        match &mut self.pose_pass {
+            Some(pass) if !to_pose.is_empty() => {
+                pass.record(device, staging, encoder, &to_pose, &self.palettes)
+            }
+            _ => Ok(()),
+        }
     }
 
     /// To call once the copies of [`Self::upload`] are sure to be submitted.
@@ -110,7 +133,7 @@ impl FrameData {
     }
 
     pub fn bytes(&self) -> u64 {
-        self.instances.bytes() + self.palettes.bytes()
+        self.instances.bytes() + self.palettes.bytes() + self.pose_pass.as_ref().map_or(0, PosePass::bytes)
     }
 
     fn bind(&mut self, device: &wgpu::Device) {

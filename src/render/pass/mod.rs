@@ -8,6 +8,9 @@ pub(super) mod frame_data;
 mod layouts;
 mod options;
 mod pipelines;
+pub(super) mod posing;
+#[cfg(test)]
+mod read_palettes;
 pub(super) mod shaders;
 mod staging;
 
@@ -15,6 +18,7 @@ use std::sync::Arc;
 
 pub use capture::skin_one;
 pub use options::{Light, PassOptions};
+pub use posing::can_pose;
 
 use self::asset::GpuAsset;
 use self::draw_calls::{DrawCalls, Phase};
@@ -77,6 +81,9 @@ impl CrowdPass {
 
     /// Submits the copies of whatever has changed since the last upload. Frames may be skipped.
     ///
+    /// With `pipeline.pose = "gpu"` it also submits the compute pass that poses the characters. On a device
+    /// without compute shaders it poses them itself, on the calling thread.
+    ///
     /// The staging buffers are filled on the current `rayon` pool. After an error, nothing is drawn until an
     /// upload succeeds.
     pub fn upload(&mut self, frame: Frame, light: &Light) -> Result<(), Error> {
@@ -94,7 +101,7 @@ impl CrowdPass {
         }
         self.switch_debug_view(frame.debug_view)?;
         let mut encoder = resources::encoder(&self.device, "crowd upload");
-        self.frame_data.upload(&self.device, &mut self.staging, &mut encoder, frame)?;
+        self.frame_data.upload(&self.device, &self.queue, &mut self.staging, &mut encoder, frame)?;
         self.draw_calls.build(frame, self.pipelines.options.shadows.is_some());
         let uploaded = self.draw_calls.upload(&self.device, &mut self.staging, &mut encoder, frame);
         uploaded.inspect_err(|_| self.draw_calls.clear())?;
@@ -136,6 +143,11 @@ impl CrowdPass {
     pub fn wgsl() -> String {
         Variant { influences: 8, morphs: true, tinted: true, maps: 1, packed: 1, ..Variant::default() }
             .join(&[])
+    }
+
+    /// The morph weights other than 0 in the latest compute pass of posing that the GPU has finished.
+    pub(crate) fn active_morphs(&mut self) -> usize {
+        self.frame_data.pose_pass.as_mut().map_or(0, posing::PosePass::active_morphs)
     }
 
     fn record(&self, pass: &mut wgpu::RenderPass, view: usize, phase: Phase) {

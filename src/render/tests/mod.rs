@@ -2,6 +2,7 @@
 
 mod look;
 mod materials;
+mod posing;
 mod shaders;
 mod shortcuts;
 mod skinning;

@@ -5,10 +5,14 @@ use std::mem::offset_of;
 use naga::back::{hlsl, msl};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 
+use crate::animation::RequestHeader;
 use crate::prepare::Instance;
 use crate::render::PassOptions;
 use crate::render::pass::asset::Constants;
 use crate::render::pass::frame_data::ViewUniforms;
+use crate::render::pass::posing::rig_table::SkeletonRecord;
+use crate::render::pass::posing::shader::Scratch;
+use crate::render::pass::posing::{self, Dispatch};
 use crate::render::pass::shaders::{Stage, Variant};
 use crate::render::picture::backdrop;
 use crate::render::picture::environment::{self, Environment};
@@ -46,6 +50,9 @@ fn every_shader_translates_to_hlsl_and_msl() {
         sources.extend(pass_options().map(|options| variant.main_source(&options)));
         sources.extend([variant.shadow_source(), variant.capture_source()]);
     }
+    sources.extend(
+        [true, false].map(|is_in_workgroup| posing::shader::source(Scratch { cells: 99, is_in_workgroup })),
+    );
     for source in sources {
         let (module, info) = compile(&source);
         let mut text = String::new();
@@ -62,10 +69,14 @@ fn every_shader_translates_to_hlsl_and_msl() {
 
 #[test]
 fn structs_lie_in_memory_as_their_twins_do() {
-    let (module, _) = compile(&Variant::default().main_source(&pass_options()[1]));
+    let sources = [
+        Variant::default().main_source(&pass_options()[1]),
+        posing::shader::source(Scratch { cells: 1, is_in_workgroup: true }),
+    ];
+    let modules = sources.map(|source| compile(&source).0);
     macro_rules! assert_twins {
         ($name:ident: $($field:ident)*) => {
-            let twin = module.types.iter().find(|(_, ty)| ty.name.as_deref() == Some(stringify!($name)));
+            let twin = modules.iter().flat_map(|module| module.types.iter()).find(|(_, ty)| ty.name.as_deref() == Some(stringify!($name)));
             let naga::TypeInner::Struct { members, span } = &twin.unwrap().1.inner else { panic!("no struct") };
             let theirs: Vec<_> = members.iter().map(|it| (it.name.as_deref().unwrap(), it.offset as usize)).collect();
             assert_eq!(theirs, [$((stringify!($field), offset_of!($name, $field))),*]);
@@ -73,6 +84,11 @@ fn structs_lie_in_memory_as_their_twins_do() {
         };
     }
     assert_twins!(Instance: position tints facing palette morphs);
+    assert_twins!(RequestHeader: pose_offset body morph_count fields);
+    assert_twins!(Dispatch: first_header bodies region rig_layer_shift request_layer_shift palette_layer_shift padding);
+    assert_twins!(SkeletonRecord: joints joint_count palette palette_len levels level_count clips clip_count looks
+        look_count limbs limb_count layers row_cells rotation_count morph_channels first_vector vector_count
+        first_weight padding);
     assert_twins!(Constants: tints mask_texels delta_layer_shift table_layer_shift entry_joints shown_joint size padding);
     assert_twins!(ViewUniforms: clip_from_offset eye instance_layer_shift to_sun palette_layer_shift sun padding_0
         ambient_sky padding_1 ambient_ground padding_2);

@@ -5,6 +5,7 @@ use egui::{Button, Slider, SliderClamping, Ui, vec2};
 use super::style::{WIDTH, choice, row, section};
 use crate::limits::CHARACTERS;
 use crate::prepare::DebugView;
+use crate::scene::PoseTechnique;
 use crate::viewer::selection;
 use crate::viewer::session::{Command, Session, Settings};
 
@@ -41,6 +42,7 @@ impl Controls {
             commands.push(Command::TimeScale(scale));
         }
         debug_view_choice(ui, session, &mut settings.debug_view);
+        pose_choice(ui, session, &mut settings.pose);
 
         let shortcuts = &mut settings.shortcuts;
         let switches = [
@@ -103,6 +105,19 @@ fn debug_view_choice(ui: &mut Ui, session: &Session, debug_view: &mut DebugView)
         if let Some(chosen) = choice(ui, "joint", current, joints.iter().copied()) {
             *name = joints[chosen].to_owned();
         }
+    }
+}
+
+fn pose_choice(ui: &mut Ui, session: &Session, pose: &mut PoseTechnique) {
+    let current = PoseTechnique::ALL.iter().position(|other| other == pose);
+    let is_refused = session.engine.pose_in_force() != *pose;
+    let names = PoseTechnique::ALL.map(|technique| match technique {
+        PoseTechnique::Gpu if is_refused => "cpu: no compute shaders",
+        PoseTechnique::Baked => "baked: one clip each",
+        _ => technique.name(),
+    });
+    if let Some(chosen) = choice(ui, "pose", current, names) {
+        *pose = PoseTechnique::ALL[chosen];
     }
 }
 
