@@ -1,8 +1,8 @@
 // The depth pyramid: for each square of pixels, the farthest depth of any sample in it.
 // Depth is reversed, so the farthest is the smallest. A square's side doubles from one level to the next.
 
-// Twin of `Dispatch` in src/render/pass/occlusion/pyramid.rs.
-struct Dispatch {
+// Twin of `PyramidDispatch` in src/render/pass/occlusion/pyramid.rs.
+struct PyramidDispatch {
     // Of the picture, in pixels.
     size: vec2u,
     // The pyramid level to write, or the first block to cull.
@@ -10,7 +10,7 @@ struct Dispatch {
     padding: u32,
 }
 
-@group(1) @binding(0) var<uniform> dispatch: Dispatch;
+@group(1) @binding(0) var<uniform> dispatch: PyramidDispatch;
 // Every level, row by row, finest first.
 @group(1) @binding(1) var<storage, read_write> pyramid: array<f32>;
 

@@ -148,6 +148,7 @@ pub fn compute_pipeline(
     bind_groups: &[&wgpu::BindGroupLayout],
     wgsl: &str,
     entry_point: &str,
+    compilation_options: wgpu::PipelineCompilationOptions,
 ) -> Result<wgpu::ComputePipeline, GpuError> {
     let label = Some(entry_point);
     let bind_group_layouts = &bind_groups.iter().copied().map(Some).collect::<Vec<_>>();
@@ -159,7 +160,7 @@ pub fn compute_pipeline(
             layout: Some(&device.create_pipeline_layout(&layout)),
             module: &device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source }),
             entry_point: Some(entry_point),
-            compilation_options: Default::default(),
+            compilation_options,
             cache: None,
         })
     })

@@ -136,11 +136,16 @@ settings!(
         throttle: bool = true,
         /// Let the farthest characters share palettes that are baked once for each clip.
         share: bool = true,
-        /// Skip parts that nearer characters hide. It changes no pixel.
+        /// Skip parts that nearer characters hide. It needs `cull`, and changes no pixel.
         occlusion: bool = true,
     }
 );
 
 impl Shortcuts {
     pub const NONE: Self = Self { cull: false, lod: false, throttle: false, share: false, occlusion: false };
+
+    /// Occlusion culling also drops what is out of view, so it is off wherever `cull` is.
+    pub fn culls_occluded(self) -> bool {
+        self.cull && self.occlusion
+    }
 }

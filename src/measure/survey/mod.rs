@@ -27,6 +27,9 @@ pub const TECHNIQUES: &[Technique] = &[
         overrides: &["shortcuts.lod=false", "shortcuts.throttle=false", "shortcuts.share=false"],
         keeps_picture: true,
     },
+    Technique { name: "no occlusion", overrides: &["shortcuts.occlusion=false"], keeps_picture: true },
+    Technique { name: "gpu poses", overrides: &["pipeline.pose=gpu"], keeps_picture: true },
+    Technique { name: "baked poses", overrides: &["pipeline.pose=baked"], keeps_picture: false },
 ];
 
 /// The scenes whose pictures are checked, one near and one far, each with the lowest SSIM that passes.

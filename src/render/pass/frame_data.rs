@@ -7,9 +7,11 @@ use wgpu::BindingResource::TextureView;
 use super::Light;
 use super::data_texture::DataTexture;
 use super::layouts::Layouts;
+use super::posing::{PosePass, RegionRequests, can_pose};
 use super::staging::Staging;
 use crate::assets::Texel;
-use crate::prepare::{Frame, MAX_VIEWS};
+use crate::prepare::{Frame, MAX_VIEWS, PaletteRegion};
+use crate::render::timer::Timer;
 use crate::render::{GpuError, resources};
 
 /// Twin of `ViewUniforms` in `shaders/shared/view.wgsl`.
@@ -38,6 +40,10 @@ pub struct FrameData {
     palettes: DataTexture,
     /// The versions of the regions that `palettes` holds.
     versions: Vec<u64>,
+    /// Created for the first frame that leaves its poses to the GPU.
+    pub pose_pass: Option<PosePass>,
+    /// Whether the uploaded frame is such a frame.
+    is_posed_on_gpu: bool,
 }
 
 impl FrameData {
@@ -52,21 +58,34 @@ impl FrameData {
             instances: DataTexture::new(device, "instances", 0)?,
             palettes: DataTexture::new(device, "palettes", 0)?,
             versions: Vec::new(),
+            pose_pass: None,
+            is_posed_on_gpu: false,
         };
         data.bind(device);
         Ok(data)
     }
 
-    /// Records the copies of the instances, and of the palette regions that have changed.
+    /// Records the copies of the instances, and of the palette regions that have changed. A region that
+    /// holds requests is posed by a compute pass, or on the CPU if the device has no compute shaders.
     pub fn upload(
         &mut self,
         device: &wgpu::Device,
+        queue: &wgpu::Queue,
         staging: &mut Staging,
         encoder: &mut wgpu::CommandEncoder,
         frame: Frame,
+        timer: &Timer,
     ) -> Result<(), GpuError> {
-        let palette_texels =
-            frame.regions.last().map_or(0, |last| last.address() as usize + last.texels().len());
+        let has_requests = frame.regions.iter().any(|region| region.requests().is_some());
+        self.is_posed_on_gpu = has_requests;
+        if has_requests && self.pose_pass.is_none() && can_pose(device) {
+            let pose_pass = PosePass::new(device, queue, frame.assets)?;
+            self.palettes.allow_storage(device, "palettes")?;
+            self.versions.clear();
+            self.bind(device);
+            self.pose_pass = Some(pose_pass);
+        }
+        let palette_texels = frame.regions.last().map_or(0, PaletteRegion::end);
         if self.palettes.reserve(device, "palettes", palette_texels)? {
             self.versions.clear();
             self.bind(device);
@@ -75,17 +94,30 @@ impl FrameData {
             self.bind(device);
         }
 
-        self.instances.write(device, staging, encoder, 0, bytemuck::cast_slice(frame.instances))?;
-        for region in frame.regions.iter().filter(|region| !self.versions.contains(&region.version())) {
-            self.palettes.write(
-                device,
-                staging,
-                encoder,
-                region.address(),
-                bytemuck::cast_slice(region.texels()),
-            )?;
+        let mut to_pose = Vec::new();
+        timer.copies("upload", encoder, |encoder| -> Result<(), GpuError> {
+            self.instances.write(device, staging, encoder, 0, bytemuck::cast_slice(frame.instances))?;
+            for region in frame.regions.iter().filter(|region| !self.versions.contains(&region.version())) {
+                let address = region.address();
+                match region.requests().filter(|_| self.pose_pass.is_some()) {
+                    Some(requests) => to_pose.push(RegionRequests { address, requests }),
+                    None => self.palettes.write(
+                        device,
+                        staging,
+                        encoder,
+                        address,
+                        bytemuck::cast_slice(region.texels()),
+                    )?,
+                }
+            }
+            Ok(())
+        })?;
+        match &mut self.pose_pass {
+            Some(pass) if !to_pose.is_empty() => {
+                pass.record(device, staging, encoder, &to_pose, &self.palettes, timer)
+            }
+            _ => Ok(()),
         }
-        Ok(())
     }
 
     /// To call once the copies of [`Self::upload`] are sure to be submitted.
@@ -109,8 +141,13 @@ impl FrameData {
         }
     }
 
+    /// If the GPU poses the uploaded frame: the morph weights other than 0 in the latest one that it has finished.
+    pub fn active_morphs(&mut self) -> Option<usize> {
+        self.pose_pass.as_mut().filter(|_| self.is_posed_on_gpu).map(PosePass::active_morphs)
+    }
+
     pub fn bytes(&self) -> u64 {
-        self.instances.bytes() + self.palettes.bytes()
+        self.instances.bytes() + self.palettes.bytes() + self.pose_pass.as_ref().map_or(0, PosePass::bytes)
     }
 
     /// The main view's bind group 0, in a layout of [`VIEW_BINDINGS`](super::layouts::VIEW_BINDINGS).

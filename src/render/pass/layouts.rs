@@ -30,7 +30,8 @@ pub const VERTEX_BUFFERS: [Option<wgpu::VertexBufferLayout>; 2] = [
     }),
 ];
 
-const DATA: BindingType = BindingType::Texture {
+/// A data texture.
+pub const DATA: BindingType = BindingType::Texture {
     sample_type: TextureSampleType::Uint,
     view_dimension: TextureViewDimension::D2Array,
     multisampled: false,

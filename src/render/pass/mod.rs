@@ -9,6 +9,9 @@ mod layouts;
 pub(super) mod occlusion;
 mod options;
 mod pipelines;
+pub(super) mod posing;
+#[cfg(test)]
+mod read_palettes;
 pub(super) mod shaders;
 mod slabs;
 mod staging;
@@ -18,6 +21,7 @@ use std::sync::Arc;
 
 pub use capture::skin_one;
 pub use options::{Light, PassOptions};
+pub use posing::can_pose;
 
 use self::asset::GpuAsset;
 use self::draw_calls::{DrawCalls, Group};
@@ -87,6 +91,9 @@ impl CrowdPass {
 
     /// Submits the copies of whatever has changed since the last upload. Frames may be skipped.
     ///
+    /// With `pipeline.pose = "gpu"` it also submits the compute pass that poses the characters. On a device
+    /// without compute shaders it poses them itself, on the calling thread.
+    ///
     /// The staging buffers are filled on the current `rayon` pool. After an error, nothing is drawn until an
     /// upload succeeds.
     pub fn upload(&mut self, frame: Frame, light: &Light) -> Result<(), Error> {
@@ -125,9 +132,7 @@ impl CrowdPass {
         }
         self.switch_debug_view(frame.debug_view)?;
         let mut encoder = resources::encoder(&self.device, "crowd upload");
-        timer.copies("upload", &mut encoder, |encoder| {
-            self.frame_data.upload(&self.device, &mut self.staging, encoder, frame)
-        })?;
+        self.frame_data.upload(&self.device, &self.queue, &mut self.staging, &mut encoder, frame, timer)?;
         timer.copies("upload", &mut encoder, |encoder| self.upload_draws(encoder, frame, depth))?;
         self.frame_data.commit(&self.queue, frame, light);
         self.queue.submit([encoder.finish()]);
@@ -253,10 +258,11 @@ impl CrowdPass {
             .try_for_each(|occlusion| occlusion.read_back(&self.device, encoder, &self.draw_calls))
     }
 
-    /// The uploaded frame's counts, with the main view's as it is really drawn. Where the GPU decides that,
-    /// they are those of the latest frame that it has finished.
+    /// The uploaded frame's counts, as it is really drawn. Those that the GPU decides, by culling or posing,
+    /// are those of the latest frame that it has finished.
     pub(crate) fn counts(&mut self) -> Counts {
         let mut counts = self.draw_calls.counts;
+        counts.active_morphs = self.frame_data.active_morphs().unwrap_or(counts.active_morphs);
         if let Some(culled) = self.occlusion.as_mut().and_then(Occlusion::counts) {
             counts.drawn = culled.drawn;
             counts.main = culled.main;

@@ -4,6 +4,7 @@ mod look;
 mod materials;
 mod memory;
 mod occlusion;
+mod posing;
 mod shaders;
 mod shortcuts;
 mod skinning;

@@ -5,13 +5,17 @@ use std::mem::offset_of;
 use naga::back::{hlsl, msl};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 
+use crate::animation::RequestHeader;
 use crate::prepare::Instance;
 use crate::render::PassOptions;
 use crate::render::pass::asset::Constants;
 use crate::render::pass::frame_data::ViewUniforms;
 use crate::render::pass::occlusion::bounds::EntryBox;
-use crate::render::pass::occlusion::pyramid::{self, Dispatch};
+use crate::render::pass::occlusion::pyramid::{self, PyramidDispatch};
 use crate::render::pass::occlusion::{self, Block};
+use crate::render::pass::posing::rig_table::SkeletonRecord;
+use crate::render::pass::posing::shader::Scratch;
+use crate::render::pass::posing::{self, Dispatch};
 use crate::render::pass::shaders::{Stage, Variant};
 use crate::render::picture::backdrop;
 use crate::render::picture::environment::{self, Environment};
@@ -50,6 +54,9 @@ fn every_shader_translates_to_hlsl_and_msl() {
         sources.extend(pass_options().map(|options| variant.main_source(&options)));
         sources.extend([variant.shadow_source(), variant.capture_source()]);
     }
+    sources.extend(
+        [true, false].map(|is_in_workgroup| posing::shader::source(Scratch { cells: 99, is_in_workgroup })),
+    );
     for source in sources {
         let (module, info) = compile(&source);
         let mut text = String::new();
@@ -66,7 +73,11 @@ fn every_shader_translates_to_hlsl_and_msl() {
 
 #[test]
 fn structs_lie_in_memory_as_their_twins_do() {
-    let sources = [Variant::default().main_source(&pass_options()[1]), occlusion::wgsl()];
+    let sources = [
+        Variant::default().main_source(&pass_options()[1]),
+        posing::shader::source(Scratch { cells: 1, is_in_workgroup: true }),
+        occlusion::wgsl(),
+    ];
     let modules = sources.map(|source| compile(&source).0);
     macro_rules! assert_twins {
         ($name:ident: $($field:ident)*) => {
@@ -80,7 +91,12 @@ fn structs_lie_in_memory_as_their_twins_do() {
     assert_twins!(Instance: position tints facing palette morphs);
     assert_twins!(Block: first count first_box end_box first_call end_call first_weights end_weights lod);
     assert_twins!(EntryBox: center entry half_size morph_reach);
-    assert_twins!(Dispatch: size first padding);
+    assert_twins!(PyramidDispatch: size first padding);
+    assert_twins!(RequestHeader: pose_offset body morph_count fields);
+    assert_twins!(Dispatch: first_header bodies region rig_layer_shift request_layer_shift palette_layer_shift padding);
+    assert_twins!(SkeletonRecord: joints joint_count palette palette_len levels level_count clips clip_count looks
+        look_count limbs limb_count layers row_cells rotation_count morph_channels first_vector vector_count
+        first_weight padding);
     assert_twins!(Constants: tints mask_texels delta_layer_shift table_layer_shift entry_joints shown_joint size padding);
     assert_twins!(ViewUniforms: clip_from_offset eye instance_layer_shift to_sun palette_layer_shift sun padding_0
         ambient_sky padding_1 ambient_ground padding_2);

@@ -126,6 +126,7 @@ impl Occlusion {
                 &[&view_layout, &pyramid.layout, &buffers_layout],
                 &wgsl(),
                 "cull",
+                Default::default(),
             )?,
             bounds,
             pyramid,
@@ -159,7 +160,7 @@ impl Occlusion {
         let fits =
             size_of_val(frame.instance_indices) as u64 <= device.limits().max_storage_buffer_binding_size;
         // The skeleton is drawn over whatever hides it.
-        let is_wanted = frame.shortcuts.occlusion && *frame.debug_view != DebugView::Skeleton;
+        let is_wanted = frame.shortcuts.culls_occluded() && *frame.debug_view != DebugView::Skeleton;
         let is_resting = self.frames_to_rest > 0;
         self.frames_to_rest = self.frames_to_rest.saturating_sub(1);
         if !is_wanted || !fits || is_resting {

@@ -14,10 +14,10 @@ const MAX_LEVELS: usize = 16;
 /// Dynamic offsets must be multiples of this.
 const DISPATCH_STRIDE: usize = 256;
 
-/// Twin of `Dispatch` in `shaders/shared/pyramid.wgsl`.
+/// Twin of `PyramidDispatch` in `shaders/shared/pyramid.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub struct Dispatch {
+pub struct PyramidDispatch {
     pub size: [u32; 2],
     pub first: u32,
     pub padding: u32,
@@ -40,7 +40,7 @@ pub struct DepthPyramid {
     depth_layout: wgpu::BindGroupLayout,
     from_depth: wgpu::ComputePipeline,
     from_finer_level: wgpu::ComputePipeline,
-    /// One [`Dispatch`] for each level, then one for each phase of culling.
+    /// One [`PyramidDispatch`] for each level, then one for each phase of culling.
     dispatches: wgpu::Buffer,
     bound: Option<Bound>,
 }
@@ -73,8 +73,15 @@ impl DepthPyramid {
             ShaderStages::COMPUTE,
             &[dispatch, storage(false)],
         );
-        let pipeline =
-            |entry| resources::compute_pipeline(device, &[&depth_layout, &layout], &wgsl(samples), entry);
+        let pipeline = |entry| {
+            resources::compute_pipeline(
+                device,
+                &[&depth_layout, &layout],
+                &wgsl(samples),
+                entry,
+                Default::default(),
+            )
+        };
         let size = ((MAX_LEVELS + SLABS) * DISPATCH_STRIDE) as u64;
         Ok(Self {
             from_depth: pipeline("from_depth")?,
@@ -111,7 +118,7 @@ impl DepthPyramid {
             let dispatch = wgpu::BufferBinding {
                 buffer: &self.dispatches,
                 offset: 0,
-                size: wgpu::BufferSize::new(size_of::<Dispatch>() as u64),
+                size: wgpu::BufferSize::new(size_of::<PyramidDispatch>() as u64),
             };
             self.bound = Some(Bound {
                 depth: depth.clone(),
@@ -130,7 +137,7 @@ impl DepthPyramid {
         }
         let mut bytes = Vec::new();
         for first in (0..MAX_LEVELS as u32).chain(first_blocks) {
-            bytes.extend(bytemuck::bytes_of(&Dispatch { size, first, padding: 0 }));
+            bytes.extend(bytemuck::bytes_of(&PyramidDispatch { size, first, padding: 0 }));
             bytes.resize(bytes.len().next_multiple_of(DISPATCH_STRIDE), 0);
         }
         queue.write_buffer(&self.dispatches, 0, &bytes);
