@@ -131,7 +131,7 @@ impl Renderer {
 
         self.gpu.check()?;
         self.gpu.queue.submit([encoder.finish()]);
-        self.timer.end_frame(&self.gpu.queue);
+        self.timer.end_frame(&self.gpu);
         Ok(self.gpu.check()?)
     }
 

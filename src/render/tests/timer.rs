@@ -28,7 +28,7 @@ fn submit_frame(gpu: &Gpu, timer: &mut Timer, names: &[&str]) {
     let timestamp_writes = timer.compute_pass("main");
     encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
     gpu.queue.submit([encoder.finish()]);
-    timer.end_frame(&gpu.queue);
+    timer.end_frame(gpu);
 }
 
 #[test]

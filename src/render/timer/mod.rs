@@ -113,16 +113,21 @@ impl Timer {
     }
 
     /// To call after the frame's last submission.
-    pub fn end_frame(&mut self, queue: &wgpu::Queue) {
+    pub fn end_frame(&mut self, gpu: &Gpu) {
         let frame = self.frames;
         self.frames += 1;
         let rows = self.rows.take();
         let Some(set) = self.current.take_if(|_| !rows.is_empty()) else { return };
         let finished = Arc::new(OnceLock::new());
         let signal = Arc::clone(&finished);
-        queue.on_submitted_work_done(move || _ = signal.set(()));
+        gpu.queue.on_submitted_work_done(move || _ = signal.set(()));
         let submitted_ns = puffin::now_ns();
-        self.pending.push_back(Pending { frame, set, rows, submitted_ns, finished, mapped: None });
+        let mut pending = Pending { frame, set, rows, submitted_ns, finished, mapped: None };
+        // With Mesa's software GL, a later resolve leaves the window's screenshots out of date.
+        if gpu.adapter.get_info().backend == wgpu::Backend::Gl {
+            pending.resolve(gpu);
+        }
+        self.pending.push_back(pending);
     }
 
     /// The times that have come back since the last call, oldest first, each with the number of its frame.
