@@ -11,12 +11,20 @@ impl Renderer {
         let frame_bytes = frame.palette_bytes() + records as u64;
         // Staging buffers are main memory on every adapter, and each frame in flight holds its own.
         let staging = frame_bytes * FRAMES_IN_FLIGHT as u64;
+        let sorted_lists = size_of_val(frame.instance_indices) as u64;
         if !self.gpu.shares_main_memory() {
-            return staging;
+            return staging + sorted_lists;
         }
         // The textures and buffers that receive a frame have room to grow.
         let frame_data = frame_bytes + frame_bytes / 2;
-        staging + frame_data + self.picture_bytes(size) + self.environment.bytes() + self.crowd.asset_bytes()
+        let survivors = if self.settings.occlusion { sorted_lists } else { 0 };
+        staging
+            + sorted_lists
+            + survivors
+            + frame_data
+            + self.picture_bytes(size)
+            + self.environment.bytes()
+            + self.crowd.asset_bytes()
     }
 
     /// The picture, its depth, and with MSAA its samples.

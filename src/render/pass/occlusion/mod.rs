@@ -157,8 +157,10 @@ impl Occlusion {
         let texture = depth.texture();
         let samples = texture.width() as usize * texture.height() as usize * texture.sample_count() as usize;
         self.pyramid_cost = samples / SAMPLES_PER_TRIANGLE;
-        let fits =
-            size_of_val(frame.instance_indices) as u64 <= device.limits().max_storage_buffer_binding_size;
+        let limits = device.limits();
+        let max_blocks = draws.len() + frame.instance_indices.len() / BLOCK_LEN as usize;
+        let fits = size_of_val(frame.instance_indices) as u64 <= limits.max_storage_buffer_binding_size
+            && max_blocks <= limits.max_compute_workgroups_per_dimension as usize;
         // The skeleton is drawn over whatever hides it.
         let is_wanted = frame.shortcuts.culls_occluded() && *frame.debug_view != DebugView::Skeleton;
         let is_resting = self.frames_to_rest > 0;
