@@ -1,6 +1,5 @@
 //! How much work a frame holds.
 
-use super::culler::ChunkResult;
 use crate::assets::MAX_LODS;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -24,11 +23,4 @@ pub struct DrawCounts {
     pub draw_calls: usize,
     pub triangles: usize,
     pub vertices: usize,
-}
-
-impl Counts {
-    pub(super) fn add_chunk(&mut self, result: &ChunkResult) {
-        self.drawn.iter_mut().zip(result.drawn).for_each(|(total, drawn)| *total += drawn);
-        result.jobs.iter().for_each(|(group, jobs)| self.posed[group.lod] += jobs.len());
-    }
 }

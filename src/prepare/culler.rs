@@ -7,8 +7,9 @@ use fearless_simd::{dispatch, f32x8, prelude::*};
 use fearless_simd_macros::simd;
 use glam::Vec3;
 
-use super::draw_lists::{ChunkDraws, DrawKeys, Entry};
+use super::draw_lists::{ChunkDraws, DrawKeys, Entry, MAX_RUN};
 use super::history::{CharacterState, History};
+use super::instances::Visible;
 use super::lod::LodSelector;
 use super::palette_pool::PalettePool;
 use super::pose_schedule::{Job, JobGroup, PoseJobs, PoseSchedule, PoseSource};
@@ -18,23 +19,8 @@ use crate::assets::{CharacterAsset, MAX_LODS, OutfitChoices};
 use crate::crowd::{Characters, MAX_TASK_SIZE};
 use crate::scene::Shortcuts;
 
-/// A chunk is taken in runs of at most this many characters of one kind: one for each bit of a mask.
-pub const MAX_RUN: usize = u64::BITS as usize;
 const LANES: usize = 8;
 const _: () = assert!(MAX_TASK_SIZE - 1 <= u16::MAX as usize, "a row fits 16 bits");
-
-/// A character that some view needs. It becomes one instance.
-#[derive(Clone, Copy)]
-pub struct Visible {
-    /// Its stable index.
-    pub index: u32,
-    /// In its chunk.
-    pub row: u16,
-    pub lod: u8,
-    /// Its pose lies `offset` texels into this palette region. A new pose gets its place in the second pass.
-    pub region: u8,
-    pub offset: u32,
-}
 
 /// What was decided for one chunk. Its memory is reused from frame to frame.
 pub struct ChunkResult {

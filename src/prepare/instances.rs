@@ -5,11 +5,23 @@ use std::sync::Arc;
 use bytemuck::{Pod, Zeroable};
 use glam::{Affine3A, Mat3A, Vec2, Vec3, Vec3A};
 
-use super::culler::Visible;
 use super::palette_pool::{PalettePool, REGIONS};
 use crate::assets::{CharacterAsset, MAX_LODS, TintChoices};
 use crate::crowd::Characters;
 use crate::scene::PoseTechnique;
+
+/// A character that some view needs. It becomes one instance.
+#[derive(Clone, Copy)]
+pub struct Visible {
+    /// Its stable index.
+    pub index: u32,
+    /// In its chunk.
+    pub row: u16,
+    pub lod: u8,
+    /// Its pose lies `offset` texels into this palette region. A new pose gets its place in the second pass.
+    pub region: u8,
+    pub offset: u32,
+}
 
 /// A character that the main view or a shadow view shows.
 ///

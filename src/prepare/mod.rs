@@ -144,8 +144,10 @@ impl Preparer {
             );
             writer.write(chunk, &result.visible, out);
         });
+        let lists: Vec<_> = self.results.iter().map(|result| (&result.draws, result.visible.len())).collect();
+        let max_scale = self.results.iter().map(|result| result.max_scale).fold(0.0, f32::max);
         let [main, shadows] =
-            self.draw_lists.build(&self.assets, &self.results, &self.instances, &self.view, settings);
+            self.draw_lists.build(&self.assets, &lists, max_scale, &self.instances, &self.view, settings);
 
         self.counts = Counts {
             simulated: chunks.iter().map(|chunk| chunk.indices.len()).sum(),
@@ -154,7 +156,10 @@ impl Preparer {
             upload_bytes: size_of_val(&*self.instances) + size_of_val(self.draw_lists.instance_indices()),
             ..Counts::default()
         };
-        self.results.iter().for_each(|result| self.counts.add_chunk(result));
+        for result in &self.results {
+            self.counts.drawn.iter_mut().zip(result.drawn).for_each(|(total, drawn)| *total += drawn);
+            result.jobs.iter().for_each(|(group, jobs)| self.counts.posed[group.lod] += jobs.len());
+        }
         Ok(())
     }
 
@@ -172,7 +177,7 @@ impl Preparer {
         let tasks = chunks.par_iter().zip(&self.results).zip(&mut self.chunk_requests);
         tasks.for_each(|((chunk, result), out)| {
             crate::profile::scope!("task", "requests");
-            deferred_poses::pack_chunk(&self.assets, chunk, &result.jobs, out);
+            posing::pack_chunk(&self.assets, chunk, &result.jobs, out);
         });
         for rate in 0..PERIODS.len() {
             let parts = self.chunk_requests.iter().zip(&self.results);

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::Settings;
 use super::buckets::Buckets;
-use super::culler::Visible;
 use super::history::{CachedPose, CharacterState, History};
+use super::instances::Visible;
 use super::palette_pool::{PERIODS, PalettePool, PerRate, SHARED_REGION, rebuilt_region};
 use crate::assets::{CharacterAsset, MAX_LODS};
 use crate::crowd::Characters;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::palette_pool::PerRate;
 use super::pose_schedule::PoseJobs;
-use crate::animation::{Cell, LANES, PoseRequest, Poser};
+use crate::animation::{Cell, LANES, PackedRequests, PoseRequest, Poser};
 use crate::assets::CharacterAsset;
 use crate::crowd::Characters;
 
@@ -40,4 +40,28 @@ pub fn pose_chunk(
         }
         active_morphs
     })
+}
+
+/// Overwrites `outputs` with the requests of one chunk's `jobs`. Each rate's pose offsets count from 0.
+pub fn pack_chunk(
+    assets: &[Arc<CharacterAsset>],
+    chunk: &Characters,
+    jobs: &PoseJobs,
+    outputs: &mut PerRate<PackedRequests>,
+) {
+    outputs.iter_mut().for_each(PackedRequests::clear);
+    let mut offsets = PerRate::<u32>::default();
+    let mut request = PoseRequest::default();
+    for (group, jobs) in jobs.iter() {
+        let asset = &*assets[group.kind];
+        let skeleton = &asset.lods[group.lod].skeleton;
+        for job in jobs {
+            chunk.write_request(job.row.into(), asset, &mut request);
+            if skeleton.morph_channels == 0 {
+                request.morphs.clear();
+            }
+            outputs[group.rate].push(&request, group.kind, group.lod, offsets[group.rate]);
+            offsets[group.rate] += skeleton.texels() as u32;
+        }
+    }
 }

@@ -8,7 +8,9 @@ use crate::assets::{CharacterAsset, OutfitChoices, Wardrobe};
 use crate::limits::SLOTS;
 use crate::prepare::MAX_VIEWS;
 use crate::prepare::buckets::Buckets;
-use crate::prepare::culler::MAX_RUN;
+
+/// A chunk is taken in runs of at most this many characters of one kind: one for each bit of a mask.
+pub const MAX_RUN: usize = u64::BITS as usize;
 
 /// An instance's number within its chunk, and below that a bit for each view that needs it.
 #[derive(Clone, Copy, Default)]

@@ -10,12 +10,11 @@ use std::sync::Arc;
 use glam::Vec3;
 use rayon::prelude::*;
 
-pub use chunk::{ChunkDraws, Entry};
+pub use chunk::{ChunkDraws, Entry, MAX_RUN};
 pub use keys::DrawKeys;
 
 use self::chunk::ListCounts;
 use super::counts::DrawCounts;
-use super::culler::ChunkResult;
 use super::lod::shadow_lod;
 use super::{Instance, MAX_VIEWS, Settings, View};
 use crate::assets::{Alpha, CharacterAsset, Submesh};
@@ -81,24 +80,25 @@ impl DrawLists {
         self.instance_indices.clear();
     }
 
-    /// Joins the chunks' lists. Returns the work of the main view, and of all shadow views.
+    /// Joins the lists of `chunks`, each given with its number of instances. `max_scale` is the largest of
+    /// any character. Returns the work of the main view, and of all shadow views.
     pub fn build(
         &mut self,
         assets: &[Arc<CharacterAsset>],
-        results: &[ChunkResult],
+        chunks: &[(&ChunkDraws, usize)],
+        max_scale: f32,
         instances: &[Instance],
         view: &View,
         settings: &Settings,
     ) -> [DrawCounts; 2] {
         let mut used_keys = Vec::new();
-        for (key, counts) in results.iter().flat_map(|result| result.draws.counts()) {
+        for (key, counts) in chunks.iter().flat_map(|(draws, _)| draws.counts()) {
             used_keys.extend((self.totals[key].entries == 0 && counts.entries > 0).then_some(key));
             self.totals[key].add(counts);
         }
         used_keys.sort_unstable();
 
         // Lay out a draw for each key and view.
-        let max_scale = results.iter().map(|result| result.max_scale).fold(0.0, f32::max);
         let shadow_texels: Vec<f32> = view.shadow_views().map(|(_, texel)| texel).collect();
         let mut work = [DrawCounts::default(); 2];
         let mut pending = Vec::new();
@@ -141,7 +141,7 @@ impl DrawLists {
         let outputs = split(&mut self.instance_indices, pending.iter().map(|list| list.len));
         pending.par_iter().zip(outputs).for_each(|(list, indices)| {
             crate::profile::scope!("task", "draw lists");
-            list.fill(results, indices);
+            list.fill(chunks, indices);
             if list.far_to_near {
                 let distance =
                     |index: u32| Vec3::from(instances[index as usize].position).distance_squared(view.eye);
@@ -162,11 +162,11 @@ fn count_work(work: &mut DrawCounts, submeshes: &[Submesh], instances: usize, is
 }
 
 impl PendingList {
-    fn fill(&self, results: &[ChunkResult], indices: &mut [u32]) {
+    fn fill(&self, chunks: &[(&ChunkDraws, usize)], indices: &mut [u32]) {
         let mut first_instance = 0;
         let mut filled = 0;
-        for result in results {
-            let entries = result.draws.entries(self.key);
+        for &(draws, instance_count) in chunks {
+            let entries = draws.entries(self.key);
             if let Some(view) = self.view {
                 for entry in entries.iter().filter(|entry| entry.is_in(view)) {
                     indices[filled] = first_instance + entry.instance();
@@ -178,7 +178,7 @@ impl PendingList {
                 }
                 filled += entries.len();
             }
-            first_instance += result.visible.len() as u32;
+            first_instance += instance_count as u32;
         }
     }
 }
