@@ -54,10 +54,12 @@ impl Controls {
         ];
         ui.add_space(2.0);
         ui.horizontal(|ui| {
-            let per_line = switches.len();
-            ui.spacing_mut().button_padding.x = 0.0;
+            // Five equal switches would be too narrow for the longest names.
+            let weight = |name: &str| name.len() as f32 + 3.0;
+            let total: f32 = switches.iter().map(|(name, ..)| weight(name)).sum();
             for (name, is_on, help) in switches {
-                *is_on ^= ui.add(switch(ui, name, *is_on, per_line)).on_hover_text(help).clicked();
+                *is_on ^=
+                    ui.add(switch(ui, name, *is_on, weight(name) / total)).on_hover_text(help).clicked();
             }
         });
         if settings != Settings::of(engine) {
@@ -72,7 +74,7 @@ impl Controls {
         ];
         ui.horizontal(|ui| {
             for (name, is_on, is_enabled, command) in buttons {
-                let button = ui.add_enabled(is_enabled, switch(ui, name, is_on, 4));
+                let button = ui.add_enabled(is_enabled, switch(ui, name, is_on, 0.25));
                 if button.on_disabled_hover_text("This backend offers no other way to present").clicked() {
                     commands.push(command);
                 }
@@ -130,9 +132,9 @@ fn logarithmic(value: &mut f32, min: f32, max: f32) -> Slider<'_> {
     slider.custom_formatter(|value, _| format!("{value:.*}", if value < 0.995 { 2 } else { 1 }))
 }
 
-/// A toggle button, as wide as lets `per_line` of them fill the panel.
-fn switch<'a>(ui: &Ui, name: &'a str, is_on: bool, per_line: usize) -> Button<'a> {
-    let width = (WIDTH + ui.spacing().item_spacing.x) / per_line as f32 - ui.spacing().item_spacing.x;
+/// A toggle button, which takes `share` of the panel's width.
+fn switch<'a>(ui: &Ui, name: &'a str, is_on: bool, share: f32) -> Button<'a> {
+    let width = (WIDTH + ui.spacing().item_spacing.x) * share - ui.spacing().item_spacing.x;
     Button::new((egui::Atom::grow(), name, egui::Atom::grow()))
         .gap(0.0)
         .selected(is_on)
