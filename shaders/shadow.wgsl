@@ -5,6 +5,11 @@ fn solid_vertex(vertex: Vertex) -> @builtin(position) vec4f {
     return view.clip_from_offset * vec4f(deform(vertex).offset, 1.0);
 }
 
+@vertex
+fn lean_solid_vertex(lean: LeanVertex) -> @builtin(position) vec4f {
+    return view.clip_from_offset * vec4f(deform(expand(lean)).offset, 1.0);
+}
+
 struct Cutout {
     @builtin(position) clip: vec4f,
     @location(0) uvs: vec4f,

@@ -6,7 +6,7 @@ struct Fragment {
     // With MSAA a pixel's centre may lie far outside a small triangle, and extrapolating there gives wild values.
     @location(1) @interpolate(perspective, centroid) normal: vec3f,
     @location(2) @interpolate(perspective, centroid) color: vec4f,
-    @location(3) uvs: vec4f,
+    @location(3) @interpolate(perspective, centroid) uvs: vec4f,
     @location(4) tangent: vec4f,
     @location(5) @interpolate(flat, either) material_and_flags: vec2u,
 }
@@ -68,10 +68,15 @@ struct Painted {
 }
 
 @vertex
-fn painted_vertex(vertex: Vertex) -> Painted {
+fn painted_vertex(lean: LeanVertex) -> Painted {
+    let vertex = expand(lean);
     let deformed = deform(vertex);
     let base = deformed.color.rgb;
-    let lit = shade_matte(base, deformed.offset, deformed.normal);
+    let metallic_roughness = vec2f(lean.weights_and_metallic.w, lean.normal_and_roughness.w);
+    let to_eye = -normalize(deformed.offset);
+    // A normal that points well away is that of a sheet seen from behind. Around an outline, normals point away a little.
+    let normal = deformed.normal * select(1.0, -1.0, DOUBLE_SIDED && dot(deformed.normal, to_eye) < -0.4);
+    let lit = shade_surface(base, metallic_roughness, 1.0, normal, to_eye, host_sunlight(deformed.offset, normal, false));
     let color = host_output(select(lit, base, vertex.material_and_flags.y >= UNLIT), deformed.offset);
     return Painted(view.clip_from_offset * vec4f(deformed.offset, 1.0), color);
 }
@@ -94,13 +99,6 @@ fn mapped_normal(in: Fragment, normal: vec3f) -> vec3f {
     return normalize((tangent * slope.x + bitangent * slope.y) * material_texel(material, 0u).z + normal * height);
 }
 
-// The mean of what `shade` gives a rough surface, for characters of a few pixels.
-fn shade_matte(albedo: vec3f, offset: vec3f, normal: vec3f) -> vec3f {
-    let sun = view.sun * saturate(dot(normal, view.to_sun)) * host_sunlight(offset, normal, false);
-    return (albedo * 0.96 + 0.025) * (sun + ambient(normal));
-}
-
-// glTF's metallic-roughness model: Lambert, and GGX with Schlick's Fresnel.
 fn shade(in: Fragment, base: vec3f, surface_normal: vec3f, normal: vec3f) -> vec3f {
     let material = in.material_and_flags.x;
     var factors = material_texel(material, 0u);
@@ -116,37 +114,8 @@ fn shade(in: Fragment, base: vec3f, surface_normal: vec3f, normal: vec3f) -> vec
     if has_map(EMISSIVE) {
         emissive *= read_map(EMISSIVE, emissive_page, emissive_sampler, material, in.uvs, vec4f(1.0)).rgb;
     }
-    let metallic = saturate(factors.x);
-    let roughness = clamp(factors.y, 0.06, 1.0);
-    let diffuse = base * (1.0 - metallic) * 0.96;
-    let head_on = mix(vec3f(0.04), base, metallic);
-
-    let to_eye = -normalize(in.offset);
-    let halfway = normalize(to_eye + view.to_sun);
-    let facing_eye = max(dot(normal, to_eye), 1e-3);
-    let facing_sun = saturate(dot(normal, view.to_sun));
-    let facing_halfway = saturate(dot(normal, halfway));
-    let alpha = roughness * roughness;
-    let spread = alpha / (facing_halfway * facing_halfway * (alpha * alpha - 1.0) + 1.0);
-    let visibility = 0.5 / mix(2.0 * facing_sun * facing_eye, facing_sun + facing_eye, alpha);
-    let fresnel = mix(head_on, vec3f(1.0), fifth_power(1.0 - saturate(dot(to_eye, halfway))));
-    let sun = view.sun * facing_sun * host_sunlight(in.offset, surface_normal, true);
-
-    // A smooth surface mirrors a sharp horizon, and a rough one the mean of sky and ground.
-    let mirrored = reflect(-to_eye, normal);
-    let surroundings = ambient(vec3f(0.0, clamp(mirrored.y / max(roughness, 0.1), -1.0, 1.0), 0.0));
-    let grazing = max(vec3f(1.0 - roughness), head_on);
-    let reflectance = mix(head_on, grazing, fifth_power(1.0 - facing_eye)) * (1.0 - 0.4 * alpha);
-    let indirect = diffuse * ambient(normal) + reflectance * surroundings * (1.0 + 0.4 * metallic);
-    return (diffuse + fresnel * (spread * spread * visibility)) * sun + indirect * occlusion + emissive;
-}
-
-fn ambient(direction: vec3f) -> vec3f {
-    return mix(view.ambient_ground, view.ambient_sky, direction.y * 0.5 + 0.5);
-}
-
-fn fifth_power(x: f32) -> f32 {
-    return x * x * x * x * x;
+    let sunlight = host_sunlight(in.offset, surface_normal, true);
+    return shade_surface(base, factors.xy, occlusion, normal, -normalize(in.offset), sunlight) + emissive;
 }
 
 fn srgb_to_linear(encoded: vec3f) -> vec3f {

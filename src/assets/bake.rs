@@ -51,8 +51,12 @@ pub fn bake(mut input: BakeInput) -> Result<(CharacterAsset, Model), Exceeded> {
         samples: shared.spread_samples(),
         size: bounds.size(),
         morph_error: error_bounds.morph_error(),
+        is_ever_mirrored: shared
+            .matrices()
+            .any(|(entry, posed)| posed.determinant() * reference[entry].matrix3.determinant() < 0.0),
     };
     let lods = lod::build(&source, &mut geometry);
+    let impostors = lod::ImpostorPlan::new(&source, &lods, &shared);
     let lod_warnings = lod::authored_lod_warnings(&source);
     let bones = bones::build(model, &skeleton, &reference, &mut geometry);
 
@@ -83,6 +87,7 @@ pub fn bake(mut input: BakeInput) -> Result<(CharacterAsset, Model), Exceeded> {
         wardrobe: input.wardrobe,
         tints: input.tints,
         lods,
+        impostors,
         bones,
         shared,
         bounds,

@@ -4,7 +4,9 @@ use glam::{Affine3A, Vec3};
 
 use super::assemble::{NodeNames, RootMotion};
 use super::atlas::Textures;
-use super::{Anchor, Geometry, Lod, Morph, OutfitChoices, SharedPalettes, Submesh, Tint, Wardrobe};
+use super::{
+    Anchor, Geometry, ImpostorPlan, Lod, Morph, OutfitChoices, SharedPalettes, Submesh, Tint, Wardrobe,
+};
 use crate::animation::{Cell, PoseRequest, Poser, Rig};
 use crate::model::{Material, PosedPrimitive};
 
@@ -39,6 +41,7 @@ pub struct CharacterAsset {
     pub(crate) tints: Vec<Tint>,
     /// Finest first. LOD 0 is the model itself.
     pub(crate) lods: Vec<Lod>,
+    pub(crate) impostors: Option<ImpostorPlan>,
     /// The skeleton as a mesh, for the debug view.
     pub(crate) bones: Submesh,
     pub(crate) shared: SharedPalettes,

@@ -33,7 +33,9 @@ pub use character::{Bounds, CharacterAsset, ClipInfo};
 pub use geometry::{Alpha, Geometry, MaterialClass, Submesh};
 pub use input::{BakeInput, LayerPlan, LimbPlan, Tint};
 pub use load::{LoadSettings, load};
-pub use lod::{Lod, MAX_LODS};
+pub use lod::{ImpostorPlan, Lod, MAX_LODS};
+#[cfg(feature = "render")]
+pub use lod::{impostors, map_at};
 pub use morphs::{Channels, Morph};
 pub use shared::SharedPalettes;
 pub use skeleton::Anchor;

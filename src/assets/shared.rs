@@ -1,6 +1,6 @@
 //! Palettes baked once for every clip. The farthest characters use these in place of a pose of their own.
 
-use glam::Vec3;
+use glam::{Mat3A, Vec3};
 
 use super::skeleton::Skeleton;
 use super::{ClipInfo, Geometry};
@@ -75,6 +75,12 @@ impl SharedPalettes {
             let frame = (u64::from(progress) * u64::from(clip.spans) + (1 << 31)) >> 32;
             clip.first_texel + frame as u32 * self.palette_texels
         })
+    }
+
+    /// The linear part of every matrix of every palette, with its palette entry.
+    pub(super) fn matrices(&self) -> impl Iterator<Item = (usize, Mat3A)> {
+        let entries = (0..self.palette_texels as usize / 3).cycle();
+        entries.zip(self.texels.as_chunks().0.iter().map(|matrix| PaletteEntry::matrix(matrix).matrix3))
     }
 
     /// A few palettes spread evenly over all clips, to show the simplifier where the mesh bends.

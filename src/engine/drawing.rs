@@ -6,7 +6,7 @@ use super::stages::stage;
 use super::{Engine, Options};
 use crate::assets::builtin;
 use crate::error::Error;
-use crate::render::{Gpu, Light, Lighting, Renderer, Settings, can_pose};
+use crate::render::{Gpu, Light, Lighting, Renderer, Settings, can_pose, max_impostor_bytes};
 use crate::scene::{Color, PoseTechnique};
 
 /// The background of a scene that has no sky.
@@ -16,7 +16,7 @@ const MAX_SOFTWARE_COUNT: u64 = 100;
 pub const NO_COMPUTE_WARNING: &str = "the adapter has no compute shaders; posing stays on the CPU";
 
 impl Engine {
-    /// A renderer for this scene that draws to pictures of `format`.
+    /// A renderer for this scene that draws to pictures of `format`. Call [`Self::prepare_for`] first.
     pub(crate) fn renderer(&self, gpu: &Gpu, format: wgpu::TextureFormat) -> Result<Renderer, Error> {
         let render = &self.scene.description.render;
         let cascades = self.cascade_settings();
@@ -25,6 +25,7 @@ impl Engine {
             msaa: render.msaa,
             compress_textures: render.compress_textures,
             occlusion: self.tuning.shortcuts.culls_occluded(),
+            impostors: self.max_impostor_bytes > 0,
             shadow_cascades: cascades.map_or(0, |cascades| cascades.count),
             shadow_resolution: cascades.map_or(0, |cascades| cascades.resolution),
         };
@@ -35,9 +36,11 @@ impl Engine {
         Ok(renderer)
     }
 
-    /// Keeps posing on the worker threads from now on, unless frames go to a `gpu` that has compute shaders.
-    pub(crate) fn limit_posing_to(&mut self, gpu: Option<&Gpu>) {
+    /// From now on, prepares frames for Throng's own renderer on `gpu`, or for no renderer. They leave to the GPU
+    /// only what it can do.
+    pub(crate) fn prepare_for(&mut self, gpu: Option<&Gpu>) {
         self.can_pose_on_gpu = gpu.is_some_and(|gpu| can_pose(&gpu.device));
+        self.max_impostor_bytes = gpu.map_or(0, max_impostor_bytes);
     }
 
     /// Draws the last frame. With `wait_for`, the `draw` stage lasts until that GPU has finished.

@@ -72,6 +72,8 @@ pub struct Engine {
     tuning: Tuning,
     /// False if frames go to no adapter, or to one without compute shaders.
     can_pose_on_gpu: bool,
+    /// The largest buffer with which the renderer can draw impostors. 0 unless it is Throng's own and has compute shaders.
+    max_impostor_bytes: u64,
     /// The factor by which the scene's `budget_ms` has raised the error allowed.
     coarsening: f32,
 }
@@ -137,6 +139,7 @@ impl Engine {
                 debug_view: DebugView::default(),
             },
             can_pose_on_gpu: true,
+            max_impostor_bytes: 0,
             coarsening: 1.0,
             assets: loaded.assets,
             scene,

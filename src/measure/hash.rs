@@ -9,35 +9,19 @@ use fnv::FnvHasher;
 use crate::assets::builtin;
 use crate::crowd::Transform;
 use crate::engine::Engine;
-use crate::prepare::{Frame, Instance};
 
-/// Hashes every character's transform, visible or not, and the last frame's instances, palettes and morph weights.
+/// Hashes every character's transform, visible or not, and the palette and morph weights of each that the
+/// last frame shows.
 pub fn state(engine: &Engine) -> String {
     let mut hash = FnvHasher::default();
     for Transform { position, facing, scale } in engine.world().query::<&Transform>().iter() {
         hash.write(bytemuck::bytes_of(&[position.x, position.y, position.z, facing.x, facing.y, *scale]));
     }
     let frame = engine.frame();
-    for (instance, is_morphed) in frame.instances().iter().zip(morphed_instances(frame)) {
-        // Weights that are all 0 are the same state as having none.
-        let morphs = if is_morphed { instance.morphs } else { Instance::NO_MORPHS };
-        hash.write(bytemuck::bytes_of(&Instance { morphs, ..*instance }));
-    }
+    // The instances would not do: which characters have one depends on the renderer.
+    frame.pose_addresses().for_each(|pair| hash.write(bytemuck::bytes_of(&pair)));
     frame.palette_regions().iter().for_each(|region| hash.write(bytemuck::cast_slice(region.texels())));
     hex(&hash)
-}
-
-/// For each instance, whether it has a morph weight other than 0.
-fn morphed_instances(frame: Frame) -> Vec<bool> {
-    let mut is_morphed = vec![false; frame.instances().len()];
-    let shadows = (0..frame.shadow_count()).flat_map(|shadow| frame.shadow_draws(shadow));
-    for draw in frame.draws().chain(shadows) {
-        for &instance in draw.instances {
-            let weights = frame.pose(&draw, instance).morph_weights();
-            is_morphed[instance as usize] = weights.iter().any(|&weight| weight != 0.0);
-        }
-    }
-    is_morphed
 }
 
 /// Hashes the bytes of the scene and of every file that it reads, wherever they lie.

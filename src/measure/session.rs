@@ -46,7 +46,7 @@ pub struct Session<'a> {
 impl<'a> Session<'a> {
     /// Without `gpu`, frames end after `pose`.
     pub fn new(engine: &'a mut Engine, gpu: Option<&'a Gpu>) -> Result<Self, Error> {
-        engine.limit_posing_to(gpu);
+        engine.prepare_for(gpu);
         let target = gpu.map(|gpu| RenderTarget::new(gpu, engine)).transpose()?;
         // Loading is the profile's first frame.
         puffin::GlobalProfiler::lock().new_frame();

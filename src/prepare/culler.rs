@@ -9,6 +9,7 @@ use glam::Vec3;
 
 use super::draw_lists::{ChunkDraws, DrawKeys, Entry, MAX_RUN};
 use super::history::{CharacterState, History};
+use super::impostors::{BANDS, Impostor};
 use super::instances::Visible;
 use super::lod::LodSelector;
 use super::palette_pool::PalettePool;
@@ -16,7 +17,7 @@ use super::pose_schedule::{Job, JobGroup, PoseJobs, PoseSchedule, PoseSource};
 use super::visibility::{Spheres, Visibility};
 use super::{DebugView, Settings, View};
 use crate::assets::{CharacterAsset, MAX_LODS, OutfitChoices};
-use crate::crowd::{Characters, MAX_TASK_SIZE};
+use crate::crowd::{Characters, MAX_TASK_SIZE, Outfit};
 use crate::scene::Shortcuts;
 
 const LANES: usize = 8;
@@ -25,6 +26,10 @@ const _: () = assert!(MAX_TASK_SIZE - 1 <= u16::MAX as usize, "a row fits 16 bit
 /// What was decided for one chunk. Its memory is reused from frame to frame.
 pub struct ChunkResult {
     pub visible: Vec<Visible>,
+    /// The places in `visible` of those that some view draws as meshes. Each becomes an instance.
+    pub instanced: Vec<u16>,
+    pub impostors: Vec<Impostor>,
+    pub impostors_in_band: [u32; BANDS],
     pub jobs: PoseJobs,
     pub draws: ChunkDraws,
     /// How many characters the main view shows at each LOD.
@@ -37,11 +42,19 @@ impl ChunkResult {
     pub fn new(assets: &[Arc<CharacterAsset>], keys: &DrawKeys) -> Self {
         Self {
             visible: Vec::new(),
+            instanced: Vec::new(),
+            impostors: Vec::new(),
+            impostors_in_band: [0; BANDS],
             jobs: PoseJobs::new(assets.len()),
             draws: ChunkDraws::new(keys),
             drawn: [0; MAX_LODS],
             max_scale: 0.0,
         }
+    }
+
+    /// The characters that become instances, in order.
+    pub fn instanced(&self) -> impl Iterator<Item = &Visible> {
+        self.instanced.iter().map(|&place| &self.visible[usize::from(place)])
     }
 }
 
@@ -49,6 +62,8 @@ impl ChunkResult {
 struct Measurements {
     /// A bit for each view that needs the character.
     views: [u32; MAX_RUN],
+    /// A bit for each view in which it is small enough for an impostor.
+    small_in: [u32; MAX_RUN],
     /// In model units.
     allowed_error: [f32; MAX_RUN],
     finest_lod: [u32; MAX_RUN],
@@ -103,6 +118,9 @@ impl<'a> Culler<'a> {
 
     pub fn cull(&self, chunk: &Characters, result: &mut ChunkResult) {
         result.visible.clear();
+        result.instanced.clear();
+        result.impostors.clear();
+        result.impostors_in_band = [0; BANDS];
         result.jobs.clear();
         result.draws.clear();
         result.drawn = [0; MAX_LODS];
@@ -110,6 +128,7 @@ impl<'a> Culler<'a> {
         // Without any shortcut nothing is measured, and everyone keeps these: every view, at LOD 0.
         let mut measured = Measurements {
             views: [self.visibility.all_views(); MAX_RUN],
+            small_in: [0; MAX_RUN],
             allowed_error: [0.0; MAX_RUN],
             finest_lod: [0; MAX_RUN],
             coarsest_lod: [0; MAX_RUN],
@@ -171,6 +190,8 @@ impl<'a> Culler<'a> {
             let allowed_error = self.lods.allowed_error(simd, asset, offset, scale);
             let ranges = self.lods.ranges(simd, asset, allowed_error);
             allowed_error.store_slice(&mut measured.allowed_error[lanes.clone()]);
+            let small_in = self.lods.views_for_impostors(simd, asset, allowed_error, scale);
+            small_in.store_slice(&mut measured.small_in[lanes.clone()]);
             ranges.finest.store_slice(&mut measured.finest_lod[lanes.clone()]);
             ranges.coarsest.store_slice(&mut measured.coarsest_lod[lanes]);
         }
@@ -214,36 +235,44 @@ impl<'a> Culler<'a> {
         result: &mut ChunkResult,
     ) {
         let asset = &*self.assets[kind];
-        let keys = self.keys.of_kind(kind);
         let place = |character: &Selected| character.place as usize % MAX_RUN;
-        let entry = |first_instance: usize| {
-            move |(number, character): (usize, &Selected)| {
-                Entry::new(first_instance + number, measured.views[place(character)])
+        let first_impostor_lod = asset.impostors.as_ref().map_or(MAX_LODS, |plan| plan.lod);
+        let per_impostor_error = asset.lods.get(first_impostor_lod).map_or(0.0, |lod| lod.error.recip());
+
+        // Each view draws a character either as an impostor or as meshes.
+        let mut meshed = [(Entry::default(), Selected::default()); MAX_RUN];
+        let mut meshed_count = 0;
+        for (visible, character) in (result.visible.len()..).zip(selected) {
+            let visible = visible as u16;
+            let lod = usize::from(character.state.lod) % MAX_LODS;
+            let views = measured.views[place(character)];
+            // The main view waits for the LOD, and so has its hysteresis.
+            let as_impostor =
+                views & measured.small_in[place(character)] & !u32::from(lod < first_impostor_lod);
+            result.drawn[lod] += views as usize & 1;
+            if as_impostor != 0 {
+                let band = Impostor::band_of(measured.allowed_error[place(character)] * per_impostor_error);
+                result.impostors.push(Impostor { visible, views: as_impostor as u8, band });
+                result.impostors_in_band[usize::from(band)] += 1;
             }
-        };
-        if !keys.has_one_mesh() {
-            let entries = selected.iter().enumerate().map(entry(result.visible.len()));
-            let wearers = entries.zip(selected).map(|(entry, character)| {
-                let outfit = chunk.outfits.get(first_row + place(character));
-                (entry, character.state.lod, outfit.map_or(OutfitChoices::default(), |outfit| outfit.0))
-            });
-            dispatch!(self.simd, simd => result.draws.add_outfits(simd, keys, asset, wearers));
+            if as_impostor != views {
+                meshed[meshed_count % MAX_RUN] =
+                    (Entry::new(result.instanced.len(), views & !as_impostor), *character);
+                meshed_count += 1;
+                result.instanced.push(visible);
+            }
         }
+        self.list(
+            kind,
+            chunk.outfits.get(first_row..).unwrap_or_default(),
+            &meshed[..meshed_count],
+            &mut result.draws,
+        );
 
         // Neighbours mostly share a LOD, and with it all that follows from one.
         for same_lod in selected.chunk_by(|a, b| a.state.lod == b.state.lod) {
             let lod = usize::from(same_lod[0].state.lod);
-            let first_instance = result.visible.len();
-            let entries = || same_lod.iter().enumerate().map(entry(first_instance));
-            result.drawn[lod] += entries().map(|entry| usize::from(entry.is_in(0))).sum::<usize>();
-            if keys.has_one_mesh() {
-                result.draws.list(keys.mesh(lod, 0)).extend(entries());
-            }
-            if self.settings.debug_view == DebugView::Skeleton {
-                let in_main_view = entries().filter(|entry| entry.is_in(0));
-                result.draws.list(keys.skeleton(lod)).extend(in_main_view.map(|entry| entry.only_in(0)));
-            }
-
+            let first_visible = result.visible.len();
             let schedule = self.schedule.for_lod(kind, asset, lod);
             result.visible.extend(same_lod.iter().enumerate().map(|(number, character)| {
                 let row = first_row + place(character);
@@ -251,13 +280,36 @@ impl<'a> Culler<'a> {
                 let (region, offset) = match schedule.decide(chunk, row, allowed_error, &character.state) {
                     PoseSource::Existing { region, offset } => (region, offset),
                     PoseSource::New { rate } => {
-                        let job = Job { row: row as u16, visible: (first_instance + number) as u16 };
+                        let job = Job { row: row as u16, visible: (first_visible + number) as u16 };
                         result.jobs.push(JobGroup { kind, lod, rate }, job);
                         (0, 0)
                     }
                 };
                 Visible { index: character.index, row: row as u16, lod: lod as u8, region, offset }
             }));
+        }
+    }
+
+    /// Enters some characters of a run in the draw lists. `outfits` starts with the run's first.
+    fn list(&self, kind: usize, outfits: &[Outfit], meshed: &[(Entry, Selected)], draws: &mut ChunkDraws) {
+        let keys = self.keys.of_kind(kind);
+        if !keys.has_one_mesh() && !meshed.is_empty() {
+            let wearers = meshed.iter().map(|&(entry, character)| {
+                let outfit = outfits.get(character.place as usize);
+                (entry, character.state.lod, outfit.map_or(OutfitChoices::default(), |outfit| outfit.0))
+            });
+            dispatch!(self.simd, simd => draws.add_outfits(simd, keys, &self.assets[kind], wearers));
+        }
+        for same_lod in meshed.chunk_by(|a, b| a.1.state.lod == b.1.state.lod) {
+            let lod = usize::from(same_lod[0].1.state.lod);
+            let entries = || same_lod.iter().map(|&(entry, _)| entry);
+            if keys.has_one_mesh() {
+                draws.list(keys.mesh(lod, 0)).extend(entries());
+            }
+            if self.settings.debug_view == DebugView::Skeleton {
+                let in_main_view = entries().filter(|entry| entry.is_in(0));
+                draws.list(keys.skeleton(lod)).extend(in_main_view.map(|entry| entry.only_in(0)));
+            }
         }
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use glam::Affine3A;
 
 use super::culler::ChunkResult;
+use super::impostors::Impostors;
 use super::{Counts, DebugView, DrawRange, Instance, MAX_VIEWS, PaletteRegion, View};
 use crate::animation::{Cell, PaletteEntry};
 use crate::assets::CharacterAsset;
@@ -25,6 +26,8 @@ pub struct Frame<'a> {
     pub(crate) instance_indices: &'a [u32],
     /// For each view, ordered by kind, LOD and mesh.
     pub(crate) draws: [&'a [DrawRange]; MAX_VIEWS],
+    /// The characters that are drawn as impostors. Only frames for Throng's own renderer have any.
+    pub(crate) impostors: &'a Impostors,
     pub(crate) results: &'a [ChunkResult],
     /// Those that it was prepared with. A renderer applies `occlusion`.
     pub(crate) shortcuts: Shortcuts,
@@ -60,7 +63,7 @@ impl<'a> Frame<'a> {
 
     /// For each instance, the [`hecs::Entity::id`] of its character.
     pub fn entity_ids(&self) -> impl Iterator<Item = u32> + use<'a> {
-        self.results.iter().flat_map(|result| &result.visible).map(|character| character.index)
+        self.results.iter().flat_map(ChunkResult::instanced).map(|character| character.index)
     }
 
     /// The draws of the main view, ordered by kind, LOD and mesh.
@@ -104,6 +107,16 @@ impl<'a> Frame<'a> {
     /// All palettes and morph weights, for a program that uploads them whole.
     pub fn palette_regions(&self) -> &'a [PaletteRegion] {
         self.regions
+    }
+
+    /// For each character that some view shows in any way, its [`hecs::Entity::id`] and the address of its pose.
+    #[cfg(feature = "cli")]
+    pub(crate) fn pose_addresses(&self) -> impl Iterator<Item = [u32; 2]> + use<'a> {
+        let regions = self.regions;
+        let visible = self.results.iter().flat_map(|result| &result.visible);
+        visible.map(move |character| {
+            [character.index, regions[usize::from(character.region)].address() + character.offset]
+        })
     }
 
     pub(crate) fn palette_bytes(&self) -> u64 {

@@ -10,7 +10,7 @@ use crate::assets::{CharacterAsset, MAX_LODS, TintChoices};
 use crate::crowd::Characters;
 use crate::scene::PoseTechnique;
 
-/// A character that some view needs. It becomes one instance.
+/// A character that some view needs, as meshes or as an impostor.
 #[derive(Clone, Copy)]
 pub struct Visible {
     /// Its stable index.
@@ -91,25 +91,22 @@ impl InstanceWriter {
         }
     }
 
-    /// Writes an instance for each of a chunk's `visible` characters.
-    pub fn write(&self, chunk: &Characters, visible: &[Visible], instances: &mut [Instance]) {
-        let members = &chunk.members[..chunk.transforms.len()];
-        for (character, instance) in visible.iter().zip(instances) {
-            let row = usize::from(character.row);
-            let transform = &chunk.transforms[row];
-            let kind = &self.kinds[usize::from(members[row].kind)];
-            let scale = transform.scale * kind.scale;
-            // The remainders change no index. They spare a bounds check each.
-            let palette = self.region_addresses[usize::from(character.region) % REGIONS] + character.offset;
-            let morph_offset = kind.morph_offsets[usize::from(character.lod) % MAX_LODS];
-            let Vec3 { x, y, z } = transform.position;
-            *instance = Instance {
-                position: [x, y + kind.lift * scale, z],
-                tints: chunk.tints.get(row).map_or(0, |tints| tints.0),
-                facing: (transform.facing * scale).into(),
-                palette,
-                morphs: if morph_offset == 0 { Instance::NO_MORPHS } else { palette + morph_offset },
-            };
+    #[inline(always)]
+    pub fn instance(&self, chunk: &Characters, character: &Visible) -> Instance {
+        let row = usize::from(character.row);
+        let transform = &chunk.transforms[row];
+        let kind = &self.kinds[usize::from(chunk.members[row].kind)];
+        let scale = transform.scale * kind.scale;
+        // The remainders change no index. They spare a bounds check each.
+        let palette = self.region_addresses[usize::from(character.region) % REGIONS] + character.offset;
+        let morph_offset = kind.morph_offsets[usize::from(character.lod) % MAX_LODS];
+        let Vec3 { x, y, z } = transform.position;
+        Instance {
+            position: [x, y + kind.lift * scale, z],
+            tints: chunk.tints.get(row).map_or(0, |tints| tints.0),
+            facing: (transform.facing * scale).into(),
+            palette,
+            morphs: if morph_offset == 0 { Instance::NO_MORPHS } else { palette + morph_offset },
         }
     }
 }

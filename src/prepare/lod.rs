@@ -13,12 +13,24 @@ const HYSTERESIS: f32 = 0.88;
 const SHADOW_BLUR_TEXELS: f32 = 2.0;
 /// A caster that strays past the normal offset in `shaders/environment.wgsl` would shadow its own mesh.
 const MAX_SHADOW_ERROR_TEXELS: f32 = 1.4;
+/// An impostor's error is its sprites' texel. Where that would cover more pixels than this, triangles are cheaper.
+const MAX_IMPOSTOR_TEXEL_PIXELS: f32 = 0.6;
 
 /// The error allowed in the main view: so many metres, plus so many for each metre of distance.
 pub struct LodSelector {
     error_at_eye: f32,
     error_per_metre: f32,
     uses_lods: bool,
+    /// `None` if no view draws impostors.
+    impostors: Option<ImpostorLimits>,
+}
+
+/// When an impostor is sharp enough for a view.
+struct ImpostorLimits {
+    /// The main view's allowed error must be this many times the impostor's.
+    main_factor: f32,
+    /// For each shadow view, the error allowed in metres.
+    shadow_errors: Vec<f32>,
 }
 
 /// The LODs within which each of eight characters keeps its current LOD (hysteresis).
@@ -33,7 +45,11 @@ impl LodSelector {
             PixelSize::Perspective { focal_pixels } => (0.0, settings.quality / focal_pixels),
             PixelSize::Orthographic { metres } => (settings.quality * metres, 0.0),
         };
-        Self { error_at_eye, error_per_metre, uses_lods: settings.uses_lods() }
+        let impostors = settings.uses_impostors().then(|| ImpostorLimits {
+            main_factor: (settings.quality / MAX_IMPOSTOR_TEXEL_PIXELS).max(1.0),
+            shadow_errors: view.shadow_views().map(|(_, texel)| shadow_error(texel, settings)).collect(),
+        });
+        Self { error_at_eye, error_per_metre, uses_lods: settings.uses_lods(), impostors }
     }
 
     /// The error that would not show, in model units. `scale` is in metres per model unit, and `offset` is from
@@ -67,6 +83,30 @@ impl LodSelector {
         }
         ranges
     }
+
+    /// For each character, a bit for each view in which it is small enough to be drawn as an impostor.
+    #[inline(always)]
+    pub fn views_for_impostors<S: Simd>(
+        &self,
+        simd: S,
+        asset: &CharacterAsset,
+        allowed_error: f32x8<S>,
+        scale: f32x8<S>,
+    ) -> u32x8<S> {
+        let none = u32x8::splat(simd, 0);
+        let Some((limits, plan)) = self.impostors.as_ref().zip(asset.impostors.as_ref()) else { return none };
+        let error = asset.lods[plan.lod].error;
+        let mut views = allowed_error.simd_ge(error * limits.main_factor).select(u32x8::splat(simd, 1), none);
+        for (view, &allowed_metres) in (1..).zip(&limits.shadow_errors) {
+            views |= (scale * error).simd_le(allowed_metres).select(u32x8::splat(simd, 1 << view), none);
+        }
+        views
+    }
+}
+
+/// The error allowed for a caster, in a map whose texels are `texel` wide. Both are in metres.
+fn shadow_error(texel: f32, settings: &Settings) -> f32 {
+    (settings.quality * SHADOW_BLUR_TEXELS).min(MAX_SHADOW_ERROR_TEXELS) * texel
 }
 
 /// The LOD that casts the shadows of characters at `main_lod`, in a map whose texels are `texel` metres wide.
@@ -81,8 +121,7 @@ pub fn shadow_lod(
     if !settings.uses_lods() {
         return main_lod;
     }
-    let allowed_metres =
-        (settings.quality * SHADOW_BLUR_TEXELS).min(MAX_SHADOW_ERROR_TEXELS) * texel / max_scale;
+    let allowed_metres = shadow_error(texel, settings) / max_scale;
     let coarser = asset.lods[main_lod + 1..].iter();
     main_lod + coarser.take_while(|lod| lod.error * asset.scale <= allowed_metres).count()
 }

@@ -5,6 +5,7 @@
 //! 1. [`Preparer::cull`] decides and lays out. For each character, [`visibility`] finds the views that
 //!    need it, [`lod`] picks its level of detail, and [`pose_schedule`] says whether it must be posed.
 //!    Then [`palette_pool`] makes room for those poses, and [`instances`] and [`draw_lists`] are written.
+//!    Those who are small enough to be drawn as impostors get a record in [`impostors`] instead.
 //! 2. [`Preparer::pose`] computes the poses that were scheduled, into that room: see [`posing`]. If a GPU
 //!    is to compute them, it packs their requests instead: see [`deferred_poses`].
 //!
@@ -19,6 +20,7 @@ mod deferred_poses;
 mod draw_lists;
 mod frame;
 mod history;
+pub mod impostors;
 mod instances;
 mod lod;
 mod palette_pool;
@@ -49,6 +51,7 @@ pub use view::{MAX_SHADOW_VIEWS, MAX_VIEWS, View};
 use self::culler::{ChunkResult, Culler};
 use self::draw_lists::DrawLists;
 use self::history::History;
+use self::impostors::{ImpostorExtent, Impostors};
 use self::instances::InstanceWriter;
 use self::palette_pool::{PERIODS, PalettePool, PerRate};
 use crate::animation::PackedRequests;
@@ -74,6 +77,7 @@ pub struct Preparer {
     chunk_requests: Vec<PerRate<PackedRequests>>,
     instances: Vec<Instance>,
     draw_lists: DrawLists,
+    impostors: Impostors,
     counts: Counts,
 }
 
@@ -92,6 +96,7 @@ impl Preparer {
             chunk_requests: Vec::new(),
             instances: Vec::new(),
             draw_lists: DrawLists::new(&assets),
+            impostors: Impostors::new(&assets),
             counts: Counts::default(),
             assets,
         }
@@ -128,12 +133,14 @@ impl Preparer {
         let allocation = allocation.inspect_err(|_| self.clear())?;
 
         // Second pass: each chunk now knows where its output goes.
-        let lengths = self.results.iter().map(|result| result.visible.len());
+        let lengths = self.results.iter().map(|result| result.instanced.len());
         self.instances.resize(lengths.clone().sum(), Instance::default());
-        let outputs = split(&mut self.instances, lengths);
+        let instances = split(&mut self.instances, lengths);
+        let (layout, records) =
+            self.impostors.allocate(self.results.iter().map(|result| &result.impostors_in_band));
         let writer = InstanceWriter::new(&self.assets, &self.palettes, self.pose);
-        let tasks = chunks.par_iter().zip(&mut self.results).zip(allocation.chunk_offsets).zip(outputs);
-        tasks.for_each(|(((chunk, result), offsets), out)| {
+        let tasks = (chunks, &mut self.results, allocation.chunk_offsets, instances, records).into_par_iter();
+        let extents = tasks.map(|(chunk, result, offsets, instances, records)| {
             crate::profile::scope!("task", "instances");
             result.jobs.assign_addresses(
                 &self.assets,
@@ -142,9 +149,21 @@ impl Preparer {
                 offsets,
                 &mut result.visible,
             );
-            writer.write(chunk, &result.visible, out);
+            for (character, instance) in result.instanced().zip(instances) {
+                *instance = writer.instance(chunk, character);
+            }
+            layout.write(
+                &self.assets,
+                &writer,
+                chunk,
+                (&result.visible, &result.impostors),
+                &self.view,
+                records,
+            )
         });
-        let lists: Vec<_> = self.results.iter().map(|result| (&result.draws, result.visible.len())).collect();
+        self.impostors.extent = extents.reduce(|| ImpostorExtent::EMPTY, ImpostorExtent::join);
+        let lists: Vec<_> =
+            self.results.iter().map(|result| (&result.draws, result.instanced.len())).collect();
         let max_scale = self.results.iter().map(|result| result.max_scale).fold(0.0, f32::max);
         let [main, shadows] =
             self.draw_lists.build(&self.assets, &lists, max_scale, &self.instances, &self.view, settings);
@@ -153,7 +172,9 @@ impl Preparer {
             simulated: chunks.iter().map(|chunk| chunk.indices.len()).sum(),
             main,
             shadows,
-            upload_bytes: size_of_val(&*self.instances) + size_of_val(self.draw_lists.instance_indices()),
+            upload_bytes: size_of_val(&*self.instances)
+                + size_of_val(self.draw_lists.instance_indices())
+                + size_of_val(&*self.impostors.records),
             ..Counts::default()
         };
         for result in &self.results {
@@ -207,10 +228,16 @@ impl Preparer {
             regions: self.palettes.regions(),
             instance_indices: self.draw_lists.instance_indices(),
             draws: self.draw_lists.draws(),
+            impostors: &self.impostors,
             results: &self.results,
             shortcuts: self.shortcuts,
             counts: &self.counts,
         }
+    }
+
+    /// The size of the record of an impostor.
+    pub fn impostor_bytes(&self) -> usize {
+        self.impostors.layout.words * size_of::<u32>()
     }
 
     pub fn counts(&self) -> &Counts {
@@ -234,6 +261,7 @@ impl Preparer {
         self.results.clear();
         self.instances.clear();
         self.draw_lists.clear();
+        self.impostors.clear();
         self.counts = Counts::default();
     }
 }

@@ -6,6 +6,8 @@ use crate::scene::{PoseTechnique, Shortcuts};
 pub struct Settings {
     pub shortcuts: Shortcuts,
     pub pose: PoseTechnique,
+    /// Whether the renderer can draw characters as impostors.
+    pub can_draw_impostors: bool,
     /// The error that shortcuts may cause, in pixels.
     pub quality: f32,
     /// How long the frame lasts, which says how far a pose falls behind when it is reused.
@@ -18,6 +20,11 @@ impl Settings {
     /// Whether anything may be drawn coarser than LOD 0.
     pub fn uses_lods(&self) -> bool {
         self.shortcuts.lod && !self.debug_view.needs_full_detail()
+    }
+
+    /// Whether the smallest characters are drawn as impostors. Debug views show the meshes.
+    pub fn uses_impostors(&self) -> bool {
+        self.can_draw_impostors && self.shortcuts.lod && self.debug_view == DebugView::Shaded
     }
 }
 

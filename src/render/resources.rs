@@ -120,7 +120,16 @@ pub fn bind_group_layout(
     visibility: ShaderStages,
     types: &[BindingType],
 ) -> wgpu::BindGroupLayout {
-    let entries = (0..).zip(types).map(|(binding, &ty)| wgpu::BindGroupLayoutEntry {
+    bind_group_layout_by_stage(device, label, types.iter().map(|&ty| (visibility, ty)))
+}
+
+/// The same, where the bindings differ in the stages that see them.
+pub fn bind_group_layout_by_stage(
+    device: &Device,
+    label: &str,
+    types: impl IntoIterator<Item = (ShaderStages, BindingType)>,
+) -> wgpu::BindGroupLayout {
+    let entries = (0..).zip(types).map(|(binding, (visibility, ty))| wgpu::BindGroupLayoutEntry {
         binding,
         visibility,
         ty,
@@ -130,6 +139,11 @@ pub fn bind_group_layout(
         label: Some(label),
         entries: &entries.collect::<Vec<_>>(),
     })
+}
+
+/// A binding of the start of `buffer`. A buffer with room to grow may be larger than any binding can be.
+pub fn first_bytes(buffer: &wgpu::Buffer, size: u64) -> BindingResource<'_> {
+    BindingResource::Buffer(wgpu::BufferBinding { buffer, offset: 0, size: wgpu::BufferSize::new(size) })
 }
 
 /// A bind group with `resources` at bindings 0, 1, 2 and so on.

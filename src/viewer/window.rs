@@ -42,7 +42,7 @@ impl Window {
         if let Some(message) = session.engine.suit_adapter(&screen.gpu, &launch.options)? {
             session.notices.info(message);
         }
-        session.engine.limit_posing_to(Some(&screen.gpu));
+        session.engine.prepare_for(Some(&screen.gpu));
         let renderer = session.engine.renderer(&screen.gpu, Offscreen::FORMAT)?;
         renderer.warnings.iter().for_each(|warning| session.notices.warn(warning));
         let files = session.engine.files().to_vec();
@@ -177,7 +177,7 @@ impl Window {
 
     /// Replaces the old scene only after the new scene has proved to fit in memory and on the adapter.
     fn replace_scene(&mut self, mut engine: Engine, session: &mut Session) -> Result<(), Error> {
-        engine.limit_posing_to(Some(&self.screen.gpu));
+        engine.prepare_for(Some(&self.screen.gpu));
         let file_settings = session.prepare_replacement(&mut engine)?;
         let mut renderer = engine.renderer(&self.screen.gpu, Offscreen::FORMAT)?;
         engine.upload(&mut renderer)?;

@@ -1,17 +1,22 @@
 //! Levels of detail (LODs). One LOD is chosen for a whole character, because its parts share one palette.
 
+#[cfg(feature = "render")]
+pub mod impostors;
 mod paint;
 mod simplify;
+mod solids;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use glam::Vec3;
+use glam::{Affine3A, Mat3A, Vec3};
 use rayon::prelude::*;
 
+#[cfg(feature = "render")]
+pub use self::paint::map_at;
 pub(super) use self::simplify::Source;
 use self::simplify::{Coarse, Simplifier, Target};
 use super::vertex::Point;
-use super::{Geometry, MaterialClass, Morph, PartPlan, Submesh, Vertex, WardrobeOption};
+use super::{Geometry, MaterialClass, Morph, PartPlan, SharedPalettes, Submesh, Vertex, WardrobeOption};
 use crate::animation::SkeletonLod;
 use crate::model::{Influences, transform_normal};
 
@@ -27,8 +32,13 @@ const STEPS: [(f32, usize); 7] = [
     (PROXY, 1),
 ];
 pub const MAX_LODS: usize = STEPS.len() + 1;
-/// From this error upward, colours are baked into the vertices and no texture is sampled.
+/// From this error upward, colours are baked into the vertices and no texture is sampled. Below it,
+/// that is done only to meshes that are dense enough to look the same.
 const PAINTED: f32 = 1.0 / 32.0;
+/// From this error upward, impostors may stand in for the meshes.
+const IMPOSTORS: f32 = 1.0 / 64.0;
+/// A character has no impostors if a clip makes a joint this many times larger, since its sprites would blur.
+const MAX_IMPOSTOR_GROWTH: f32 = 2.0;
 /// The error of the last LOD, the proxy. It is simplified to a triangle count, however much that changes its
 /// shape.
 const PROXY: f32 = 1.0 / 8.0;
@@ -46,8 +56,38 @@ pub struct Lod {
     /// True if the character is too small on screen for a layer or a blend to show, so that its main clip
     /// alone may serve as its pose.
     pub is_proxy: bool,
-    /// True if its opaque surfaces have their textures baked into vertex colours.
+    /// True if all its opaque surfaces have their textures baked into vertex colours.
     pub is_painted: bool,
+}
+
+/// What a renderer needs to bake a character's impostors, besides its meshes.
+#[derive(Debug)]
+#[cfg_attr(not(feature = "render"), expect(dead_code, reason = "only a renderer bakes impostors"))]
+pub struct ImpostorPlan {
+    /// The finest LOD that they stand in for. That LOD and all coarser ones have the same joints.
+    pub lod: usize,
+    /// For each palette entry, the entry that replaces it at that LOD.
+    kept_entries: Vec<u16>,
+    /// The palette of the pose in which they are baked.
+    reference: Vec<Affine3A>,
+}
+
+impl ImpostorPlan {
+    /// `None` without LODs, or if the character changes shape by more than its joints turn and move.
+    pub(super) fn new(source: &Source, lods: &[Lod], shared: &SharedPalettes) -> Option<Self> {
+        let lod = lods.iter().position(|lod| lod.error >= IMPOSTORS * source.size)?;
+        let skeleton = &lods[lod].skeleton;
+        let size =
+            |matrix: Mat3A| matrix.to_cols_array().iter().map(|number| number * number).sum::<f32>().sqrt();
+        let mut kept = shared.matrices().filter(|&(entry, _)| entry < skeleton.palette_len);
+        let grows = kept
+            .any(|(entry, posed)| size(posed) > MAX_IMPOSTOR_GROWTH * size(source.reference[entry].matrix3));
+        (skeleton.morph_channels == 0 && !grows).then(|| Self {
+            lod,
+            kept_entries: Rebinder::new(source, skeleton, 1).kept_entries,
+            reference: source.reference.to_vec(),
+        })
+    }
 }
 
 /// A part's triangle indices, by material class.
@@ -71,24 +111,24 @@ pub(super) fn build(source: &Source, geometry: &mut Geometry) -> Vec<Lod> {
     let mut lods = vec![finish(source, geometry, 0.0, skeleton_lod, &full)];
 
     let coarser = if source.input.simplify { simplify_parts(source, geometry, &parts) } else { Vec::new() };
-    let mut triangles_before = count_triangles(&full);
+    let mut cost_before: usize =
+        full.iter().flatten().map(|(&class, indices)| drawing_cost(class, indices)).sum();
     for (step, &(share, influences)) in STEPS.iter().enumerate().filter(|_| !coarser.is_empty()) {
         let error = share * source.size;
-        let skeleton_lod = source
-            .skeleton
-            .rig
-            .skeleton_lod(source.skeleton.joints_within(error), source.morph_error > error);
-        let corners = coarser.iter().flat_map(|steps| &steps[step]).map(|mesh| mesh.indices.len());
-        let triangles = corners.sum::<usize>() / 3;
-        // Each LOD costs draw calls, so skip a step that saves few triangles.
+        // No step has fewer joints than the impostors, so that they can use the palette of any.
+        let joints = source.skeleton.joints_within(share.min(IMPOSTORS) * source.size);
+        let skeleton_lod = source.skeleton.rig.skeleton_lod(joints, source.morph_error > error);
+        let meshes = coarser.iter().flat_map(|steps| &steps[step]);
+        let cost: usize = meshes.map(|mesh| drawing_cost(mesh.material_class, &mesh.indices)).sum();
+        // Each LOD costs draw calls, so skip a step that saves little.
         let is_authored = parts.iter().any(|part| {
             let at = |step: usize| authored_lod(source, part, STEPS[step].0);
             at(step) != step.checked_sub(1).and_then(at)
         });
-        if triangles * 5 > triangles_before * 4 && share < PAINTED && !is_authored {
+        if cost * 5 > cost_before * 4 && share < IMPOSTORS && !is_authored {
             continue;
         }
-        triangles_before = triangles;
+        cost_before = cost;
         let rebinder = Rebinder::new(source, &skeleton_lod, influences);
         let meshes: Vec<Triangles> =
             coarser.iter().map(|steps| rebinder.add(geometry, &steps[step])).collect();
@@ -139,8 +179,9 @@ pub(super) fn authored_lod_warnings(source: &Source) -> Vec<String> {
     warnings
 }
 
-fn count_triangles(parts: &[Triangles]) -> usize {
-    parts.iter().flat_map(Triangles::values).map(Vec::len).sum::<usize>() / 3
+/// Comparable between meshes. Culling back faces saves about a third, and shading by vertex about a third.
+fn drawing_cost(class: MaterialClass, indices: &[u32]) -> usize {
+    indices.len() * if class.double_sided { 3 } else { 2 } * if class.binding.is_some() { 3 } else { 2 }
 }
 
 /// The simplified meshes, indexed by part and then by step.
@@ -155,15 +196,22 @@ fn simplify_parts(source: &Source, geometry: &Geometry, parts: &[&PartPlan]) -> 
         let steps = STEPS.iter().map(|&(share, _)| {
             let error = share * source.size;
             let paint = share >= PAINTED;
-            if share == PROXY {
-                return simplifier
-                    .reduce(Target::Triangles(PROXY_TRIANGLES * simplifier.area() / typical_area), paint);
-            }
-            match authored_lod(source, part, share).map(|index| &part.lods[index]) {
-                Some((_, nodes)) => Simplifier::new(source, geometry, nodes).reduce(Target::Unchanged, paint),
-                None if part.lods.is_empty() => simplifier.reduce(Target::Error(error), paint),
-                None => simplifier.reduce(Target::Unchanged, paint),
-            }
+            let target = match authored_lod(source, part, share).map(|index| &part.lods[index]) {
+                Some((_, nodes)) => {
+                    return Simplifier::new(source, geometry, nodes).reduce(
+                        source,
+                        Target::Unchanged,
+                        error,
+                        paint,
+                    );
+                }
+                None if share == PROXY => {
+                    Target::Triangles(PROXY_TRIANGLES * simplifier.area() / typical_area)
+                }
+                None if part.lods.is_empty() => Target::Error(error),
+                None => Target::Unchanged,
+            };
+            simplifier.reduce(source, target, error, paint)
         });
         steps.collect()
     });

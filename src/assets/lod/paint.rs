@@ -1,7 +1,8 @@
-//! Vertex colours for distant LODs: each vertex takes the mean colour of the surface that it replaces.
+//! Vertex colours in place of textures, for LODs that are shaded by vertex.
 
 use glam::{Vec2, Vec3, Vec4, Vec4Swizzles};
 
+use super::Source;
 use crate::assets::Vertex;
 use crate::assets::atlas::{self, Textures};
 use crate::assets::vertex::Point;
@@ -9,6 +10,11 @@ use crate::model::MapKind;
 use crate::random::Random;
 
 const SWATCHES: usize = 1024;
+/// Light may be computed by vertex on triangles whose typical side is at most this many times the LOD's error.
+const MAX_DENSE_SIDE: f32 = 6.0;
+/// Vertex colours may replace a texture if they differ from it by this little. It is a root mean square, of
+/// colours whose square roots are compared, as the eye roughly does.
+const MAX_DENSE_COLOR_ERROR: f32 = 0.03;
 
 /// A sample of the surface at one point. Each swatch of a mesh represents the same area.
 pub struct Swatch {
@@ -20,12 +26,15 @@ pub struct Swatch {
 
 /// The base colour that the shader gives `vertex` at `uvs`, before tinting.
 pub fn color_at(textures: &Textures, vertex: &Vertex, uvs: Vec4, footprint: f32) -> Vec4 {
-    let material = usize::from(vertex.material);
-    let placement = textures.materials[material].maps[MapKind::BaseColor as usize].as_ref();
+    vertex.linear_color() * map_at(textures, vertex.material.into(), MapKind::BaseColor, uvs, footprint)
+}
+
+/// The value of one of a material's maps, given both UV sets. White if it has no such map.
+pub fn map_at(textures: &Textures, material: usize, kind: MapKind, uvs: Vec4, footprint: f32) -> Vec4 {
+    let placement = textures.materials[material].maps[kind as usize].as_ref();
     let uv: Vec2 =
         if placement.is_some_and(|placement| placement.map.uv_set == 1) { uvs.zw() } else { uvs.xy() };
-    vertex.linear_color()
-        * atlas::sample(textures, material, MapKind::BaseColor, uv, footprint).unwrap_or(Vec4::ONE)
+    atlas::sample(textures, material, kind, uv, footprint).unwrap_or(Vec4::ONE)
 }
 
 fn triangles<'a>(points: &'a [Point], indices: &'a [u32]) -> impl Iterator<Item = [&'a Point; 3]> {
@@ -66,6 +75,44 @@ pub fn swatches(textures: &Textures, points: &[Point], indices: &[u32]) -> (Vec<
         }
     }
     (swatches, area as f32)
+}
+
+/// Gives each point the colour of the texture under it, if that looks the same in a LOD with `error`. Returns
+/// whether it did.
+pub fn paint_if_dense(source: &Source, points: &mut [Point], indices: &[u32], error: f32) -> bool {
+    let has_relief = |point: &Point| {
+        let maps = &source.textures.materials[usize::from(point.vertex.material)].maps;
+        [MapKind::Normal, MapKind::Occlusion].iter().any(|&kind| maps[kind as usize].is_some())
+    };
+    let area = area(points, indices);
+    let by_area = |of: &dyn Fn([&Point; 3]) -> f64| {
+        (triangles(points, indices).map(|corners| of(corners) * area_of(corners)).sum::<f64>() / area) as f32
+    };
+    if points.iter().any(has_relief) || (2.0 * by_area(&area_of)).sqrt() > MAX_DENSE_SIDE * error {
+        return false;
+    }
+
+    // A pixel covers about twice the error.
+    let uv_area = triangles(points, indices).map(|corners| {
+        let [a, b, c] = corners.map(|corner| Vec4::from(corner.vertex.uvs).xy());
+        f64::from((b - a).perp_dot(c - a).abs()) / 2.0
+    });
+    let footprint = 2.0 * error * (uv_area.sum::<f64>() / area).sqrt() as f32;
+    let color = |vertex: &Vertex| color_at(source.textures, vertex, vertex.uvs.into(), footprint);
+    let squared_error = by_area(&|corners| {
+        let mean = |of: &dyn Fn(&Vertex) -> Vec4| {
+            corners.iter().map(|corner| of(&corner.vertex)).sum::<Vec4>() / 3.0
+        };
+        let mut center = Vertex { uvs: mean(&|vertex| vertex.uvs.into()).into(), ..corners[0].vertex };
+        center.set_color(mean(&Vertex::linear_color));
+        let [textured, painted] = [color(&center), mean(&color)].map(|color| color.truncate().map(f32::sqrt));
+        f64::from(textured.distance_squared(painted) / 3.0)
+    });
+    let is_dense = squared_error.sqrt() <= MAX_DENSE_COLOR_ERROR;
+    if is_dense {
+        points.iter_mut().for_each(|point| point.vertex.set_color(color(&point.vertex)));
+    }
+    is_dense
 }
 
 /// Gives each point the most common tint among the swatches nearest to it, and the mean colour of the

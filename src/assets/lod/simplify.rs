@@ -9,6 +9,7 @@ use glam::{Affine3A, Vec3, Vec4};
 use meshopt::{SimplifyOptions, SimplifyVertex, VertexDataAdapter};
 
 use super::paint::{self, Swatch};
+use super::solids;
 use crate::animation::{Cell, PaletteEntry, cells};
 use crate::assets::atlas::Textures;
 use crate::assets::shared::SAMPLE_POSES;
@@ -32,6 +33,8 @@ pub struct Source<'a> {
     pub samples: [&'a [Cell]; SAMPLE_POSES],
     pub size: f32,
     pub morph_error: f32,
+    /// Whether a clip mirrors a joint, which turns its triangles inside out.
+    pub is_ever_mirrored: bool,
 }
 
 /// The triangles of one material class at one LOD, still in the reference pose.
@@ -86,6 +89,19 @@ impl Simplifier {
                 && source.input.model.materials[material].emissive == Vec3::ZERO;
             corners.entry((material_class, can_paint)).or_default().extend(&surface.indices);
         }
+        for ((material_class, can_paint), all) in std::mem::take(&mut corners) {
+            let may_cull = material_class.double_sided
+                && material_class.alpha == Alpha::Opaque
+                && !source.is_ever_mirrored;
+            let is_solid = if may_cull { find_solids(source, geometry, &all) } else { Vec::new() };
+            for (index, triangle) in all.chunks(3).enumerate() {
+                let double_sided = material_class.double_sided && is_solid.get(index) != Some(&true);
+                corners
+                    .entry((MaterialClass { double_sided, ..material_class }, can_paint))
+                    .or_default()
+                    .extend(triangle);
+            }
+        }
         let groups = corners.into_iter().map(|((material_class, can_paint), corners)| {
             Group::new(source, geometry, material_class, can_paint, &corners)
         });
@@ -106,15 +122,22 @@ impl Simplifier {
         }
     }
 
-    /// Each call must ask for a coarser mesh than the call before.
-    pub(super) fn reduce(&mut self, target: Target, paint: bool) -> Vec<Coarse> {
+    /// Each call must ask for a coarser mesh than the call before. `error` is that of the LOD that it is for.
+    pub(super) fn reduce(&mut self, source: &Source, target: Target, error: f32, paint: bool) -> Vec<Coarse> {
         let area = self.area();
         let reduced = self.groups.iter_mut().map(|group| {
             let target = match target {
                 Target::Triangles(count) => Target::Triangles(count * group.area / area),
                 other => other,
             };
-            if paint && group.can_paint { group.painted(target) } else { group.textured(target) }
+            if paint && group.can_paint {
+                return group.painted(target);
+            }
+            let mut mesh = group.textured(target);
+            if group.can_paint && paint::paint_if_dense(source, &mut mesh.points, &mesh.indices, error) {
+                mesh.material_class.binding = None;
+            }
+            mesh
         });
         reduced.collect()
     }
@@ -155,6 +178,7 @@ impl Group {
         let weights = std::array::from_fn(|index| match index.checked_sub(3 * SAMPLE_POSES) {
             None => 2.0,
             Some(0..3) => 0.3,
+            Some(3..6) => 0.25,
             Some(_) => 0.08,
         });
 
@@ -268,6 +292,21 @@ impl Group {
         paint::paint(&mut points, &self.swatches);
         Coarse { material_class: MaterialClass { binding: None, ..self.material_class }, points, indices }
     }
+}
+
+/// For each triangle of `corners`, whether it is part of a solid in the reference pose.
+fn find_solids(source: &Source, geometry: &Geometry, corners: &[u32]) -> Vec<bool> {
+    let (used, indices) = compact(corners);
+    let positions = used.iter().map(|&index| {
+        let vertex = &geometry.vertices[index as usize];
+        finite(
+            vertex.model_from_mesh(|entry| source.reference[entry]).transform_point3(vertex.position.into()),
+        )
+    });
+    let positions: Vec<Vec3> = positions.collect();
+    let welded = meshopt::generate_position_remap(&adapter(bytemuck::cast_slice(&positions)));
+    let triangles = indices.as_chunks().0.iter().map(|triangle| triangle.map(|index| welded[index as usize]));
+    solids::find(&positions, &triangles.collect::<Vec<_>>())
 }
 
 /// Falls back on `simplify_sloppy`, which ignores topology, if the mesh is still far above `count` indices. A

@@ -64,6 +64,7 @@ impl Reference {
 }
 
 fn play_and_draw(engine: &mut Engine, gpu: &Gpu) -> Result<Vec<f32>, Error> {
+    engine.prepare_for(Some(gpu));
     (0..STEPS).try_for_each(|_| engine.step(STEP_SECONDS))?;
     draw(engine, gpu)
 }

@@ -4,11 +4,13 @@ use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
 use glam::Vec4;
+use rayon::prelude::*;
 use wgpu::BindingResource::{Sampler, TextureView};
 use wgpu::{BufferUsages, TextureFormat};
 
 use super::data_texture::DataTexture;
 use super::layouts::Layouts;
+use super::lean_vertex::LeanVertex;
 use super::staging::Staging;
 use crate::assets::atlas::{self, Page, PageKind};
 use crate::assets::{CharacterAsset, Texel};
@@ -39,6 +41,8 @@ pub struct Constants {
 pub struct GpuAsset {
     pub asset: Arc<CharacterAsset>,
     pub vertices: wgpu::Buffer,
+    /// In the same order.
+    pub lean_vertices: wgpu::Buffer,
     pub indices: wgpu::Buffer,
     pub bind_group: wgpu::BindGroup,
     /// One bind group for each set of pages that is bound together.
@@ -89,6 +93,9 @@ impl GpuAsset {
         };
         let vertices =
             buffer("bytes of vertices", bytemuck::cast_slice(&geometry.vertices), BufferUsages::VERTEX)?;
+        let lean: Vec<_> =
+            geometry.vertices.par_iter().map(|vertex| LeanVertex::new(asset, vertex)).collect();
+        let lean_vertices = buffer("bytes of vertices", bytemuck::cast_slice(&lean), BufferUsages::VERTEX)?;
         let indices =
             buffer("bytes of indices", bytemuck::cast_slice(&geometry.indices), BufferUsages::INDEX)?;
         let constants = buffer("bytes of constants", bytemuck::bytes_of(&constants), BufferUsages::UNIFORM)?;
@@ -121,10 +128,16 @@ impl GpuAsset {
         let page_bytes: u64 = pages.iter().map(|(view, _)| texture_bytes(view.texture())).sum();
         Ok(Self {
             asset: Arc::clone(asset),
-            bytes: vertices.size() + indices.size() + deltas.bytes() + table.bytes() + page_bytes,
+            bytes: vertices.size()
+                + lean_vertices.size()
+                + indices.size()
+                + deltas.bytes()
+                + table.bytes()
+                + page_bytes,
             bind_group: resources::bind_group(device, &layouts.asset, resources),
             maps: maps.collect(),
             vertices,
+            lean_vertices,
             indices,
             constants,
         })

@@ -10,6 +10,7 @@ use super::{CrowdPass, Light, PassOptions};
 use crate::animation::PoseRequest;
 use crate::assets::{CharacterAsset, Vertex};
 use crate::error::Error;
+use crate::prepare::impostors::Impostors;
 use crate::prepare::{
     Camera, Counts, DebugView, DeferredPoses, Frame, Instance, PaletteRegion, ROW_TEXELS, View,
 };
@@ -45,6 +46,7 @@ pub fn skin_one(
         regions: &[region],
         instance_indices: &[],
         draws: Default::default(),
+        impostors: &Impostors::new(std::slice::from_ref(asset)),
         results: &[],
         shortcuts: Shortcuts::NONE,
         counts: &Counts::default(),

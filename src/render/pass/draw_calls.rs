@@ -9,7 +9,7 @@ use super::asset::GpuAsset;
 use super::pipelines::{PipelineKey, Pipelines};
 use super::shaders::Stage;
 use super::slabs::{SLABS, SlabDraw, Slabs};
-use super::staging::Staging;
+use super::staging::Upload;
 use crate::prepare::{Counts, DrawRange, Frame};
 use crate::render::{GpuError, resources};
 
@@ -181,16 +181,15 @@ impl DrawCalls {
         [&self.instance_indices, &self.survivors, &self.arguments]
     }
 
-    pub fn upload(
-        &mut self,
-        device: &wgpu::Device,
-        staging: &mut Staging,
-        encoder: &mut wgpu::CommandEncoder,
-        slabs: &Slabs,
-    ) -> Result<(), GpuError> {
-        let indices: &[u8] = bytemuck::cast_slice(&slabs.instance_indices);
+    pub fn upload(&mut self, upload: &mut Upload, slabs: &Slabs) -> Result<(), GpuError> {
+        let indices = &slabs.instance_indices[..];
         if !self.blocks.is_empty() {
-            resources::reserve(device, &mut self.survivors, "bytes of draw lists", indices.len() as u64)?;
+            resources::reserve(
+                upload.device,
+                &mut self.survivors,
+                "bytes of draw lists",
+                size_of_val(indices) as u64,
+            )?;
         }
         if self.has_multi_draw || !self.blocks.is_empty() {
             let arguments = self.calls.iter().map(|call| DrawIndexedIndirectArgs {
@@ -201,15 +200,9 @@ impl DrawCalls {
                 first_instance: if self.has_multi_draw { call.instances.start } else { 0 },
             });
             let arguments: Vec<_> = arguments.collect();
-            staging.refill(
-                device,
-                encoder,
-                &mut self.arguments,
-                "bytes of draws",
-                bytemuck::cast_slice(&arguments),
-            )?;
+            upload.refill(&mut self.arguments, "bytes of draws", &arguments)?;
         }
-        staging.refill(device, encoder, &mut self.instance_indices, "bytes of draw lists", indices)
+        upload.refill(&mut self.instance_indices, "bytes of draw lists", indices)
     }
 
     /// Records the calls of `groups`. Bind groups 0 and 1 must be set already.
@@ -229,7 +222,9 @@ impl DrawCalls {
             pass.set_pipeline(pipelines.get(state.pipeline));
             pass.set_bind_group(2, &asset.bind_group, &[]);
             pass.set_bind_group(3, &asset.maps[state.maps], &[]);
-            pass.set_vertex_buffer(0, asset.vertices.slice(..));
+            let vertices =
+                if pipelines.is_lean(state.pipeline) { &asset.lean_vertices } else { &asset.vertices };
+            pass.set_vertex_buffer(0, vertices.slice(..));
             pass.set_vertex_buffer(1, instances.slice(..));
             pass.set_index_buffer(asset.indices.slice(..), wgpu::IndexFormat::Uint32);
             if self.has_multi_draw {

@@ -150,12 +150,8 @@ impl FrameData {
         self.instances.bytes() + self.palettes.bytes() + self.pose_pass.as_ref().map_or(0, PosePass::bytes)
     }
 
-    /// The main view's bind group 0, in a layout of [`VIEW_BINDINGS`](super::layouts::VIEW_BINDINGS).
-    pub fn bind_main_view(&self, device: &wgpu::Device, layout: &wgpu::BindGroupLayout) -> wgpu::BindGroup {
-        self.bind_view(device, layout, 0)
-    }
-
-    fn bind_view(
+    /// A view's bind group 0, in a layout of [`VIEW_BINDINGS`](super::layouts::VIEW_BINDINGS).
+    pub fn bind_view(
         &self,
         device: &wgpu::Device,
         layout: &wgpu::BindGroupLayout,

@@ -2,6 +2,7 @@
 
 use wgpu::{BindingType, ShaderStages, TextureSampleType, TextureViewDimension};
 
+use super::lean_vertex::LeanVertex;
 use crate::assets::Vertex;
 use crate::model::MapKind;
 use crate::render::resources::{UNIFORM, bind_group_layout};
@@ -13,6 +14,12 @@ pub struct Layouts {
     pub maps: wgpu::BindGroupLayout,
 }
 
+const INSTANCE_INDEX: wgpu::VertexBufferLayout = wgpu::VertexBufferLayout {
+    array_stride: size_of::<u32>() as u64,
+    step_mode: wgpu::VertexStepMode::Instance,
+    attributes: &wgpu::vertex_attr_array![11 => Uint32],
+};
+
 /// The mesh, and each instance's index.
 pub const VERTEX_BUFFERS: [Option<wgpu::VertexBufferLayout>; 2] = [
     Some(wgpu::VertexBufferLayout {
@@ -23,12 +30,11 @@ pub const VERTEX_BUFFERS: [Option<wgpu::VertexBufferLayout>; 2] = [
             6 => Uint16x4, 7 => Unorm16x4, 8 => Unorm16x4, 9 => Uint32, 10 => Uint16x2,
         ],
     }),
-    Some(wgpu::VertexBufferLayout {
-        array_stride: size_of::<u32>() as u64,
-        step_mode: wgpu::VertexStepMode::Instance,
-        attributes: &wgpu::vertex_attr_array![11 => Uint32],
-    }),
+    Some(INSTANCE_INDEX),
 ];
+
+pub const LEAN_VERTEX_BUFFERS: [Option<wgpu::VertexBufferLayout>; 2] =
+    [Some(LeanVertex::LAYOUT), Some(INSTANCE_INDEX)];
 
 /// A data texture.
 pub const DATA: BindingType = BindingType::Texture {

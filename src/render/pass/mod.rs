@@ -5,7 +5,9 @@ mod capture;
 mod data_texture;
 mod draw_calls;
 pub(super) mod frame_data;
+pub(super) mod impostors;
 mod layouts;
+mod lean_vertex;
 pub(super) mod occlusion;
 mod options;
 mod pipelines;
@@ -20,17 +22,19 @@ use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 pub use capture::skin_one;
+pub use impostors::max_impostor_bytes;
 pub use options::{Light, PassOptions};
 pub use posing::can_pose;
 
 use self::asset::GpuAsset;
 use self::draw_calls::{DrawCalls, Group};
 use self::frame_data::FrameData;
+use self::impostors::ImpostorPass;
 use self::occlusion::Occlusion;
 use self::pipelines::Pipelines;
 use self::shaders::Variant;
 use self::slabs::{SLABS, Slabs};
-use self::staging::Staging;
+use self::staging::{Staging, Upload};
 use super::timer::Timer;
 use super::{GpuError, resources};
 use crate::assets::CharacterAsset;
@@ -54,6 +58,16 @@ pub struct CrowdPass {
     slabs: Slabs,
     draw_calls: DrawCalls,
     occlusion: Option<Occlusion>,
+    impostors: Option<ImpostorPass>,
+}
+
+/// What Throng's own renderer draws a frame into. Occlusion culling and impostors need to know.
+#[derive(Clone, Copy)]
+pub(super) struct Targets<'a> {
+    /// Of the main pass.
+    pub depth: &'a wgpu::TextureView,
+    /// Texels along the side of a shadow map.
+    pub shadow_resolution: u32,
 }
 
 impl CrowdPass {
@@ -86,6 +100,7 @@ impl CrowdPass {
             slabs: Slabs::default(),
             draw_calls: DrawCalls::new(device, false)?,
             occlusion: None,
+            impostors: None,
         })
     }
 
@@ -100,23 +115,26 @@ impl CrowdPass {
         self.upload_for(frame, light, None, &Timer::default())
     }
 
-    /// With the `depth` buffer of the main pass, the frame may be drawn in phases with occlusion culling between.
+    /// With `targets`, the frame may have impostors, and be drawn in phases with occlusion culling between.
     /// The GPU's work is counted by `timer`.
     pub(super) fn upload_for(
         &mut self,
         frame: Frame,
         light: &Light,
-        depth: Option<&wgpu::TextureView>,
+        targets: Option<Targets>,
         timer: &Timer,
     ) -> Result<(), Error> {
-        self.try_upload(frame, light, depth, timer).inspect_err(|_| self.draw_calls.clear())
+        self.try_upload(frame, light, targets, timer).inspect_err(|_| {
+            self.draw_calls.clear();
+            self.impostors.iter_mut().for_each(ImpostorPass::clear);
+        })
     }
 
     fn try_upload(
         &mut self,
         frame: Frame,
         light: &Light,
-        depth: Option<&wgpu::TextureView>,
+        targets: Option<Targets>,
         timer: &Timer,
     ) -> Result<(), Error> {
         if !frame
@@ -133,7 +151,7 @@ impl CrowdPass {
         self.switch_debug_view(frame.debug_view)?;
         let mut encoder = resources::encoder(&self.device, "crowd upload");
         self.frame_data.upload(&self.device, &self.queue, &mut self.staging, &mut encoder, frame, timer)?;
-        timer.copies("upload", &mut encoder, |encoder| self.upload_draws(encoder, frame, depth))?;
+        timer.copies("upload", &mut encoder, |encoder| self.upload_draws(encoder, frame, targets))?;
         self.frame_data.commit(&self.queue, frame, light);
         self.queue.submit([encoder.finish()]);
         Ok(())
@@ -143,11 +161,17 @@ impl CrowdPass {
         &mut self,
         encoder: &mut wgpu::CommandEncoder,
         frame: Frame,
-        depth: Option<&wgpu::TextureView>,
+        targets: Option<Targets>,
     ) -> Result<(), GpuError> {
         let Self { device, queue, staging, slabs, draw_calls, .. } = self;
+        let upload = &mut Upload { device, queue, staging, encoder };
+        if let Some((impostors, Targets { depth, shadow_resolution })) = self.impostors.as_mut().zip(targets)
+        {
+            let picture_size = [depth.texture().width(), depth.texture().height()];
+            impostors.upload(upload, frame, &self.frame_data, [picture_size, [shadow_resolution; 2]])?;
+        }
         slabs.sort(frame);
-        let mut occlusion = self.occlusion.as_mut().zip(depth);
+        let mut occlusion = self.occlusion.as_mut().zip(targets.map(|targets| targets.depth));
         let phase_starts =
             occlusion.as_mut().map(|(occlusion, depth)| occlusion.plan(device, frame, &slabs.draws, depth));
         draw_calls.build(
@@ -156,9 +180,9 @@ impl CrowdPass {
             phase_starts.unwrap_or_default(),
             self.pipelines.options.shadows.is_some(),
         );
-        draw_calls.upload(device, staging, encoder, slabs)?;
+        draw_calls.upload(upload, slabs)?;
         if let Some((occlusion, depth)) = occlusion.filter(|_| !draw_calls.blocks.is_empty()) {
-            occlusion.upload(device, queue, staging, encoder, frame, &self.frame_data, draw_calls, depth)?;
+            occlusion.upload(upload, frame, &self.frame_data, draw_calls, depth)?;
         }
         Ok(())
     }
@@ -190,13 +214,15 @@ impl CrowdPass {
         let occlusion = self.occlusion.as_ref().map_or(0, Occlusion::bytes);
         self.asset_bytes()
             + occlusion
+            + self.impostors.as_ref().map_or(0, ImpostorPass::bytes)
             + self.staging.bytes()
             + self.frame_data.bytes()
             + self.draw_calls.bytes()
     }
 
     pub(super) fn asset_bytes(&self) -> u64 {
-        self.assets.iter().map(|asset| asset.bytes).sum()
+        let sprites = self.impostors.as_ref().map_or(0, ImpostorPass::sprite_bytes);
+        self.assets.iter().map(|asset| asset.bytes).sum::<u64>() + sprites
     }
 
     /// The WGSL that [`PassOptions::shader`] is joined with, as it is for a character with every feature.
@@ -228,8 +254,17 @@ impl CrowdPass {
     }
 }
 
-/// Occlusion culling, for a caller that can split its main pass: Throng's own renderer.
+/// Occlusion culling and impostors, for a caller that can put compute passes between its own: Throng's renderer.
 impl CrowdPass {
+    pub(super) fn enable_impostors(&mut self, assets: &[Arc<CharacterAsset>]) -> Result<(), GpuError> {
+        self.impostors = Some(ImpostorPass::new(&self.device, &self.queue, assets, &self.pipelines.options)?);
+        Ok(())
+    }
+
+    pub(super) fn impostors(&self) -> Option<&ImpostorPass> {
+        self.impostors.as_ref()
+    }
+
     pub(super) fn enable_occlusion(&mut self, assets: &[Arc<CharacterAsset>]) -> Result<(), GpuError> {
         self.occlusion =
             Some(Occlusion::new(&self.device, &self.queue, assets, self.pipelines.options.samples)?);

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::PassOptions;
-use super::layouts::{Layouts, VERTEX_BUFFERS};
+use super::layouts::{LEAN_VERTEX_BUFFERS, Layouts, VERTEX_BUFFERS};
 use super::shaders::{Stage, Variant, debug_view_number};
 use crate::assets::{Alpha, CharacterAsset, Submesh};
 use crate::prepare::DebugView;
@@ -14,7 +14,8 @@ use crate::render::resources::Pipeline;
 pub struct PipelineKey {
     pub variant: Variant,
     is_shadow: bool,
-    double_sided: bool,
+    /// Whether it reads nothing that a lean vertex lacks, as long as the shader is Throng's own.
+    may_be_lean: bool,
 }
 
 impl PipelineKey {
@@ -28,7 +29,7 @@ impl PipelineKey {
         is_shadow: bool,
     ) -> impl Iterator<Item = Self> + use<> {
         let class = submesh.class;
-        let mut variant = Variant::deforming(asset, lod);
+        let mut variant = Variant { double_sided: class.double_sided, ..Variant::deforming(asset, lod) };
         let pages = class.binding.map(|binding| asset.textures.bindings[binding].pages).unwrap_or_default();
         // A shadow needs only the first map, for its alpha, and an opaque shadow needs none.
         let map_kinds = if is_shadow { usize::from(class.alpha != Alpha::Opaque) } else { pages.len() };
@@ -39,7 +40,7 @@ impl PipelineKey {
         }
         if !is_shadow {
             variant.tinted = !asset.tints.is_empty();
-            variant.painted = class.binding.is_none() && *debug_view == DebugView::Shaded;
+            variant.painted = lod > 0 && class.binding.is_none() && *debug_view == DebugView::Shaded;
             variant.debug_view = debug_view_number(debug_view);
             variant.lod = if *debug_view == DebugView::Lod { lod as u8 } else { 0 };
         }
@@ -53,7 +54,7 @@ impl PipelineKey {
         stages.iter().map(move |&stage| Self {
             variant: Variant { stage, ..variant },
             is_shadow,
-            double_sided: class.double_sided,
+            may_be_lean: lod > 0 && (variant.painted || (is_shadow && stage == Stage::Opaque)),
         })
     }
 }
@@ -101,13 +102,20 @@ impl Pipelines {
         &self.cache[&key]
     }
 
+    /// Whether the pipeline of `key` takes lean vertices.
+    pub fn is_lean(&self, key: PipelineKey) -> bool {
+        key.may_be_lean && (key.is_shadow || self.options.shader.is_none())
+    }
+
     fn create(&self, device: &wgpu::Device, key: PipelineKey) -> Result<wgpu::RenderPipeline, GpuError> {
         crate::profile::function!();
         let Self { layouts, options, .. } = self;
         let variant = key.variant;
+        let is_lean = self.is_lean(key);
+        let buffers = if is_lean { &LEAN_VERTEX_BUFFERS } else { &VERTEX_BUFFERS };
         let primitive = |front_face| wgpu::PrimitiveState {
             front_face,
-            cull_mode: (!key.double_sided).then_some(wgpu::Face::Back),
+            cull_mode: (!variant.double_sided).then_some(wgpu::Face::Back),
             ..Default::default()
         };
         if key.is_shadow {
@@ -116,8 +124,14 @@ impl Pipelines {
                 label: "crowd shadow",
                 bind_groups: &[Some(&layouts.view), None, Some(&layouts.asset), Some(&layouts.maps)],
                 wgsl: &variant.shadow_source(),
-                vertex: if is_cut_out { "cutout_vertex" } else { "solid_vertex" },
-                buffers: &VERTEX_BUFFERS,
+                vertex: if is_cut_out {
+                    "cutout_vertex"
+                } else if is_lean {
+                    "lean_solid_vertex"
+                } else {
+                    "solid_vertex"
+                },
+                buffers,
                 fragment: is_cut_out.then_some("cutout_fragment"),
                 targets: &[],
                 primitive: primitive(options.shadow_front_face.unwrap_or(options.front_face)),
@@ -148,7 +162,7 @@ impl Pipelines {
             ],
             wgsl: &variant.main_source(options),
             vertex,
-            buffers: &VERTEX_BUFFERS,
+            buffers,
             fragment: Some(fragment),
             targets: &targets,
             primitive: primitive(options.front_face),

@@ -6,6 +6,7 @@ use std::fmt::Write;
 
 use super::PassOptions;
 use super::asset::MATERIAL_TEXELS;
+use super::lean_vertex::LeanVertex;
 use crate::assets::{CharacterAsset, Vertex};
 use crate::limits;
 use crate::prepare::{DebugView, Instance, ROW_TEXELS};
@@ -41,7 +42,8 @@ pub struct Variant {
     pub influences: u8,
     pub morphs: bool,
     pub tinted: bool,
-    /// Colour comes from the vertices alone, and lighting is matte and per vertex.
+    pub double_sided: bool,
+    /// Colour comes from the vertices alone, and lighting is per vertex.
     pub painted: bool,
     /// A bit for each kind of map that is bound.
     pub maps: u8,
@@ -72,15 +74,19 @@ impl Variant {
 
     /// The shader of the main view.
     pub fn main_source(self, options: &PassOptions) -> String {
-        self.join(&[
-            options.shader.as_deref().unwrap_or(wgsl!("debug_views", "skin")),
-            options.sunlight.as_deref().unwrap_or(FULL_SUNLIGHT),
-            options.output.as_deref().unwrap_or(LINEAR_OUTPUT),
-        ])
+        match &options.shader {
+            Some(shader) => self.join(&[&[shader.as_str()], &host_hooks(options)[..]].concat()),
+            None => self.lit_source(options, &[wgsl!("debug_views", "lean_vertex", "skin")]),
+        }
+    }
+
+    /// `parts`, with the light that `options` give them.
+    pub fn lit_source(self, options: &PassOptions, parts: &[&str]) -> String {
+        self.join(&[parts, &host_hooks(options), &[wgsl!("lighting")]].concat())
     }
 
     pub fn shadow_source(self) -> String {
-        self.join(&[wgsl!("shadow")])
+        self.join(&[wgsl!("shadow", "lean_vertex")])
     }
 
     pub fn capture_source(self) -> String {
@@ -96,6 +102,7 @@ impl Variant {
             ("TINTS", limits::TINTS.max as u32),
             ("TINT_COLORS", limits::TINT_COLORS.max as u32),
             ("UNLIT", Vertex::UNLIT.into()),
+            ("LEAN_UNLIT", LeanVertex::UNLIT.into()),
             ("CAPTURE_SIDE", CAPTURE_SIDE),
             ("STAGE_MASK", Stage::Mask as u32),
             ("STAGE_BLEND", Stage::Blend as u32),
@@ -115,7 +122,12 @@ impl Variant {
             _ = writeln!(source, "const VIEW_{} = {value}u;", name.to_uppercase());
         }
         _ = writeln!(source, "const MORPHS = {};\nconst TINTED = {};", self.morphs, self.tinted);
+        _ = writeln!(source, "const DOUBLE_SIDED = {};", self.double_sided);
         _ = writeln!(source, "const TANGENT_RANGE = {:?};", Vertex::TANGENT_RANGE);
         source
     }
+}
+
+fn host_hooks(options: &PassOptions) -> [&str; 2] {
+    [options.sunlight.as_deref().unwrap_or(FULL_SUNLIGHT), options.output.as_deref().unwrap_or(LINEAR_OUTPUT)]
 }

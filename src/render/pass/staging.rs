@@ -21,6 +21,27 @@ pub struct Staging {
     bytes: u64,
 }
 
+/// All that one frame's uploads go through.
+pub struct Upload<'a> {
+    pub device: &'a wgpu::Device,
+    pub queue: &'a wgpu::Queue,
+    pub staging: &'a mut Staging,
+    pub encoder: &'a mut wgpu::CommandEncoder,
+}
+
+impl Upload<'_> {
+    /// Makes `target` large enough for `items`, and copies them to its start.
+    pub fn refill(
+        &mut self,
+        target: &mut wgpu::Buffer,
+        label: &'static str,
+        items: &[impl bytemuck::Pod],
+    ) -> Result<(), GpuError> {
+        reserve(self.device, target, label, size_of_val(items) as u64)?;
+        self.staging.write(self.device, self.encoder, target, bytemuck::cast_slice(items))
+    }
+}
+
 impl Default for Staging {
     fn default() -> Self {
         Self { free: Vec::new(), returns: channel(), bytes: 0 }
@@ -76,19 +97,6 @@ impl Staging {
             encoder.copy_buffer_to_buffer(&source, 0, target, (index * max_bytes) as u64, piece.len() as u64);
         }
         Ok(())
-    }
-
-    /// The same, after making `target` large enough.
-    pub fn refill(
-        &mut self,
-        device: &wgpu::Device,
-        encoder: &mut wgpu::CommandEncoder,
-        target: &mut wgpu::Buffer,
-        label: &'static str,
-        bytes: &[u8],
-    ) -> Result<(), GpuError> {
-        reserve(device, target, label, bytes.len() as u64)?;
-        self.write(device, encoder, target, bytes)
     }
 
     fn take(&mut self, device: &wgpu::Device, size: u64) -> Result<wgpu::Buffer, GpuError> {

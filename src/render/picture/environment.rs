@@ -97,8 +97,12 @@ impl EnvironmentGroup {
             },
             BindingType::Sampler(wgpu::SamplerBindingType::Comparison),
         ];
-        let layout =
-            resources::bind_group_layout(device, "environment", wgpu::ShaderStages::VERTEX_FRAGMENT, &types);
+        let layout = resources::bind_group_layout(
+            device,
+            "environment",
+            wgpu::ShaderStages::VERTEX_FRAGMENT | wgpu::ShaderStages::COMPUTE,
+            &types,
+        );
         let all_layers = texture.create_view(&Default::default());
         let bound = [
             uniforms.as_entire_binding(),

@@ -2,12 +2,15 @@
 
 use super::{Renderer, attachments};
 use crate::prepare::Frame;
+use crate::prepare::impostors::grid_bytes;
 use crate::render::FRAMES_IN_FLIGHT;
 
 impl Renderer {
     /// An estimate in bytes, for `frame` in a picture of `size`. It does not count the frame itself.
     pub fn main_memory_for(&self, frame: Frame, size: [u32; 2]) -> u64 {
-        let records = size_of_val(frame.instances) + size_of_val(frame.instance_indices);
+        let records = size_of_val(frame.instances)
+            + size_of_val(frame.instance_indices)
+            + size_of_val(&*frame.impostors.records);
         let frame_bytes = frame.palette_bytes() + records as u64;
         // Staging buffers are main memory on every adapter, and each frame in flight holds its own.
         let staging = frame_bytes * FRAMES_IN_FLIGHT as u64;
@@ -18,11 +21,16 @@ impl Renderer {
         // The textures and buffers that receive a frame have room to grow.
         let frame_data = frame_bytes + frame_bytes / 2;
         let survivors = if self.settings.occlusion { sorted_lists } else { 0 };
+        let cells = match frame.impostors.extent.views {
+            0 => 0,
+            _ => grid_bytes(size, self.settings.shadow_resolution).next_power_of_two(),
+        };
         staging
             + sorted_lists
             + survivors
             + frame_data
             + self.picture_bytes(size)
+            + cells
             + self.environment.bytes()
             + self.crowd.asset_bytes()
     }

@@ -13,6 +13,7 @@ pub use lighting::Lighting;
 use self::attachments::Attachments;
 use self::backdrop::Backdrop;
 use self::environment::EnvironmentGroup;
+use super::pass::Targets;
 use super::pass::occlusion::Occlusion;
 use super::timer::Timer;
 use super::{CrowdPass, Gpu, PassOptions};
@@ -30,6 +31,8 @@ pub struct Settings {
     /// As asked: whether occlusion culling is wanted. In the end: whether the adapter can do it, since each
     /// frame's shortcuts may switch it on.
     pub occlusion: bool,
+    /// Whether frames may have impostors. The adapter must be able to draw them.
+    pub impostors: bool,
     /// 0 for no shadows.
     pub shadow_cascades: usize,
     pub shadow_resolution: u32,
@@ -90,6 +93,9 @@ impl Renderer {
         if settings.occlusion {
             crowd.enable_occlusion(assets)?;
         }
+        if settings.impostors && assets.iter().any(|asset| asset.impostors.is_some()) {
+            crowd.enable_impostors(assets)?;
+        }
         let renderer = Self {
             gpu: gpu.clone(),
             warnings,
@@ -118,7 +124,9 @@ impl Renderer {
         self.environment.upload(&self.gpu.queue, camera, size, &frame.view.cascades, lighting);
         self.cascades = frame.shadow_count();
         self.timer.begin_frame(&self.gpu.device);
-        let uploaded = self.crowd.upload_for(frame, &lighting.light, self.attachments.depth(), &self.timer);
+        let shadow_resolution = self.settings.shadow_resolution;
+        let targets = self.attachments.depth().map(|depth| Targets { depth, shadow_resolution });
+        let uploaded = self.crowd.upload_for(frame, &lighting.light, targets, &self.timer);
         // A failed device explains any other error.
         self.gpu.check()?;
         uploaded
@@ -127,7 +135,14 @@ impl Renderer {
     /// Draws the frame that was uploaded, into a `picture` of its size. Does not wait for the GPU.
     pub fn draw(&mut self, picture: &wgpu::TextureView) -> Result<(), Error> {
         let mut encoder = self.gpu.encoder("draw");
+        let impostors = self.crowd.impostors();
+        let rasterise = |encoder: &mut wgpu::CommandEncoder, view| {
+            impostors.inspect(|impostors| {
+                impostors.rasterise(encoder, view, &self.environment.bind_group, &self.timer)
+            });
+        };
         for (cascade, map) in self.environment.shadow_maps.iter().enumerate().take(self.cascades) {
+            rasterise(&mut encoder, 1 + cascade);
             let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
                 label: Some("shadow"),
                 depth_stencil_attachment: Some(attachments::cleared_depth(map)),
@@ -135,7 +150,9 @@ impl Renderer {
                 ..Default::default()
             });
             self.crowd.draw_shadow(&mut pass, cascade);
+            impostors.inspect(|impostors| impostors.resolve(&mut pass, 1 + cascade));
         }
+        rasterise(&mut encoder, 0);
 
         let phases = self.crowd.phases();
         for (phase, slabs) in phases.iter().enumerate() {
@@ -153,6 +170,7 @@ impl Renderer {
             self.crowd.draw_slabs(&mut pass, slabs.clone());
             if is_last {
                 self.backdrop.draw(&mut pass, &self.environment.bind_group, self.cascades > 0);
+                impostors.inspect(|impostors| impostors.resolve(&mut pass, 0));
                 self.crowd.draw_blended(&mut pass);
             }
         }

@@ -1,5 +1,6 @@
 //! Tests that really draw, on every backend that the machine has. An engine supplies the frames.
 
+mod impostors;
 mod look;
 mod materials;
 mod memory;

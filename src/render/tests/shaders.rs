@@ -7,9 +7,11 @@ use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 
 use crate::animation::RequestHeader;
 use crate::prepare::Instance;
+use crate::prepare::impostors::RecordLayout;
 use crate::render::PassOptions;
 use crate::render::pass::asset::Constants;
 use crate::render::pass::frame_data::ViewUniforms;
+use crate::render::pass::impostors::{self, Grid};
 use crate::render::pass::occlusion::bounds::EntryBox;
 use crate::render::pass::occlusion::pyramid::{self, PyramidDispatch};
 use crate::render::pass::occlusion::{self, Block};
@@ -57,6 +59,11 @@ fn every_shader_translates_to_hlsl_and_msl() {
     sources.extend(
         [true, false].map(|is_in_workgroup| posing::shader::source(Scratch { cells: 99, is_in_workgroup })),
     );
+    sources.push(impostors::resolve_wgsl());
+    sources.extend(
+        [false, true]
+            .map(|is_shadow| impostors::raster_wgsl(&pass_options()[1], &RecordLayout::new(&[]), is_shadow)),
+    );
     for source in sources {
         let (module, info) = compile(&source);
         let mut text = String::new();
@@ -77,6 +84,7 @@ fn structs_lie_in_memory_as_their_twins_do() {
         Variant::default().main_source(&pass_options()[1]),
         posing::shader::source(Scratch { cells: 1, is_in_workgroup: true }),
         occlusion::wgsl(),
+        impostors::resolve_wgsl(),
     ];
     let modules = sources.map(|source| compile(&source).0);
     macro_rules! assert_twins {
@@ -90,6 +98,7 @@ fn structs_lie_in_memory_as_their_twins_do() {
     }
     assert_twins!(Instance: position tints facing palette morphs);
     assert_twins!(Block: first count first_box end_box first_call end_call first_weights end_weights lod);
+    assert_twins!(Grid: size tiles view record_count table_layer_shift near log2_farthest steps_per_log2 padding);
     assert_twins!(EntryBox: center entry half_size morph_reach);
     assert_twins!(PyramidDispatch: size first padding);
     assert_twins!(RequestHeader: pose_offset body morph_count fields);

@@ -82,6 +82,7 @@ fn casters_are_as_coarse_as_their_cascade_and_the_largest_character_allow() {
 
 /// The mean SSIM of the default picture against the one without shortcuts, where the crowd covers either.
 fn similarity(gpu: &Gpu, engine: &mut Engine) -> f32 {
+    engine.prepare_for(Some(gpu));
     let mut canvas = Canvas::new(gpu, engine);
     run(engine, 50);
     let fast = canvas.take(engine);

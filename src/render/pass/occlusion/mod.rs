@@ -23,7 +23,7 @@ use super::frame_data::FrameData;
 use super::layouts::VIEW_BINDINGS;
 use super::shaders::Variant;
 use super::slabs::{SLABS, SlabDraw};
-use super::staging::Staging;
+use super::staging::Upload;
 use crate::assets::{CharacterAsset, MAX_LODS};
 use crate::prepare::{Counts, DebugView, Frame};
 use crate::render::GpuError;
@@ -192,18 +192,15 @@ impl Occlusion {
     }
 
     /// Describes the blocks of `calls` to the shader. There must be at least one.
-    #[expect(clippy::too_many_arguments, reason = "each is a different part of the crowd pass")]
     pub fn upload(
         &mut self,
-        device: &wgpu::Device,
-        queue: &wgpu::Queue,
-        staging: &mut Staging,
-        encoder: &mut wgpu::CommandEncoder,
+        upload: &mut Upload,
         frame: Frame,
         frame_data: &FrameData,
         calls: &DrawCalls,
         depth: &wgpu::TextureView,
     ) -> Result<(), GpuError> {
+        let device = upload.device;
         let mut culled: Vec<_> = calls.culled().collect();
         culled.sort_by_key(|call| call.block);
         let mut first_call = 0;
@@ -226,22 +223,16 @@ impl Occlusion {
         });
         let blocks: Vec<Block> = blocks.collect();
         let places: Vec<u32> = culled.iter().map(|call| call.place as u32).collect();
-        staging.refill(device, encoder, &mut self.blocks, "bytes of draws", bytemuck::cast_slice(&blocks))?;
-        staging.refill(
-            device,
-            encoder,
-            &mut self.block_calls,
-            "bytes of draws",
-            bytemuck::cast_slice(&places),
-        )?;
+        upload.refill(&mut self.blocks, "bytes of draws", &blocks)?;
+        upload.refill(&mut self.block_calls, "bytes of draws", &places)?;
         let tally_bytes = size_of::<CharacterTally>() + frame.instances.len().div_ceil(16) * 4;
         resources::reserve(device, &mut self.tally, "bytes of counts", tally_bytes as u64)?;
-        encoder.clear_buffer(&self.tally, 0, None);
+        upload.encoder.clear_buffer(&self.tally, 0, None);
 
         let first_block = |slab: usize| calls.blocks.partition_point(|block| block.slab < slab) as u32;
         let phases: Vec<Range<u32>> =
             calls.phases().skip(1).map(|slabs| first_block(slabs.start)..first_block(slabs.end)).collect();
-        self.pyramid.prepare(device, queue, depth, phases.iter().map(|blocks| blocks.start))?;
+        self.pyramid.prepare(device, upload.queue, depth, phases.iter().map(|blocks| blocks.start))?;
         let [instance_indices, survivors, arguments] = calls.buffers();
         let buffers = [
             &self.blocks,
@@ -258,7 +249,7 @@ impl Occlusion {
             vertices: call.vertices,
         });
         self.uploaded = Some(Uploaded {
-            view_group: frame_data.bind_main_view(device, &self.view_layout),
+            view_group: frame_data.bind_view(device, &self.view_layout, 0),
             buffers_group: resources::bind_group(
                 device,
                 &self.buffers_layout,

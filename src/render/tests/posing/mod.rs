@@ -309,7 +309,7 @@ fn a_device_without_compute_shaders_gets_the_cpus_poses_and_a_warning() {
     assert!(canvas.renderer.warnings.iter().any(|warning| warning.contains("no compute shaders")));
     assert_eq!(assert_posed_as_kernel(&mut canvas, &engine)[0], 5);
 
-    engine.limit_posing_to(Some(&old));
+    engine.prepare_for(Some(&old));
     run(&mut engine, 1);
     assert_eq!(engine.pose_in_force(), PoseTechnique::Cpu);
     assert!(engine.frame().regions[7].requests().is_none());
