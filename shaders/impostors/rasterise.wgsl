@@ -79,7 +79,7 @@ fn read_field(record: u32, field: vec3u) -> u32 {
 fn rasterise() {
     // Taking the next record keeps them in order, whatever order the driver starts the threads in.
     let index = atomicAdd(&tiles[grid.tiles.x * grid.tiles.y], 1u);
-    let record = min(index, grid.record_count - 1u) * RECORD_WORDS;
+    let record = select(0u, index, index < grid.record_count) * RECORD_WORDS;
     let header = records[record + FIRST_FIELD_WORD];
     let offset = bitcast<vec3f>(vec3u(records[record], records[record + 1u], records[record + 2u])) - view.eye;
     let is_ahead = (view.clip_from_offset * vec4f(offset, 1.0)).w > 0.0;

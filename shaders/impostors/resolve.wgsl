@@ -1,9 +1,10 @@
 // Draws the cells of one view into its render pass: one rectangle for each tile that holds impostors.
 
 @group(0) @binding(0) var<uniform> grid: Grid;
-// One buffer, as a shadow view and as the main view lay it out.
-@group(0) @binding(1) var<storage, read> cells: array<u32>;
-@group(0) @binding(1) var<storage, read> pixels: array<vec4u>;
+// One buffer, as a shadow view and as the main view lay it out. It is only read. But unless it is bound as
+// writable, Mesa's GL lets the next view overwrite it before this draw has run.
+@group(0) @binding(1) var<storage, read_write> cells: array<u32>;
+@group(0) @binding(1) var<storage, read_write> pixels: array<vec4u>;
 
 @vertex
 fn tile_vertex(@builtin(vertex_index) corner: u32, @builtin(instance_index) tile: u32, @location(0) is_used: u32) -> @builtin(position) vec4f {

@@ -5,7 +5,7 @@
 struct PyramidDispatch {
     // Of the picture, in pixels.
     size: vec2u,
-    // The pyramid level to write, or the first block to cull.
+    // The pyramid level to write, or the first block or slab to cull.
     first: u32,
     padding: u32,
 }

@@ -26,6 +26,7 @@ pub fn conditions(report: &Report) -> String {
     ];
     rows.extend(machine.adapter.iter().map(|adapter| row!["adapter", adapter]));
     rows.push(row!["shortcuts", settings.shortcut_names()]);
+    rows.push(row!["culling", settings.pipeline.cull.name()]);
     rows.push(row!["posing", settings.pose_text()]);
     rows.extend((!settings.set.is_empty()).then(|| row!["set", settings.set.join(" ")]));
     table("<<", rows)

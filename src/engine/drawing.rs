@@ -3,11 +3,12 @@
 use glam::Vec3;
 
 use super::stages::stage;
+use super::techniques::Offload;
 use super::{Engine, Options};
 use crate::assets::builtin;
 use crate::error::Error;
-use crate::render::{Gpu, Light, Lighting, Renderer, Settings, can_pose, max_impostor_bytes};
-use crate::scene::{Color, PoseTechnique};
+use crate::render::{Gpu, Light, Lighting, Renderer, Settings, can_cull, can_draw_impostors, can_pose};
+use crate::scene::{Color, CullTechnique, PoseTechnique};
 
 /// The background of a scene that has no sky.
 const PLAIN_BACKGROUND: Vec3 = Vec3::new(0.05, 0.055, 0.065);
@@ -25,13 +26,17 @@ impl Engine {
             msaa: render.msaa,
             compress_textures: render.compress_textures,
             occlusion: self.tuning.shortcuts.culls_occluded(),
-            impostors: self.max_impostor_bytes > 0,
+            impostors: self.offload.impostors,
             shadow_cascades: cascades.map_or(0, |cascades| cascades.count),
             shadow_resolution: cascades.map_or(0, |cascades| cascades.resolution),
         };
         let mut renderer = Renderer::new(gpu, &self.assets, settings)?;
-        if self.tuning.pose == PoseTechnique::Gpu && !can_pose(&gpu.device) {
+        if self.tuning.pipeline.pose == PoseTechnique::Gpu && !can_pose(&gpu.device) {
             renderer.warnings.push(NO_COMPUTE_WARNING.into());
+        }
+        if self.tuning.pipeline.cull == CullTechnique::Gpu {
+            let warning = |obstacle| format!("culling stays on the CPU: {obstacle}");
+            renderer.warnings.extend(self.gpu_culling_obstacle().map(warning));
         }
         Ok(renderer)
     }
@@ -39,8 +44,18 @@ impl Engine {
     /// From now on, prepares frames for Throng's own renderer on `gpu`, or for no renderer. They leave to the GPU
     /// only what it can do.
     pub(crate) fn prepare_for(&mut self, gpu: Option<&Gpu>) {
-        self.can_pose_on_gpu = gpu.is_some_and(|gpu| can_pose(&gpu.device));
-        self.max_impostor_bytes = gpu.map_or(0, max_impostor_bytes);
+        self.offload = gpu.map_or_else(Offload::default, |gpu| {
+            let limits = gpu.device.limits();
+            // A software adapter has no cores of its own to take work off the CPU.
+            let batches_draws = gpu.device.features().contains(wgpu::Features::MULTI_DRAW_INDIRECT_COUNT);
+            Offload {
+                poses: can_pose(&gpu.device),
+                impostors: can_draw_impostors(gpu),
+                culling: can_cull(gpu),
+                prefers_culling: batches_draws && !gpu.is_software(),
+                max_bytes: limits.max_storage_buffer_binding_size.min(limits.max_buffer_size),
+            }
+        });
     }
 
     /// Draws the last frame. With `wait_for`, the `draw` stage lasts until that GPU has finished.

@@ -15,6 +15,7 @@ mod populate;
 mod source;
 mod stages;
 mod still;
+mod techniques;
 #[cfg(test)]
 mod tests;
 mod tooling;
@@ -23,6 +24,7 @@ mod viewing;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use self::techniques::Offload;
 pub use access::Palette;
 #[cfg(feature = "cli")]
 pub use drawing::NO_COMPUTE_WARNING;
@@ -70,10 +72,7 @@ pub struct Engine {
     /// A program's own view, which replaces the camera.
     view: Option<View>,
     tuning: Tuning,
-    /// False if frames go to no adapter, or to one without compute shaders.
-    can_pose_on_gpu: bool,
-    /// The largest buffer with which the renderer can draw impostors. 0 unless it is Throng's own and has compute shaders.
-    max_impostor_bytes: u64,
+    offload: Offload,
     /// The factor by which the scene's `budget_ms` has raised the error allowed.
     coarsening: f32,
 }
@@ -134,12 +133,11 @@ impl Engine {
             view: None,
             tuning: Tuning {
                 shortcuts: options.shortcuts(description.shortcuts),
-                pose: description.pipeline.pose,
+                pipeline: description.pipeline,
                 quality: description.render.quality,
                 debug_view: DebugView::default(),
             },
-            can_pose_on_gpu: true,
-            max_impostor_bytes: 0,
+            offload: Offload::LIBRARY,
             coarsening: 1.0,
             assets: loaded.assets,
             scene,

@@ -7,7 +7,6 @@ use super::Engine;
 use crate::crowd::{Characters, advance, steer, think};
 use crate::error::{Error, ErrorKind};
 use crate::prepare::Settings;
-use crate::prepare::impostors::grid_bytes;
 
 /// The fixed step of headless runs.
 pub const STEP_SECONDS: f32 = 1.0 / 60.0;
@@ -80,6 +79,8 @@ impl Engine {
             shortcuts: self.tuning.shortcuts,
             pose: self.pose_in_force(),
             can_draw_impostors: self.can_draw_impostors(),
+            culls_on_gpu: self.should_cull_on_gpu(),
+            max_gpu_bytes: self.offload.max_bytes,
             quality: self.quality_in_force(),
             frame_seconds: elapsed.unwrap_or(0.0).max(STEP_SECONDS),
             max_palette_bytes: self.free_memory,
@@ -96,13 +97,6 @@ impl Engine {
                 Ok(())
             })
         })
-    }
-
-    /// Whether the renderer's buffers can hold a record for every character, and the cells of every view.
-    fn can_draw_impostors(&self) -> bool {
-        let shadow_side = self.cascade_settings().map_or(0, |cascades| cascades.resolution);
-        let records = self.count() * self.preparer.impostor_bytes() as u64;
-        grid_bytes(self.size, shadow_side).max(records) <= self.max_impostor_bytes
     }
 
     /// The name of each stage of the last step, in running order, and how long it took. A stage that did not run took 0.

@@ -36,7 +36,7 @@ impl Engine {
                 tints: self.world().get::<&TintChoices>(entity).map(|tints| *tints).unwrap_or_default(),
                 morphs: snapshot.request.morphs,
             },
-            asks_for_gpu: self.tuning.pose == PoseTechnique::Gpu,
+            asks_for_gpu: self.tuning.pipeline.pose == PoseTechnique::Gpu,
         })
     }
 }

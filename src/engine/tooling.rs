@@ -8,14 +8,14 @@ use super::{Engine, StageTimes};
 use crate::crowd::{Kind, Member, Snapshot};
 use crate::error::{Error, ErrorKind};
 use crate::prepare::{Counts, DebugView};
-use crate::scene::{PoseTechnique, Scene, Shortcuts};
+use crate::scene::{PipelineSpec, Scene, Shortcuts};
 
 /// The settings that can change while a scene runs.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Tuning {
     pub shortcuts: Shortcuts,
-    /// As asked for. See [`Engine::pose_in_force`].
-    pub pose: PoseTechnique,
+    /// As asked for. What cannot run falls back on the CPU.
+    pub pipeline: PipelineSpec,
     /// The error that shortcuts may cause, in pixels.
     pub quality: f32,
     pub debug_view: DebugView,
@@ -96,16 +96,8 @@ impl Engine {
         self.tuning.shortcuts = shortcuts;
     }
 
-    pub(crate) fn set_pose(&mut self, pose: PoseTechnique) {
-        self.tuning.pose = pose;
-    }
-
-    /// The technique that was asked for, or the CPU if that technique needs compute shaders and there are none.
-    pub(crate) fn pose_in_force(&self) -> PoseTechnique {
-        match self.tuning.pose {
-            PoseTechnique::Gpu if !self.can_pose_on_gpu => PoseTechnique::Cpu,
-            pose => pose,
-        }
+    pub(crate) fn set_pipeline(&mut self, pipeline: PipelineSpec) {
+        self.tuning.pipeline = pipeline;
     }
 
     pub(crate) fn set_quality(&mut self, quality: f32) {

@@ -9,7 +9,7 @@ use crate::assets::MAX_LODS;
 use crate::engine::{Engine, STAGES};
 use crate::prepare::{Counts, DebugView};
 use crate::render::Renderer;
-use crate::scene::{PipelineSpec, PoseTechnique, Shortcuts};
+use crate::scene::{CullTechnique, PipelineSpec, Shortcuts};
 
 pub const VERSION: u32 = 1;
 
@@ -86,8 +86,13 @@ impl Report {
             (self.machine.software_adapter, "The adapter is software: its times say nothing of a GPU."),
             (!self.settings.render, "Nothing was drawn: the times are of CPU work alone."),
             (
-                self.settings.asked_pose != self.settings.pipeline.pose,
+                self.settings.asked.pose != self.settings.pipeline.pose,
                 "The CPU posed: `pipeline.pose = \"gpu\"` needs drawing, on an adapter with compute shaders.",
+            ),
+            (
+                self.settings.asked.cull == CullTechnique::Gpu
+                    && self.settings.pipeline.cull != CullTechnique::Gpu,
+                "The CPU culled: `pipeline.cull = \"gpu\"` cannot run with this scene and adapter, or without drawing.",
             ),
             (
                 self.is_unfilled(),
@@ -143,7 +148,7 @@ pub struct Settings {
     /// The features of animation that `pipeline.pose` left out of the picture.
     pub pose_drops: &'static [&'static str],
     #[serde(skip)]
-    pub asked_pose: PoseTechnique,
+    pub asked: PipelineSpec,
     pub quality: f32,
     pub budget_ms: Option<f32>,
     pub msaa: u32,
@@ -173,9 +178,9 @@ impl Settings {
                     && renderer.is_some_and(|renderer| renderer.settings.occlusion),
                 ..shortcuts
             },
-            pipeline: PipelineSpec { pose: engine.pose_in_force() },
+            pipeline: PipelineSpec { cull: engine.cull_in_force(), pose: engine.pose_in_force() },
             pose_drops: engine.pose_in_force().drops(),
-            asked_pose: engine.tuning().pose,
+            asked: engine.tuning().pipeline,
             quality: engine.tuning().quality,
             budget_ms: requested.budget_ms,
             msaa: actual.map_or(requested.msaa, |actual| actual.msaa),

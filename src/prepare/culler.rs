@@ -3,17 +3,18 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use fearless_simd::{dispatch, f32x8, prelude::*};
+use fearless_simd::{dispatch, f32x8, prelude::*, u32x8};
 use fearless_simd_macros::simd;
 use glam::Vec3;
 
 use super::draw_lists::{ChunkDraws, DrawKeys, Entry, MAX_RUN};
 use super::history::{CharacterState, History};
-use super::impostors::{BANDS, Impostor};
+use super::impostors::{BANDS, Impostor, ImpostorExtent};
 use super::instances::Visible;
 use super::lod::LodSelector;
 use super::palette_pool::PalettePool;
 use super::pose_schedule::{Job, JobGroup, PoseJobs, PoseSchedule, PoseSource};
+use super::room::Room;
 use super::visibility::{Spheres, Visibility};
 use super::{DebugView, Settings, View};
 use crate::assets::{CharacterAsset, MAX_LODS, OutfitChoices};
@@ -30,6 +31,9 @@ pub struct ChunkResult {
     pub instanced: Vec<u16>,
     pub impostors: Vec<Impostor>,
     pub impostors_in_band: [u32; BANDS],
+    pub impostor_extent: ImpostorExtent,
+    /// In place of the instances, the impostors and the draws, if the GPU is to decide those.
+    pub room: Room,
     pub jobs: PoseJobs,
     pub draws: ChunkDraws,
     /// How many characters the main view shows at each LOD.
@@ -45,6 +49,8 @@ impl ChunkResult {
             instanced: Vec::new(),
             impostors: Vec::new(),
             impostors_in_band: [0; BANDS],
+            impostor_extent: ImpostorExtent::EMPTY,
+            room: Room::default(),
             jobs: PoseJobs::new(assets.len()),
             draws: ChunkDraws::new(keys),
             drawn: [0; MAX_LODS],
@@ -70,6 +76,7 @@ struct Measurements {
     coarsest_lod: [u32; MAX_RUN],
     /// Over all runs so far.
     max_scale: f32,
+    impostor_extent: ImpostorExtent,
 }
 
 /// A character of a run that some view needs.
@@ -88,6 +95,8 @@ pub struct Culler<'a> {
     settings: &'a Settings,
     simd: fearless_simd::Level,
     eye: Vec3,
+    /// The main view's axis.
+    forward: Vec3,
     visibility: Visibility<'a>,
     lods: LodSelector,
     schedule: PoseSchedule<'a>,
@@ -110,6 +119,7 @@ impl<'a> Culler<'a> {
             settings,
             simd: fearless_simd::Level::new(),
             eye: view.eye,
+            forward: view.clip_from_offset.row(3).truncate(),
             visibility: Visibility::new(view),
             lods: LodSelector::new(view, settings),
             schedule: PoseSchedule { palettes, history, settings, tick },
@@ -121,6 +131,7 @@ impl<'a> Culler<'a> {
         result.instanced.clear();
         result.impostors.clear();
         result.impostors_in_band = [0; BANDS];
+        result.room = Room::default();
         result.jobs.clear();
         result.draws.clear();
         result.drawn = [0; MAX_LODS];
@@ -133,6 +144,7 @@ impl<'a> Culler<'a> {
             finest_lod: [0; MAX_RUN],
             coarsest_lod: [0; MAX_RUN],
             max_scale: 0.0,
+            impostor_extent: ImpostorExtent::EMPTY,
         };
         let mut selected = [Selected::default(); MAX_RUN];
         let mut rows = 0..0;
@@ -144,9 +156,15 @@ impl<'a> Culler<'a> {
                 dispatch!(self.simd, simd => self.measure(simd, &self.assets[kind], chunk, rows.clone(), &mut measured));
             }
             let selected = self.select(chunk, rows.clone(), &measured, &mut selected);
-            self.emit(kind, chunk, rows.start, selected, &measured, result);
+            if self.settings.culls_on_gpu {
+                self.make_room(kind, selected, &measured, &mut result.room);
+            } else {
+                self.emit(kind, chunk, rows.start, selected, &measured, result);
+            }
+            self.schedule_poses(kind, chunk, rows.start, selected, &measured, result);
         }
         result.max_scale = measured.max_scale;
+        result.impostor_extent = measured.impostor_extent;
         result.jobs.count_texels(self.assets);
         result.draws.count_views();
     }
@@ -165,6 +183,9 @@ impl<'a> Culler<'a> {
         let transforms = &chunk.transforms[rows];
         let bounds = &asset.bounds;
         let mut max_scale = f32x8::splat(simd, measured.max_scale);
+        let mut impostor_views = u32x8::splat(simd, 0);
+        let mut nearest = f32x8::splat(simd, f32::INFINITY);
+        let mut farthest = f32x8::splat(simd, 0.0);
         for first in (0..transforms.len()).step_by(LANES) {
             // Lanes past the end repeat the last character.
             let rows: [usize; LANES] = std::array::from_fn(|lane| (first + lane).min(transforms.len() - 1));
@@ -190,11 +211,27 @@ impl<'a> Culler<'a> {
             let allowed_error = self.lods.allowed_error(simd, asset, offset, scale);
             let ranges = self.lods.ranges(simd, asset, allowed_error);
             allowed_error.store_slice(&mut measured.allowed_error[lanes.clone()]);
-            let small_in = self.lods.views_for_impostors(simd, asset, allowed_error, scale);
-            small_in.store_slice(&mut measured.small_in[lanes.clone()]);
             ranges.finest.store_slice(&mut measured.finest_lod[lanes.clone()]);
-            ranges.coarsest.store_slice(&mut measured.coarsest_lod[lanes]);
+            ranges.coarsest.store_slice(&mut measured.coarsest_lod[lanes.clone()]);
+
+            if self.settings.uses_impostors() {
+                let small_in = self.lods.views_for_impostors(simd, asset, allowed_error, scale);
+                small_in.store_slice(&mut measured.small_in[lanes.clone()]);
+                let views = small_in & u32x8::from_slice(simd, &measured.views[lanes]);
+                let depth =
+                    offset[0] * self.forward.x + offset[1] * self.forward.y + offset[2] * self.forward.z;
+                // Without frustum culling, the main view also takes those behind the eye.
+                let is_ahead = (views & 1).simd_eq(1) & depth.simd_gt(0.0);
+                impostor_views |= views;
+                nearest = (is_ahead & depth.simd_lt(nearest)).select(depth, nearest);
+                farthest = (is_ahead & depth.simd_gt(farthest)).select(depth, farthest);
+            }
         }
+        measured.impostor_extent = measured.impostor_extent.join(ImpostorExtent {
+            views: impostor_views.as_slice().iter().fold(0, |all, &views| all | views as u8),
+            nearest: nearest.reduce_min(),
+            farthest: farthest.reduce_max(),
+        });
         measured.max_scale = max_scale.reduce_max();
     }
 
@@ -224,7 +261,26 @@ impl<'a> Culler<'a> {
         &selected[..count]
     }
 
-    /// Schedules the poses of a run's `selected` characters, and enters them in the draw lists.
+    /// Adds the most that the GPU can make of a run's `selected` characters, whatever LODs it remembers for them.
+    fn make_room(&self, kind: usize, selected: &[Selected], measured: &Measurements, room: &mut Room) {
+        let asset = &*self.assets[kind];
+        let first_impostor_lod = asset.impostors.as_ref().map_or(MAX_LODS, |plan| plan.lod);
+        let mut mesh_views = [0; MAX_LODS];
+        for place in selected.iter().map(|character| character.place as usize % MAX_RUN) {
+            let lod = measured.finest_lod[place] as usize % MAX_LODS;
+            let [views, small_in] = [measured.views[place], measured.small_in[place]];
+            room.impostors += usize::from(views & small_in != 0);
+            mesh_views[lod] +=
+                (views & !(small_in & !u32::from(lod < first_impostor_lod))).count_ones() as usize;
+        }
+        for (lod, views) in asset.lods.iter().zip(mesh_views) {
+            // One entry more for each, to queue it for occlusion culling.
+            room.entries += views * (asset.wardrobe.slots.len() + 1);
+            room.triangles += views * lod.max_triangles;
+        }
+    }
+
+    /// Makes an impostor or an instance, or both, of each of a run's `selected` characters.
     fn emit(
         &self,
         kind: usize,
@@ -268,7 +324,20 @@ impl<'a> Culler<'a> {
             &meshed[..meshed_count],
             &mut result.draws,
         );
+    }
 
+    /// Schedules the poses of a run's `selected` characters, and adds them to those that are visible.
+    fn schedule_poses(
+        &self,
+        kind: usize,
+        chunk: &Characters,
+        first_row: usize,
+        selected: &[Selected],
+        measured: &Measurements,
+        result: &mut ChunkResult,
+    ) {
+        let asset = &*self.assets[kind];
+        let place = |character: &Selected| character.place as usize % MAX_RUN;
         // Neighbours mostly share a LOD, and with it all that follows from one.
         for same_lod in selected.chunk_by(|a, b| a.state.lod == b.state.lod) {
             let lod = usize::from(same_lod[0].state.lod);

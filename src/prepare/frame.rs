@@ -5,6 +5,7 @@ use std::sync::Arc;
 use glam::Affine3A;
 
 use super::culler::ChunkResult;
+use super::gpu_culling::GpuCulling;
 use super::impostors::Impostors;
 use super::{Counts, DebugView, DrawRange, Instance, MAX_VIEWS, PaletteRegion, View};
 use crate::animation::{Cell, PaletteEntry};
@@ -28,6 +29,9 @@ pub struct Frame<'a> {
     pub(crate) draws: [&'a [DrawRange]; MAX_VIEWS],
     /// The characters that are drawn as impostors. Only frames for Throng's own renderer have any.
     pub(crate) impostors: &'a Impostors,
+    /// If it is set, the GPU decides the instances, the draws and the impostors, and those above are empty.
+    /// Only frames for Throng's own renderer have it.
+    pub(crate) gpu_culling: Option<&'a GpuCulling>,
     pub(crate) results: &'a [ChunkResult],
     /// Those that it was prepared with. A renderer applies `occlusion`.
     pub(crate) shortcuts: Shortcuts,

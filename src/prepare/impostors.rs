@@ -7,10 +7,8 @@
 
 use std::sync::Arc;
 
-use glam::{Vec3, Vec4};
-
+use super::MAX_VIEWS;
 use super::instances::{InstanceWriter, Visible};
-use super::{MAX_VIEWS, View};
 use crate::assets::{CharacterAsset, OutfitChoices, Wardrobe};
 use crate::crowd::Characters;
 
@@ -113,36 +111,57 @@ impl RecordLayout {
         writer: &InstanceWriter,
         chunk: &Characters,
         (visible, impostors): (&[Visible], &[Impostor]),
-        view: &View,
         mut bands: Vec<&mut [u32]>,
-    ) -> ImpostorExtent {
-        let depth_from_offset = view.clip_from_offset.row(3);
-        let mut extent = ImpostorExtent::EMPTY;
+    ) {
         for impostor in impostors {
             let record =
                 bands[usize::from(impostor.band)].split_off_mut(..self.words).expect("it was counted");
             let character = &visible[usize::from(impostor.visible)];
-            let row = usize::from(character.row);
             let instance = writer.instance(chunk, character);
-            let member = chunk.members[row];
             let [x, y, z] = instance.position.map(f32::to_bits);
             let [facing_x, facing_z] = instance.facing.map(upper_half);
-            let header = u32::from(impostor.views) | u32::from(member.kind) << self.kind.shift;
-            let (start, rest) = record.split_at_mut(FIRST_FIELD_WORD as usize + 1);
-            start.copy_from_slice(&[x, y, z, facing_x | facing_z << 16, instance.palette, header]);
-            rest.iter_mut().for_each(|word| *word = 0);
-
-            let kind = usize::from(member.kind);
-            let fields = &self.kinds[kind];
-            record[fields.tints.word as usize] |= instance.tints << fields.tints.shift;
-            let outfit = chunk.outfits.get(row).map_or(OutfitChoices::default(), |outfit| outfit.0);
-            const { assert!(Wardrobe::NOTHING.wrapping_add(1) == 0) };
-            for (field, option) in fields.slots.iter().zip(assets[kind].wardrobe.shown(outfit)) {
-                record[field.word as usize] |= u32::from(option.wrapping_add(1)) << field.shift;
-            }
-            extent.add(impostor.views, depth_from_offset, Vec3::from(instance.position) - view.eye);
+            record[..FIRST_FIELD_WORD as usize].copy_from_slice(&[
+                x,
+                y,
+                z,
+                facing_x | facing_z << 16,
+                instance.palette,
+            ]);
+            self.write_fields(assets, chunk, character.row.into(), record);
+            record[FIRST_FIELD_WORD as usize] |= u32::from(impostor.views);
         }
-        extent
+    }
+
+    /// Writes the bit fields of the character in `row`, with no views. Returns what it shows in each slot.
+    #[inline(always)]
+    pub fn write_fields(
+        &self,
+        assets: &[Arc<CharacterAsset>],
+        chunk: &Characters,
+        row: usize,
+        record: &mut [u32],
+    ) -> OutfitChoices {
+        let kind = usize::from(chunk.members[row].kind);
+        let fields = &self.kinds[kind];
+        let outfit = chunk.outfits.get(row).map_or(OutfitChoices::default(), |outfit| outfit.0);
+        let shown = assets[kind].wardrobe.shown(outfit);
+        const { assert!(Wardrobe::NOTHING.wrapping_add(1) == 0) };
+        let options =
+            fields.slots.iter().zip(shown).map(|(field, option)| (field, u32::from(option.wrapping_add(1))));
+
+        // Fields lie in this order, so each word is gathered in a register and stored once.
+        let mut word = self.kind.word;
+        let mut bits = (kind as u32) << self.kind.shift;
+        let tints = chunk.tints.get(row).map_or(0, |tints| tints.0);
+        for (field, value) in std::iter::once((&fields.tints, tints)).chain(options) {
+            if field.word != word {
+                record[word as usize] = std::mem::take(&mut bits);
+                word = field.word;
+            }
+            bits |= value << field.shift;
+        }
+        record[word as usize] = bits;
+        shown
     }
 }
 
@@ -151,10 +170,10 @@ fn upper_half(number: f32) -> u32 {
     number.to_bits().wrapping_add(0x8000) >> 16
 }
 
-/// Where a frame's records lie.
+/// Where a frame's impostors may lie.
 #[derive(Clone, Copy, Debug)]
 pub struct ImpostorExtent {
-    /// A bit for each view that has any.
+    /// A bit for each view that may have any.
     pub views: u8,
     /// The range of their depths along the main view's axis, in metres, among those that it shows.
     pub nearest: f32,
@@ -163,17 +182,6 @@ pub struct ImpostorExtent {
 
 impl ImpostorExtent {
     pub const EMPTY: Self = Self { views: 0, nearest: f32::INFINITY, farthest: 0.0 };
-
-    #[inline]
-    fn add(&mut self, views: u8, depth_from_offset: Vec4, offset: Vec3) {
-        self.views |= views;
-        let depth = depth_from_offset.dot(offset.extend(1.0));
-        // Without frustum culling, the main view also takes those behind the eye.
-        if views & 1 != 0 && depth > 0.0 {
-            self.nearest = self.nearest.min(depth);
-            self.farthest = self.farthest.max(depth);
-        }
-    }
 
     pub fn join(self, other: Self) -> Self {
         Self {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bytemuck::{Pod, Zeroable};
 use glam::{Affine3A, Mat3A, Vec2, Vec3, Vec3A};
 
-use super::palette_pool::{PalettePool, REGIONS};
+use super::palette_pool::{PalettePool, REGIONS, SHARED_REGION};
 use crate::assets::{CharacterAsset, MAX_LODS, TintChoices};
 use crate::crowd::Characters;
 use crate::scene::PoseTechnique;
@@ -21,6 +21,13 @@ pub struct Visible {
     /// Its pose lies `offset` texels into this palette region. A new pose gets its place in the second pass.
     pub region: u8,
     pub offset: u32,
+}
+
+impl Visible {
+    /// Whether its pose is a baked palette, which serves every LOD.
+    pub fn is_shared(&self) -> bool {
+        self.region == SHARED_REGION
+    }
 }
 
 /// A character that the main view or a shadow view shows.
@@ -69,6 +76,7 @@ pub struct InstanceWriter {
 struct KindPlacement {
     scale: f32,
     lift: f32,
+    rest_palette: u32,
     /// For each LOD that has morphs, the texels from a palette to its morphs. 0 for the others.
     morph_offsets: [u32; MAX_LODS],
 }
@@ -77,18 +85,28 @@ impl InstanceWriter {
     pub fn new(assets: &[Arc<CharacterAsset>], palettes: &PalettePool, pose: PoseTechnique) -> Self {
         // Baked palettes have no morph weights.
         let has_weights = pose != PoseTechnique::Baked;
-        let kinds = assets.iter().map(|asset| {
+        let kinds = assets.iter().enumerate().map(|(kind, asset)| {
             let with_morphs =
                 |lod: usize| asset.lods.get(lod).filter(|lod| has_weights && lod.skeleton.morph_channels > 0);
             let morph_offsets = std::array::from_fn(|lod| {
                 with_morphs(lod).map_or(0, |lod| lod.skeleton.palette_texels() as u32)
             });
-            KindPlacement { scale: asset.scale, lift: asset.lift, morph_offsets }
+            KindPlacement {
+                scale: asset.scale,
+                lift: asset.lift,
+                rest_palette: palettes.shared_offset(kind),
+                morph_offsets,
+            }
         });
         Self {
             kinds: kinds.collect(),
             region_addresses: std::array::from_fn(|region| palettes.regions()[region].address()),
         }
+    }
+
+    /// The address of the rest pose of `kind`.
+    pub fn rest_palette(&self, kind: usize) -> u32 {
+        self.kinds[kind].rest_palette
     }
 
     #[inline(always)]

@@ -2,13 +2,14 @@
 
 use fearless_simd::{f32x8, prelude::*, u32x8};
 
+use super::rules::Rules;
 use super::view::PixelSize;
 use super::{Settings, View};
 use crate::assets::CharacterAsset;
 
 /// A character moves to a coarser LOD only when that LOD's error is at most this share of the error allowed.
 /// Without the margin, a character on the boundary would flicker between two LODs.
-const HYSTERESIS: f32 = 0.88;
+pub const HYSTERESIS: f32 = 0.88;
 /// The texels over which a shadow's filter spreads an edge.
 const SHADOW_BLUR_TEXELS: f32 = 2.0;
 /// A caster that strays past the normal offset in `shaders/environment.wgsl` would shadow its own mesh.
@@ -50,6 +51,18 @@ impl LodSelector {
             shadow_errors: view.shadow_views().map(|(_, texel)| shadow_error(texel, settings)).collect(),
         });
         Self { error_at_eye, error_per_metre, uses_lods: settings.uses_lods(), impostors }
+    }
+
+    pub fn describe(&self, rules: &mut Rules) {
+        rules.error_per_metre = self.error_per_metre;
+        if let Some(limits) = &self.impostors {
+            rules.impostor_factor = limits.main_factor;
+            rules
+                .cascades
+                .iter_mut()
+                .zip(&limits.shadow_errors)
+                .for_each(|(cascade, &error)| cascade.z = error);
+        }
     }
 
     /// The error that would not show, in model units. `scale` is in metres per model unit, and `offset` is from

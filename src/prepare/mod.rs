@@ -5,7 +5,8 @@
 //! 1. [`Preparer::cull`] decides and lays out. For each character, [`visibility`] finds the views that
 //!    need it, [`lod`] picks its level of detail, and [`pose_schedule`] says whether it must be posed.
 //!    Then [`palette_pool`] makes room for those poses, and [`instances`] and [`draw_lists`] are written.
-//!    Those who are small enough to be drawn as impostors get a record in [`impostors`] instead.
+//!    Those who are small enough to be drawn as impostors get a record in [`impostors`] instead. If the GPU is
+//!    to decide what is drawn, only the poses are scheduled, and a [`roster`] is written: see [`gpu_culling`].
 //! 2. [`Preparer::pose`] computes the poses that were scheduled, into that room: see [`posing`]. If a GPU
 //!    is to compute them, it packs their requests instead: see [`deferred_poses`].
 //!
@@ -19,6 +20,7 @@ mod culler;
 mod deferred_poses;
 mod draw_lists;
 mod frame;
+pub mod gpu_culling;
 mod history;
 pub mod impostors;
 mod instances;
@@ -26,6 +28,9 @@ mod lod;
 mod palette_pool;
 mod pose_schedule;
 mod posing;
+pub mod room;
+pub mod roster;
+pub mod rules;
 mod settings;
 #[cfg(test)]
 mod tests;
@@ -40,6 +45,8 @@ pub use camera::Camera;
 pub use cascades::{Cascade, CascadeSettings};
 pub use counts::Counts;
 #[cfg(feature = "render")]
+pub use counts::DrawCounts;
+#[cfg(feature = "render")]
 pub use deferred_poses::DeferredPoses;
 pub use draw_lists::DrawRange;
 pub use frame::{Draw, Frame, Pose};
@@ -50,10 +57,12 @@ pub use view::{MAX_SHADOW_VIEWS, MAX_VIEWS, View};
 
 use self::culler::{ChunkResult, Culler};
 use self::draw_lists::DrawLists;
+use self::gpu_culling::GpuCulling;
 use self::history::History;
-use self::impostors::{ImpostorExtent, Impostors};
+use self::impostors::{ImpostorExtent, Impostors, RecordLayout};
 use self::instances::InstanceWriter;
 use self::palette_pool::{PERIODS, PalettePool, PerRate};
+use self::room::Room;
 use crate::animation::PackedRequests;
 use crate::assets::CharacterAsset;
 use crate::crowd::{Characters, split};
@@ -78,6 +87,7 @@ pub struct Preparer {
     instances: Vec<Instance>,
     draw_lists: DrawLists,
     impostors: Impostors,
+    gpu_culling: Option<GpuCulling>,
     counts: Counts,
 }
 
@@ -97,6 +107,7 @@ impl Preparer {
             instances: Vec::new(),
             draw_lists: DrawLists::new(&assets),
             impostors: Impostors::new(&assets),
+            gpu_culling: None,
             counts: Counts::default(),
             assets,
         }
@@ -132,16 +143,20 @@ impl Preparer {
         let allocation = self.palettes.allocate(self.tick, texels, settings.max_palette_bytes, is_deferred);
         let allocation = allocation.inspect_err(|_| self.clear())?;
 
+        let room = Room::total(self.results.iter().map(|result| result.room));
+        let palette_end = self.palettes.regions().last().map_or(0, PaletteRegion::end);
+        if settings.culls_on_gpu && !room.fits(settings.max_gpu_bytes, palette_end) {
+            self.clear();
+            return self.cull(
+                chunks,
+                index_bound,
+                self.view.clone(),
+                &Settings { culls_on_gpu: false, ..settings.clone() },
+            );
+        }
+
         // Second pass: each chunk now knows where its output goes.
-        let lengths = self.results.iter().map(|result| result.instanced.len());
-        self.instances.resize(lengths.clone().sum(), Instance::default());
-        let instances = split(&mut self.instances, lengths);
-        let (layout, records) =
-            self.impostors.allocate(self.results.iter().map(|result| &result.impostors_in_band));
-        let writer = InstanceWriter::new(&self.assets, &self.palettes, self.pose);
-        let tasks = (chunks, &mut self.results, allocation.chunk_offsets, instances, records).into_par_iter();
-        let extents = tasks.map(|(chunk, result, offsets, instances, records)| {
-            crate::profile::scope!("task", "instances");
+        self.results.par_iter_mut().zip(allocation.chunk_offsets).for_each(|(result, offsets)| {
             result.jobs.assign_addresses(
                 &self.assets,
                 &self.history,
@@ -149,39 +164,57 @@ impl Preparer {
                 offsets,
                 &mut result.visible,
             );
-            for (character, instance) in result.instanced().zip(instances) {
-                *instance = writer.instance(chunk, character);
-            }
-            layout.write(
-                &self.assets,
-                &writer,
-                chunk,
-                (&result.visible, &result.impostors),
-                &self.view,
-                records,
-            )
         });
-        self.impostors.extent = extents.reduce(|| ImpostorExtent::EMPTY, ImpostorExtent::join);
-        let lists: Vec<_> =
-            self.results.iter().map(|result| (&result.draws, result.instanced.len())).collect();
-        let max_scale = self.results.iter().map(|result| result.max_scale).fold(0.0, f32::max);
-        let [main, shadows] =
-            self.draw_lists.build(&self.assets, &lists, max_scale, &self.instances, &self.view, settings);
-
-        self.counts = Counts {
-            simulated: chunks.iter().map(|chunk| chunk.indices.len()).sum(),
-            main,
-            shadows,
-            upload_bytes: size_of_val(&*self.instances)
-                + size_of_val(self.draw_lists.instance_indices())
-                + size_of_val(&*self.impostors.records),
-            ..Counts::default()
-        };
+        self.counts =
+            Counts { simulated: chunks.iter().map(|chunk| chunk.indices.len()).sum(), ..Counts::default() };
+        self.impostors.extent = ImpostorExtent::EMPTY;
         for result in &self.results {
+            self.impostors.extent = self.impostors.extent.join(result.impostor_extent);
             self.counts.drawn.iter_mut().zip(result.drawn).for_each(|(total, drawn)| *total += drawn);
             result.jobs.iter().for_each(|(group, jobs)| self.counts.posed[group.lod] += jobs.len());
         }
+        let writer = InstanceWriter::new(&self.assets, &self.palettes, self.pose);
+        let max_scale = self.results.iter().map(|result| result.max_scale).fold(0.0, f32::max);
+        // With the GPU culling, this only empties the CPU's lists.
+        self.write_draws(chunks, &writer, max_scale, settings);
+        let mut roster = self.gpu_culling.take().map(|culling| culling.roster).unwrap_or_default();
+        if settings.culls_on_gpu {
+            self.counts.upload_bytes +=
+                roster.update(&self.assets, &self.impostors.layout, &writer, chunks, &self.results);
+            self.gpu_culling = Some(GpuCulling::new(roster, room, &self.view, settings, max_scale));
+        }
         Ok(())
+    }
+
+    /// Writes the instances, the impostors and the draw lists that the first pass has counted.
+    fn write_draws(
+        &mut self,
+        chunks: &[Characters],
+        writer: &InstanceWriter,
+        max_scale: f32,
+        settings: &Settings,
+    ) {
+        let lengths = self.results.iter().map(|result| result.instanced.len());
+        self.instances.resize(lengths.clone().sum(), Instance::default());
+        let instances = split(&mut self.instances, lengths);
+        let (layout, records) =
+            self.impostors.allocate(self.results.iter().map(|result| &result.impostors_in_band));
+        (chunks, &self.results, instances, records).into_par_iter().for_each(
+            |(chunk, result, instances, records)| {
+                crate::profile::scope!("task", "instances");
+                for (character, instance) in result.instanced().zip(instances) {
+                    *instance = writer.instance(chunk, character);
+                }
+                layout.write(&self.assets, writer, chunk, (&result.visible, &result.impostors), records);
+            },
+        );
+        let lists: Vec<_> =
+            self.results.iter().map(|result| (&result.draws, result.instanced.len())).collect();
+        [self.counts.main, self.counts.shadows] =
+            self.draw_lists.build(&self.assets, &lists, max_scale, &self.instances, &self.view, settings);
+        self.counts.upload_bytes = size_of_val(&*self.instances)
+            + size_of_val(self.draw_lists.instance_indices())
+            + size_of_val(&*self.impostors.records);
     }
 
     /// The `pose` stage, on the same `chunks` that were culled.
@@ -229,15 +262,15 @@ impl Preparer {
             instance_indices: self.draw_lists.instance_indices(),
             draws: self.draw_lists.draws(),
             impostors: &self.impostors,
+            gpu_culling: self.gpu_culling.as_ref(),
             results: &self.results,
             shortcuts: self.shortcuts,
             counts: &self.counts,
         }
     }
 
-    /// The size of the record of an impostor.
-    pub fn impostor_bytes(&self) -> usize {
-        self.impostors.layout.words * size_of::<u32>()
+    pub fn record_layout(&self) -> &RecordLayout {
+        &self.impostors.layout
     }
 
     pub fn counts(&self) -> &Counts {
@@ -262,6 +295,7 @@ impl Preparer {
         self.instances.clear();
         self.draw_lists.clear();
         self.impostors.clear();
+        self.gpu_culling = None;
         self.counts = Counts::default();
     }
 }

@@ -78,7 +78,7 @@ impl PaletteRegion {
 }
 
 /// Unique in the process, so that a renderer cannot mistake a restarted crowd's region for one that it has.
-fn next_version() -> u64 {
+pub(super) fn next_version() -> u64 {
     static NEXT: AtomicU64 = AtomicU64::new(0);
     NEXT.fetch_add(1, Ordering::Relaxed)
 }

@@ -8,6 +8,10 @@ pub struct Settings {
     pub pose: PoseTechnique,
     /// Whether the renderer can draw characters as impostors.
     pub can_draw_impostors: bool,
+    /// Whether the GPU decides what is drawn, as long as the frame fits its buffers. The view must be a camera's.
+    pub culls_on_gpu: bool,
+    /// The largest buffer that its shaders can bind.
+    pub max_gpu_bytes: u64,
     /// The error that shortcuts may cause, in pixels.
     pub quality: f32,
     /// How long the frame lasts, which says how far a pose falls behind when it is reused.

@@ -4,6 +4,7 @@ use fearless_simd::{f32x8, mask32x8, prelude::*, u32x8};
 use glam::{Vec3, Vec4};
 
 use super::View;
+use super::rules::Rules;
 use super::view::Frustum;
 
 /// How far from a point a shadow's filter reads, in texels.
@@ -43,6 +44,18 @@ impl<'a> Visibility<'a> {
             shadow_forward: forward(view).dot(shadow_per_metre),
             cascade_depths: depths.collect(),
             filter_reach: view.cascades.last().map_or(0.0, |cascade| reach(cascade.texel)),
+        }
+    }
+
+    pub fn describe(&self, rules: &mut Rules) {
+        rules.sides = self.view.frustum.sides;
+        rules.forward = forward(self.view);
+        rules.shadow_inward = self.shadow_inward.into();
+        rules.shadow_forward = self.shadow_forward;
+        rules.filter_reach = self.filter_reach;
+        rules.cascade_count = self.cascade_depths.len() as u32;
+        for (cascade, &[near, far]) in rules.cascades.iter_mut().zip(&self.cascade_depths) {
+            [cascade.x, cascade.y] = [near, far];
         }
     }
 

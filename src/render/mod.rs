@@ -18,6 +18,6 @@ mod timer;
 pub use error::GpuError;
 pub use gpu::{AdapterChoice, FRAMES_IN_FLIGHT, Gpu};
 pub use offscreen::Offscreen;
-pub use pass::{CrowdPass, Light, PassOptions, can_pose, max_impostor_bytes, skin_one};
+pub use pass::{CrowdPass, Light, PassOptions, can_cull, can_draw_impostors, can_pose, skin_one};
 pub use picture::{Lighting, Renderer, Settings};
 pub use timer::{PASSES, PassTimes};

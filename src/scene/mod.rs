@@ -31,7 +31,7 @@ pub use error::{Key, SceneError};
 use forms::whole;
 pub use forms::{Color, Form, Span};
 pub use picture::*;
-pub use pipeline::{PipelineSpec, PoseTechnique};
+pub use pipeline::{CullTechnique, PipelineSpec, PoseTechnique};
 pub use source::Override;
 
 /// The newest scene format.

@@ -35,7 +35,7 @@ pub const MAX_LODS: usize = STEPS.len() + 1;
 /// From this error upward, colours are baked into the vertices and no texture is sampled. Below it,
 /// that is done only to meshes that are dense enough to look the same.
 const PAINTED: f32 = 1.0 / 32.0;
-/// From this error upward, impostors may stand in for the meshes.
+/// From this error upward, impostors may stand in for the meshes, once morphs are too small to show.
 const IMPOSTORS: f32 = 1.0 / 64.0;
 /// A character has no impostors if a clip makes a joint this many times larger, since its sprites would blur.
 const MAX_IMPOSTOR_GROWTH: f32 = 2.0;
@@ -53,6 +53,8 @@ pub struct Lod {
     pub influences: usize,
     /// The submeshes of each part of the wardrobe, then those of each merged outfit.
     pub meshes: Vec<Vec<Submesh>>,
+    /// Of the heaviest outfit.
+    pub max_triangles: usize,
     /// True if the character is too small on screen for a layer or a blend to show, so that its main clip
     /// alone may serve as its pose.
     pub is_proxy: bool,
@@ -73,16 +75,18 @@ pub struct ImpostorPlan {
 }
 
 impl ImpostorPlan {
-    /// `None` without LODs, or if the character changes shape by more than its joints turn and move.
+    /// `None` without LODs, or if morphs or scaled joints change the shape of the character at every distance.
     pub(super) fn new(source: &Source, lods: &[Lod], shared: &SharedPalettes) -> Option<Self> {
-        let lod = lods.iter().position(|lod| lod.error >= IMPOSTORS * source.size)?;
+        let lod = lods
+            .iter()
+            .position(|lod| lod.error >= IMPOSTORS * source.size && lod.skeleton.morph_channels == 0)?;
         let skeleton = &lods[lod].skeleton;
         let size =
             |matrix: Mat3A| matrix.to_cols_array().iter().map(|number| number * number).sum::<f32>().sqrt();
         let mut kept = shared.matrices().filter(|&(entry, _)| entry < skeleton.palette_len);
         let grows = kept
             .any(|(entry, posed)| size(posed) > MAX_IMPOSTOR_GROWTH * size(source.reference[entry].matrix3));
-        (skeleton.morph_channels == 0 && !grows).then(|| Self {
+        (!grows).then(|| Self {
             lod,
             kept_entries: Rebinder::new(source, skeleton, 1).kept_entries,
             reference: source.reference.to_vec(),
@@ -331,5 +335,17 @@ fn finish(
         submeshes.collect()
     });
     let meshes = meshes.collect();
-    Lod { error, skeleton: skeleton_lod, influences, meshes, is_proxy: false, is_painted: false }
+    let triangles = |part: &Triangles| part.values().map(Vec::len).sum::<usize>() / 3;
+    let of_slot = |slot| &parts[wardrobe.first_part(slot)..wardrobe.first_part(slot + 1)];
+    let max_triangles =
+        (0..wardrobe.slots.len()).filter_map(|slot| of_slot(slot).iter().map(triangles).max()).sum();
+    Lod {
+        error,
+        skeleton: skeleton_lod,
+        influences,
+        meshes,
+        max_triangles,
+        is_proxy: false,
+        is_painted: false,
+    }
 }

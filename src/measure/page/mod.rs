@@ -92,6 +92,7 @@ fn facts(sweep: &Sweep) -> String {
             format!("{} × {}, MSAA {}", run.settings.size[0], run.settings.size[1], run.settings.msaa)
         }),
         fact("Shortcuts", &|run| run.settings.shortcut_names()),
+        fact("Culling", &|run| run.settings.pipeline.cull.name().into()),
         fact("Posing", &|run| run.settings.pose_text()),
         fact("Set", &|run| run.settings.set[..run.settings.set.len() - sweep.keys().count()].join(", ")),
         fact("Each point", &|run| format!("{}{area}", format::plural(run.frames as usize, "frame"))),

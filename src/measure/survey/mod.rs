@@ -28,6 +28,8 @@ pub const TECHNIQUES: &[Technique] = &[
         keeps_picture: true,
     },
     Technique { name: "no occlusion", overrides: &["shortcuts.occlusion=false"], keeps_picture: true },
+    Technique { name: "cpu culling", overrides: &["pipeline.cull=cpu"], keeps_picture: true },
+    Technique { name: "gpu culling", overrides: &["pipeline.cull=gpu"], keeps_picture: true },
     Technique { name: "gpu poses", overrides: &["pipeline.pose=gpu"], keeps_picture: true },
     Technique { name: "baked poses", overrides: &["pipeline.pose=baked"], keeps_picture: false },
 ];

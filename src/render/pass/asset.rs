@@ -11,7 +11,7 @@ use wgpu::{BufferUsages, TextureFormat};
 use super::data_texture::DataTexture;
 use super::layouts::Layouts;
 use super::lean_vertex::LeanVertex;
-use super::staging::Staging;
+use super::staging::{Staging, Upload};
 use crate::assets::atlas::{self, Page, PageKind};
 use crate::assets::{CharacterAsset, Texel};
 use crate::limits::{TINT_COLORS, TINTS};
@@ -89,7 +89,9 @@ impl GpuAsset {
         let mut buffer = |label, bytes: &[u8], usage| {
             let buffer =
                 resources::buffer(device, label, bytes.len() as u64, usage | BufferUsages::COPY_DST)?;
-            staging.write(device, &mut encoder, &buffer, bytes).map(|()| buffer)
+            Upload { device, queue, staging: &mut staging, encoder: &mut encoder }
+                .write(&buffer, 0, bytes)
+                .map(|()| buffer)
         };
         let vertices =
             buffer("bytes of vertices", bytemuck::cast_slice(&geometry.vertices), BufferUsages::VERTEX)?;

@@ -47,6 +47,7 @@ pub fn skin_one(
         instance_indices: &[],
         draws: Default::default(),
         impostors: &Impostors::new(std::slice::from_ref(asset)),
+        gpu_culling: None,
         results: &[],
         shortcuts: Shortcuts::NONE,
         counts: &Counts::default(),

@@ -62,6 +62,10 @@ impl DataTexture {
         Ok(is_too_small)
     }
 
+    pub fn allows_storage(&self) -> bool {
+        self.texture.usage().contains(wgpu::TextureUsages::STORAGE_BINDING)
+    }
+
     /// Lets compute shaders write to it. The texture is replaced, which loses its contents.
     pub fn allow_storage(&mut self, device: &wgpu::Device, label: &'static str) -> Result<(), GpuError> {
         let usage = self.texture.usage() | wgpu::TextureUsages::STORAGE_BINDING;

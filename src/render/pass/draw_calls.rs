@@ -48,7 +48,7 @@ struct Call {
     instances: Range<u32>,
     /// Of one instance.
     vertices: usize,
-    /// Its place in [`DrawCalls::blocks`], if it is culled.
+    /// Its place in [`DrawCalls::blocks`], if it is culled. Or its list, if the GPU fills the lists.
     block: usize,
 }
 
@@ -74,6 +74,8 @@ pub struct DrawCalls {
     /// One record for each call.
     arguments: wgpu::Buffer,
     has_multi_draw: bool,
+    /// Whether the GPU fills the lists and the arguments.
+    is_gpu_driven: bool,
 }
 
 impl DrawCalls {
@@ -100,6 +102,7 @@ impl DrawCalls {
             survivors: resources::buffer(device, "bytes of draw lists", 0, common | BufferUsages::VERTEX)?,
             arguments: resources::buffer(device, "bytes of draws", 0, for_arguments)?,
             has_multi_draw,
+            is_gpu_driven: false,
         })
     }
 
@@ -107,6 +110,7 @@ impl DrawCalls {
         self.calls.clear();
         self.blocks.clear();
         self.phase_starts.clear();
+        self.is_gpu_driven = false;
     }
 
     /// Replaces the calls with those of `frame`. Everything from the first of `phase_starts` on is to be culled.
@@ -133,6 +137,32 @@ impl DrawCalls {
             draws.iter().for_each(|draw| self.add(frame, draw, Group::Shadow(shadow), None));
         }
         self.calls.sort_by_key(|call| call.state);
+    }
+
+    /// Replaces the calls with those of `lists`, which the GPU will fill.
+    pub fn build_indirect<'a>(
+        &mut self,
+        frame: Frame,
+        lists: impl Iterator<Item = (Group, &'a DrawRange)>,
+        phase_starts: Vec<usize>,
+    ) {
+        self.clear();
+        self.is_gpu_driven = true;
+        self.phase_starts = phase_starts;
+        for (list, (group, draw)) in lists.enumerate() {
+            let first = self.calls.len();
+            self.add(frame, draw, group, None);
+            self.calls[first..].iter_mut().for_each(|call| call.block = list);
+        }
+        self.calls.sort_by_key(|call| call.state);
+        self.counts = *frame.counts;
+        self.counts.main.draw_calls = self.calls.partition_point(|call| call.state.group <= Group::Blended);
+        self.counts.shadows.draw_calls = self.calls.len() - self.counts.main.draw_calls;
+    }
+
+    /// The list of each call that [`Self::build_indirect`] made.
+    pub fn lists(&self) -> impl Iterator<Item = usize> {
+        self.calls.iter().map(|call| call.block)
     }
 
     fn add(&mut self, frame: Frame, draw: &DrawRange, group: Group, block: Option<usize>) {
@@ -192,17 +222,28 @@ impl DrawCalls {
             )?;
         }
         if self.has_multi_draw || !self.blocks.is_empty() {
-            let arguments = self.calls.iter().map(|call| DrawIndexedIndirectArgs {
-                index_count: call.indices.len() as u32,
-                instance_count: call.instances.len() as u32,
-                first_index: call.indices.start,
-                base_vertex: 0,
-                first_instance: if self.has_multi_draw { call.instances.start } else { 0 },
-            });
-            let arguments: Vec<_> = arguments.collect();
-            upload.refill(&mut self.arguments, "bytes of draws", &arguments)?;
+            self.upload_arguments(upload)?;
         }
         upload.refill(&mut self.instance_indices, "bytes of draw lists", indices)
+    }
+
+    /// Uploads the arguments without any instances, and makes room for the GPU to write so many `entries`.
+    pub fn upload_indirect(&mut self, upload: &mut Upload, entries: usize) -> Result<(), GpuError> {
+        let bytes = (entries * size_of::<u32>()) as u64;
+        resources::reserve(upload.device, &mut self.instance_indices, "bytes of draw lists", bytes)?;
+        self.upload_arguments(upload)
+    }
+
+    fn upload_arguments(&mut self, upload: &mut Upload) -> Result<(), GpuError> {
+        let arguments = self.calls.iter().map(|call| DrawIndexedIndirectArgs {
+            index_count: call.indices.len() as u32,
+            instance_count: call.instances.len() as u32,
+            first_index: call.indices.start,
+            base_vertex: 0,
+            first_instance: if self.has_multi_draw { call.instances.start } else { 0 },
+        });
+        let arguments: Vec<_> = arguments.collect();
+        upload.refill(&mut self.arguments, "bytes of draws", &arguments)
     }
 
     /// Records the calls of `groups`. Bind groups 0 and 1 must be set already.
@@ -227,7 +268,7 @@ impl DrawCalls {
             pass.set_vertex_buffer(0, vertices.slice(..));
             pass.set_vertex_buffer(1, instances.slice(..));
             pass.set_index_buffer(asset.indices.slice(..), wgpu::IndexFormat::Uint32);
-            if self.has_multi_draw {
+            if self.has_multi_draw || self.is_gpu_driven {
                 pass.multi_draw_indexed_indirect(
                     &self.arguments,
                     (place * ARGUMENT_BYTES) as u64,

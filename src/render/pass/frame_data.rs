@@ -10,7 +10,7 @@ use super::layouts::Layouts;
 use super::posing::{PosePass, RegionRequests, can_pose};
 use super::staging::Staging;
 use crate::assets::Texel;
-use crate::prepare::{Frame, MAX_VIEWS, PaletteRegion};
+use crate::prepare::{Frame, Instance, MAX_VIEWS, PaletteRegion};
 use crate::render::timer::Timer;
 use crate::render::{GpuError, resources};
 
@@ -114,10 +114,26 @@ impl FrameData {
         })?;
         match &mut self.pose_pass {
             Some(pass) if !to_pose.is_empty() => {
-                pass.record(device, staging, encoder, &to_pose, &self.palettes, timer)
+                pass.record(device, queue, staging, encoder, &to_pose, &self.palettes, timer)
             }
             _ => Ok(()),
         }
+    }
+
+    /// The texture of the instances, with room for a compute shader to write `count` of them.
+    pub fn instances_to_fill(
+        &mut self,
+        device: &wgpu::Device,
+        count: usize,
+    ) -> Result<&DataTexture, GpuError> {
+        if !self.instances.allows_storage() {
+            self.instances.allow_storage(device, "instances")?;
+            self.bind(device);
+        }
+        if self.instances.reserve(device, "instances", count * size_of::<Instance>() / size_of::<Texel>())? {
+            self.bind(device);
+        }
+        Ok(&self.instances)
     }
 
     /// To call once the copies of [`Self::upload`] are sure to be submitted.

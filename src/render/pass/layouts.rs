@@ -42,6 +42,12 @@ pub const DATA: BindingType = BindingType::Texture {
     view_dimension: TextureViewDimension::D2Array,
     multisampled: false,
 };
+/// A data texture that a compute shader writes.
+pub const STORAGE_DATA: BindingType = BindingType::StorageTexture {
+    access: wgpu::StorageTextureAccess::WriteOnly,
+    format: wgpu::TextureFormat::Rgba32Uint,
+    view_dimension: TextureViewDimension::D2Array,
+};
 /// A view's uniforms, the instances and the palettes.
 pub const VIEW_BINDINGS: [BindingType; 3] = [UNIFORM, DATA, DATA];
 

@@ -2,6 +2,7 @@
 
 pub(super) mod asset;
 mod capture;
+pub(super) mod culling;
 mod data_texture;
 mod draw_calls;
 pub(super) mod frame_data;
@@ -14,6 +15,7 @@ mod pipelines;
 pub(super) mod posing;
 #[cfg(test)]
 mod read_palettes;
+mod readback;
 pub(super) mod shaders;
 mod slabs;
 mod staging;
@@ -22,11 +24,13 @@ use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 pub use capture::skin_one;
-pub use impostors::max_impostor_bytes;
+pub use culling::can_cull;
+pub use impostors::can_draw_impostors;
 pub use options::{Light, PassOptions};
 pub use posing::can_pose;
 
 use self::asset::GpuAsset;
+use self::culling::{CullPass, Outputs};
 use self::draw_calls::{DrawCalls, Group};
 use self::frame_data::FrameData;
 use self::impostors::ImpostorPass;
@@ -39,7 +43,7 @@ use super::timer::Timer;
 use super::{GpuError, resources};
 use crate::assets::CharacterAsset;
 use crate::error::{Error, ErrorKind};
-use crate::prepare::{Counts, DebugView, Frame};
+use crate::prepare::{Counts, DebugView, DrawCounts, Frame};
 
 /// Draws one engine's crowd into a program's own `wgpu` render passes.
 ///
@@ -59,6 +63,10 @@ pub struct CrowdPass {
     draw_calls: DrawCalls,
     occlusion: Option<Occlusion>,
     impostors: Option<ImpostorPass>,
+    /// Of the impostors.
+    records: wgpu::Buffer,
+    /// Created for the first frame that leaves its culling to the GPU.
+    culling: Option<CullPass>,
 }
 
 /// What Throng's own renderer draws a frame into. Occlusion culling and impostors need to know.
@@ -101,6 +109,13 @@ impl CrowdPass {
             draw_calls: DrawCalls::new(device, false)?,
             occlusion: None,
             impostors: None,
+            records: resources::buffer(
+                device,
+                "bytes of distant characters",
+                0,
+                wgpu::BufferUsages::COPY_DST,
+            )?,
+            culling: None,
         })
     }
 
@@ -127,6 +142,7 @@ impl CrowdPass {
         self.try_upload(frame, light, targets, timer).inspect_err(|_| {
             self.draw_calls.clear();
             self.impostors.iter_mut().for_each(ImpostorPass::clear);
+            self.culling.iter_mut().for_each(CullPass::clear);
         })
     }
 
@@ -152,6 +168,16 @@ impl CrowdPass {
         let mut encoder = resources::encoder(&self.device, "crowd upload");
         self.frame_data.upload(&self.device, &self.queue, &mut self.staging, &mut encoder, frame, timer)?;
         timer.copies("upload", &mut encoder, |encoder| self.upload_draws(encoder, frame, targets))?;
+        if let Some(culling) = self.gpu_culled() {
+            let descriptor = wgpu::ComputePassDescriptor {
+                label: Some("cull"),
+                timestamp_writes: timer.compute_pass("cull"),
+            };
+            culling.decide(&mut encoder.begin_compute_pass(&descriptor));
+            self.impostors
+                .iter()
+                .for_each(|impostors| impostors.copy_count(&mut encoder, culling.impostor_count()));
+        }
         self.frame_data.commit(&self.queue, frame, light);
         self.queue.submit([encoder.finish()]);
         Ok(())
@@ -163,26 +189,40 @@ impl CrowdPass {
         frame: Frame,
         targets: Option<Targets>,
     ) -> Result<(), GpuError> {
-        let Self { device, queue, staging, slabs, draw_calls, .. } = self;
+        if frame.gpu_culling.is_some() && self.culling.is_none() {
+            self.allow_compute()?;
+            self.culling =
+                Some(CullPass::new(&self.device, &frame.impostors.layout, self.occlusion.as_ref())?);
+        }
+        let Self { device, queue, staging, slabs, draw_calls, frame_data, records, .. } = self;
         let upload = &mut Upload { device, queue, staging, encoder };
+        let mut occlusion = self.occlusion.as_mut().zip(targets.map(|targets| targets.depth));
+        let mut record_count = frame.impostors.records.len() / frame.impostors.layout.words;
+        if let Some((pass, culling)) = self.culling.as_mut().zip(frame.gpu_culling) {
+            record_count =
+                pass.upload(upload, frame, culling, Outputs { frame_data, draw_calls, records, occlusion })?;
+        } else {
+            self.culling.iter_mut().for_each(CullPass::clear);
+            upload.refill(records, "bytes of distant characters", &frame.impostors.records)?;
+            slabs.sort(frame);
+            let phase_starts = occlusion
+                .as_mut()
+                .map(|(occlusion, depth)| occlusion.plan(device, frame, &slabs.triangles(frame), depth));
+            draw_calls.build(
+                frame,
+                slabs,
+                phase_starts.unwrap_or_default(),
+                self.pipelines.options.shadows.is_some(),
+            );
+            draw_calls.upload(upload, slabs)?;
+            if let Some((occlusion, depth)) = occlusion.filter(|_| !draw_calls.blocks.is_empty()) {
+                occlusion.upload(upload, frame, frame_data, draw_calls, depth)?;
+            }
+        }
         if let Some((impostors, Targets { depth, shadow_resolution })) = self.impostors.as_mut().zip(targets)
         {
-            let picture_size = [depth.texture().width(), depth.texture().height()];
-            impostors.upload(upload, frame, &self.frame_data, [picture_size, [shadow_resolution; 2]])?;
-        }
-        slabs.sort(frame);
-        let mut occlusion = self.occlusion.as_mut().zip(targets.map(|targets| targets.depth));
-        let phase_starts =
-            occlusion.as_mut().map(|(occlusion, depth)| occlusion.plan(device, frame, &slabs.draws, depth));
-        draw_calls.build(
-            frame,
-            slabs,
-            phase_starts.unwrap_or_default(),
-            self.pipelines.options.shadows.is_some(),
-        );
-        draw_calls.upload(upload, slabs)?;
-        if let Some((occlusion, depth)) = occlusion.filter(|_| !draw_calls.blocks.is_empty()) {
-            occlusion.upload(upload, frame, &self.frame_data, draw_calls, depth)?;
+            let sizes = [[depth.texture().width(), depth.texture().height()], [shadow_resolution; 2]];
+            impostors.upload(upload, frame, frame_data, (records, record_count), sizes)?;
         }
         Ok(())
     }
@@ -214,6 +254,8 @@ impl CrowdPass {
         let occlusion = self.occlusion.as_ref().map_or(0, Occlusion::bytes);
         self.asset_bytes()
             + occlusion
+            + self.records.size()
+            + self.culling.as_ref().map_or(0, CullPass::bytes)
             + self.impostors.as_ref().map_or(0, ImpostorPass::bytes)
             + self.staging.bytes()
             + self.frame_data.bytes()
@@ -254,11 +296,11 @@ impl CrowdPass {
     }
 }
 
-/// Occlusion culling and impostors, for a caller that can put compute passes between its own: Throng's renderer.
+/// Occlusion culling, impostors and GPU culling, for a caller that can put compute passes between its own: Throng's renderer.
 impl CrowdPass {
     pub(super) fn enable_impostors(&mut self, assets: &[Arc<CharacterAsset>]) -> Result<(), GpuError> {
         self.impostors = Some(ImpostorPass::new(&self.device, &self.queue, assets, &self.pipelines.options)?);
-        Ok(())
+        self.allow_compute()
     }
 
     pub(super) fn impostors(&self) -> Option<&ImpostorPass> {
@@ -268,8 +310,20 @@ impl CrowdPass {
     pub(super) fn enable_occlusion(&mut self, assets: &[Arc<CharacterAsset>]) -> Result<(), GpuError> {
         self.occlusion =
             Some(Occlusion::new(&self.device, &self.queue, assets, self.pipelines.options.samples)?);
+        self.allow_compute()
+    }
+
+    /// Replaces the buffers of the draws and of the impostors with ones that compute shaders can bind.
+    fn allow_compute(&mut self) -> Result<(), GpuError> {
         self.draw_calls = DrawCalls::new(&self.device, true)?;
+        let usage = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_DST;
+        self.records = resources::buffer(&self.device, "bytes of distant characters", 0, usage)?;
         Ok(())
+    }
+
+    /// If the GPU culls the uploaded frame.
+    fn gpu_culled(&self) -> Option<&CullPass> {
+        self.culling.as_ref().filter(|culling| culling.has_frame())
     }
 
     /// The slabs of each phase of the uploaded frame, in order.
@@ -279,7 +333,11 @@ impl CrowdPass {
 
     /// Culls `phase`, which is not the first, against what the depth buffer holds now.
     pub(super) fn cull_occluded(&self, pass: &mut wgpu::ComputePass, phase: usize) {
-        self.occlusion.iter().for_each(|occlusion| occlusion.cull(pass, phase));
+        let occlusion = self.occlusion.as_ref().expect("only occlusion culling makes a second phase");
+        match self.gpu_culled() {
+            Some(culling) => culling.cull_occluded(pass, occlusion, phase),
+            None => occlusion.cull(pass, phase),
+        }
     }
 
     pub(super) fn draw_slabs(&self, pass: &mut wgpu::RenderPass, slabs: Range<usize>) {
@@ -288,9 +346,15 @@ impl CrowdPass {
 
     /// To call after the last phase, so that [`Self::counts`] learns what was culled.
     pub(super) fn read_back(&mut self, encoder: &mut wgpu::CommandEncoder) -> Result<(), GpuError> {
+        self.culling.iter_mut().try_for_each(|culling| culling.read_back(&self.device, encoder))?;
         self.occlusion
             .iter_mut()
             .try_for_each(|occlusion| occlusion.read_back(&self.device, encoder, &self.draw_calls))
+    }
+
+    /// Whether the GPU culls the uploaded frame, and has finished no such frame before it.
+    pub(super) fn lacks_counts(&self) -> bool {
+        self.gpu_culled().is_some_and(|culling| culling.latest.is_none())
     }
 
     /// The uploaded frame's counts, as it is really drawn. Those that the GPU decides, by culling or posing,
@@ -301,6 +365,13 @@ impl CrowdPass {
         if let Some(culled) = self.occlusion.as_mut().and_then(Occlusion::counts) {
             counts.drawn = culled.drawn;
             counts.main = culled.main;
+        }
+        if let Some(culling) = self.culling.as_mut().filter(|culling| culling.has_frame()) {
+            culling.collect(self.occlusion.as_mut());
+            let decided = culling.latest.map(|tally| tally.counts).unwrap_or_default();
+            counts.drawn = decided.drawn;
+            counts.main = DrawCounts { draw_calls: counts.main.draw_calls, ..decided.main };
+            counts.shadows = DrawCounts { draw_calls: counts.shadows.draw_calls, ..decided.shadows };
         }
         counts
     }

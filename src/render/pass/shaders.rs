@@ -9,6 +9,7 @@ use super::asset::MATERIAL_TEXELS;
 use super::lean_vertex::LeanVertex;
 use crate::assets::{CharacterAsset, Vertex};
 use crate::limits;
+use crate::prepare::impostors::{FIRST_FIELD_WORD, RecordLayout};
 use crate::prepare::{DebugView, Instance, ROW_TEXELS};
 
 macro_rules! wgsl {
@@ -114,10 +115,7 @@ impl Variant {
             ("VIEW", self.debug_view.into()),
             ("LOD", self.lod.into()),
         ];
-        let mut source = parts.join("\n") + "\n" + SHARED;
-        for (name, value) in numbers {
-            _ = writeln!(source, "const {name} = {value}u;");
-        }
+        let mut source = parts.join("\n") + "\n" + SHARED + &constants(&numbers);
         for (value, name) in DEBUG_VIEWS.iter().enumerate() {
             _ = writeln!(source, "const VIEW_{} = {value}u;", name.to_uppercase());
         }
@@ -130,4 +128,19 @@ impl Variant {
 
 fn host_hooks(options: &PassOptions) -> [&str; 2] {
     [options.sunlight.as_deref().unwrap_or(FULL_SUNLIGHT), options.output.as_deref().unwrap_or(LINEAR_OUTPUT)]
+}
+
+/// Where the record of an impostor, and the look of a character in a roster, keep their kind.
+pub fn record_constants(layout: &RecordLayout) -> String {
+    let numbers = [
+        ("RECORD_WORDS", layout.words as u32),
+        ("FIRST_FIELD_WORD", FIRST_FIELD_WORD),
+        ("KIND_SHIFT", layout.kind.shift),
+        ("KIND_MASK", layout.kind.mask()),
+    ];
+    constants(&numbers)
+}
+
+pub fn constants(numbers: &[(&str, u32)]) -> String {
+    numbers.iter().map(|(name, value)| format!("const {name} = {value}u;\n")).collect()
 }

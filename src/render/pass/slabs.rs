@@ -73,6 +73,17 @@ impl Slabs {
         self.draws = draws.collect();
         self.draws.sort_by_key(|draw| draw.slab);
     }
+
+    /// How many each slab of `frame` has, once it is sorted.
+    pub fn triangles(&self, frame: Frame) -> [usize; SLABS] {
+        let mut triangles = [0; SLABS];
+        for SlabDraw { slab, draw } in &self.draws {
+            let submeshes = frame.assets[draw.kind].submeshes(draw.lod, draw.mesh);
+            triangles[*slab] +=
+                draw.instances.len() * submeshes.iter().map(|it| it.indices.len() / 3).sum::<usize>();
+        }
+        triangles
+    }
 }
 
 /// A stable counting sort. Returns how many indices each slab has.

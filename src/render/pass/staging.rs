@@ -38,7 +38,28 @@ impl Upload<'_> {
         items: &[impl bytemuck::Pod],
     ) -> Result<(), GpuError> {
         reserve(self.device, target, label, size_of_val(items) as u64)?;
-        self.staging.write(self.device, self.encoder, target, bytemuck::cast_slice(items))
+        self.write(target, 0, items)
+    }
+
+    /// Copies `items` to `target`, from its byte `offset` on.
+    pub fn write(
+        &mut self,
+        target: &wgpu::Buffer,
+        offset: u64,
+        items: &[impl bytemuck::Pod],
+    ) -> Result<(), GpuError> {
+        let max_bytes = Staging::max_bytes(self.device);
+        for (index, piece) in bytemuck::cast_slice::<_, u8>(items).chunks(max_bytes).enumerate() {
+            let source = self.staging.fill(self.device, self.encoder, piece)?;
+            self.encoder.copy_buffer_to_buffer(
+                &source,
+                0,
+                target,
+                offset + (index * max_bytes) as u64,
+                piece.len() as u64,
+            );
+        }
+        Ok(())
     }
 }
 
@@ -81,22 +102,6 @@ impl Staging {
             }
         });
         Ok(buffer)
-    }
-
-    /// Copies `bytes` to the start of `target`.
-    pub fn write(
-        &mut self,
-        device: &wgpu::Device,
-        encoder: &mut wgpu::CommandEncoder,
-        target: &wgpu::Buffer,
-        bytes: &[u8],
-    ) -> Result<(), GpuError> {
-        let max_bytes = Self::max_bytes(device);
-        for (index, piece) in bytes.chunks(max_bytes).enumerate() {
-            let source = self.fill(device, encoder, piece)?;
-            encoder.copy_buffer_to_buffer(&source, 0, target, (index * max_bytes) as u64, piece.len() as u64);
-        }
-        Ok(())
     }
 
     fn take(&mut self, device: &wgpu::Device, size: u64) -> Result<wgpu::Buffer, GpuError> {

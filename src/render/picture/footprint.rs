@@ -11,7 +11,12 @@ impl Renderer {
         let records = size_of_val(frame.instances)
             + size_of_val(frame.instance_indices)
             + size_of_val(&*frame.impostors.records);
-        let frame_bytes = frame.palette_bytes() + records as u64;
+        // The roster is uploaded. The instances, the decisions and the lists that the GPU makes of it are not.
+        let [roster, decided] = frame.gpu_culling.map_or([0; 2], |culling| {
+            let roster: usize = culling.roster.streams.iter().map(|stream| size_of_val(&**stream)).sum();
+            [roster, 2 * (roster + culling.room.entries * size_of::<u32>())].map(|bytes| bytes as u64)
+        });
+        let frame_bytes = roster + frame.palette_bytes() + records as u64;
         // Staging buffers are main memory on every adapter, and each frame in flight holds its own.
         let staging = frame_bytes * FRAMES_IN_FLIGHT as u64;
         let sorted_lists = size_of_val(frame.instance_indices) as u64;
@@ -31,6 +36,7 @@ impl Renderer {
             + frame_data
             + self.picture_bytes(size)
             + cells
+            + decided
             + self.environment.bytes()
             + self.crowd.asset_bytes()
     }

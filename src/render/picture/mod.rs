@@ -132,7 +132,8 @@ impl Renderer {
         uploaded
     }
 
-    /// Draws the frame that was uploaded, into a `picture` of its size. Does not wait for the GPU.
+    /// Draws the frame that was uploaded, into a `picture` of its size. It waits for the GPU only in the first
+    /// frame that the GPU culls, which has no earlier frame to take its counts from.
     pub fn draw(&mut self, picture: &wgpu::TextureView) -> Result<(), Error> {
         let mut encoder = self.gpu.encoder("draw");
         let impostors = self.crowd.impostors();
@@ -179,6 +180,9 @@ impl Renderer {
         self.gpu.check()?;
         self.gpu.queue.submit([encoder.finish()]);
         self.timer.end_frame(&self.gpu);
+        if self.crowd.lacks_counts() {
+            self.gpu.wait()?;
+        }
         Ok(self.gpu.check()?)
     }
 

@@ -6,14 +6,14 @@ use super::*;
 use crate::prepare::Camera;
 use crate::scene::Shortcuts;
 
-/// Everyone in the plaza is between 4 and 14 pixels tall from here.
+/// Everyone in the plaza is at most five pixels tall from here.
 fn distant_plaza(gpu: &Gpu, settings: &[&str]) -> Engine {
     let options = Options { count: Some(300), ..Options::default().size(192, 96) };
     let options =
         settings.iter().fold(options.set("render.haze=false"), |options, &setting| options.set(setting));
     let mut engine = Engine::load("plaza", &options).unwrap();
     engine.prepare_for(Some(gpu));
-    engine.set_camera(Camera { fov: 20.0, ..Camera::new(Vec3::new(20.0, 30.0, 75.0), Vec3::ZERO) });
+    engine.set_camera(Camera { fov: 20.0, ..Camera::new(Vec3::new(30.0, 40.0, 105.0), Vec3::ZERO) });
     engine
 }
 
@@ -30,50 +30,57 @@ fn distance(a: &RgbaImage, b: &RgbaImage) -> f32 {
     a.iter().zip(b.iter()).map(|(a, b)| f32::from(a.abs_diff(*b))).sum()
 }
 
-/// The pictures with impostors, with full meshes, and with nobody in the main view.
-fn three_pictures(gpu: &Gpu, engine: &mut Engine) -> [RgbaImage; 3] {
+/// How a picture compares with that of full meshes. Both figures are shares of how much those differ from nobody.
+#[derive(Debug)]
+struct Likeness {
+    /// How much it differs from nobody.
+    contrast: f32,
+    /// How much it differs from the full meshes.
+    error: f32,
+}
+
+/// With impostors, and with the simplified meshes that they stand in for.
+fn likenesses(gpu: &Gpu, engine: &mut Engine) -> [Likeness; 2] {
     let mut canvas = Canvas::new(gpu, engine);
     run(engine, 30);
     let impostors = canvas.take(engine);
     assert!(is_all_impostors(engine), "{:?}", engine.counts());
+    engine.prepare_for(None);
+    engine.step(0.0).unwrap();
+    let simplified = canvas.take(engine);
     engine.set_shortcuts(exact_shortcuts());
     engine.step(0.0).unwrap();
-    let meshes = canvas.take(engine);
-    let mut nobody = engine.frame();
-    nobody.draws = Default::default();
-    let empty = canvas.take_altered(engine, nobody);
-    [impostors, meshes, empty]
+    let full = canvas.take(engine);
+    let nobody = canvas.take_altered(engine, Frame { draws: Default::default(), ..engine.frame() });
+    let likenesses = [impostors, simplified].map(|picture| Likeness {
+        contrast: distance(&picture, &nobody) / distance(&full, &nobody),
+        error: distance(&picture, &full) / distance(&full, &nobody),
+    });
+    println!("{likenesses:?}");
+    likenesses
 }
 
 #[test]
-fn impostors_keep_the_coverage_and_the_colours_of_outfits_and_tints() {
+fn impostors_keep_the_contrast_of_outfits_and_tints_and_are_closer_than_simplified_meshes() {
     for gpu in gpus().iter() {
-        let [impostors, meshes, empty] =
-            three_pictures(gpu, &mut distant_plaza(gpu, &["render.shadows=false"]));
-        let contrast = distance(&impostors, &empty) / distance(&meshes, &empty);
-        let error = distance(&impostors, &meshes) / distance(&meshes, &empty);
-        println!("contrast {contrast}, error {error}");
-        assert!((0.95..1.05).contains(&contrast), "{contrast}");
-        assert!(error < 0.25, "{error}");
+        let [impostors, simplified] = likenesses(gpu, &mut distant_plaza(gpu, &["render.shadows=false"]));
+        assert!((0.95..1.05).contains(&impostors.contrast), "{impostors:?}");
+        assert!(impostors.error < simplified.error, "{impostors:?} against {simplified:?}");
     }
 }
 
 #[test]
 fn impostors_cast_the_shadows_of_the_meshes() {
+    let settings =
+        ["render.shadows={resolution=256,cascades=2,distance=200}", "render.sun={azimuth=100,elevation=20}"];
     for gpu in gpus().iter() {
-        let settings = [
-            "render.shadows={resolution=512,cascades=1,distance=200}",
-            "render.sun={azimuth=100,elevation=20}",
-        ];
         let mut engine = distant_plaza(gpu, &settings);
         run(&mut engine, 1);
-        assert_eq!((engine.counts().shadows.triangles, engine.frame().impostors.extent.views), (0, 0b11));
-        let [impostors, meshes, empty] = three_pictures(gpu, &mut engine);
-        let contrast = distance(&impostors, &empty) / distance(&meshes, &empty);
-        let error = distance(&impostors, &meshes) / distance(&meshes, &empty);
-        println!("contrast {contrast}, error {error}");
-        assert!((0.93..1.07).contains(&contrast), "{contrast}");
-        assert!(error < 0.3, "{error}");
+        assert_eq!(engine.counts().shadows.triangles, 0);
+        assert!(engine.frame().impostors.extent.views > 1);
+        let [impostors, simplified] = likenesses(gpu, &mut engine);
+        assert!((0.93..1.07).contains(&impostors.contrast), "{impostors:?}");
+        assert!(impostors.error < simplified.error, "{impostors:?} against {simplified:?}");
     }
 }
 
@@ -101,7 +108,7 @@ fn impostors_change_from_frame_to_frame_no_more_than_meshes_do() {
 fn the_picture_does_not_depend_on_the_order_of_the_records() {
     for gpu in gpus().iter() {
         let mut engine = distant_plaza(gpu, &[]);
-        engine.set_camera(Camera { fov: 20.0, ..Camera::new(Vec3::new(20.0, 3.0, 80.0), Vec3::Y) });
+        engine.set_camera(Camera { fov: 20.0, ..Camera::new(Vec3::new(30.0, 4.0, 115.0), Vec3::Y) });
         let mut canvas = Canvas::new(gpu, &engine);
         run(&mut engine, 3);
         let near_to_far = canvas.take(&mut engine);

@@ -1,5 +1,6 @@
 //! Tests that really draw, on every backend that the machine has. An engine supplies the frames.
 
+mod culling;
 mod impostors;
 mod look;
 mod materials;

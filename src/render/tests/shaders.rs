@@ -8,11 +8,14 @@ use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use crate::animation::RequestHeader;
 use crate::prepare::Instance;
 use crate::prepare::impostors::RecordLayout;
+use crate::prepare::rules::Rules;
 use crate::render::PassOptions;
 use crate::render::pass::asset::Constants;
+use crate::render::pass::culling::lists::{Kind, Level, List};
+use crate::render::pass::culling::{self, Plan};
 use crate::render::pass::frame_data::ViewUniforms;
 use crate::render::pass::impostors::{self, Grid};
-use crate::render::pass::occlusion::bounds::EntryBox;
+use crate::render::pass::occlusion::bounds::{EntryBox, MeshReach};
 use crate::render::pass::occlusion::pyramid::{self, PyramidDispatch};
 use crate::render::pass::occlusion::{self, Block};
 use crate::render::pass::posing::rig_table::SkeletonRecord;
@@ -59,10 +62,14 @@ fn every_shader_translates_to_hlsl_and_msl() {
     sources.extend(
         [true, false].map(|is_in_workgroup| posing::shader::source(Scratch { cells: 99, is_in_workgroup })),
     );
-    sources.push(impostors::resolve_wgsl());
+    let layout = RecordLayout::new(&[]);
+    sources.extend([
+        culling::decide_wgsl(&layout),
+        culling::unhidden_wgsl(&layout),
+        impostors::resolve_wgsl(),
+    ]);
     sources.extend(
-        [false, true]
-            .map(|is_shadow| impostors::raster_wgsl(&pass_options()[1], &RecordLayout::new(&[]), is_shadow)),
+        [false, true].map(|is_shadow| impostors::raster_wgsl(&pass_options()[1], &layout, is_shadow)),
     );
     for source in sources {
         let (module, info) = compile(&source);
@@ -85,6 +92,7 @@ fn structs_lie_in_memory_as_their_twins_do() {
         posing::shader::source(Scratch { cells: 1, is_in_workgroup: true }),
         occlusion::wgsl(),
         impostors::resolve_wgsl(),
+        culling::decide_wgsl(&RecordLayout::new(&[])),
     ];
     let modules = sources.map(|source| compile(&source).0);
     macro_rules! assert_twins {
@@ -97,7 +105,15 @@ fn structs_lie_in_memory_as_their_twins_do() {
         };
     }
     assert_twins!(Instance: position tints facing palette morphs);
-    assert_twins!(Block: first count first_box end_box first_call end_call first_weights end_weights lod);
+    assert_twins!(Block: first count mesh first_call end_call lod);
+    assert_twins!(MeshReach: first_box end_box first_weights end_weights);
+    assert_twins!(Rules: sides cascades shadow_inward eye cascade_count forward shadow_forward filter_reach
+        error_per_metre hysteresis impostor_factor culls uses_lods padding);
+    assert_twins!(Plan: rules places looks list_count call_count max_entries max_impostors phase_starts instance_layer_shift);
+    assert_twins!(Level: shadow_lists main_list first_slab last_slab morph_offset error padding_0 padding_1);
+    assert_twins!(Kind: levels slots tints slot_count mesh_count first_merged_mesh level_count impostor_lod scale lift
+        center_height radius morph_reach morph_peak size padding);
+    assert_twins!(List: count start filled mesh);
     assert_twins!(Grid: size tiles view record_count table_layer_shift near log2_farthest steps_per_log2 padding);
     assert_twins!(EntryBox: center entry half_size morph_reach);
     assert_twins!(PyramidDispatch: size first padding);

@@ -15,7 +15,7 @@ use self::track::Track;
 use super::{Gpu, GpuError, resources};
 
 /// The rows, in running order. All that is timed under one name in a frame adds up to that row.
-pub const PASSES: [&str; 6] = ["upload", "pose", "shadows", "occlusion", "main", "impostors"];
+pub const PASSES: [&str; 7] = ["upload", "pose", "shadows", "occlusion", "main", "impostors", "cull"];
 
 /// Milliseconds, in the order of [`PASSES`]. A row under which nothing ran is 0.
 pub type PassTimes = [f32; PASSES.len()];
@@ -233,6 +233,6 @@ mod tests {
         assert_eq!(sum_rows(&[0; 4], &invalid, 2.0), None);
         let valid = [[1, 500_001], [7, 1_000_007], [2, 250_002]];
         let times = sum_rows(&[4, 2, 4, 4, 4, 2, 1], &[&valid[..], &invalid].concat(), 2.0);
-        assert_eq!(times, Some([0.0, 0.0, 2.0, 0.0, 1.5, 0.0]));
+        assert_eq!(times, Some([0.0, 0.0, 2.0, 0.0, 1.5, 0.0, 0.0]));
     }
 }

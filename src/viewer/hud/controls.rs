@@ -5,7 +5,7 @@ use egui::{Button, Slider, SliderClamping, Ui, vec2};
 use super::style::{WIDTH, choice, row, section};
 use crate::limits::CHARACTERS;
 use crate::prepare::DebugView;
-use crate::scene::PoseTechnique;
+use crate::scene::{CullTechnique, PoseTechnique};
 use crate::viewer::selection;
 use crate::viewer::session::{Command, Session, Settings};
 
@@ -42,7 +42,8 @@ impl Controls {
             commands.push(Command::TimeScale(scale));
         }
         debug_view_choice(ui, session, &mut settings.debug_view);
-        pose_choice(ui, session, &mut settings.pose);
+        cull_choice(ui, session, &mut settings.pipeline.cull);
+        pose_choice(ui, session, &mut settings.pipeline.pose);
 
         let shortcuts = &mut settings.shortcuts;
         let switches = [
@@ -110,6 +111,20 @@ fn debug_view_choice(ui: &mut Ui, session: &Session, debug_view: &mut DebugView)
         if let Some(chosen) = choice(ui, "joint", current, joints.iter().copied()) {
             *name = joints[chosen].to_owned();
         }
+    }
+}
+
+fn cull_choice(ui: &mut Ui, session: &Session, cull: &mut CullTechnique) {
+    let current = CullTechnique::ALL.iter().position(|other| other == cull);
+    let is_on_gpu = session.engine.cull_in_force() == CullTechnique::Gpu;
+    let names = CullTechnique::ALL.map(|technique| match technique {
+        CullTechnique::Auto if technique == *cull && is_on_gpu => "auto: gpu",
+        CullTechnique::Auto if technique == *cull => "auto: cpu",
+        CullTechnique::Gpu if session.engine.gpu_culling_obstacle().is_some() => "cpu: gpu cannot here",
+        _ => technique.name(),
+    });
+    if let Some(chosen) = choice(ui, "cull on", current, names) {
+        *cull = CullTechnique::ALL[chosen];
     }
 }
 

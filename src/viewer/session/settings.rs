@@ -4,29 +4,29 @@ use super::Session;
 use crate::engine::{Engine, Tuning};
 use crate::error::Error;
 use crate::prepare::DebugView;
-use crate::scene::{PoseTechnique, Shortcuts};
+use crate::scene::{PipelineSpec, Shortcuts};
 use crate::viewer::selection;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
     pub count: u64,
     pub shortcuts: Shortcuts,
-    pub pose: PoseTechnique,
+    pub pipeline: PipelineSpec,
     pub quality: f32,
     pub debug_view: DebugView,
 }
 
 impl Settings {
     pub fn of(engine: &Engine) -> Self {
-        let Tuning { shortcuts, pose, quality, debug_view } = engine.tuning().clone();
-        Self { count: engine.count(), shortcuts, pose, quality, debug_view }
+        let Tuning { shortcuts, pipeline, quality, debug_view } = engine.tuning().clone();
+        Self { count: engine.count(), shortcuts, pipeline, quality, debug_view }
     }
 
     /// Changing the count restarts the scene. A camera that the user has moved keeps its position.
     fn apply(&self, engine: &mut Engine) -> Result<(), Error> {
         engine.set_debug_view(self.debug_view.clone())?;
         engine.set_shortcuts(self.shortcuts);
-        engine.set_pose(self.pose);
+        engine.set_pipeline(self.pipeline);
         engine.set_quality(self.quality);
         if self.count == engine.count() {
             return Ok(());
@@ -87,7 +87,10 @@ impl Session {
             let settings = Settings {
                 count: merge_setting(old.count, file_settings.count, live.count),
                 shortcuts: merge_setting(old.shortcuts, file_settings.shortcuts, live.shortcuts),
-                pose: merge_setting(old.pose, file_settings.pose, live.pose),
+                pipeline: PipelineSpec {
+                    cull: merge_setting(old.pipeline.cull, file_settings.pipeline.cull, live.pipeline.cull),
+                    pose: merge_setting(old.pipeline.pose, file_settings.pipeline.pose, live.pipeline.pose),
+                },
                 quality: merge_setting(old.quality, file_settings.quality, live.quality),
                 debug_view: DebugView::Shaded,
             };

@@ -1,7 +1,7 @@
 use super::*;
 use crate::engine::Options;
 use crate::error::ErrorKind;
-use crate::scene::{PoseTechnique, Shortcuts};
+use crate::scene::{CullTechnique, PipelineSpec, PoseTechnique, Shortcuts};
 
 const CAST: &str = r#"
 camera = { position = [0, 1, 6], look_at = [0, 1, 0] }
@@ -190,7 +190,7 @@ fn a_reload_keeps_what_the_user_set_unless_the_edit_changed_it() {
     session.execute(Command::Set(Settings {
         count: 2,
         quality: 5.0,
-        pose: PoseTechnique::Baked,
+        pipeline: PipelineSpec { cull: CullTechnique::Cpu, pose: PoseTechnique::Baked },
         debug_view: DebugView::Lod,
         ..Settings::of(&session.engine)
     }));
@@ -201,6 +201,7 @@ fn a_reload_keeps_what_the_user_set_unless_the_edit_changed_it() {
     let camera = session.engine.camera();
     let settings = Settings::of(&session.engine);
     assert_eq!(session.engine.pose_in_force(), PoseTechnique::Baked);
+    assert_eq!(session.engine.tuning().pipeline.cull, CullTechnique::Cpu);
 
     reload(&mut session, "count = 1\nspeed = 2");
     assert_eq!((session.engine.camera(), Settings::of(&session.engine)), (camera, settings.clone()));

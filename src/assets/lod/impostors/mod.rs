@@ -21,6 +21,11 @@ use crate::model::transform_normal;
 pub const DIRECTIONS_PER_SIDE: u32 = 12;
 /// A sprite's texel, as a share of the error of the first LOD that impostors stand in for.
 const TEXEL_PER_ERROR: f32 = 0.7;
+/// A texel is at most this share of the character's size. Coarser ones would square off its limbs, and so fatten them.
+const MAX_TEXEL_PER_SIZE: f32 = 1.0 / 64.0;
+/// Textures are filtered for a pixel of this many errors. That is what a mesh would show at twice the distance
+/// at which impostors begin.
+const PIXEL_PER_ERROR: f32 = 3.85;
 /// Sprites are drawn from the coarsest LOD whose error is at most this many texels.
 const MAX_SOURCE_ERROR_TEXELS: f32 = 0.25;
 
@@ -49,7 +54,9 @@ struct Triangle {
 /// The pieces of each part of `asset`'s wardrobe.
 pub fn bake(asset: &CharacterAsset, plan: &ImpostorPlan) -> Vec<Vec<Piece>> {
     crate::profile::function!();
-    let texel = asset.lods[plan.lod].error * TEXEL_PER_ERROR;
+    let error = asset.lods[plan.lod].error;
+    let texel = (error * TEXEL_PER_ERROR).min(asset.bounds.size() * MAX_TEXEL_PER_SIZE);
+    let pixel = error * PIXEL_PER_ERROR;
     let source_lod =
         asset.lods.iter().rposition(|lod| lod.error <= texel * MAX_SOURCE_ERROR_TEXELS).unwrap_or(0);
     let parts = (0..asset.wardrobe.parts().count()).into_par_iter().map(|part| {
@@ -59,7 +66,8 @@ pub fn bake(asset: &CharacterAsset, plan: &ImpostorPlan) -> Vec<Vec<Piece>> {
             // A joint that is scaled to nothing in every clip shows nothing.
             mesh_from_sprite.is_finite().then(|| {
                 let directions = (0..DIRECTIONS_PER_SIDE.pow(2)).into_par_iter().map(direction);
-                let sprites = directions.map(|to_viewer| Sprite::draw(asset, &triangles, to_viewer, texel));
+                let sprites =
+                    directions.map(|to_viewer| Sprite::draw(asset, &triangles, to_viewer, texel, pixel));
                 let corners = || triangles.iter().flat_map(|it| it.positions).map(|at| mesh_from_sprite * at);
                 let center = (corners().fold(Vec3::INFINITY, Vec3::min)
                     + corners().fold(Vec3::NEG_INFINITY, Vec3::max))

@@ -13,9 +13,6 @@ use crate::model::{AlphaMode, MapKind};
 /// A piece keeps the surface on which its entry has this share of the leading weight. So pieces overlap a little,
 /// and no crack opens where a joint bends.
 const MIN_WEIGHT_SHARE: f32 = 0.8;
-/// Textures are filtered for a pixel of this many texels. That is what a mesh would show at twice the distance
-/// at which impostors begin.
-const FOOTPRINT_TEXELS: f32 = 5.5;
 /// A piece that is far larger than its character's rest pose gets coarser texels.
 const MAX_SIDE: f32 = 128.0;
 
@@ -64,8 +61,14 @@ struct Hit<'a> {
 }
 
 impl Sprite {
-    /// `texel` is the largest side of a texel.
-    pub(super) fn draw(asset: &CharacterAsset, triangles: &[Triangle], to_viewer: Vec3, texel: f32) -> Self {
+    /// `texel` is the largest side of a texel, and `pixel` the side of the square that textures are filtered over.
+    pub(super) fn draw(
+        asset: &CharacterAsset,
+        triangles: &[Triangle],
+        to_viewer: Vec3,
+        texel: f32,
+        pixel: f32,
+    ) -> Self {
         // No direction of the octahedral map is vertical.
         let right = Vec3::Y.cross(to_viewer).normalize();
         let sprite_from_view = Mat3::from_cols(right, to_viewer.cross(right), to_viewer);
@@ -82,7 +85,7 @@ impl Sprite {
         let mut hits: Vec<Option<Hit>> = vec![None; size.element_product() as usize];
         for (triangle, corners) in triangles.iter().zip(&projected) {
             let in_texels = corners.map(|corner| ((corner.xy() - low) / step).extend(corner.z));
-            rasterise(asset, triangle, in_texels, size, texel / step, &mut hits);
+            rasterise(asset, triangle, in_texels, size, pixel / step, &mut hits);
         }
 
         // From the centre of the card, across it and towards the viewer.
@@ -124,7 +127,7 @@ fn rasterise<'a>(
     triangle: &'a Triangle,
     corners: [Vec3; 3],
     size: UVec2,
-    texels_per_unit: Vec2,
+    texels_per_pixel: Vec2,
     hits: &mut [Option<Hit<'a>>],
 ) {
     let [a, b, c] = corners.map(Vec3::xy);
@@ -137,7 +140,7 @@ fn rasterise<'a>(
         let [uv_a, uv_b, uv_c] = triangle.vertices.map(|vertex| Vec4::from(vertex.uvs).xy());
         let gradients = Mat2::from_cols(uv_b - uv_a, uv_c - uv_a) * Mat2::from_cols(b - a, c - a).inverse();
         let lengths = Vec2::new(gradients.x_axis.length(), gradients.y_axis.length());
-        (lengths * texels_per_unit).max_element() * FOOTPRINT_TEXELS
+        (lengths * texels_per_pixel).max_element()
     };
     let first = (a.min(b).min(c) - 0.5).ceil().as_uvec2();
     let end = (a.max(b).max(c) + 0.5).as_uvec2().min(size);

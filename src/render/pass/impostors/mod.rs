@@ -6,7 +6,6 @@
 
 mod table;
 
-use std::fmt::Write;
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
@@ -16,11 +15,11 @@ use super::PassOptions;
 use super::data_texture::DataTexture;
 use super::frame_data::FrameData;
 use super::layouts::{DATA, VIEW_BINDINGS};
-use super::shaders::Variant;
+use super::shaders::{Variant, constants, record_constants};
 use super::staging::Staging;
 use crate::assets::CharacterAsset;
 use crate::assets::impostors::DIRECTIONS_PER_SIDE;
-use crate::prepare::impostors::{CELLS_PER_PIXEL_SIDE, FIRST_FIELD_WORD, RecordLayout};
+use crate::prepare::impostors::{CELLS_PER_PIXEL_SIDE, RecordLayout};
 use crate::prepare::{Frame, MAX_VIEWS};
 use crate::render::resources::{self, Pipeline, UNIFORM, storage};
 use crate::render::timer::Timer;
@@ -60,21 +59,16 @@ impl Grid {
     }
 }
 
-/// The largest grid, and the most bytes of records, that `gpu` can draw impostors with. 0 if it cannot at all.
-pub fn max_impostor_bytes(gpu: &Gpu) -> u64 {
-    let needed = DownlevelFlags::COMPUTE_SHADERS | DownlevelFlags::FRAGMENT_STORAGE;
-    let limits = gpu.device.limits();
-    let is_able = gpu.adapter.get_downlevel_capabilities().flags.contains(needed)
-        && limits.max_storage_buffers_per_shader_stage >= 3;
-    if is_able { limits.max_storage_buffer_binding_size.min(limits.max_buffer_size) } else { 0 }
+pub fn can_draw_impostors(gpu: &Gpu) -> bool {
+    let needed = DownlevelFlags::COMPUTE_SHADERS | DownlevelFlags::FRAGMENT_WRITABLE_STORAGE;
+    gpu.adapter.get_downlevel_capabilities().flags.contains(needed)
+        && gpu.device.limits().max_storage_buffers_per_shader_stage >= 3
 }
 
 /// What both shaders start with.
 fn cells_wgsl() -> String {
-    let mut source = include_str!("../../../../shaders/impostors/cells.wgsl").to_owned();
     let numbers = [("TILE_CELLS", TILE_CELLS), ("DEPTH_STEPS", DEPTH_STEPS)];
-    numbers.iter().for_each(|(name, value)| _ = writeln!(source, "const {name} = {value}u;"));
-    source
+    include_str!("../../../../shaders/impostors/cells.wgsl").to_owned() + &constants(&numbers)
 }
 
 pub fn resolve_wgsl() -> String {
@@ -82,16 +76,8 @@ pub fn resolve_wgsl() -> String {
 }
 
 pub fn raster_wgsl(options: &PassOptions, layout: &RecordLayout, is_shadow: bool) -> String {
-    let mut constants = format!("const IS_SHADOW = {is_shadow};\n");
-    let numbers = [
-        ("THREADS", THREADS),
-        ("RECORD_WORDS", layout.words as u32),
-        ("FIRST_FIELD_WORD", FIRST_FIELD_WORD),
-        ("DIRECTIONS_PER_SIDE", DIRECTIONS_PER_SIDE),
-        ("KIND_SHIFT", layout.kind.shift),
-        ("KIND_MASK", layout.kind.mask()),
-    ];
-    numbers.iter().for_each(|(name, value)| _ = writeln!(constants, "const {name} = {value}u;"));
+    let numbers = constants(&[("THREADS", THREADS), ("DIRECTIONS_PER_SIDE", DIRECTIONS_PER_SIDE)]);
+    let constants = format!("const IS_SHADOW = {is_shadow};\n{numbers}{}", record_constants(layout));
     let tinted = layout.kinds.iter().any(|kind| kind.tints.bits > 0);
     let rasterise = include_str!("../../../../shaders/impostors/rasterise.wgsl");
     Variant { tinted, ..Variant::default() }.lit_source(options, &[rasterise, &cells_wgsl(), &constants])
@@ -119,7 +105,6 @@ pub struct ImpostorPass {
     resolve_layout: wgpu::BindGroupLayout,
     table: DataTexture,
     grids: Vec<wgpu::Buffer>,
-    records: wgpu::Buffer,
     cells: wgpu::Buffer,
     tiles: wgpu::Buffer,
     uploaded: [Option<UploadedView>; MAX_VIEWS],
@@ -147,7 +132,7 @@ impl ImpostorPass {
         let resolve_layout = resources::bind_group_layout_by_stage(
             device,
             "resolve",
-            [(ShaderStages::VERTEX_FRAGMENT, UNIFORM), (ShaderStages::FRAGMENT, storage(true))],
+            [(ShaderStages::VERTEX_FRAGMENT, UNIFORM), (ShaderStages::FRAGMENT, storage(false))],
         );
         let host_layout = options.bind_group.as_ref().expect("the renderer has a bind group");
         let pipelines = |depth: &wgpu::DepthStencilState, is_shadow: bool| -> Result<_, GpuError> {
@@ -193,7 +178,6 @@ impl ImpostorPass {
             main: pipelines(&options.depth, false)?,
             shadow: options.shadows.as_ref().map(|depth| pipelines(depth, true)).transpose()?,
             grids: (0..MAX_VIEWS).map(grid).collect::<Result<_, _>>()?,
-            records: buffer("bytes of distant characters", 0, BufferUsages::STORAGE)?,
             cells: buffer("bytes of cells", 0, BufferUsages::STORAGE)?,
             tiles: buffer("bytes of cells", 0, BufferUsages::STORAGE | BufferUsages::VERTEX)?,
             view_layout,
@@ -208,37 +192,41 @@ impl ImpostorPass {
         self.uploaded = Default::default();
     }
 
-    /// `sizes` are the picture's in pixels, and a shadow map's in texels.
+    /// The sizes are the picture's in pixels, and a shadow map's in texels. `records` holds at most `record_count`.
     pub fn upload(
         &mut self,
         upload: &mut super::Upload,
         frame: Frame,
         frame_data: &FrameData,
+        (records, record_count): (&wgpu::Buffer, usize),
         [picture_size, shadow_size]: [[u32; 2]; 2],
     ) -> Result<(), GpuError> {
         self.clear();
         let device = upload.device;
         let impostors = frame.impostors;
-        upload.refill(&mut self.records, "bytes of distant characters", &impostors.records)?;
 
         let log2_farthest = (impostors.extent.farthest * DEPTH_MARGIN).log2();
         let log2_range = log2_farthest - (impostors.extent.nearest / DEPTH_MARGIN).log2();
         let views = if self.shadow.is_some() { 0..MAX_VIEWS } else { 0..1 };
-        let grids = views.filter(|view| impostors.extent.views >> view & 1 != 0).map(|view| {
-            let size =
-                if view == 0 { picture_size.map(|side| side * CELLS_PER_PIXEL_SIDE) } else { shadow_size };
-            Grid {
-                size,
-                tiles: size.map(|side| side.div_ceil(TILE_CELLS)),
-                view: view as u32,
-                record_count: (impostors.records.len() / impostors.layout.words) as u32,
-                table_layer_shift: self.table.layer_shift(),
-                near: frame.view.clip_from_offset.w_axis.z,
-                log2_farthest,
-                steps_per_log2: DEPTH_STEPS as f32 / log2_range,
-                padding: [0.0; 2],
-            }
-        });
+        let grids =
+            views.filter(|view| record_count > 0 && impostors.extent.views >> view & 1 != 0).map(|view| {
+                let size = if view == 0 {
+                    picture_size.map(|side| side * CELLS_PER_PIXEL_SIDE)
+                } else {
+                    shadow_size
+                };
+                Grid {
+                    size,
+                    tiles: size.map(|side| side.div_ceil(TILE_CELLS)),
+                    view: view as u32,
+                    record_count: record_count as u32,
+                    table_layer_shift: self.table.layer_shift(),
+                    near: frame.view.clip_from_offset.w_axis.z,
+                    log2_farthest,
+                    steps_per_log2: DEPTH_STEPS as f32 / log2_range,
+                    padding: [0.0; 2],
+                }
+            });
         let grids: Vec<Grid> = grids.collect();
         for grid in &grids {
             resources::reserve(device, &mut self.cells, "bytes of cells", grid.cell_bytes())?;
@@ -257,7 +245,10 @@ impl ImpostorPass {
             let bound = [
                 uniforms(),
                 wgpu::BindingResource::TextureView(&self.table.view),
-                resources::first_bytes(&self.records, size_of_val(&*impostors.records) as u64),
+                resources::first_bytes(
+                    records,
+                    (record_count * impostors.layout.words * size_of::<u32>()) as u64,
+                ),
                 cells(),
                 self.tiles.as_entire_binding(),
             ];
@@ -269,6 +260,12 @@ impl ImpostorPass {
             });
         }
         Ok(())
+    }
+
+    /// Replaces the number of records with the one that a shader has left at `offset` in `buffer`.
+    pub fn copy_count(&self, encoder: &mut wgpu::CommandEncoder, (buffer, offset): (&wgpu::Buffer, u64)) {
+        let field = std::mem::offset_of!(Grid, record_count) as u64;
+        self.grids.iter().for_each(|grid| encoder.copy_buffer_to_buffer(buffer, offset, grid, field, 4));
     }
 
     fn view(&self, view: usize) -> Option<(&UploadedView, &ViewPipelines)> {
@@ -317,6 +314,6 @@ impl ImpostorPass {
 
     /// Without the sprites.
     pub fn bytes(&self) -> u64 {
-        self.records.size() + self.cells.size() + self.tiles.size()
+        self.cells.size() + self.tiles.size()
     }
 }

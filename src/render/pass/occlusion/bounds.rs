@@ -9,9 +9,10 @@ use glam::Vec3;
 use rayon::prelude::*;
 
 use crate::assets::{CharacterAsset, Submesh};
+use crate::prepare::{DrawRange, Frame};
 
 /// The box, in mesh space, around the vertices of one mesh that one palette entry moves.
-/// Twin of `EntryBox` in `shaders/occlusion.wgsl`.
+/// Twin of `EntryBox` in `shaders/shared/hidden.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct EntryBox {
@@ -20,6 +21,16 @@ pub struct EntryBox {
     pub half_size: Vec3,
     /// How far morphs can move those vertices, per unit of the largest weight.
     pub morph_reach: f32,
+}
+
+/// Where to find how far one mesh reaches in a pose. Twin of `MeshReach` in `shaders/shared/reach.wgsl`.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct MeshReach {
+    pub first_box: u32,
+    pub end_box: u32,
+    pub first_weights: u32,
+    pub end_weights: u32,
 }
 
 #[derive(Default)]
@@ -47,8 +58,15 @@ impl MeshBounds {
         Self { ranges: ranges.collect(), boxes }
     }
 
-    pub fn of(&self, kind: usize, lod: usize, mesh: usize) -> Range<u32> {
-        self.ranges[kind][lod][mesh].clone()
+    pub fn of(&self, frame: Frame, draw: &DrawRange) -> MeshReach {
+        let skeleton = &frame.assets[draw.kind].lods[draw.lod].skeleton;
+        let boxes = &self.ranges[draw.kind][draw.lod][draw.mesh];
+        MeshReach {
+            first_box: boxes.start,
+            end_box: boxes.end,
+            first_weights: skeleton.mask_texels() as u32,
+            end_weights: (skeleton.texels() - skeleton.palette_texels()) as u32,
+        }
     }
 }
 

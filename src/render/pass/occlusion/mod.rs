@@ -6,8 +6,8 @@
 //! and anything else in the depth buffer occludes too.
 
 pub mod bounds;
+mod outcome;
 pub mod pyramid;
-mod readback;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -15,14 +15,15 @@ use std::sync::Arc;
 use bytemuck::{Pod, Zeroable};
 use wgpu::{BufferUsages, ShaderStages};
 
-use self::bounds::MeshBounds;
+use self::bounds::{MeshBounds, MeshReach};
+use self::outcome::{CharacterTally, CulledCall, Outcome};
 use self::pyramid::DepthPyramid;
-use self::readback::{CharacterTally, CulledCall, Outcome, Readback};
 use super::draw_calls::{BLOCK_LEN, DrawCalls};
 use super::frame_data::FrameData;
 use super::layouts::VIEW_BINDINGS;
+use super::readback::Readback;
 use super::shaders::Variant;
-use super::slabs::{SLABS, SlabDraw};
+use super::slabs::SLABS;
 use super::staging::Upload;
 use crate::assets::{CharacterAsset, MAX_LODS};
 use crate::prepare::{Counts, DebugView, Frame};
@@ -43,13 +44,15 @@ const BUFFERS: [bool; 7] = [true, true, true, true, false, false, false];
 pub struct Block {
     pub first: u32,
     pub count: u32,
-    pub first_box: u32,
-    pub end_box: u32,
+    pub mesh: MeshReach,
     pub first_call: u32,
     pub end_call: u32,
-    pub first_weights: u32,
-    pub end_weights: u32,
     pub lod: u32,
+}
+
+/// The test itself. It needs `boxes` to be declared.
+pub fn hidden_wgsl() -> String {
+    pyramid::shared_wgsl() + include_str!("../../../../shaders/shared/hidden.wgsl")
 }
 
 pub fn wgsl() -> String {
@@ -58,22 +61,24 @@ pub fn wgsl() -> String {
     );
     Variant::default().join(&[
         include_str!("../../../../shaders/occlusion.wgsl"),
-        &pyramid::shared_wgsl(),
+        include_str!("../../../../shaders/shared/reach.wgsl"),
+        &hidden_wgsl(),
         &constants,
     ])
 }
 
 pub struct Occlusion {
-    bounds: MeshBounds,
-    pyramid: DepthPyramid,
+    pub bounds: MeshBounds,
+    /// Those of `bounds`.
+    pub boxes: wgpu::Buffer,
+    pub pyramid: DepthPyramid,
+    pub view_layout: wgpu::BindGroupLayout,
     pipeline: wgpu::ComputePipeline,
-    view_layout: wgpu::BindGroupLayout,
     buffers_layout: wgpu::BindGroupLayout,
-    boxes: wgpu::Buffer,
     blocks: wgpu::Buffer,
     block_calls: wgpu::Buffer,
     tally: wgpu::Buffer,
-    readback: Readback,
+    readback: Readback<(Outcome, Vec<CulledCall>)>,
     /// What one pyramid costs, in triangles.
     pyramid_cost: usize,
     frames_to_rest: u32,
@@ -144,12 +149,13 @@ impl Occlusion {
         })
     }
 
-    /// The slabs before which a pyramid is worth building, for a frame that is drawn into `depth`.
+    /// The slabs before which a pyramid is worth building, for a frame that is drawn into `depth` and has so
+    /// many `triangles` in each slab.
     pub fn plan(
         &mut self,
         device: &wgpu::Device,
         frame: Frame,
-        draws: &[SlabDraw],
+        triangles: &[usize; SLABS],
         depth: &wgpu::TextureView,
     ) -> Vec<usize> {
         self.uploaded = None;
@@ -158,7 +164,7 @@ impl Occlusion {
         let samples = texture.width() as usize * texture.height() as usize * texture.sample_count() as usize;
         self.pyramid_cost = samples / SAMPLES_PER_TRIANGLE;
         let limits = device.limits();
-        let max_blocks = draws.len() + frame.instance_indices.len() / BLOCK_LEN as usize;
+        let max_blocks = frame.draws[0].len() * SLABS + frame.instance_indices.len() / BLOCK_LEN as usize;
         let fits = size_of_val(frame.instance_indices) as u64 <= limits.max_storage_buffer_binding_size
             && max_blocks <= limits.max_compute_workgroups_per_dimension as usize;
         // The skeleton is drawn over whatever hides it.
@@ -170,12 +176,6 @@ impl Occlusion {
             return Vec::new();
         }
 
-        let mut triangles = [0; SLABS];
-        for SlabDraw { slab, draw } in draws {
-            let submeshes = frame.assets[draw.kind].submeshes(draw.lod, draw.mesh);
-            triangles[*slab] +=
-                draw.instances.len() * submeshes.iter().map(|it| it.indices.len() / 3).sum::<usize>();
-        }
         // A phase runs on until it holds enough triangles to pay for the pyramid that follows it.
         let mut starts = Vec::new();
         let mut in_phase = 0;
@@ -206,18 +206,13 @@ impl Occlusion {
         let mut first_call = 0;
         let blocks = culled.chunk_by(|a, b| a.block == b.block).map(|of_block| {
             let draw = &calls.blocks[of_block[0].block].draw;
-            let skeleton = &frame.assets[draw.kind].lods[draw.lod].skeleton;
-            let boxes = self.bounds.of(draw.kind, draw.lod, draw.mesh);
             first_call += of_block.len() as u32;
             Block {
                 first: draw.instances.start,
                 count: draw.instances.len() as u32,
-                first_box: boxes.start,
-                end_box: boxes.end,
+                mesh: self.bounds.of(frame, draw),
                 first_call: first_call - of_block.len() as u32,
                 end_call: first_call,
-                first_weights: skeleton.mask_texels() as u32,
-                end_weights: (skeleton.texels() - skeleton.palette_texels()) as u32,
                 lod: draw.lod as u32,
             }
         });
@@ -281,13 +276,8 @@ impl Occlusion {
     ) -> Result<(), GpuError> {
         let Some(uploaded) = &self.uploaded else { return Ok(()) };
         let [.., arguments] = calls.buffers();
-        self.readback.request(
-            device,
-            encoder,
-            [&self.tally, arguments],
-            uploaded.outcome,
-            uploaded.calls.clone(),
-        )
+        let sources = [(&self.tally, size_of::<CharacterTally>() as u64), (arguments, arguments.size())];
+        self.readback.request(device, encoder, &sources, (uploaded.outcome, uploaded.calls.clone()))
     }
 
     /// If the uploaded frame is culled, the counts of the latest such frame that the GPU has finished.
@@ -301,11 +291,17 @@ impl Occlusion {
         buffers.map(wgpu::Buffer::size).iter().sum::<u64>() + self.pyramid.bytes()
     }
 
+    /// Learns what the `pyramids` of a finished frame were worth.
+    pub fn note_gain(&mut self, hidden_triangles: usize, pyramids: usize) {
+        let has_paid = hidden_triangles >= pyramids * self.pyramid_cost;
+        self.frames_to_rest = if has_paid { 0 } else { REST_FRAMES };
+    }
+
     fn collect(&mut self) {
-        if let Some(outcome) = self.readback.collect() {
+        if let Some((words, (outcome, calls))) = self.readback.collect() {
+            let outcome = outcome.after_culling(&calls, &words);
             self.latest = Some(outcome.counts);
-            let has_paid = outcome.hidden_triangles >= outcome.pyramids * self.pyramid_cost;
-            self.frames_to_rest = if has_paid { 0 } else { REST_FRAMES };
+            self.note_gain(outcome.hidden_triangles, outcome.pyramids);
         }
     }
 }

@@ -165,7 +165,7 @@ fn size_of_picture(depth: &wgpu::TextureView) -> [u32; 2] {
     [depth.texture().width(), depth.texture().height()]
 }
 
-/// Down to the first level that the shader can test whole: `MAX_CELLS` in `shaders/occlusion.wgsl` is above 4.
+/// Down to the first level that the shader can test whole: `MAX_CELLS` in `shaders/shared/hidden.wgsl` is above 4.
 fn level_sizes(picture: [u32; 2]) -> impl Iterator<Item = [u32; 2]> {
     let coarser = |size: &[u32; 2]| (size[0].max(size[1]) > 4).then(|| size.map(|side| side.div_ceil(2)));
     std::iter::successors(Some(picture.map(|side| side.div_ceil(TILE))), coarser)

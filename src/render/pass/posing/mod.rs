@@ -10,14 +10,14 @@ use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable, cast_slice};
 use wgpu::BindingResource::TextureView;
-use wgpu::{BindingType, BufferBindingType, BufferUsages, TextureViewDimension};
+use wgpu::{BindingType, BufferBindingType, BufferUsages};
 
 use self::counter::Counter;
 use self::rig_table::RigTable;
 use self::shader::{Scratch, THREADS};
 use super::data_texture::DataTexture;
-use super::layouts::DATA;
-use super::staging::Staging;
+use super::layouts::{DATA, STORAGE_DATA};
+use super::staging::{Staging, Upload};
 use crate::animation::PackedRequests;
 use crate::assets::CharacterAsset;
 use crate::prepare::ROW_TEXELS;
@@ -120,6 +120,7 @@ impl PosePass {
     pub fn record(
         &mut self,
         device: &wgpu::Device,
+        queue: &wgpu::Queue,
         staging: &mut Staging,
         encoder: &mut wgpu::CommandEncoder,
         regions: &[RegionRequests],
@@ -138,7 +139,7 @@ impl PosePass {
         if self.dispatches.size() < uniforms.len() as u64 {
             self.dispatches = dispatch_buffer(device, uniforms.len().next_power_of_two())?;
         }
-        staging.write(device, encoder, &self.dispatches, &uniforms)?;
+        Upload { device, queue, staging, encoder }.write(&self.dispatches, 0, &uniforms)?;
 
         let bind_group = self.bind_group(device, palettes);
         let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor {
@@ -232,12 +233,7 @@ fn bind_group_layout(device: &wgpu::Device, scratch: Scratch) -> wgpu::BindGroup
     let buffer =
         |ty, has_dynamic_offset| BindingType::Buffer { ty, has_dynamic_offset, min_binding_size: None };
     let storage = buffer(BufferBindingType::Storage { read_only: false }, false);
-    let palettes = BindingType::StorageTexture {
-        access: wgpu::StorageTextureAccess::WriteOnly,
-        format: wgpu::TextureFormat::Rgba32Uint,
-        view_dimension: TextureViewDimension::D2Array,
-    };
-    let mut types = vec![buffer(BufferBindingType::Uniform, true), DATA, DATA, palettes, storage];
+    let mut types = vec![buffer(BufferBindingType::Uniform, true), DATA, DATA, STORAGE_DATA, storage];
     types.extend((!scratch.is_in_workgroup).then_some(storage));
     resources::bind_group_layout(device, "pose", wgpu::ShaderStages::COMPUTE, &types)
 }

@@ -209,7 +209,7 @@ fn throttled_poses_outlive_a_switch_of_technique_and_a_texture_that_grows() {
         engine.set_camera(Camera::new(Vec3::new(0.0, 30.0, 0.1), Vec3::ZERO));
         run(&mut engine, 8);
         engine.upload(&mut canvas.renderer).unwrap();
-        engine.set_pose(PoseTechnique::Gpu);
+        engine.set_pipeline(crate::scene::PipelineSpec { pose: PoseTechnique::Gpu, ..Default::default() });
         run(&mut engine, 2);
         let texels = uploaded_texels(&mut canvas, &engine);
         let from_cpu: Vec<_> =
