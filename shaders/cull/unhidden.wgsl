@@ -17,7 +17,12 @@ fn list_unhidden(@builtin(global_invocation_id) thread: vec3u) {
     var shows = false;
     for (var slot = 0u; slot < kinds[kind].slot_count; slot++) {
         let mesh = mesh_in(row, kind, slot);
-        if mesh != NO_MESH && !is_hidden(instance, posed_bounds(lists[first + mesh].mesh, instance)) {
+        if mesh == NO_MESH {
+            continue;
+        }
+        // A part that is nothing, such as no hat, has no boxes.
+        let reach = lists[first + mesh].mesh;
+        if reach.first_box < reach.end_box && !is_hidden(instance, posed_bounds(reach, instance)) {
             append(first + mesh, row);
             shows = true;
         }

@@ -39,11 +39,18 @@ pub struct RosterChunk {
     looks_hash: u64,
 }
 
-#[derive(Default)]
 pub struct Roster {
+    /// Unique in the process. A crowd that starts again has a new roster, and its characters have no past.
+    pub id: u64,
     /// Poses, places and looks.
     pub streams: [Vec<u32>; STREAMS],
     pub chunks: Vec<RosterChunk>,
+}
+
+impl Default for Roster {
+    fn default() -> Self {
+        Self { id: next_version(), streams: Default::default(), chunks: Vec::new() }
+    }
 }
 
 impl Roster {

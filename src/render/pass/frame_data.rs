@@ -8,7 +8,7 @@ use super::Light;
 use super::data_texture::DataTexture;
 use super::layouts::Layouts;
 use super::posing::{PosePass, RegionRequests, can_pose};
-use super::staging::Staging;
+use super::staging::Upload;
 use crate::assets::Texel;
 use crate::prepare::{Frame, Instance, MAX_VIEWS, PaletteRegion};
 use crate::render::timer::Timer;
@@ -67,15 +67,8 @@ impl FrameData {
 
     /// Records the copies of the instances, and of the palette regions that have changed. A region that
     /// holds requests is posed by a compute pass, or on the CPU if the device has no compute shaders.
-    pub fn upload(
-        &mut self,
-        device: &wgpu::Device,
-        queue: &wgpu::Queue,
-        staging: &mut Staging,
-        encoder: &mut wgpu::CommandEncoder,
-        frame: Frame,
-        timer: &Timer,
-    ) -> Result<(), GpuError> {
+    pub fn upload(&mut self, upload: &mut Upload, frame: Frame, timer: &Timer) -> Result<(), GpuError> {
+        let Upload { device, queue, .. } = *upload;
         let has_requests = frame.regions.iter().any(|region| region.requests().is_some());
         self.is_posed_on_gpu = has_requests;
         if has_requests && self.pose_pass.is_none() && can_pose(device) {
@@ -95,15 +88,21 @@ impl FrameData {
         }
 
         let mut to_pose = Vec::new();
-        timer.copies("upload", encoder, |encoder| -> Result<(), GpuError> {
-            self.instances.write(device, staging, encoder, 0, bytemuck::cast_slice(frame.instances))?;
+        timer.copies("upload", upload.encoder, |encoder| -> Result<(), GpuError> {
+            self.instances.write(
+                device,
+                upload.staging,
+                encoder,
+                0,
+                bytemuck::cast_slice(frame.instances),
+            )?;
             for region in frame.regions.iter().filter(|region| !self.versions.contains(&region.version())) {
                 let address = region.address();
                 match region.requests().filter(|_| self.pose_pass.is_some()) {
                     Some(requests) => to_pose.push(RegionRequests { address, requests }),
                     None => self.palettes.write(
                         device,
-                        staging,
+                        upload.staging,
                         encoder,
                         address,
                         bytemuck::cast_slice(region.texels()),
@@ -113,9 +112,7 @@ impl FrameData {
             Ok(())
         })?;
         match &mut self.pose_pass {
-            Some(pass) if !to_pose.is_empty() => {
-                pass.record(device, queue, staging, encoder, &to_pose, &self.palettes, timer)
-            }
+            Some(pass) if !to_pose.is_empty() => pass.record(upload, &to_pose, &self.palettes, timer),
             _ => Ok(()),
         }
     }

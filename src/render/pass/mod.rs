@@ -166,7 +166,12 @@ impl CrowdPass {
         }
         self.switch_debug_view(frame.debug_view)?;
         let mut encoder = resources::encoder(&self.device, "crowd upload");
-        self.frame_data.upload(&self.device, &self.queue, &mut self.staging, &mut encoder, frame, timer)?;
+        let Self { device, queue, staging, .. } = self;
+        self.frame_data.upload(
+            &mut Upload { device, queue, staging, encoder: &mut encoder },
+            frame,
+            timer,
+        )?;
         timer.copies("upload", &mut encoder, |encoder| self.upload_draws(encoder, frame, targets))?;
         if let Some(culling) = self.gpu_culled() {
             let descriptor = wgpu::ComputePassDescriptor {

@@ -55,6 +55,7 @@ impl Controls {
         ];
         ui.add_space(2.0);
         ui.horizontal(|ui| {
+            ui.spacing_mut().button_padding.x = 0.0;
             // Five equal switches would be too narrow for the longest names.
             let weight = |name: &str| name.len() as f32 + 3.0;
             let total: f32 = switches.iter().map(|(name, ..)| weight(name)).sum();

@@ -130,6 +130,8 @@ pub struct CullPass {
     decisions: wgpu::Buffer,
     lists: wgpu::Buffer,
     history: wgpu::Buffer,
+    /// The roster whose LODs `history` holds.
+    roster_id: Option<u64>,
     dispatches: wgpu::Buffer,
     /// Each with its draw lists and its number of depth pyramids.
     readback: Readback<(Vec<ListDraw>, usize)>,
@@ -201,6 +203,7 @@ impl CullPass {
             decisions: buffer()?,
             lists: buffer()?,
             history: buffer()?,
+            roster_id: None,
             dispatches: resources::buffer(
                 device,
                 "bytes of draws",
@@ -289,6 +292,9 @@ impl CullPass {
             "bytes of character records",
             (rows * size_of::<u32>()) as u64,
         )?;
+        if self.roster_id.replace(culling.roster.id) != Some(culling.roster.id) {
+            upload.encoder.clear_buffer(&self.history, 0, None);
+        }
         let instances = frame_data.instances_to_fill(device, rows)?;
         let plan = Plan {
             rules: culling.rules,

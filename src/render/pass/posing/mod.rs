@@ -119,16 +119,14 @@ impl PosePass {
     /// Records the upload of `regions`, and the pass that poses them into `palettes`.
     pub fn record(
         &mut self,
-        device: &wgpu::Device,
-        queue: &wgpu::Queue,
-        staging: &mut Staging,
-        encoder: &mut wgpu::CommandEncoder,
+        upload: &mut Upload,
         regions: &[RegionRequests],
         palettes: &DataTexture,
         timer: &Timer,
     ) -> Result<(), GpuError> {
-        let dispatches = timer.copies("upload", encoder, |encoder| {
-            self.upload_requests(device, staging, encoder, regions, palettes)
+        let device = upload.device;
+        let dispatches = timer.copies("upload", upload.encoder, |encoder| {
+            self.upload_requests(device, upload.staging, encoder, regions, palettes)
         })?;
         let alignment = device.limits().min_uniform_buffer_offset_alignment as usize;
         let stride = size_of::<Dispatch>().next_multiple_of(alignment);
@@ -139,10 +137,10 @@ impl PosePass {
         if self.dispatches.size() < uniforms.len() as u64 {
             self.dispatches = dispatch_buffer(device, uniforms.len().next_power_of_two())?;
         }
-        Upload { device, queue, staging, encoder }.write(&self.dispatches, 0, &uniforms)?;
+        upload.write(&self.dispatches, 0, &uniforms)?;
 
         let bind_group = self.bind_group(device, palettes);
-        let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor {
+        let mut pass = upload.encoder.begin_compute_pass(&wgpu::ComputePassDescriptor {
             label: Some("pose"),
             timestamp_writes: timer.compute_pass("pose"),
         });
@@ -152,7 +150,7 @@ impl PosePass {
             pass.dispatch_workgroups(workgroups, 1, 1);
         }
         drop(pass);
-        self.active_morphs.read_and_reset(device, encoder)
+        self.active_morphs.read_and_reset(device, upload.encoder)
     }
 
     /// The morph weights other than 0 that were written by the latest pass that the GPU has finished.
