@@ -88,6 +88,17 @@ struct Selected {
     place: u32,
 }
 
+/// A character of a run that some view draws as meshes.
+#[derive(Clone, Copy, Default)]
+struct Meshed {
+    entry: Entry,
+    /// Its place among the chunk's visible characters.
+    visible: u16,
+    /// In its run.
+    place: u8,
+    lod: u8,
+}
+
 pub struct Culler<'a> {
     assets: &'a [Arc<CharacterAsset>],
     keys: &'a DrawKeys,
@@ -296,7 +307,8 @@ impl<'a> Culler<'a> {
         let per_impostor_error = asset.lods.get(first_impostor_lod).map_or(0.0, |lod| lod.error.recip());
 
         // Each view draws a character either as an impostor or as meshes.
-        let mut meshed = [(Entry::default(), Selected::default()); MAX_RUN];
+        let mut meshed = [Meshed::default(); MAX_RUN];
+        let first_instance = result.instanced.len();
         let mut meshed_count = 0;
         for (visible, character) in (result.visible.len()..).zip(selected) {
             let visible = visible as u16;
@@ -305,19 +317,18 @@ impl<'a> Culler<'a> {
             // The main view waits for the LOD, and so has its hysteresis.
             let as_impostor =
                 views & measured.small_in[place(character)] & !u32::from(lod < first_impostor_lod);
-            result.drawn[lod] += views as usize & 1;
             if as_impostor != 0 {
                 let band = Impostor::band_of(measured.allowed_error[place(character)] * per_impostor_error);
                 result.impostors.push(Impostor { visible, views: as_impostor as u8, band });
                 result.impostors_in_band[usize::from(band)] += 1;
             }
-            if as_impostor != views {
-                meshed[meshed_count % MAX_RUN] =
-                    (Entry::new(result.instanced.len(), views & !as_impostor), *character);
-                meshed_count += 1;
-                result.instanced.push(visible);
-            }
+            // Written for everyone and kept only if needed, as in `select`.
+            let entry = Entry::new(first_instance + meshed_count, views & !as_impostor);
+            meshed[meshed_count % MAX_RUN] =
+                Meshed { entry, visible, place: character.place as u8, lod: lod as u8 };
+            meshed_count += usize::from(as_impostor != views);
         }
+        result.instanced.extend(meshed[..meshed_count].iter().map(|character| character.visible));
         self.list(
             kind,
             chunk.outfits.get(first_row..).unwrap_or_default(),
@@ -341,6 +352,8 @@ impl<'a> Culler<'a> {
         // Neighbours mostly share a LOD, and with it all that follows from one.
         for same_lod in selected.chunk_by(|a, b| a.state.lod == b.state.lod) {
             let lod = usize::from(same_lod[0].state.lod);
+            result.drawn[lod] +=
+                same_lod.iter().map(|it| measured.views[place(it)] as usize & 1).sum::<usize>();
             let first_visible = result.visible.len();
             let schedule = self.schedule.for_lod(kind, asset, lod);
             result.visible.extend(same_lod.iter().enumerate().map(|(number, character)| {
@@ -360,18 +373,18 @@ impl<'a> Culler<'a> {
     }
 
     /// Enters some characters of a run in the draw lists. `outfits` starts with the run's first.
-    fn list(&self, kind: usize, outfits: &[Outfit], meshed: &[(Entry, Selected)], draws: &mut ChunkDraws) {
+    fn list(&self, kind: usize, outfits: &[Outfit], meshed: &[Meshed], draws: &mut ChunkDraws) {
         let keys = self.keys.of_kind(kind);
         if !keys.has_one_mesh() && !meshed.is_empty() {
-            let wearers = meshed.iter().map(|&(entry, character)| {
-                let outfit = outfits.get(character.place as usize);
-                (entry, character.state.lod, outfit.map_or(OutfitChoices::default(), |outfit| outfit.0))
+            let wearers = meshed.iter().map(|character| {
+                let outfit = outfits.get(usize::from(character.place));
+                (character.entry, character.lod, outfit.map_or(OutfitChoices::default(), |outfit| outfit.0))
             });
             dispatch!(self.simd, simd => draws.add_outfits(simd, keys, &self.assets[kind], wearers));
         }
-        for same_lod in meshed.chunk_by(|a, b| a.1.state.lod == b.1.state.lod) {
-            let lod = usize::from(same_lod[0].1.state.lod);
-            let entries = || same_lod.iter().map(|&(entry, _)| entry);
+        for same_lod in meshed.chunk_by(|a, b| a.lod == b.lod) {
+            let lod = usize::from(same_lod[0].lod);
+            let entries = || same_lod.iter().map(|character| character.entry);
             if keys.has_one_mesh() {
                 draws.list(keys.mesh(lod, 0)).extend(entries());
             }

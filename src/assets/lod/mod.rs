@@ -115,12 +115,16 @@ pub(super) fn build(source: &Source, geometry: &mut Geometry) -> Vec<Lod> {
     let mut lods = vec![finish(source, geometry, 0.0, skeleton_lod, &full)];
 
     let coarser = if source.input.simplify { simplify_parts(source, geometry, &parts) } else { Vec::new() };
+    let mut shares = STEPS.iter().map(|&(share, _)| share);
+    let first_for_impostors =
+        shares.find(|&share| share >= IMPOSTORS && source.morph_error <= share * source.size);
+    let impostor_share = first_for_impostors.unwrap_or(PROXY);
     let mut cost_before: usize =
         full.iter().flatten().map(|(&class, indices)| drawing_cost(class, indices)).sum();
     for (step, &(share, influences)) in STEPS.iter().enumerate().filter(|_| !coarser.is_empty()) {
         let error = share * source.size;
         // No step has fewer joints than the impostors, so that they can use the palette of any.
-        let joints = source.skeleton.joints_within(share.min(IMPOSTORS) * source.size);
+        let joints = source.skeleton.joints_within(share.min(impostor_share) * source.size);
         let skeleton_lod = source.skeleton.rig.skeleton_lod(joints, source.morph_error > error);
         let meshes = coarser.iter().flat_map(|steps| &steps[step]);
         let cost: usize = meshes.map(|mesh| drawing_cost(mesh.material_class, &mesh.indices)).sum();
