@@ -3,7 +3,7 @@
 //! [`CrowdPass`] borrows a device and draws the characters into its caller's render passes. [`Renderer`]
 //! is the first such caller: it makes Throng's own picture, with sky, ground and cascaded shadows.
 //!
-//! All data reaches the shaders that draw through textures and vertex buffers, which every backend has.
+//! All data reaches the shaders that draw meshes through textures and vertex buffers, which every backend has.
 
 mod error;
 mod gpu;

@@ -1,5 +1,6 @@
 //! Levels of detail (LODs). One LOD is chosen for a whole character, because its parts share one palette.
 
+mod impostor_plan;
 #[cfg(feature = "render")]
 pub mod impostors;
 mod paint;
@@ -8,15 +9,16 @@ mod solids;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use glam::{Affine3A, Mat3A, Vec3};
+use glam::Vec3;
 use rayon::prelude::*;
 
+pub use self::impostor_plan::ImpostorPlan;
 #[cfg(feature = "render")]
 pub use self::paint::map_at;
 pub(super) use self::simplify::Source;
 use self::simplify::{Coarse, Simplifier, Target};
 use super::vertex::Point;
-use super::{Geometry, MaterialClass, Morph, PartPlan, SharedPalettes, Submesh, Vertex, WardrobeOption};
+use super::{Geometry, MaterialClass, Morph, PartPlan, Submesh, Vertex, WardrobeOption};
 use crate::animation::SkeletonLod;
 use crate::model::{Influences, transform_normal};
 
@@ -37,8 +39,6 @@ pub const MAX_LODS: usize = STEPS.len() + 1;
 const PAINTED: f32 = 1.0 / 32.0;
 /// From this error upward, impostors may stand in for the meshes, once morphs are too small to show.
 const IMPOSTORS: f32 = 1.0 / 64.0;
-/// A character has no impostors if a clip makes a joint this many times larger, since its sprites would blur.
-const MAX_IMPOSTOR_GROWTH: f32 = 2.0;
 /// The error of the last LOD, the proxy. It is simplified to a triangle count, however much that changes its
 /// shape.
 const PROXY: f32 = 1.0 / 8.0;
@@ -60,38 +60,6 @@ pub struct Lod {
     pub is_proxy: bool,
     /// True if all its opaque surfaces have their textures baked into vertex colours.
     pub is_painted: bool,
-}
-
-/// What a renderer needs to bake a character's impostors, besides its meshes.
-#[derive(Debug)]
-#[cfg_attr(not(feature = "render"), expect(dead_code, reason = "only a renderer bakes impostors"))]
-pub struct ImpostorPlan {
-    /// The finest LOD that they stand in for. That LOD and all coarser ones have the same joints.
-    pub lod: usize,
-    /// For each palette entry, the entry that replaces it at that LOD.
-    kept_entries: Vec<u16>,
-    /// The palette of the pose in which they are baked.
-    reference: Vec<Affine3A>,
-}
-
-impl ImpostorPlan {
-    /// `None` without LODs, or if morphs or scaled joints change the shape of the character at every distance.
-    pub(super) fn new(source: &Source, lods: &[Lod], shared: &SharedPalettes) -> Option<Self> {
-        let lod = lods
-            .iter()
-            .position(|lod| lod.error >= IMPOSTORS * source.size && lod.skeleton.morph_channels == 0)?;
-        let skeleton = &lods[lod].skeleton;
-        let size =
-            |matrix: Mat3A| matrix.to_cols_array().iter().map(|number| number * number).sum::<f32>().sqrt();
-        let mut kept = shared.matrices().filter(|&(entry, _)| entry < skeleton.palette_len);
-        let grows = kept
-            .any(|(entry, posed)| size(posed) > MAX_IMPOSTOR_GROWTH * size(source.reference[entry].matrix3));
-        (!grows).then(|| Self {
-            lod,
-            kept_entries: Rebinder::new(source, skeleton, 1).kept_entries,
-            reference: source.reference.to_vec(),
-        })
-    }
 }
 
 /// A part's triangle indices, by material class.
