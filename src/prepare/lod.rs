@@ -14,8 +14,8 @@ pub const HYSTERESIS: f32 = 0.88;
 const SHADOW_BLUR_TEXELS: f32 = 2.0;
 /// A caster that strays past the normal offset in `shaders/environment.wgsl` would shadow its own mesh.
 const MAX_SHADOW_ERROR_TEXELS: f32 = 1.4;
-/// An impostor's error is its sprites' texel. Where that would cover more pixels than this, triangles are cheaper.
-const MAX_IMPOSTOR_TEXEL_PIXELS: f32 = 0.6;
+/// Where an impostor's error would cover more pixels than this, it covers so many cells that triangles are cheaper.
+const MAX_IMPOSTOR_ERROR_PIXELS: f32 = 0.6;
 
 /// The error allowed in the main view: so many metres, plus so many for each metre of distance.
 pub struct LodSelector {
@@ -47,7 +47,7 @@ impl LodSelector {
             PixelSize::Orthographic { metres } => (settings.quality * metres, 0.0),
         };
         let impostors = settings.uses_impostors().then(|| ImpostorLimits {
-            main_factor: (settings.quality / MAX_IMPOSTOR_TEXEL_PIXELS).max(1.0),
+            main_factor: (settings.quality / MAX_IMPOSTOR_ERROR_PIXELS).max(1.0),
             shadow_errors: view.shadow_views().map(|(_, texel)| shadow_error(texel, settings)).collect(),
         });
         Self { error_at_eye, error_per_metre, uses_lods: settings.uses_lods(), impostors }

@@ -20,7 +20,7 @@ use crate::model::transform_normal;
 /// Directions lie on an octahedral map with this many along a side, which puts them about 17° apart.
 pub const DIRECTIONS_PER_SIDE: u32 = 12;
 /// A sprite's texel, as a share of the error of the first LOD that impostors stand in for.
-const TEXEL_PER_ERROR: f32 = 0.7;
+const TEXEL_PER_ERROR: f32 = 0.55;
 /// A texel is at most this share of the character's size. Coarser ones would square off its limbs, and so fatten them.
 const MAX_TEXEL_PER_SIZE: f32 = 1.0 / 64.0;
 /// Textures are filtered for a pixel of this many errors. That is what a mesh would show at twice the distance
