@@ -41,8 +41,7 @@ fn drawing_adds_the_adapter_and_changes_only_the_counts_that_impostors_save() {
         assert_eq!(drawn[key], undrawn[key], "{key}");
     }
     assert!(number(&drawn["triangles"]) < number(&undrawn["triangles"]));
-    let as_meshes =
-        "--size 96x64 --set shortcuts.lod=false --set shortcuts.occlusion=false --set pipeline.cull=cpu";
+    let as_meshes = "--size 96x64 --no-shortcuts --set pipeline.cull=cpu";
     let meshes = folder.run(&format!("bench dogs.toml --frames 8 {as_meshes} --json -")).json();
     let undrawn = report(&folder, as_meshes);
     for key in ["state_hash", "posed", "drawn", "draw_calls", "triangles", "upload_bytes"] {
