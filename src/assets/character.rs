@@ -5,7 +5,8 @@ use glam::{Affine3A, Vec3};
 use super::assemble::{NodeNames, RootMotion};
 use super::atlas::Textures;
 use super::{
-    Anchor, Geometry, ImpostorPlan, Lod, Morph, OutfitChoices, SharedPalettes, Submesh, Tint, Wardrobe,
+    Anchor, Geometry, ImpostorPlan, Lod, MAX_LODS, Morph, OutfitChoices, SharedPalettes, Submesh, Tint,
+    Wardrobe,
 };
 use crate::animation::{Cell, PoseRequest, Poser, Rig};
 use crate::model::{Material, PosedPrimitive};
@@ -96,6 +97,11 @@ impl CharacterAsset {
     /// The submeshes of a part or a merged outfit at one LOD. The mesh after the last is the skeleton.
     pub(crate) fn submeshes(&self, lod: usize, mesh: usize) -> &[Submesh] {
         self.lods[lod].meshes.get(mesh).map_or(std::slice::from_ref(&self.bones), Vec::as_slice)
+    }
+
+    /// The finest LOD that impostors stand in for, or [`MAX_LODS`] if it has none.
+    pub(crate) fn first_impostor_lod(&self) -> usize {
+        self.impostors.as_ref().map_or(MAX_LODS, |plan| plan.lod)
     }
 
     /// One character's palette and morph weights at LOD 0.

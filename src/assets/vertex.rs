@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Affine3A, Vec3, Vec4};
 
 use super::description::MorphDelta;
-use crate::animation::{Cell, PaletteEntry, SkeletonLod};
+use crate::animation::{Cell, PaletteEntry, Rig, SkeletonLod, cells};
 use crate::limits::INFLUENCES;
 use crate::model::{Delta, Influences, transform_normal};
 
@@ -147,6 +147,12 @@ impl Vertex {
             self.model_from_mesh(|palette_index| PaletteEntry::matrix(&palette.as_chunks().0[palette_index]));
         [model_from_mesh.transform_point3(position), transform_normal(model_from_mesh.matrix3, normal)]
     }
+}
+
+/// The arguments of [`Vertex::morph`] that give the rest pose: every channel's bit, and its default weight.
+pub fn default_morphs(rig: &Rig) -> (Vec<u32>, &[f32]) {
+    let weights = cells(&rig.rest[rig.layout.rotations + rig.layout.vectors..]).as_flattened();
+    (vec![u32::MAX; weights.len().div_ceil(32)], weights)
 }
 
 /// A vertex in the reference pose, which is where meshes are simplified and painted.

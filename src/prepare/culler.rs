@@ -79,6 +79,15 @@ struct Measurements {
     impostor_extent: ImpostorExtent,
 }
 
+impl Measurements {
+    /// A bit for each view that draws the character at `place` as an impostor, if it is at `lod`. The main view
+    /// waits for `first_impostor_lod`, and so has the hysteresis of the LODs.
+    #[inline(always)]
+    fn impostor_views(&self, place: usize, lod: usize, first_impostor_lod: usize) -> u32 {
+        self.views[place] & self.small_in[place] & !u32::from(lod < first_impostor_lod)
+    }
+}
+
 /// A character of a run that some view needs.
 #[derive(Clone, Copy, Default)]
 struct Selected {
@@ -86,6 +95,14 @@ struct Selected {
     index: u32,
     /// In its run.
     place: u32,
+}
+
+impl Selected {
+    /// The remainder changes nothing. It spares a bounds check.
+    #[inline(always)]
+    fn place(&self) -> usize {
+        self.place as usize % MAX_RUN
+    }
 }
 
 /// A character of a run that some view draws as meshes.
@@ -275,14 +292,14 @@ impl<'a> Culler<'a> {
     /// Adds the most that the GPU can make of a run's `selected` characters, whatever LODs it remembers for them.
     fn make_room(&self, kind: usize, selected: &[Selected], measured: &Measurements, room: &mut Room) {
         let asset = &*self.assets[kind];
-        let first_impostor_lod = asset.impostors.as_ref().map_or(MAX_LODS, |plan| plan.lod);
+        let first_impostor_lod = asset.first_impostor_lod();
         let mut mesh_views = [0; MAX_LODS];
-        for place in selected.iter().map(|character| character.place as usize % MAX_RUN) {
+        for place in selected.iter().map(Selected::place) {
             let lod = measured.finest_lod[place] as usize % MAX_LODS;
-            let [views, small_in] = [measured.views[place], measured.small_in[place]];
-            room.impostors += usize::from(views & small_in != 0);
-            mesh_views[lod] +=
-                (views & !(small_in & !u32::from(lod < first_impostor_lod))).count_ones() as usize;
+            let views = measured.views[place];
+            room.impostors += usize::from(views & measured.small_in[place] != 0);
+            let as_meshes = views & !measured.impostor_views(place, lod, first_impostor_lod);
+            mesh_views[lod] += as_meshes.count_ones() as usize;
         }
         for (lod, views) in asset.lods.iter().zip(mesh_views) {
             // One entry more for each, to queue it for occlusion culling.
@@ -302,8 +319,7 @@ impl<'a> Culler<'a> {
         result: &mut ChunkResult,
     ) {
         let asset = &*self.assets[kind];
-        let place = |character: &Selected| character.place as usize % MAX_RUN;
-        let first_impostor_lod = asset.impostors.as_ref().map_or(MAX_LODS, |plan| plan.lod);
+        let first_impostor_lod = asset.first_impostor_lod();
         let per_impostor_error = asset.lods.get(first_impostor_lod).map_or(0.0, |lod| lod.error.recip());
 
         // Each view draws a character either as an impostor or as meshes.
@@ -313,12 +329,10 @@ impl<'a> Culler<'a> {
         for (visible, character) in (result.visible.len()..).zip(selected) {
             let visible = visible as u16;
             let lod = usize::from(character.state.lod) % MAX_LODS;
-            let views = measured.views[place(character)];
-            // The main view waits for the LOD, and so has its hysteresis.
-            let as_impostor =
-                views & measured.small_in[place(character)] & !u32::from(lod < first_impostor_lod);
+            let views = measured.views[character.place()];
+            let as_impostor = measured.impostor_views(character.place(), lod, first_impostor_lod);
             if as_impostor != 0 {
-                let band = Impostor::band_of(measured.allowed_error[place(character)] * per_impostor_error);
+                let band = Impostor::band_of(measured.allowed_error[character.place()] * per_impostor_error);
                 result.impostors.push(Impostor { visible, views: as_impostor as u8, band });
                 result.impostors_in_band[usize::from(band)] += 1;
             }
@@ -348,17 +362,16 @@ impl<'a> Culler<'a> {
         result: &mut ChunkResult,
     ) {
         let asset = &*self.assets[kind];
-        let place = |character: &Selected| character.place as usize % MAX_RUN;
         // Neighbours mostly share a LOD, and with it all that follows from one.
         for same_lod in selected.chunk_by(|a, b| a.state.lod == b.state.lod) {
             let lod = usize::from(same_lod[0].state.lod);
             result.drawn[lod] +=
-                same_lod.iter().map(|it| measured.views[place(it)] as usize & 1).sum::<usize>();
+                same_lod.iter().map(|it| measured.views[it.place()] as usize & 1).sum::<usize>();
             let first_visible = result.visible.len();
             let schedule = self.schedule.for_lod(kind, asset, lod);
             result.visible.extend(same_lod.iter().enumerate().map(|(number, character)| {
-                let row = first_row + place(character);
-                let allowed_error = measured.allowed_error[place(character)];
+                let row = first_row + character.place();
+                let allowed_error = measured.allowed_error[character.place()];
                 let (region, offset) = match schedule.decide(chunk, row, allowed_error, &character.state) {
                     PoseSource::Existing { region, offset } => (region, offset),
                     PoseSource::New { rate } => {

@@ -177,8 +177,9 @@ impl Preparer {
         let max_scale = self.results.iter().map(|result| result.max_scale).fold(0.0, f32::max);
         // With the GPU culling, this only empties the CPU's lists.
         self.write_draws(chunks, &writer, max_scale, settings);
-        if let (before, true) = (self.gpu_culling.take(), settings.culls_on_gpu) {
-            let mut roster = before.map(|culling| culling.roster).unwrap_or_default();
+        let last_roster = self.gpu_culling.take().map(|culling| culling.roster);
+        if settings.culls_on_gpu {
+            let mut roster = last_roster.unwrap_or_default();
             self.counts.upload_bytes +=
                 roster.update(&self.assets, &self.impostors.layout, &writer, chunks, &self.results);
             self.gpu_culling = Some(GpuCulling::new(roster, room, &self.view, settings, max_scale));

@@ -10,11 +10,11 @@ use meshopt::{SimplifyOptions, SimplifyVertex, VertexDataAdapter};
 
 use super::paint::{self, Swatch};
 use super::solids;
-use crate::animation::{Cell, PaletteEntry, cells};
+use crate::animation::{Cell, PaletteEntry};
 use crate::assets::atlas::Textures;
 use crate::assets::shared::SAMPLE_POSES;
 use crate::assets::skeleton::Skeleton;
-use crate::assets::vertex::Point;
+use crate::assets::vertex::{Point, default_morphs};
 use crate::assets::{Alpha, BakeInput, Geometry, MaterialClass, Vertex};
 use crate::model::{smooth_normals, transform_normal};
 
@@ -152,9 +152,7 @@ impl Group {
         corners: &[u32],
     ) -> Self {
         let (used, indices) = compact(corners);
-        let rig = &source.skeleton.rig;
-        let default_weights = cells(&rig.rest[rig.layout.rotations + rig.layout.vectors..]).as_flattened();
-        let all_active = vec![u32::MAX; default_weights.len().div_ceil(32)];
+        let (all_active, default_weights) = default_morphs(&source.skeleton.rig);
         let mut points = Vec::new();
         let mut attributes = Vec::new();
         for vertex in used.iter().map(|&index| geometry.vertices[index as usize]) {

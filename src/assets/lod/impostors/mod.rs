@@ -13,7 +13,7 @@ use rayon::prelude::*;
 
 pub use self::sprite::Sprite;
 use super::ImpostorPlan;
-use crate::animation::cells;
+use crate::assets::vertex::default_morphs;
 use crate::assets::{CharacterAsset, Vertex};
 use crate::model::transform_normal;
 
@@ -98,9 +98,7 @@ fn cut_into_pieces(
     part: usize,
 ) -> BTreeMap<u16, Vec<Triangle>> {
     let geometry = &asset.geometry;
-    let layout = &asset.rig.layout;
-    let default_weights = cells(&asset.rig.rest[layout.rotations + layout.vectors..]).as_flattened();
-    let all_active = vec![u32::MAX; default_weights.len().div_ceil(32)];
+    let (all_active, default_weights) = default_morphs(&asset.rig);
     let weight = |vertex: &Vertex, entry: u16| -> f32 {
         let of_entry = vertex.influences().filter(|&(index, _)| plan.kept_entries[index] == entry);
         of_entry.map(|(_, weight)| weight).sum()

@@ -125,7 +125,7 @@ fn describe(asset: &CharacterAsset, fields: &KindFields) -> Kind {
         mesh_count: asset.lods[0].meshes.len() as u32,
         first_merged_mesh: asset.wardrobe.parts().count() as u32,
         level_count: asset.lods.len() as u32,
-        impostor_lod: asset.impostors.as_ref().map_or(MAX_LODS, |plan| plan.lod) as u32,
+        impostor_lod: asset.first_impostor_lod() as u32,
         scale: asset.scale,
         lift: asset.lift,
         center_height: asset.bounds.center_height,
