@@ -10,7 +10,7 @@ struct LeanVertex {
     @location(11) instance: u32,
 }
 
-fn expand(lean: LeanVertex) -> Vertex {
+fn expand_lean_vertex(lean: LeanVertex) -> Vertex {
     let weights = lean.weights_and_metallic.xyz;
     let root = vec3f(lean.color_and_flags.rgb) / 255.0;
     let flags = lean.color_and_flags.w;

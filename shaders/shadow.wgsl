@@ -7,7 +7,7 @@ fn solid_vertex(vertex: Vertex) -> @builtin(position) vec4f {
 
 @vertex
 fn lean_solid_vertex(lean: LeanVertex) -> @builtin(position) vec4f {
-    return view.clip_from_offset * vec4f(deform(expand(lean)).offset, 1.0);
+    return view.clip_from_offset * vec4f(deform(expand_lean_vertex(lean)).offset, 1.0);
 }
 
 struct Cutout {

@@ -69,13 +69,13 @@ struct Painted {
 
 @vertex
 fn painted_vertex(lean: LeanVertex) -> Painted {
-    let vertex = expand(lean);
+    let vertex = expand_lean_vertex(lean);
     let deformed = deform(vertex);
     let base = deformed.color.rgb;
     let metallic_roughness = vec2f(lean.weights_and_metallic.w, lean.normal_and_roughness.w);
     let to_eye = -normalize(deformed.offset);
     // A normal that points well away is that of a sheet seen from behind. Around an outline, normals point away a little.
-    let normal = deformed.normal * select(1.0, -1.0, DOUBLE_SIDED && dot(deformed.normal, to_eye) < -0.4);
+    let normal = deformed.normal * select(1.0, -1.0, LEAN_DOUBLE_SIDED && dot(deformed.normal, to_eye) < -0.4);
     let lit = shade_surface(base, metallic_roughness, 1.0, normal, to_eye, host_sunlight(deformed.offset, normal, false));
     let color = host_output(select(lit, base, vertex.material_and_flags.y >= UNLIT), deformed.offset);
     return Painted(view.clip_from_offset * vec4f(deformed.offset, 1.0), color);

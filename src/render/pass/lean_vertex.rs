@@ -11,7 +11,7 @@ use crate::model::MapKind;
 /// A vertex stands for this much of its metallic-roughness map, in UV.
 const FOOTPRINT: f32 = 1.0 / 32.0;
 
-/// `expand` in `shaders/lean_vertex.wgsl` reads it.
+/// `expand_lean_vertex` in `shaders/lean_vertex.wgsl` reads it.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct LeanVertex {

@@ -77,7 +77,7 @@ impl Variant {
     pub fn main_source(self, options: &PassOptions) -> String {
         match &options.shader {
             Some(shader) => self.join(&[&[shader.as_str()], &host_hooks(options)[..]].concat()),
-            None => self.lit_source(options, &[wgsl!("debug_views", "lean_vertex", "skin")]),
+            None => self.lit_source(options, &[wgsl!("debug_views", "skin"), &self.lean_vertex_source()]),
         }
     }
 
@@ -87,7 +87,13 @@ impl Variant {
     }
 
     pub fn shadow_source(self) -> String {
-        self.join(&[wgsl!("shadow", "lean_vertex")])
+        self.join(&[wgsl!("shadow"), &self.lean_vertex_source()])
+    }
+
+    /// Kept out of [`Self::join`], where each new name could clash with one in a program's own shader.
+    fn lean_vertex_source(self) -> String {
+        let unlit = constants(&[("LEAN_UNLIT", LeanVertex::UNLIT.into())]);
+        format!("{}{unlit}const LEAN_DOUBLE_SIDED = {};", wgsl!("lean_vertex"), self.double_sided)
     }
 
     pub fn capture_source(self) -> String {
@@ -103,7 +109,6 @@ impl Variant {
             ("TINTS", limits::TINTS.max as u32),
             ("TINT_COLORS", limits::TINT_COLORS.max as u32),
             ("UNLIT", Vertex::UNLIT.into()),
-            ("LEAN_UNLIT", LeanVertex::UNLIT.into()),
             ("CAPTURE_SIDE", CAPTURE_SIDE),
             ("STAGE_MASK", Stage::Mask as u32),
             ("STAGE_BLEND", Stage::Blend as u32),
@@ -120,7 +125,6 @@ impl Variant {
             _ = writeln!(source, "const VIEW_{} = {value}u;", name.to_uppercase());
         }
         _ = writeln!(source, "const MORPHS = {};\nconst TINTED = {};", self.morphs, self.tinted);
-        _ = writeln!(source, "const DOUBLE_SIDED = {};", self.double_sided);
         _ = writeln!(source, "const TANGENT_RANGE = {:?};", Vertex::TANGENT_RANGE);
         source
     }
