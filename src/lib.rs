@@ -57,6 +57,7 @@ mod engine;
 mod error;
 mod export;
 mod format;
+mod gather;
 mod import;
 mod limits;
 mod lookup;
@@ -72,6 +73,7 @@ mod random;
 #[cfg(feature = "render")]
 mod render;
 mod scene;
+mod simd;
 mod text;
 #[cfg(feature = "viewer")]
 mod viewer;

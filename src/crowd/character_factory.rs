@@ -5,10 +5,12 @@ use std::f32::consts::TAU;
 use glam::{Vec2, Vec3};
 use hecs::EntityBuilder;
 
-use super::advance::{RootMotionDelta, settle_blend};
+use super::advance::{RootMotionDelta, ground_speed, settle_blend};
+use super::alarm::Alarm;
 use super::components::LimbGoal;
-use super::gaze::Gaze;
-use super::playback::{CYCLE, Fade};
+use super::fade::Fade;
+use super::gaze::{Gaze, GazeRandom};
+use super::playback::CYCLE;
 use super::state_machine::{Animator, StateMachine};
 use super::{
     Kind, Layers, LookAt, Member, MorphWeights, Outfit, PersonalSpace, Plan, Playback, Reach, Repeat,
@@ -69,6 +71,8 @@ pub struct CharacterFactory<'a> {
     pub plan: &'a Plan,
     pub kind: &'a Kind,
     pub random: Random,
+    /// The simulation time.
+    pub now: f64,
 }
 
 impl CharacterFactory<'_> {
@@ -135,10 +139,11 @@ impl CharacterFactory<'_> {
         let kind = self.kind;
         let ground = transform.ground();
         let mut random = self.stream(RandomStream::Play);
-        let mut mover = plan.spec.movement.as_ref().map(|spec| {
+        let walker = plan.spec.movement.as_ref().map(|spec| {
             let speed = self.stream(RandomStream::Move).within(spec.speed.unwrap_or(WALKING_SPEED));
             plan.behaviour.mover(ground, speed, &plan.layout, wander_random)
         });
+        let (mut mover, progress) = walker.unzip();
         let base_speed = plan.spec.speed.map_or(1.0, |speed| self.stream(RandomStream::Speed).within(speed));
         let (clip, mut blend) = plan.play.choose(&mut random);
         let mut playback = Playback::new(clip).with(base_speed, plan.spec.repeat);
@@ -158,27 +163,32 @@ impl CharacterFactory<'_> {
                 layers: Some(&mut layers),
                 mover: mover.as_mut(),
             };
-            state_machine.enter(kind, state, &mut animator, 0.0);
+            state_machine.enter(kind, state, &mut animator, 0.0, self.now);
             match delay {
                 Some(delay) => state_machine.delay(delay, &mut playback),
                 None => {
-                    state_machine.seconds =
-                        (start.unit() * kind.states[usize::from(state)].shortest_timer()).into()
+                    state_machine.entered_at -=
+                        f64::from(start.unit() * kind.states[usize::from(state)].shortest_timer())
                 }
             }
             has_blend = kind.states.iter().any(|state| state.play.has_blend());
-            builder.add(state_machine).add(fade);
+            builder.add(state_machine).add(Alarm::RINGING).add(fade);
         }
 
         // Spawn at full velocity, so that the first frame shows the crowd in its steady state.
-        if let Some(mover) = &mut mover {
-            mover.velocity = plan.behaviour.initial_velocity(*mover, ground, wander_random);
+        if let Some((mover, progress)) = mover.as_mut().zip(progress) {
+            mover.velocity = plan.behaviour.initial_velocity(*mover, progress, wander_random);
             if plan.spec.facing.is_none() {
                 transform.facing = mover.velocity.normalize_or(transform.facing);
             }
-            builder.add(*mover);
+            builder.add(*mover).add(progress);
         }
-        settle_blend(kind, &mut playback, &mut blend, mover.as_ref().zip(Some(&transform)));
+        settle_blend(
+            kind,
+            &mut playback,
+            &mut blend,
+            mover.map_or(0.0, |mover| ground_speed(&mover, &transform)),
+        );
         let rate = playback.rate(kind.clips.of(playback.clip).cycles_per_second, Some(&blend));
         let mut phase_at = |cycles_per_second: f32| match delay {
             Some(delay) => (-f64::from(delay * cycles_per_second) * CYCLE as f64) as i64 as u32,
@@ -237,7 +247,7 @@ impl CharacterFactory<'_> {
 
     pub fn add_constraints(&self, builder: &mut EntityBuilder) {
         if self.plan.spec.look_at.is_some() {
-            builder.add(Gaze::new(self.stream(RandomStream::Gaze))).add(LookAt {
+            builder.add(Gaze::NEW).add(GazeRandom(self.stream(RandomStream::Gaze))).add(LookAt {
                 target: Vec3::ZERO,
                 weight: 0.0,
                 is_user_controlled: false,

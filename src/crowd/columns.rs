@@ -2,7 +2,7 @@
 
 use hecs::{Entity, World};
 
-use super::playback::Fade;
+use super::fade::Fade;
 use super::{Blend, Layers, LookAt, Member, MorphWeights, Outfit, Playback, Reach, Transform};
 use crate::assets::TintChoices;
 
@@ -24,6 +24,7 @@ macro_rules! columns {
         $visibility struct $name<'a> {
             /// Each entity's [`hecs::Entity::id`]: a small number that it keeps for life, whatever
             /// components it gains or loses. A later entity may reuse it.
+            #[allow(dead_code, reason = "not every system needs it")]
             pub indices: &'a [u32],
             $($(pub $read: &'a [$Read],)*)?
             $($(pub $read_optional: &'a [$ReadOptional],)*)?

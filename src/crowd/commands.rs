@@ -2,8 +2,9 @@
 
 use hecs::{Component, Entity};
 
+use super::alarm::Alarm;
 use super::character_factory::RandomStream;
-use super::playback::Fade;
+use super::fade::Fade;
 use super::state_machine::{Animator, AnimatorQuery, StateMachine};
 use super::{Blend, Member, Playback, Simulation, StateId};
 
@@ -11,7 +12,7 @@ impl Simulation {
     /// Cross-fades `entity` to `playback`, and takes it out of its state machine.
     pub fn play(&mut self, entity: Entity, playback: Playback, fade_seconds: f32) {
         self.insert_if_missing(entity, Fade::default());
-        _ = self.world.remove_one::<StateMachine>(entity);
+        _ = self.world.remove::<(StateMachine, Alarm)>(entity);
         if let Ok((member, components)) = self.world.query_one_mut::<(&Member, AnimatorQuery)>(entity) {
             let kind = &self.kinds[usize::from(member.kind)];
             let mut animator = Animator::from(components);
@@ -26,6 +27,7 @@ impl Simulation {
         let random =
             self.random.stream(RandomStream::Play).fork(member.id.into()).fork(self.seconds.to_bits());
         self.insert_if_missing(entity, StateMachine::new(1.0, random));
+        _ = self.world.insert_one(entity, Alarm::RINGING);
         self.insert_if_missing(entity, Fade::default());
         if self.kinds[usize::from(member.kind)].states.iter().any(|state| state.play.has_blend()) {
             self.insert_if_missing(entity, Blend::default());
@@ -38,6 +40,7 @@ impl Simulation {
                 state.0,
                 &mut components.into(),
                 fade_seconds,
+                self.seconds,
             );
         }
     }

@@ -9,6 +9,7 @@ use crate::limits::{LAYERS, LIMBS, PARAMETERS};
 /// A character's position, heading and uniform scale in the world.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
+#[repr(C)] // SIMD code loads neighbouring fields together.
 pub struct Transform {
     /// In metres.
     pub position: Vec3,
@@ -40,12 +41,8 @@ impl Transform {
         clamp_ground_position(Vec2::new(self.position.x, self.position.z))
     }
 
-    pub(crate) fn set_ground(&mut self, ground: Vec2) {
-        self.position.x = ground.x;
-        self.position.z = ground.y;
-    }
-
     /// The heading as a rotation. Character space has +Z forward and +Y up, and is not scaled.
+    #[inline]
     pub(crate) fn world_from_character(&self) -> Mat3A {
         let Vec2 { x: sin, y: cos } = self.facing;
         Mat3A::from_cols(Vec3A::new(cos, 0.0, -sin), Vec3A::Y, Vec3A::new(sin, 0.0, cos))
@@ -173,6 +170,13 @@ impl Layers {
     /// The current blend weight of `layer`, from 0 to 1.
     pub fn weight(&self, layer: LayerId) -> f32 {
         self.0[layer.0].weight
+    }
+
+    /// Whether no layer shows or is about to.
+    #[inline(always)]
+    pub(crate) fn is_idle(&self) -> bool {
+        self.0.iter().fold(0, |bits, layer| bits | layer.weight.to_bits() | layer.target_weight.to_bits())
+            == 0
     }
 
     /// Fades `layer` to `weight` over `seconds`. `weight` also becomes the layer's default, used in every

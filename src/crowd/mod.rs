@@ -4,14 +4,18 @@
 //! drawing, and a step of zero seconds changes nothing. [`Characters`] exposes the result as columns.
 
 mod advance;
+mod alarm;
 mod avoid;
+mod behaviour;
 mod character_factory;
 mod columns;
 mod commands;
 mod components;
+mod fade;
 mod gaze;
 mod graph;
 mod kind;
+mod lanes;
 mod layout;
 mod mover;
 mod parallel;
@@ -44,7 +48,7 @@ pub use think::think;
 
 use crate::random::Random;
 
-/// All characters of a scene, and the scratch memory that the systems keep between steps.
+/// All characters of a scene, and the memory that the systems keep between steps.
 pub struct Simulation {
     pub world: World,
     pub kinds: Arc<[Kind]>,
@@ -54,10 +58,10 @@ pub struct Simulation {
     pub seconds: f64,
     /// The clip events of the last step, ordered by entity and then by time.
     pub events: Vec<Event>,
-    task_events: Vec<Vec<advance::RaisedEvent>>,
+    task_events: Vec<advance::TaskEvents>,
     random: Random,
     spawner: spawn::Spawner,
-    steering: steer::Scratch,
+    steering: steer::Steering,
 }
 
 impl Simulation {
@@ -73,7 +77,7 @@ impl Simulation {
             events: Vec::new(),
             task_events: Vec::new(),
             random: Random::new(seed),
-            steering: steer::Scratch::default(),
+            steering: steer::Steering::default(),
         };
         simulation.populate();
         simulation

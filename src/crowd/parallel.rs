@@ -10,25 +10,28 @@ pub const MAX_TASK_SIZE: usize = 1 << 16;
 pub fn task_size(world: &World) -> usize {
     /// Larger crowds get larger tasks, so that a frame's bookkeeping stays the same.
     const TARGET_TASKS: usize = 192;
-    const MIN_TASK_SIZE: usize = 256;
+    /// Smaller tasks would leave too many SIMD lanes empty when they are posed.
+    const MIN_TASK_SIZE: usize = 128;
     let size = (world.len() as usize).div_ceil(TARGET_TASKS).next_multiple_of(crate::animation::LANES);
     size.clamp(MIN_TASK_SIZE, MAX_TASK_SIZE)
 }
 
-/// Runs `system` on every match. `name` labels the tasks in the profiler.
-pub fn for_each<'q, Q: Query>(
+/// Runs `system` on every match, and returns in order what it gave. `name` labels the tasks in the profiler.
+pub fn filter_map<'q, Q: Query, T: Send>(
     name: &'static str,
     world: &World,
     query: &'q mut QueryBorrow<'_, Q>,
-    system: impl Fn(Q::Item<'q>) + Sync,
-) where
+    system: impl Fn(Q::Item<'q>) -> Option<T> + Sync,
+) -> Vec<T>
+where
     Batch<'q, Q>: Send,
 {
     let batches: Vec<_> = query.iter_batched(task_size(world) as u32).collect();
-    batches.into_par_iter().for_each(|batch| {
+    let results = batches.into_par_iter().flat_map_iter(|batch| {
         crate::profile::scope!("task", name);
-        batch.for_each(&system);
+        batch.filter_map(&system).collect::<Vec<_>>()
     });
+    results.collect()
 }
 
 /// Cuts `items` into consecutive slices of the given lengths, for tasks to fill side by side.

@@ -2,9 +2,9 @@
 
 use glam::{Vec2, Vec3};
 
+use super::behaviour::Behaviour;
 use super::graph::ClipSet;
 use super::layout::Layout;
-use super::mover::Behaviour;
 use super::{Kind, MorphId};
 use crate::assets::OutfitChoices;
 use crate::lookup::find;

@@ -1,9 +1,11 @@
 //! What a character is playing: a short list of clips, times and weights, and never a pose.
 
+use std::hint::select_unpredictable;
+
 use crate::limits::BLENDED_CLIPS;
 pub use crate::scene::Repeat;
 
-const MAX_CLIPS: usize = BLENDED_CLIPS.max as usize;
+pub const MAX_CLIPS: usize = BLENDED_CLIPS.max as usize;
 
 /// Phases are fixed-point, so a loop wraps exactly and a clock never drifts or loses precision.
 pub const CYCLE: i64 = 1 << 32;
@@ -85,9 +87,8 @@ impl Playback {
     /// The cycles per second that it plays at: the rate of `blend`, or else that of its own clip times its speed.
     #[inline]
     pub(crate) fn rate(&self, clip_cycles_per_second: f32, blend: Option<&Blend>) -> f32 {
-        blend
-            .filter(|blend| blend.is_in_use())
-            .map_or(self.speed * clip_cycles_per_second, |blend| blend.rate)
+        let own = self.speed * clip_cycles_per_second;
+        blend.map_or(own, |blend| select_unpredictable(blend.is_in_use(), blend.rate, own))
     }
 
     #[inline]
@@ -96,8 +97,19 @@ impl Playback {
     }
 
     /// Advances by `cycles` times the clip's duration, and returns the phases covered.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn step(&mut self, cycles: f32) -> PhaseInterval {
+        // Nearly every step is a short one, forward through a loop.
+        if self.repeat == Repeat::Loop && cycles.to_bits() < 0.25_f32.to_bits() {
+            let from = self.phase;
+            let delta = (cycles * CYCLE as f32) as i32 as u32;
+            (self.phase, self.at_end) = from.overflowing_add(delta);
+            return PhaseInterval { from: from.into(), delta: delta.into() };
+        }
+        self.step_any_way(cycles)
+    }
+
+    fn step_any_way(&mut self, cycles: f32) -> PhaseInterval {
         // Bounds the number of events that one step can raise. No gait plays this many cycles in an hour.
         const MAX_CYCLES: f32 = 32_768.0;
         let mut from = i64::from(self.phase);
@@ -140,10 +152,12 @@ impl PhaseInterval {
 
 /// A synchronised blend: weighted clips that replace the [`Playback`]'s clip, all sampled at its progress.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[repr(C)] // No padding is wasted, and a blend of two clips lies within 32 bytes.
 pub struct Blend {
     count: u8,
-    /// The gait that rewrites the weights every step.
-    pub(crate) gait: Option<u16>,
+    /// Whether `gait` rewrites the weights in every step.
+    has_gait: bool,
+    gait: u16,
     /// The playback rate in the last step, in cycles per second.
     pub(crate) rate: f32,
     clips: [ClipId; MAX_CLIPS],
@@ -177,14 +191,21 @@ impl Blend {
     /// An empty blend leaves the playback's own clip playing.
     #[inline]
     pub(crate) fn is_in_use(&self) -> bool {
-        self.count > 0 || self.gait.is_some()
+        (self.count > 0) | self.has_gait
     }
 
+    #[inline]
+    pub(crate) fn gait(&self) -> Option<usize> {
+        self.has_gait.then_some(self.gait.into())
+    }
+
+    #[inline]
     pub(crate) fn len(&self) -> usize {
         self.count.into()
     }
 
     /// The two weights must sum to 1.
+    #[inline]
     pub(crate) fn set_pair(&mut self, pair: [(ClipId, f32); 2]) {
         for (index, (clip, weight)) in pair.into_iter().enumerate() {
             self.clips[index] = clip;
@@ -194,7 +215,7 @@ impl Blend {
     }
 
     pub(crate) fn of_gait(gait: u16) -> Self {
-        Self { gait: Some(gait), ..Self::default() }
+        Self { has_gait: true, gait, ..Self::default() }
     }
 }
 
@@ -208,91 +229,21 @@ pub fn playing<'a>(
     blend.is_none().then_some((playback.clip, 1.0)).into_iter().chain(blend.into_iter().flat_map(Blend::iter))
 }
 
-/// A cross-fade: the outgoing clips, which keep playing while they fade out.
-#[derive(Clone, Copy, Debug)]
-#[repr(C)] // `count` first, so that asking whether anything fades touches one cache line.
-pub struct Fade {
-    count: u8,
-    /// From 0 to 1.
-    progress: f32,
-    rate: f32,
-    outgoing: [Outgoing; MAX_CLIPS],
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::random::Random;
 
-#[derive(Clone, Copy, Debug)]
-pub struct Outgoing {
-    /// Here `speed` is in cycles per second.
-    pub playback: Playback,
-    /// The weight relative to the other outgoing clips. These weights sum to 1.
-    pub weight: f32,
-}
-
-impl Default for Fade {
-    fn default() -> Self {
-        let outgoing = [Outgoing { playback: Playback::new(ClipId::REST), weight: 0.0 }; MAX_CLIPS];
-        Self { count: 0, progress: 1.0, rate: 0.0, outgoing }
-    }
-}
-
-impl Fade {
-    pub fn outgoing(&self) -> &[Outgoing] {
-        &self.outgoing[..self.count.into()]
-    }
-
-    pub fn outgoing_mut(&mut self) -> &mut [Outgoing] {
-        &mut self.outgoing[..self.count.into()]
-    }
-
-    /// The total weight of the incoming clips: a smoothstep of the fade's progress.
-    #[inline]
-    pub fn incoming(&self) -> f32 {
-        self.progress * self.progress * (3.0 - 2.0 * self.progress)
-    }
-
-    pub fn has_room_for(&self, clips: usize) -> bool {
-        usize::from(self.count) + clips <= MAX_CLIPS
-    }
-
-    /// Starts fading out every playing clip from its current weight, so that the pose does not pop. If there
-    /// are too many clips, those with the smallest weights are dropped.
-    pub fn begin(
-        &mut self,
-        playback: &Playback,
-        blend: Option<&Blend>,
-        cycles_per_second: f32,
-        seconds: f32,
-    ) {
-        if seconds <= 0.0 || seconds.is_nan() {
-            return *self = Self::default();
-        }
-        let incoming = self.incoming();
-        self.outgoing_mut().iter_mut().for_each(|old| old.weight *= 1.0 - incoming);
-        for (clip, weight) in playing(playback, blend).filter(|_| incoming > 0.0) {
-            let leaving = Outgoing {
-                playback: Playback { clip, speed: cycles_per_second, ..*playback },
-                weight: weight * incoming,
-            };
-            if self.has_room_for(1) {
-                self.outgoing[usize::from(self.count)] = leaving;
-                self.count += 1;
-            } else if let Some(lightest) =
-                self.outgoing.iter_mut().min_by(|a, b| a.weight.total_cmp(&b.weight))
-                && lightest.weight < leaving.weight
-            {
-                *lightest = leaving;
+    #[test]
+    fn a_short_step_forward_is_the_same_as_any_other_step() {
+        let mut random = Random::new(1);
+        for cycles in [0.0, -0.0, 1e-12, 0.013, 0.249_999, 0.25, -0.1, f32::NAN] {
+            for phase in (0..200).map(|_| random.bits() as u32).chain([0, u32::MAX]) {
+                let mut fast = Playback { phase, ..Playback::new(ClipId(0)) };
+                let mut plain = fast;
+                let [found, expected] = [fast.step(cycles), plain.step_any_way(cycles)];
+                assert_eq!((fast, found.from, found.delta), (plain, expected.from, expected.delta));
             }
-        }
-        let total: f32 = self.outgoing().iter().map(|old| old.weight).sum();
-        self.outgoing_mut().iter_mut().for_each(|old| old.weight /= total);
-        self.progress = 0.0;
-        self.rate = seconds.recip();
-    }
-
-    #[inline]
-    pub fn step(&mut self, seconds: f32) {
-        if self.count > 0 {
-            self.progress = (self.progress + self.rate * seconds).min(1.0);
-            self.count *= u8::from(self.progress < 1.0);
         }
     }
 }

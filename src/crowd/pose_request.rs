@@ -18,7 +18,7 @@ impl Characters<'_> {
             && self.looks.is_empty()
             && self.reaches.is_empty()
             && self.blends.get(row).is_none_or(|blend| blend.len() <= 1)
-            && self.fades.get(row).is_none_or(|fade| fade.outgoing().is_empty())
+            && self.fades.get(row).is_none_or(|fade| !fade.is_active())
     }
 
     /// Overwrites `request` for the character in `row`, reusing the request's allocations.

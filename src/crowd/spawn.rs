@@ -2,7 +2,9 @@
 
 use hecs::{Entity, EntityBuilder};
 
+use super::behaviour::RouteProgress;
 use super::character_factory::{CharacterFactory, RandomStream};
+use super::parallel::filter_map;
 use super::{Member, Mover, Plan, Simulation, Transform};
 
 pub struct Spawner {
@@ -10,7 +12,6 @@ pub struct Spawner {
     next_id: u32,
     /// One for each plan.
     spawn_states: Vec<SpawnState>,
-    despawn_queue: Vec<Entity>,
 }
 
 #[derive(Clone, Default)]
@@ -25,6 +26,11 @@ struct SpawnState {
 }
 
 impl SpawnState {
+    fn vacate(&mut self) {
+        self.alive = 0;
+        self.is_place_taken.fill(false);
+    }
+
     /// Returns the next place in the layout. An emitter visits places in scattered order, and skips those in
     /// use.
     fn next_place(&mut self, plan: &Plan) -> u32 {
@@ -40,6 +46,7 @@ impl SpawnState {
         let mut places = std::iter::successors(first, after).take(count as usize);
         let place = places.find(|&place| !self.is_place_taken[place as usize]).unwrap_or(0);
         self.is_place_taken[place as usize] = true;
+        self.alive += 1;
         self.last_place = Some(place);
         place
     }
@@ -53,12 +60,7 @@ struct Emitted {
 
 impl Spawner {
     pub fn new(plans: usize) -> Self {
-        Self {
-            builder: EntityBuilder::new(),
-            next_id: 0,
-            spawn_states: vec![SpawnState::default(); plans],
-            despawn_queue: Vec::new(),
-        }
+        Self { builder: EntityBuilder::new(), next_id: 0, spawn_states: vec![SpawnState::default(); plans] }
     }
 }
 
@@ -79,35 +81,51 @@ impl Simulation {
             let spawn_state = &mut self.spawner.spawn_states[crowd];
             spawn_state.spawned = 0;
             spawn_state.last_place = None;
-            spawn_state.is_place_taken.fill(false);
+            spawn_state.vacate();
         }
         placeholders.iter().for_each(|&entity| _ = self.world.despawn(entity));
-        placeholders.clear();
         self.spawner.next_id = next_id;
-        self.spawner.despawn_queue = placeholders;
+    }
+
+    /// Counts the emitted characters anew, if a program has despawned any.
+    fn recount_emitted(&mut self) {
+        let spawn_states = &mut self.spawner.spawn_states;
+        let query = self.world.query_mut::<(&Member, &Emitted)>().into_iter();
+        if query.len() != spawn_states.iter().map(|spawn_state| spawn_state.alive as usize).sum::<usize>() {
+            spawn_states.iter_mut().for_each(SpawnState::vacate);
+            for (member, emitted) in query {
+                let spawn_state = &mut spawn_states[usize::from(member.crowd)];
+                spawn_state.alive += 1;
+                spawn_state.is_place_taken[emitted.place as usize] = true;
+            }
+        }
+    }
+
+    fn despawn_expired(&mut self) {
+        let Self { world, plans, seconds: now, spawner, .. } = self;
+        let expired = filter_map(
+            "lifetimes",
+            world,
+            &mut world.query::<(Entity, &Member, &Emitted, Option<(&Mover, &RouteProgress)>)>(),
+            |(entity, member, emitted, walker)| {
+                let behaviour = &plans[usize::from(member.crowd)].behaviour;
+                let has_finished = || walker.is_some_and(|(_, progress)| behaviour.has_finished(progress));
+                let has_expired = emitted.expiry.map_or_else(has_finished, |time| *now >= time);
+                has_expired.then_some((entity, member.crowd, emitted.place))
+            },
+        );
+        for (entity, crowd, place) in expired {
+            _ = world.despawn(entity);
+            let spawn_state = &mut spawner.spawn_states[usize::from(crowd)];
+            spawn_state.alive = spawn_state.alive.saturating_sub(1);
+            spawn_state.is_place_taken[place as usize] = false;
+        }
     }
 
     /// Despawns expired characters, then spawns the characters that each emitter has due.
     pub(super) fn emit(&mut self, seconds: f32) {
-        let Spawner { spawn_states, despawn_queue, .. } = &mut self.spawner;
-        for spawn_state in &mut *spawn_states {
-            spawn_state.alive = 0;
-            spawn_state.is_place_taken.fill(false);
-        }
-        for (entity, member, emitted, mover) in
-            self.world.query_mut::<(Entity, &Member, &Emitted, Option<&Mover>)>()
-        {
-            let crowd = usize::from(member.crowd);
-            let has_finished = || mover.is_some_and(|mover| self.plans[crowd].behaviour.has_finished(mover));
-            if emitted.expiry.map_or_else(has_finished, |time| self.seconds >= time) {
-                despawn_queue.push(entity);
-            } else {
-                spawn_states[crowd].alive += 1;
-                spawn_states[crowd].is_place_taken[emitted.place as usize] = true;
-            }
-        }
-        despawn_queue.drain(..).for_each(|entity| _ = self.world.despawn(entity));
-
+        self.recount_emitted();
+        self.despawn_expired();
         for crowd in 0..self.plans.len() {
             let plan = &self.plans[crowd];
             let spawn_state = &mut self.spawner.spawn_states[crowd];
@@ -133,6 +151,7 @@ impl Simulation {
             plan,
             kind: &self.kinds[plan.kind],
             random: self.random.fork(crowd as u64).fork(serial),
+            now: self.seconds,
         };
         let builder = &mut spawner.builder;
         let transform = place.unwrap_or_else(|| factory.transform_at(index));

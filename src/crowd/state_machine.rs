@@ -1,20 +1,24 @@
 //! Runs a kind's state machine for one character.
 
+use super::alarm::Alarm;
 use super::components::{Layers, Parameters};
+use super::fade::Fade;
+use super::graph::Transition;
 use super::kind::Kind;
 use super::mover::Mover;
-use super::playback::{Blend, ClipId, Fade, Playback, Repeat};
+use super::playback::{Blend, ClipId, Playback, Repeat};
 use crate::random::Random;
+use crate::scene::Trigger;
 
 /// One character's current state and timers.
 #[derive(Clone, Copy, Debug)]
 pub struct StateMachine {
     pub state: u16,
     /// Triggers (clip ended, goal reached) that fired while the cross-fade was full, kept for the next step.
-    /// Indexed by [`Trigger`](crate::scene::Trigger).
+    /// Indexed by [`Trigger`].
     pending_triggers: [bool; 2],
-    /// Time since the state was entered. Negative while the start is delayed.
-    pub seconds: f64,
+    /// The simulation time at which the state was entered. It lies ahead while the start is delayed.
+    pub entered_at: f64,
     /// True while the crowd's `start` wave postpones this state's timer.
     is_delayed: bool,
     /// A random number from 0 to 1, chosen on entering a state, that picks a time within each `after` range.
@@ -83,10 +87,10 @@ impl Animator<'_> {
 
     fn is_looping(&self, clip: ClipId, blend: &Blend) -> bool {
         let current = self.blend.as_deref().copied().unwrap_or_default();
-        let is_same = if blend.gait.is_some() {
-            blend.gait == current.gait
+        let is_same = if blend.gait().is_some() {
+            blend.gait() == current.gait()
         } else {
-            current.gait.is_none() && clip == self.playback.clip && blend.iter().eq(current.iter())
+            current.gait().is_none() && clip == self.playback.clip && blend.iter().eq(current.iter())
         };
         is_same && self.playback.repeat == Repeat::Loop
     }
@@ -97,7 +101,7 @@ impl StateMachine {
         Self {
             state: 0,
             pending_triggers: [false; 2],
-            seconds: 0.0,
+            entered_at: 0.0,
             is_delayed: false,
             timer_fraction: 0.0,
             base_speed,
@@ -107,7 +111,7 @@ impl StateMachine {
 
     /// Delays the first state by `seconds`. A clip that plays once holds its first pose during the delay.
     pub fn delay(&mut self, seconds: f32, playback: &mut Playback) {
-        self.seconds = -f64::from(seconds);
+        self.entered_at += f64::from(seconds);
         self.is_delayed = seconds > 0.0;
         if self.is_delayed && playback.repeat == Repeat::Once {
             playback.speed = 0.0;
@@ -118,30 +122,28 @@ impl StateMachine {
     /// looping clip keeps playing during the delay and wraps as the delay ends, so its end is ignored until
     /// half a cycle later.
     #[cold]
-    fn update_delay(&mut self, kind: &Kind, playback: &mut Playback) -> bool {
-        if self.seconds > 0.0 && playback.repeat == Repeat::Once {
+    fn update_delay(&mut self, kind: &Kind, playback: &mut Playback, seconds_in_state: f64) -> bool {
+        if seconds_in_state > 0.0 && playback.repeat == Repeat::Once {
             playback.speed = kind.states[usize::from(self.state)].speed * self.base_speed;
             self.is_delayed = false;
         }
         let half_cycle = kind.clips.of(playback.clip).duration / 2.0;
-        self.is_delayed &= self.seconds as f32 * playback.speed.abs() <= half_cycle;
+        self.is_delayed &= seconds_in_state as f32 * playback.speed.abs() <= half_cycle;
         !self.is_delayed
     }
 
-    #[inline]
-    pub fn update(&mut self, kind: &Kind, animator: &mut Animator, parameters: &Parameters, seconds: f32) {
-        self.seconds += f64::from(seconds);
-        let has_begun = !self.is_delayed || self.update_delay(kind, animator.playback);
+    /// Takes the first transition whose conditions hold at the simulation time `now`.
+    pub fn update(&mut self, kind: &Kind, animator: &mut Animator, parameters: &Parameters, now: f64) {
+        let seconds_in_state = now - self.entered_at;
+        let has_begun = !self.is_delayed || self.update_delay(kind, animator.playback, seconds_in_state);
         let ended =
             has_begun && (animator.playback.at_end || kind.clips.of(animator.playback.clip).duration == 0.0);
-        let arrived = animator.mover.as_ref().is_some_and(|mover| mover.arrived);
+        let arrived = animator.mover.as_ref().is_some_and(|mover| mover.has_just_arrived());
         let triggers = [self.pending_triggers[0] || ended, self.pending_triggers[1] || arrived];
         let speed = animator.mover.as_ref().map_or(0.0, |mover| mover.velocity.length());
         let fired = kind.states[usize::from(self.state)].transitions.iter().find(|transition| {
             transition.on.is_none_or(|trigger| triggers[trigger as usize])
-                && transition.after.is_none_or(|after| {
-                    self.seconds >= f64::from(after.low + (after.high - after.low) * self.timer_fraction)
-                })
+                && self.timer(transition).is_none_or(|seconds| seconds_in_state >= seconds)
                 && (speed > transition.faster_than && speed < transition.slower_than)
                 && transition
                     .parameters
@@ -154,17 +156,42 @@ impl StateMachine {
             || animator.fade.has_room_for(animator.blend.as_ref().map_or(1, |blend| blend.len().max(1)))
         {
             let state = *self.random.pick(&transition.to);
-            self.enter(kind, state, animator, transition.fade);
+            self.enter(kind, state, animator, transition.fade, now);
         } else {
             self.pending_triggers = triggers;
         }
     }
 
-    pub fn enter(&mut self, kind: &Kind, index: u16, animator: &mut Animator, fade_seconds: f32) {
+    /// The seconds after entering the state from which `transition` may fire, if it has an `after`.
+    fn timer(&self, transition: &Transition) -> Option<f64> {
+        transition.after.map(|after| (after.low + (after.high - after.low) * self.timer_fraction).into())
+    }
+
+    /// When [`Self::update`] can next have an effect. A transition that tests a speed or a parameter keeps the
+    /// alarm ringing once its timer has run out, because those can change in any step.
+    pub fn alarm(&self, kind: &Kind) -> Alarm {
+        if self.is_delayed || self.pending_triggers != [false; 2] {
+            return Alarm::RINGING;
+        }
+        let mut seconds = f64::INFINITY;
+        let mut rings_at_clip_end = false;
+        for transition in &kind.states[usize::from(self.state)].transitions {
+            match transition.on {
+                Some(Trigger::Arrival) => {}
+                Some(Trigger::End) => rings_at_clip_end = true,
+                None => {
+                    seconds = seconds.min(self.timer(transition).map_or(0.0, |timer| self.entered_at + timer))
+                }
+            }
+        }
+        Alarm::new(seconds, rings_at_clip_end)
+    }
+
+    pub fn enter(&mut self, kind: &Kind, index: u16, animator: &mut Animator, fade_seconds: f32, now: f64) {
         let state = &kind.states[usize::from(index)];
         self.state = index;
         self.pending_triggers = [false; 2];
-        self.seconds = 0.0;
+        self.entered_at = now;
         self.timer_fraction = self.random.unit();
         self.is_delayed = false;
         let (clip, blend) = state.play.choose(&mut self.random);

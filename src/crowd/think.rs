@@ -1,11 +1,32 @@
-//! The `think` stage: spawns and despawns characters, and updates outfits, state machines and look-at
-//! targets.
+//! The `think` stage: spawns and despawns characters, and updates outfits and state machines.
 
+use rayon::prelude::*;
+
+use super::alarm::Alarm;
 use super::character_factory::{RandomStream, random_outfit};
-use super::gaze::Gaze;
-use super::parallel::for_each;
-use super::state_machine::{AnimatorQuery, StateMachine};
-use super::{LookAt, Member, Outfit, Parameters, Simulation, Transform};
+use super::columns::columns;
+use super::fade::Fade;
+use super::state_machine::{Animator, StateMachine};
+use super::{Blend, Kind, Layers, Member, Mover, Outfit, Parameters, Playback, Simulation};
+use crate::gather::set_bits;
+
+columns! {
+    /// A chunk of characters that have state machines.
+    struct Thinkers {
+        read { members: Member }
+        read_optional { parameters: Parameters }
+        write { alarms: Alarm, state_machines: StateMachine, playbacks: Playback, fades: Fade }
+        write_optional { blends: Blend, layers: Layers, movers: Mover }
+    }
+}
+
+columns! {
+    /// A chunk of characters that have a choice of clothes.
+    struct Wearers {
+        read { members: Member }
+        write { outfits: Outfit }
+    }
+}
 
 pub fn think(simulation: &mut Simulation, seconds: f32) {
     if seconds == 0.0 {
@@ -16,26 +37,39 @@ pub fn think(simulation: &mut Simulation, seconds: f32) {
     simulation.emit(seconds);
     change_outfits(simulation, before);
 
-    let Simulation { world, kinds, plans, .. } = &*simulation;
-    type StateQuery<'a> = (&'a Member, &'a mut StateMachine, Option<&'a Parameters>);
-    let mut query = world.query::<(StateQuery, AnimatorQuery)>();
-    for_each("states", world, &mut query, |((member, state_machine, parameters), components)| {
-        let kind = &kinds[usize::from(member.kind)];
-        state_machine.update(kind, &mut components.into(), parameters.unwrap_or(&kind.parameters), seconds);
+    let Simulation { world, kinds, seconds: now, .. } = &*simulation;
+    Thinkers::with_chunks(world, |chunks| {
+        chunks.par_iter_mut().for_each(|chunk| {
+            crate::profile::scope!("task", "states");
+            chunk.update_due(kinds, *now);
+        });
     });
-    drop(query);
-    for_each(
-        "gazes",
-        world,
-        &mut world.query::<(&Member, &Transform, &mut Gaze, &mut LookAt)>(),
-        |(member, transform, gaze, look)| {
-            if let Some(spec) =
-                plans[usize::from(member.crowd)].spec.look_at.as_ref().filter(|_| !look.is_user_controlled)
-            {
-                *look = gaze.step(spec, &kinds[usize::from(member.kind)], transform, look.weight, seconds);
-            }
-        },
-    );
+}
+
+impl Thinkers<'_> {
+    fn update_due(&mut self, kinds: &[Kind], now: f64) {
+        const RUN: usize = u32::BITS as usize;
+        for first in (0..self.alarms.len()).step_by(RUN) {
+            let alarms = (0..RUN).zip(&self.alarms[first..]);
+            let due =
+                alarms.fold(0, |due, (place, alarm)| due | u32::from(alarm.is_due(now as f32)) << place);
+            set_bits(due.into()).for_each(|place| self.update(kinds, first + place, now));
+        }
+    }
+
+    fn update(&mut self, kinds: &[Kind], row: usize, now: f64) {
+        let kind = &kinds[usize::from(self.members[row].kind)];
+        let mut animator = Animator {
+            playback: &mut self.playbacks[row],
+            blend: self.blends.get_mut(row),
+            fade: &mut self.fades[row],
+            layers: self.layers.get_mut(row),
+            mover: self.movers.get_mut(row),
+        };
+        let state_machine = &mut self.state_machines[row];
+        state_machine.update(kind, &mut animator, self.parameters.get(row).unwrap_or(&kind.parameters), now);
+        self.alarms[row] = state_machine.alarm(kind);
+    }
 }
 
 /// Applies the outfit changes that came due since the simulation time `before`.
@@ -56,14 +90,16 @@ fn change_outfits(simulation: &Simulation, before: f64) {
             }
             let random =
                 random.stream(RandomStream::Change).fork(change_index as u64).fork(change_count(*now));
-            for_each("clothes", world, &mut world.query::<(&Member, &mut Outfit)>(), |(member, outfit)| {
-                if usize::from(member.crowd) == crowd {
-                    *outfit = random_outfit(
-                        &kinds[plan.kind].asset.wardrobe,
-                        outfits,
-                        random.fork(member.id.into()),
-                    );
-                }
+            let wardrobe = &kinds[plan.kind].asset.wardrobe;
+            Wearers::with_chunks(world, |chunks| {
+                chunks.par_iter_mut().for_each(|chunk| {
+                    crate::profile::scope!("task", "clothes");
+                    for (member, outfit) in chunk.members.iter().zip(&mut *chunk.outfits) {
+                        if usize::from(member.crowd) == crowd {
+                            *outfit = random_outfit(wardrobe, outfits, random.fork(member.id.into()));
+                        }
+                    }
+                });
             });
         }
     }

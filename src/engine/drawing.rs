@@ -44,7 +44,7 @@ impl Engine {
     /// From now on, prepares frames for Throng's own renderer on `gpu`, or for no renderer. They leave to the GPU
     /// only what it can do.
     pub(crate) fn prepare_for(&mut self, gpu: Option<&Gpu>) {
-        self.offload = gpu.map_or_else(Offload::default, |gpu| {
+        self.offload = gpu.map_or(Offload::UNDRAWN, |gpu| {
             let limits = gpu.device.limits();
             // A software adapter has no cores of its own to take work off the CPU.
             let batches_draws = gpu.device.features().contains(wgpu::Features::MULTI_DRAW_INDIRECT_COUNT);
@@ -56,6 +56,12 @@ impl Engine {
                 max_bytes: limits.max_storage_buffer_binding_size.min(limits.max_buffer_size),
             }
         });
+    }
+
+    /// From now on, prepares frames as for a program's own renderer.
+    #[cfg(test)]
+    pub(crate) fn prepare_for_library(&mut self) {
+        self.offload = Offload::LIBRARY;
     }
 
     /// Draws the last frame. With `wait_for`, the `draw` stage lasts until that GPU has finished.

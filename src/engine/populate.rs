@@ -92,8 +92,8 @@ impl Engine {
     }
 
     pub(super) fn warn_of_movers(&mut self) {
-        /// Here an `f32` has steps of a millimetre, a twentieth of a walker's move in one frame.
-        const FAR_METRES: f32 = 8192.0;
+        /// Here an `f32` has steps of four millimetres, which begin to show from close by.
+        const FAR_METRES: f32 = 32_768.0;
         for (index, (plan, spec)) in
             self.simulation.plans.iter().zip(&self.scene.description.crowds).enumerate()
         {
@@ -108,8 +108,8 @@ impl Engine {
             let metres = low.abs().max(high.abs()).max_element();
             if metres > FAR_METRES && spec.movement.is_some() {
                 self.warnings.push(format!(
-                    "crowd {index} reaches {metres:.0} m from the origin; past {FAR_METRES} m, rounding changes \
-                     the speed and the way of its `move`"
+                    "crowd {index} reaches {metres:.0} m from the origin; past {FAR_METRES} m, rounding makes \
+                     its `move` tremble"
                 ));
             }
         }

@@ -13,7 +13,7 @@ const MAX_GPU_CULLED: u64 = 4_000_000;
 const MAX_GPU_CULLED_MESHES: usize = 512 * MAX_LODS;
 
 /// What the renderer of an engine's frames can take over from the CPU.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct Offload {
     pub poses: bool,
     pub impostors: bool,
@@ -28,6 +28,8 @@ impl Offload {
     /// A program's own renderer reads meshes and draw lists. Poses that are left to it can be computed on demand.
     pub const LIBRARY: Self =
         Self { poses: true, impostors: false, culling: false, prefers_culling: false, max_bytes: 0 };
+    /// A run that draws nothing does the CPU's work for Throng's own renderer, and leaves none of it to a GPU.
+    pub const UNDRAWN: Self = Self { poses: false, impostors: true, max_bytes: u64::MAX, ..Self::LIBRARY };
 }
 
 impl Engine {

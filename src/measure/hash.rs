@@ -19,7 +19,7 @@ pub fn state(engine: &Engine) -> String {
     }
     let frame = engine.frame();
     // The instances would not do: which characters have one depends on the renderer.
-    frame.pose_addresses().for_each(|pair| hash.write(bytemuck::bytes_of(&pair)));
+    frame.pose_addresses().for_each(|address| hash.write_u32(address.unwrap_or(u32::MAX)));
     frame.palette_regions().iter().for_each(|region| hash.write(bytemuck::cast_slice(region.texels())));
     hex(&hash)
 }

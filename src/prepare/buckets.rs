@@ -42,8 +42,13 @@ impl<T> Buckets<T> {
         self.used - 1
     }
 
+    /// Where the list of `key` comes in [`Self::iter`].
+    pub fn place(&self, key: usize) -> Option<usize> {
+        (self.places[key] as usize).checked_sub(1)
+    }
+
     pub fn get(&self, key: usize) -> &[T] {
-        (self.places[key] as usize).checked_sub(1).map_or(&[], |place| &self.lists[place].1)
+        self.place(key).map_or(&[], |place| &self.lists[place].1)
     }
 
     /// The lists in use, in the order in which they were opened.

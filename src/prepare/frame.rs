@@ -67,7 +67,7 @@ impl<'a> Frame<'a> {
 
     /// For each instance, the [`hecs::Entity::id`] of its character.
     pub fn entity_ids(&self) -> impl Iterator<Item = u32> + use<'a> {
-        self.results.iter().flat_map(ChunkResult::instanced).map(|character| character.index)
+        self.results.iter().flat_map(|result| &result.instance_ids).copied()
     }
 
     /// The draws of the main view, ordered by kind, LOD and mesh.
@@ -113,13 +113,14 @@ impl<'a> Frame<'a> {
         self.regions
     }
 
-    /// For each character that some view shows in any way, its [`hecs::Entity::id`] and the address of its pose.
+    /// For each character in the world's order, the address of its pose if some view shows it in any way.
     #[cfg(feature = "cli")]
-    pub(crate) fn pose_addresses(&self) -> impl Iterator<Item = [u32; 2]> + use<'a> {
+    pub(crate) fn pose_addresses(&self) -> impl Iterator<Item = Option<u32>> + use<'a> {
         let regions = self.regions;
-        let visible = self.results.iter().flat_map(|result| &result.visible);
-        visible.map(move |character| {
-            [character.index, regions[usize::from(character.region)].address() + character.offset]
+        let rows =
+            self.results.iter().flat_map(|result| result.rows.verdicts.iter().zip(&result.rows.pose_offsets));
+        rows.map(move |(verdict, offset)| {
+            verdict.is_visible().then(|| regions[verdict.region()].address() + offset)
         })
     }
 

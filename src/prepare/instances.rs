@@ -5,30 +5,11 @@ use std::sync::Arc;
 use bytemuck::{Pod, Zeroable};
 use glam::{Affine3A, Mat3A, Vec2, Vec3, Vec3A};
 
-use super::palette_pool::{PalettePool, REGIONS, SHARED_REGION};
+use super::palette_pool::{PalettePool, REGIONS};
+use super::verdict::Verdicts;
 use crate::assets::{CharacterAsset, MAX_LODS, TintChoices};
 use crate::crowd::Characters;
 use crate::scene::PoseTechnique;
-
-/// A character that some view needs, as meshes or as an impostor.
-#[derive(Clone, Copy)]
-pub struct Visible {
-    /// Its stable index.
-    pub index: u32,
-    /// In its chunk.
-    pub row: u16,
-    pub lod: u8,
-    /// Its pose lies `offset` texels into this palette region. A new pose gets its place in the second pass.
-    pub region: u8,
-    pub offset: u32,
-}
-
-impl Visible {
-    /// Whether its pose is a baked palette, which serves every LOD.
-    pub fn is_shared(&self) -> bool {
-        self.region == SHARED_REGION
-    }
-}
 
 /// A character that the main view or a shadow view shows.
 ///
@@ -109,15 +90,14 @@ impl InstanceWriter {
         self.kinds[kind].rest_palette
     }
 
+    /// The instance of the visible character in `row`, which is of `kind`.
     #[inline(always)]
-    pub fn instance(&self, chunk: &Characters, character: &Visible) -> Instance {
-        let row = usize::from(character.row);
+    pub fn instance(&self, kind: usize, chunk: &Characters, rows: &Verdicts, row: usize) -> Instance {
+        let kind = &self.kinds[kind];
         let transform = &chunk.transforms[row];
-        let kind = &self.kinds[usize::from(chunk.members[row].kind)];
         let scale = transform.scale * kind.scale;
-        // The remainders change no index. They spare a bounds check each.
-        let palette = self.region_addresses[usize::from(character.region) % REGIONS] + character.offset;
-        let morph_offset = kind.morph_offsets[usize::from(character.lod) % MAX_LODS];
+        let palette = self.pose_address(rows, row);
+        let morph_offset = kind.morph_offsets[rows.verdicts[row].lod()];
         let Vec3 { x, y, z } = transform.position;
         Instance {
             position: [x, y + kind.lift * scale, z],
@@ -126,5 +106,16 @@ impl InstanceWriter {
             palette,
             morphs: if morph_offset == 0 { Instance::NO_MORPHS } else { palette + morph_offset },
         }
+    }
+
+    #[inline(always)]
+    pub fn pose_address(&self, rows: &Verdicts, row: usize) -> u32 {
+        // The remainder changes no index. It spares a bounds check.
+        self.region_addresses[rows.verdicts[row].region() % REGIONS] + rows.pose_offsets[row]
+    }
+
+    /// Metres per model unit, and the height of the model's origin in model units.
+    pub fn scale_and_lift(&self, kind: usize) -> (f32, f32) {
+        (self.kinds[kind].scale, self.kinds[kind].lift)
     }
 }

@@ -89,26 +89,27 @@ impl LodSelector {
     pub fn ranges<S: Simd>(&self, simd: S, asset: &CharacterAsset, allowed_error: f32x8<S>) -> LodRanges<S> {
         let mut ranges = LodRanges { finest: u32x8::splat(simd, 0), coarsest: u32x8::splat(simd, 0) };
         let coarser = if self.uses_lods { &asset.lods[1..] } else { &[] };
-        for (index, lod) in (1..).zip(coarser) {
-            let index = u32x8::splat(simd, index);
-            ranges.finest = (allowed_error * HYSTERESIS).simd_ge(lod.error).select(index, ranges.finest);
-            ranges.coarsest = allowed_error.simd_ge(lod.error).select(index, ranges.coarsest);
+        let with_margin = allowed_error * HYSTERESIS;
+        // Errors grow with the LOD. A mask's lanes are -1 where it is set, so subtracting it counts.
+        for lod in coarser {
+            ranges.finest -= with_margin.simd_ge(lod.error).to_vector().cast_unsigned();
+            ranges.coarsest -= allowed_error.simd_ge(lod.error).to_vector().cast_unsigned();
         }
         ranges
     }
 
-    /// For each character, a bit for each view in which it is small enough to be drawn as an impostor.
+    /// For each character, a bit for each view in which it is small enough to be drawn as an impostor, whose own
+    /// `error` is in model units.
     #[inline(always)]
     pub fn views_for_impostors<S: Simd>(
         &self,
         simd: S,
-        asset: &CharacterAsset,
+        error: f32,
         allowed_error: f32x8<S>,
         scale: f32x8<S>,
     ) -> u32x8<S> {
         let none = u32x8::splat(simd, 0);
-        let Some((limits, plan)) = self.impostors.as_ref().zip(asset.impostors.as_ref()) else { return none };
-        let error = asset.lods[plan.lod].error;
+        let Some(limits) = &self.impostors else { return none };
         let mut views = allowed_error.simd_ge(error * limits.main_factor).select(u32x8::splat(simd, 1), none);
         for (view, &allowed_metres) in (1..).zip(&limits.shadow_errors) {
             views |= (scale * error).simd_le(allowed_metres).select(u32x8::splat(simd, 1 << view), none);

@@ -2,8 +2,8 @@
 //!
 //! Two stages fill the frame, and each part of it has one writer.
 //!
-//! 1. [`Preparer::cull`] decides and lays out. For each character, [`visibility`] finds the views that
-//!    need it, [`lod`] picks its level of detail, and [`pose_schedule`] says whether it must be posed.
+//! 1. [`Preparer::cull`] decides and lays out. For each character, [`measure`] finds the views that
+//!    need it and its level of detail, and [`pose_schedule`] says whether it must be posed.
 //!    Then [`palette_pool`] makes room for those poses, and [`instances`] and [`draw_lists`] are written.
 //!    Those who are small enough to be drawn as impostors get a record in [`impostors`] instead. If the GPU is
 //!    to decide what is drawn, only the poses are scheduled, and a [`roster`] is written: see [`gpu_culling`].
@@ -25,6 +25,7 @@ mod history;
 pub mod impostors;
 mod instances;
 mod lod;
+mod measure;
 mod palette_pool;
 mod pose_schedule;
 mod posing;
@@ -34,11 +35,13 @@ pub mod rules;
 mod settings;
 #[cfg(test)]
 mod tests;
+mod verdict;
 mod view;
 mod visibility;
 
 use std::sync::Arc;
 
+use fearless_simd::Level;
 use rayon::prelude::*;
 
 pub use camera::Camera;
@@ -72,6 +75,7 @@ use crate::scene::{PoseTechnique, Shortcuts};
 /// Prepares one frame after another. It owns the frame's buffers, and what it remembers of each character.
 pub struct Preparer {
     assets: Vec<Arc<CharacterAsset>>,
+    simd: Level,
     /// Counts the frames. Throttled poses take their turns by it.
     tick: u32,
     history: History,
@@ -95,6 +99,7 @@ impl Preparer {
     /// For characters whose kinds are indices into `assets`.
     pub fn new(assets: Vec<Arc<CharacterAsset>>) -> Self {
         Self {
+            simd: Level::new(),
             tick: 0,
             history: History::default(),
             results: Vec::new(),
@@ -122,7 +127,7 @@ impl Preparer {
         settings: &Settings,
     ) -> Result<(), Error> {
         self.tick = self.tick.wrapping_add(1);
-        self.history.grow(index_bound);
+        self.history.begin_frame(index_bound, self.tick);
         self.view = view;
         self.shortcuts = settings.shortcuts;
         self.debug_view.clone_from(&settings.debug_view);
@@ -135,7 +140,7 @@ impl Preparer {
             Culler::new(&self.assets, keys, &self.palettes, &self.history, &self.view, settings, self.tick);
         chunks.par_iter().zip(&mut self.results).for_each(|(chunk, result)| {
             crate::profile::scope!("task", "classify");
-            culler.cull(chunk, result);
+            culler.cull(self.simd, chunk, result);
         });
 
         let texels = self.results.iter().map(|result| result.jobs.texels);
@@ -156,25 +161,21 @@ impl Preparer {
         }
 
         // Second pass: each chunk now knows where its output goes.
-        self.results.par_iter_mut().zip(allocation.chunk_offsets).for_each(|(result, offsets)| {
-            result.jobs.assign_addresses(
-                &self.assets,
-                &self.history,
-                self.tick,
-                offsets,
-                &mut result.visible,
-            );
+        let tasks = (chunks, &mut self.results, allocation.chunk_offsets).into_par_iter();
+        tasks.for_each(|(chunk, ChunkResult { jobs, rows, .. }, offsets)| {
+            crate::profile::scope!("task", "addresses");
+            jobs.assign_addresses(&self.assets, &self.history, self.tick, offsets, (chunk.indices, rows));
         });
         self.counts =
             Counts { simulated: chunks.iter().map(|chunk| chunk.indices.len()).sum(), ..Counts::default() };
         self.impostors.extent = ImpostorExtent::EMPTY;
         for result in &self.results {
-            self.impostors.extent = self.impostors.extent.join(result.impostor_extent);
-            self.counts.drawn.iter_mut().zip(result.drawn).for_each(|(total, drawn)| *total += drawn);
+            self.impostors.extent = self.impostors.extent.join(result.totals.impostor_extent);
+            self.counts.drawn.iter_mut().zip(result.totals.drawn).for_each(|(total, drawn)| *total += drawn);
             result.jobs.iter().for_each(|(group, jobs)| self.counts.posed[group.lod] += jobs.len());
         }
         let writer = InstanceWriter::new(&self.assets, &self.palettes, self.pose);
-        let max_scale = self.results.iter().map(|result| result.max_scale).fold(0.0, f32::max);
+        let max_scale = self.results.iter().map(|result| result.totals.max_scale).fold(0.0, f32::max);
         // With the GPU culling, this only empties the CPU's lists.
         self.write_draws(chunks, &writer, max_scale, settings);
         let last_roster = self.gpu_culling.take().map(|culling| culling.roster);
@@ -198,15 +199,15 @@ impl Preparer {
         let lengths = self.results.iter().map(|result| result.instanced.len());
         self.instances.resize(lengths.clone().sum(), Instance::default());
         let instances = split(&mut self.instances, lengths);
-        let (layout, records) =
-            self.impostors.allocate(self.results.iter().map(|result| &result.impostors_in_band));
+        let (layout, records) = self.impostors.allocate(self.results.iter().map(|result| &result.impostors));
         (chunks, &self.results, instances, records).into_par_iter().for_each(
             |(chunk, result, instances, records)| {
                 crate::profile::scope!("task", "instances");
-                for (character, instance) in result.instanced().zip(instances) {
-                    *instance = writer.instance(chunk, character);
+                for (&row, instance) in result.instanced.iter().zip(instances) {
+                    let row = usize::from(row);
+                    *instance = writer.instance(chunk.members[row].kind.into(), chunk, &result.rows, row);
                 }
-                layout.write(&self.assets, writer, chunk, (&result.visible, &result.impostors), records);
+                result.impostors.write(self.simd, layout, writer, (chunk, &result.rows), records);
             },
         );
         let lists: Vec<_> =
@@ -286,7 +287,7 @@ impl Preparer {
 
     /// The LOD that a character was last given.
     pub fn lod(&self, index: u32, member_id: u32) -> usize {
-        self.history.state(index, member_id).lod.into()
+        self.history.lod(index, member_id)
     }
 
     /// Empties the frame, and forgets the poses that its first pass had scheduled.

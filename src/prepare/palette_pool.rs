@@ -89,6 +89,13 @@ pub fn rebuilt_region(rate: usize, tick: u32) -> u8 {
     (REGIONS as u32 - PERIODS[rate] - tick % PERIODS[rate]) as u8
 }
 
+/// For how many frames `region` keeps a pose. 0 for the region of the baked palettes, which caches none.
+#[inline(always)]
+pub fn period_of(region: u8) -> u32 {
+    const PERIOD_OF: [u8; REGIONS] = [0, 4, 4, 4, 4, 2, 2, 1];
+    PERIOD_OF[usize::from(region) % REGIONS].into()
+}
+
 pub struct PalettePool {
     regions: [PaletteRegion; REGIONS],
     /// For each kind, where its baked palettes start in the shared region.

@@ -4,132 +4,148 @@ use std::sync::Arc;
 
 use super::Settings;
 use super::buckets::Buckets;
-use super::history::{CachedPose, CharacterState, History};
-use super::instances::Visible;
-use super::palette_pool::{PERIODS, PalettePool, PerRate, SHARED_REGION, rebuilt_region};
+use super::history::{CachedPose, History};
+use super::palette_pool::{PERIODS, PalettePool, PerRate, period_of, rebuilt_region};
+use super::verdict::Verdicts;
 use crate::assets::{CharacterAsset, MAX_LODS};
-use crate::crowd::Characters;
+use crate::crowd::{Characters, Playback};
 use crate::scene::PoseTechnique;
 
-pub enum PoseSource {
-    /// The pool holds a pose that is good enough, `offset` texels into `region`.
-    Existing { region: u8, offset: u32 },
+enum PoseSource {
+    /// The pool holds a pose that is good enough.
+    Cached(CachedPose),
     /// The character must be posed, and the pose is kept for `PERIODS[rate]` frames.
     New { rate: usize },
 }
 
 pub struct PoseSchedule<'a> {
-    pub palettes: &'a PalettePool,
-    pub history: &'a History,
-    pub settings: &'a Settings,
-    pub tick: u32,
+    kinds: Vec<KindSchedule<'a>>,
+    history: &'a History,
+    settings: &'a Settings,
+    tick: u32,
 }
 
-/// The schedule for the characters of one kind at one LOD.
-pub struct LodSchedule<'a> {
-    schedule: &'a PoseSchedule<'a>,
+struct KindSchedule<'a> {
     asset: &'a CharacterAsset,
-    /// Where the kind's baked palettes start, if this LOD may use them.
-    shared_offset: Option<u32>,
-    /// Whether everyone uses a baked palette, whatever they play.
-    always_shares: bool,
+    /// Where its baked palettes start.
+    shared_offset: u32,
+    /// A bit for each LOD that may use baked palettes, and for each that uses them whatever a character plays.
+    sharing_lods: u32,
+    baked_lods: u32,
+    /// A fade or a layer can swing a limb across the whole character in about a second. In model units per second.
+    swing_speed: f32,
 }
 
-impl PoseSchedule<'_> {
-    #[inline(always)]
-    pub fn for_lod<'a>(&'a self, kind: usize, asset: &'a CharacterAsset, lod: usize) -> LodSchedule<'a> {
-        let lod = &asset.lods[lod];
-        let is_baked = self.settings.pose == PoseTechnique::Baked;
-        // Baked palettes have no morph weights.
-        let may_share = is_baked || (self.settings.shortcuts.share && lod.skeleton.morph_channels == 0);
-        LodSchedule {
-            schedule: self,
-            asset,
-            shared_offset: may_share.then(|| self.palettes.shared_offset(kind)),
-            always_shares: is_baked || lod.is_proxy,
-        }
+impl<'a> PoseSchedule<'a> {
+    pub fn new(
+        assets: &'a [Arc<CharacterAsset>],
+        palettes: &PalettePool,
+        history: &'a History,
+        settings: &'a Settings,
+        tick: u32,
+    ) -> Self {
+        let kinds = assets.iter().enumerate().map(|(kind, asset)| {
+            let (mut sharing_lods, mut baked_lods) = (0, 0);
+            for (index, lod) in asset.lods.iter().enumerate() {
+                // Baked palettes have no morph weights.
+                let may_share = settings.shortcuts.share && lod.skeleton.morph_channels == 0;
+                sharing_lods |= u32::from(may_share) << index;
+                baked_lods |=
+                    u32::from(settings.pose == PoseTechnique::Baked || (may_share && lod.is_proxy)) << index;
+            }
+            let shared_offset = palettes.shared_offset(kind);
+            KindSchedule { asset, shared_offset, sharing_lods, baked_lods, swing_speed: asset.bounds.size() }
+        });
+        Self { kinds: kinds.collect(), history, settings, tick }
     }
-}
 
-impl LodSchedule<'_> {
-    /// Decides for the character in `row`, and notes in its history what will be cached.
-    /// `allowed_error` is in model units.
+    /// A bit for each LOD of `kind` at which everyone takes a baked palette.
+    pub fn baked_lods(&self, kind: usize) -> u32 {
+        self.kinds[kind].baked_lods
+    }
+
+    /// Points each character at the palette that was baked for its main clip.
+    pub fn share_all(&self, kind: usize, playbacks: &[Playback], pose_offsets: &mut [u32]) {
+        let kind = &self.kinds[kind];
+        playbacks
+            .iter()
+            .zip(pose_offsets)
+            .for_each(|(playback, offset)| *offset = kind.baked_offset(playback));
+    }
+
+    /// Decides for some characters of one kind, each given as its row and its allowed error in model units.
     #[inline(always)]
-    pub fn decide(
+    pub fn decide_each(
         &self,
+        kind: usize,
         chunk: &Characters,
-        row: usize,
-        allowed_error: f32,
-        state: &CharacterState,
-    ) -> PoseSource {
-        let playback = &chunk.playbacks[row];
-        let clip = playback.clip.index();
-        let shared = &self.asset.shared;
-
-        // Sharing: a palette baked for the main clip costs no posing and no upload.
-        let is_close_enough = || shared.clips.get(clip).is_none_or(|baked| baked.error <= allowed_error);
-        let source = match self.shared_offset {
-            Some(first) if self.always_shares || (is_close_enough() && chunk.plays_one_clip(row)) => {
-                PoseSource::Existing {
-                    region: SHARED_REGION,
-                    offset: first + shared.address(clip, playback.fixed_progress()),
+        characters: impl Iterator<Item = (usize, f32)>,
+        rows: &mut Verdicts,
+        jobs: &mut PoseJobs,
+    ) {
+        let schedule = &self.kinds[kind];
+        for (row, allowed_error) in characters {
+            let lod = rows.verdicts[row].lod();
+            let playback = &chunk.playbacks[row];
+            // Sharing: a palette baked for the main clip costs no posing and no upload.
+            let baked_clip = || schedule.asset.shared.clips.get(playback.clip.index());
+            if schedule.sharing_lods >> lod & 1 != 0
+                && chunk.plays_one_clip(row)
+                && baked_clip().is_none_or(|baked| baked.error <= allowed_error)
+            {
+                rows.pose_offsets[row] = schedule.baked_offset(playback);
+                continue;
+            }
+            let source = match self.settings.shortcuts.throttle {
+                true => self.throttle(schedule, chunk, row, lod, allowed_error),
+                false => PoseSource::New { rate: 0 },
+            };
+            match source {
+                PoseSource::Cached(pose) => {
+                    rows.verdicts[row].set_region(pose.region);
+                    rows.pose_offsets[row] = pose.offset;
                 }
+                PoseSource::New { rate } => jobs.push(JobGroup { kind, lod, rate }, Job { row: row as u16 }),
             }
-            _ if self.schedule.settings.shortcuts.throttle => {
-                return self.throttle(chunk, row, allowed_error, *state);
-            }
-            _ => PoseSource::New { rate: 0 },
-        };
-        self.forget_cached_pose(chunk, row, state);
-        source
-    }
-
-    #[inline(always)]
-    fn forget_cached_pose(&self, chunk: &Characters, row: usize, state: &CharacterState) {
-        if state.pose_period != 0 {
-            self.schedule.history.set_state(chunk.indices[row], CharacterState { pose_period: 0, ..*state });
         }
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn throttle(
         &self,
+        kind: &KindSchedule,
         chunk: &Characters,
         row: usize,
+        lod: usize,
         allowed_error: f32,
-        state: CharacterState,
     ) -> PoseSource {
-        let &PoseSchedule { history, settings, tick, .. } = self.schedule;
-        let asset = self.asset;
-        let playback = &chunk.playbacks[row];
-        let clip = playback.clip.index();
-
         // The longest period in which no vertex falls behind by more than the error allowed.
-        let clip_speed = asset.clips.get(clip).map_or(0.0, |clip| clip.top_speed) * playback.speed.abs();
-        // A fade or a layer can swing a limb across the whole character in about a second.
-        let speed = if chunk.plays_one_clip(row) { clip_speed } else { clip_speed.max(asset.bounds.size()) };
-        let max_stale_frames = allowed_error / (speed * settings.frame_seconds);
-        let rate = PERIODS.iter().rposition(|&period| (period - 1) as f32 <= max_stale_frames).unwrap_or(0);
+        let playback = &chunk.playbacks[row];
+        let clip_speed = kind.asset.clips.get(playback.clip.index()).map_or(0.0, |clip| clip.top_speed)
+            * playback.speed.abs();
+        let speed = if chunk.plays_one_clip(row) { clip_speed } else { clip_speed.max(kind.swing_speed) };
+        let max_stale_frames = allowed_error / (speed * self.settings.frame_seconds);
+        let rate = PERIODS[1..].iter().filter(|&&period| (period - 1) as f32 <= max_stale_frames).count();
 
-        let cached_period = u32::from(state.pose_period);
-        if (1..=PERIODS[rate]).contains(&cached_period) && state.pose_lod == state.lod {
-            let cached = history.cached_pose(chunk.indices[row]);
-            if tick.wrapping_sub(cached.tick) < cached_period {
-                return PoseSource::Existing { region: state.pose_region, offset: cached.offset };
+        let index = chunk.indices[row];
+        match self.history.cached_pose(index, self.tick) {
+            Some(pose) if pose.lod == lod && period_of(pose.region) <= PERIODS[rate] => {
+                return PoseSource::Cached(pose);
             }
+            Some(_) => self.history.forget_pose(index),
+            None => {}
         }
         // Characters take turns by their ids. One that needs a pose out of turn gets it for this frame
-        // alone, which keeps the turns evenly filled.
-        let is_its_turn = tick.wrapping_add(chunk.members[row].id).is_multiple_of(PERIODS[rate]);
-        if rate == 0 || !is_its_turn {
-            self.forget_cached_pose(chunk, row, &state);
-            return PoseSource::New { rate: 0 };
-        }
-        let pose_region = rebuilt_region(rate, tick);
-        let cached =
-            CharacterState { pose_period: PERIODS[rate] as u8, pose_lod: state.lod, pose_region, ..state };
-        history.set_state(chunk.indices[row], cached);
-        PoseSource::New { rate }
+        // alone, which keeps the turns evenly filled. Every period is a power of two.
+        let is_its_turn = self.tick.wrapping_add(chunk.members[row].id) & (PERIODS[rate] - 1) == 0;
+        PoseSource::New { rate: if is_its_turn { rate } else { 0 } }
+    }
+}
+
+impl KindSchedule<'_> {
+    #[inline(always)]
+    fn baked_offset(&self, playback: &Playback) -> u32 {
+        self.shared_offset + self.asset.shared.address(playback.clip.index(), playback.fixed_progress())
     }
 }
 
@@ -162,8 +178,6 @@ impl JobGroup {
 pub struct Job {
     /// In its chunk.
     pub row: u16,
-    /// Its place among the chunk's visible characters.
-    pub visible: u16,
 }
 
 /// The characters of one chunk that must be posed in this frame.
@@ -205,18 +219,20 @@ impl PoseJobs {
         history: &History,
         tick: u32,
         mut offsets: PerRate<usize>,
-        visible: &mut [Visible],
+        (indices, rows): (&[u32], &mut Verdicts),
     ) {
         for (group, jobs) in self.iter() {
             let texels = group.texels(assets);
             let region = rebuilt_region(group.rate, tick);
-            for job in jobs {
-                let character = &mut visible[usize::from(job.visible)];
-                character.region = region;
-                character.offset = offsets[group.rate] as u32;
-                offsets[group.rate] += texels;
+            let first = offsets[group.rate];
+            offsets[group.rate] += jobs.len() * texels;
+            for (number, job) in jobs.iter().enumerate() {
+                let row = usize::from(job.row);
+                let offset = (first + number * texels) as u32;
+                rows.verdicts[row].set_region(region);
+                rows.pose_offsets[row] = offset;
                 if group.rate > 0 {
-                    history.set_cached_pose(character.index, CachedPose { offset: character.offset, tick });
+                    history.cache_pose(indices[row], CachedPose { lod: group.lod, region, offset }, tick);
                 }
             }
         }

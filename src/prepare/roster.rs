@@ -14,14 +14,16 @@ use std::hash::{BuildHasher, Hasher};
 use std::ops::Range;
 use std::sync::Arc;
 
+use fearless_simd::{Level, dispatch};
 use glam::Vec2;
 use rayon::prelude::*;
 
 use super::culler::ChunkResult;
-use super::impostors::{FIRST_FIELD_WORD, RecordLayout};
+use super::impostors::{FIRST_FIELD_WORD, FieldWords, RecordLayout};
 use super::instances::{Instance, InstanceWriter};
 use super::palette_pool::next_version;
 use super::room::POSE_FLAG_BITS;
+use super::verdict::runs;
 use crate::assets::CharacterAsset;
 use crate::crowd::{Characters, split};
 
@@ -90,7 +92,7 @@ impl Roster {
         let tasks = (&mut self.chunks, chunks, results, poses, places, looks).into_par_iter();
         let changed_bytes = tasks.map(|(own, chunk, result, poses, places, looks)| {
             crate::profile::scope!("task", "roster");
-            own.is_needed = !result.visible.is_empty();
+            own.is_needed = result.is_needed;
             if !own.is_needed {
                 return 0;
             }
@@ -120,18 +122,17 @@ impl Roster {
 
 /// Returns whether any word changed.
 fn write_poses(writer: &InstanceWriter, chunk: &Characters, result: &ChunkResult, poses: &mut [u32]) -> bool {
-    let mut visible = result.visible.iter().peekable();
     let mut differences = 0;
-    for (row, word) in poses.iter_mut().enumerate() {
-        // Rounding may let the GPU take one that the CPU has culled. Its sphere only grazes the view, so the
-        // rest pose will do.
-        let new = match visible.next_if(|character| usize::from(character.row) == row) {
-            Some(character) => {
-                let Instance { palette, morphs, .. } = writer.instance(chunk, character);
-                let lod = if character.is_shared() { 0 } else { u32::from(character.lod) };
-                palette << POSE_FLAG_BITS | lod << 1 | u32::from(morphs != Instance::NO_MORPHS)
-            }
-            None => writer.rest_palette(chunk.members[row].kind.into()) << POSE_FLAG_BITS,
+    for (row, (word, verdict)) in poses.iter_mut().zip(&result.rows.verdicts).enumerate() {
+        let kind = usize::from(chunk.members[row].kind);
+        let new = if verdict.is_visible() {
+            let Instance { palette, morphs, .. } = writer.instance(kind, chunk, &result.rows, row);
+            let lod = if verdict.is_shared() { 0 } else { verdict.lod() as u32 };
+            palette << POSE_FLAG_BITS | lod << 1 | u32::from(morphs != Instance::NO_MORPHS)
+        } else {
+            // Rounding may let the GPU take one that the CPU has culled. Its sphere only grazes the view, so the
+            // rest pose will do.
+            writer.rest_palette(kind) << POSE_FLAG_BITS
         };
         differences |= std::mem::replace(word, new) ^ new;
     }
@@ -168,18 +169,24 @@ fn hash_looks(chunk: &Characters) -> u64 {
 }
 
 fn write_looks(assets: &[Arc<CharacterAsset>], layout: &RecordLayout, chunk: &Characters, looks: &mut [u32]) {
-    for (row, record) in looks.chunks_exact_mut(layout.words).enumerate() {
-        let member = chunk.members[row];
-        let transform = &chunk.transforms[row];
-        let shown = layout.write_fields(assets, chunk, row, record);
-        let merged =
-            assets[usize::from(member.kind)].wardrobe.merged.iter().position(|merged| *merged == shown);
-        record[..FIRST_FIELD_WORD as usize].copy_from_slice(&[
-            chunk.indices[row],
-            member.id,
-            transform.scale.to_bits(),
-            chunk.morphs.get(row).map_or(0.0, |morphs| morphs.peak).to_bits(),
-            merged.map_or(0, |merged| merged as u32 + 1),
-        ]);
+    let mut fields = FieldWords::default();
+    let mut records = looks.chunks_exact_mut(layout.words);
+    for (kind, rows) in runs(chunk.members) {
+        dispatch!(Level::new(), simd => layout.pack_fields(simd, kind, chunk, rows.clone(), &mut fields));
+        let wardrobe = &assets[kind].wardrobe;
+        for ((place, row), record) in rows.enumerate().zip(&mut records) {
+            let shown =
+                wardrobe.shown(chunk.outfits.get(row).map_or_else(Default::default, |outfit| outfit.0));
+            let merged = wardrobe.merged.iter().position(|merged| *merged == shown);
+            let (head, tail) = record.split_at_mut(FIRST_FIELD_WORD as usize);
+            head.copy_from_slice(&[
+                chunk.indices[row],
+                chunk.members[row].id,
+                chunk.transforms[row].scale.to_bits(),
+                chunk.morphs.get(row).map_or(0.0, |morphs| morphs.peak).to_bits(),
+                merged.map_or(0, |merged| merged as u32 + 1),
+            ]);
+            tail.iter_mut().zip(&fields).for_each(|(word, fields)| *word = fields.as_flattened()[place]);
+        }
     }
 }

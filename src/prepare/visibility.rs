@@ -75,17 +75,21 @@ impl<'a> Visibility<'a> {
 
         // A cascade needs a caster whose shadow, on its way to the ground, enters the cascade's slice of
         // the main frustum. That is far fewer casters than the cascade's own frustum holds.
-        if !self.cascade_depths.is_empty() {
+        if let Some(&[_, last_far]) = self.cascade_depths.last() {
             let fall = spheres.height.abs() + radius;
-            let mut enters_frustum = radius.simd_ge(0.0);
-            for (&side, inward) in self.view.frustum.sides.iter().zip(self.shadow_inward) {
-                enters_frustum &= (spheres.outside(side) - fall * inward).simd_le(radius + self.filter_reach);
-            }
             let depth = spheres.outside(forward(self.view).extend(0.0));
             let nearest = depth - radius + fall * self.shadow_forward.min(0.0);
-            let farthest = depth + radius + fall * self.shadow_forward.max(0.0);
-            for (view, &[near, far]) in (1..).zip(&self.cascade_depths) {
-                views |= bit_if(enters_frustum & farthest.simd_gt(near) & nearest.simd_lt(far), view);
+            // Most of a large crowd is beyond all cascades.
+            if nearest.simd_lt(last_far).any_true() {
+                let mut enters_frustum = radius.simd_ge(0.0);
+                for (&side, inward) in self.view.frustum.sides.iter().zip(self.shadow_inward) {
+                    enters_frustum &=
+                        (spheres.outside(side) - fall * inward).simd_le(radius + self.filter_reach);
+                }
+                let farthest = depth + radius + fall * self.shadow_forward.max(0.0);
+                for (view, &[near, far]) in (1..).zip(&self.cascade_depths) {
+                    views |= bit_if(enters_frustum & farthest.simd_gt(near) & nearest.simd_lt(far), view);
+                }
             }
         }
 
@@ -107,7 +111,7 @@ impl<S: Simd> Spheres<S> {
     #[inline(always)]
     fn outside(&self, plane: Vec4) -> f32x8<S> {
         let [x, y, z] = self.offset;
-        x * plane.x + y * plane.y + z * plane.z + plane.w
+        x.mul_add(plane.x, y.mul_add(plane.y, z.mul_add(plane.z, plane.w)))
     }
 
     /// False for a sphere that is wholly outside one plane, or whose centre is not a number.

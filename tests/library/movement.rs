@@ -298,3 +298,36 @@ fn two_blocks_cross_without_collisions_jams_or_dashes() {
         (0..200).filter(|&index| tracks.iter().any(|places| places[index].distance(homes[index]) > 15.0));
     assert!(through.count() >= 180);
 }
+
+#[test]
+fn a_slow_walker_keeps_its_speed_and_its_way_far_from_the_origin() {
+    for center in [vec2(7000.0, -7000.0), vec2(-30_000.0, 4096.0)] {
+        for radius in ["", "radius = 0.3"] {
+            let travel = "move = { kind = 'travel', by = [300, 40], speed = 0.1 }";
+            let mut engine = crowd(&format!("count = 1\nlayout.center = {center}\n{travel}\n{radius}"));
+            (0..600).for_each(|_| engine.simulate(1.0 / 60.0).unwrap());
+            let walked = engine.ground_positions()[0] - center;
+            assert!(walked.distance(vec2(300.0, 40.0).normalize()) < 0.006, "{walked} at {center}");
+            assert!(engine.warnings().is_empty());
+        }
+    }
+}
+
+#[test]
+fn the_paths_of_a_crowd_that_jostles_keep_to_the_acceleration() {
+    let mut engine = Engine::load("commute", &Options::default()).unwrap();
+    let mut last: std::collections::HashMap<u32, [Option<Vec2>; 2]> = Default::default();
+    let mut peak = 0.0_f32;
+    for _ in 0..1800 {
+        engine.simulate(1.0 / 60.0).unwrap();
+        for (member, transform) in engine.world().query::<(&Member, &Transform)>().iter() {
+            let place = transform.position.xz();
+            let last = last.entry(member.id()).or_default();
+            if let [Some(first), Some(second)] = std::mem::replace(last, [last[1], Some(place)]) {
+                peak = peak.max((place - second).distance(second - first) * 3600.0);
+            }
+        }
+    }
+    // Positions 30 m out are rounded to 2 µm, which is 0.03 m/s² here.
+    assert!((5.9..6.05).contains(&peak), "{peak}");
+}

@@ -5,9 +5,9 @@
 use fearless_simd::{f32x8, mask32x8, prelude::*};
 use fearless_simd_macros::simd;
 
-use super::Agent;
 use super::group::Group;
-use super::lanes::{TINY, Vec2x8, ramp};
+use super::{Agent, Traits};
+use crate::crowd::lanes::{TINY, Vec2x8, ramp};
 
 /// Agents plan with a velocity that is this fraction of the way from the actual to the preferred one, so that
 /// a blocked agent still looks for a way round.
@@ -37,6 +37,11 @@ pub const HEADWAY_SECONDS: f32 = 0.2;
 pub const BRAKE_RATE: f32 = 100.0;
 /// The gap, in metres, at which a braking agent aims to stop.
 pub const STANDOFF: f32 = 0.1;
+
+/// How far beyond its own rim an agent sees, if neither its speed nor its preferred speed is above `speed`.
+pub fn sight_metres(speed: f32) -> f32 {
+    (speed * SIGHT_SECONDS).min(MAX_SIGHT) + SIGHT_BEHIND
+}
 
 /// The disc in which an agent notices neighbours. It lies mostly ahead, because an agent that comes from
 /// behind does the avoiding.
@@ -121,7 +126,7 @@ impl<S: Simd> Influence<S> {
 
         // Two walking agents share the avoidance. A standing neighbour does not dodge, so the agent does all
         // of it.
-        let share = if other.walks() { 0.5 } else { 1.0 };
+        let share = 1.0 - 0.5 * f32::from(other.is(Traits::WALKS));
         let sight = perception.radius + other.radius;
         let weight =
             ramp((one - (position - perception.center).length_squared() / (sight * sight)) * 3.0) * share;
@@ -150,8 +155,11 @@ impl<S: Simd> Influence<S> {
         let danger = (fade * shortfall * CLEARANCE.recip()).max(closeness).min(one);
         // A standing agent makes way for a walker that it holds up, because the walker would otherwise wait
         // for ever.
-        let (room, wanted) =
-            if other.is_held_up() { (CLEARANCE, other.preferred_velocity) } else { (0.0, other.velocity) };
+        let (room, wanted) = if other.is(Traits::HELD_UP) {
+            (CLEARANCE, other.preferred_velocity)
+        } else {
+            (0.0, other.velocity)
+        };
         let standoff = group.walks.select(f32x8::splat(simd, STANDOFF), f32x8::splat(simd, room));
         let approach = group.velocity - Vec2x8::select(group.walks, velocity, Vec2x8::splat(simd, wanted));
         let excess = (standoff - gap).mul_add(HEADWAY_SECONDS.recip(), approach.dot(toward));
@@ -161,7 +169,7 @@ impl<S: Simd> Influence<S> {
         self.stiffness += rate;
 
         self.obstruction += group.preferred_velocity.dot(toward).max(zero) * closeness;
-        let overlap_share = if other.max_speed > 0.0 { 0.5 } else { 1.0 };
+        let overlap_share = if other.is(Traits::MOVABLE) { 0.5 } else { 1.0 };
         self.separation = self.separation + toward * (gap.min(zero) * overlap_share);
         self.coincides |= distance.simd_eq(zero) & group.rank.simd_ne(other_rank);
     }

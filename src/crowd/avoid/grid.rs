@@ -1,4 +1,5 @@
-//! An unbounded uniform grid, hashed into a table whose size follows the number of agents.
+//! Unbounded uniform grids, one for each class of size, hashed into tables whose size follows the number of agents.
+//! A giant therefore widens only the search for other giants.
 //!
 //! The cells of a row take consecutive buckets, so the agents along a part of a row have one run of
 //! consecutive ranks. Each row starts at the previous row's start plus the table's size over the golden
@@ -10,115 +11,157 @@ use std::ops::Range;
 use glam::{IVec2, Vec2};
 use rayon::prelude::*;
 
-use super::{Agent, TASK};
+use super::Agent;
+use super::sort::Sorted;
 
-/// A cell's width and depth in metres. Deep rows make compact groups, and narrow columns make runs with few
-/// needless agents.
+/// A cell's width and depth in metres, for the smallest class. Deep rows make compact groups, and narrow columns
+/// make runs with few needless agents.
 const CELL: Vec2 = Vec2::new(1.5, 3.0);
-/// Enough that the rows of one query never share a bucket.
+/// The largest radius of the smallest class. Each further class, and its cells, are four times as large.
+const SMALL_RADIUS: f32 = 0.75;
+/// Enough for any radius that a step lets through.
+const CLASSES: usize = 17;
+/// Enough that the rows of an ordinary search never share a bucket.
 const MIN_BUCKETS: usize = 4096;
 /// A run is cut to this many agents, so that a heap of agents on one spot costs linear time.
 pub const MAX_RUN: usize = 512;
-/// The maximum distance, in columns, from the first agent of a group to any other.
-const MAX_GROUP: f32 = 24.0;
+/// A whole table is searched in pieces so small that only a heap of agents fills [`MAX_RUN`] with one.
+const PIECE_BUCKETS: u32 = 16;
+/// The maximum distance, in columns and rows, from the first agent of a group to any other.
+const MAX_GROUP: Vec2 = Vec2::new(24.0, 2.0);
 
 #[derive(Default)]
 pub struct Grid {
+    tables: [Table; CLASSES],
+    /// Those that have agents.
+    classes_in_use: Vec<usize>,
+    sorted: Sorted<Agent>,
+}
+
+/// The grid of one class.
+#[derive(Clone, Copy, Default)]
+struct Table {
     cells_per_metre: Vec2,
     largest_radius: f32,
-    /// The number of buckets minus one. That number is a power of two.
+    /// Where its buckets start among those of all classes.
+    first_bucket: usize,
+    /// The number of its buckets minus one. That number is a power of two.
     mask: u32,
     row_stride: u32,
-    /// The first rank in each bucket, followed by the number of agents.
-    starts: Vec<u32>,
-    order: Vec<u32>,
-    ranks: Vec<u32>,
+}
+
+#[inline(always)]
+fn class_of(agent: &Agent) -> usize {
+    // The bits of a float rise by 2²⁴ when it is multiplied by four.
+    (agent.radius.to_bits().saturating_sub(SMALL_RADIUS.to_bits()).div_ceil(1 << 24) as usize)
+        .min(CLASSES - 1)
+}
+
+fn cell_size(class: usize) -> Vec2 {
+    CELL * (1u64 << (2 * class)) as f32
+}
+
+/// How many of these agents, from the first on, are close and alike enough to share one search. At least one.
+#[inline(always)]
+pub fn count_side_by_side(sorted: &[Agent]) -> usize {
+    let class = class_of(&sorted[0]);
+    let max_offset = MAX_GROUP * cell_size(class);
+    let is_close = |agent: &&Agent| (agent.position - sorted[0].position).abs().cmple(max_offset).all();
+    // Classes lie in ascending order, so the last agent tells whether all are of one.
+    let alike = if class_of(&sorted[sorted.len() - 1]) == class { sorted } else { &sorted[..1] };
+    1 + alike[1..].iter().take_while(is_close).count()
+}
+
+/// For each class, how many agents it has and their largest radius.
+fn census(parts: &[&[Agent]]) -> [(usize, f32); CLASSES] {
+    let join = |a: (usize, f32), b: (usize, f32)| (a.0 + b.0, a.1.max(b.1));
+    let of_part = |agents: &&[Agent]| {
+        crate::profile::scope!("task", "census");
+        let mut classes = [(0, 0.0); CLASSES];
+        for alike in agents.chunk_by(|a, b| a.radius == b.radius) {
+            let class = &mut classes[class_of(&alike[0])];
+            *class = join(*class, (alike.len(), alike[0].radius));
+        }
+        classes
+    };
+    let join_all = |a: [_; CLASSES], b: [_; CLASSES]| std::array::from_fn(|class| join(a[class], b[class]));
+    parts.par_iter().map(of_part).reduce(|| [(0, 0.0); CLASSES], join_all)
 }
 
 impl Grid {
-    /// Ranks the agents with a counting sort: by bucket, and then by index.
-    pub fn sort(&mut self, agents: &[Agent]) {
-        let buckets = (2 * agents.len()).next_power_of_two().max(MIN_BUCKETS);
-        self.mask = buckets as u32 - 1;
-        self.row_stride = (buckets as f64 / std::f64::consts::GOLDEN_RATIO) as u32 | 1;
-        self.largest_radius =
-            agents.par_iter().with_min_len(TASK).map(|agent| agent.radius).reduce(|| 0.0, f32::max);
-        // Cells grow with the largest agent, which bounds the number of rows that a query spans.
-        self.cells_per_metre = (CELL * (self.largest_radius / CELL.y).max(1.0)).recip();
-
-        // Each entry holds the agent's bucket until its rank is known.
-        let mut ranks = std::mem::take(&mut self.ranks);
-        let bucket_of = |agent: &Agent| self.bucket(self.cell(agent.position)) as u32;
-        agents.par_iter().with_min_len(TASK).map(bucket_of).collect_into_vec(&mut ranks);
-
-        self.starts.clear();
-        self.starts.resize(buckets + 1, 0);
-        for &bucket in &ranks {
-            self.starts[bucket as usize] += 1;
+    /// Ranks the agents: by class, by bucket, and then in the order given.
+    pub fn sort(&mut self, parts: &[&[Agent]]) {
+        let mut first_bucket = 0;
+        self.classes_in_use.clear();
+        for (class, (count, largest_radius)) in census(parts).into_iter().enumerate().filter(|it| it.1.0 > 0)
+        {
+            let buckets = (2 * count).next_power_of_two().max(MIN_BUCKETS);
+            self.classes_in_use.push(class);
+            self.tables[class] = Table {
+                cells_per_metre: cell_size(class).recip(),
+                largest_radius,
+                first_bucket,
+                mask: buckets as u32 - 1,
+                row_stride: (buckets as f64 / std::f64::consts::GOLDEN_RATIO) as u32 | 1,
+            };
+            first_bucket += buckets;
         }
-        let mut end = 0;
-        for start in &mut self.starts {
-            end += *start;
-            *start = end;
-        }
-        self.order.resize(agents.len(), 0);
-        for (index, rank) in ranks.iter_mut().enumerate().rev() {
-            let start = &mut self.starts[*rank as usize];
-            *start -= 1;
-            *rank = *start;
-            self.order[*start as usize] = index as u32;
-        }
-        self.ranks = ranks;
+        self.sorted.sort(parts, first_bucket, |agent| {
+            let table = &self.tables[class_of(agent)];
+            table.bucket(table.cell(agent.position)) as u32
+        });
     }
 
-    /// The index of the agent at each rank.
-    pub fn order(&self) -> &[u32] {
-        &self.order
-    }
-
-    /// The rank of each agent.
-    pub fn ranks(&self) -> &[u32] {
-        &self.ranks
-    }
-
-    pub fn largest_radius(&self) -> f32 {
-        self.largest_radius
-    }
-
-    /// How many of these agents, from the first on, are close enough to share one search. At least one.
+    /// By rank.
     #[inline(always)]
-    pub fn count_side_by_side(&self, sorted: &[Agent]) -> usize {
-        let is_close = |agent: &&Agent| {
-            let cells = ((agent.position - sorted[0].position) * self.cells_per_metre).abs();
-            cells.x <= MAX_GROUP && cells.y <= 2.0
-        };
-        1 + sorted[1..].iter().take_while(is_close).count()
+    pub fn agents(&self) -> &[Agent] {
+        self.sorted.items()
     }
 
-    /// Visits runs of ranks that contain each agent in the box from `low` to `high` exactly once, and some
-    /// agents outside it. A run longer than [`MAX_RUN`] is cut to the part around `own_rank` if it contains
+    /// The rank of each agent of one of the parts that were sorted.
+    pub fn ranks(&self, part: usize) -> impl Iterator<Item = usize> {
+        self.sorted.ranks(part)
+    }
+
+    /// Visits runs of ranks that contain exactly once each agent that touches the box from `low` to `high`, and
+    /// some agents that do not. A run longer than [`MAX_RUN`] is cut to the part around `own_rank` if it contains
     /// that rank, and otherwise to its middle.
     #[inline(always)]
     pub fn for_each_run(&self, low: Vec2, high: Vec2, own_rank: usize, mut visit: impl FnMut(Range<usize>)) {
-        let low = self.cell(low);
-        let high = self.cell(high);
-        for row in low.y..high.y.saturating_add(1) {
-            let mut first = self.bucket(IVec2::new(low.x, row));
-            let last = self.bucket(IVec2::new(high.x, row));
-            // Runs twice if the row wraps around the end of the table. Having one call site keeps `visit`
-            // inlined.
-            loop {
-                let wraps = first > last;
-                let end = if wraps { self.order.len() } else { self.starts[last + 1] as usize };
-                visit(shorten(self.starts[first] as usize..end, own_rank));
-                if !wraps {
-                    break;
+        for table in self.classes_in_use.iter().map(|&class| &self.tables[class]) {
+            let low = table.cell(low - table.largest_radius);
+            let high = table.cell(high + table.largest_radius);
+            let rows = u64::from(high.y.abs_diff(low.y)) + 1;
+            let columns = u64::from(high.x.abs_diff(low.x)) + 1;
+            // In a larger box two rows could share buckets. It has about as many cells as the table, so it takes
+            // the whole table, in pieces.
+            let is_large = rows.saturating_mul(rows + columns) > u64::from(table.mask / 3);
+            let end_bucket = table.first_bucket + table.mask as usize + 1;
+            for row in 0..if is_large { (table.mask + 1) / PIECE_BUCKETS } else { rows as u32 } {
+                let (mut first, last) = if is_large {
+                    let first = table.first_bucket + (row * PIECE_BUCKETS) as usize;
+                    (first, first + PIECE_BUCKETS as usize - 1)
+                } else {
+                    let y = low.y + row as i32;
+                    (table.bucket(low.with_y(y)), table.bucket(high.with_y(y)))
+                };
+                // Runs twice if the row wraps around the end of the table. Having one call site keeps `visit`
+                // inlined.
+                loop {
+                    let wraps = first > last;
+                    let end = self.sorted.start(if wraps { end_bucket } else { last + 1 });
+                    visit(shorten(self.sorted.start(first)..end, own_rank));
+                    if !wraps {
+                        break;
+                    }
+                    first = table.first_bucket;
                 }
-                first = 0;
             }
         }
     }
+}
 
+impl Table {
     #[inline(always)]
     fn cell(&self, position: Vec2) -> IVec2 {
         // Truncation makes the cells along the axes twice as large, which is harmless and cheaper than flooring.
@@ -127,7 +170,8 @@ impl Grid {
 
     #[inline(always)]
     fn bucket(&self, cell: IVec2) -> usize {
-        ((cell.y as u32).wrapping_mul(self.row_stride).wrapping_add(cell.x as u32) & self.mask) as usize
+        let place = (cell.y as u32).wrapping_mul(self.row_stride).wrapping_add(cell.x as u32) & self.mask;
+        self.first_bucket + place as usize
     }
 }
 
@@ -144,40 +188,55 @@ fn shorten(run: Range<usize>, own_rank: usize) -> Range<usize> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::crowd::avoid::tests::motley;
+    use crate::crowd::avoid::motley;
 
-    fn ranks_in(grid: &Grid, low: Vec2, high: Vec2, own_rank: usize) -> Vec<usize> {
+    fn grid_of(agents: &[Agent]) -> Grid {
+        let mut grid = Grid::default();
+        grid.sort(&[agents]);
+        grid
+    }
+
+    fn ranks_in(grid: &Grid, center: Vec2, half_side: f32, own_rank: usize) -> Vec<usize> {
         let mut ranks = Vec::new();
-        grid.for_each_run(low, high, own_rank, |run| ranks.extend(run));
+        grid.for_each_run(center - half_side, center + half_side, own_rank, |run| ranks.extend(run));
         ranks
     }
 
     #[test]
-    fn runs_hold_each_agent_in_the_box_once() {
+    fn runs_hold_each_agent_that_touches_the_box_once() {
         for side in [100.0, 400.0, 1e6] {
-            let agents = motley(2000, side, 9);
-            let mut grid = Grid::default();
-            grid.sort(&agents);
-            assert_eq!(grid.starts.len(), MIN_BUCKETS + 1);
-            for center in agents.iter().take(50).map(|agent| agent.position) {
+            let mut agents = motley(2000, side, 9);
+            agents[0].radius = 30.0;
+            agents[1].radius = 1e9;
+            let grid = grid_of(&agents);
+            for (agent, half_side) in
+                agents.iter().take(60).zip([3.0, 25.0, 29.0, 40.0, 300.0, 2e9].iter().cycle())
+            {
                 let mut visits = vec![0; agents.len()];
-                for rank in ranks_in(&grid, center - 40.0, center + 40.0, 0) {
-                    visits[grid.order()[rank] as usize] += 1;
-                }
-                for (agent, visits) in agents.iter().zip(visits) {
-                    let inside = (agent.position - center).abs().max_element() < 40.0;
-                    assert!(visits == 1 || (visits == 0 && !inside));
+                ranks_in(&grid, agent.position, *half_side, 0).into_iter().for_each(|rank| visits[rank] += 1);
+                for (other, visits) in grid.agents().iter().zip(visits) {
+                    let touches =
+                        (other.position - agent.position).abs().max_element() < half_side + other.radius;
+                    assert!(visits == 1 || (visits == 0 && !touches));
                 }
             }
         }
     }
 
     #[test]
+    fn a_distant_giant_adds_no_candidates() {
+        let mut agents = motley(2000, 100.0, 9);
+        let candidates = |agents: &[Agent]| ranks_in(&grid_of(agents), Vec2::splat(20.0), 3.0, 0).len();
+        let alone = candidates(&agents);
+        agents.push(Agent { position: Vec2::splat(900.0), radius: 30.0, ..Agent::default() });
+        assert!(alone < 60 && candidates(&agents) == alone, "{alone}");
+    }
+
+    #[test]
     fn a_heap_is_cut_to_the_ranks_around_the_agent() {
-        let mut grid = Grid::default();
-        grid.sort(&vec![Agent::default(); 100_000]);
+        let grid = grid_of(&vec![Agent::default(); 100_000]);
         for own_rank in [0, 50_000, 99_999] {
-            let ranks = ranks_in(&grid, Vec2::NEG_ONE, Vec2::ONE, own_rank);
+            let ranks = ranks_in(&grid, Vec2::ZERO, 1.0, own_rank);
             assert!(ranks.len() == MAX_RUN && ranks.contains(&own_rank));
         }
     }

@@ -9,7 +9,7 @@ use super::Agent;
 use super::encounter::{CLEARANCE, HORIZON_SECONDS, Perception};
 use super::grid::{Grid, MAX_RUN};
 use super::group::Group;
-use super::lanes::Vec2x8;
+use crate::crowd::lanes::Vec2x8;
 
 /// The maximum number of neighbours. A run that might not fit is skipped, which happens only in a heap of
 /// agents on one spot.
@@ -30,12 +30,11 @@ impl Neighbours {
         &mut self,
         simd: S,
         grid: &Grid,
-        sorted: &[Agent],
         group: &Group<S>,
         perception: &Perception<S>,
     ) -> &[u32] {
         let center = perception.center;
-        let search_radius = perception.radius + grid.largest_radius();
+        let search_radius = perception.radius;
         let low = Vec2::new((center.x - search_radius).reduce_min(), (center.z - search_radius).reduce_min());
         let high =
             Vec2::new((center.x + search_radius).reduce_max(), (center.z + search_radius).reduce_max());
@@ -50,7 +49,7 @@ impl Neighbours {
                 if count + run.len() > CAPACITY {
                     return;
                 }
-                for (rank, other) in (run.start as u32..).zip(&sorted[run]) {
+                for (rank, other) in (run.start as u32..).zip(&grid.agents()[run]) {
                     // Branchless, because the result of the test is unpredictable.
                     self.ranks[count] = rank;
                     count += usize::from(matters(simd, group, perception, other, rank));

@@ -3,13 +3,12 @@
 use fearless_simd::{Level, Simd, dispatch, prelude::*};
 use glam::Vec2;
 
-use super::Agent;
 use super::encounter::*;
-use super::grid::Grid;
+use super::grid::{Grid, count_side_by_side};
 use super::group::Group;
-use super::lanes::LANES;
 use super::neighbours::Neighbours;
-use super::tests::motley;
+use super::{Agent, Traits, motley};
+use crate::gather::GROUP;
 
 #[derive(Debug, Default)]
 struct Plain {
@@ -37,7 +36,7 @@ fn all_pairs(agents: &[Agent], own: usize) -> Plain {
         let gap = offset.length() - touching;
         let sight = look.length() + touching + SIGHT_BEHIND;
         let attention = ramp(3.0 - 3.0 * (offset.distance(look) / sight).powi(2));
-        let weight = attention * if other.walks() { 0.5 } else { 1.0 };
+        let weight = attention * if other.is(Traits::WALKS) { 0.5 } else { 1.0 };
 
         let closeness = (1.0 - gap / CLEARANCE).max(0.0);
         let mut danger = closeness;
@@ -58,7 +57,7 @@ fn all_pairs(agents: &[Agent], own: usize) -> Plain {
             }
         }
 
-        let (room, theirs) = match (agent.walks(), other.is_held_up()) {
+        let (room, theirs) = match (agent.is(Traits::WALKS), other.is(Traits::HELD_UP)) {
             (true, _) => (gap - STANDOFF, other.velocity),
             (false, true) => (gap - CLEARANCE, other.preferred_velocity),
             (false, false) => (gap, other.velocity),
@@ -70,26 +69,26 @@ fn all_pairs(agents: &[Agent], own: usize) -> Plain {
             sum.stiffness += rate;
         }
         sum.obstruction += agent.preferred_velocity.dot(toward).max(0.0) * closeness;
-        sum.separation += toward * gap.min(0.0) * if other.max_speed > 0.0 { 0.5 } else { 1.0 };
+        sum.separation += toward * gap.min(0.0) * if other.is(Traits::MOVABLE) { 0.5 } else { 1.0 };
     }
     sum
 }
 
 fn compare<S: Simd>(simd: S, agents: &[Agent]) {
     let mut grid = Grid::default();
-    grid.sort(agents);
-    let sorted: Vec<Agent> = grid.order().iter().map(|&index| agents[index as usize]).collect();
+    grid.sort(&[agents]);
+    let sorted = grid.agents();
     let mut rank = 0;
     let mut dodging = 0;
     let mut braking = 0;
     while rank < sorted.len() {
-        let count = grid.count_side_by_side(&sorted[rank..sorted.len().min(rank + LANES)]);
-        let group = Group::load(simd, &sorted, rank..rank + count);
+        let count = count_side_by_side(&sorted[rank..sorted.len().min(rank + GROUP)]);
+        let group = Group::load(simd, sorted, rank..rank + count);
         let perception = Perception::of(simd, &group);
-        let others = Neighbours::new().find(simd, &grid, &sorted, &group, &perception).to_vec();
-        let fast = Influence::of(simd, &group, &perception, &sorted, &others);
+        let others = Neighbours::new().find(simd, &grid, &group, &perception).to_vec();
+        let fast = Influence::of(simd, &group, &perception, sorted, &others);
         for lane in 0..count {
-            let plain = all_pairs(&sorted, rank + lane);
+            let plain = all_pairs(sorted, rank + lane);
             for (what, fast, plain) in [
                 ("dodge", fast.dodge.lane(lane), plain.dodge),
                 ("brake", fast.brake.lane(lane), plain.brake),
@@ -118,14 +117,16 @@ fn grid_and_simd_find_the_same_influences_as_all_pairs() {
     let mut agents = motley(500, 35.0, 1);
     agents.extend(motley(300, 200.0, 2));
     agents.extend_from_within(..20);
-    for level in [Level::new(), Level::baseline()] {
+    for level in crate::simd::levels() {
         dispatch!(level, simd => compare(simd, &agents));
     }
 }
 
 #[test]
-fn a_giant_is_seen_from_its_rim() {
+fn a_giant_sees_and_is_seen_from_its_rim() {
     let mut agents = motley(300, 50.0, 3);
     agents[0] = Agent { radius: 12.0, ..Agent::default() };
+    agents[1].radius = 70.0;
+    agents[1].position.x = 90.0;
     dispatch!(Level::new(), simd => compare(simd, &agents));
 }

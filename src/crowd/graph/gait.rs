@@ -1,13 +1,30 @@
 //! Gaits: clips blended by a character's actual ground speed, at a playback rate that avoids foot sliding.
 
+use std::hint::select_unpredictable;
+
 use super::clips::Clips;
 use crate::assets::CharacterAsset;
 use crate::crowd::playback::ClipId;
+use crate::crowd::sanitize::clamp_or_min;
 use crate::scene::{GaitSpec, Key, Scene, SceneError};
 
-/// A 1D blend space over ground speed. Samples are sorted slowest first.
+/// A 1D blend space over ground speed. Its segments cover all speeds, slowest first.
 #[derive(Debug)]
-pub struct Gait(Vec<BlendSample>);
+pub struct Gait(Vec<Segment>);
+
+/// The speeds between two neighbouring samples. Below the first sample and above the last, both clips are the same.
+#[derive(Debug)]
+struct Segment {
+    clips: [ClipId; 2],
+    slow_speed: f32,
+    /// The faster clip's weight for each metre per second above `slow_speed`.
+    weight_per_speed: f32,
+    /// The metres that each clip covers in a cycle.
+    strides: [f32; 2],
+    slow_cycles_per_second: f32,
+    /// 0 if the slower clip stands still, and otherwise 1.
+    min_matched_weight: f32,
+}
 
 #[derive(Clone, Copy, Debug)]
 struct BlendSample {
@@ -15,6 +32,23 @@ struct BlendSample {
     /// The ground speed, in metres per second, at which the clip's feet do not slide.
     speed: f32,
     duration: f32,
+}
+
+impl Segment {
+    fn between(slow: &BlendSample, fast: &BlendSample) -> Self {
+        Self {
+            clips: [slow.clip, fast.clip],
+            slow_speed: slow.speed,
+            weight_per_speed: if fast.speed > slow.speed {
+                (fast.speed - slow.speed).recip().min(f32::MAX)
+            } else {
+                0.0
+            },
+            strides: [slow, fast].map(|sample| sample.speed * sample.duration),
+            slow_cycles_per_second: slow.duration.recip(),
+            min_matched_weight: if slow.speed > 0.0 { 1.0 } else { 0.0 },
+        }
+    }
 }
 
 impl Gait {
@@ -47,32 +81,34 @@ impl Gait {
                 Err(scene
                     .error(key, format!("two clips of the gait have the ground speed {}", pair[0].speed)))
             }
-            None => Ok(Self(samples)),
+            None => {
+                let slower = samples.first().into_iter().chain(&samples);
+                let faster = samples.iter().chain(samples.last());
+                Ok(Self(slower.zip(faster).map(|(slow, fast)| Segment::between(slow, fast)).collect()))
+            }
         }
     }
 
     pub fn slowest_clip(&self) -> ClipId {
-        self.0[0].clip
+        self.0[0].clips[0]
     }
 
     /// Returns the two clips on either side of `speed` with their weights, and the rate in cycles per second
     /// that keeps feet planted. `base_speed` is the playback speed when standing still, where there is no
     /// ground speed to match.
+    #[inline(always)]
     pub fn at(&self, speed: f32, base_speed: f32) -> ([(ClipId, f32); 2], f32) {
-        let next = self.0.partition_point(|sample| sample.speed <= speed);
-        let slow = self.0[next.saturating_sub(1)];
-        let fast = self.0[next.min(self.0.len() - 1)];
-        let fast_weight =
-            if fast.speed > slow.speed { (speed - slow.speed) / (fast.speed - slow.speed) } else { 0.0 };
-        let stride =
-            slow.speed * slow.duration * (1.0 - fast_weight) + fast.speed * fast.duration * fast_weight;
-        let idle_rate = base_speed / slow.duration;
-        let matched_rate = if stride > 0.0 { speed / stride } else { idle_rate };
+        // Neighbours in a crowd have unrelated speeds, so nothing here branches on one.
+        let segment = &self.0[self.0[1..].partition_point(|segment| segment.slow_speed <= speed)];
+        let fast_weight = clamp_or_min((speed - segment.slow_speed) * segment.weight_per_speed, 0.0, 1.0);
+        let stride = segment.strides[0] * (1.0 - fast_weight) + segment.strides[1] * fast_weight;
+        let idle_rate = base_speed * segment.slow_cycles_per_second;
+        let matched_rate = select_unpredictable(stride > 0.0, speed / stride, idle_rate);
         // Ease in from the idle clip's rate. At very low speed the steps are too short to slide visibly, and
         // an idle clip played at the step rate would twitch.
-        let matched_weight = if slow.speed > 0.0 { 1.0 } else { (fast_weight * 5.0).min(1.0) };
+        let matched_weight = clamp_or_min(fast_weight * 5.0, segment.min_matched_weight, 1.0);
         (
-            [(slow.clip, 1.0 - fast_weight), (fast.clip, fast_weight)],
+            [(segment.clips[0], 1.0 - fast_weight), (segment.clips[1], fast_weight)],
             idle_rate + (matched_rate - idle_rate) * matched_weight,
         )
     }

@@ -6,4 +6,4 @@ mod states;
 
 pub use clips::Clips;
 pub use gait::Gait;
-pub use states::{ClipSet, GraphNames, State};
+pub use states::{ClipSet, GraphNames, State, Transition};

@@ -1,16 +1,8 @@
 //! One chunk's share of the draw lists.
 
-use fearless_simd::{prelude::*, u8x64};
-use fearless_simd_macros::simd;
-
-use super::keys::{DrawKeys, KindKeys};
-use crate::assets::{CharacterAsset, OutfitChoices, Wardrobe};
-use crate::limits::SLOTS;
+use super::keys::DrawKeys;
 use crate::prepare::MAX_VIEWS;
 use crate::prepare::buckets::Buckets;
-
-/// A chunk is taken in runs of at most this many characters of one kind: one for each bit of a mask.
-pub const MAX_RUN: usize = u64::BITS as usize;
 
 /// An instance's number within its chunk, and below that a bit for each view that needs it.
 #[derive(Clone, Copy, Default)]
@@ -70,10 +62,15 @@ impl ChunkDraws {
         self.lists.clear();
     }
 
-    /// The list of `key`, to add to.
-    #[inline]
-    pub fn list(&mut self, key: usize) -> &mut Vec<Entry> {
-        self.lists.list(key)
+    #[inline(always)]
+    pub fn push(&mut self, key: usize, entry: Entry) {
+        self.lists.list(key).push(entry);
+    }
+
+    /// How many entries of the list of `key` a view needs, or all views together.
+    pub fn count(&self, key: usize, view: Option<usize>) -> usize {
+        let counts = self.lists.place(key).map(|place| &self.counts[place]);
+        counts.map_or(0, |counts| view.map_or(counts.entries, |view| counts.in_view[view])) as usize
     }
 
     pub fn entries(&self, key: usize) -> &[Entry] {
@@ -88,57 +85,5 @@ impl ChunkDraws {
     /// The key of each list in use, and its counts.
     pub fn counts(&self) -> impl Iterator<Item = (usize, &ListCounts)> {
         self.lists.iter().map(|(key, _)| key).zip(&self.counts)
-    }
-
-    /// Adds each of at most [`MAX_RUN`] characters, given with its LOD and outfit, to the list of every mesh that it shows.
-    ///
-    /// Byte comparisons find all wearers of one mesh as a bit mask, and the list takes them at once. Adding
-    /// characters one by one is slower, because each store must wait for its list to be looked up.
-    #[simd]
-    pub fn add_outfits<S: Simd>(
-        &mut self,
-        simd: S,
-        keys: &KindKeys,
-        asset: &CharacterAsset,
-        wearers: impl Iterator<Item = (Entry, u8, OutfitChoices)>,
-    ) {
-        // Transpose the outfits into one column for each slot.
-        let wardrobe = &asset.wardrobe;
-        let merged_column = keys.slot_meshes.len() - 1;
-        let mut entries = [Entry::default(); MAX_RUN];
-        let mut lods = [0; MAX_RUN];
-        let mut columns = [[Wardrobe::NOTHING; MAX_RUN]; SLOTS.max as usize + 1];
-        for (index, (entry, lod, outfit)) in (0..MAX_RUN).zip(wearers) {
-            entries[index] = entry;
-            lods[index] = lod;
-            let shown = if keys.shows_choices { outfit } else { wardrobe.shown(outfit) };
-            match wardrobe.merged.iter().position(|merged| *merged == shown) {
-                Some(merged) => columns[merged_column][index] = merged as u8,
-                None => columns[..merged_column]
-                    .iter_mut()
-                    .zip(shown)
-                    .for_each(|(column, choice)| column[index] = choice),
-            }
-        }
-
-        let equal_to =
-            |column: &[u8; MAX_RUN], value| u8x64::from_slice(simd, column).simd_eq(value).to_bitmask();
-        for (meshes, choices) in keys.slot_meshes.iter().zip(&columns) {
-            let mut remaining = !equal_to(choices, Wardrobe::NOTHING);
-            while remaining != 0 {
-                let first = remaining.trailing_zeros() as usize;
-                let mut alike = remaining & equal_to(choices, choices[first]) & equal_to(&lods, lods[first]);
-                remaining &= !alike;
-                let lod = usize::from(lods[first]);
-                let mesh = meshes.start + usize::from(choices[first]);
-                if mesh < meshes.end && !asset.submeshes(lod, mesh).is_empty() {
-                    self.list(keys.mesh(lod, mesh)).extend((0..alike.count_ones()).map(|_| {
-                        let index = alike.trailing_zeros() as usize;
-                        alike &= alike - 1;
-                        entries[index % MAX_RUN]
-                    }));
-                }
-            }
-        }
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::DrawRange;
-use crate::assets::{CharacterAsset, MAX_LODS, Wardrobe};
+use crate::assets::{CharacterAsset, MAX_LODS, OutfitChoices, Wardrobe};
 
 pub struct DrawKeys {
     kinds: Vec<KindKeys>,
@@ -16,10 +16,11 @@ pub struct KindKeys {
     first: usize,
     /// How many meshes each LOD has: the parts, then the merged outfits, then the skeleton.
     meshes: usize,
-    /// The meshes of each wardrobe slot. The merged outfits follow, as if they were one more slot.
-    pub slot_meshes: Vec<Range<usize>>,
+    /// The meshes of each wardrobe slot.
+    slot_meshes: Vec<Range<usize>>,
+    first_merged: usize,
     /// True if no part hides another and no outfit is merged, so an outfit shows exactly its choices.
-    pub shows_choices: bool,
+    shows_choices: bool,
 }
 
 impl DrawKeys {
@@ -53,15 +54,34 @@ impl KindKeys {
         Self {
             first,
             meshes: parts + wardrobe.merged.len() + 1,
-            slot_meshes: slots.chain(std::iter::once(parts..parts + wardrobe.merged.len())).collect(),
+            slot_meshes: slots.collect(),
+            first_merged: parts,
             shows_choices: wardrobe.merged.is_empty()
                 && wardrobe.parts().all(|(_, option)| option.hides == 0),
         }
     }
 
-    /// Whether every character of the kind shows mesh 0 and nothing else.
-    pub fn has_one_mesh(&self) -> bool {
-        self.meshes == 2
+    /// Visits the key of each mesh that `outfit` shows at `lod`.
+    #[inline(always)]
+    pub fn for_each_shown(
+        &self,
+        wardrobe: &Wardrobe,
+        lod: usize,
+        mut outfit: OutfitChoices,
+        mut visit: impl FnMut(usize),
+    ) {
+        if !self.shows_choices {
+            outfit = wardrobe.shown(outfit);
+            if let Some(merged) = wardrobe.merged.iter().position(|merged| *merged == outfit) {
+                return visit(self.mesh(lod, self.first_merged + merged));
+            }
+        }
+        for (meshes, choice) in self.slot_meshes.iter().zip(outfit) {
+            let mesh = meshes.start + usize::from(choice);
+            if mesh < meshes.end {
+                visit(self.mesh(lod, mesh));
+            }
+        }
     }
 
     pub fn mesh(&self, lod: usize, mesh: usize) -> usize {

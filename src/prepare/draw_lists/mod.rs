@@ -10,7 +10,7 @@ use std::sync::Arc;
 use glam::Vec3;
 use rayon::prelude::*;
 
-pub use chunk::{ChunkDraws, Entry, MAX_RUN};
+pub use chunk::{ChunkDraws, Entry};
 pub use keys::DrawKeys;
 
 use self::chunk::ListCounts;
@@ -106,10 +106,14 @@ impl DrawLists {
         self.draws.iter_mut().for_each(Vec::clear);
         for key in used_keys {
             let total = std::mem::take(&mut self.totals[key]);
+            let DrawRange { kind, lod, mesh, .. } = self.keys.draw(key);
+            let asset = &assets[kind];
+            if asset.submeshes(lod, mesh).is_empty() {
+                continue;
+            }
             let mut start_of_all = None;
             for (view, count) in total.in_view.into_iter().enumerate().filter(|&(_, count)| count > 0) {
-                let mut draw = self.keys.draw(key);
-                let asset = &assets[draw.kind];
+                let mut draw = DrawRange { kind, lod, mesh, instances: 0..0 };
                 let is_main = view == 0;
                 if !is_main {
                     draw.lod = shadow_lod(asset, draw.lod, shadow_texels[view - 1], max_scale, settings);
@@ -140,12 +144,11 @@ impl DrawLists {
         self.instance_indices.resize(end as usize, 0);
         let outputs = split(&mut self.instance_indices, pending.iter().map(|list| list.len));
         pending.par_iter().zip(outputs).for_each(|(list, indices)| {
-            crate::profile::scope!("task", "draw lists");
-            list.fill(chunks, indices);
+            list.fill(chunks, 0, indices);
             if list.far_to_near {
                 let distance =
                     |index: u32| Vec3::from(instances[index as usize].position).distance_squared(view.eye);
-                indices.sort_unstable_by(|&a, &b| distance(b).total_cmp(&distance(a)).then(a.cmp(&b)));
+                indices.par_sort_unstable_by(|&a, &b| distance(b).total_cmp(&distance(a)).then(a.cmp(&b)));
             }
         });
         work
@@ -162,8 +165,21 @@ fn count_work(work: &mut DrawCounts, submeshes: &[Submesh], instances: usize, is
 }
 
 impl PendingList {
-    fn fill(&self, chunks: &[(&ChunkDraws, usize)], indices: &mut [u32]) {
-        let mut first_instance = 0;
+    /// `first_instance` is that of the first of `chunks`. Threads share a long list.
+    fn fill(&self, chunks: &[(&ChunkDraws, usize)], mut first_instance: u32, indices: &mut [u32]) {
+        const MAX_TASK_ENTRIES: usize = 16_384;
+        if indices.len() > MAX_TASK_ENTRIES && chunks.len() > 1 {
+            let (early, late) = chunks.split_at(chunks.len() / 2);
+            let entries = early.iter().map(|(draws, _)| draws.count(self.key, self.view)).sum();
+            let instances: usize = early.iter().map(|(_, instance_count)| instance_count).sum();
+            let (first_half, second_half) = indices.split_at_mut(entries);
+            rayon::join(
+                || self.fill(early, first_instance, first_half),
+                || self.fill(late, first_instance + instances as u32, second_half),
+            );
+            return;
+        }
+        crate::profile::scope!("task", "draw lists");
         let mut filled = 0;
         for &(draws, instance_count) in chunks {
             let entries = draws.entries(self.key);

@@ -45,7 +45,7 @@ fn likenesses(gpu: &Gpu, engine: &mut Engine) -> [Likeness; 2] {
     run(engine, 30);
     let impostors = canvas.take(engine);
     assert!(is_all_impostors(engine), "{:?}", engine.counts());
-    engine.prepare_for(None);
+    engine.prepare_for_library();
     engine.step(0.0).unwrap();
     let simplified = canvas.take(engine);
     engine.set_shortcuts(exact_shortcuts());
@@ -135,7 +135,7 @@ fn meshes_stay_where_impostors_cannot_be_drawn() {
     };
     let mut engine = distant_plaza(gpu, &[]);
     assert!(has_impostors(&mut engine));
-    engine.prepare_for(None);
+    engine.prepare_for_library();
     assert!(!has_impostors(&mut engine));
     assert!(!has_impostors(&mut distant_plaza(gpu, &["shortcuts.lod=false"])));
 

@@ -5,7 +5,6 @@ use std::ops::{Add, Mul, Sub};
 use fearless_simd::{f32x8, mask32x8, prelude::*};
 use glam::Vec2;
 
-pub const LANES: usize = 8;
 /// Added to a length before dividing by it.
 pub const TINY: f32 = 1e-9;
 
@@ -60,10 +59,37 @@ impl<S: Simd> Vec2x8<S> {
         Self { x: -self.z, z: self.x }
     }
 
-    /// Clamps the vector's length to `length`.
+    #[inline(always)]
+    pub fn is_zero(self) -> mask32x8<S> {
+        self.x.simd_eq(0.0) & self.z.simd_eq(0.0)
+    }
+
+    #[inline(always)]
+    pub fn is_longer_than(self, length: f32x8<S>) -> mask32x8<S> {
+        self.length_squared().simd_gt(length * length)
+    }
+
+    /// Clamps the vector's length to `length`. It costs little if no lane is too long.
     #[inline(always)]
     pub fn limit(self, length: f32x8<S>) -> Self {
-        self * (length / (self.length() + TINY)).min(1.0)
+        let is_too_long = self.is_longer_than(length);
+        if is_too_long.any_true() {
+            Self::select(is_too_long, self * (length / self.length()), self)
+        } else {
+            self
+        }
+    }
+
+    /// Moves towards `target` by at most `max_change`, and reaches it exactly.
+    #[inline(always)]
+    pub fn towards(self, target: Self, max_change: f32x8<S>) -> Self {
+        let change = target - self;
+        let is_too_far = change.is_longer_than(max_change);
+        if is_too_far.any_true() {
+            Self::select(is_too_far, self + change * (max_change / change.length()), target)
+        } else {
+            target
+        }
     }
 }
 
@@ -101,4 +127,10 @@ where
 #[inline(always)]
 pub fn ramp<S: Simd>(value: f32x8<S>) -> f32x8<S> {
     value.max(0.0).min(1.0)
+}
+
+/// Twin of [`clamp_or_min`](super::sanitize::clamp_or_min).
+#[inline(always)]
+pub fn clamp_or_min<S: Simd>(value: f32x8<S>, min: f32, max: f32) -> f32x8<S> {
+    value.simd_gt(min).select(value, f32x8::splat(value.simd, min)).min(max)
 }

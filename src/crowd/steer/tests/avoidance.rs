@@ -1,80 +1,11 @@
+//! What avoidance promises of how characters move.
+
 use std::f32::consts::TAU;
 
-use glam::{Vec2, vec2};
+use glam::vec2;
 
-use super::{Agent, Avoidance};
-use crate::random::Random;
-
-const FRAME: f32 = 1.0 / 60.0;
-const MAX_STEP: f32 = 0.1;
-
-fn in_square(random: &mut Random, side: f32) -> Vec2 {
-    (vec2(random.unit(), random.unit()) - 0.5) * side
-}
-
-/// Agents of every size and speed, some standing and some immovable, strewn over a square with overlaps.
-pub fn motley(count: usize, side: f32, seed: u64) -> Vec<Agent> {
-    let mut random = Random::new(seed);
-    let agent = |index| {
-        let speed = if index % 7 == 0 { 0.0 } else { 0.3 + 5.7 * random.unit().powi(3) };
-        let preferred_speed = if index % 5 == 0 { 0.0 } else { speed };
-        Agent {
-            position: in_square(&mut random, side),
-            velocity: in_square(&mut random, 2.0 * speed),
-            preferred_velocity: Vec2::from_angle(TAU * random.unit()) * preferred_speed,
-            radius: 0.1 + 1.9 * random.unit().powi(6),
-            max_speed: 1.5 * speed,
-            max_acceleration: 2.0 + 6.0 * random.unit(),
-        }
-    };
-    (0..count).map(agent).collect()
-}
-
-fn person(position: Vec2) -> Agent {
-    Agent { position, radius: 0.3, max_speed: 1.95, max_acceleration: 6.0, ..Agent::default() }
-}
-
-/// Agents that walk to their goals at two thirds of their top speed, and stand there.
-#[derive(Default)]
-struct Walk {
-    agents: Vec<Agent>,
-    goals: Vec<Vec2>,
-    avoidance: Avoidance,
-}
-
-impl Walk {
-    fn add(&mut self, agent: Agent, goal: Vec2) {
-        self.agents.push(agent);
-        self.goals.push(goal);
-    }
-
-    fn add_block(&mut self, count: usize, spacing: f32, center: Vec2, by: Vec2) {
-        let side = (count as f32).sqrt().ceil() as usize;
-        for index in 0..count {
-            let cell = vec2((index % side) as f32, (index / side) as f32) - (side - 1) as f32 / 2.0;
-            let start = center + cell * spacing;
-            self.add(person(start), start + by);
-        }
-    }
-
-    /// Calls `watch` with the agents before and after each step.
-    fn run(&mut self, seconds: f32, step: f32, mut watch: impl FnMut(&[Agent], &[Agent])) {
-        for _ in 0..(seconds / step).round() as usize {
-            for (agent, goal) in self.agents.iter_mut().zip(&self.goals) {
-                let way = *goal - agent.position;
-                let speed = if way.length() < 0.5 { 0.0 } else { agent.max_speed / 1.5 };
-                agent.preferred_velocity = way.normalize_or_zero() * speed;
-            }
-            let before = self.agents.clone();
-            self.avoidance.step(&mut self.agents, step);
-            watch(&before, &self.agents);
-        }
-    }
-
-    fn all_arrived(&self) -> bool {
-        self.agents.iter().zip(&self.goals).all(|(agent, goal)| agent.position.distance(*goal) < 1.0)
-    }
-}
+use super::*;
+use crate::crowd::avoid::Avoidance;
 
 /// The smallest distance between two agents as a fraction of the sum of their radii, or 1 if none overlap.
 fn tightest(agents: &[Agent]) -> f32 {
@@ -199,47 +130,92 @@ fn one_that_stops_comes_to_rest_exactly() {
 #[test]
 fn speed_and_acceleration_stay_within_their_limits() {
     for step in [0.001, FRAME, MAX_STEP] {
-        let mut agents = motley(400, 25.0, 4);
-        let mut avoidance = Avoidance::default();
-        for _ in 0..60 {
-            let before = agents.clone();
-            avoidance.step(&mut agents, step);
-            for (old, new) in before.iter().zip(&agents) {
+        let mut walk = Walk::motley(400, 25.0, 4);
+        let mut last_moves: Vec<Vec2> = walk.agents.iter().map(|agent| agent.velocity * step).collect();
+        walk.run(60.0 * step, step, |before, after| {
+            for ((old, new), last_move) in before.iter().zip(after).zip(&mut last_moves) {
                 let rounding = 1e-5;
                 assert!(new.position.distance(old.position) <= old.max_speed * step + rounding);
                 assert!(new.velocity.distance(old.velocity) <= old.max_acceleration * step + rounding);
                 assert!(old.max_speed > 0.0 || new.position == old.position);
+                // The limit holds for the path over the ground too, which includes being pushed.
+                let change = std::mem::replace(last_move, new.position - old.position).distance(*last_move);
+                assert!(
+                    change <= old.max_acceleration * step * step + rounding,
+                    "{} m/s²",
+                    change / step / step
+                );
             }
-        }
+        });
     }
 }
 
 #[test]
 fn agents_on_one_spot_spread_out_and_settle() {
     for (count, step) in [(2, FRAME), (100, FRAME), (100, MAX_STEP), (1000, MAX_STEP)] {
-        let mut agents = vec![person(vec2(5.0, -3.0)); count];
-        let mut avoidance = Avoidance::default();
-        for _ in 0..400 {
-            avoidance.step(&mut agents, step);
-        }
-        assert!(tightest(&agents) > 0.95, "{count} agents in steps of {step} s");
-        assert!(agents.iter().all(|agent| agent.velocity == Vec2::ZERO));
+        let mut walk = Walk::default();
+        (0..count).for_each(|_| walk.add_standing(person(vec2(5.0, -3.0))));
+        (0..400).for_each(|_| walk.step(step));
+        assert!(
+            tightest(&walk.agents) > 0.95,
+            "{count} agents in steps of {step} s: {}",
+            tightest(&walk.agents)
+        );
+        assert!(
+            walk.agents.iter().all(|agent| agent.velocity == Vec2::ZERO),
+            "{count} agents in steps of {step} s"
+        );
     }
 }
 
 #[test]
 fn thread_count_and_earlier_steps_change_no_bit() {
-    let run = |threads, avoidance: &mut Avoidance| {
-        let mut agents = motley(5000, 100.0, 5);
+    let run = |threads, avoidance: Avoidance| {
+        let mut walk = Walk::motley(5000, 100.0, 5);
+        walk.steering.avoidance = avoidance;
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-        pool.install(|| (0..10).for_each(|_| avoidance.step(&mut agents, FRAME)));
+        pool.install(|| (0..14).for_each(|_| walk.step(FRAME)));
         let bits = |agent: &Agent| [agent.position, agent.velocity].map(|v| v.to_array().map(f32::to_bits));
-        agents.iter().map(bits).collect::<Vec<_>>()
+        walk.agents.iter().map(bits).collect::<Vec<_>>()
     };
     let mut used = Avoidance::default();
-    used.step(&mut motley(9000, 300.0, 6), FRAME);
-    used.step(&mut [], FRAME);
-    assert!(run(1, &mut Avoidance::default()) == run(5, &mut used));
+    used.react(&[&avoid::motley(9000, 300.0, 6)]);
+    used.react(&[]);
+    assert!(run(1, Avoidance::default()) == run(5, used));
+}
+
+#[test]
+fn a_slab_reacts_as_it_would_with_the_whole_crowd_in_the_grid() {
+    let [slabs, whole] = [false, true].map(|takes_everyone| {
+        let mut walk = Walk::motley(3000, 200.0, 3);
+        walk.add(Agent { radius: 20.0, ..person(vec2(0.0, 30.0)) }, vec2(0.0, 90.0));
+        walk.world.spawn((
+            Member { id: 0, kind: 0, crowd: 0 },
+            Transform::at(Vec3::X * 60.0),
+            PersonalSpace::new(25.0),
+        ));
+        walk.step(FRAME);
+        let mut most_seen = 0;
+        for _ in 0..6 {
+            walk.steering.reach.iter_mut().filter(|_| takes_everyone).for_each(|reach| reach.radius = 1e6);
+            walk.step(FRAME);
+            most_seen = most_seen.max(walk.steering.sightings.iter().map(|it| it.agents().len()).sum());
+        }
+        assert_eq!(most_seen == 3002, takes_everyone);
+        walk.agents
+    });
+    // The neighbours are summed in another order.
+    assert!(slabs.iter().zip(whole).all(|(slab, whole)| slab.velocity.abs_diff_eq(whole.velocity, 1e-3)));
+}
+
+#[test]
+fn a_new_goal_takes_effect_in_the_next_step_whoever_has_the_turn() {
+    let mut walk = Walk::default();
+    walk.add_block(36, 5.0, Vec2::ZERO, Vec2::ZERO);
+    walk.step(FRAME);
+    walk.world.query_mut::<&mut Mover>().into_iter().for_each(|mover| mover.go_to(vec2(500.0, 0.0)));
+    walk.step(FRAME);
+    assert!(walk.agents.iter().all(|agent| agent.velocity.x > 0.05));
 }
 
 #[test]
@@ -247,7 +223,7 @@ fn pairs_kilometres_apart_each_avoid_their_own() {
     let mut random = Random::new(7);
     let mut walk = Walk::default();
     for _ in 0..50 {
-        let center = in_square(&mut random, 20_000.0);
+        let center = (vec2(random.unit(), random.unit()) - 0.5) * 20_000.0;
         let offset = Vec2::from_angle(TAU * random.unit()) * 4.0;
         walk.add(person(center - offset), center + offset);
         walk.add(person(center + offset), center - offset);
@@ -258,8 +234,8 @@ fn pairs_kilometres_apart_each_avoid_their_own() {
 
 #[test]
 fn a_step_of_no_time_changes_nothing() {
-    let mut agents = motley(50, 5.0, 8);
-    let before = format!("{agents:?}");
-    Avoidance::default().step(&mut agents, 0.0);
-    assert_eq!(format!("{agents:?}"), before);
+    let mut walk = Walk::motley(50, 5.0, 8);
+    let before = walk.agents.clone();
+    walk.step(0.0);
+    assert_eq!(walk.agents, before);
 }

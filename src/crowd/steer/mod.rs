@@ -1,0 +1,145 @@
+//! The `steer` stage: movement over the ground, by root motion, towards goals, and around others.
+//!
+//! One pass moves every character, and collects the agents that avoidance needs in this step. Their reactions
+//! take effect from the next step on.
+
+mod dither;
+mod sighting;
+#[cfg(test)]
+mod tests;
+mod walk;
+
+use fearless_simd::Level;
+use glam::{Vec2, Vec3};
+use hecs::World;
+use rayon::prelude::*;
+
+use self::dither::Dither;
+use self::sighting::{Reach, Sighting};
+use self::walk::Step;
+use super::advance::RootMotionDelta;
+use super::alarm::Alarm;
+use super::avoid::Avoidance;
+use super::avoid::sweep::{ROUND_SECONDS, SAMPLES, Sweep};
+use super::behaviour::{Behaviour, RouteProgress};
+use super::columns::columns;
+use super::{Member, Mover, PersonalSpace, Simulation, Transform};
+use crate::random::Random;
+
+/// Steps shorter than this are skipped, because dividing by them is unsafe.
+const MIN_STEP: f32 = 1e-9;
+
+columns! {
+    /// A chunk of characters on the ground. Those with a personal space and no mover are obstacles.
+    struct Bodies {
+        read { members: Member }
+        read_optional { root_motions: RootMotionDelta }
+        write { transforms: Transform }
+        write_optional { movers: Mover, spaces: PersonalSpace, routes: RouteProgress, alarms: Alarm }
+    }
+}
+
+/// What steering keeps between steps.
+#[derive(Default)]
+pub struct Steering {
+    dither: Dither,
+    sweep: Sweep,
+    /// As of the last step.
+    reach: Option<Reach>,
+    /// One for each chunk.
+    sightings: Vec<Sighting>,
+    avoidance: Avoidance,
+}
+
+pub fn steer(Simulation { world, plans, random, steering, .. }: &mut Simulation, seconds: f32) {
+    let behaviours: Vec<&Behaviour> = plans.iter().map(|plan| &plan.behaviour).collect();
+    steering.run(world, &behaviours, *random, seconds, Level::new());
+}
+
+impl Steering {
+    /// `behaviours` has one for each crowd.
+    fn run(&mut self, world: &World, behaviours: &[&Behaviour], random: Random, seconds: f32, level: Level) {
+        if seconds < MIN_STEP {
+            return;
+        }
+        // No reaction may be held for longer than a round.
+        let substeps = (seconds / ROUND_SECONDS).ceil();
+        let seconds = seconds / substeps;
+        Bodies::with_chunks(world, |chunks| {
+            self.sightings.resize_with(chunks.len().max(self.sightings.len()), Sighting::default);
+            for substep in 0..substeps as u32 {
+                let step = Step {
+                    behaviours,
+                    random,
+                    seconds,
+                    is_first: substep == 0,
+                    dither: self.dither.next(),
+                    slab: self.sweep.next(seconds, || sample_avoiders(chunks)),
+                    margin: self.reach.unwrap_or(Reach::UNKNOWN).metres(),
+                };
+                chunks.par_iter_mut().zip(&mut self.sightings).for_each(|(chunk, sighting)| {
+                    crate::profile::scope!("task", "walk");
+                    if step.is_first {
+                        chunk.apply_root_motion(step.dither);
+                    }
+                    sighting.clear();
+                    step.walk(level, chunk, sighting);
+                });
+                self.react(chunks);
+            }
+        });
+    }
+
+    /// Gives new reactions to those whose turn it is.
+    fn react(&mut self, chunks: &mut [Bodies]) {
+        let sightings = &self.sightings[..chunks.len()];
+        self.reach = sightings.iter().filter_map(|sighting| sighting.reach).reduce(Reach::join);
+        let mut seen: Vec<_> =
+            chunks.iter_mut().zip(sightings).filter(|(_, it)| !it.agents().is_empty()).collect();
+        if seen.is_empty() {
+            return;
+        }
+        self.avoidance.react(&seen.iter().map(|(_, sighting)| sighting.agents()).collect::<Vec<_>>());
+        seen.par_iter_mut().enumerate().for_each(|(part, (chunk, sighting))| {
+            crate::profile::scope!("task", "reactions");
+            sighting.hand_back(self.avoidance.reactions(part), chunk.spaces);
+        });
+    }
+}
+
+/// The positions of a sample of the characters that move and avoid.
+fn sample_avoiders(chunks: &[Bodies]) -> Vec<Vec2> {
+    let avoiders = chunks.iter().filter(|chunk| !chunk.movers.is_empty() && !chunk.spaces.is_empty());
+    let stride = avoiders.clone().map(|chunk| chunk.transforms.len()).sum::<usize>().div_ceil(SAMPLES).max(1);
+    // At a fixed stride, all samples could fall in one column of a layout.
+    let mut random = Random::new(0);
+    let mut row = 0;
+    let mut positions = Vec::new();
+    for chunk in avoiders {
+        while let Some(transform) = chunk.transforms.get(row) {
+            positions.push(transform.ground());
+            row += stride.div_ceil(2) + random.below(stride);
+        }
+        row -= chunk.transforms.len();
+    }
+    positions
+}
+
+impl Bodies<'_> {
+    fn apply_root_motion(&mut self, dither: Dither) {
+        for (transform, delta) in self.transforms.iter_mut().zip(self.root_motions) {
+            // A constant turn moves along the chord of an arc, and the chord points along half of the
+            // rotation.
+            let half_angle = delta.rotation / 2.0;
+            let chord = delta.translation
+                * transform.scale
+                * if half_angle.abs() > 1e-4 { half_angle.sin() / half_angle } else { 1.0 };
+            let half_rotation = Vec2::from_angle(-half_angle);
+            transform.facing = half_rotation.rotate(transform.facing);
+            let travel = transform.world_from_character() * Vec3::new(chord.x, 0.0, chord.y);
+            transform.position.x = dither.add(transform.position.x, travel.x);
+            transform.position.z = dither.add(transform.position.z, travel.z);
+            transform.facing = half_rotation.rotate(transform.facing).normalize_or(Vec2::Y);
+        }
+    }
+}

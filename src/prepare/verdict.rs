@@ -1,0 +1,86 @@
+//! What the first pass decides for each character, and the runs in which it does so.
+
+use std::ops::Range;
+
+use super::palette_pool::SHARED_REGION;
+use crate::assets::MAX_LODS;
+use crate::crowd::Member;
+
+/// A chunk is taken in runs of at most this many characters of one kind: one for each bit of a mask.
+pub const MAX_RUN: usize = u64::BITS as usize;
+
+/// The kind and the rows of each run of a chunk.
+#[inline(always)]
+pub fn runs(members: &[Member]) -> impl Iterator<Item = (usize, Range<usize>)> {
+    let mut rows = 0..0;
+    std::iter::from_fn(move || {
+        let kind = members.get(rows.end)?.kind;
+        let candidates = &members[rows.end..members.len().min(rows.end + MAX_RUN)];
+        // Most runs are whole, and eight at a time tell that sooner.
+        let is_alike = |eight: &&[Member; 8]| eight.iter().fold(0, |bits, it| bits | (it.kind ^ kind)) == 0;
+        let known = 8 * candidates.as_chunks().0.iter().take_while(is_alike).count();
+        let len = known + candidates[known..].iter().take_while(|member| member.kind == kind).count();
+        rows = rows.end..rows.end + len;
+        Some((kind.into(), rows.clone()))
+    })
+}
+
+/// A byte each for the views that draw a character as meshes, those that draw it as an impostor, its LOD, and the
+/// palette region of its pose. SIMD code writes it as one word.
+#[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(transparent)]
+pub struct Verdict(u32);
+
+impl Verdict {
+    pub const IMPOSTOR_SHIFT: u32 = 8;
+    pub const LOD_SHIFT: u32 = 16;
+    const REGION_SHIFT: u32 = 24;
+
+    /// Whether any view needs it.
+    #[inline(always)]
+    pub fn is_visible(self) -> bool {
+        self.0 as u16 != 0
+    }
+
+    #[inline(always)]
+    pub fn mesh_views(self) -> u32 {
+        self.0 & 0xFF
+    }
+
+    #[inline(always)]
+    pub fn impostor_views(self) -> u32 {
+        self.0 >> Self::IMPOSTOR_SHIFT & 0xFF
+    }
+
+    /// The remainder changes nothing. It spares bounds checks.
+    #[inline(always)]
+    pub fn lod(self) -> usize {
+        (self.0 >> Self::LOD_SHIFT) as usize % MAX_LODS
+    }
+
+    #[inline(always)]
+    pub fn region(self) -> usize {
+        (self.0 >> Self::REGION_SHIFT) as usize
+    }
+
+    /// Call it at most once. Until then, the region is that of the baked palettes.
+    #[inline(always)]
+    pub fn set_region(&mut self, region: u8) {
+        const { assert!(SHARED_REGION == 0) };
+        self.0 |= u32::from(region) << Self::REGION_SHIFT;
+    }
+
+    /// Whether its pose is a baked palette, which serves every LOD.
+    pub fn is_shared(self) -> bool {
+        self.region() == usize::from(SHARED_REGION)
+    }
+}
+
+/// The verdicts of one chunk, by row.
+#[derive(Default)]
+pub struct Verdicts {
+    pub verdicts: Vec<Verdict>,
+    /// How many texels into its region each visible character's pose lies. A new pose gets its place in the
+    /// second pass.
+    pub pose_offsets: Vec<u32>,
+}
