@@ -3,10 +3,10 @@
 use std::f32::consts::TAU;
 
 use glam::{Vec2, Vec3};
-use hecs::EntityBuilder;
 
 use super::advance::{RootMotionDelta, ground_speed, settle_blend};
 use super::alarm::Alarm;
+use super::character::Character;
 use super::components::LimbGoal;
 use super::fade::Fade;
 use super::gaze::{Gaze, GazeRandom};
@@ -134,7 +134,7 @@ impl CharacterFactory<'_> {
 
     /// Adds the movement and animation components. They are built together because a state scales the mover's
     /// speed, and a gait follows that speed.
-    pub fn add_motion(&self, builder: &mut EntityBuilder, mut transform: Transform, wander_random: Random) {
+    pub fn add_motion(&self, character: &mut Character, mut transform: Transform, wander_random: Random) {
         let plan = self.plan;
         let kind = self.kind;
         let ground = transform.ground();
@@ -172,7 +172,9 @@ impl CharacterFactory<'_> {
                 }
             }
             has_blend = kind.states.iter().any(|state| state.play.has_blend());
-            builder.add(state_machine).add(Alarm::RINGING).add(fade);
+            character.state_machine = Some(state_machine);
+            character.alarm = Some(Alarm::RINGING);
+            character.fade = Some(fade);
         }
 
         // Spawn at full velocity, so that the first frame shows the crowd in its steady state.
@@ -181,7 +183,6 @@ impl CharacterFactory<'_> {
             if plan.spec.facing.is_none() {
                 transform.facing = mover.velocity.normalize_or(transform.facing);
             }
-            builder.add(*mover).add(progress);
         }
         settle_blend(
             kind,
@@ -203,33 +204,29 @@ impl CharacterFactory<'_> {
             layer.phase = phase_at(speed * kind.clips.of(clip).cycles_per_second);
         }
 
-        if let Some(radius) = plan.spec.radius {
-            builder.add(PersonalSpace::new(radius));
-        }
-        builder.add(transform).add(playback);
-        if has_blend {
-            builder.add(blend);
-        }
-        if !kind.layers.is_empty() {
-            builder.add(layers);
-        }
-        if !kind.spec.parameters.is_empty() {
-            builder.add(kind.parameters);
-        }
-        if kind.clips.timings.iter().any(|clip| clip.root_motion.is_some()) {
-            builder.add(RootMotionDelta::default());
-        }
+        character.transform = Some(transform);
+        character.playback = Some(playback);
+        character.mover = mover;
+        character.route = progress;
+        character.space = plan.spec.radius.map(PersonalSpace::new);
+        character.blend = has_blend.then_some(blend);
+        character.layers = (!kind.layers.is_empty()).then_some(layers);
+        character.parameters = (!kind.spec.parameters.is_empty()).then_some(kind.parameters);
+        let has_root_motion = kind.clips.timings.iter().any(|clip| clip.root_motion.is_some());
+        character.root_motion = has_root_motion.then(RootMotionDelta::default);
     }
 
-    pub fn add_appearance(&self, builder: &mut EntityBuilder) {
+    pub fn add_appearance(&self, character: &mut Character) {
         let plan = self.plan;
         let asset = &self.kind.asset;
         if asset.wardrobe.has_choice() {
-            builder.add(random_outfit(&asset.wardrobe, &plan.outfits, self.stream(RandomStream::Outfit)));
+            character.outfit =
+                Some(random_outfit(&asset.wardrobe, &plan.outfits, self.stream(RandomStream::Outfit)));
         }
         if !asset.tints.is_empty() {
             let mut random = self.stream(RandomStream::Tints);
-            builder.add(TintChoices::new(asset.tints.iter().map(|tint| random.below(tint.colors.len()))));
+            character.tints =
+                Some(TintChoices::new(asset.tints.iter().map(|tint| random.below(tint.colors.len()))));
         }
         let mut weights = MorphWeights::default();
         if !plan.build.is_empty() {
@@ -241,17 +238,15 @@ impl CharacterFactory<'_> {
         }
         if weights != MorphWeights::default() {
             weights.weights.shrink_to_fit();
-            builder.add(weights);
+            character.morphs = Some(weights);
         }
     }
 
-    pub fn add_constraints(&self, builder: &mut EntityBuilder) {
-        if self.plan.spec.look_at.is_some() {
-            builder.add(Gaze::NEW).add(GazeRandom(self.stream(RandomStream::Gaze))).add(LookAt {
-                target: Vec3::ZERO,
-                weight: 0.0,
-                is_user_controlled: false,
-            });
+    pub fn add_constraints(&self, character: &mut Character) {
+        if let Some(spec) = &self.plan.spec.look_at {
+            let random = character.gaze_random.insert(GazeRandom(self.stream(RandomStream::Gaze)));
+            character.gaze = Some(Gaze::new(spec, random));
+            character.look = Some(LookAt { target: Vec3::ZERO, weight: 0.0, is_user_controlled: false });
         }
         if !self.plan.reaches.is_empty() {
             let mut reach = Reach::default();
@@ -260,7 +255,7 @@ impl CharacterFactory<'_> {
                 let weight = spec.weight.map_or(1.0, |weight| random.within(weight));
                 reach.0[limb] = LimbGoal { target: spec.target.0.into(), weight, carried: spec.carried };
             }
-            builder.add(reach);
+            character.reach = Some(reach);
         }
     }
 }

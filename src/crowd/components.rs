@@ -207,6 +207,7 @@ impl LayerState {
 /// If the crowd has a `look_at`, it overwrites this component in every step, until the program replaces the
 /// component with a new one.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(C)] // A gaze stores the target and the weight together.
 pub struct LookAt {
     /// In world space.
     pub target: Vec3,

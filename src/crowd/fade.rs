@@ -30,6 +30,12 @@ impl Fade {
         self.0.is_some()
     }
 
+    /// Of the memory that a step will read, to prefetch it.
+    #[inline]
+    pub fn address(&self) -> *const f32 {
+        self.0.as_ref().map_or(std::ptr::null(), |fading| &raw const fading.progress)
+    }
+
     #[inline]
     pub fn outgoing(&self) -> &[Outgoing] {
         self.0.as_ref().map_or(&[], |fading| &fading.outgoing[..fading.count.into()])

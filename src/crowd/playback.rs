@@ -1,7 +1,5 @@
 //! What a character is playing: a short list of clips, times and weights, and never a pose.
 
-use std::hint::select_unpredictable;
-
 use crate::limits::BLENDED_CLIPS;
 pub use crate::scene::Repeat;
 
@@ -25,6 +23,7 @@ impl ClipId {
 
 /// The clip that a character plays, with its playback position and speed.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(C)] // Every step loads it as three words.
 pub struct Playback {
     /// 1 is the clip's own speed. Negative plays backward.
     pub speed: f32,
@@ -87,8 +86,9 @@ impl Playback {
     /// The cycles per second that it plays at: the rate of `blend`, or else that of its own clip times its speed.
     #[inline]
     pub(crate) fn rate(&self, clip_cycles_per_second: f32, blend: Option<&Blend>) -> f32 {
-        let own = self.speed * clip_cycles_per_second;
-        blend.map_or(own, |blend| select_unpredictable(blend.is_in_use(), blend.rate, own))
+        blend
+            .filter(|blend| blend.is_in_use())
+            .map_or(self.speed * clip_cycles_per_second, |blend| blend.rate)
     }
 
     #[inline]
@@ -96,24 +96,19 @@ impl Playback {
         if self.repeat == Repeat::PingPong { self.phase.min(!self.phase) * 2 } else { self.phase }
     }
 
-    /// Advances by `cycles` times the clip's duration, and returns the phases covered.
+    /// The clip's index, if it loops and did not reach its end in the last step. Otherwise a number above any index.
     #[inline(always)]
-    pub(crate) fn step(&mut self, cycles: f32) -> PhaseInterval {
-        // Nearly every step is a short one, forward through a loop.
-        if self.repeat == Repeat::Loop && cycles.to_bits() < 0.25_f32.to_bits() {
-            let from = self.phase;
-            let delta = (cycles * CYCLE as f32) as i32 as u32;
-            (self.phase, self.at_end) = from.overflowing_add(delta);
-            return PhaseInterval { from: from.into(), delta: delta.into() };
-        }
-        self.step_any_way(cycles)
+    pub(crate) fn key(&self) -> u32 {
+        u32::from(self.clip.0) | (self.repeat as u32) << 16 | u32::from(self.at_end) << 24
     }
 
-    fn step_any_way(&mut self, cycles: f32) -> PhaseInterval {
+    /// Advances by `cycles` times the clip's duration, and returns the phases covered.
+    #[inline]
+    pub(crate) fn step(&mut self, cycles: f32) -> PhaseInterval {
         // Bounds the number of events that one step can raise. No gait plays this many cycles in an hour.
         const MAX_CYCLES: f32 = 32_768.0;
         let mut from = i64::from(self.phase);
-        let mut delta = (cycles.clamp(-MAX_CYCLES, MAX_CYCLES) * CYCLE as f32) as i64;
+        let mut delta = nearest_integer(f64::from(cycles.clamp(-MAX_CYCLES, MAX_CYCLES)) * CYCLE as f64);
         if self.repeat == Repeat::Once {
             // An earlier step already covered the end that it reached, so exclude that phase in either
             // direction.
@@ -134,6 +129,13 @@ impl Playback {
     }
 }
 
+/// For a `number` of at most 2⁵¹. The baseline of x86 has no instruction that rounds.
+#[inline(always)]
+fn nearest_integer(number: f64) -> i64 {
+    const ROUNDER: f64 = (3u64 << 51) as f64;
+    (number + ROUNDER - ROUNDER) as i64
+}
+
 impl PhaseInterval {
     /// The offset into the interval of each crossing of `progress`.
     pub fn crossings(self, progress: u32, repeat: Repeat) -> impl Iterator<Item = i64> {
@@ -152,11 +154,10 @@ impl PhaseInterval {
 
 /// A synchronised blend: weighted clips that replace the [`Playback`]'s clip, all sampled at its progress.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C)] // No padding is wasted, and a blend of two clips lies within 32 bytes.
+#[repr(C)] // A blend of two clips lies within 32 bytes.
 pub struct Blend {
-    count: u8,
-    /// Whether `gait` rewrites the weights in every step.
-    has_gait: bool,
+    count: u16,
+    /// The index of the gait that rewrites the weights in every step, plus one. 0 for none.
     gait: u16,
     /// The playback rate in the last step, in cycles per second.
     pub(crate) rate: f32,
@@ -191,12 +192,18 @@ impl Blend {
     /// An empty blend leaves the playback's own clip playing.
     #[inline]
     pub(crate) fn is_in_use(&self) -> bool {
-        (self.count > 0) | self.has_gait
+        self.key() != 0
     }
 
     #[inline]
     pub(crate) fn gait(&self) -> Option<usize> {
-        self.has_gait.then_some(self.gait.into())
+        usize::from(self.gait).checked_sub(1)
+    }
+
+    /// 0 if it is not in use. The upper half is 0 without a gait, and otherwise the gait's index plus one.
+    #[inline(always)]
+    pub(crate) fn key(&self) -> u32 {
+        u32::from(self.count) | u32::from(self.gait) << 16
     }
 
     #[inline]
@@ -215,7 +222,7 @@ impl Blend {
     }
 
     pub(crate) fn of_gait(gait: u16) -> Self {
-        Self { has_gait: true, gait, ..Self::default() }
+        Self { gait: gait + 1, ..Self::default() }
     }
 }
 
@@ -227,23 +234,4 @@ pub fn playing<'a>(
 ) -> impl Iterator<Item = (ClipId, f32)> + use<'a> {
     let blend = blend.filter(|blend| blend.count > 0);
     blend.is_none().then_some((playback.clip, 1.0)).into_iter().chain(blend.into_iter().flat_map(Blend::iter))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::random::Random;
-
-    #[test]
-    fn a_short_step_forward_is_the_same_as_any_other_step() {
-        let mut random = Random::new(1);
-        for cycles in [0.0, -0.0, 1e-12, 0.013, 0.249_999, 0.25, -0.1, f32::NAN] {
-            for phase in (0..200).map(|_| random.bits() as u32).chain([0, u32::MAX]) {
-                let mut fast = Playback { phase, ..Playback::new(ClipId(0)) };
-                let mut plain = fast;
-                let [found, expected] = [fast.step(cycles), plain.step_any_way(cycles)];
-                assert_eq!((fast, found.from, found.delta), (plain, expected.from, expected.delta));
-            }
-        }
-    }
 }

@@ -3,9 +3,11 @@
 use hecs::{Entity, EntityBuilder};
 
 use super::behaviour::RouteProgress;
+use super::character::{Character, Emitted};
 use super::character_factory::{CharacterFactory, RandomStream};
 use super::parallel::filter_map;
-use super::{Member, Mover, Plan, Simulation, Transform};
+use super::{Kind, Member, Mover, Plan, Simulation, Transform};
+use crate::random::Random;
 
 pub struct Spawner {
     builder: EntityBuilder,
@@ -52,15 +54,49 @@ impl SpawnState {
     }
 }
 
-struct Emitted {
-    /// The simulation time at which the character despawns. `None` to despawn at the end of its route.
-    expiry: Option<f64>,
-    place: u32,
-}
-
 impl Spawner {
     pub fn new(plans: usize) -> Self {
         Self { builder: EntityBuilder::new(), next_id: 0, spawn_states: vec![SpawnState::default(); plans] }
+    }
+
+    /// The next character of `crowd`, at `transform` or else at the next place in the crowd's layout.
+    fn next(&mut self, source: &Source, crowd: usize, transform: Option<Transform>) -> Character {
+        let plan = &source.plans[crowd];
+        let spawn_state = &mut self.spawn_states[crowd];
+        let place = spawn_state.next_place(plan);
+        let member = Member { id: self.next_id, kind: plan.kind as u16, crowd: crowd as u16 };
+        let character = source.character(member, spawn_state.spawned, place, transform);
+        spawn_state.spawned += 1;
+        self.next_id = self.next_id.wrapping_add(1);
+        character
+    }
+}
+
+/// What new characters are made from.
+struct Source<'a> {
+    plans: &'a [Plan],
+    kinds: &'a [Kind],
+    random: Random,
+    /// The simulation time.
+    now: f64,
+}
+
+impl Source<'_> {
+    /// `serial` counts the characters of the member's crowd.
+    fn character(&self, member: Member, serial: u64, place: u32, transform: Option<Transform>) -> Character {
+        let plan = &self.plans[usize::from(member.crowd)];
+        let random = self.random.fork(member.crowd.into()).fork(serial);
+        let factory = CharacterFactory { plan, kind: &self.kinds[plan.kind], random, now: self.now };
+        let mut character = Character { member: Some(member), ..Character::default() };
+        let transform = transform.unwrap_or_else(|| factory.transform_at(place));
+        factory.add_motion(&mut character, transform, member.wander_random(self.random));
+        factory.add_appearance(&mut character);
+        factory.add_constraints(&mut character);
+        character.emitted = plan.spec.emit.map(|emit| {
+            let lifetime = emit.lifetime.map(|span| factory.stream(RandomStream::Lifetime).within(span));
+            Emitted { expiry: lifetime.map(|seconds| self.now + f64::from(seconds)), place }
+        });
+        character
     }
 }
 
@@ -69,8 +105,17 @@ impl Simulation {
         crate::profile::function!();
         let (emitted, placed): (Vec<usize>, Vec<usize>) =
             (0..self.plans.len()).partition(|&crowd| self.plans[crowd].spec.emit.is_some());
-        for crowd in placed {
-            (0..self.plans[crowd].count).for_each(|_| _ = self.spawn(crowd, None));
+        let Self { world, spawner, plans, kinds, random, .. } = self;
+        let source = Source { plans, kinds, random: *random, now: 0.0 };
+        let signatures = placed.into_iter().filter(|&crowd| plans[crowd].count > 0).map(|crowd| {
+            let member = Member { id: 0, kind: 0, crowd: crowd as u16 };
+            (crowd, source.character(member, 0, 0, None).signature())
+        });
+        for alike in signatures.collect::<Vec<_>>().chunk_by(|a, b| a.1 == b.1) {
+            let crowds =
+                alike.iter().flat_map(|&(crowd, _)| std::iter::repeat_n(crowd, plans[crowd].count as usize));
+            let count = alike.iter().map(|&(crowd, _)| plans[crowd].count).sum();
+            Character::spawn_all(world, count, crowds.map(|crowd| spawner.next(&source, crowd, None)));
         }
         // Spawn and despawn each emitter's full count up front, so that the world never reallocates while
         // running.
@@ -139,32 +184,8 @@ impl Simulation {
 
     /// Spawns the next character of `crowd`, at `place` or else at the next place in the crowd's layout.
     pub fn spawn(&mut self, crowd: usize, place: Option<Transform>) -> Entity {
-        let plan = &self.plans[crowd];
-        let spawner = &mut self.spawner;
-        let serial = spawner.spawn_states[crowd].spawned;
-        let index = spawner.spawn_states[crowd].next_place(plan);
-        let member = Member { id: spawner.next_id, kind: plan.kind as u16, crowd: crowd as u16 };
-        spawner.spawn_states[crowd].spawned += 1;
-        spawner.next_id = spawner.next_id.wrapping_add(1);
-
-        let factory = CharacterFactory {
-            plan,
-            kind: &self.kinds[plan.kind],
-            random: self.random.fork(crowd as u64).fork(serial),
-            now: self.seconds,
-        };
-        let builder = &mut spawner.builder;
-        let transform = place.unwrap_or_else(|| factory.transform_at(index));
-        factory.add_motion(builder, transform, member.wander_random(self.random));
-        factory.add_appearance(builder);
-        factory.add_constraints(builder);
-        if let Some(emit) = plan.spec.emit {
-            let lifetime = emit.lifetime.map(|span| factory.stream(RandomStream::Lifetime).within(span));
-            builder.add(Emitted {
-                expiry: lifetime.map(|seconds| self.seconds + f64::from(seconds)),
-                place: index,
-            });
-        }
-        self.world.spawn(builder.add(member).build())
+        let source =
+            Source { plans: &self.plans, kinds: &self.kinds, random: self.random, now: self.seconds };
+        self.spawner.next(&source, crowd, place).spawn(&mut self.world, &mut self.spawner.builder)
     }
 }

@@ -22,6 +22,11 @@ pub struct Tuning {
 }
 
 impl Engine {
+    #[cfg(test)]
+    pub(crate) fn plans(&self) -> &[crate::crowd::Plan] {
+        &self.simulation.plans
+    }
+
     pub(crate) fn scene(&self) -> &Scene {
         &self.scene
     }

@@ -12,9 +12,10 @@ use super::measure::{Measurements, Measurer, Totals};
 use super::palette_pool::PalettePool;
 use super::pose_schedule::{PoseJobs, PoseSchedule};
 use super::room::Room;
-use super::verdict::{Verdict, Verdicts, runs};
+use super::verdict::{Verdict, Verdicts};
 use super::{DebugView, Settings, View};
 use crate::assets::{CharacterAsset, OutfitChoices};
+use crate::crowd::runs::runs;
 use crate::crowd::{Characters, MAX_TASK_SIZE};
 use crate::gather::set_bits;
 
@@ -101,12 +102,12 @@ impl<'a> Culler<'a> {
             let rules = (&*self.assets[kind], self.schedule.baked_lods(kind));
             let totals = &mut result.totals;
             dispatch!(level, simd => self.measurer.measure(simd, rules, chunk, rows.clone(), &mut measured, totals));
-            let verdicts: &[Verdict] = bytemuck::cast_slice(measured.verdicts.as_flattened());
-            result.rows.verdicts.extend_from_slice(&verdicts[..rows.len()]);
-            let needed = measured.meshed | measured.impostors;
-            if needed == 0 {
+            if measured.meshed | measured.impostors == 0 {
+                result.rows.verdicts.resize(rows.end, Verdict::default());
                 continue;
             }
+            let verdicts: &[Verdict] = bytemuck::cast_slice(measured.verdicts.as_flattened());
+            result.rows.verdicts.extend_from_slice(&verdicts[..rows.len()]);
             result.is_needed = true;
             if self.settings.culls_on_gpu {
                 self.make_room(kind, &measured, &mut result.room);

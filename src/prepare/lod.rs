@@ -5,7 +5,7 @@ use fearless_simd::{f32x8, prelude::*, u32x8};
 use super::rules::Rules;
 use super::view::PixelSize;
 use super::{Settings, View};
-use crate::assets::CharacterAsset;
+use crate::assets::{CharacterAsset, Lod};
 
 /// A character moves to a coarser LOD only when that LOD's error is at most this share of the error allowed.
 /// Without the margin, a character on the boundary would flicker between two LODs.
@@ -38,6 +38,27 @@ struct ImpostorLimits {
 pub struct LodRanges<S: Simd> {
     pub finest: u32x8<S>,
     pub coarsest: u32x8<S>,
+}
+
+/// The LODs that some characters may get. For a run that is far away there is often only one.
+pub struct LodCandidates<'a> {
+    finest: u32,
+    /// Those after it.
+    coarser: &'a [Lod],
+}
+
+impl LodCandidates<'_> {
+    #[inline(always)]
+    pub fn ranges<S: Simd>(&self, allowed_error: f32x8<S>) -> LodRanges<S> {
+        let finest = u32x8::splat(allowed_error.simd, self.finest);
+        let mut ranges = LodRanges { finest, coarsest: finest };
+        // A mask's lanes are -1 where it is set, so subtracting it counts.
+        for lod in self.coarser {
+            ranges.finest -= (allowed_error * HYSTERESIS).simd_ge(lod.error).to_vector().cast_unsigned();
+            ranges.coarsest -= allowed_error.simd_ge(lod.error).to_vector().cast_unsigned();
+        }
+        ranges
+    }
 }
 
 impl LodSelector {
@@ -78,40 +99,37 @@ impl LodSelector {
         let zero = f32x8::splat(simd, 0.0);
         let distance = (x * x + y * y + z * z).sqrt() / scale - asset.bounds.radius;
         let allowed = distance.simd_gt(zero).select(distance * self.error_per_metre, zero);
-        if self.error_at_eye > 0.0 {
-            allowed + f32x8::splat(simd, self.error_at_eye) / scale
-        } else {
-            allowed
-        }
+        let at_eye =
+            if self.error_at_eye > 0.0 { f32x8::splat(simd, self.error_at_eye) / scale } else { zero };
+        // A transform that is not finite gets no error at all.
+        (allowed + at_eye).simd_gt(zero).select(allowed + at_eye, zero)
     }
 
+    /// The LODs that need testing for characters whose allowed errors lie from `least` to `most`.
     #[inline(always)]
-    pub fn ranges<S: Simd>(&self, simd: S, asset: &CharacterAsset, allowed_error: f32x8<S>) -> LodRanges<S> {
-        let mut ranges = LodRanges { finest: u32x8::splat(simd, 0), coarsest: u32x8::splat(simd, 0) };
+    pub fn candidates<'a>(&self, asset: &'a CharacterAsset, [least, most]: [f32; 2]) -> LodCandidates<'a> {
         let coarser = if self.uses_lods { &asset.lods[1..] } else { &[] };
-        let with_margin = allowed_error * HYSTERESIS;
-        // Errors grow with the LOD. A mask's lanes are -1 where it is set, so subtracting it counts.
-        for lod in coarser {
-            ranges.finest -= with_margin.simd_ge(lod.error).to_vector().cast_unsigned();
-            ranges.coarsest -= allowed_error.simd_ge(lod.error).to_vector().cast_unsigned();
-        }
-        ranges
+        // Errors grow with the LOD.
+        let finest = coarser.iter().take_while(|lod| least * HYSTERESIS >= lod.error).count();
+        let open = coarser[finest..].iter().take_while(|lod| most >= lod.error).count();
+        LodCandidates { finest: finest as u32, coarser: &coarser[finest..][..open] }
     }
 
     /// For each character, a bit for each view in which it is small enough to be drawn as an impostor, whose own
-    /// `error` is in model units.
+    /// `error` is in model units. Bits that `wanted_views` lacks may be missing.
     #[inline(always)]
     pub fn views_for_impostors<S: Simd>(
         &self,
-        simd: S,
+        wanted_views: u32,
         error: f32,
         allowed_error: f32x8<S>,
         scale: f32x8<S>,
     ) -> u32x8<S> {
+        let simd = scale.simd;
         let none = u32x8::splat(simd, 0);
         let Some(limits) = &self.impostors else { return none };
         let mut views = allowed_error.simd_ge(error * limits.main_factor).select(u32x8::splat(simd, 1), none);
-        for (view, &allowed_metres) in (1..).zip(&limits.shadow_errors) {
+        for (view, &allowed_metres) in (1..=wanted_views.max(1).ilog2()).zip(&limits.shadow_errors) {
             views |= (scale * error).simd_le(allowed_metres).select(u32x8::splat(simd, 1 << view), none);
         }
         views

@@ -9,19 +9,29 @@ use glam::Vec3;
 use super::history::History;
 use super::impostors::{ImpostorExtent, bands_of};
 use super::lod::LodSelector;
-use super::verdict::{MAX_RUN, Verdict};
+use super::verdict::Verdict;
 use super::visibility::{Spheres, Visibility};
 use super::{Settings, View};
 use crate::assets::{CharacterAsset, MAX_LODS};
 use crate::crowd::Characters;
-use crate::gather::{GROUP, gather, group_at};
-
-/// A number for each character of a run, in groups.
-pub type PerCharacter<T> = [[T; GROUP]; MAX_RUN / GROUP];
+use crate::crowd::runs::{MAX_RUN, PerCharacter, groups};
+use crate::gather::{GROUP, gather, group_at, prefetch_after};
 
 /// What was found for a run. The masks have a bit for each of its characters.
 #[derive(Default)]
+#[repr(C, align(64))]
 pub struct Measurements {
+    /// Of the bounding spheres' centres: from the eye, and above the ground.
+    offsets: [PerCharacter<f32>; 3],
+    heights: PerCharacter<f32>,
+    /// Metres per model unit.
+    scales: PerCharacter<f32>,
+    /// A bit for each view that needs the character, and for each in which it is small enough for an impostor.
+    views: PerCharacter<u32>,
+    small_in: PerCharacter<u32>,
+    lods: PerCharacter<u32>,
+    finest_lods: PerCharacter<u32>,
+    /// This and all that follows is only filled in if some view needs a character of the run.
     pub verdicts: PerCharacter<u32>,
     /// In model units.
     pub allowed_errors: PerCharacter<f32>,
@@ -76,7 +86,8 @@ impl<'a> Measurer<'a> {
         }
     }
 
-    /// Also settles each character's LOD in its history. `baked_lods` has a bit for each LOD that always takes a baked palette.
+    /// Also settles each character's LOD in its history. `baked_lods` has a bit for each LOD that always takes a
+    /// baked palette.
     #[simd]
     pub fn measure<S: Simd>(
         &self,
@@ -87,103 +98,238 @@ impl<'a> Measurer<'a> {
         measured: &mut Measurements,
         totals: &mut Totals,
     ) {
-        let morphs = chunk.morphs.get(rows.clone()).unwrap_or_default();
-        let transforms = &chunk.transforms[rows.clone()];
-        let members = &chunk.members[rows.clone()];
-        let indices = &chunk.indices[rows];
-        let bounds = &asset.bounds;
+        let groups = groups(rows.len());
+        let error_range = self.place(simd, asset, chunk, rows.clone(), measured, &mut totals.max_scale);
+        let all_views = self.find_views(simd, asset, chunk, rows.clone(), measured, totals.max_scale);
+
+        // Hidden characters change LOD too, so that a character's LOD never depends on culling.
+        let candidates = self.lods.candidates(asset, error_range);
+        let (members, indices) = (&chunk.members[rows.clone()], &chunk.indices[rows.clone()]);
+        let (mut spare_members, mut spare_indices) = (None, None);
+        for group in groups.clone() {
+            prefetch_after(members, group * GROUP, GROUP);
+            prefetch_after(indices, group * GROUP, GROUP);
+            let ranges = candidates.ranges(f32x8::load_array_ref(simd, &measured.allowed_errors[group]));
+            let indices = group_at(indices, group * GROUP, &mut spare_indices);
+            let members = group_at(members, group * GROUP, &mut spare_members);
+            self.history.settle_lods(indices, members, &ranges).store_array(&mut measured.lods[group]);
+            ranges.finest.store_array(&mut measured.finest_lods[group]);
+        }
+        measured.meshed = 0;
+        measured.impostors = 0;
+        if all_views == 0 {
+            return;
+        }
+        self.find_small(simd, asset, groups.clone(), all_views, measured, &mut totals.impostor_extent);
+
         let first_impostor_lod = asset.first_impostor_lod() as u32;
-        let impostor_error = asset.lods.get(first_impostor_lod as usize).map(|lod| lod.error);
-        let impostor_error = impostor_error.filter(|_| self.settings.uses_impostors());
-
-        let none = u32x8::splat(simd, 0);
-        let mut max_scale = f32x8::splat(simd, totals.max_scale);
-        let mut all_impostor_views = none;
-        let mut nearest = f32x8::splat(simd, f32::INFINITY);
-        let mut farthest = f32x8::splat(simd, 0.0);
+        let [mut meshed, mut impostors, mut baked] = [0; 3];
         // Four bits for each LOD.
-        let mut drawn = none;
-        let [mut meshed, mut impostors, mut baked, mut maybe_meshed, mut maybe_impostors] = [0; 5];
-        let (mut spare_transforms, mut spare_members, mut spare_indices) = (None, None, None);
-        for group in 0..transforms.len().div_ceil(GROUP).min(MAX_RUN / GROUP) {
-            let first = group * GROUP;
-            let bits = |mask: u64| mask << first;
-            let records = group_at(transforms, first, &mut spare_transforms);
-            let [x, y, z, own_scale] =
-                gather(simd, records, |it| [it.position.x, it.position.y, it.position.z, it.scale]);
-            let own_scale = own_scale.abs();
-            max_scale = own_scale.simd_gt(max_scale).select(own_scale, max_scale);
-            let scale = own_scale * asset.scale;
-            let height = y + scale * (bounds.center_height + asset.lift);
-            let offset = [x - self.eye.x, height - self.eye.y, z - self.eye.z];
-
-            let mut views = u32x8::splat(simd, self.visibility.all_views());
-            if self.settings.shortcuts.cull {
-                let radius = match morphs {
-                    [] => f32x8::splat(simd, bounds.radius_with(0.0)),
-                    _ => f32x8::from_fn(simd, |lane| {
-                        bounds.radius_with(morphs[(first + lane).min(morphs.len() - 1)].peak)
-                    }),
-                };
-                views = self.visibility.views(simd, &Spheres { offset, height, radius: radius * scale });
-            }
-            if transforms.len() < first + GROUP {
-                views =
-                    mask32x8::from_bitmask(simd, (1 << (transforms.len() - first)) - 1).select(views, none);
-            }
-
-            // Hidden characters change LOD too, so that a character's LOD never depends on culling.
-            let allowed_error = self.lods.allowed_error(simd, asset, offset, scale);
-            let ranges = self.lods.ranges(simd, asset, allowed_error);
-            let lod = self.history.settle_lods(
-                group_at(indices, first, &mut spare_indices),
-                group_at(members, first, &mut spare_members),
-                &ranges,
-            );
-            allowed_error.store_array(&mut measured.allowed_errors[group]);
-            drawn += (views & 1) << (lod << 2);
-            baked |= bits((u32x8::splat(simd, baked_lods) >> lod & 1).simd_eq(1).to_bitmask());
-
-            let mut small_in = none;
-            if let Some(error) = impostor_error {
-                small_in = views & self.lods.views_for_impostors(simd, error, allowed_error, scale);
-                bands_of(allowed_error * error.recip()).store_array(&mut measured.bands[group]);
-                let depth =
-                    offset[0] * self.forward.x + offset[1] * self.forward.y + offset[2] * self.forward.z;
-                // Without frustum culling, the main view also takes those behind the eye.
-                let is_ahead = (small_in & 1).simd_eq(1) & depth.simd_gt(0.0);
-                all_impostor_views |= small_in;
-                nearest = (is_ahead & depth.simd_lt(nearest)).select(depth, nearest);
-                farthest = (is_ahead & depth.simd_gt(farthest)).select(depth, farthest);
-            }
-
+        let mut drawn = u32x8::splat(simd, 0);
+        for group in groups.clone().rev() {
+            prefetch_after(&chunk.playbacks[rows.start..], group * GROUP, GROUP);
+            let [views, small_in, lod] =
+                [&measured.views, &measured.small_in, &measured.lods].map(|it| &it[group]);
+            let (views, small_in, lod): (u32x8<S>, _, u32x8<S>) =
+                (load(simd, views), load(simd, small_in), load(simd, lod));
             let [mesh_views, impostor_views, verdict] = judge(views, small_in, lod, first_impostor_lod);
             verdict.store_array(&mut measured.verdicts[group]);
-            meshed |= bits(mesh_views.simd_ne(0).to_bitmask());
-            impostors |= bits(impostor_views.simd_ne(0).to_bitmask());
-            if self.settings.culls_on_gpu {
-                let [mesh_views, _, verdict] = judge(views, small_in, ranges.finest, first_impostor_lod);
-                verdict.store_array(&mut measured.finest_verdicts[group]);
-                maybe_meshed |= bits(mesh_views.simd_ne(0).to_bitmask());
-                maybe_impostors |= bits(small_in.simd_ne(0).to_bitmask());
-            }
+            meshed = meshed << GROUP | mesh_views.simd_ne(0).to_bitmask();
+            impostors = impostors << GROUP | impostor_views.simd_ne(0).to_bitmask();
+            baked = baked << GROUP | (u32x8::splat(simd, baked_lods) >> lod & 1).simd_eq(1).to_bitmask();
+            drawn += (views & 1) << (lod << 2);
         }
         (measured.meshed, measured.impostors, measured.baked) = (meshed, impostors, baked);
-        (measured.maybe_meshed, measured.maybe_impostors) = (maybe_meshed, maybe_impostors);
-
-        totals.max_scale = max_scale.reduce_max();
-        totals.impostor_extent = totals.impostor_extent.join(ImpostorExtent {
-            views: all_impostor_views.as_slice().iter().fold(0, |all, &views| all | views as u8),
-            nearest: nearest.reduce_min(),
-            farthest: farthest.reduce_max(),
-        });
         const { assert!(MAX_LODS == 8 && MAX_RUN / GROUP < 16) };
         let even = (drawn & 0x0F0F_0F0F).reduce_sum().to_le_bytes();
         let odd = (drawn >> 4 & 0x0F0F_0F0F).reduce_sum().to_le_bytes();
         for (lod, total) in totals.drawn.iter_mut().enumerate() {
             *total += usize::from([even, odd][lod % 2][lod / 2]);
         }
+
+        if self.settings.culls_on_gpu {
+            [measured.maybe_meshed, measured.maybe_impostors] = [0; 2];
+            for group in groups {
+                let small_in: u32x8<S> = load(simd, &measured.small_in[group]);
+                let finest = load(simd, &measured.finest_lods[group]);
+                let [mesh_views, _, verdict] =
+                    judge(load(simd, &measured.views[group]), small_in, finest, first_impostor_lod);
+                verdict.store_array(&mut measured.finest_verdicts[group]);
+                measured.maybe_meshed |= mesh_views.simd_ne(0).to_bitmask() << (group * GROUP);
+                measured.maybe_impostors |= small_in.simd_ne(0).to_bitmask() << (group * GROUP);
+            }
+        }
     }
+
+    /// Fills in where the characters are, and their allowed errors. Returns the range of those errors.
+    #[inline(always)]
+    fn place<S: Simd>(
+        &self,
+        simd: S,
+        asset: &CharacterAsset,
+        chunk: &Characters,
+        rows: Range<usize>,
+        measured: &mut Measurements,
+        max_scale: &mut f32,
+    ) -> [f32; 2] {
+        let transforms = &chunk.transforms[rows];
+        let groups = groups(transforms.len());
+        let mut largest = f32x8::splat(simd, *max_scale);
+        let mut spare = None;
+        for group in groups.clone() {
+            prefetch_after(transforms, group * GROUP, GROUP);
+            let records = group_at(transforms, group * GROUP, &mut spare);
+            let [x, y, z, _] =
+                gather(simd, records, |it| [it.position.x, it.position.y, it.position.z, it.facing.x]);
+            let [_, _, _, own_scale] =
+                gather(simd, records, |it| [it.position.z, it.facing.x, it.facing.y, it.scale]);
+            let own_scale = own_scale.abs();
+            largest = own_scale.simd_gt(largest).select(own_scale, largest);
+            let scale = own_scale * asset.scale;
+            let height = y + scale * (asset.bounds.center_height + asset.lift);
+            scale.store_array(&mut measured.scales[group]);
+            height.store_array(&mut measured.heights[group]);
+            (x - self.eye.x).store_array(&mut measured.offsets[0][group]);
+            (height - self.eye.y).store_array(&mut measured.offsets[1][group]);
+            (z - self.eye.z).store_array(&mut measured.offsets[2][group]);
+        }
+        *max_scale = largest.reduce_max();
+
+        let mut least = f32x8::splat(simd, f32::INFINITY);
+        let mut most = f32x8::splat(simd, 0.0);
+        for group in groups {
+            let scale = load(simd, &measured.scales[group]);
+            let allowed_error = self.lods.allowed_error(simd, asset, measured.offset(simd, group), scale);
+            allowed_error.store_array(&mut measured.allowed_errors[group]);
+            least = least.min(allowed_error);
+            most = most.max(allowed_error);
+        }
+        [least.reduce_min(), most.reduce_max()]
+    }
+
+    /// Fills in the views that need each character. Returns those that need any.
+    #[inline(always)]
+    fn find_views<S: Simd>(
+        &self,
+        simd: S,
+        asset: &CharacterAsset,
+        chunk: &Characters,
+        rows: Range<usize>,
+        measured: &mut Measurements,
+        max_scale: f32,
+    ) -> u32 {
+        let morphs = chunk.morphs.get(rows.clone()).unwrap_or_default();
+        let common_views = if self.settings.shortcuts.cull {
+            let peak = morphs.iter().map(|morphs| morphs.peak).fold(0.0, f32::max);
+            let (center, spread) = measured.sphere_of_centers(simd, rows.len());
+            let max_radius = asset.bounds.radius_with(peak) * max_scale * asset.scale;
+            self.visibility.common_views(simd, center, center.y + self.eye.y, spread, max_radius)
+        } else {
+            Some(self.visibility.all_views())
+        };
+        let none = u32x8::splat(simd, 0);
+        let mut all_views = none;
+        for group in groups(rows.len()) {
+            let first = group * GROUP;
+            let mut views = u32x8::splat(simd, common_views.unwrap_or(0));
+            if common_views.is_none() {
+                let radius = match morphs.get(first..) {
+                    None | Some([]) => f32x8::splat(simd, asset.bounds.radius_with(0.0)),
+                    Some(rest) => f32x8::from_fn(simd, |lane| {
+                        asset.bounds.radius_with(rest[lane.min(rest.len() - 1)].peak)
+                    }),
+                };
+                let spheres = Spheres {
+                    offset: measured.offset(simd, group),
+                    height: load(simd, &measured.heights[group]),
+                    radius: radius * load::<S, f32x8<S>>(simd, &measured.scales[group]),
+                };
+                views = self.visibility.views(simd, &spheres);
+            }
+            if rows.len() < first + GROUP {
+                views = mask32x8::from_bitmask(simd, (1 << (rows.len() - first)) - 1).select(views, none);
+            }
+            views.store_array(&mut measured.views[group]);
+            all_views |= views;
+        }
+        bits_of_any(all_views)
+    }
+
+    /// Fills in the views in which each character is small enough for an impostor, and its band of distance.
+    #[inline(always)]
+    fn find_small<S: Simd>(
+        &self,
+        simd: S,
+        asset: &CharacterAsset,
+        groups: Range<usize>,
+        all_views: u32,
+        measured: &mut Measurements,
+        extent: &mut ImpostorExtent,
+    ) {
+        let Some(lod) = asset.lods.get(asset.first_impostor_lod()).filter(|_| self.settings.uses_impostors())
+        else {
+            return measured.small_in = Default::default();
+        };
+        let mut impostor_views = u32x8::splat(simd, 0);
+        let mut nearest = f32x8::splat(simd, f32::INFINITY);
+        let mut farthest = f32x8::splat(simd, 0.0);
+        for group in groups {
+            let allowed_error: f32x8<S> = load(simd, &measured.allowed_errors[group]);
+            let scale = load(simd, &measured.scales[group]);
+            let small_in = self.lods.views_for_impostors(all_views, lod.error, allowed_error, scale)
+                & load::<S, u32x8<S>>(simd, &measured.views[group]);
+            small_in.store_array(&mut measured.small_in[group]);
+            bands_of(allowed_error * lod.error.recip()).store_array(&mut measured.bands[group]);
+            let [x, y, z] = measured.offset(simd, group);
+            let depth = x.mul_add(self.forward.x, y.mul_add(self.forward.y, z * self.forward.z));
+            // Without frustum culling, the main view also takes those behind the eye.
+            let is_ahead = (small_in & 1).simd_eq(1) & depth.simd_gt(0.0);
+            impostor_views |= small_in;
+            nearest = is_ahead.select(depth, nearest).min(nearest);
+            farthest = is_ahead.select(depth, farthest).max(farthest);
+        }
+        *extent = extent.join(ImpostorExtent {
+            views: bits_of_any(impostor_views) as u8,
+            nearest: nearest.reduce_min(),
+            farthest: farthest.reduce_max(),
+        });
+    }
+}
+
+impl Measurements {
+    /// The centre and the radius of a sphere around the offsets of `len` characters. The radius is not finite if
+    /// one of them is not.
+    #[inline(always)]
+    fn sphere_of_centers<S: Simd>(&self, simd: S, len: usize) -> (Vec3, f32) {
+        let center =
+            Vec3::from(self.offsets.each_ref().map(|axis| (axis[0][0] + axis.as_flattened()[len - 1]) / 2.0));
+        let mut farthest = f32x8::splat(simd, 0.0);
+        let mut sum = farthest;
+        for group in groups(len) {
+            let [x, y, z] = self.offset(simd, group);
+            let [x, y, z] = [x - center.x, y - center.y, z - center.z];
+            let distance_squared = x.mul_add(x, y.mul_add(y, z * z));
+            farthest = farthest.max(distance_squared);
+            sum += distance_squared;
+        }
+        (center, if sum.is_finite().all_true() { farthest.reduce_max().sqrt() } else { f32::INFINITY })
+    }
+
+    #[inline(always)]
+    fn offset<S: Simd>(&self, simd: S, group: usize) -> [f32x8<S>; 3] {
+        let [x, y, z] = &self.offsets;
+        [load(simd, &x[group]), load(simd, &y[group]), load(simd, &z[group])]
+    }
+}
+
+#[inline(always)]
+fn load<S: Simd, V: SimdBase<S>>(simd: S, lanes: &V::Array) -> V {
+    V::load_array_ref(simd, lanes)
+}
+
+#[inline(always)]
+fn bits_of_any<S: Simd>(lanes: u32x8<S>) -> u32 {
+    lanes.as_slice().iter().fold(0, |all, bits| all | bits)
 }
 
 /// The views that draw each character as meshes, those that draw it as an impostor, and its [`Verdict`]. It is small

@@ -23,6 +23,9 @@ pub const REGIONS: usize = 8;
 /// Addresses have 32 bits, and the gaps between regions need some of their range.
 const MAX_TEXELS: u64 = u32::MAX as u64 / 2;
 
+/// A region gives no memory back for less than this, which is a megabyte.
+const MAX_SPARE_TEXELS: usize = 1 << 16;
+
 /// One number of texels for each rate.
 pub type PerRate<T> = [T; PERIODS.len()];
 
@@ -169,6 +172,11 @@ impl PalettePool {
                 region.texels = Vec::new();
                 region.deferred.get_or_insert_with(|| DeferredPoses::new(Arc::clone(&self.assets)));
             } else {
+                // After a camera cut everyone is posed at once. That room is given back as their turns come.
+                if region.texels.len() > region.len + region.len / 4 + MAX_SPARE_TEXELS {
+                    region.texels.truncate(region.len);
+                    region.texels.shrink_to_fit();
+                }
                 region.texels.resize(region.len, Cell::default());
                 region.deferred = None;
             }

@@ -23,8 +23,8 @@ use super::impostors::{FIRST_FIELD_WORD, FieldWords, RecordLayout};
 use super::instances::{Instance, InstanceWriter};
 use super::palette_pool::next_version;
 use super::room::POSE_FLAG_BITS;
-use super::verdict::runs;
 use crate::assets::CharacterAsset;
+use crate::crowd::runs::runs;
 use crate::crowd::{Characters, split};
 
 pub const STREAMS: usize = 3;

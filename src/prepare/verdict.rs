@@ -1,29 +1,7 @@
-//! What the first pass decides for each character, and the runs in which it does so.
-
-use std::ops::Range;
+//! What the first pass decides for each character.
 
 use super::palette_pool::SHARED_REGION;
 use crate::assets::MAX_LODS;
-use crate::crowd::Member;
-
-/// A chunk is taken in runs of at most this many characters of one kind: one for each bit of a mask.
-pub const MAX_RUN: usize = u64::BITS as usize;
-
-/// The kind and the rows of each run of a chunk.
-#[inline(always)]
-pub fn runs(members: &[Member]) -> impl Iterator<Item = (usize, Range<usize>)> {
-    let mut rows = 0..0;
-    std::iter::from_fn(move || {
-        let kind = members.get(rows.end)?.kind;
-        let candidates = &members[rows.end..members.len().min(rows.end + MAX_RUN)];
-        // Most runs are whole, and eight at a time tell that sooner.
-        let is_alike = |eight: &&[Member; 8]| eight.iter().fold(0, |bits, it| bits | (it.kind ^ kind)) == 0;
-        let known = 8 * candidates.as_chunks().0.iter().take_while(is_alike).count();
-        let len = known + candidates[known..].iter().take_while(|member| member.kind == kind).count();
-        rows = rows.end..rows.end + len;
-        Some((kind.into(), rows.clone()))
-    })
-}
 
 /// A byte each for the views that draw a character as meshes, those that draw it as an impostor, its LOD, and the
 /// palette region of its pose. SIMD code writes it as one word.

@@ -64,6 +64,35 @@ impl<'a> Visibility<'a> {
         (2 << self.view.shadow_views().count()) - 1
     }
 
+    /// The views of every sphere of up to `max_radius` whose centre is within `spread` of `offset`, if that is surely
+    /// none or surely just the main view. `height` is that of `offset` above the ground.
+    #[inline(always)]
+    pub fn common_views<S: Simd>(
+        &self,
+        simd: S,
+        offset: Vec3,
+        height: f32,
+        spread: f32,
+        max_radius: f32,
+    ) -> Option<u32> {
+        // The margin covers rounding.
+        let spread = spread * 1.001 + offset.abs().max_element() * 1e-5;
+        // Lane 0 holds them all. Lane 1, with its negative radius, touches a frustum only if all centres are inside.
+        let spheres = Spheres {
+            offset: [
+                f32x8::splat(simd, offset.x),
+                f32x8::splat(simd, offset.y),
+                f32x8::splat(simd, offset.z),
+            ],
+            height: f32x8::splat(simd, height),
+            radius: f32x8::from_fn(simd, |lane| if lane == 1 { -spread } else { spread + max_radius }),
+        };
+        let views = self.views(simd, &spheres);
+        let is_sure =
+            (spread + max_radius).is_finite() && (views[0] == 0 || (views[0] == 1 && views[1] & 1 == 1));
+        is_sure.then_some(views[0])
+    }
+
     /// For each sphere, a bit for each view that needs it.
     #[inline(always)]
     pub fn views<S: Simd>(&self, simd: S, spheres: &Spheres<S>) -> u32x8<S> {

@@ -4,7 +4,7 @@ use glam::Vec2;
 
 use crate::assets::CharacterAsset;
 use crate::crowd::components::EventId;
-use crate::crowd::playback::{CYCLE, ClipId, PhaseInterval, Repeat};
+use crate::crowd::playback::{CYCLE, ClipId};
 use crate::error::ErrorKind;
 use crate::limits::NAMED_ITEMS;
 use crate::lookup::find;
@@ -25,35 +25,13 @@ pub struct ClipTiming {
     pub cycles_per_second: f32,
     /// `(progress, event)` pairs. Progress is fixed-point, in units of `1 / CYCLE`.
     pub events: Vec<(u32, EventId)>,
-    /// The progress of the first events again, with the first one repeated in spare places.
-    marks: [u32; MARKS],
     /// Root motion per cycle: translation in metres along X and Z in character space, and rotation in
     /// radians.
     pub root_motion: Option<(Vec2, f32)>,
 }
 
-static REST_TIMING: ClipTiming = ClipTiming {
-    duration: 0.0,
-    cycles_per_second: 0.0,
-    events: Vec::new(),
-    marks: [0; MARKS],
-    root_motion: None,
-};
-
-/// How many of a clip's events one comparison covers.
-const MARKS: usize = 4;
-
-impl ClipTiming {
-    /// False if `interval` surely crossed no event. It does not branch, since most steps cross none and which
-    /// ones do is unpredictable.
-    #[inline(always)]
-    pub fn may_raise_events(&self, repeat: Repeat, interval: PhaseInterval) -> bool {
-        let is_simple =
-            (repeat == Repeat::Loop) & (0..CYCLE).contains(&interval.delta) & (self.events.len() <= MARKS);
-        let is_crossed = |mark: &u32| mark.wrapping_sub(interval.from as u32) < interval.delta as u32;
-        !self.events.is_empty() & self.marks.iter().fold(!is_simple, |any, mark| any | is_crossed(mark))
-    }
-}
+static REST_TIMING: ClipTiming =
+    ClipTiming { duration: 0.0, cycles_per_second: 0.0, events: Vec::new(), root_motion: None };
 
 impl Clips {
     pub fn new(asset: &CharacterAsset) -> Self {
@@ -61,7 +39,6 @@ impl Clips {
             duration: clip.duration,
             cycles_per_second: Some(clip.duration.recip()).filter(|rate| rate.is_finite()).unwrap_or(0.0),
             events: Vec::new(),
-            marks: [0; MARKS],
             root_motion: clip.root_motion.map(|motion| {
                 let (translation, rotation) = motion.velocity(1.0);
                 (translation * asset.scale, rotation)
@@ -98,10 +75,6 @@ impl Clips {
                     timing.events.push((progress as u32, EventId(event as u16)));
                 }
             }
-            let mark = |place| {
-                timing.events.get(place).or(timing.events.first()).map_or(0, |event: &(u32, _)| event.0)
-            };
-            timing.marks = std::array::from_fn(mark);
         }
         Ok(())
     }

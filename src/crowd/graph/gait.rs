@@ -1,12 +1,16 @@
 //! Gaits: clips blended by a character's actual ground speed, at a playback rate that avoids foot sliding.
 
-use std::hint::select_unpredictable;
+use fearless_simd::{f32x8, prelude::*, u32x8};
 
 use super::clips::Clips;
 use crate::assets::CharacterAsset;
+use crate::crowd::lanes;
 use crate::crowd::playback::ClipId;
 use crate::crowd::sanitize::clamp_or_min;
 use crate::scene::{GaitSpec, Key, Scene, SceneError};
+
+/// In metres. A stride is 0 only where the rate that it gives has no weight.
+const MIN_STRIDE: f32 = 1e-20;
 
 /// A 1D blend space over ground speed. Its segments cover all speeds, slowest first.
 #[derive(Debug)]
@@ -35,6 +39,19 @@ struct BlendSample {
 }
 
 impl Segment {
+    #[inline(always)]
+    fn fields(&self) -> [f32; 7] {
+        [
+            f32::from_bits(u32::from(self.clips[0].0) | u32::from(self.clips[1].0) << 16),
+            self.slow_speed,
+            self.weight_per_speed,
+            self.strides[0],
+            self.strides[1],
+            self.slow_cycles_per_second,
+            self.min_matched_weight,
+        ]
+    }
+
     fn between(slow: &BlendSample, fast: &BlendSample) -> Self {
         Self {
             clips: [slow.clip, fast.clip],
@@ -96,20 +113,44 @@ impl Gait {
     /// Returns the two clips on either side of `speed` with their weights, and the rate in cycles per second
     /// that keeps feet planted. `base_speed` is the playback speed when standing still, where there is no
     /// ground speed to match.
-    #[inline(always)]
     pub fn at(&self, speed: f32, base_speed: f32) -> ([(ClipId, f32); 2], f32) {
-        // Neighbours in a crowd have unrelated speeds, so nothing here branches on one.
         let segment = &self.0[self.0[1..].partition_point(|segment| segment.slow_speed <= speed)];
         let fast_weight = clamp_or_min((speed - segment.slow_speed) * segment.weight_per_speed, 0.0, 1.0);
         let stride = segment.strides[0] * (1.0 - fast_weight) + segment.strides[1] * fast_weight;
         let idle_rate = base_speed * segment.slow_cycles_per_second;
-        let matched_rate = select_unpredictable(stride > 0.0, speed / stride, idle_rate);
+        let matched_rate = speed / clamp_or_min(stride, MIN_STRIDE, f32::MAX);
         // Ease in from the idle clip's rate. At very low speed the steps are too short to slide visibly, and
         // an idle clip played at the step rate would twitch.
         let matched_weight = clamp_or_min(fast_weight * 5.0, segment.min_matched_weight, 1.0);
         (
             [(segment.clips[0], 1.0 - fast_weight), (segment.clips[1], fast_weight)],
             idle_rate + (matched_rate - idle_rate) * matched_weight,
+        )
+    }
+
+    /// Twin of [`Self::at`]. Returns the slower clip with the faster one in the 16 bits above it, the faster one's
+    /// weight, and the rate.
+    #[inline(always)]
+    pub fn at_lanes<S: Simd>(&self, speed: f32x8<S>, base_speed: f32x8<S>) -> (u32x8<S>, f32x8<S>, f32x8<S>) {
+        let simd = speed.simd;
+        let mut fields = [f32x8::splat(simd, 0.0); 7];
+        for (index, segment) in self.0.iter().enumerate() {
+            let is_reached = speed.simd_ge(segment.slow_speed);
+            for (field, own) in fields.iter_mut().zip(segment.fields()) {
+                let own = f32x8::splat(simd, own);
+                *field = if index == 0 { own } else { is_reached.select(own, *field) };
+            }
+        }
+        let [clips, slow_speed, weight_per_speed, slow_stride, fast_stride, cycles_per_second, min_matched] =
+            fields;
+        let fast_weight = lanes::clamp_or_min((speed - slow_speed) * weight_per_speed, 0.0, 1.0);
+        let stride = slow_stride * (-fast_weight + 1.0) + fast_stride * fast_weight;
+        let idle_rate = base_speed * cycles_per_second;
+        let matched_weight = (fast_weight * 5.0).max(min_matched).min(1.0);
+        (
+            clips.to_bits(),
+            fast_weight,
+            idle_rate + (speed / stride.max(MIN_STRIDE) - idle_rate) * matched_weight,
         )
     }
 }

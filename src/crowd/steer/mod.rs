@@ -15,7 +15,7 @@ use hecs::World;
 use rayon::prelude::*;
 
 use self::dither::Dither;
-use self::sighting::{Reach, Sighting};
+use self::sighting::{Reach, Sighting, Spares};
 use self::walk::Step;
 use super::advance::RootMotionDelta;
 use super::alarm::Alarm;
@@ -48,6 +48,7 @@ pub struct Steering {
     reach: Option<Reach>,
     /// One for each chunk.
     sightings: Vec<Sighting>,
+    spares: Spares,
     avoidance: Avoidance,
 }
 
@@ -68,6 +69,7 @@ impl Steering {
         Bodies::with_chunks(world, |chunks| {
             self.sightings.resize_with(chunks.len().max(self.sightings.len()), Sighting::default);
             for substep in 0..substeps as u32 {
+                self.sightings.iter_mut().for_each(|sighting| sighting.release(&self.spares));
                 let step = Step {
                     behaviours,
                     random,
@@ -82,8 +84,11 @@ impl Steering {
                     if step.is_first {
                         chunk.apply_root_motion(step.dither);
                     }
-                    sighting.clear();
+                    sighting.begin(&self.spares);
                     step.walk(level, chunk, sighting);
+                    if sighting.agents().is_empty() {
+                        sighting.release(&self.spares);
+                    }
                 });
                 self.react(chunks);
             }

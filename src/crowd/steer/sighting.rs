@@ -1,5 +1,7 @@
 //! The agents of one chunk that avoidance needs in a step: those whose turn it is, and all whom they may see.
 
+use std::sync::Mutex;
+
 use fearless_simd::{f32x8, mask32x8, prelude::*, u32x8};
 use glam::Vec2;
 
@@ -43,6 +45,23 @@ pub struct Sighting {
     pub reach: Option<Reach>,
 }
 
+/// Empty lists of agents.
+#[derive(Default)]
+pub struct Spares(Mutex<Vec<Vec<Agent>>>);
+
+impl Spares {
+    fn take(&self) -> Vec<Agent> {
+        self.0.lock().ok().and_then(|mut lists| lists.pop()).unwrap_or_default()
+    }
+
+    fn give(&self, mut list: Vec<Agent>) {
+        list.clear();
+        if let Ok(mut lists) = self.0.lock() {
+            lists.extend((list.capacity() > 0).then_some(list));
+        }
+    }
+}
+
 /// A group of movers that avoid, after a step.
 pub struct Avoiders<S: Simd> {
     pub before: Vec2x8<S>,
@@ -54,13 +73,13 @@ pub struct Avoiders<S: Simd> {
 }
 
 impl Sighting {
-    pub fn clear(&mut self) {
-        // Only a few chunks are in the slab at a time, so the others give their memory back.
-        if self.agents.is_empty() {
-            self.agents = Vec::new();
-        }
-        self.agents.clear();
-        self.reach = None;
+    /// Starts again, with memory from `spares`. The slab moves on in every step, so no chunk keeps memory of its own.
+    pub fn begin(&mut self, spares: &Spares) {
+        *self = Self { agents: spares.take(), reach: None };
+    }
+
+    pub fn release(&mut self, spares: &Spares) {
+        spares.give(std::mem::take(&mut self.agents));
     }
 
     pub fn agents(&self) -> &[Agent] {

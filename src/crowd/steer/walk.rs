@@ -17,7 +17,7 @@ use crate::crowd::behaviour::{Behaviour, RouteProgress, Walker, arrival_radius};
 use crate::crowd::lanes::{Vec2x8, clamp_or_min};
 use crate::crowd::sanitize::MAX_COORDINATE;
 use crate::crowd::{Member, Mover, PersonalSpace, Transform};
-use crate::gather::{GROUP, gather, padded, set_bits};
+use crate::gather::{GROUP, gather, padded, prefetch_after, set_bits};
 use crate::random::Random;
 use crate::scene::MAX_SPEED;
 
@@ -152,6 +152,10 @@ impl Step<'_> {
         let mut top_radius = f32x8::splat(simd, 0.0);
         let mut top_speed_squared = f32x8::splat(simd, 0.0);
         for (group, members) in groups.members.iter().enumerate() {
+            prefetch_after(groups.members.as_flattened(), group * GROUP, GROUP);
+            prefetch_after(groups.transforms.as_flattened(), group * GROUP, GROUP);
+            prefetch_after(groups.movers.as_flattened(), group * GROUP, GROUP);
+            prefetch_after(groups.spaces.as_flattened(), group * GROUP, GROUP);
             if members.iter().zip(crowds).fold(0, |changes, (member, crowd)| changes | (member.crowd ^ crowd))
                 != 0
             {

@@ -8,9 +8,9 @@ use fearless_simd_macros::simd;
 
 use crate::assets::CharacterAsset;
 use crate::crowd::Characters;
-use crate::gather::{GROUP, gather, group_at};
+use crate::crowd::runs::{MAX_RUN, PerCharacter, groups};
+use crate::gather::{GROUP, gather, group_at, prefetch_after};
 use crate::prepare::MAX_VIEWS;
-use crate::prepare::measure::PerCharacter;
 
 /// The word of a record at which its bit fields start.
 pub const FIRST_FIELD_WORD: u32 = 5;
@@ -104,66 +104,57 @@ impl RecordLayout {
         let fields = &self.kinds[kind];
         let outfits = chunk.outfits.get(rows.clone()).unwrap_or_default();
         let tints = chunk.tints.get(rows.clone()).unwrap_or_default();
-        let none = u32x8::splat(simd, 0);
-        let (mut spare_outfits, mut spare_tints) = (None, None);
-        for group in 0..rows.len().div_ceil(GROUP) {
-            // Fields lie in the order in which they are added, so each word is gathered in a register.
-            let mut packer =
-                Packer { words, group, word: 0, bits: u32x8::splat(simd, (kind as u32) << self.kind.shift) };
-            if !tints.is_empty() {
-                let tints = group_at(tints, group * GROUP, &mut spare_tints);
-                packer.add(fields.tints, u32x8::from_fn(simd, |lane| tints[lane].0));
-            }
-            let mut choices = [none; 4];
+        let groups = groups(rows.len());
+        let words = &mut words[..self.words - FIRST_FIELD_WORD as usize];
+        words.fill(Default::default());
+        words[0] = [[(kind as u32) << self.kind.shift; GROUP]; _];
+        let word_of = |field: &Field| (field.word - FIRST_FIELD_WORD) as usize;
+        for (word, tints) in words[word_of(&fields.tints)].as_flattened_mut().iter_mut().zip(tints) {
+            *word |= tints.0 << fields.tints.shift;
+        }
+
+        // The choices of four slots to a word.
+        let mut choices = [PerCharacter::<u32>::default(); 4];
+        let mut spare = None;
+        for group in groups.clone() {
+            prefetch_after(&chunk.transforms[rows.start..], group * GROUP, GROUP);
             if !outfits.is_empty() {
-                let outfits = group_at(outfits, group * GROUP, &mut spare_outfits);
-                let [a, b, c, d] = gather(simd, outfits, |outfit| {
-                    bytemuck::cast::<_, [u32; 4]>(outfit.0).map(|word| f32::from_bits(u32::from_le(word)))
+                prefetch_after(outfits, group * GROUP, GROUP);
+                let gathered = gather(simd, group_at(outfits, group * GROUP, &mut spare), |outfit| {
+                    std::array::from_fn(|word| f32::from_le_bytes(outfit.0.as_chunks().0[word]))
                 });
-                choices = [a.to_bits(), b.to_bits(), c.to_bits(), d.to_bits()];
+                for (choices, gathered) in choices.iter_mut().zip(gathered) {
+                    gathered.to_bits().store_array(&mut choices[group]);
+                }
             }
-            // Twin of `Wardrobe::shown`.
-            let mut hidden = none;
-            for &(slot, option, hides) in &fields.hiders {
-                hidden |= choice_in(&choices, slot).simd_eq(option).select(u32x8::splat(simd, hides), none);
+        }
+
+        // Twin of `Wardrobe::shown`.
+        let none = u32x8::splat(simd, 0);
+        let mut hidden = [none; MAX_RUN / GROUP];
+        for &(slot, option, hides) in &fields.hiders {
+            for group in groups.clone() {
+                hidden[group] |=
+                    choice_in(simd, &choices, slot, group).simd_eq(option).select(none + hides, none);
             }
-            for (slot, (&field, &options)) in fields.slots.iter().zip(&fields.option_counts).enumerate() {
-                let choice = choice_in(&choices, slot);
-                let is_shown = choice.simd_lt(options) & (hidden & 1 << slot).simd_eq(0);
-                packer.add(field, is_shown.select(choice + 1, none));
+        }
+        let may_hide = fields.hiders.iter().fold(0, |slots, hider| slots | hider.2);
+        for (slot, (field, &options)) in fields.slots.iter().zip(&fields.option_counts).enumerate() {
+            let words = &mut words[word_of(field)];
+            for group in groups.clone() {
+                let choice = choice_in(simd, &choices, slot, group);
+                let mut is_shown = choice.cast_signed().simd_lt(options as i32);
+                if may_hide >> slot & 1 != 0 {
+                    is_shown &= (hidden[group] & 1 << slot).simd_eq(0);
+                }
+                let value = ((choice + 1) & is_shown.to_vector().cast_unsigned()) << field.shift;
+                (u32x8::load_array_ref(simd, &words[group]) | value).store_array(&mut words[group]);
             }
-            packer.move_to(self.words - FIRST_FIELD_WORD as usize);
         }
     }
 }
 
 #[inline(always)]
-fn choice_in<S: Simd>(choices: &[u32x8<S>; 4], slot: usize) -> u32x8<S> {
-    choices[slot / 4 % 4] >> (8 * (slot as u32 % 4)) & 0xFF
-}
-
-/// Fills the words of one group, in order.
-struct Packer<'a, S: Simd> {
-    words: &'a mut FieldWords,
-    group: usize,
-    word: usize,
-    bits: u32x8<S>,
-}
-
-impl<S: Simd> Packer<'_, S> {
-    #[inline(always)]
-    fn add(&mut self, field: Field, value: u32x8<S>) {
-        self.move_to((field.word - FIRST_FIELD_WORD) as usize);
-        self.bits |= value << field.shift;
-    }
-
-    /// Stores every word before `word`.
-    #[inline(always)]
-    fn move_to(&mut self, word: usize) {
-        while self.word < word {
-            self.bits.store_array(&mut self.words[self.word][self.group]);
-            self.bits = u32x8::splat(self.bits.simd, 0);
-            self.word += 1;
-        }
-    }
+fn choice_in<S: Simd>(simd: S, choices: &[PerCharacter<u32>; 4], slot: usize, group: usize) -> u32x8<S> {
+    u32x8::load_array_ref(simd, &choices[slot / 4 % 4][group]) >> (8 * (slot as u32 % 4)) & 0xFF
 }

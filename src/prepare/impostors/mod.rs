@@ -10,16 +10,16 @@ mod fields;
 use std::ops::Range;
 use std::sync::Arc;
 
-use fearless_simd::{Level, dispatch, f32x8, prelude::*, u8x64, u32x8};
+use fearless_simd::{Level, dispatch, f32x8, prelude::*, u32x8};
 use fearless_simd_macros::simd;
 
 pub use fields::{FIRST_FIELD_WORD, Field, FieldWords, KindFields, RecordLayout};
 
 use super::instances::InstanceWriter;
-use super::measure::PerCharacter;
-use super::verdict::{MAX_RUN, Verdicts};
+use super::verdict::Verdicts;
 use crate::assets::CharacterAsset;
 use crate::crowd::Characters;
+use crate::crowd::runs::{MAX_RUN, PerCharacter, with_key};
 use crate::gather::set_bits;
 
 /// Impostors are drawn into a grid of cells. The main view has this many along the side of a pixel, for smooth edges.
@@ -80,10 +80,10 @@ impl ChunkImpostors {
         mut impostors: u64,
         bands: &PerCharacter<u32>,
     ) {
-        let bands: [u8; MAX_RUN] = std::array::from_fn(|place| bands.as_flattened()[place] as u8);
         while impostors != 0 {
-            let band = bands[impostors.trailing_zeros() as usize];
-            let members = impostors & u8x64::load_array_ref(simd, &bands).simd_eq(band).to_bitmask();
+            let band = bands.as_flattened()[impostors.trailing_zeros() as usize];
+            let members = impostors & with_key(simd, bands, band);
+            let band = band as u8;
             impostors &= !members;
             let index = usize::from(band);
             let start = if self.batches.is_empty() { index } else { self.bands.start.min(index) };

@@ -1,0 +1,114 @@
+//! The weights and rates of blends, before a step.
+
+use std::ops::Range;
+
+use fearless_simd::{f32x8, prelude::*, u32x8};
+use fearless_simd_macros::simd;
+
+use super::Clocks;
+use crate::crowd::runs::{MAX_RUN, PerCharacter, everyone, groups, lanes_of, with_key};
+use crate::crowd::{Blend, ClipId, Kind, Mover, Playback, Transform};
+use crate::gather::{GROUP, gather, group_at, prefetch_after, set_bits};
+
+/// The speed that a gait follows: that of the same character at a scale of 1.
+pub fn ground_speed(mover: &Mover, transform: &Transform) -> f32 {
+    mover.velocity.length() / transform.scale.abs()
+}
+
+/// Lets a gait choose its weights, and sets the blend's rate and the playback's main clip.
+pub fn settle_blend(kind: &Kind, playback: &mut Playback, blend: &mut Blend, ground_speed: f32) {
+    if !blend.is_in_use() {
+        return;
+    }
+    if let Some(gait) = blend.gait().and_then(|gait| kind.gaits.get(gait)) {
+        let (weights, rate) = gait.at(ground_speed, playback.speed);
+        blend.set_pair(weights);
+        blend.rate = rate;
+    } else {
+        let duration: f32 = blend.iter().map(|(clip, weight)| kind.clips.of(clip).duration * weight).sum();
+        blend.rate = if duration > 0.0 { playback.speed / duration } else { 0.0 };
+    }
+    playback.clip = blend.heaviest();
+}
+
+impl Clocks<'_> {
+    /// Twin of [`settle_blend`] for a run. `rates` holds each playback's speed, and gets the rate of each blend that
+    /// is in use. Returns those.
+    #[simd]
+    pub(super) fn settle_blends<S: Simd>(
+        &mut self,
+        simd: S,
+        kind: &Kind,
+        rows: Range<usize>,
+        keys: &mut PerCharacter<u32>,
+        rates: &mut PerCharacter<f32>,
+    ) -> u64 {
+        let (blends, playbacks) = (&mut self.blends[rows.clone()], &mut self.playbacks[rows.clone()]);
+        let moving = self.movers.get(rows.clone()).zip(self.transforms.get(rows.clone()));
+        let mut gaits = PerCharacter::<u32>::default();
+        let mut speeds = PerCharacter::<f32>::default();
+        let mut in_use = 0;
+        let (mut spare_blends, mut spare_movers, mut spare_transforms) = (None, None, None);
+        for group in groups(rows.len()) {
+            let first = group * GROUP;
+            prefetch_after(blends, first, GROUP);
+            let records = group_at(blends, first, &mut spare_blends);
+            let keys = u32x8::from_fn(simd, |lane| records[lane].key());
+            in_use |= keys.simd_ne(0).to_bitmask() << first;
+            (keys >> 16).store_array(&mut gaits[group]);
+            if let Some((movers, transforms)) = moving.filter(|_| !kind.gaits.is_empty()) {
+                prefetch_after(movers, first, GROUP);
+                prefetch_after(transforms, first, GROUP);
+                let movers = group_at(movers, first, &mut spare_movers);
+                let [_, _, x, z] =
+                    gather(simd, movers, |it| [it.speed, it.pace, it.velocity.x, it.velocity.y]);
+                let transforms = group_at(transforms, first, &mut spare_transforms);
+                let scale = f32x8::from_fn(simd, |lane| transforms[lane].scale);
+                ((x * x + z * z).sqrt() / scale.abs()).store_array(&mut speeds[group]);
+            }
+        }
+        in_use &= everyone(rows.len());
+
+        // A run seldom has more than one gait.
+        let mut remaining = in_use;
+        while remaining != 0 {
+            let gait = gaits.as_flattened()[remaining.trailing_zeros() as usize];
+            let alike = remaining & with_key(simd, &gaits, gait);
+            remaining &= !alike;
+            let Some(gait) = (gait as usize).checked_sub(1).and_then(|gait| kind.gaits.get(gait)) else {
+                for place in set_bits(alike) {
+                    settle_blend(kind, &mut playbacks[place], &mut blends[place], 0.0);
+                    rates.as_flattened_mut()[place] = blends[place].rate;
+                    keys.as_flattened_mut()[place] = playbacks[place].key();
+                }
+                continue;
+            };
+            let mut clips = PerCharacter::<u32>::default();
+            let mut weights = PerCharacter::<f32>::default();
+            for group in groups(rows.len()) {
+                prefetch_after(self.layers, rows.start + group * GROUP, GROUP);
+                let base_speed = f32x8::load_array_ref(simd, &rates[group]);
+                let (pair, fast_weight, rate) =
+                    gait.at_lanes(f32x8::load_array_ref(simd, &speeds[group]), base_speed);
+                pair.store_array(&mut clips[group]);
+                fast_weight.store_array(&mut weights[group]);
+                let is_alike = lanes_of(simd, alike, group);
+                is_alike.select(rate, base_speed).store_array(&mut rates[group]);
+                let heaviest = fast_weight.simd_ge(-fast_weight + 1.0).select(pair >> 16, pair & 0xFFFF);
+                let key = u32x8::load_array_ref(simd, &keys[group]);
+                is_alike.select(key & !0xFFFF | heaviest, key).store_array(&mut keys[group]);
+            }
+            for place in set_bits(alike).map(|place| place % MAX_RUN) {
+                let (pair, fast_weight) = (clips.as_flattened()[place], weights.as_flattened()[place]);
+                let blend = &mut blends[place];
+                blend.set_pair([
+                    (ClipId(pair as u16), 1.0 - fast_weight),
+                    (ClipId((pair >> 16) as u16), fast_weight),
+                ]);
+                blend.rate = rates.as_flattened()[place];
+                playbacks[place].clip = ClipId(keys.as_flattened()[place] as u16);
+            }
+        }
+        in_use
+    }
+}

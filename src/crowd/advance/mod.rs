@@ -1,0 +1,200 @@
+//! The `advance` stage: every character's clips move on, raise their events and measure their root motion, and
+//! its gaze follows its target.
+
+mod blends;
+mod events;
+mod playbacks;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+
+use fearless_simd::{Level, dispatch};
+use glam::Vec2;
+use hecs::Entity;
+use rayon::prelude::*;
+
+pub use blends::{ground_speed, settle_blend};
+pub use events::{Event, TaskEvents};
+
+use super::alarm::Alarm;
+use super::columns::columns;
+use super::fade::Fade;
+use super::gaze::{Gaze, GazeRandom, Gazers};
+use super::parallel::task_size;
+use super::playback::{CYCLE, PhaseInterval, playing};
+use super::runs::{MAX_RUN, leading_alike, mask_of, runs};
+use super::{
+    Blend, ClipId, Kind, Layers, LookAt, Member, Mover, Plan, Playback, Repeat, Simulation, Transform,
+};
+use crate::gather::{prefetch_after, set_bits};
+use crate::simd::prefetch;
+
+/// How far root motion takes a character in this step. `steer` applies it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct RootMotionDelta {
+    /// Metres along X and Z, in the character's own space.
+    pub translation: Vec2,
+    /// Radians about Y.
+    pub rotation: f32,
+    /// How far the current clips played in this step.
+    cycles: f32,
+}
+
+columns! {
+    /// A chunk of characters' clocks.
+    struct Clocks {
+        read { members: Member }
+        read_optional { movers: Mover, transforms: Transform }
+        write { playbacks: Playback }
+        write_optional {
+            blends: Blend,
+            layers: Layers,
+            fades: Fade,
+            root_motions: RootMotionDelta,
+            alarms: Alarm,
+            gazes: Gaze,
+            gaze_randoms: GazeRandom,
+            looks: LookAt,
+        }
+    }
+}
+
+pub fn advance(simulation: &mut Simulation, seconds: f32) {
+    let Simulation { world, kinds, plans, events, task_events, .. } = simulation;
+    events.clear();
+    if seconds == 0.0 {
+        return;
+    }
+    let level = Level::new();
+    // Columns have only the index of an entity. These batches have the entities of the same chunks.
+    let mut entities = world.query::<Entity>().with::<(&Member, &Playback)>();
+    let entities: Vec<_> = entities.iter_batched(task_size(world) as u32).collect();
+    Clocks::with_chunks(world, |chunks| {
+        task_events.resize_with(chunks.len().max(task_events.len()), TaskEvents::default);
+        let tasks = chunks.par_iter_mut().zip_eq(entities).zip(&mut *task_events);
+        tasks.for_each(|((chunk, entities), out)| {
+            crate::profile::scope!("task", "clocks");
+            for (kind, rows) in runs(chunk.members) {
+                chunk.advance(level, &kinds[kind], plans, rows, seconds, out);
+            }
+            out.resolve(entities);
+        });
+    });
+    task_events.iter_mut().for_each(|task| events.append(&mut task.events));
+}
+
+impl Clocks<'_> {
+    /// Advances a run. Each optional column has a loop of its own, which visits only those who use it now.
+    fn advance(
+        &mut self,
+        level: Level,
+        kind: &Kind,
+        plans: &[Plan],
+        rows: Range<usize>,
+        seconds: f32,
+        events: &mut TaskEvents,
+    ) {
+        let fading = self.fades.get(rows.clone()).map_or(0, |fades| {
+            prefetch_after(fades, 0, MAX_RUN);
+            let fading = mask_of(fades, Fade::is_active);
+            set_bits(fading).for_each(|place| prefetch(fades[place].address()));
+            fading
+        });
+        dispatch!(level, simd => self.advance_playbacks(simd, kind, rows.clone(), seconds, events));
+        if !self.layers.is_empty() {
+            self.advance_layers(kind, rows.clone(), seconds, events);
+        }
+        if !self.gazes.is_empty() && !self.looks.is_empty() && !self.transforms.is_empty() {
+            self.advance_gazes(level, kind, plans, rows.clone(), seconds);
+        }
+        set_bits(fading).for_each(|place| self.advance_fade(kind, rows.start + place, seconds));
+        if !self.root_motions.is_empty() {
+            self.add_root_motion(kind, rows);
+        }
+    }
+
+    fn advance_layers(&mut self, kind: &Kind, rows: Range<usize>, seconds: f32, events: &mut TaskEvents) {
+        let active = mask_of(&self.layers[rows.clone()], |layers| !layers.is_idle());
+        for row in set_bits(active).map(|place| rows.start + place) {
+            for (layer, &(clip, speed)) in self.layers[row].0.iter_mut().zip(&kind.layers) {
+                layer.weight +=
+                    (layer.target_weight - layer.weight).clamp(-layer.rate * seconds, layer.rate * seconds);
+                if layer.weight > 0.0 {
+                    let timing = kind.clips.of(clip);
+                    let mut clock = Playback { phase: layer.phase, ..Playback::new(clip) };
+                    let interval = clock.step(speed * timing.cycles_per_second * seconds);
+                    events.raise(&timing.events, clock.repeat, interval, row);
+                    layer.phase = clock.phase;
+                }
+            }
+        }
+    }
+
+    /// Clips that are fading out raise no events, but they still move the character.
+    fn advance_fade(&mut self, kind: &Kind, row: usize, seconds: f32) {
+        let fade = &mut self.fades[row];
+        fade.step(seconds);
+        let outgoing_share = 1.0 - fade.incoming();
+        for old in fade.outgoing_mut() {
+            let before = old.playback;
+            let interval = old.playback.step(old.playback.speed * seconds);
+            if let Some(delta) = self.root_motions.get_mut(row) {
+                let cycles = cycles_played(&before, &old.playback, interval) * old.weight * outgoing_share;
+                delta.add(kind, before.clip, cycles);
+            }
+        }
+    }
+
+    fn add_root_motion(&mut self, kind: &Kind, rows: Range<usize>) {
+        for row in rows {
+            let delta = &mut self.root_motions[row];
+            let incoming = self.fades.get(row).map_or(1.0, Fade::incoming);
+            for (clip, weight) in playing(&self.playbacks[row], self.blends.get(row)) {
+                delta.add(kind, clip, delta.cycles * weight * incoming);
+            }
+        }
+    }
+
+    fn advance_gazes(
+        &mut self,
+        level: Level,
+        kind: &Kind,
+        plans: &[Plan],
+        mut rows: Range<usize>,
+        seconds: f32,
+    ) {
+        while !rows.is_empty() {
+            let members = &self.members[rows.clone()];
+            let end = rows.start + leading_alike(members, |member| member.crowd);
+            let crowd = std::mem::replace(&mut rows.start, end)..end;
+            let Some(spec) = &plans[usize::from(members[0].crowd)].spec.look_at else { continue };
+            let mut gazers = Gazers {
+                spec,
+                eye_height: kind.asset.eye_height,
+                transforms: &self.transforms[crowd.clone()],
+                gazes: &mut self.gazes[crowd.clone()],
+                randoms: &mut self.gaze_randoms[crowd.clone()],
+                looks: &mut self.looks[crowd],
+            };
+            dispatch!(level, simd => gazers.step(simd, seconds));
+        }
+    }
+}
+
+fn cycles_played(before: &Playback, after: &Playback, interval: PhaseInterval) -> f32 {
+    if before.repeat == Repeat::PingPong {
+        after.progress() - before.progress()
+    } else {
+        interval.delta as f32 / CYCLE as f32
+    }
+}
+
+impl RootMotionDelta {
+    fn add(&mut self, kind: &Kind, clip: ClipId, cycles: f32) {
+        if let Some((translation, rotation)) = kind.clips.of(clip).root_motion {
+            self.translation += translation * cycles;
+            self.rotation += rotation * cycles;
+        }
+    }
+}

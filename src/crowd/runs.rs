@@ -1,0 +1,73 @@
+//! Runs: the pieces in which hot loops take a chunk.
+//!
+//! Everything that depends on the kind is looked up once for a run. A run's work is several short loops and not one
+//! long one, because a processor overlaps only as many iterations as fit its window.
+
+use std::ops::Range;
+
+use fearless_simd::{mask32x8, prelude::*, u32x8};
+
+use super::Member;
+use crate::gather::GROUP;
+
+/// A run has at most this many characters, all of one kind: one for each bit of a mask.
+pub const MAX_RUN: usize = u64::BITS as usize;
+
+/// A number for each character of a run, in groups.
+pub type PerCharacter<T> = [[T; GROUP]; MAX_RUN / GROUP];
+
+/// The groups that a run of `len` characters fills. Their bound spares checks on a [`PerCharacter`].
+#[inline(always)]
+pub fn groups(len: usize) -> Range<usize> {
+    0..len.div_ceil(GROUP).min(MAX_RUN / GROUP)
+}
+
+/// A bit for each of `len` characters, which is from 1 to [`MAX_RUN`].
+#[inline(always)]
+pub fn everyone(len: usize) -> u64 {
+    u64::MAX >> (MAX_RUN - len)
+}
+
+/// A bit for each character whose key is `key`. Bits past the end of the run mean nothing.
+#[inline(always)]
+pub fn with_key<S: Simd>(simd: S, keys: &PerCharacter<u32>, key: u32) -> u64 {
+    let mut mask = 0;
+    for keys in keys.iter().rev() {
+        mask = mask << GROUP | u32x8::load_array_ref(simd, keys).simd_eq(key).to_bitmask();
+    }
+    mask
+}
+
+/// The bits of one group of a run's mask, as lanes.
+#[inline(always)]
+pub fn lanes_of<S: Simd>(simd: S, mask: u64, group: usize) -> mask32x8<S> {
+    mask32x8::from_bitmask(simd, mask >> (group * GROUP))
+}
+
+/// The kind and the rows of each run of a chunk.
+#[inline(always)]
+pub fn runs(members: &[Member]) -> impl Iterator<Item = (usize, Range<usize>)> {
+    let mut rows = 0..0;
+    std::iter::from_fn(move || {
+        let kind = members.get(rows.end)?.kind;
+        let candidates = &members[rows.end..members.len().min(rows.end + MAX_RUN)];
+        rows = rows.end..rows.end + leading_alike(candidates, |member| member.kind);
+        Some((kind.into(), rows.clone()))
+    })
+}
+
+/// How many of `members`, from the first on, have the same `key`.
+#[inline(always)]
+pub fn leading_alike(members: &[Member], key: impl Fn(&Member) -> u16) -> usize {
+    let first = key(&members[0]);
+    // Most runs are whole, and eight at a time tell that sooner.
+    let is_alike = |group: &&[Member; GROUP]| group.iter().fold(0, |bits, it| bits | (key(it) ^ first)) == 0;
+    let known = GROUP * members.as_chunks().0.iter().take_while(is_alike).count();
+    known + members[known..].iter().take_while(|member| key(member) == first).count()
+}
+
+/// A bit for each item of a run that passes `test`.
+#[inline(always)]
+pub fn mask_of<T>(items: &[T], test: impl Fn(&T) -> bool) -> u64 {
+    items.iter().rev().fold(0, |mask, item| 2 * mask + u64::from(test(item)))
+}
