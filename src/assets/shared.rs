@@ -1,5 +1,6 @@
 //! Palettes baked once for every clip. The farthest characters use these in place of a pose of their own.
 
+use fearless_simd::{f32x8, i32x8, prelude::*, u32x8};
 use glam::{Mat3A, Vec3};
 
 use super::skeleton::Skeleton;
@@ -67,14 +68,15 @@ impl SharedPalettes {
         Self { texels, palette_texels: skeleton_lod.texels() as u32, clips }
     }
 
-    /// The first texel of the frame of `clip` that is nearest to `progress`, which runs from 0 to 2³² over
-    /// the clip.
-    #[inline]
-    pub fn address(&self, clip: usize, progress: u32) -> u32 {
-        self.clips.get(clip).map_or(0, |clip| {
-            let frame = (u64::from(progress) * u64::from(clip.spans) + (1 << 31)) >> 32;
-            clip.first_texel + frame as u32 * self.palette_texels
-        })
+    /// In each lane, the first texel of the frame of `clip` that is nearest to `progress`, which runs from 0 to 2³²
+    /// over the clip.
+    #[inline(always)]
+    pub fn addresses<S: Simd>(&self, clip: usize, progress: u32x8<S>) -> u32x8<S> {
+        let Some(clip) = self.clips.get(clip) else { return u32x8::splat(progress.simd, 0) };
+        // The upper 24 bits of the progress convert exactly.
+        let progress: f32x8<S> = (progress >> 8).cast_signed().to_float();
+        let frame: i32x8<S> = (progress * (clip.spans as f32 / (1 << 24) as f32) + 0.5).to_int();
+        frame.cast_unsigned() * self.palette_texels + clip.first_texel
     }
 
     /// The linear part of every matrix of every palette, with its palette entry.

@@ -190,7 +190,14 @@ fn a_shared_palette_is_the_pose_of_its_frame() {
     let texels = character.lods[0].skeleton.palette_texels();
     for (index, clip) in character.clips.iter().enumerate() {
         for progress in [0.0, 0.37, 0.999] {
-            let address = character.shared.address(index, (progress * 2f32.powi(32)) as u32) as usize;
+            let address_at = |level| {
+                let progress = (progress * 2f32.powi(32)) as u32;
+                fearless_simd::dispatch!(level, simd => {
+                    character.shared.addresses(index, fearless_simd::SimdFrom::simd_from(simd, progress))[0] as usize
+                })
+            };
+            let address = address_at(fearless_simd::Level::new());
+            assert!(crate::simd::levels().into_iter().all(|level| address_at(level) == address));
             let mut own = character.pose(&PoseRequest::of_clip(index, progress * clip.duration));
             let exact = character.skin(&own);
             own[..texels].copy_from_slice(&character.shared.texels[address..][..texels]);

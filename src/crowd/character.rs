@@ -5,6 +5,7 @@ use hecs::{ColumnBatchType, Entity, EntityBuilder, World};
 use super::advance::RootMotionDelta;
 use super::alarm::Alarm;
 use super::behaviour::RouteProgress;
+use super::components::LayersInUse;
 use super::fade::Fade;
 use super::gaze::{Gaze, GazeRandom};
 use super::{
@@ -65,6 +66,7 @@ character! {
     blend: Blend,
     fade: Fade,
     layers: Layers,
+    layers_in_use: LayersInUse,
     state_machine: StateMachine,
     alarm: Alarm,
     parameters: Parameters,

@@ -7,7 +7,7 @@ use glam::{Vec2, Vec3};
 use super::advance::{RootMotionDelta, ground_speed, settle_blend};
 use super::alarm::Alarm;
 use super::character::Character;
-use super::components::LimbGoal;
+use super::components::{LayersInUse, LimbGoal};
 use super::fade::Fade;
 use super::gaze::{Gaze, GazeRandom};
 use super::playback::CYCLE;
@@ -211,6 +211,7 @@ impl CharacterFactory<'_> {
         character.space = plan.spec.radius.map(PersonalSpace::new);
         character.blend = has_blend.then_some(blend);
         character.layers = (!kind.layers.is_empty()).then_some(layers);
+        character.layers_in_use = character.layers.map(|layers| LayersInUse(!layers.is_idle()));
         character.parameters = (!kind.spec.parameters.is_empty()).then_some(kind.parameters);
         let has_root_motion = kind.clips.timings.iter().any(|clip| clip.root_motion.is_some());
         character.root_motion = has_root_motion.then(RootMotionDelta::default);

@@ -11,6 +11,7 @@ use super::{Blend, Member, Playback, Simulation, StateId};
 impl Simulation {
     /// Cross-fades `entity` to `playback`, and takes it out of its state machine.
     pub fn play(&mut self, entity: Entity, playback: Playback, fade_seconds: f32) {
+        self.note_outside_access();
         self.insert_if_missing(entity, Fade::default());
         _ = self.world.remove::<(StateMachine, Alarm)>(entity);
         if let Ok((member, components)) = self.world.query_one_mut::<(&Member, AnimatorQuery)>(entity) {
@@ -24,6 +25,7 @@ impl Simulation {
     /// Cross-fades `entity` into `state`. Its state machine continues from there.
     pub fn enter(&mut self, entity: Entity, state: StateId, fade_seconds: f32) {
         let Ok(&member) = self.world.query_one_mut::<&Member>(entity) else { return };
+        self.note_outside_access();
         let random =
             self.random.stream(RandomStream::Play).fork(member.id.into()).fork(self.seconds.to_bits());
         self.insert_if_missing(entity, StateMachine::new(1.0, random));

@@ -154,6 +154,10 @@ impl MorphWeights {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Layers(pub(crate) [LayerState; LAYERS.max as usize]);
 
+/// Whether a character's [`Layers`] need stepping. Reading this byte spares reading those.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct LayersInUse(pub bool);
+
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct LayerState {
     /// The fixed-point phase of the layer's clip, as in [`Playback`](super::Playback).

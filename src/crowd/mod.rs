@@ -32,6 +32,7 @@ mod think;
 mod waypoint;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use hecs::World;
 
@@ -61,6 +62,8 @@ pub struct Simulation {
     /// The clip events of the last step, ordered by entity and then by time.
     pub events: Vec<Event>,
     task_events: Vec<advance::TaskEvents>,
+    /// Whether anything but the systems may have written to a component since the last step.
+    is_touched: AtomicBool,
     random: Random,
     spawner: spawn::Spawner,
     steering: steer::Steering,
@@ -78,11 +81,18 @@ impl Simulation {
             seconds: 0.0,
             events: Vec::new(),
             task_events: Vec::new(),
+            is_touched: AtomicBool::new(true),
             random: Random::new(seed),
             steering: steer::Steering::default(),
         };
         simulation.populate();
         simulation
+    }
+
+    /// Call it before a program gets at the world, even by a shared reference, through which `hecs` lets it write.
+    /// The next step then looks at everyone's layers, and not only at those that it knows to be in use.
+    pub fn note_outside_access(&self) {
+        self.is_touched.store(true, Ordering::Relaxed);
     }
 
     /// An exclusive upper bound on the indices in [`Characters::indices`].

@@ -1,5 +1,8 @@
 //! What a character is playing: a short list of clips, times and weights, and never a pose.
 
+use fearless_simd::{f32x8, prelude::*, u32x8};
+
+use crate::gather::{GROUP, gather};
 use crate::limits::BLENDED_CLIPS;
 pub use crate::scene::Repeat;
 
@@ -92,8 +95,22 @@ impl Playback {
     }
 
     #[inline]
-    pub(crate) fn fixed_progress(&self) -> u32 {
+    fn fixed_progress(&self) -> u32 {
         if self.repeat == Repeat::PingPong { self.phase.min(!self.phase) * 2 } else { self.phase }
+    }
+
+    /// Twin of [`Self::fixed_progress`].
+    #[inline(always)]
+    pub(crate) fn fixed_progress_of<S: Simd>(phase: u32x8<S>, key: u32x8<S>) -> u32x8<S> {
+        (key >> 16 & 0xFF).simd_eq(Repeat::PingPong as u32).select(phase.min(!phase) << 1, phase)
+    }
+
+    /// The speed, the phase and the [key](Self::key) of each of a group.
+    #[inline(always)]
+    pub(crate) fn gather<S: Simd>(simd: S, group: &[Self; GROUP]) -> (f32x8<S>, u32x8<S>, u32x8<S>) {
+        let [speed, phase, key, _] =
+            gather(simd, group, |it| [it.speed, f32::from_bits(it.phase), f32::from_bits(it.key()), 0.0]);
+        (speed, phase.to_bits(), key.to_bits())
     }
 
     /// The clip's index, if it loops and did not reach its end in the last step. Otherwise a number above any index.

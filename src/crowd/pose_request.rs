@@ -4,21 +4,23 @@ use glam::{Affine3A, Vec3};
 use hecs::Entity;
 
 use super::playback::{CYCLE, playing};
+use super::runs::mask_of;
 use super::sanitize::{MAX_COORDINATE, clamp_or_min};
 use super::{Characters, ClipId, Kind, Simulation};
 use crate::animation::{Goal, PoseRequest, Sample};
 use crate::assets::CharacterAsset;
 
 impl Characters<'_> {
-    /// Whether the pose of the character in `row` is one clip and no more: no blend, fade, layer, look-at or IK.
-    #[inline]
-    pub fn plays_one_clip(&self, row: usize) -> bool {
+    /// A bit for each character of a run whose pose is one clip and no more: no blend, fade, layer, look-at or IK.
+    #[inline(always)]
+    pub fn playing_one_clip(&self, rows: std::ops::Range<usize>) -> u64 {
         // The columns' lengths come first, since they need no character's memory.
-        self.layers.is_empty()
-            && self.looks.is_empty()
-            && self.reaches.is_empty()
-            && self.blends.get(row).is_none_or(|blend| blend.len() <= 1)
-            && self.fades.get(row).is_none_or(|fade| !fade.is_active())
+        if !self.layers.is_empty() || !self.looks.is_empty() || !self.reaches.is_empty() {
+            return 0;
+        }
+        let blending =
+            self.blends.get(rows.clone()).map_or(0, |blends| mask_of(blends, |blend| blend.len() > 1));
+        !(blending | self.fades.get(rows).map_or(0, |fades| mask_of(fades, super::fade::Fade::is_active)))
     }
 
     /// Overwrites `request` for the character in `row`, reusing the request's allocations.

@@ -69,5 +69,11 @@ pub fn leading_alike(members: &[Member], key: impl Fn(&Member) -> u16) -> usize 
 /// A bit for each item of a run that passes `test`.
 #[inline(always)]
 pub fn mask_of<T>(items: &[T], test: impl Fn(&T) -> bool) -> u64 {
-    items.iter().rev().fold(0, |mask, item| 2 * mask + u64::from(test(item)))
+    // Eight tests at a time become bytes, and a product moves their bits side by side.
+    let (groups, rest) = items.as_chunks::<GROUP>();
+    let rest = rest.iter().rev().fold(0, |mask, item| 2 * mask + u64::from(test(item)));
+    groups.iter().rev().fold(rest, |mask, group| {
+        let bytes = u64::from_le_bytes(std::array::from_fn(|lane| test(&group[lane]).into()));
+        mask << GROUP | bytes.wrapping_mul(0x0102_0408_1020_4080) >> 56
+    })
 }

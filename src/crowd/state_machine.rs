@@ -132,8 +132,14 @@ impl StateMachine {
         !self.is_delayed
     }
 
-    /// Takes the first transition whose conditions hold at the simulation time `now`.
-    pub fn update(&mut self, kind: &Kind, animator: &mut Animator, parameters: &Parameters, now: f64) {
+    /// Takes the first transition whose conditions hold at the simulation time `now`. Returns whether it took one.
+    pub fn update(
+        &mut self,
+        kind: &Kind,
+        animator: &mut Animator,
+        parameters: &Parameters,
+        now: f64,
+    ) -> bool {
         let seconds_in_state = now - self.entered_at;
         let has_begun = !self.is_delayed || self.update_delay(kind, animator.playback, seconds_in_state);
         let ended =
@@ -150,15 +156,20 @@ impl StateMachine {
                     .iter()
                     .all(|&(index, above, below)| parameters.0[index] > above && parameters.0[index] < below)
         });
-        let Some(transition) = fired else { return self.pending_triggers = [false; 2] };
+        let Some(transition) = fired else {
+            self.pending_triggers = [false; 2];
+            return false;
+        };
         // If the cross-fade is full, wait for its oldest clips to fade out, because dropping one would pop.
         if transition.fade == 0.0
             || animator.fade.has_room_for(animator.blend.as_ref().map_or(1, |blend| blend.len().max(1)))
         {
             let state = *self.random.pick(&transition.to);
             self.enter(kind, state, animator, transition.fade, now);
+            true
         } else {
             self.pending_triggers = triggers;
+            false
         }
     }
 

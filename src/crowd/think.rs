@@ -5,10 +5,16 @@ use rayon::prelude::*;
 use super::alarm::Alarm;
 use super::character_factory::{RandomStream, random_outfit};
 use super::columns::columns;
+use super::components::LayersInUse;
 use super::fade::Fade;
+use super::runs::{MAX_RUN, mask_of};
 use super::state_machine::{Animator, StateMachine};
 use super::{Blend, Kind, Layers, Member, Mover, Outfit, Parameters, Playback, Simulation};
 use crate::gather::set_bits;
+use crate::simd::prefetch_item;
+
+/// How many characters ahead of the one being updated memory is asked for.
+const PREFETCH_ROWS: usize = 4;
 
 columns! {
     /// A chunk of characters that have state machines.
@@ -16,7 +22,7 @@ columns! {
         read { members: Member }
         read_optional { parameters: Parameters }
         write { alarms: Alarm, state_machines: StateMachine, playbacks: Playback, fades: Fade }
-        write_optional { blends: Blend, layers: Layers, movers: Mover }
+        write_optional { blends: Blend, layers: Layers, layers_in_use: LayersInUse, movers: Mover }
     }
 }
 
@@ -48,12 +54,23 @@ pub fn think(simulation: &mut Simulation, seconds: f32) {
 
 impl Thinkers<'_> {
     fn update_due(&mut self, kinds: &[Kind], now: f64) {
-        const RUN: usize = u32::BITS as usize;
-        for first in (0..self.alarms.len()).step_by(RUN) {
-            let alarms = (0..RUN).zip(&self.alarms[first..]);
-            let due =
-                alarms.fold(0, |due, (place, alarm)| due | u32::from(alarm.is_due(now as f32)) << place);
-            set_bits(due.into()).for_each(|place| self.update(kinds, first + place, now));
+        // Those who are due lie far apart. Asking for their memory first lets the misses overlap.
+        let mut due = Vec::new();
+        for (first, alarms) in (0..).step_by(MAX_RUN).zip(self.alarms.chunks(MAX_RUN)) {
+            if alarms.iter().fold(false, |any, alarm| any | alarm.is_due(now as f32)) {
+                due.extend(
+                    set_bits(mask_of(alarms, |alarm| alarm.is_due(now as f32))).map(|place| first + place),
+                );
+            }
+        }
+        for (number, &row) in due.iter().enumerate() {
+            if let Some(&later) = due.get(number + PREFETCH_ROWS) {
+                prefetch_item(self.members, later);
+                prefetch_item(self.state_machines, later);
+                prefetch_item(self.playbacks, later);
+                prefetch_item(self.movers, later);
+            }
+            self.update(kinds, row, now);
         }
     }
 
@@ -67,7 +84,12 @@ impl Thinkers<'_> {
             mover: self.movers.get_mut(row),
         };
         let state_machine = &mut self.state_machines[row];
-        state_machine.update(kind, &mut animator, self.parameters.get(row).unwrap_or(&kind.parameters), now);
+        let parameters = self.parameters.get(row).unwrap_or(&kind.parameters);
+        if state_machine.update(kind, &mut animator, parameters, now)
+            && let Some((layers, in_use)) = animator.layers.zip(self.layers_in_use.get_mut(row))
+        {
+            in_use.0 = !layers.is_idle();
+        }
         self.alarms[row] = state_machine.alarm(kind);
     }
 }

@@ -15,11 +15,13 @@ use crate::lookup::find;
 impl Engine {
     /// One entity for each character. A program may add entities and components of its own.
     pub fn world(&self) -> &World {
+        self.simulation.note_outside_access();
         &self.simulation.world
     }
 
     /// Mutable access to the world, for writing components and despawning.
     pub fn world_mut(&mut self) -> &mut World {
+        self.simulation.note_outside_access();
         &mut self.simulation.world
     }
 

@@ -87,6 +87,6 @@ impl Engine {
 
     /// No more characters than this are alive.
     fn population(&self) -> u64 {
-        self.world().len().into()
+        self.simulation.world.len().into()
     }
 }

@@ -1,6 +1,5 @@
 //! The first pass over one chunk of characters: their views, their LODs, and where their poses come from.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use fearless_simd::{Level, dispatch};
@@ -10,7 +9,8 @@ use super::history::History;
 use super::impostors::ChunkImpostors;
 use super::measure::{Measurements, Measurer, Totals};
 use super::palette_pool::PalettePool;
-use super::pose_schedule::{PoseJobs, PoseSchedule};
+use super::pose_jobs::PoseJobs;
+use super::pose_schedule::PoseSchedule;
 use super::room::Room;
 use super::verdict::{Verdict, Verdicts};
 use super::{DebugView, Settings, View};
@@ -99,9 +99,9 @@ impl<'a> Culler<'a> {
         result.begin(chunk.indices.len());
         let mut measured = Measurements::default();
         for (kind, rows) in runs(chunk.members) {
-            let rules = (&*self.assets[kind], self.schedule.baked_lods(kind));
+            let asset = &*self.assets[kind];
             let totals = &mut result.totals;
-            dispatch!(level, simd => self.measurer.measure(simd, rules, chunk, rows.clone(), &mut measured, totals));
+            dispatch!(level, simd => self.measurer.measure(simd, asset, chunk, rows.clone(), &mut measured, totals));
             if measured.meshed | measured.impostors == 0 {
                 result.rows.verdicts.resize(rows.end, Verdict::default());
                 continue;
@@ -118,7 +118,8 @@ impl<'a> Culler<'a> {
                     dispatch!(level, simd => result.impostors.add(simd, kind, rows.start, measured.impostors, bands));
                 }
             }
-            self.schedule_poses(kind, chunk, rows, &measured, result);
+            let ChunkResult { rows: verdicts, jobs, .. } = result;
+            dispatch!(level, simd => self.schedule.schedule(simd, (kind, rows), chunk, &measured, verdicts, jobs));
         }
         result.jobs.count_texels(self.assets);
         result.draws.count_views();
@@ -160,27 +161,5 @@ impl<'a> Culler<'a> {
                 result.draws.push(keys.skeleton(verdict.lod()), entry.only_in(0));
             }
         }
-    }
-
-    fn schedule_poses(
-        &self,
-        kind: usize,
-        chunk: &Characters,
-        rows: Range<usize>,
-        measured: &Measurements,
-        result: &mut ChunkResult,
-    ) {
-        let needed = measured.meshed | measured.impostors;
-        if needed & measured.baked != 0 {
-            self.schedule.share_all(
-                kind,
-                &chunk.playbacks[rows.clone()],
-                &mut result.rows.pose_offsets[rows.clone()],
-            );
-        }
-        let allowed_errors = measured.allowed_errors.as_flattened();
-        let others =
-            set_bits(needed & !measured.baked).map(|place| (rows.start + place, allowed_errors[place]));
-        self.schedule.decide_each(kind, chunk, others, &mut result.rows, &mut result.jobs);
     }
 }

@@ -29,7 +29,7 @@ pub struct Measurements {
     /// A bit for each view that needs the character, and for each in which it is small enough for an impostor.
     views: PerCharacter<u32>,
     small_in: PerCharacter<u32>,
-    lods: PerCharacter<u32>,
+    pub lods: PerCharacter<u32>,
     finest_lods: PerCharacter<u32>,
     /// This and all that follows is only filled in if some view needs a character of the run.
     pub verdicts: PerCharacter<u32>,
@@ -42,8 +42,6 @@ pub struct Measurements {
     /// Those that some view draws as meshes, and as impostors.
     pub meshed: u64,
     pub impostors: u64,
-    /// Those whose LOD always takes a baked palette.
-    pub baked: u64,
     /// Only if the GPU culls: those that it may draw as meshes, and as impostors.
     pub maybe_meshed: u64,
     pub maybe_impostors: u64,
@@ -86,13 +84,12 @@ impl<'a> Measurer<'a> {
         }
     }
 
-    /// Also settles each character's LOD in its history. `baked_lods` has a bit for each LOD that always takes a
-    /// baked palette.
+    /// Also settles each character's LOD in its history.
     #[simd]
     pub fn measure<S: Simd>(
         &self,
         simd: S,
-        (asset, baked_lods): (&CharacterAsset, u32),
+        asset: &CharacterAsset,
         chunk: &Characters,
         rows: Range<usize>,
         measured: &mut Measurements,
@@ -123,11 +120,10 @@ impl<'a> Measurer<'a> {
         self.find_small(simd, asset, groups.clone(), all_views, measured, &mut totals.impostor_extent);
 
         let first_impostor_lod = asset.first_impostor_lod() as u32;
-        let [mut meshed, mut impostors, mut baked] = [0; 3];
+        let [mut meshed, mut impostors] = [0; 2];
         // Four bits for each LOD.
         let mut drawn = u32x8::splat(simd, 0);
         for group in groups.clone().rev() {
-            prefetch_after(&chunk.playbacks[rows.start..], group * GROUP, GROUP);
             let [views, small_in, lod] =
                 [&measured.views, &measured.small_in, &measured.lods].map(|it| &it[group]);
             let (views, small_in, lod): (u32x8<S>, _, u32x8<S>) =
@@ -136,10 +132,9 @@ impl<'a> Measurer<'a> {
             verdict.store_array(&mut measured.verdicts[group]);
             meshed = meshed << GROUP | mesh_views.simd_ne(0).to_bitmask();
             impostors = impostors << GROUP | impostor_views.simd_ne(0).to_bitmask();
-            baked = baked << GROUP | (u32x8::splat(simd, baked_lods) >> lod & 1).simd_eq(1).to_bitmask();
             drawn += (views & 1) << (lod << 2);
         }
-        (measured.meshed, measured.impostors, measured.baked) = (meshed, impostors, baked);
+        (measured.meshed, measured.impostors) = (meshed, impostors);
         const { assert!(MAX_LODS == 8 && MAX_RUN / GROUP < 16) };
         let even = (drawn & 0x0F0F_0F0F).reduce_sum().to_le_bytes();
         let odd = (drawn >> 4 & 0x0F0F_0F0F).reduce_sum().to_le_bytes();

@@ -27,6 +27,7 @@ mod instances;
 mod lod;
 mod measure;
 mod palette_pool;
+mod pose_jobs;
 mod pose_schedule;
 mod posing;
 pub mod room;

@@ -1,14 +1,21 @@
 //! Where each visible character's pose comes from: a baked palette, its last pose, or a new one.
 
+use std::ops::Range;
 use std::sync::Arc;
 
+use fearless_simd::{f32x8, prelude::*, u32x8};
+use fearless_simd_macros::simd;
+
 use super::Settings;
-use super::buckets::Buckets;
 use super::history::{CachedPose, History};
-use super::palette_pool::{PERIODS, PalettePool, PerRate, period_of, rebuilt_region};
+use super::measure::Measurements;
+use super::palette_pool::{PERIODS, PalettePool, period_of};
+use super::pose_jobs::{Job, JobGroup, PoseJobs};
 use super::verdict::Verdicts;
-use crate::assets::{CharacterAsset, MAX_LODS};
+use crate::assets::CharacterAsset;
+use crate::crowd::runs::{PerCharacter, groups, lanes_of, with_key};
 use crate::crowd::{Characters, Playback};
+use crate::gather::{GROUP, group_at, prefetch_after, set_bits};
 use crate::scene::PoseTechnique;
 
 enum PoseSource {
@@ -59,74 +66,57 @@ impl<'a> PoseSchedule<'a> {
         Self { kinds: kinds.collect(), history, settings, tick }
     }
 
-    /// A bit for each LOD of `kind` at which everyone takes a baked palette.
-    pub fn baked_lods(&self, kind: usize) -> u32 {
-        self.kinds[kind].baked_lods
-    }
-
-    /// Points each character at the palette that was baked for its main clip.
-    pub fn share_all(&self, kind: usize, playbacks: &[Playback], pose_offsets: &mut [u32]) {
-        let kind = &self.kinds[kind];
-        playbacks
-            .iter()
-            .zip(pose_offsets)
-            .for_each(|(playback, offset)| *offset = kind.baked_offset(playback));
-    }
-
-    /// Decides for some characters of one kind, each given as its row and its allowed error in model units.
-    #[inline(always)]
-    pub fn decide_each(
+    /// Finds the pose of each character of a run that some view needs, or adds a job to make one.
+    #[simd]
+    pub fn schedule<S: Simd>(
         &self,
-        kind: usize,
+        simd: S,
+        (kind, rows): (usize, Range<usize>),
         chunk: &Characters,
-        characters: impl Iterator<Item = (usize, f32)>,
-        rows: &mut Verdicts,
+        measured: &Measurements,
+        verdicts: &mut Verdicts,
         jobs: &mut PoseJobs,
     ) {
+        let needed = measured.meshed | measured.impostors;
         let schedule = &self.kinds[kind];
-        for (row, allowed_error) in characters {
-            let lod = rows.verdicts[row].lod();
-            let playback = &chunk.playbacks[row];
-            // Sharing: a palette baked for the main clip costs no posing and no upload.
-            let baked_clip = || schedule.asset.shared.clips.get(playback.clip.index());
-            if schedule.sharing_lods >> lod & 1 != 0
-                && chunk.plays_one_clip(row)
-                && baked_clip().is_none_or(|baked| baked.error <= allowed_error)
-            {
-                rows.pose_offsets[row] = schedule.baked_offset(playback);
-                continue;
-            }
-            let source = match self.settings.shortcuts.throttle {
-                true => self.throttle(schedule, chunk, row, lod, allowed_error),
-                false => PoseSource::New { rate: 0 },
-            };
-            match source {
+        let mut run = Run { one_clip: chunk.playing_one_clip(rows.clone()), ..Run::default() };
+        run.load(simd, &chunk.playbacks[rows.clone()]);
+
+        // Sharing: a palette baked for the main clip costs no posing and no upload.
+        let mut unshared = needed;
+        if schedule.sharing_lods | schedule.baked_lods != 0 {
+            let offsets = &mut verdicts.pose_offsets[rows.clone()];
+            unshared &= !schedule.share(simd, &run, measured, needed, offsets);
+        }
+        if unshared == 0 {
+            return;
+        }
+        let lods = measured.lods.as_flattened();
+        if !self.settings.shortcuts.throttle {
+            return set_bits(unshared).for_each(|place| {
+                jobs.push(
+                    JobGroup { kind, lod: lods[place] as usize, rate: 0 },
+                    Job { row: (rows.start + place) as u16 },
+                );
+            });
+        }
+        let rates = schedule.rates(simd, &run, measured, unshared, self.settings.frame_seconds);
+        for place in set_bits(unshared) {
+            let row = rows.start + place;
+            let lod = lods[place] as usize;
+            match self.throttle(chunk, row, lod, rates.as_flattened()[place] as usize) {
                 PoseSource::Cached(pose) => {
-                    rows.verdicts[row].set_region(pose.region);
-                    rows.pose_offsets[row] = pose.offset;
+                    verdicts.verdicts[row].set_region(pose.region);
+                    verdicts.pose_offsets[row] = pose.offset;
                 }
                 PoseSource::New { rate } => jobs.push(JobGroup { kind, lod, rate }, Job { row: row as u16 }),
             }
         }
     }
 
+    /// For a character whose pose may be kept for `PERIODS[rate]` frames.
     #[inline(always)]
-    fn throttle(
-        &self,
-        kind: &KindSchedule,
-        chunk: &Characters,
-        row: usize,
-        lod: usize,
-        allowed_error: f32,
-    ) -> PoseSource {
-        // The longest period in which no vertex falls behind by more than the error allowed.
-        let playback = &chunk.playbacks[row];
-        let clip_speed = kind.asset.clips.get(playback.clip.index()).map_or(0.0, |clip| clip.top_speed)
-            * playback.speed.abs();
-        let speed = if chunk.plays_one_clip(row) { clip_speed } else { clip_speed.max(kind.swing_speed) };
-        let max_stale_frames = allowed_error / (speed * self.settings.frame_seconds);
-        let rate = PERIODS[1..].iter().filter(|&&period| (period - 1) as f32 <= max_stale_frames).count();
-
+    fn throttle(&self, chunk: &Characters, row: usize, lod: usize, rate: usize) -> PoseSource {
         let index = chunk.indices[row];
         match self.history.cached_pose(index, self.tick) {
             Some(pose) if pose.lod == lod && period_of(pose.region) <= PERIODS[rate] => {
@@ -142,99 +132,118 @@ impl<'a> PoseSchedule<'a> {
     }
 }
 
-impl KindSchedule<'_> {
+/// What the characters of a run are playing.
+#[derive(Default)]
+struct Run {
+    len: usize,
+    clips: PerCharacter<u32>,
+    /// From 0 to 2³² over the clip.
+    progress: PerCharacter<u32>,
+    speeds: PerCharacter<f32>,
+    /// Those whose pose is that clip and no more.
+    one_clip: u64,
+}
+
+impl Run {
     #[inline(always)]
-    fn baked_offset(&self, playback: &Playback) -> u32 {
-        self.shared_offset + self.asset.shared.address(playback.clip.index(), playback.fixed_progress())
+    fn load<S: Simd>(&mut self, simd: S, playbacks: &[Playback]) {
+        self.len = playbacks.len();
+        let mut spare = None;
+        for group in groups(self.len) {
+            prefetch_after(playbacks, group * GROUP, GROUP);
+            let (speed, phase, key) = Playback::gather(simd, group_at(playbacks, group * GROUP, &mut spare));
+            speed.store_array(&mut self.speeds[group]);
+            Playback::fixed_progress_of(phase, key).store_array(&mut self.progress[group]);
+            (key & 0xFFFF).store_array(&mut self.clips[group]);
+        }
+    }
+
+    /// Takes those who play one of the clips out of `remaining`. Returns that clip and them. A run plays few different clips.
+    #[inline(always)]
+    fn next_clip<S: Simd>(&self, simd: S, remaining: &mut u64) -> Option<(usize, u64)> {
+        let clip = *self.clips.as_flattened().get(remaining.trailing_zeros() as usize)?;
+        let players = *remaining & with_key(simd, &self.clips, clip);
+        *remaining &= !players;
+        Some((clip as usize, players))
     }
 }
 
-/// Characters that can be posed in the same SIMD lanes, and whose poses go to the same region.
-#[derive(Clone, Copy)]
-pub struct JobGroup {
-    pub kind: usize,
-    pub lod: usize,
-    pub rate: usize,
-}
-
-impl JobGroup {
-    fn key(self) -> usize {
-        (self.kind * MAX_LODS + self.lod) * PERIODS.len() + self.rate
-    }
-
-    fn of_key(key: usize) -> Self {
-        let kind_and_lod = key / PERIODS.len();
-        Self { kind: kind_and_lod / MAX_LODS, lod: kind_and_lod % MAX_LODS, rate: key % PERIODS.len() }
-    }
-
-    /// The size of one character's pose.
-    fn texels(self, assets: &[Arc<CharacterAsset>]) -> usize {
-        assets[self.kind].lods[self.lod].skeleton.texels()
-    }
-}
-
-/// One character to pose.
-#[derive(Clone, Copy)]
-pub struct Job {
-    /// In its chunk.
-    pub row: u16,
-}
-
-/// The characters of one chunk that must be posed in this frame.
-pub struct PoseJobs {
-    groups: Buckets<Job>,
-    /// The room that their poses need, as of the last [`Self::count_texels`].
-    pub texels: PerRate<usize>,
-}
-
-impl PoseJobs {
-    pub fn new(kinds: usize) -> Self {
-        Self { groups: Buckets::new(kinds * MAX_LODS * PERIODS.len()), texels: PerRate::default() }
-    }
-
-    pub fn clear(&mut self) {
-        self.groups.clear();
-    }
-
-    #[inline]
-    pub fn push(&mut self, group: JobGroup, job: Job) {
-        self.groups.list(group.key()).push(job);
-    }
-
-    /// In the order in which their poses lie in the pool.
-    pub fn iter(&self) -> impl Iterator<Item = (JobGroup, &[Job])> {
-        self.groups.iter().map(|(key, jobs)| (JobGroup::of_key(key), jobs))
-    }
-
-    pub fn count_texels(&mut self, assets: &[Arc<CharacterAsset>]) {
-        let mut texels = PerRate::<usize>::default();
-        self.iter().for_each(|(group, jobs)| texels[group.rate] += jobs.len() * group.texels(assets));
-        self.texels = texels;
-    }
-
-    /// Gives each job's character the place of its new pose, counting on from the chunk's `offsets`.
-    pub fn assign_addresses(
+impl KindSchedule<'_> {
+    /// Points each of `candidates` at the palette that was baked for its main clip. Returns those who may use it.
+    #[inline(always)]
+    fn share<S: Simd>(
         &self,
-        assets: &[Arc<CharacterAsset>],
-        history: &History,
-        tick: u32,
-        mut offsets: PerRate<usize>,
-        (indices, rows): (&[u32], &mut Verdicts),
-    ) {
-        for (group, jobs) in self.iter() {
-            let texels = group.texels(assets);
-            let region = rebuilt_region(group.rate, tick);
-            let first = offsets[group.rate];
-            offsets[group.rate] += jobs.len() * texels;
-            for (number, job) in jobs.iter().enumerate() {
-                let row = usize::from(job.row);
-                let offset = (first + number * texels) as u32;
-                rows.verdicts[row].set_region(region);
-                rows.pose_offsets[row] = offset;
-                if group.rate > 0 {
-                    history.cache_pose(indices[row], CachedPose { lod: group.lod, region, offset }, tick);
+        simd: S,
+        run: &Run,
+        measured: &Measurements,
+        mut candidates: u64,
+        pose_offsets: &mut [u32],
+    ) -> u64 {
+        let [mut always, mut if_close] = [0; 2];
+        for group in groups(run.len).rev() {
+            let bit = u32x8::splat(simd, 1) << u32x8::load_array_ref(simd, &measured.lods[group]);
+            always = always << GROUP | (bit & self.baked_lods).simd_ne(0).to_bitmask();
+            if_close = if_close << GROUP | (bit & self.sharing_lods).simd_ne(0).to_bitmask();
+        }
+        if_close &= run.one_clip & !always;
+        candidates &= always | if_close;
+
+        let shared = &self.asset.shared;
+        let mut sharers = always & candidates;
+        let mut offsets = PerCharacter::<u32>::default();
+        while let Some((clip, players)) = run.next_clip(simd, &mut candidates) {
+            for group in groups(run.len) {
+                let offset = shared.addresses(clip, u32x8::load_array_ref(simd, &run.progress[group]))
+                    + self.shared_offset;
+                let others = u32x8::load_array_ref(simd, &offsets[group]);
+                lanes_of(simd, players, group).select(offset, others).store_array(&mut offsets[group]);
+            }
+            if players & if_close != 0 {
+                let error = shared.clips.get(clip).map_or(0.0, |baked| baked.error);
+                for group in groups(run.len) {
+                    let is_close =
+                        f32x8::load_array_ref(simd, &measured.allowed_errors[group]).simd_ge(error);
+                    sharers |= is_close.to_bitmask() << (group * GROUP) & players;
                 }
             }
         }
+        if sharers != 0 {
+            pose_offsets.copy_from_slice(&offsets.as_flattened()[..run.len]);
+        }
+        sharers
+    }
+
+    /// For each of `characters`, the longest period in which no vertex falls behind by more than the error allowed.
+    #[inline(always)]
+    fn rates<S: Simd>(
+        &self,
+        simd: S,
+        run: &Run,
+        measured: &Measurements,
+        mut characters: u64,
+        frame_seconds: f32,
+    ) -> PerCharacter<u32> {
+        let mut top_speeds = PerCharacter::<f32>::default();
+        while let Some((clip, players)) = run.next_clip(simd, &mut characters) {
+            let top_speed = f32x8::splat(simd, self.asset.clips.get(clip).map_or(0.0, |clip| clip.top_speed));
+            for group in groups(run.len) {
+                let others = f32x8::load_array_ref(simd, &top_speeds[group]);
+                lanes_of(simd, players, group).select(top_speed, others).store_array(&mut top_speeds[group]);
+            }
+        }
+        let mut rates = PerCharacter::<u32>::default();
+        for group in groups(run.len) {
+            let speed = f32x8::load_array_ref(simd, &top_speeds[group])
+                * f32x8::load_array_ref(simd, &run.speeds[group]).abs();
+            let speed = lanes_of(simd, run.one_clip, group).select(speed, speed.max(self.swing_speed));
+            let max_stale_frames =
+                f32x8::load_array_ref(simd, &measured.allowed_errors[group]) / (speed * frame_seconds);
+            let mut rate = u32x8::splat(simd, 0);
+            for (longer, period) in (1..).zip(&PERIODS[1..]) {
+                rate = max_stale_frames.simd_ge((period - 1) as f32).select(u32x8::splat(simd, longer), rate);
+            }
+            rate.store_array(&mut rates[group]);
+        }
+        rates
     }
 }

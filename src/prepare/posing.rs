@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use super::palette_pool::PerRate;
-use super::pose_schedule::PoseJobs;
+use super::pose_jobs::PoseJobs;
 use crate::animation::{Cell, LANES, PackedRequests, PoseRequest, Poser};
 use crate::assets::CharacterAsset;
 use crate::crowd::Characters;

@@ -86,7 +86,6 @@ impl Clocks<'_> {
             let mut clips = PerCharacter::<u32>::default();
             let mut weights = PerCharacter::<f32>::default();
             for group in groups(rows.len()) {
-                prefetch_after(self.layers, rows.start + group * GROUP, GROUP);
                 let base_speed = f32x8::load_array_ref(simd, &rates[group]);
                 let (pair, fast_weight, rate) =
                     gait.at_lanes(f32x8::load_array_ref(simd, &speeds[group]), base_speed);

@@ -42,14 +42,14 @@ impl TaskEvents {
     }
 
     /// Orders the events that were raised, and finds each one's entity among those of the chunk.
-    pub fn resolve(&mut self, mut entities: impl Iterator<Item = Entity>) {
+    pub fn resolve(&mut self, entities: impl Iterator<Item = Entity>) {
         self.raised.sort_by(|a, b| a.row.cmp(&b.row).then(a.time.total_cmp(&b.time)));
-        let mut next_row = 0;
-        for same_row in self.raised.chunk_by(|a, b| a.row == b.row) {
-            let entity = entities.nth(same_row[0].row - next_row).expect("a row of the chunk");
-            next_row = same_row[0].row + 1;
-            self.events.extend(same_row.iter().map(|raised| Event { entity, id: raised.id }));
-        }
+        let Some(last) = self.raised.last() else { return };
+        // Reading them all in order is faster than missing the cache for a few in every hundred.
+        let mut by_row = Vec::with_capacity(last.row + 1);
+        entities.take(last.row + 1).for_each(|entity| by_row.push(entity));
+        self.events
+            .extend(self.raised.iter().map(|raised| Event { entity: by_row[raised.row], id: raised.id }));
         self.raised.clear();
     }
 }

@@ -19,6 +19,7 @@ pub use events::{Event, TaskEvents};
 
 use super::alarm::Alarm;
 use super::columns::columns;
+use super::components::LayersInUse;
 use super::fade::Fade;
 use super::gaze::{Gaze, GazeRandom, Gazers};
 use super::parallel::task_size;
@@ -50,6 +51,7 @@ columns! {
         write_optional {
             blends: Blend,
             layers: Layers,
+            layers_in_use: LayersInUse,
             fades: Fade,
             root_motions: RootMotionDelta,
             alarms: Alarm,
@@ -61,12 +63,13 @@ columns! {
 }
 
 pub fn advance(simulation: &mut Simulation, seconds: f32) {
-    let Simulation { world, kinds, plans, events, task_events, .. } = simulation;
+    let Simulation { world, kinds, plans, events, task_events, is_touched, .. } = simulation;
     events.clear();
     if seconds == 0.0 {
         return;
     }
     let level = Level::new();
+    let is_touched = std::mem::take(is_touched.get_mut());
     // Columns have only the index of an entity. These batches have the entities of the same chunks.
     let mut entities = world.query::<Entity>().with::<(&Member, &Playback)>();
     let entities: Vec<_> = entities.iter_batched(task_size(world) as u32).collect();
@@ -75,6 +78,10 @@ pub fn advance(simulation: &mut Simulation, seconds: f32) {
         let tasks = chunks.par_iter_mut().zip_eq(entities).zip(&mut *task_events);
         tasks.for_each(|((chunk, entities), out)| {
             crate::profile::scope!("task", "clocks");
+            if is_touched {
+                let layers = chunk.layers_in_use.iter_mut().zip(&*chunk.layers);
+                layers.for_each(|(in_use, layers)| in_use.0 = !layers.is_idle());
+            }
             for (kind, rows) in runs(chunk.members) {
                 chunk.advance(level, &kinds[kind], plans, rows, seconds, out);
             }
@@ -101,34 +108,36 @@ impl Clocks<'_> {
             set_bits(fading).for_each(|place| prefetch(fades[place].address()));
             fading
         });
+        let in_use = self.layers_in_use.get(rows.clone()).filter(|_| !self.layers.is_empty());
+        let layered = in_use.map_or(0, |in_use| mask_of(in_use, |in_use| in_use.0));
+        set_bits(layered).for_each(|place| prefetch(&self.layers[rows.start + place]));
+
         dispatch!(level, simd => self.advance_playbacks(simd, kind, rows.clone(), seconds, events));
-        if !self.layers.is_empty() {
-            self.advance_layers(kind, rows.clone(), seconds, events);
-        }
         if !self.gazes.is_empty() && !self.looks.is_empty() && !self.transforms.is_empty() {
             self.advance_gazes(level, kind, plans, rows.clone(), seconds);
         }
+        set_bits(layered).for_each(|place| self.advance_layers(kind, rows.start + place, seconds, events));
         set_bits(fading).for_each(|place| self.advance_fade(kind, rows.start + place, seconds));
         if !self.root_motions.is_empty() {
             self.add_root_motion(kind, rows);
         }
     }
 
-    fn advance_layers(&mut self, kind: &Kind, rows: Range<usize>, seconds: f32, events: &mut TaskEvents) {
-        let active = mask_of(&self.layers[rows.clone()], |layers| !layers.is_idle());
-        for row in set_bits(active).map(|place| rows.start + place) {
-            for (layer, &(clip, speed)) in self.layers[row].0.iter_mut().zip(&kind.layers) {
-                layer.weight +=
-                    (layer.target_weight - layer.weight).clamp(-layer.rate * seconds, layer.rate * seconds);
-                if layer.weight > 0.0 {
-                    let timing = kind.clips.of(clip);
-                    let mut clock = Playback { phase: layer.phase, ..Playback::new(clip) };
-                    let interval = clock.step(speed * timing.cycles_per_second * seconds);
-                    events.raise(&timing.events, clock.repeat, interval, row);
-                    layer.phase = clock.phase;
-                }
+    fn advance_layers(&mut self, kind: &Kind, row: usize, seconds: f32, events: &mut TaskEvents) {
+        let mut is_in_use = false;
+        for (layer, &(clip, speed)) in self.layers[row].0.iter_mut().zip(&kind.layers) {
+            layer.weight +=
+                (layer.target_weight - layer.weight).clamp(-layer.rate * seconds, layer.rate * seconds);
+            is_in_use |= layer.weight > 0.0 || layer.target_weight > 0.0;
+            if layer.weight > 0.0 {
+                let timing = kind.clips.of(clip);
+                let mut clock = Playback { phase: layer.phase, ..Playback::new(clip) };
+                let interval = clock.step(speed * timing.cycles_per_second * seconds);
+                events.raise(&timing.events, clock.repeat, interval, row);
+                layer.phase = clock.phase;
             }
         }
+        self.layers_in_use[row].0 = is_in_use;
     }
 
     /// Clips that are fading out raise no events, but they still move the character.

@@ -12,8 +12,8 @@ use super::events::TaskEvents;
 use super::{Clocks, RootMotionDelta, cycles_played};
 use crate::crowd::playback::CYCLE;
 use crate::crowd::runs::{PerCharacter, everyone, groups, lanes_of, with_key};
-use crate::crowd::{ClipId, Kind, Repeat};
-use crate::gather::{GROUP, gather, group_at, prefetch_after, set_bits};
+use crate::crowd::{ClipId, Kind, Playback, Repeat};
+use crate::gather::{GROUP, group_at, prefetch_after, set_bits};
 
 const _: () = assert!(Repeat::Loop as u32 == 0, "the key of a loop is its clip");
 
@@ -35,13 +35,12 @@ impl Clocks<'_> {
             let playbacks = &self.playbacks[rows.clone()];
             prefetch_after(playbacks, group * GROUP, GROUP);
             prefetch_after(self.members, rows.start + group * GROUP, GROUP);
+            prefetch_after(self.alarms, rows.start + group * GROUP, GROUP);
             let playbacks = group_at(playbacks, group * GROUP, &mut spare);
-            let [speed, phase, key, _] = gather(simd, playbacks, |it| {
-                [it.speed, f32::from_bits(it.phase), f32::from_bits(it.key()), 0.0]
-            });
+            let (speed, phase, key) = Playback::gather(simd, playbacks);
             speed.store_array(&mut rates[group]);
-            phase.to_bits().store_array(&mut phases[group]);
-            key.to_bits().store_array(&mut keys[group]);
+            phase.store_array(&mut phases[group]);
+            key.store_array(&mut keys[group]);
         }
         let blended = match self.blends.is_empty() {
             true => 0,

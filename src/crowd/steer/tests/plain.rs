@@ -14,7 +14,8 @@ struct Plain {
 }
 
 impl Plain {
-    fn step(mut self, behaviour: &Behaviour, random: Random, seconds: f32) -> Self {
+    /// An about-turn may go either way, and goes that of `about_turn_sign`.
+    fn step(mut self, behaviour: &Behaviour, random: Random, seconds: f32, about_turn_sign: f32) -> Self {
         let Self { transform, mover, progress, space } = &mut self;
         mover.set(Mover::ARRIVED, false);
         let walker =
@@ -46,6 +47,11 @@ impl Plain {
             let tangent =
                 behaviour.turn_rate * seconds * (mover.velocity.length() / FULL_TURN_RATE_SPEED).min(1.0);
             let angle = transform.facing.perp_dot(mover.velocity).atan2(transform.facing.dot(mover.velocity));
+            let angle = if angle.abs() > std::f32::consts::PI - 1e-4 {
+                angle.copysign(about_turn_sign)
+            } else {
+                angle
+            };
             transform.facing =
                 Vec2::from_angle(angle.clamp(-tangent.atan(), tangent.atan())).rotate(transform.facing);
         }
@@ -102,10 +108,12 @@ fn every_simd_level_moves_every_kind_of_mover_as_the_plain_step_does() {
             let before = everyone(&mut world);
             steering.run(&world, &behaviours.each_ref(), scene_random, FRAME, level);
             for ((member, before), (_, found)) in before.into_iter().zip(everyone(&mut world)) {
+                let turn = before.transform.facing.perp_dot(found.transform.facing);
                 let expected = before.step(
                     &behaviours[usize::from(member.crowd)],
                     member.wander_random(scene_random),
                     FRAME,
+                    turn,
                 );
                 let vectors = |it: &Plain| {
                     let drift = it.space.map_or(Vec2::ZERO, |space| space.drift);
