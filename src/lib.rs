@@ -53,6 +53,7 @@ mod assets;
 #[cfg(feature = "cli")]
 mod cli;
 mod crowd;
+mod digest;
 mod engine;
 mod error;
 mod export;
@@ -62,6 +63,7 @@ mod limits;
 mod lookup;
 #[cfg(feature = "cli")]
 mod measure;
+mod memory;
 #[expect(missing_docs, reason = "only `internal` exposes it")]
 mod model;
 #[cfg(feature = "cli")]

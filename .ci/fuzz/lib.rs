@@ -2,6 +2,8 @@
 
 #![allow(unused, reason = "the rest of Throng is not here to use it")]
 
+#[path = "../../src/digest.rs"]
+mod digest;
 #[path = "../../src/error.rs"]
 mod error;
 #[path = "../../src/import/mod.rs"]
@@ -10,6 +12,8 @@ mod import;
 mod limits;
 #[path = "../../src/lookup.rs"]
 mod lookup;
+#[path = "../../src/memory/mod.rs"]
+mod memory;
 #[path = "../../src/model/mod.rs"]
 mod model;
 #[path = "../../src/scene/mod.rs"]

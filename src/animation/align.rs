@@ -63,7 +63,7 @@ impl Rig {
                         }
                     };
                     rotate_row(&mut self.rest, false);
-                    self.clips
+                    std::sync::Arc::make_mut(&mut self.clips)
                         .iter_mut()
                         .flat_map(|clip| clip.rows_mut())
                         .for_each(|row| rotate_row(row, false));

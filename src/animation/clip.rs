@@ -3,6 +3,7 @@
 use glam::{Quat, Vec4};
 
 use super::{Block, cells, cells_mut};
+use crate::digest::Digest;
 
 /// Frames are placed where the curves need them, not at a fixed rate. A step is two frames with the same
 /// time. A table of equal time buckets finds the frame, so the search happens once per sample and not once
@@ -131,5 +132,14 @@ impl PackedClip {
             }
         }
         additive
+    }
+}
+
+impl PackedClip {
+    /// Clips with equal digests play alike.
+    pub fn digest(&self) -> Digest {
+        // The fields that are left out follow from the others.
+        let Self { frames, rows, duration: _, row_blocks: _, first_frames: _, buckets_per_second: _ } = self;
+        Digest::of_value(&(frames, Digest::of(rows)))
     }
 }

@@ -17,7 +17,8 @@ pub struct Rig {
     pub morph_channels: usize,
     /// The row of the rest pose.
     pub rest: Vec<Block>,
-    pub clips: Vec<PackedClip>,
+    /// Rigs that differ only in their layers or constraints may share them.
+    pub clips: std::sync::Arc<[PackedClip]>,
     pub layers: Vec<Layer>,
     /// Applied in order, so that a head completes the rotation that its neck began.
     pub look: Vec<LookJoint>,

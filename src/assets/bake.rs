@@ -1,28 +1,34 @@
 //! One assembled model into a [`CharacterAsset`].
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use glam::Vec3;
 
 use super::assemble::NodeNames;
+use super::atlas::Textures;
 use super::error_bounds::ErrorBounds;
 use super::skeleton::Skeleton;
-use super::{BakeInput, Channels, CharacterAsset, Geometry, SharedPalettes, atlas, bones, clips, lod};
-use crate::limits::{self, Exceeded};
-use crate::model::{Material, Model, Pose};
+use super::{
+    BakeInput, Channels, CharacterAsset, Geometry, SharedPalettes, atlas, bones, clips, footprint, lod,
+};
+use crate::error::Error;
+use crate::model::{Model, Pose};
+use crate::{limits, memory};
 
-const ATLAS_PAGE_SIDE: u32 = 4096;
 /// A model that reaches below its origin by more than this share of its height is lifted onto the ground.
 const MAX_SUNK_SHARE: f32 = 0.1;
 
 /// Also gives the model back, with baking's warnings added to its `repairs`. Playing does not need it.
-pub fn bake(mut input: BakeInput) -> Result<(CharacterAsset, Model), Exceeded> {
+///
+/// `preview` is left with the [`atlas::preview`] of this bake, which saves the next one from decoding the same images.
+pub fn bake(mut input: BakeInput, preview: &mut Textures) -> Result<(CharacterAsset, Model), Error> {
     crate::profile::function!();
-    // The last material is for primitives that name none.
-    input.model.materials.push(Material::default());
+    input.add_default_material();
     let model = &input.model;
     limits::MATERIALS.check(model.materials.len())?;
     limits::NAMED_ITEMS.check(model.clips.len())?;
+    memory::require("baking its meshes", footprint::of_meshes(model))?;
     let rest = rest_box(model).unwrap_or_default();
     limits::COORDINATE.check((-rest[0]).max(rest[1]).max_element() as u64)?;
 
@@ -31,22 +37,27 @@ pub fn bake(mut input: BakeInput) -> Result<(CharacterAsset, Model), Exceeded> {
     let bounds = error_bounds.bounds(model, rest);
     let channels = Channels::find(model);
     let mut skeleton = Skeleton::build(&input, &error_bounds, &channels)?;
+    memory::require("baking its clips", footprint::of_clips(model, &skeleton.rig))?;
     let mut clips = clips::pack(&input, &error_bounds, &channels, &mut skeleton, bounds.size())?;
     clips.iter_mut().zip(clip_names(model)).for_each(|(clip, name)| clip.name = name);
 
     // Textures and meshes at full detail.
     let use_atlas = input.atlas && model.materials.len() > 2;
-    let textures = atlas::pack(&model.materials, &model.images, use_atlas, ATLAS_PAGE_SIDE);
+    let textures = atlas::pack(&model.materials, &model.images, use_atlas, atlas::PAGE_SIDE);
     let mut geometry = Geometry::build(&input, &skeleton, &channels, &textures);
     let reference = skeleton.reference_palette(model, &error_bounds);
     skeleton.align();
 
     // What distant characters use: shared palettes and coarser LODs.
     let shared = SharedPalettes::bake(&skeleton, &geometry, &mut clips);
+    if input.simplify {
+        *preview = atlas::preview(&textures, std::mem::take(preview))?;
+        memory::require("simplifying its meshes", footprint::of_lods(&geometry))?;
+    }
     let source = lod::Source {
         input: &input,
         skeleton: &skeleton,
-        textures: &textures,
+        textures: preview,
         reference: &reference,
         samples: shared.spread_samples(),
         size: bounds.size(),
@@ -61,8 +72,7 @@ pub fn bake(mut input: BakeInput) -> Result<(CharacterAsset, Model), Exceeded> {
     let bones = bones::build(model, &skeleton, &reference, &mut geometry);
 
     let sunk = -rest[0].y;
-    let default_lift = if sunk > MAX_SUNK_SHARE * (rest[1].y - rest[0].y) { sunk } else { 0.0 };
-    let lift = input.lift.map_or(default_lift, |metres| metres / input.scale);
+    let lift = if sunk > MAX_SUNK_SHARE * (rest[1].y - rest[0].y) { sunk } else { 0.0 };
     let height_at_rest = |node: usize| Pose::rest(model).model_from_nodes(model)[node].translation.y;
     let eyes = input.look.last().map_or(rest[1].y, |&(node, _)| height_at_rest(node));
 
@@ -74,22 +84,23 @@ pub fn bake(mut input: BakeInput) -> Result<(CharacterAsset, Model), Exceeded> {
         scale: input.scale,
         lift,
         eye_height: (eyes + lift) * input.scale,
-        node_names: NodeNames::new(&model),
-        rig: skeleton.rig,
+        eyes_in_model: eyes,
+        node_names: Arc::new(NodeNames::new(&model)),
+        rig: Arc::new(skeleton.rig),
         anchors: skeleton.anchors,
         joint_nodes: skeleton.nodes,
         clips,
         layer_clips: input.layers.iter().map(|layer| layer.clip).collect(),
         morphs: channels.morphs,
-        geometry,
+        geometry: Arc::new(geometry),
         materials: model.materials.clone(),
-        textures,
+        textures: Arc::new(textures),
         wardrobe: input.wardrobe,
         tints: input.tints,
         lods,
-        impostors,
+        impostors: impostors.map(Arc::new),
         bones,
-        shared,
+        shared: Arc::new(shared),
         bounds,
     };
     Ok((asset, model))

@@ -1,9 +1,11 @@
 //! One kind of character, ready to play.
 
+use std::sync::Arc;
+
 use glam::{Affine3A, Vec3};
 
 use super::assemble::{NodeNames, RootMotion};
-use super::atlas::Textures;
+use super::atlas::{self, Page, Textures};
 use super::{
     Anchor, Geometry, ImpostorPlan, Lod, MAX_LODS, Morph, OutfitChoices, SharedPalettes, Submesh, Tint,
     Wardrobe,
@@ -14,8 +16,8 @@ use crate::model::{Material, PosedPrimitive};
 /// All that the characters of one kind share: rig, clips, meshes, levels of detail, materials and textures.
 ///
 /// It never changes after loading. Lengths are in the model's own units, and an instance's
-/// `world_from_model` turns them into metres.
-#[derive(Debug)]
+/// `world_from_model` turns them into metres. Kinds that use the same files share its large parts.
+#[derive(Clone, Debug)]
 pub struct CharacterAsset {
     pub(crate) name: String,
     /// Metres per model unit.
@@ -24,8 +26,10 @@ pub struct CharacterAsset {
     pub(crate) lift: f32,
     /// Metres from the ground to the last look-at joint, in the rest pose.
     pub(crate) eye_height: f32,
-    pub(crate) node_names: NodeNames,
-    pub(crate) rig: Rig,
+    /// The height of that joint above the model's origin.
+    pub(super) eyes_in_model: f32,
+    pub(crate) node_names: Arc<NodeNames>,
+    pub(crate) rig: Arc<Rig>,
     /// For each node of the model, the joint of the rig that carries it.
     pub(crate) anchors: Vec<Anchor>,
     /// For each joint of the rig, its node in the model.
@@ -34,18 +38,18 @@ pub struct CharacterAsset {
     /// For each layer, the index of its clip.
     pub(crate) layer_clips: Vec<usize>,
     pub(crate) morphs: Vec<Morph>,
-    pub(crate) geometry: Geometry,
+    pub(crate) geometry: Arc<Geometry>,
     /// Only their factors apply. `textures` says where their maps are.
     pub(crate) materials: Vec<Material>,
-    pub(crate) textures: Textures,
+    pub(crate) textures: Arc<Textures>,
     pub(crate) wardrobe: Wardrobe,
     pub(crate) tints: Vec<Tint>,
     /// Finest first. LOD 0 is the model itself.
     pub(crate) lods: Vec<Lod>,
-    pub(crate) impostors: Option<ImpostorPlan>,
+    pub(crate) impostors: Option<Arc<ImpostorPlan>>,
     /// The skeleton as a mesh, for the debug view.
     pub(crate) bones: Submesh,
-    pub(crate) shared: SharedPalettes,
+    pub(crate) shared: Arc<SharedPalettes>,
     pub(crate) bounds: Bounds,
 }
 
@@ -91,6 +95,11 @@ impl Bounds {
     pub fn size(&self) -> f32 {
         Some(self.rest[0].distance(self.rest[1])).filter(|size| *size > 0.0).unwrap_or(1.0)
     }
+}
+
+/// The atlas pages of all `assets`, each once.
+pub fn pages_of(assets: &[Arc<CharacterAsset>]) -> Vec<&Page> {
+    atlas::distinct_pages(assets.iter().flat_map(|asset| &asset.textures.pages))
 }
 
 impl CharacterAsset {

@@ -39,7 +39,7 @@ pub fn pack(
         Layer { clip, mask: packer.mask(input, plan), additive: plan.additive }
     });
     skeleton.rig.layers = layers.collect();
-    skeleton.rig.clips = clips;
+    skeleton.rig.clips = clips.into();
     Ok(info)
 }
 

@@ -220,13 +220,16 @@ impl CharacterAsset {
         })
     }
 
-    /// The textures that its materials read.
+    /// The textures that its materials read. A page may also hold images of other kinds.
+    ///
+    /// A page is decoded when it is first asked for, and from then on takes 5⅓ bytes for each pixel. Kinds
+    /// that share a page give slices with the same address.
     pub fn atlas_pages(&self) -> impl ExactSizeIterator<Item = AtlasPage<'_>> {
         self.textures.pages.iter().map(|page| AtlasPage {
             width: page.width,
             height: page.height,
             is_srgb: page.kind == PageKind::Color,
-            mips: page.mips.iter().map(Vec::as_slice).collect(),
+            mips: page.mips().iter().map(Vec::as_slice).collect(),
         })
     }
 
@@ -236,7 +239,7 @@ impl CharacterAsset {
     }
 }
 
-fn texture_map(Placement { map, page, offset, size }: Placement) -> TextureMap {
+fn texture_map(Placement { map, page, offset, size, .. }: Placement) -> TextureMap {
     TextureMap {
         page,
         offset,

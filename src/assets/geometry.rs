@@ -7,18 +7,19 @@ use glam::{Affine3A, Vec3, Vec4};
 
 use super::atlas::Textures;
 use super::morphs::Channels;
+use super::sharing::SharedVec;
 use super::skeleton::Skeleton;
 use super::{BakeInput, Texel, Vertex, shading};
 use crate::model::{AlphaMode, Delta, Influences, MapKind, Material, Pose, Primitive, transform_normal};
 
 #[derive(Debug, Default)]
 pub struct Geometry {
-    pub vertices: Vec<Vertex>,
+    pub vertices: SharedVec<Vertex>,
     /// The number of vertices at LOD 0. The vertices of coarser LODs follow them.
     pub full_detail_vertices: usize,
-    pub indices: Vec<u32>,
+    pub indices: SharedVec<u32>,
     /// See [`Vertex::set_deltas`].
-    pub deltas: Vec<Texel>,
+    pub deltas: SharedVec<Texel>,
     /// One per material.
     pub classes: Vec<MaterialClass>,
     /// By node, then by primitive.
@@ -90,7 +91,7 @@ impl Geometry {
             });
         // The table's first texel is unused, so that address 0 can mean no deltas.
         let mut geometry =
-            Self { classes: classes.collect(), deltas: vec![Texel::default()], ..Self::default() };
+            Self { classes: classes.collect(), deltas: vec![Texel::default()].into(), ..Self::default() };
         let model_from_nodes = Pose::rest(model).model_from_nodes(model);
         let rest_matrix = |palette_index: usize| {
             let entry = &skeleton.rig.palette[palette_index];
@@ -169,6 +170,9 @@ impl Geometry {
             }
             same
         });
+        let vertices = &mut *self.vertices;
+        let table = &mut *self.deltas;
+        vertices.reserve(primitive.positions.len());
         let mut deltas = deltas.chunk_by_mut(|a, b| a.1.vertex == b.1.vertex).peekable();
 
         for (index, (&position, &normal)) in primitive.positions.iter().zip(&primitive.normals).enumerate() {
@@ -205,8 +209,8 @@ impl Geometry {
                 delta.normal = normal_fold * delta.normal * inverse_length(normal_fold * normal);
                 delta.tangent = fold.transform_vector3(delta.tangent) * inverse_length(folded_tangent);
             }
-            vertex.set_deltas(vertex_deltas, &mut self.deltas);
-            self.vertices.push(vertex);
+            vertex.set_deltas(vertex_deltas, table);
+            vertices.push(vertex);
         }
     }
 }

@@ -3,16 +3,14 @@
 use glam::Vec3;
 
 use super::{PartPlan, Wardrobe};
-use crate::model::Model;
+use crate::model::{Material, Model};
 
 #[derive(Clone, Debug)]
 pub struct BakeInput {
     pub name: String,
     pub model: Model,
-    /// Metres per unit of the model.
+    /// Metres per unit of the model. It decides only where authored LODs are used.
     pub scale: f32,
-    /// Metres. `None` lifts a model that reaches well below its origin.
-    pub lift: Option<f32>,
     pub wardrobe: Wardrobe,
     pub tints: Vec<Tint>,
     /// The largest absolute weights at which crowds hold morphs. They decide up to what distance morphs are
@@ -63,7 +61,6 @@ impl BakeInput {
             name: name.to_owned(),
             model,
             scale: 1.0,
-            lift: None,
             wardrobe: Wardrobe::of_one(part),
             tints: Vec::new(),
             held_morphs: Vec::new(),
@@ -74,6 +71,11 @@ impl BakeInput {
             atlas: true,
             simplify: true,
         }
+    }
+
+    /// Appends the material for primitives that name none.
+    pub(super) fn add_default_material(&mut self) {
+        self.model.materials.push(Material::default());
     }
 
     /// The largest absolute weight at which a crowd holds `target`, or the channel of which `target` is an

@@ -3,16 +3,20 @@
 //! [`load`] reads the files that a scene names, and [`assemble`] joins each character's files into one
 //! model. [`bake`] then packs that model for play: a rig and clips for the SIMD kernel, one vertex buffer,
 //! sparse morph deltas, texture atlases, levels of detail (LODs) and bounds. The asset keeps no model.
+//!
+//! Kinds and loads share all that they have in common, through a [`Cache`].
 
 pub mod assemble;
 pub mod atlas;
 mod bake;
 mod bones;
 pub mod builtin;
+mod cache;
 mod character;
 mod clips;
 pub mod description;
 mod error_bounds;
+mod footprint;
 mod geometry;
 mod input;
 mod load;
@@ -22,6 +26,7 @@ mod morphs;
 pub mod random_model;
 pub mod shading;
 mod shared;
+mod sharing;
 mod skeleton;
 #[cfg(test)]
 mod tests;
@@ -29,10 +34,11 @@ mod vertex;
 mod wardrobe;
 
 pub use bake::{bake, clip_names, rest_box};
-pub use character::{Bounds, CharacterAsset, ClipInfo};
+pub use cache::Cache;
+pub use character::{Bounds, CharacterAsset, ClipInfo, pages_of};
 pub use geometry::{Alpha, Geometry, MaterialClass, Submesh};
 pub use input::{BakeInput, LayerPlan, LimbPlan, Tint};
-pub use load::{LoadSettings, load};
+pub use load::{LoadSettings, Prototype, bake_keys, load};
 pub use lod::{ImpostorPlan, Lod, MAX_LODS};
 #[cfg(feature = "render")]
 pub use lod::{impostors, map_at};

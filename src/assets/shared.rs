@@ -5,6 +5,7 @@ use glam::{Mat3A, Vec3};
 use super::skeleton::Skeleton;
 use super::{ClipInfo, Geometry};
 use crate::animation::{Cell, PaletteEntry, PoseRequest, Poser};
+use crate::digest::Digest;
 
 /// The number of poses that show the simplifier where a mesh bends.
 pub const SAMPLE_POSES: usize = 4;
@@ -75,6 +76,12 @@ impl SharedPalettes {
             let frame = (u64::from(progress) * u64::from(clip.spans) + (1 << 31)) >> 32;
             clip.first_texel + frame as u32 * self.palette_texels
         })
+    }
+
+    /// Palettes with equal digests are the same.
+    pub(super) fn digest(&self) -> Digest {
+        let Self { texels, palette_texels, clips } = self;
+        Digest::of_value(&(Digest::of(texels), palette_texels, clips))
     }
 
     /// The linear part of every matrix of every palette, with its palette entry.

@@ -29,7 +29,7 @@ impl std::ops::Deref for Baked {
 }
 
 fn bake(model: Model) -> Baked {
-    let (asset, model) = super::bake(BakeInput::new("test", model)).unwrap();
+    let (asset, model) = super::bake(BakeInput::new("test", model), &mut Default::default()).unwrap();
     Baked { asset, model }
 }
 
@@ -215,7 +215,7 @@ fn a_model_made_of_cards_keeps_its_coverage_at_every_lod() {
     assemble::fixtures::add_prop(&mut model, "feathers", None, Default::default(), cards);
     let character = bake(model);
     let area = |lod: usize| -> f32 {
-        let Geometry { vertices, indices, .. } = &character.geometry;
+        let Geometry { vertices, indices, .. } = &*character.geometry;
         let own = character.submeshes(lod, 0).iter().flat_map(|submesh| submesh.indices.clone().step_by(3));
         let corners = |first: u32| {
             [0, 1, 2].map(|at| Vec3::from(vertices[indices[(first + at) as usize] as usize].position))

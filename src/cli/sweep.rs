@@ -86,9 +86,10 @@ impl Sweep {
             axes: self.vary.clone(),
             schedule: self.trial.schedule(),
             hold_area: self.trial.hold_area,
+            last_baked: Default::default(),
         };
         let mut warnings = indexmap::IndexSet::new();
-        for variant in plan.variants() {
+        for (_, variant) in plan.variants()? {
             let engine = plan.load(&variant, 0)?;
             self.check_axes(engine.scene().description.crowds.len())?;
             warnings.extend(engine.warnings().iter().cloned());

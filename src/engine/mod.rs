@@ -8,10 +8,10 @@ mod camera_path;
 mod drawing;
 mod errors;
 mod folders;
-pub mod memory;
 mod names;
 mod options;
 mod populate;
+mod reuse;
 mod source;
 mod stages;
 mod still;
@@ -31,13 +31,14 @@ pub use drawing::NO_COMPUTE_WARNING;
 pub use folders::folders_named_by;
 pub use names::Names;
 pub use options::Options;
+pub use reuse::{Baked, bake_keys};
 pub use stages::{STAGES, STEP_SECONDS, StageTimes};
 pub use still::Still;
 pub use tooling::Tuning;
 
 use self::camera_path::CameraPath;
 use self::populate::MaxExtent;
-use crate::assets::{self, CharacterAsset, LoadSettings};
+use crate::assets::{self, Cache, CharacterAsset, LoadSettings, Prototype};
 use crate::crowd::{Kind, Simulation};
 use crate::error::{Error, ErrorKind};
 use crate::model::Model;
@@ -48,6 +49,9 @@ use crate::scene::{CharacterBuilder, Scene};
 pub struct Engine {
     scene: Scene,
     assets: Vec<Arc<CharacterAsset>>,
+    /// Held so that later loads through `cache` find them.
+    prototypes: Vec<Arc<Prototype>>,
+    cache: Arc<Cache>,
     /// Every file that was read, the scene first.
     files: Vec<PathBuf>,
     warnings: Vec<String>,
@@ -112,10 +116,12 @@ impl Engine {
                 Error::new(ErrorKind::Io, format!("cannot start the worker threads: {error}"))
             })?;
         let settings = LoadSettings { simplify: options.simplify, keep_models };
-        let loaded = pool.install(|| assets::load(&scene, settings))?;
+        let loaded = pool.install(|| assets::load(&scene, settings, &options.cache))?;
         let kinds = loaded.assets.iter().map(|asset| Kind::new(&scene, Arc::clone(asset)));
         let description = &scene.description;
         let mut engine = Self {
+            prototypes: loaded.prototypes,
+            cache: Arc::clone(&options.cache),
             files: loaded.files,
             warnings: loaded.warnings,
             seed: options.seed.unwrap_or(description.seed),

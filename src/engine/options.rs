@@ -1,10 +1,16 @@
 //! Settings from a program or the command line that override a scene's keys.
 
+use std::sync::Arc;
+
+use crate::assets::Cache;
 use crate::error::{Error, ErrorKind};
 use crate::limits;
 use crate::scene::{Override, Shortcuts};
 
 /// How to run a scene. These settings take precedence over its file.
+///
+/// Engines that are loaded with the same options, or with clones of them, share their assets: a load bakes only
+/// what no living engine has baked from the same files and keys. The options themselves hold no assets.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Options {
@@ -18,6 +24,7 @@ pub struct Options {
     /// Whether to bake levels of detail, which a still pose does not need.
     pub(crate) simplify: bool,
     pub(crate) overrides: Vec<String>,
+    pub(crate) cache: Arc<Cache>,
 }
 
 impl Default for Options {
@@ -31,6 +38,7 @@ impl Default for Options {
             no_cull: false,
             simplify: true,
             overrides: Vec::new(),
+            cache: Arc::default(),
         }
     }
 }

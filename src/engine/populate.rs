@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::Engine;
 use super::camera_path::CameraPath;
-use super::memory::free_memory;
 use crate::crowd::{Kind, Plan, Simulation};
 use crate::error::{Error, ErrorKind};
 use crate::limits;
+use crate::memory::free_memory;
 use crate::prepare::Preparer;
 use crate::scene::Key;
 

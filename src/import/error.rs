@@ -4,7 +4,7 @@ use std::any::Any;
 use std::fmt;
 use std::path::PathBuf;
 
-use crate::error::ErrorKind;
+use crate::error::{Error, ErrorKind};
 use crate::limits::Exceeded;
 use crate::model::Invalid;
 
@@ -16,7 +16,7 @@ pub struct ImportError {
 }
 
 impl ImportError {
-    /// One of `Io`, `UnsupportedFormat`, `LimitExceeded` and `InvalidModel`.
+    /// One of `Io`, `UnsupportedFormat`, `LimitExceeded`, `OutOfMemory` and `InvalidModel`.
     pub fn kind(&self) -> ErrorKind {
         self.cause.kind
     }
@@ -51,6 +51,10 @@ impl ReadError {
         Self { kind, locations: Vec::new(), message: message.to_string() }
     }
 
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
     /// Adds the location that encloses those given so far.
     pub fn inside(mut self, location: String) -> Self {
         self.locations.insert(0, location);
@@ -62,6 +66,9 @@ impl ReadError {
 impl<E: std::error::Error + 'static> From<E> for ReadError {
     fn from(error: E) -> Self {
         let any: &dyn Any = &error;
+        if let Some(own) = any.downcast_ref::<Error>() {
+            return Self::of_kind(own.kind(), own);
+        }
         let exceeds_limit = any.is::<Exceeded>()
             || any.downcast_ref::<Invalid>().is_some_and(|invalid| invalid.exceeds_limit);
         Self::of_kind(if exceeds_limit { ErrorKind::LimitExceeded } else { ErrorKind::InvalidModel }, error)

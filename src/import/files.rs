@@ -7,9 +7,11 @@ use std::path::{Path, PathBuf};
 use percent_encoding::percent_decode_str;
 
 use super::error::{Context, ReadError};
+use crate::digest::Digest;
 use crate::error::ErrorKind;
 use crate::limits::FILE_BYTES;
-use crate::model::Model;
+use crate::memory;
+use crate::model::{Model, SideFiles};
 
 /// Reads a whole regular file. A pipe or a device might never end, so it is refused without being opened.
 pub fn read(path: &Path) -> Result<Vec<u8>, ReadError> {
@@ -23,6 +25,7 @@ pub fn read(path: &Path) -> Result<Vec<u8>, ReadError> {
         return Err(io_error("this is a pipe, a socket or a device, not a regular file"));
     }
     FILE_BYTES.check(metadata.len())?;
+    memory::require("reading it", metadata.len())?;
     let mut bytes = Vec::with_capacity(metadata.len() as usize);
     File::open(path).and_then(|file| file.take(metadata.len()).read_to_end(&mut bytes)).map_err(io_error)?;
     Ok(bytes)
@@ -52,8 +55,10 @@ pub fn check_not_placeholder(bytes: &[u8]) -> Result<(), ReadError> {
 /// Reads a file that the model at `model_path` refers to, and lists the file in `model.dependencies`. An
 /// error quotes `reference`.
 pub fn read_beside(model_path: &Path, reference: &str, model: &mut Model) -> Result<Vec<u8>, ReadError> {
-    let read = resolve(model_path, reference).and_then(|path| {
-        let bytes = read(&path)?;
+    let read = find_beside(model_path, reference, model).and_then(|path| {
+        let bytes = read(&path);
+        model.side_files.digests.insert(path.clone(), bytes.as_deref().ok().map(Digest::of));
+        let bytes = bytes?;
         if !model.dependencies.contains(&path) {
             model.dependencies.push(path);
         }
@@ -63,10 +68,23 @@ pub fn read_beside(model_path: &Path, reference: &str, model: &mut Model) -> Res
     read.with_context(|| format!("\"{reference}\""))
 }
 
+/// Like [`resolve`], and notes the outcome in `model.side_files`.
+pub fn find_beside(model_path: &Path, reference: &str, model: &mut Model) -> Result<PathBuf, ReadError> {
+    let path = resolve(model_path, reference);
+    model.side_files.found.insert(reference.to_owned(), path.as_ref().ok().cloned());
+    path
+}
+
+/// Whether the references of the model at `model_path` still lead to the same files, with the same content.
+pub fn are_side_files_unchanged(model_path: &Path, seen: &SideFiles) -> bool {
+    seen.found.iter().all(|(reference, path)| resolve(model_path, reference).ok() == *path)
+        && seen.digests.iter().all(|(path, digest)| read(path).as_deref().ok().map(Digest::of) == *digest)
+}
+
 /// Finds the file that `reference` names. Exporters write references percent-encoded or not, with either
 /// slash, in the wrong case, or as a path on the author's machine of which only the last components still
 /// exist.
-pub fn resolve(model_path: &Path, reference: &str) -> Result<PathBuf, ReadError> {
+fn resolve(model_path: &Path, reference: &str) -> Result<PathBuf, ReadError> {
     let folder = model_path.parent().unwrap_or(Path::new(""));
     let written = reference.replace('\\', "/");
     let written = match written.split_once(':') {

@@ -20,6 +20,7 @@ use std::path::Path;
 
 pub use error::ImportError;
 use error::ReadError;
+pub use files::are_side_files_unchanged;
 
 use crate::error::ErrorKind;
 use crate::limits;

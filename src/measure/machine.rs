@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 use sysinfo::{CpuRefreshKind, System};
 
-use crate::engine::memory;
+use crate::memory;
 use crate::render::Gpu;
 
 #[derive(Clone, Debug, Serialize)]

@@ -1,5 +1,6 @@
 //! One scene at every combination of some counts, thread numbers and values of its keys.
 
+use std::cell::Cell;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::str::FromStr;
@@ -10,7 +11,7 @@ use serde::Serialize;
 
 use super::report::VERSION;
 use super::{Monitor, Report, Schedule, Session};
-use crate::engine::{Engine, Options, STAGES};
+use crate::engine::{Baked, Engine, Options, STAGES, bake_keys};
 use crate::error::Error;
 use crate::format::{self, csv_text};
 use crate::render::{Gpu, PASSES};
@@ -65,6 +66,9 @@ pub struct Plan {
     pub axes: Vec<Axis>,
     pub schedule: Schedule,
     pub hold_area: bool,
+    /// The assets of the last load, which the next one takes over as far as it can. No others are kept, so
+    /// that a point's memory is its own.
+    pub last_baked: Cell<Baked>,
 }
 
 #[derive(Serialize)]
@@ -95,7 +99,19 @@ impl Plan {
             (0..).map(|power| 1 << power).take_while(|&threads| threads < cores).chain([cores]).collect();
     }
 
-    pub fn variants(&self) -> Vec<Variant> {
+    /// Every combination of values, with its place in the results. Those that bake the same follow each other.
+    pub fn variants(&self) -> Result<Vec<(usize, Variant)>, Error> {
+        let mut groups: IndexMap<_, Vec<_>> = IndexMap::new();
+        for (place, variant) in self.combinations().into_iter().enumerate() {
+            groups
+                .entry(bake_keys(&self.scene, &self.options_for(&variant))?)
+                .or_default()
+                .push((place, variant));
+        }
+        Ok(groups.into_values().flatten().collect())
+    }
+
+    fn combinations(&self) -> Vec<Variant> {
         self.axes.iter().fold(vec![Variant::new()], |variants, Axis { key, values }| {
             let extend = |variant: &Variant, value: &String| {
                 variant.clone().into_iter().chain([(key.clone(), value.clone())]).collect()
@@ -106,10 +122,15 @@ impl Plan {
 
     /// Loads the scene with no characters spawned yet.
     pub fn load(&self, variant: &Variant, threads: usize) -> Result<Engine, Error> {
-        let options = self.options.clone().count(0).threads(threads);
-        let options =
-            variant.iter().fold(options, |options, (key, value)| options.set(format!("{key}={value}")));
-        Engine::load(&self.scene, &options)
+        let engine = Engine::load(&self.scene, &self.options_for(variant).count(0).threads(threads))?;
+        self.last_baked.set(engine.baked());
+        Ok(engine)
+    }
+
+    fn options_for(&self, variant: &Variant) -> Options {
+        variant
+            .iter()
+            .fold(self.options.clone(), |options, (key, value)| options.set(format!("{key}={value}")))
     }
 
     /// Runs the sweep. Returns the points that were measured, and the error if a run failed.
@@ -124,9 +145,10 @@ impl Plan {
         let counts: Vec<_> =
             self.counts.iter().copied().map(Some).chain(self.counts.is_empty().then_some(None)).collect();
         let threads = if self.threads.is_empty() { &[0][..] } else { &self.threads };
-        let variants = self.variants();
+        let variants = self.variants()?;
         let total = variants.len() * threads.len() * counts.len();
-        for (variant, &threads) in
+        let mut places = Vec::new();
+        for ((place, variant), &threads) in
             variants.iter().flat_map(|variant| threads.iter().map(move |n| (variant, n)))
         {
             let mut engine = self.load(variant, threads)?;
@@ -138,12 +160,11 @@ impl Plan {
                 let count = report.settings.count;
                 let threads = report.threads;
                 let interrupted = report.interrupted;
-                sweep.points.extend((report.frames > 0).then(|| Point {
-                    count,
-                    threads,
-                    set: variant.clone(),
-                    report,
-                }));
+                if report.frames > 0 {
+                    let index = places.partition_point(|&earlier| earlier <= place);
+                    places.insert(index, place);
+                    sweep.points.insert(index, Point { count, threads, set: variant.clone(), report });
+                }
                 if interrupted {
                     return Ok(());
                 }
@@ -289,7 +310,40 @@ impl Point {
 
 #[cfg(test)]
 mod tests {
+    use std::sync::atomic::Ordering;
+
     use super::*;
+
+    /// The points of a sweep over `axes` on one and on two threads, and the bakes that they took.
+    fn sweep_dog(axes: &[&str]) -> (Vec<Point>, usize) {
+        let plan = Plan {
+            scene: concat!(env!("CARGO_MANIFEST_DIR"), "/scenes/cast/dog.glb").into(),
+            options: Options::default(),
+            counts: vec![2],
+            threads: vec![1, 2],
+            axes: axes.iter().map(|axis| axis.parse().unwrap()).collect(),
+            schedule: Schedule { warm_up: 0, ..Schedule::bench(0.0, 1) },
+            hold_area: false,
+            last_baked: Cell::default(),
+        };
+        let (sweep, result) = plan.run(None, &NoMonitor);
+        result.unwrap();
+        (sweep.points, plan.options.cache.bakes.load(Ordering::Relaxed))
+    }
+
+    #[test]
+    fn a_sweep_bakes_once_for_each_setting_that_baking_reads_and_keeps_its_order() {
+        let (points, bakes) = sweep_dog(&["camera.fov=30,40,50,60,70"]);
+        assert_eq!((points.len(), bakes), (10, 1));
+
+        let (points, bakes) = sweep_dog(&["camera.fov=30,40", "render.atlas=true,false"]);
+        let order = points.iter().map(|point| format!("{} {} {}", point.set[0], point.set[1], point.threads));
+        assert_eq!(
+            Vec::from_iter(order).join(", "),
+            "30 true 1, 30 true 2, 30 false 1, 30 false 2, 40 true 1, 40 true 2, 40 false 1, 40 false 2"
+        );
+        assert_eq!(bakes, 2);
+    }
 
     #[test]
     fn only_outer_commas_separate_values() {

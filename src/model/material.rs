@@ -1,5 +1,7 @@
 use glam::{Affine2, Vec3, Vec4};
 
+use super::Pixels;
+
 /// A glTF metallic-roughness material. Colours are linear.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Material {
@@ -124,7 +126,7 @@ pub struct Image {
     pub name: String,
     pub width: u32,
     pub height: u32,
-    pub pixels: Vec<[u8; 4]>,
+    pub pixels: Pixels,
 }
 
 /// One channel of an sRGB colour, from 0 to 1, in linear light.

@@ -9,9 +9,11 @@ mod clip;
 mod evaluate;
 mod material;
 mod mesh;
+mod pixels;
 mod transform;
 mod validate;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use glam::Affine3A;
@@ -20,8 +22,11 @@ pub use clip::{Clip, Interpolation, Property, Track};
 pub use evaluate::{Pose, PosedPrimitive, transform_normal};
 pub use material::{AlphaMode, Image, Map, MapKind, Material, Wrap, linear_from_srgb};
 pub use mesh::{Delta, InBetween, Influences, Mesh, Primitive, area_vector, smooth_normals};
+pub use pixels::Pixels;
 pub use transform::Transform;
 pub use validate::Invalid;
+
+use crate::digest::Digest;
 
 #[derive(Clone, Debug, Default)]
 pub struct Model {
@@ -36,6 +41,16 @@ pub struct Model {
     pub repairs: Vec<String>,
     /// Other files that were read for it: buffers, textures, material libraries.
     pub dependencies: Vec<PathBuf>,
+    pub side_files: SideFiles,
+}
+
+/// All that an importer saw of files other than the model's own. While that stays the same, so does the model.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct SideFiles {
+    /// The file that each reference led to, if any.
+    pub found: BTreeMap<String, Option<PathBuf>>,
+    /// The content of each file, or `None` if it could not be read.
+    pub digests: BTreeMap<PathBuf, Option<Digest>>,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -59,7 +59,7 @@ impl Model {
         limits::NODES.check(self.nodes.len())?;
         limits::MATERIALS.check(self.materials.len())?;
         limits::IMAGES.check(self.images.len())?;
-        limits::IMAGE_PIXELS.check(self.images.iter().map(|image| image.pixels.len()).sum::<usize>())?;
+        limits::IMAGE_PIXELS.check(self.images.iter().map(|image| image.pixels.count()).sum::<usize>())?;
         let tracks = self.clips.iter().flat_map(|clip| &clip.tracks);
         limits::KEY_VALUES.check(tracks.map(|track| track.values.len()).sum::<usize>())?;
 
@@ -192,7 +192,7 @@ impl Model {
 fn check_image(image: &Image) -> Checked {
     let width = image.width;
     let height = image.height;
-    let pixels = image.pixels.len();
+    let pixels = image.pixels.count();
     limits::IMAGE_SIDE.check(width.max(height))?;
     require!(pixels > 0 && pixels == (width * height) as usize, "{pixels} pixels for {width} x {height}");
     Ok(())

@@ -4,6 +4,7 @@
 //! lives in one of `n` regions, and each frame one of those `n` is rebuilt whole. So poses stay packed
 //! and stay put without an allocator, and a renderer uploads only the regions that were rebuilt.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -109,9 +110,15 @@ impl PalettePool {
     pub fn new(assets: &[Arc<CharacterAsset>]) -> Self {
         let mut shared = Vec::new();
         let mut shared_offsets = Vec::new();
+        // Kinds that share their baked palettes have one copy of them here too.
+        let mut offsets = HashMap::new();
         for asset in assets {
-            shared_offsets.push(shared.len() as u32);
-            shared.extend_from_slice(&asset.shared.texels);
+            shared_offsets.push(*offsets.entry(Arc::as_ptr(&asset.shared)).or_insert_with(|| {
+                let offset = shared.len() as u32;
+                shared.reserve_exact(asset.shared.texels.len());
+                shared.extend_from_slice(&asset.shared.texels);
+                offset
+            }));
         }
         // The frame before the first `prepare` can be read and drawn too, so the regions must be in order already.
         let after_shared = address_after(0, shared.len());

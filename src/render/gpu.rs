@@ -25,6 +25,11 @@ pub struct Gpu {
     fault: Arc<OnceLock<GpuError>>,
 }
 
+/// Whether the adapter's buffers and textures take main memory.
+pub fn shares_main_memory(adapter: &wgpu::AdapterInfo) -> bool {
+    matches!(adapter.device_type, wgpu::DeviceType::IntegratedGpu | wgpu::DeviceType::Cpu)
+}
+
 impl Gpu {
     pub fn headless_instance() -> wgpu::Instance {
         wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env())
@@ -124,7 +129,7 @@ impl Gpu {
 
     /// Whether its buffers and textures are in main memory. Apple's own GPUs count as integrated ones.
     pub fn shares_main_memory(&self) -> bool {
-        matches!(self.adapter.get_info().device_type, wgpu::DeviceType::IntegratedGpu | wgpu::DeviceType::Cpu)
+        shares_main_memory(&self.adapter.get_info())
     }
 
     pub fn check(&self) -> Result<(), GpuError> {

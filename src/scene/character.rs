@@ -49,6 +49,21 @@ pub struct CharacterSpec {
     pub ik: IndexMap<String, LimbSpec>,
 }
 
+impl CharacterSpec {
+    /// Every path, glob and `FILE#NODE` in it, as written.
+    pub fn sources(&self) -> impl Iterator<Item = &String> {
+        let parts = || self.slots.values().flat_map(|options| options.iter());
+        let shapes = self.shapes.values().chain(parts().flat_map(|part| part.shapes.values()));
+        let lods = self.lods.iter().chain(parts().flat_map(|part| &part.lods));
+        [&self.model]
+            .into_iter()
+            .chain(shapes)
+            .chain(parts().map(|part| &part.part))
+            .chain(lods.map(|lod| &lod.part))
+            .chain(self.clips.iter().map(|clips| &clips.file))
+    }
+}
+
 #[derive(Clone, Debug, Default, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]

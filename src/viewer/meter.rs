@@ -4,7 +4,8 @@ use std::collections::VecDeque;
 
 use sysinfo::System;
 
-use crate::engine::{STAGES, StageTimes, memory};
+use crate::engine::{STAGES, StageTimes};
+use crate::memory;
 use crate::prepare::Counts;
 use crate::render::PASSES;
 

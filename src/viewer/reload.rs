@@ -5,6 +5,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::time::Duration;
 
 use super::watch::Watcher;
+use crate::assets::{atlas, pages_of};
 use crate::engine::{Engine, Options};
 use crate::error::{Error, ErrorKind};
 
@@ -65,7 +66,9 @@ fn serve(
 ) {
     let load = |watcher: &mut Watcher| {
         _ = events.send(ReloadEvent::Loading(watcher.path.clone()));
-        let result = watcher.load();
+        // Textures are decoded here too, or the window would do that when it creates the renderer.
+        let result =
+            watcher.load().and_then(|engine| atlas::paint(&pages_of(engine.assets())).map(|()| engine));
         let is_loaded = result.is_ok();
         _ = events
             .send(result.map_or_else(ReloadEvent::Failed, |engine| ReloadEvent::Loaded(Box::new(engine))));

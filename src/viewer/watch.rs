@@ -133,6 +133,19 @@ pub(super) mod tests {
     }
 
     #[test]
+    fn a_reload_shares_the_running_scenes_bake_until_the_model_changes() {
+        let (folder, watcher) = watched();
+        let running = Engine::load(&watcher.path, &Options::default()).unwrap();
+        let mut watcher = Watcher::new(watcher.path, running.share_with(Options::default()), watcher.files);
+        let shares =
+            |engine: Engine| std::sync::Arc::ptr_eq(&engine.assets()[0].rig, &running.assets()[0].rig);
+        fs::write(&watcher.path, scene("one.obj", 20)).unwrap();
+        assert!(shares(watcher.load().unwrap()));
+        fs::write(folder.path().join("one.obj"), TRIANGLE.replace("v 1", "v 2")).unwrap();
+        assert!(!shares(watcher.load().unwrap()));
+    }
+
+    #[test]
     fn an_edit_that_keeps_the_length_is_noticed_by_its_time_even_an_earlier_one() {
         let (_folder, mut watcher) = watched();
         fs::write(&watcher.path, scene("one.obj", 2)).unwrap();

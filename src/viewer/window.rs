@@ -45,6 +45,7 @@ impl Window {
         session.engine.prepare_for(Some(&screen.gpu));
         let renderer = session.engine.renderer(&screen.gpu, Offscreen::FORMAT)?;
         renderer.warnings.iter().for_each(|warning| session.notices.warn(warning));
+        let options = session.engine.share_with(launch.options.clone());
         let files = session.engine.files().to_vec();
         Ok(Self {
             frames: 0,
@@ -55,7 +56,7 @@ impl Window {
             input: Input::default(),
             meter: FrameMeter::default(),
             pass_times: None,
-            reloader: Reloader::start(launch.scene.clone(), launch.options.clone(), files)?,
+            reloader: Reloader::start(launch.scene.clone(), options, files)?,
             title: String::new(),
             last_frame: None,
         })

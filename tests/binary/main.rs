@@ -6,6 +6,8 @@ mod export;
 mod failures;
 mod init;
 mod inspect;
+#[cfg(target_os = "linux")]
+mod memory;
 mod profile;
 mod released;
 mod run;

@@ -13,7 +13,7 @@ use super::rest::Rest;
 use super::spelling::{bare, fits};
 use super::{AssembleError, index_or_push, prune, weights};
 use crate::limits;
-use crate::model::{Image, Influences, Joint, Mesh, Model, Node, Property, Skin, Transform};
+use crate::model::{Clip, Influences, Joint, Mesh, Model, Node, Property, Skin, Transform};
 
 /// Some or all of the meshes of a file.
 #[derive(Clone, Copy, Debug)]
@@ -53,13 +53,19 @@ impl PartAssembler {
         skeleton.materials = Vec::new();
         skeleton.images = Vec::new();
         skeleton.meshes.iter_mut().for_each(|mesh| mesh.primitives.clear());
+        // The bone tracks are most of a model's memory, so they are moved and not copied.
+        let clips = std::mem::take(&mut skeleton.clips);
         let mut dressed = skeleton.clone();
+        let weights_only = |clip: &Clip| Clip {
+            name: clip.name.clone(),
+            duration: clip.duration,
+            tracks: clip.tracks.iter().filter(|track| track.property == Property::Weights).cloned().collect(),
+        };
+        skeleton.clips = clips.iter().map(weights_only).collect();
+        dressed.clips = clips;
         prune::hide_meshes(&mut dressed);
         for track in dressed.clips.iter().flat_map(|clip| &clip.tracks) {
             animated[track.node] = true;
-        }
-        for clip in &mut skeleton.clips {
-            clip.tracks.retain(|track| track.property == Property::Weights);
         }
         let binds = Binds::new(&skeleton, skeleton.skins.iter().flat_map(|skin| &skin.joints));
         Self { binds, skeleton, animated, dressed }
@@ -209,7 +215,7 @@ impl PartAssembler {
             *index = *new_indices[*index].get_or_insert_with(|| {
                 let mut material = part.materials[*index].clone();
                 for map in material.all_maps_mut() {
-                    map.image = copy_image(images, &part.images[map.image]);
+                    map.image = index_or_push(images, part.images[map.image].clone());
                 }
                 index_or_push(materials, material)
             });
@@ -279,13 +285,5 @@ fn blend(matrices: &[Affine3A], influences: &Influences) -> Affine3A {
     influences.iter().fold(Affine3A::ZERO, |sum, (joint, weight)| Affine3A {
         matrix3: sum.matrix3 + matrices[joint].matrix3 * weight,
         translation: sum.translation + matrices[joint].translation * weight,
-    })
-}
-
-fn copy_image(images: &mut Vec<Image>, image: &Image) -> usize {
-    // Unlike `index_or_push`, this copies the pixels only if they are new.
-    images.iter().position(|other| other == image).unwrap_or_else(|| {
-        images.push(image.clone());
-        images.len() - 1
     })
 }

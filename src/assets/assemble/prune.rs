@@ -21,7 +21,7 @@ pub fn hide_meshes(model: &mut Model) {
 /// Drops the materials and images that no mesh uses, and merges those that differ only in name.
 pub fn share_materials(model: &mut Model) {
     let materials = take(&mut model.materials);
-    let mut images = take(&mut model.images);
+    let images = take(&mut model.images);
     let mut new_image_indices = vec![None; images.len()];
     let mut new_material_indices = vec![None; materials.len()];
     let mut nameless = Vec::new();
@@ -31,14 +31,13 @@ pub fn share_materials(model: &mut Model) {
             let mut material = materials[*index].clone();
             for map in material.all_maps_mut() {
                 map.image = *new_image_indices[map.image].get_or_insert_with(|| {
-                    let image = &mut images[map.image];
+                    let image = &images[map.image];
                     let same = model
                         .images
                         .iter()
                         .position(|it| it.width == image.width && it.pixels == image.pixels);
                     same.unwrap_or_else(|| {
-                        let pixels = take(&mut image.pixels);
-                        model.images.push(crate::model::Image { pixels, ..image.clone() });
+                        model.images.push(image.clone());
                         model.images.len() - 1
                     })
                 });

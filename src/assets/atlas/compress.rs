@@ -19,12 +19,12 @@ pub fn compress(page: &Page) -> Option<Vec<Vec<u8>>> {
     }
     let variant = match page.kind {
         PageKind::Normal => CompressionVariant::BC5,
-        _ if page.mips[0].iter().all(|pixel| pixel[3] == 255) => {
+        _ if page.mips()[0].iter().all(|pixel| pixel[3] == 255) => {
             CompressionVariant::BC7(BC7Settings::opaque_ultra_fast())
         }
         _ => CompressionVariant::BC7(BC7Settings::alpha_ultrafast()),
     };
-    let mips = page.mips.par_iter().enumerate();
+    let mips = page.mips().par_iter().enumerate();
     Some(mips.map(|(level, pixels)| compress_mip(variant, pixels, page.mip_size(level))).collect())
 }
 

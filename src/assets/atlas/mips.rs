@@ -2,6 +2,9 @@
 //!
 //! Alpha coverage follows Castaño, "Computing Alpha Mipmaps" (2010).
 
+use std::borrow::Cow;
+use std::ops::Range;
+
 use glam::{UVec2, Vec4};
 use rayon::prelude::*;
 
@@ -20,19 +23,19 @@ pub enum Alpha {
     },
 }
 
-/// The fewest rows that are worth a rayon task.
+/// The rows of one rayon task.
 const TASK_ROWS: usize = 16;
 
 pub fn size_at(size: UVec2, level: usize) -> UVec2 {
     (size >> level as u32).max(UVec2::ONE)
 }
 
-/// A chain of `levels` mips, of which `pixels` is the first. Alpha coverage is measured in the rectangle
+/// The mips in `levels`, of a chain whose level 0 is `pixels`. Alpha coverage is measured in the rectangle
 /// between the two corners in `window`.
 pub fn chain(
-    pixels: Vec<[u8; 4]>,
+    pixels: Cow<[[u8; 4]]>,
     size: UVec2,
-    levels: usize,
+    levels: Range<usize>,
     kind: PageKind,
     alpha: Alpha,
     window: [UVec2; 2],
@@ -46,17 +49,32 @@ pub fn chain(
         Alpha::Tested { threshold } => Some((threshold, histogram(&pixels, 0)[threshold as usize])),
         _ => None,
     };
-    let mut mips = vec![pixels];
+    let halving_to = |level: usize| Halving::new(size_at(size, level - 1), alpha != Alpha::Ignored);
+    // Unrounded, level 1 would be as large as the image. So its rows are made wherever they are needed.
+    let first = halving_to(1);
+    let first_rows = |rows: Range<usize>| first.rows(rows, |index| decode(kind, pixels[index]));
+
+    let mut mips = Vec::new();
     let mut linear: Vec<Vec4> = Vec::new();
-    for level in 1..levels {
-        let from = size_at(size, level - 1);
-        let weighted = alpha != Alpha::Ignored;
-        linear = match level {
-            1 => halve(from, weighted, |index| decode(kind, mips[0][index])),
-            _ => halve(from, weighted, |index| linear[index]),
+    for level in 1..levels.end {
+        let halving = halving_to(level);
+        if level == 2 {
+            linear = halving.in_bands(|rows| {
+                let above = halving.source_rows(&rows);
+                let skipped = above.start * first.to.x as usize;
+                let band = first_rows(above);
+                halving.rows(rows, |index| band[index - skipped])
+            });
+        } else if level > 2 {
+            linear = halving.in_bands(|rows| halving.rows(rows, |index| linear[index]));
+        }
+        if level < levels.start {
+            continue;
+        }
+        let mut mip: Vec<[u8; 4]> = match level {
+            1 => first.in_bands(|rows| first_rows(rows).iter().map(|&value| encode(kind, value)).collect()),
+            _ => linear.par_iter().with_min_len(4096).map(|&value| encode(kind, value)).collect(),
         };
-        let mut mip: Vec<_> =
-            linear.par_iter().with_min_len(4096).map(|&value| encode(kind, value)).collect();
         if let Some((threshold, coverage)) = coverage {
             let cut = matching_cut(&histogram(&mip, level), threshold, coverage);
             for pixel in &mut mip {
@@ -65,36 +83,71 @@ pub fn chain(
         }
         mips.push(mip);
     }
+    if levels.start == 0 {
+        mips.insert(0, pixels.into_owned());
+    }
     mips
 }
 
-/// The next mip of a texture of size `from`. With `weighted`, each texel's colour is weighted by its alpha.
-fn halve(from: UVec2, weighted: bool, texel: impl Fn(usize) -> Vec4 + Sync) -> Vec<Vec4> {
-    let to = size_at(from, 1);
-    let columns: Vec<_> = (0..to.x).map(|x| taps(x, from.x, to.x)).collect();
-    let mut halved = vec![Vec4::ZERO; to.element_product() as usize];
-    halved.par_chunks_mut(to.x as usize).with_min_len(TASK_ROWS).enumerate().for_each(|(y, row)| {
-        let rows = taps(y as u32, from.y, to.y);
-        for (out, columns) in row.iter_mut().zip(&columns) {
-            let mut color = Vec4::ZERO;
-            let mut total = 0.0;
-            let mut alpha = 0.0;
-            for &(y, height) in &rows {
-                for &(x, width) in columns {
-                    let value = texel(y * from.x as usize + x);
-                    let area = width * height;
-                    // The weight is never zero, so that a fully transparent region keeps a colour for
-                    // bilinear filtering to blend with.
-                    let weight = if weighted { area * (value.w + 1e-5) } else { area };
-                    color += value * weight;
-                    total += weight;
-                    alpha += value.w * area;
+/// The step from one mip to the next.
+struct Halving {
+    from: UVec2,
+    to: UVec2,
+    /// Whether each texel's colour is weighted by its alpha.
+    weighted: bool,
+    /// The taps of each column of the smaller mip.
+    columns: Vec<Vec<(usize, f32)>>,
+}
+
+impl Halving {
+    fn new(from: UVec2, weighted: bool) -> Self {
+        let to = size_at(from, 1);
+        Self { from, to, weighted, columns: (0..to.x).map(|x| taps(x, from.x, to.x)).collect() }
+    }
+
+    /// The whole of the smaller mip, from the bands of rows that `band` makes in parallel.
+    fn in_bands<T: Copy + Default + Send>(&self, band: impl Fn(Range<usize>) -> Vec<T> + Sync) -> Vec<T> {
+        let width = self.to.x as usize;
+        let mut mip = vec![T::default(); self.to.element_product() as usize];
+        mip.par_chunks_mut(TASK_ROWS * width).enumerate().for_each(|(index, out)| {
+            let start = index * TASK_ROWS;
+            out.copy_from_slice(&band(start..start + out.len() / width));
+        });
+        mip
+    }
+
+    /// The rows of the larger mip that `rows` of the smaller one cover.
+    fn source_rows(&self, rows: &Range<usize>) -> Range<usize> {
+        let [from, to] = [self.from.y, self.to.y].map(|height| height as usize);
+        rows.start * from / to..(rows.end * from).div_ceil(to)
+    }
+
+    /// Some rows of the smaller mip. `texel` gives the larger mip's texel at an index.
+    fn rows(&self, rows: Range<usize>, texel: impl Fn(usize) -> Vec4) -> Vec<Vec4> {
+        let mut halved = Vec::with_capacity(rows.len() * self.columns.len());
+        for y in rows {
+            let row_taps = taps(y as u32, self.from.y, self.to.y);
+            for columns in &self.columns {
+                let mut color = Vec4::ZERO;
+                let mut total = 0.0;
+                let mut alpha = 0.0;
+                for &(y, height) in &row_taps {
+                    for &(x, width) in columns {
+                        let value = texel(y * self.from.x as usize + x);
+                        let area = width * height;
+                        // The weight is never zero, so that a fully transparent region keeps a colour for
+                        // bilinear filtering to blend with.
+                        let weight = if self.weighted { area * (value.w + 1e-5) } else { area };
+                        color += value * weight;
+                        total += weight;
+                        alpha += value.w * area;
+                    }
                 }
+                halved.push((color / total).with_w(alpha));
             }
-            *out = (color / total).with_w(alpha);
         }
-    });
-    halved
+        halved
+    }
 }
 
 /// The source texels that texel `index` covers, with their weights: two texels, or three along a side of odd

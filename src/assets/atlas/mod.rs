@@ -5,7 +5,10 @@
 //! `offset + uv * size` with explicit gradients. [`sample`] does the same on the CPU.
 
 mod compress;
+mod join;
 mod mips;
+mod page;
+mod preview;
 mod sample;
 pub mod shelves;
 #[cfg(test)]
@@ -14,39 +17,31 @@ pub mod texel;
 mod tile;
 
 use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
-use glam::{UVec2, Vec2};
-use rayon::prelude::*;
+use glam::Vec2;
+use indexmap::IndexMap;
 
-use super::assemble::index_or_push;
-use crate::model::{Image, Map, MapKind, Material, Wrap};
-pub use compress::compress;
+use crate::digest::Digest;
+use crate::model::{Image, Map, MapKind, Material};
+pub use join::join_pages;
+pub use page::{Page, paint, painting_bytes};
+pub use preview::preview;
 pub use sample::sample;
-use shelves::Layout;
-use tile::{Tile, TileSource};
+use tile::Tile;
+
+/// The largest side of a page that holds several images.
+pub const PAGE_SIDE: u32 = 4096;
 
 #[derive(Clone, Debug, Default)]
 pub struct Textures {
-    pub pages: Vec<Page>,
+    pub pages: Vec<Arc<Page>>,
     /// At least one.
     pub bindings: Vec<Binding>,
     /// One per material given to [`pack`].
     pub materials: Vec<PlacedMaterial>,
     pub warnings: Vec<String>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Page {
-    pub kind: PageKind,
-    pub width: u32,
-    pub height: u32,
-    /// Level 0 first, with sides of `max(1, side >> level)`.
-    pub mips: Vec<Vec<[u8; 4]>>,
-    /// For a page that is one whole image with a full mip chain: its wrap modes and its `nearest` flag, for
-    /// the hardware sampler to apply. `None` for a packed page.
-    pub sampler: Option<([Wrap; 2], bool)>,
-    /// The share of the page that images cover, padding not counted.
-    pub fill: f32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -77,6 +72,8 @@ pub struct Placement {
     pub page: usize,
     pub offset: Vec2,
     pub size: Vec2,
+    /// The key of its tile.
+    tile: Digest,
 }
 
 impl PageKind {
@@ -89,127 +86,73 @@ impl PageKind {
     }
 }
 
-impl Page {
-    pub fn mip_size(&self, level: usize) -> UVec2 {
-        mips::size_at(UVec2::new(self.width, self.height), level)
+impl Textures {
+    /// The same textures on other pages, each of which holds all the tiles of the page that it replaces.
+    pub fn with_pages(&self, replacement: impl Fn(&Arc<Page>) -> Arc<Page>) -> Self {
+        let mut textures = Self { pages: self.pages.iter().map(replacement).collect(), ..self.clone() };
+        let rectangles_on =
+            |page: &Arc<Page>| page.tiles().into_iter().map(|(tile, place)| (tile.key, place)).collect();
+        let rectangles: Vec<HashMap<Digest, [Vec2; 2]>> = textures.pages.iter().map(rectangles_on).collect();
+        for placement in textures.materials.iter_mut().flat_map(|material| &mut material.maps).flatten() {
+            [placement.offset, placement.size] = rectangles[placement.page][&placement.tile];
+        }
+        textures
     }
 }
 
-/// Puts every image that `materials` use on a page. With `atlas`, images of a kind share pages of at
-/// most `page_side` pixels a side. No image is ever shrunk.
+/// Each page once, in the order of first use.
+pub fn distinct_pages<'a>(pages: impl IntoIterator<Item = &'a Arc<Page>>) -> Vec<&'a Page> {
+    let mut seen = HashSet::new();
+    pages.into_iter().filter(|page| seen.insert(Arc::as_ptr(page))).map(Arc::as_ref).collect()
+}
+
+/// Gives every image that `materials` use a place on a page, without decoding any. With `atlas`, images of a
+/// kind share pages of at most `page_side` pixels a side. No image is ever shrunk.
 pub fn pack(materials: &[Material], images: &[Image], atlas: bool, page_side: u32) -> Textures {
     let mut textures = Textures::default();
-    let mut sources = Vec::new();
+    let mut tiles = IndexMap::new();
     let mut uses = Vec::new();
     for (index, material) in materials.iter().enumerate() {
         for kind in MapKind::ALL {
-            let Some((map, source)) = TileSource::of(material, kind, images, &mut textures.warnings) else {
+            let Some((map, tile)) = Tile::of(material, kind, images, &mut textures.warnings) else {
                 continue;
             };
-            uses.push((index, kind, map, index_or_push(&mut sources, source)));
+            uses.push((index, kind, map, tile.key));
+            tiles.entry(tile.key).or_insert_with(|| Arc::new(tile));
         }
     }
-    let tiles: Vec<Tile> = sources.par_iter().map(|source| Tile::new(source, images)).collect();
 
-    let mut plans = Vec::new();
     for kind in [PageKind::Color, PageKind::Normal, PageKind::Data] {
-        let members = (0..tiles.len()).filter(|&tile| tiles[tile].kind == kind);
-        if atlas {
-            plans.extend(plan_pages(&tiles, members.collect(), page_side, &mut textures.warnings));
-        } else {
-            plans.extend(members.map(Plan::Whole));
+        let members: Vec<Arc<Tile>> =
+            tiles.values().filter(|tile| tile.source.kind == kind).cloned().collect();
+        if !atlas {
+            textures.pages.extend(members.iter().map(|tile| Arc::new(Page::whole(tile, 0))));
+            continue;
         }
-    }
-    textures.pages = plans.par_iter().map(|plan| plan.paint(&tiles)).collect();
-
-    let mut rectangles = vec![(0, Vec2::ZERO, Vec2::ONE); tiles.len()];
-    for (page, plan) in plans.iter().enumerate() {
-        match plan {
-            Plan::Whole(tile) => rectangles[*tile].0 = page,
-            Plan::Packed { layout, padding } => {
-                let to_uv = |pixels: UVec2| pixels.as_vec2() / layout.size.as_vec2();
-                for &(tile, corner) in &layout.corners {
-                    rectangles[tile] = (page, to_uv(corner + padding), to_uv(tiles[tile].size()));
-                }
-            }
-        }
-    }
-    textures.materials = vec![PlacedMaterial::default(); materials.len()];
-    for (material, kind, map, tile) in uses {
-        let (page, offset, size) = rectangles[tile];
-        textures.materials[material].maps[kind as usize] = Some(Placement { map, page, offset, size });
-    }
-    textures.bindings = share_bindings(&mut textures.materials);
-    textures
-}
-
-enum Plan {
-    Whole(usize),
-    /// Cells start and end on multiples of `padding`, which is a power of two. So down to the mip where the
-    /// padding is one texel, no texel mixes two cells and no bilinear sample leaves its cell.
-    Packed {
-        layout: Layout,
-        padding: u32,
-    },
-}
-
-/// The pages for `members`, which are tiles of one kind.
-fn plan_pages(tiles: &[Tile], members: Vec<usize>, page_side: u32, warnings: &mut Vec<String>) -> Vec<Plan> {
-    // A sixth mip doubles the padding, which only large images can afford.
-    let large = members.iter().any(|&tile| tiles[tile].size().min_element() >= 512);
-    let padding = if large { 32 } else { 16 };
-    let cells = members.iter().map(|&tile| (tile, tiles[tile].cell_size(padding))).collect();
-    // Page sides are multiples of `4 * padding`, so that the last mip is whole compression blocks.
-    let (layouts, oversized) = shelves::arrange(cells, page_side, 4 * padding);
-    if members.len() > 1 {
-        warnings.extend(oversized.iter().map(|&tile| {
-            let Image { name, width, height, .. } = &*tiles[tile].image;
+        textures.pages.extend(Page::pack(&members, page_side).into_iter().map(Arc::new));
+        let oversized =
+            members.iter().filter(|tile| members.len() > 1 && tile.size().max_element() > page_side);
+        textures.warnings.extend(oversized.map(|tile| {
+            let (width, height) = tile.size().into();
             format!(
-                "image `{name}` is {width}x{height}, which with padding is more than an atlas page of \
-                 {page_side} holds; it has a page of its own"
+                "image `{}` is {width}x{height}, which is more than an atlas page of {page_side} holds; it has \
+                 a page of its own",
+                tile.name
             )
         }));
     }
-    let packed = layouts.into_iter().map(|layout| match layout.corners[..] {
-        [(only, _)] => Plan::Whole(only),
-        _ => Plan::Packed { layout, padding },
-    });
-    packed.chain(oversized.into_iter().map(Plan::Whole)).collect()
-}
 
-impl Plan {
-    fn paint(&self, tiles: &[Tile]) -> Page {
-        let (layout, padding) = match self {
-            Self::Whole(tile) => return tiles[*tile].whole_page(),
-            Self::Packed { layout, padding } => (layout, *padding),
-        };
-        let members = || layout.corners.iter().map(|&(tile, _)| &tiles[tile]);
-        let cells: Vec<_> =
-            layout.corners.par_iter().map(|&(tile, _)| tiles[tile].cell_mips(padding)).collect();
-        let paint_level = |level: u32| {
-            let size = layout.size >> level;
-            // Gaps are opaque, so that a page of opaque images can still use the faster opaque compression.
-            let mut pixels = vec![[0, 0, 0, 255]; size.element_product() as usize];
-            for (&(tile, corner), mips) in layout.corners.iter().zip(&cells) {
-                let corner = corner >> level;
-                let width = (tiles[tile].cell_size(padding).x >> level) as usize;
-                let rows = pixels.chunks_mut(size.x as usize).skip(corner.y as usize);
-                for (row, source) in rows.zip(mips[level as usize].chunks(width)) {
-                    row[corner.x as usize..][..width].copy_from_slice(source);
-                }
-            }
-            pixels
-        };
-        let covered: usize = members().map(|tile| tile.image.pixels.len()).sum();
-        Page {
-            kind: tiles[layout.corners[0].0].kind,
-            width: layout.size.x,
-            height: layout.size.y,
-            mips: (0..=padding.ilog2()).map(paint_level).collect(),
-            sampler: None,
-            fill: covered as f32 / layout.size.element_product() as f32,
-        }
+    let mut places = HashMap::new();
+    for (index, page) in textures.pages.iter().enumerate() {
+        places.extend(page.tiles().into_iter().map(|(tile, rectangle)| (tile.key, (index, rectangle))));
     }
+    textures.materials = vec![PlacedMaterial::default(); materials.len()];
+    for (material, kind, map, tile) in uses {
+        let (page, [offset, size]) = places[&tile];
+        textures.materials[material].maps[kind as usize] = Some(Placement { map, page, offset, size, tile });
+    }
+    textures.bindings = share_bindings(&mut textures.materials);
+    textures
 }
 
 /// Gives each material the binding that already has the most of its pages and no conflicting page. Materials

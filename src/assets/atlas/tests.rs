@@ -1,11 +1,11 @@
 use block_compression::decode::decompress_blocks_as_rgba8;
 use block_compression::{BC7Settings, CompressionVariant};
-use glam::{Affine2, Vec3, Vec4, vec2};
+use glam::{Affine2, UVec2, Vec3, Vec4, vec2};
 
 use super::texel::{decode, encode};
 use super::*;
 use crate::assets::assemble::fixtures::{image, noise};
-use crate::model::AlphaMode;
+use crate::model::{AlphaMode, Wrap};
 
 const WRAPS: [Wrap; 3] = [Wrap::Repeat, Wrap::Clamp, Wrap::Mirror];
 
@@ -29,7 +29,7 @@ fn uvs() -> impl Iterator<Item = Vec2> {
     along().flat_map(move |u| along().map(move |v| vec2(u, v)))
 }
 
-fn page_of(image: Image, material: Material) -> Page {
+fn page_of(image: Image, material: Material) -> Arc<Page> {
     pack(&[material], &[image], true, 4096).pages.remove(0)
 }
 
@@ -78,7 +78,7 @@ fn no_mip_bleeds_for_images_of_any_size() {
             (0..count).map(|it| image(sizes[it].0, sizes[it].1, |_, _| color(it))).collect();
         let textures = pack(&one_each(&images), &images, true, 4096);
         let [page] = &textures.pages[..] else { panic!("{} pages", textures.pages.len()) };
-        assert_eq!((page.mips.len(), page.mip_size(levels - 1) % 4), (levels, UVec2::ZERO));
+        assert_eq!((page.mips().len(), page.mip_size(levels - 1) % 4), (levels, UVec2::ZERO));
         for (material, uv) in (0..count).flat_map(|material| uvs().map(move |uv| (material, uv))) {
             for footprint in [0.0, 0.02, 0.1, 0.5, 100.0] {
                 let found = sample(&textures, material, MapKind::BaseColor, uv, footprint).unwrap();
@@ -92,7 +92,7 @@ fn no_mip_bleeds_for_images_of_any_size() {
 fn a_page_is_no_larger_than_its_images_need() {
     let images: Vec<Image> = (0..4).map(|seed| noise(96, 96, seed)).collect();
     let page = &pack(&one_each(&images), &images, true, 4096).pages[0];
-    assert_eq!((page.width, page.height, page.fill), (256, 256, 0.5625));
+    assert_eq!((page.width, page.height, page.fill()), (256, 256, 0.5625));
 }
 
 #[test]
@@ -132,12 +132,12 @@ fn a_lone_image_keeps_its_sampler_and_all_its_mips() {
     let material = with_maps(&[(MapKind::BaseColor, map), (MapKind::Emissive, map)]);
     let page = page_of(noise(10, 3, 0), material);
     assert_eq!(page.sampler, Some((map.wrap, true)));
-    assert!(page.mips.iter().map(Vec::len).eq([30, 5, 2, 1]));
+    assert!(page.mips().iter().map(Vec::len).eq([30, 5, 2, 1]));
 }
 
 #[test]
 fn mips_are_means_of_linear_light_over_every_texel() {
-    let last = |image, material| page_of(image, material).mips.pop().unwrap()[0];
+    let last = |image, material| page_of(image, material).mips().last().unwrap()[0];
     let stripes = |width| image(width, 1, |x, _| if x == width - 1 { [255; 4] } else { [0, 0, 0, 255] });
     assert_eq!(last(stripes(2), colored(0)), [188, 188, 188, 255]);
     assert_eq!(last(stripes(5), with_maps(&[(MapKind::Occlusion, Map::new(0))])), [51, 51, 51, 255]);
@@ -154,9 +154,9 @@ fn mips_are_means_of_linear_light_over_every_texel() {
 #[test]
 fn masked_materials_keep_their_coverage() {
     let mut leaves = noise(128, 128, 0);
-    leaves.pixels.iter_mut().for_each(|pixel| pixel[3] = pixel[0]);
+    leaves.pixels = leaves.pixels.iter().map(|&[r, g, b, _]| [r, g, b, r]).collect();
     let page = page_of(leaves, Material { alpha: AlphaMode::Mask { cutoff: 0.75 }, ..colored(0) });
-    for (level, mip) in page.mips.iter().enumerate().take(4) {
+    for (level, mip) in page.mips().iter().enumerate().take(4) {
         let coverage =
             mip.iter().filter(|pixel| f32::from(pixel[3]) / 255.0 >= 0.75).count() as f32 / mip.len() as f32;
         assert!((coverage - 0.25).abs() < 0.04, "{coverage} at level {level}");
@@ -190,7 +190,7 @@ fn compressed_pages_decode_to_their_pixels() {
         let ramp =
             image(24, 12, |x, y| [100 + x.max(8) as u8 * 2, 100 + y as u8, 240, 255 - x.max(8) as u8 * fade]);
         let page = page_of(ramp, with_maps(&[(kind, Map::new(0))]));
-        let mips = compress(&page).unwrap();
+        let mips = page.blocks().unwrap();
         assert!(mips.iter().map(|blocks| blocks.len() / 16).eq([18, 6, 2, 1, 1]));
         for (level, blocks) in mips.iter().enumerate() {
             let size = page.mip_size(level);
@@ -198,12 +198,45 @@ fn compressed_pages_decode_to_their_pixels() {
             let mut decoded = vec![[0; 4]; padded.element_product() as usize];
             decompress_blocks_as_rgba8(variant, padded.x, padded.y, blocks, decoded.as_flattened_mut());
             for (ours, theirs) in
-                decoded.chunks(padded.x as usize).zip(page.mips[level].chunks(size.x as usize))
+                decoded.chunks(padded.x as usize).zip(page.mips()[level].chunks(size.x as usize))
             {
                 let close = |(a, b): (&[u8; 4], &[u8; 4])| (0..channels).all(|it| a[it].abs_diff(b[it]) <= 6);
                 assert!(ours.iter().zip(theirs).all(close), "{kind:?}, level {level}: {ours:?}, {theirs:?}");
             }
         }
     }
-    assert_eq!(compress(&page_of(noise(6, 4, 0), colored(0))), None);
+    assert_eq!(page_of(noise(6, 4, 0), colored(0)).blocks(), None);
+}
+
+#[test]
+fn images_as_large_as_a_page_are_no_warning() {
+    let images = [noise(256, 256, 0), noise(256, 256, 1)];
+    let textures = pack(&one_each(&images), &images, true, 256);
+    assert_eq!((textures.pages.len(), textures.warnings.len()), (2, 0));
+}
+
+#[test]
+fn every_mip_of_an_image_with_odd_sides_keeps_its_mean() {
+    let ramp = image(75, 151, |x, y| [(x * 3) as u8, y as u8, 0, 255]);
+    let page = page_of(ramp, with_maps(&[(MapKind::Occlusion, Map::new(0))]));
+    for (level, mip) in page.mips().iter().enumerate() {
+        let mean =
+            |channel: usize| mip.iter().map(|it| f32::from(it[channel])).sum::<f32>() / mip.len() as f32;
+        assert!((mean(0) - 111.0).abs() <= 0.5 && (mean(1) - 75.0).abs() <= 0.5, "level {level}");
+    }
+}
+
+#[test]
+fn a_preview_shrinks_only_large_images_and_paints_no_page_of_the_asset() {
+    let images = [noise(2050, 6, 0), noise(8, 8, 1), noise(8, 8, 2)];
+    let mut materials = one_each(&images[..2]);
+    materials.push(with_maps(&[(MapKind::Normal, Map::new(2))]));
+    let textures = pack(&materials, &images, true, 4096);
+    let first = preview(&textures, Textures::default()).unwrap();
+    assert!(textures.pages.iter().all(|page| !page.is_painted()));
+    let pages: Vec<_> = first.pages.iter().map(|page| (page.width, page.is_painted())).collect();
+    assert_eq!(pages, [(512, true), (8, true), (8, false)]);
+    assert_eq!(first.pages[0].mips(), &page_of(images[0].clone(), colored(0)).mips()[2..]);
+    assert_eq!(first.pages[1].mips()[0], *images[1].pixels);
+    assert!(Arc::ptr_eq(&preview(&textures, first.clone()).unwrap().pages[0], &first.pages[0]));
 }

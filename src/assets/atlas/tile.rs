@@ -6,26 +6,35 @@ use std::borrow::Cow;
 use glam::{Affine2, UVec2, Vec2};
 use rayon::prelude::*;
 
+use super::PageKind;
 use super::mips::{self, Alpha};
 use super::texel::{MipSampler, encode, wrap_index};
-use super::{Page, PageKind};
+use crate::digest::Digest;
 use crate::model::{AlphaMode, Image, Map, MapKind, Material, Wrap};
 
-/// All that decides a tile's pixels. Maps with equal sources share a tile.
-#[derive(Clone, Copy, PartialEq)]
-pub struct TileSource {
-    /// `None` means plain white.
-    image: Option<usize>,
-    /// An opacity map, whose `image_from_uv` starts from the tile's UV and not from the mesh's.
-    opacity: Option<Map>,
-    kind: PageKind,
-    alpha: Alpha,
-    wrap: [Wrap; 2],
-    nearest: bool,
+/// Maps whose tiles have equal keys share one tile.
+#[derive(Clone, Debug)]
+pub struct Tile {
+    pub key: Digest,
+    /// For messages.
+    pub name: String,
+    pub source: TileSource,
 }
 
-impl TileSource {
-    /// The map that a shader samples for `kind`, and the source of the tile that it will find there.
+/// All that decides a tile's pixels. Its images have no names.
+#[derive(Clone, Debug)]
+pub struct TileSource {
+    image: Image,
+    /// An opacity map, whose `image_from_uv` starts from the tile's UV and not from the mesh's.
+    opacity: Option<(Image, Map)>,
+    pub kind: PageKind,
+    alpha: Alpha,
+    pub wrap: [Wrap; 2],
+    pub nearest: bool,
+}
+
+impl Tile {
+    /// The map that a shader samples for `kind`, and the tile that it will find there.
     pub fn of(
         material: &Material,
         kind: MapKind,
@@ -47,53 +56,56 @@ impl TileSource {
             let opacity_from_tile = Some(opacity.image_from_uv * map.image_from_uv.inverse());
             Map { image_from_uv: opacity_from_tile.filter(Affine2::is_finite).unwrap_or_default(), ..opacity }
         });
-        let has_holes = || opacity.is_some() || images[map.image].pixels.iter().any(|pixel| pixel[3] < 255);
+        let has_holes = opacity.is_some() || !images[map.image].pixels.is_opaque();
         let alpha = match material.alpha {
             AlphaMode::Opaque => Alpha::Ignored,
-            _ if kind != MapKind::BaseColor || !has_holes() => Alpha::Ignored,
+            _ if kind != MapKind::BaseColor || !has_holes => Alpha::Ignored,
             AlphaMode::Blend => Alpha::Blended,
             AlphaMode::Mask { cutoff } => {
                 Alpha::Tested { threshold: ((cutoff / material.base_color.w * 255.0).ceil() as u8).max(1) }
             }
         };
-        let image = own.map(|map| map.image);
-        let kind = PageKind::of(kind);
-        Some((map, Self { image, opacity, kind, alpha, wrap: map.wrap, nearest: map.nearest }))
-    }
-}
-
-pub struct Tile<'a> {
-    pub image: Cow<'a, Image>,
-    pub kind: PageKind,
-    source: TileSource,
-}
-
-impl<'a> Tile<'a> {
-    pub fn new(source: &TileSource, images: &'a [Image]) -> Self {
-        let white = || Image { name: String::new(), width: 1, height: 1, pixels: vec![[255; 4]] };
-        let mut image = source.image.map_or_else(|| Cow::Owned(white()), |it| Cow::Borrowed(&images[it]));
-        if let Some(opacity) = &source.opacity {
-            image = Cow::Owned(with_opacity(&image, source, &images[opacity.image], opacity));
-        }
-        Self { image, kind: source.kind, source: *source }
+        let nameless = |map: Map| Image { name: String::new(), ..images[map.image].clone() };
+        let source = TileSource {
+            image: own.map_or_else(white_image, nameless),
+            opacity: opacity.map(|opacity| (nameless(opacity), Map { image: 0, ..opacity })),
+            kind: PageKind::of(kind),
+            alpha,
+            wrap: map.wrap,
+            nearest: map.nearest,
+        };
+        Some((map, Self { key: Digest::of_value(&source), name: images[map.image].name.clone(), source }))
     }
 
+    pub fn white() -> Self {
+        let source = TileSource {
+            image: white_image(),
+            opacity: None,
+            kind: PageKind::Data,
+            alpha: Alpha::Ignored,
+            wrap: [Wrap::Clamp; 2],
+            nearest: false,
+        };
+        Self { key: Digest::of_value(&source), name: String::new(), source }
+    }
+
+    /// That of the finer of its images.
     pub fn size(&self) -> UVec2 {
-        UVec2::new(self.image.width, self.image.height)
+        let size = |image: &Image| UVec2::new(image.width, image.height);
+        let TileSource { image, opacity, .. } = &self.source;
+        size(image).max(opacity.as_ref().map_or(UVec2::ONE, |(opacity, _)| size(opacity)))
     }
 
-    pub fn whole_page(&self) -> Page {
+    /// The length of a full mip chain.
+    pub fn mip_count(&self) -> usize {
+        self.size().max_element().ilog2() as usize + 1
+    }
+
+    /// The full mip chain, from `first_level` on.
+    pub fn mips(&self, first_level: usize) -> Vec<Vec<[u8; 4]>> {
+        let TileSource { kind, alpha, .. } = self.source;
         let size = self.size();
-        let pixels = self.image.pixels.clone();
-        let levels = size.max_element().ilog2() as usize + 1;
-        Page {
-            kind: self.kind,
-            width: size.x,
-            height: size.y,
-            mips: mips::chain(pixels, size, levels, self.kind, self.source.alpha, [UVec2::ZERO, size]),
-            sampler: Some((self.source.wrap, self.source.nearest)),
-            fill: 1.0,
-        }
+        mips::chain(self.pixels(), size, first_level..self.mip_count(), kind, alpha, [UVec2::ZERO, size])
     }
 
     /// The room that the tile takes on a packed page.
@@ -104,36 +116,62 @@ impl<'a> Tile<'a> {
     /// The cell's mips, down to the one where `padding` is one texel. The padding extends the image according
     /// to its wrap modes.
     pub fn cell_mips(&self, padding: u32) -> Vec<Vec<[u8; 4]>> {
+        let TileSource { kind, alpha, wrap, .. } = self.source;
         let size = self.size();
         let cell = self.cell_size(padding);
         let sources = |axis: usize| {
-            let source =
-                move |at: u32| wrap_index(self.source.wrap[axis], at as i32 - padding as i32, size[axis]);
-            (0..cell[axis]).map(source)
+            (0..cell[axis]).map(move |at| wrap_index(wrap[axis], at as i32 - padding as i32, size[axis]))
         };
         let columns: Vec<usize> = sources(0).collect();
+        let unpadded = self.pixels();
         let mut pixels = Vec::with_capacity(cell.element_product() as usize);
         for y in sources(1) {
-            let row = &self.image.pixels[y * size.x as usize..];
+            let row = &unpadded[y * size.x as usize..];
             pixels.extend(columns.iter().map(|&x| row[x]));
         }
+        drop(unpadded);
         let window = [UVec2::splat(padding), size + padding];
-        mips::chain(pixels, cell, padding.ilog2() as usize + 1, self.kind, self.source.alpha, window)
+        mips::chain(pixels.into(), cell, 0..padding.ilog2() as usize + 1, kind, alpha, window)
+    }
+
+    /// The most memory that making its mips takes for a while, at two buffers of pixels for each image.
+    pub fn scratch_bytes(&self) -> u64 {
+        let images = 1 + u64::from(self.source.opacity.is_some());
+        images * 8 * self.size().as_u64vec2().element_product()
+    }
+
+    /// The image, with its alpha multiplied by the red of the opacity map.
+    fn pixels(&self) -> Cow<'_, [[u8; 4]]> {
+        let TileSource { image, opacity, wrap, nearest, .. } = &self.source;
+        let colors = image.pixels.read();
+        let Some((opacity, opacity_map)) = opacity else { return colors };
+        let opacities = opacity.pixels.read();
+        let color = MipSampler {
+            kind: PageKind::Color,
+            size: UVec2::new(image.width, image.height),
+            pixels: &colors,
+            wrap: *wrap,
+            nearest: *nearest,
+        };
+        let opacity = MipSampler {
+            kind: PageKind::Data,
+            size: UVec2::new(opacity.width, opacity.height),
+            pixels: &opacities,
+            wrap: opacity_map.wrap,
+            nearest: opacity_map.nearest,
+        };
+        let size = self.size();
+        let paint = |index: u32| {
+            let texel = UVec2::new(index % size.x, index / size.x);
+            let uv = (texel.as_vec2() + Vec2::splat(0.5)) / size.as_vec2();
+            let mut value = color.sample(uv);
+            value.w *= opacity.sample(opacity_map.image_from_uv.transform_point2(uv)).x;
+            encode(PageKind::Color, value)
+        };
+        Cow::Owned((0..size.element_product()).into_par_iter().map(paint).collect())
     }
 }
 
-/// `color` with its alpha multiplied by the red of `opacity`, at the finer of their resolutions.
-fn with_opacity(color: &Image, source: &TileSource, opacity: &Image, opacity_map: &Map) -> Image {
-    let name = if color.name.is_empty() { &opacity.name } else { &color.name }.clone();
-    let color = MipSampler::new(color, PageKind::Color, source.wrap, source.nearest);
-    let opacity = MipSampler::new(opacity, PageKind::Data, opacity_map.wrap, opacity_map.nearest);
-    let size = color.size.max(opacity.size);
-    let paint = |index: u32| {
-        let uv = (UVec2::new(index % size.x, index / size.x).as_vec2() + Vec2::splat(0.5)) / size.as_vec2();
-        let mut value = color.sample(uv);
-        value.w *= opacity.sample(opacity_map.image_from_uv.transform_point2(uv)).x;
-        encode(PageKind::Color, value)
-    };
-    let pixels = (0..size.element_product()).into_par_iter().map(paint).collect();
-    Image { name, width: size.x, height: size.y, pixels }
+fn white_image() -> Image {
+    Image { name: String::new(), width: 1, height: 1, pixels: vec![[255; 4]].into() }
 }

@@ -4,8 +4,9 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use glam::{EulerRot, Quat, Vec3};
+use indexmap::IndexSet;
 
-use super::models::ModelCache;
+use super::files::Files;
 use crate::assets::assemble::{PartAssembler, PartSource, Socket};
 use crate::assets::{BakeInput, OutfitChoices, PartPlan, Wardrobe, WardrobeOption, WardrobeSlot};
 use crate::import::is_model_path;
@@ -19,18 +20,18 @@ const MAX_MERGED: usize = 16;
 
 /// `index` is the character's index in the scene.
 pub fn load(
-    cache: &mut ModelCache,
+    files: &mut Files,
     key: &Key,
     index: usize,
     name: &str,
-    model: Model,
+    model: &Model,
 ) -> Result<BakeInput, SceneError> {
-    let scene = cache.scene;
+    let scene = files.scene;
     let spec = &scene.description.characters[index];
     let mut loader = PartLoader {
         assembler: PartAssembler::new(model.clone()),
-        base: (scene.resolve(&spec.model), &model),
-        cache,
+        base: (scene.resolve(&spec.model), model),
+        files,
     };
     let mut wardrobe = Wardrobe::default();
     if spec.slots.is_empty() {
@@ -57,16 +58,14 @@ pub fn load(
             .slots
             .push(WardrobeSlot { name: slot.clone(), options: options.collect::<Result<_, SceneError>>()? });
     }
-    loader.cache.warnings.extend(mutual_hiding(name, &wardrobe));
+    mutual_hiding(&wardrobe).into_iter().for_each(|warning| loader.files.warn(warning));
     wardrobe.named = named_outfits(scene, key, spec, &wardrobe)?;
-    if scene.description.render.merge {
-        wardrobe.merged = outfits_to_merge(scene, index, &wardrobe);
-    }
+    wardrobe.merged = outfits_to_merge(&outfit_lists(scene, index), &wardrobe);
     Ok(BakeInput { wardrobe, ..BakeInput::new(name, loader.assembler.finish()) })
 }
 
 /// A warning for each pair of slots with options that hide the other.
-fn mutual_hiding(character: &str, wardrobe: &Wardrobe) -> Vec<String> {
+fn mutual_hiding(wardrobe: &Wardrobe) -> Vec<String> {
     let slots = &wardrobe.slots;
     let hiding_option = |slot: usize, hidden: usize| {
         slots[slot].options.iter().find(|option| option.hides >> hidden & 1 != 0)
@@ -76,7 +75,7 @@ fn mutual_hiding(character: &str, wardrobe: &Wardrobe) -> Vec<String> {
         let one = &hiding_option(first, second)?.name;
         let other = &hiding_option(second, first)?.name;
         Some(format!(
-            "{character}: `{one}` hides `{}` and `{other}` hides `{}`, so one who wears both shows neither",
+            "`{one}` hides `{}` and `{other}` hides `{}`, so one who wears both shows neither",
             slots[second].name, slots[first].name
         ))
     });
@@ -87,7 +86,7 @@ struct PartLoader<'a, 's> {
     assembler: PartAssembler,
     /// The path of the character's own file, and its model with the shapes added.
     base: (std::path::PathBuf, &'a Model),
-    cache: &'a mut ModelCache<'s>,
+    files: &'a mut Files<'s>,
 }
 
 impl PartLoader<'_, '_> {
@@ -112,13 +111,13 @@ impl PartLoader<'_, '_> {
         spec: &PartSpec,
         with_shapes: bool,
     ) -> Result<Vec<usize>, SceneError> {
-        let scene = self.cache.scene;
+        let scene = self.files.scene;
         let (file, nodes) = split_source(source);
         let path = scene.resolve(file);
-        let loaded = self.cache.model(key, &path)?;
+        let loaded = self.files.model(key, &path)?;
         let mut model = Cow::Borrowed(if path == self.base.0 { self.base.1 } else { &*loaded });
         if with_shapes && !spec.shapes.is_empty() {
-            self.cache.add_shapes(key, &path, model.to_mut(), &spec.shapes)?;
+            self.files.add_shapes(key, &path, model.to_mut(), &spec.shapes)?;
         }
         let socket = spec.socket.as_deref().map(|joint| {
             let [x, y, z] = spec.rotation.map_or([0.0; 3], |degrees| degrees.0.map(f32::to_radians));
@@ -135,7 +134,7 @@ impl PartLoader<'_, '_> {
 }
 
 /// Splits `FILE#NODE`. A `#` may be part of either name.
-fn split_source(source: &str) -> (&str, Option<&str>) {
+pub fn split_source(source: &str) -> (&str, Option<&str>) {
     let at = source.match_indices('#').map(|(at, _)| at).find(|&at| is_model_path(Path::new(&source[..at])));
     at.map_or((source, None), |at| (&source[..at], Some(&source[at + 1..])))
 }
@@ -169,20 +168,21 @@ fn named_outfits(
     outfits.collect()
 }
 
-/// The outfits worth merging. Merging reduces draw calls only for a crowd that has no more outfits than
-/// parts.
-fn outfits_to_merge(scene: &Scene, kind_index: usize, wardrobe: &Wardrobe) -> Vec<OutfitChoices> {
-    let crowds = scene
-        .description
-        .crowds
-        .iter()
-        .enumerate()
-        .filter(|&(index, _)| scene.character_of(index) == kind_index);
-    let lists = crowds.flat_map(|(_, crowd)| {
+/// Each list of outfits from which a crowd of character `index` picks. An empty list stands for all outfits.
+/// There are none if nothing can be merged.
+pub fn outfit_lists(scene: &Scene, index: usize) -> IndexSet<&[String]> {
+    let can_merge = scene.description.render.merge && scene.description.characters[index].slots.len() > 1;
+    let lists = super::crowds_of(scene, index).filter(|_| can_merge).flat_map(|crowd| {
         [&crowd.outfit].into_iter().chain(crowd.changes.iter().map(|change| &change.outfit))
     });
+    lists.map(|names| &names[..]).collect()
+}
+
+/// The outfits worth merging. Merging reduces draw calls only for a crowd that has no more outfits than
+/// parts.
+fn outfits_to_merge(lists: &IndexSet<&[String]>, wardrobe: &Wardrobe) -> Vec<OutfitChoices> {
     let mut merged = Vec::new();
-    for names in lists.filter(|_| wardrobe.slots.len() > 1) {
+    for names in lists {
         let named = wardrobe.named.iter().filter(|outfit| names.contains(&outfit.0)).map(|outfit| outfit.1);
         let outfits = if names.is_empty() {
             wardrobe.all_outfits_up_to(MAX_MERGED).unwrap_or_default()

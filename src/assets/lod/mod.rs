@@ -44,7 +44,7 @@ const IMPOSTORS: f32 = 1.0 / 64.0;
 const PROXY: f32 = 1.0 / 8.0;
 const PROXY_TRIANGLES: f32 = 48.0;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Lod {
     /// The largest distance from the full model, in the model's units.
     pub error: f32,

@@ -68,8 +68,7 @@ impl Inventory {
             let stem = name(path.file_stem());
             let subfolder = subfolder.map(|folder| name(folder.file_name()));
             match import::load(path) {
-                // Textures decide nothing here, and a folder may hold many.
-                Ok(model) => files.push(File { scene_path, stem, subfolder, model: without_pixels(model) }),
+                Ok(model) => files.push(File { scene_path, stem, subfolder, model }),
                 Err(error) if paths.len() > 1 => {
                     inventory.left_out.push((scene_path, error.cause.to_string()))
                 }
@@ -289,15 +288,6 @@ fn model_paths(folder: &Path, depth: usize) -> CliResult<Vec<PathBuf>> {
         paths.append(&mut model_paths(folder, depth - 1)?);
     }
     Ok(paths)
-}
-
-fn without_pixels(mut model: Model) -> Model {
-    model.images.iter_mut().for_each(|image| {
-        image.width = 1;
-        image.height = 1;
-        image.pixels = vec![[255; 4]];
-    });
-    model
 }
 
 fn joints(model: &Model) -> IndexSet<usize> {

@@ -197,7 +197,7 @@ fn character_facts(asset: &CharacterAsset, model: &Model, draw_calls: DrawCalls)
         },
         size: [page.width, page.height],
         packed: page.sampler.is_none(),
-        fill: page.fill,
+        fill: page.fill(),
     });
     CharacterFacts {
         name: asset.name.clone(),
@@ -217,13 +217,10 @@ fn character_facts(asset: &CharacterAsset, model: &Model, draw_calls: DrawCalls)
         draw_calls,
         levels: lods(asset),
         bytes: IndexMap::from([
-            ("vertices", size_of_val(&*geometry.vertices)),
-            ("indices", size_of_val(&*geometry.indices)),
-            ("morphs", size_of_val(&*geometry.deltas)),
-            (
-                "textures",
-                textures.pages.iter().flat_map(|page| &page.mips).map(|mip| size_of_val(&**mip)).sum(),
-            ),
+            ("vertices", size_of_val(&geometry.vertices[..])),
+            ("indices", size_of_val(&geometry.indices[..])),
+            ("morphs", size_of_val(&geometry.deltas[..])),
+            ("textures", textures.pages.iter().map(|page| page.bytes() as usize).sum()),
             ("clips", rig.clips.iter().map(|clip| clip.bytes()).sum()),
             ("shared_palettes", size_of_val(&*asset.shared.texels)),
         ]),
@@ -294,7 +291,7 @@ fn morphs(asset: &CharacterAsset, model: &Model) -> Vec<MorphFacts> {
 }
 
 fn clips(asset: &CharacterAsset, model: &Model) -> Vec<ClipFacts> {
-    let all = asset.clips.iter().zip(&asset.rig.clips).zip(&model.clips);
+    let all = asset.clips.iter().zip(asset.rig.clips.iter()).zip(&model.clips);
     let facts = all.map(|((baked, packed), source)| ClipFacts {
         name: baked.name.clone(),
         seconds: baked.duration,

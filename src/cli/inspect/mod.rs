@@ -10,6 +10,7 @@ use clap::Args;
 use super::destination::{self, Destination, path_parser};
 use super::flags::{self, SceneFlags};
 use super::{CliResult, terminal};
+use crate::assets::{atlas, pages_of};
 use crate::engine::{Engine, Options};
 
 #[derive(Args)]
@@ -41,7 +42,7 @@ impl Inspect {
 }
 
 fn save_pages(engine: &Engine, first: &Path) -> CliResult {
-    let pages: Vec<_> = engine.kinds().iter().flat_map(|kind| &kind.asset.textures.pages).collect();
+    let pages = pages_of(engine.assets());
     terminal::warn(pages.is_empty().then_some("there are no textures, so no atlas was saved"));
     let path_of = |number: usize| {
         let mut name = first.file_stem().unwrap_or_default().to_owned();
@@ -49,11 +50,12 @@ fn save_pages(engine: &Engine, first: &Path) -> CliResult {
         if number == 0 { first.to_owned() } else { first.with_file_name(name) }
     };
     (0..pages.len()).try_for_each(|number| destination::check_not_input(&path_of(number), engine.files()))?;
+    atlas::paint(&pages)?;
     for (number, page) in pages.into_iter().enumerate() {
         let path = path_of(number);
         let size = (page.width, page.height);
         Destination::open(Some(&path))?.write_png(
-            page.mips[0].as_flattened(),
+            page.mips()[0].as_flattened(),
             size,
             image::ColorType::Rgba8,
         )?;

@@ -204,7 +204,7 @@ fn tracks_share_equal_times() {
 }
 
 fn image(pixels: &[[u8; 4]]) -> Image {
-    Image { name: "paint".into(), width: pixels.len() as u32, height: 1, pixels: pixels.to_vec() }
+    Image { name: "paint".into(), width: pixels.len() as u32, height: 1, pixels: pixels.to_vec().into() }
 }
 
 #[test]
@@ -244,6 +244,6 @@ fn an_opacity_map_becomes_alpha() {
     let mut painted = plain.clone();
     painted.maps[MapKind::BaseColor as usize] = Some(Map::new(0));
     model.materials = vec![plain, painted.clone(), painted];
-    let pixels: Vec<_> = round_trip(&model).images.into_iter().map(|image| image.pixels).collect();
+    let pixels: Vec<_> = round_trip(&model).images.into_iter().map(|image| image.pixels.to_vec()).collect();
     assert_eq!(pixels, [[[255; 4], [255, 255, 255, 51]], [[10, 20, 30, 128], [10, 20, 30, 26]]]);
 }

@@ -99,5 +99,5 @@ fn paint(kind: MapKind, layout: &Layout, charts: &[Chart], shared: &Material, im
             }
         });
     }
-    Image { name: format!("{}_{kind:?}", shared.name), width, height, pixels }
+    Image { name: format!("{}_{kind:?}", shared.name), width, height, pixels: pixels.into() }
 }

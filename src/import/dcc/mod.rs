@@ -36,7 +36,10 @@ pub struct Builder<'a> {
     listed_repairs: HashSet<String>,
     /// Image indices, by a key that describes the image's source. `None` for an image that could not be read.
     images: HashMap<String, Option<usize>>,
-    alpha_coverages: HashMap<usize, surface::AlphaCoverage>,
+    /// By image and channel.
+    alpha_coverages: HashMap<(usize, usize), surface::AlphaCoverage>,
+    /// Whether each image that was given as a bump map holds normals.
+    normal_maps: HashMap<usize, bool>,
     vertices: usize,
     triangles: usize,
     deltas: usize,
@@ -50,6 +53,7 @@ impl<'a> Builder<'a> {
             listed_repairs: HashSet::new(),
             images: HashMap::new(),
             alpha_coverages: HashMap::new(),
+            normal_maps: HashMap::new(),
             vertices: 0,
             triangles: 0,
             deltas: 0,

@@ -1,12 +1,15 @@
 //! Converts Phong and PBR surfaces, which have an image for each map, to glTF's metallic-roughness material.
 
+use std::panic::RefUnwindSafe;
+
 use glam::{Affine2, Vec2, Vec3};
 
 use super::Builder;
 use crate::import::error::ReadError;
 use crate::import::{files, images};
 use crate::limits::{IMAGE_PIXELS, MATERIALS};
-use crate::model::{AlphaMode, Image, Map, MapKind, Material};
+use crate::memory;
+use crate::model::{AlphaMode, Image, Map, MapKind, Material, Pixels};
 
 /// The grey that stands in for a colour map that could not be read.
 const MISSING_TEXTURE_COLOR: Vec3 = Vec3::splat(0.8);
@@ -57,10 +60,11 @@ pub(super) enum AlphaCoverage {
 
 impl AlphaCoverage {
     fn of(image: &Image, channel: usize) -> Self {
-        let values = || image.pixels.iter().map(|pixel| pixel[channel]);
+        let pixels = image.pixels.read();
+        let values = || pixels.iter().map(|pixel| pixel[channel]);
         if values().all(|value| value == u8::MAX) {
             Self::Opaque
-        } else if values().filter(|value| (16..240).contains(value)).count() * 10 <= image.pixels.len() {
+        } else if values().filter(|value| (16..240).contains(value)).count() * 10 <= pixels.len() {
             Self::Cutout
         } else {
             Self::Translucent
@@ -73,7 +77,9 @@ impl Builder<'_> {
     /// note, if it cannot be loaded.
     pub fn image_file(&mut self, references: &[&str]) -> Result<Option<usize>, ReadError> {
         let mut named = references.iter().filter(|reference| !reference.is_empty());
-        let found = named.clone().find_map(|&name| Some((name, files::resolve(self.path, name).ok()?)));
+        let found = named
+            .clone()
+            .find_map(|&name| Some((name, files::find_beside(self.path, name, &mut self.model).ok()?)));
         let (name, key) = match (found, named.next()) {
             (Some((name, path)), _) => (name, format!("file {}", path.display())),
             (None, Some(&name)) => (name, format!("missing {name}")),
@@ -121,7 +127,12 @@ impl Builder<'_> {
         material.metallic = material.metallic.clamp(0.0, 1.0);
         material.roughness = material.roughness.clamp(0.0, 1.0);
 
-        let bump = surface.bump.filter(|bump| is_normal_map(&self.model.images[bump.image]));
+        let bump = surface.bump.filter(|bump| {
+            *self
+                .normal_maps
+                .entry(bump.image)
+                .or_insert_with(|| is_normal_map(&self.model.images[bump.image]))
+        });
         if surface.normal.is_none() && surface.bump.is_some() && bump.is_none() {
             self.repair(format!("Material \"{}\" has a height map, which is not drawn.", material.name));
         }
@@ -148,8 +159,7 @@ impl Builder<'_> {
     /// map's own alpha holds the opacity.
     fn opacity(&mut self, surface: &Surface) -> Result<(Option<Map>, AlphaCoverage), ReadError> {
         let Some(map) = surface.opacity else { return Ok((None, AlphaCoverage::Opaque)) };
-        let image = &self.model.images[map.image];
-        let alpha = *self.alpha_coverages.entry(map.image).or_insert_with(|| AlphaCoverage::of(image, 3));
+        let alpha = self.alpha_coverage(map.image, 3);
         if surface.color.is_some_and(|color| color.image == map.image) {
             return Ok((None, alpha));
         }
@@ -160,7 +170,12 @@ impl Builder<'_> {
             }
             _ => self.combine_images("opacity", [map; 2], |[pixel, _]| grey(pixel[3]))?,
         };
-        Ok((Some(map), AlphaCoverage::of(&self.model.images[map.image], 0)))
+        Ok((Some(map), self.alpha_coverage(map.image, 0)))
+    }
+
+    fn alpha_coverage(&mut self, image: usize, channel: usize) -> AlphaCoverage {
+        let known = self.alpha_coverages.entry((image, channel));
+        *known.or_insert_with(|| AlphaCoverage::of(&self.model.images[image], channel))
     }
 
     fn pack_metal_rough(&mut self, surface: &Surface) -> Result<Option<Map>, ReadError> {
@@ -171,7 +186,7 @@ impl Builder<'_> {
         let packed = self.combine_images(
             &channel_names.join(" and "),
             [either, metallic.unwrap_or(either)],
-            |[rough, metal]| {
+            move |[rough, metal]| {
                 let rough = if roughness_is_gloss { !rough[0] } else { rough[0] };
                 [255, roughness.map_or(255, |_| rough), metallic.map_or(255, |_| metal[0]), 255]
             },
@@ -185,23 +200,32 @@ impl Builder<'_> {
         &mut self,
         label: &str,
         maps: [Map; 2],
-        combine: impl Fn([[u8; 4]; 2]) -> [u8; 4],
+        combine: impl Fn([[u8; 4]; 2]) -> [u8; 4] + Send + Sync + RefUnwindSafe + 'static,
     ) -> Result<Map, ReadError> {
         let indices = maps.map(|map| map.image);
         let image = self.cached_image(format!("{label} {indices:?}"), |builder| {
             let images = &mut builder.model.images;
-            let sources @ [first, second] = indices.map(|index| &images[index]);
+            let sources = indices.map(|index| images[index].clone());
+            let [first, second] = &sources;
+            let name = format!("{} ({label})", first.name);
             let width = first.width.max(second.width);
             let height = first.height.max(second.height);
-            let earlier: usize = images.iter().map(|image| image.pixels.len()).sum();
-            IMAGE_PIXELS.check(earlier + (width * height) as usize)?;
-            let nearest = |image: &Image, x: u32, y: u32| {
-                image.pixels[(y * image.height / height * image.width + x * image.width / width) as usize]
+            let count = (width * height) as usize;
+            IMAGE_PIXELS.check(images.iter().map(|image| image.pixels.count()).sum::<usize>() + count)?;
+            let held = count + first.pixels.count() + second.pixels.count();
+            memory::require(format_args!("making texture \"{name}\""), 4 * held as u64)?;
+            let make = move || -> Vec<[u8; 4]> {
+                let decoded = sources.each_ref().map(|image| (image, image.pixels.read()));
+                let combined = (0..width * height).map(|index| {
+                    let x = index % width;
+                    let y = index / width;
+                    combine(decoded.each_ref().map(|(image, pixels)| {
+                        pixels[(y * image.height / height * image.width + x * image.width / width) as usize]
+                    }))
+                });
+                combined.collect()
             };
-            let coordinates = (0..height).flat_map(|y| (0..width).map(move |x| (x, y)));
-            let pixels =
-                coordinates.map(|(x, y)| combine(sources.map(|image| nearest(image, x, y)))).collect();
-            images.push(Image { name: format!("{} ({label})", first.name), width, height, pixels });
+            images.push(Image { name, width, height, pixels: Pixels::remade_by(&make(), make) });
             Ok(Some(images.len() - 1))
         })?;
         Ok(Map { image: image.expect("a derived image is always made"), ..maps[0] })
@@ -214,7 +238,8 @@ fn grey(value: u8) -> [u8; 4] {
 
 /// Tangent-space normals lean towards +Z, which is blue; heights are grey.
 fn is_normal_map(image: &Image) -> bool {
-    let sampled = image.pixels.iter().step_by(image.pixels.len().div_ceil(4099));
+    let pixels = image.pixels.read();
+    let sampled = pixels.iter().step_by(pixels.len().div_ceil(4099));
     let blueness = sampled.map(|&[r, g, b, _]| 2 * i32::from(b) - i32::from(r) - i32::from(g) - 64);
     blueness.sum::<i32>() > 0
 }

@@ -14,6 +14,7 @@ use super::meshopt::{self, Compressed};
 use crate::import::error::{Context, ReadError};
 use crate::import::files;
 use crate::limits::BUFFER_BYTES;
+use crate::memory;
 use crate::model::Model;
 
 pub struct Buffers<'a> {
@@ -39,6 +40,7 @@ impl<'a> Buffers<'a> {
         let mut total =
             compressed.iter().flatten().map(Compressed::decoded_size).fold(0, usize::saturating_add);
         BUFFER_BYTES.check(total)?;
+        memory::require("decompressing its buffers", total as u64)?;
 
         let buffers = read_each("buffer", &document.buffers, |index, buffer| {
             let meshopt_extension =

@@ -8,7 +8,10 @@ use gltf::json::{Accessor, Index};
 use super::accessor;
 use super::document::{Document, read_each};
 use crate::import::error::ReadError;
-use crate::limits;
+use crate::{limits, memory};
+
+/// A number is read into a float, and then copied into the model.
+const BYTES_PER_NUMBER: u64 = 8;
 
 /// Summed as floats, which cannot overflow and are exact far beyond every limit.
 #[derive(Default)]
@@ -45,7 +48,8 @@ pub fn check(document: &Document) -> Result<(), ReadError> {
     limits::TRIANGLES.check(cost.triangles as u64)?;
     limits::MORPH_DELTAS.check(cost.targets as u64)?;
     limits::KEY_VALUES.check(values.max(times) as u64)?;
-    Ok(limits::ACCESSOR_NUMBERS.check(cost.numbers as u64)?)
+    limits::ACCESSOR_NUMBERS.check(cost.numbers as u64)?;
+    Ok(memory::require("reading its meshes and clips", cost.numbers as u64 * BYTES_PER_NUMBER)?)
 }
 
 impl Cost {

@@ -8,23 +8,32 @@ mod texels;
 
 use std::io::Cursor;
 
-use image::{ImageFormat, ImageReader};
+use image::{ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 
 use super::error::{Context, ReadError};
+use crate::error::ErrorKind;
 use crate::limits::{IMAGE_PIXELS, IMAGE_SIDE, IMAGES};
-use crate::model::{Image, Model};
+use crate::memory;
+use crate::model::{Image, Model, Pixels};
 
 /// Adds a texture's image to `model` and returns the image's index. An image that could not be read or
 /// decoded gives `None` and a repair note, so that its material falls back on a plain colour. Only an image
-/// past a limit is an error.
+/// past a limit, or too large for the free memory, is an error.
 pub fn add(
     model: &mut Model,
     name: &str,
     bytes: Result<&[u8], &ReadError>,
 ) -> Result<Option<usize>, ReadError> {
-    if let Ok(bytes) = bytes {
-        IMAGES.check(model.images.len() + 1)?;
-        check_limits(name, bytes, model.images.iter().map(|image| image.pixels.len() as u64).sum())?;
+    match bytes {
+        Ok(bytes) => {
+            IMAGES.check(model.images.len() + 1)?;
+            check_limits(name, bytes, model.images.iter().map(|image| image.pixels.count() as u64).sum())?;
+            memory::require(format_args!("decoding texture \"{name}\""), decoding_bytes(bytes))?;
+        }
+        Err(error) if error.kind() == ErrorKind::OutOfMemory => {
+            return Err(ReadError::of_kind(error.kind(), error));
+        }
+        Err(_) => {}
     }
     match bytes.map_err(ReadError::to_string).and_then(|bytes| decode(name, bytes).map_err(|f| f.to_string()))
     {
@@ -51,21 +60,50 @@ pub fn check_limits(name: &str, bytes: &[u8], earlier_pixels: u64) -> Result<u64
     Ok(total)
 }
 
-/// Decodes PNG, JPEG, WebP, BMP, TGA, DDS or KTX2, whatever the name says.
+/// The most memory that decoding takes: the pixels as the file has them and as RGBA, and a copy of the file.
+fn decoding_bytes(bytes: &[u8]) -> u64 {
+    const PNG_BIT_DEPTH: usize = 24;
+    let [width, height] = size(bytes).unwrap_or_default().map(u64::from);
+    let is_deep = bytes.starts_with(b"\x89PNG") && bytes.get(PNG_BIT_DEPTH) == Some(&16);
+    width * height * if is_deep { 12 } else { 8 } + bytes.len() as u64
+}
+
+/// Reads PNG, JPEG, WebP, BMP, TGA, DDS or KTX2, whatever the name says. The pixels are decoded here to find
+/// any damage, but the image keeps only `bytes`.
 pub fn decode(name: &str, bytes: &[u8]) -> Result<Image, ReadError> {
     let [width, height] = size(bytes)?;
     IMAGE_SIDE.check(width.max(height))?;
     let size = [width as usize, height as usize];
-    let pixels = match bytes {
-        _ if size.contains(&0) => return Err(ReadError::new("it has no pixels")),
-        _ if bytes.starts_with(dds::SIGNATURE) => dds::decode(bytes, size)?,
-        _ if bytes.starts_with(ktx::SIGNATURE) => ktx::decode(bytes, size)?,
-        _ => into_pixels(reader(bytes)?.decode()?.into_rgba8().into_raw()),
-    };
+    let pixels = decode_pixels(bytes, size)?;
     if pixels.len() != size[0] * size[1] {
         return Err(ReadError::new(format_args!("it has {} pixels for {width} x {height}", pixels.len())));
     }
+    let bytes = bytes.to_vec();
+    let pixels = Pixels::remade_by(&pixels, move || decode_pixels(&bytes, size).expect("it decoded before"));
     Ok(Image { name: name.to_owned(), width, height, pixels })
+}
+
+fn decode_pixels(bytes: &[u8], size: [usize; 2]) -> Result<Vec<[u8; 4]>, ReadError> {
+    if size.contains(&0) {
+        return Err(ReadError::new("it has no pixels"));
+    } else if bytes.starts_with(dds::SIGNATURE) {
+        return dds::decode(bytes, size);
+    } else if bytes.starts_with(ktx::SIGNATURE) {
+        return ktx::decode(bytes, size);
+    }
+    let decoder = reader(bytes)?.into_decoder()?;
+    if decoder.color_type() != ColorType::Rgb8 {
+        return Ok(into_pixels(DynamicImage::from_decoder(decoder)?.into_rgba8().into_raw()));
+    }
+    // RGB is the commonest layout. It is widened in place, from the end, to save a second buffer.
+    let count = decoder.total_bytes() as usize / 3;
+    let mut pixels = vec![[0; 4]; count];
+    decoder.read_image(&mut pixels.as_flattened_mut()[..3 * count])?;
+    for index in (0..count).rev() {
+        let [red, green, blue] = pixels.as_flattened().as_chunks().0[index];
+        pixels[index] = [red, green, blue, u8::MAX];
+    }
+    Ok(pixels)
 }
 
 /// Width and height, from the header alone.

@@ -120,7 +120,7 @@ fn a_basis_range_that_wraps_around_is_refused() {
 fn narrow_channels_are_stretched_to_the_full_range() {
     let image =
         decode("", &dds([2, 1], [0x40, 0, 16, 0xF800, 0x7E0, 0x1F, 0], &[0x1F, 0xF8, 0x00, 0x04])).unwrap();
-    assert_eq!(image.pixels, [[255, 0, 255, 255], [0, 130, 0, 255]]);
+    assert_eq!(*image.pixels, [[255, 0, 255, 255], [0, 130, 0, 255]]);
 }
 
 #[test]
@@ -134,7 +134,7 @@ fn luminance_is_grey() {
 fn two_channel_normals_get_their_third() {
     let flat = [[128, 128, 0, 0, 0, 0, 0, 0]; 2];
     assert_eq!(
-        decode("", &dds([1, 1], four_cc(b"BC5U"), flat.as_flattened())).unwrap().pixels,
+        *decode("", &dds([1, 1], four_cc(b"BC5U"), flat.as_flattened())).unwrap().pixels,
         [[128, 128, 255, 255]]
     );
 }

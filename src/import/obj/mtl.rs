@@ -41,7 +41,8 @@ impl Library {
             let names =
                 if is_list { line.split_ascii_whitespace().collect() } else { vec![line.trim_matches('"')] };
             for name in names {
-                let path = files::resolve(model_path, name).unwrap_or_else(|_| name.into());
+                let path =
+                    files::find_beside(model_path, name, &mut builder.model).unwrap_or_else(|_| name.into());
                 if !opened.insert(path.clone()) {
                     continue;
                 }

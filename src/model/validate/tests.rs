@@ -31,7 +31,7 @@ fn valid() -> Model {
         }],
         clips: vec![Clip { duration: 1.0, tracks: vec![track], ..Clip::default() }],
         materials: vec![Material { opacity_map: Some(Map::new(0)), ..Material::default() }],
-        images: vec![Image { name: String::new(), width: 1, height: 1, pixels: vec![[0; 4]] }],
+        images: vec![Image { name: String::new(), width: 1, height: 1, pixels: vec![[0; 4]].into() }],
         ..Model::default()
     }
 }

@@ -4,20 +4,16 @@ use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
 use glam::Vec4;
-use rayon::prelude::*;
 use wgpu::BindingResource::{Sampler, TextureView};
-use wgpu::{BufferUsages, TextureFormat};
+use wgpu::BufferUsages;
 
-use super::data_texture::DataTexture;
 use super::layouts::Layouts;
-use super::lean_vertex::LeanVertex;
-use super::staging::{Staging, Upload};
-use crate::assets::atlas::{self, Page, PageKind};
+use super::uploads::{Meshes, Uploads};
+use crate::assets::atlas::Page;
 use crate::assets::{CharacterAsset, Texel};
 use crate::limits::{TINT_COLORS, TINTS};
-use crate::model::{AlphaMode, MapKind, Wrap};
-use crate::render::GpuError;
-use crate::render::resources::{self, TextureShape, texture_bytes};
+use crate::model::{AlphaMode, MapKind};
+use crate::render::{GpuError, resources};
 
 /// Two texels of factors, then three for each map.
 pub const MATERIAL_TEXELS: usize = 2 + 3 * MapKind::ALL.len();
@@ -48,29 +44,20 @@ pub struct GpuAsset {
     /// One bind group for each set of pages that is bound together.
     pub maps: Vec<wgpu::BindGroup>,
     constants: wgpu::Buffer,
+    /// Of what it does not share with an earlier kind.
     pub bytes: u64,
 }
 
 impl GpuAsset {
     pub fn new(
-        device: &wgpu::Device,
-        queue: &wgpu::Queue,
+        uploads: &mut Uploads,
         layouts: &Layouts,
         asset: &Arc<CharacterAsset>,
-        compress: bool,
     ) -> Result<Self, GpuError> {
-        // A staging pool of its own, which is freed afterwards, since nothing this large is uploaded again.
-        let mut staging = Staging::default();
-        let mut encoder = resources::encoder(device, "asset");
-        let geometry = &asset.geometry;
-        let mut data = |label, texels: &[Texel]| {
-            let texture = DataTexture::new(device, label, texels.len())?;
-            texture
-                .write(device, &mut staging, &mut encoder, 0, bytemuck::cast_slice(texels))
-                .map(|()| texture)
-        };
-        let deltas = data("morph deltas", &geometry.deltas)?;
-        let table = data("materials", &material_table(asset))?;
+        let device = uploads.device;
+        let bytes_before = uploads.bytes;
+        let Meshes { vertices, lean_vertices, indices, deltas } = uploads.meshes(asset)?;
+        let table = uploads.data("materials", &material_table(asset))?;
 
         let mut constants = Constants {
             mask_texels: asset.lods[0].skeleton.mask_texels() as u32,
@@ -86,37 +73,15 @@ impl GpuAsset {
                 .zip(tint.colors.iter().cycle())
                 .for_each(|(out, color)| *out = color.extend(1.0));
         }
-        let mut buffer = |label, bytes: &[u8], usage| {
-            let buffer =
-                resources::buffer(device, label, bytes.len() as u64, usage | BufferUsages::COPY_DST)?;
-            Upload { device, queue, staging: &mut staging, encoder: &mut encoder }
-                .write(&buffer, 0, bytes)
-                .map(|()| buffer)
-        };
-        let vertices =
-            buffer("bytes of vertices", bytemuck::cast_slice(&geometry.vertices), BufferUsages::VERTEX)?;
-        let lean: Vec<_> =
-            geometry.vertices.par_iter().map(|vertex| LeanVertex::new(asset, vertex)).collect();
-        let lean_vertices = buffer("bytes of vertices", bytemuck::cast_slice(&lean), BufferUsages::VERTEX)?;
-        let indices =
-            buffer("bytes of indices", bytemuck::cast_slice(&geometry.indices), BufferUsages::INDEX)?;
-        let constants = buffer("bytes of constants", bytemuck::bytes_of(&constants), BufferUsages::UNIFORM)?;
-        queue.submit([encoder.finish()]);
+        let constants = uploads.own_buffer(
+            "bytes of constants",
+            bytemuck::bytes_of(&constants),
+            BufferUsages::UNIFORM,
+        )?;
 
-        let blank = Page {
-            kind: PageKind::Data,
-            width: 1,
-            height: 1,
-            mips: vec![vec![[255; 4]]],
-            sampler: None,
-            fill: 1.0,
-        };
-        let pages = asset
-            .textures
-            .pages
-            .iter()
-            .chain([&blank])
-            .map(|page| upload_page(device, queue, page, compress));
+        let blank = Page::white();
+        let pages =
+            asset.textures.pages.iter().map(Arc::as_ref).chain([&blank]).map(|page| uploads.page(page));
         let pages: Vec<_> = pages.collect::<Result<_, _>>()?;
         let maps = asset.textures.bindings.iter().map(|binding| {
             let bound = binding.pages.iter().map(|page| &pages[page.unwrap_or(pages.len() - 1)]);
@@ -127,15 +92,9 @@ impl GpuAsset {
             )
         });
         let resources = [constants.as_entire_binding(), TextureView(&deltas.view), TextureView(&table.view)];
-        let page_bytes: u64 = pages.iter().map(|(view, _)| texture_bytes(view.texture())).sum();
         Ok(Self {
             asset: Arc::clone(asset),
-            bytes: vertices.size()
-                + lean_vertices.size()
-                + indices.size()
-                + deltas.bytes()
-                + table.bytes()
-                + page_bytes,
+            bytes: uploads.bytes - bytes_before,
             bind_group: resources::bind_group(device, &layouts.asset, resources),
             maps: maps.collect(),
             vertices,
@@ -185,56 +144,4 @@ fn material_table(asset: &CharacterAsset) -> Vec<Texel> {
     }
     let joints = asset.rig.palette.iter().map(|entry| [entry.joint as u32; 4]);
     numbers.iter().map(|texel| texel.to_array().map(f32::to_bits)).chain(joints).collect()
-}
-
-fn upload_page(
-    device: &wgpu::Device,
-    queue: &wgpu::Queue,
-    page: &Page,
-    compress: bool,
-) -> Result<(wgpu::TextureView, wgpu::Sampler), GpuError> {
-    let blocks = compress.then(|| atlas::compress(page)).flatten();
-    let format = match (page.kind, blocks.is_some()) {
-        (PageKind::Color, true) => TextureFormat::Bc7RgbaUnormSrgb,
-        (PageKind::Data, true) => TextureFormat::Bc7RgbaUnorm,
-        (PageKind::Normal, true) => TextureFormat::Bc5RgUnorm,
-        (PageKind::Color, false) => TextureFormat::Rgba8UnormSrgb,
-        (_, false) => TextureFormat::Rgba8Unorm,
-    };
-    let usage = wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST;
-    let texture = resources::texture(
-        device,
-        "page",
-        [page.width, page.height, 1],
-        TextureShape { mips: page.mips.len() as u32, ..format.into() },
-        usage,
-    )?;
-    for (level, pixels) in page.mips.iter().enumerate() {
-        let bytes = blocks.as_ref().map_or(pixels.as_flattened(), |blocks| &blocks[level]);
-        let size = texture.size().mip_level_size(level as u32, texture.dimension()).physical_size(format);
-        let bytes_per_row = Some(bytes.len() as u32 / (size.height / format.block_dimensions().1));
-        let target = wgpu::TexelCopyTextureInfo { mip_level: level as u32, ..texture.as_image_copy() };
-        queue.write_texture(
-            target,
-            bytes,
-            wgpu::TexelCopyBufferLayout { bytes_per_row, ..Default::default() },
-            size,
-        );
-    }
-
-    let (wrap, nearest) = page.sampler.unwrap_or(([Wrap::Clamp; 2], false));
-    let [address_mode_u, address_mode_v] = wrap.map(|wrap| match wrap {
-        Wrap::Repeat => wgpu::AddressMode::Repeat,
-        Wrap::Clamp => wgpu::AddressMode::ClampToEdge,
-        Wrap::Mirror => wgpu::AddressMode::MirrorRepeat,
-    });
-    let sampler = device.create_sampler(&wgpu::SamplerDescriptor {
-        address_mode_u,
-        address_mode_v,
-        mag_filter: if nearest { wgpu::FilterMode::Nearest } else { wgpu::FilterMode::Linear },
-        min_filter: wgpu::FilterMode::Linear,
-        mipmap_filter: wgpu::MipmapFilterMode::Linear,
-        ..Default::default()
-    });
-    Ok((texture.create_view(&Default::default()), sampler))
 }

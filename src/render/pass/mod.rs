@@ -19,6 +19,7 @@ mod readback;
 pub(super) mod shaders;
 mod slabs;
 mod staging;
+mod uploads;
 
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
@@ -39,6 +40,7 @@ use self::pipelines::Pipelines;
 use self::shaders::Variant;
 use self::slabs::{SLABS, Slabs};
 use self::staging::{Staging, Upload};
+use self::uploads::Uploads;
 use super::timer::Timer;
 use super::{GpuError, resources};
 use crate::assets::CharacterAsset;
@@ -82,7 +84,8 @@ impl CrowdPass {
     /// Uploads the meshes and textures of [`Engine::assets`](crate::Engine::assets), and creates every pipeline.
     ///
     /// The device needs no features. With `MULTI_DRAW_INDIRECT_COUNT` and `INDIRECT_FIRST_INSTANCE`, draws
-    /// are batched. A mistake in `options` or in their WGSL is an error of [`ErrorKind::Gpu`].
+    /// are batched. A mistake in `options` or in their WGSL is an error of [`ErrorKind::Gpu`]. Textures that
+    /// would not fit in main memory once decoded are one of [`ErrorKind::OutOfMemory`].
     pub fn new(
         device: &wgpu::Device,
         queue: &wgpu::Queue,
@@ -95,8 +98,8 @@ impl CrowdPass {
         let mut pipelines = Pipelines::new(device, options);
         let debug_view = DebugView::default();
         assets.iter().try_for_each(|asset| pipelines.warm_up(device, asset, &debug_view))?;
-        let assets =
-            assets.iter().map(|asset| GpuAsset::new(device, queue, &pipelines.layouts, asset, compress));
+        let mut uploads = Uploads::new(device, queue, assets, compress)?;
+        let assets = assets.iter().map(|asset| GpuAsset::new(&mut uploads, &pipelines.layouts, asset));
         Ok(Self {
             device: device.clone(),
             queue: queue.clone(),

@@ -13,6 +13,7 @@ use rayon::prelude::*;
 
 pub use self::sprite::Sprite;
 use super::ImpostorPlan;
+use crate::assets::sharing::get_or_make;
 use crate::assets::vertex::default_morphs;
 use crate::assets::{CharacterAsset, Vertex};
 use crate::model::transform_normal;
@@ -30,6 +31,7 @@ const PIXEL_PER_ERROR: f32 = 3.85;
 const MAX_SOURCE_ERROR_TEXELS: f32 = 0.25;
 
 /// The surface of one part that follows one palette entry.
+#[derive(Debug)]
 pub struct Piece {
     pub palette_entry: u16,
     /// Sprite space has the axes and the scale of the reference pose, and the origin of the mesh.
@@ -51,8 +53,14 @@ struct Triangle {
     weights: [glam::Vec4; 3],
 }
 
-/// The pieces of each part of `asset`'s wardrobe.
-pub fn bake(asset: &CharacterAsset, plan: &ImpostorPlan) -> Vec<Vec<Piece>> {
+/// The pieces of each part of `asset`'s wardrobe. The first call bakes them, from textures that should be
+/// painted by then.
+pub fn pieces<'a>(asset: &CharacterAsset, plan: &'a ImpostorPlan) -> &'a [Vec<Piece>] {
+    get_or_make(&plan.pieces, || bake(asset, plan)).as_slice()
+}
+
+/// [`ImpostorPlan::digest`] must cover all that this reads.
+fn bake(asset: &CharacterAsset, plan: &ImpostorPlan) -> Vec<Vec<Piece>> {
     crate::profile::function!();
     let error = asset.lods[plan.lod].error;
     let texel = (error * TEXEL_PER_ERROR).min(asset.bounds.size() * MAX_TEXEL_PER_SIZE);

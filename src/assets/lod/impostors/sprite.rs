@@ -17,7 +17,7 @@ const MIN_WEIGHT_SHARE: f32 = 0.8;
 const MAX_SIDE: f32 = 128.0;
 
 /// A card that faces the viewer, with texels on it that rise from it. Vectors are in sprite space.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct Sprite {
     /// The direction that it was drawn from.
     pub to_viewer: Vec3,
@@ -35,7 +35,7 @@ pub struct Sprite {
 }
 
 /// Where the piece is not, only the height is set.
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
 pub struct SpriteTexel {
     pub normal: [i8; 3],

@@ -282,7 +282,7 @@ fn a_stale_texture_path_is_found_beside_the_model_and_a_missing_one_is_a_repair(
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("Skin.png"), png(&[[1, 2, 3, 255]])).unwrap();
     let model = testing::load(folder.path().join("test.fbx"), fbx.binary());
-    assert_eq!(model.images[0].pixels, [[1, 2, 3, 255]]);
+    assert_eq!(*model.images[0].pixels, [[1, 2, 3, 255]]);
     assert_eq!(model.dependencies, [folder.path().join("Skin.png")]);
     assert_repaired(&model, "lost.png");
 }

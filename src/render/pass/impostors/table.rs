@@ -10,6 +10,7 @@
 //!
 //! The kinds come first. A field is a word, a shift and a mask. A texel of the array holds two of a sprite.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use glam::Vec3;
@@ -21,17 +22,17 @@ use crate::prepare::impostors::{Field, RecordLayout};
 
 pub fn build(assets: &[Arc<CharacterAsset>], layout: &RecordLayout) -> Vec<Texel> {
     let mut table = vec![Texel::default(); 2 * assets.len()];
+    // The range of each part's pieces. Kinds that share a plan share those.
+    let mut added: HashMap<_, Vec<Texel>> = HashMap::new();
     for (kind, (asset, fields)) in assets.iter().zip(&layout.kinds).enumerate() {
         let Some(plan) = &asset.impostors else { continue };
-        let mut parts = impostors::bake(asset, plan).into_iter();
+        let parts = added.entry(Arc::as_ptr(plan)).or_insert_with(|| {
+            impostors::pieces(asset, plan).iter().map(|pieces| add_part(&mut table, pieces)).collect()
+        });
+        let mut parts = parts.iter().copied();
         let mut slots = Vec::new();
         for (slot, &field) in asset.wardrobe.slots.iter().zip(&fields.slots) {
-            let mut ranges = vec![Texel::default()];
-            for pieces in parts.by_ref().take(slot.options.len()) {
-                let texels: Vec<Texel> =
-                    pieces.iter().flat_map(|piece| add_piece(&mut table, piece)).collect();
-                ranges.push(append(&mut table, texels));
-            }
+            let ranges = [Texel::default()].into_iter().chain(parts.by_ref().take(slot.options.len()));
             slots.push(field_texel(field, append(&mut table, ranges)[0]));
         }
         let colors =
@@ -41,6 +42,12 @@ pub fn build(assets: &[Arc<CharacterAsset>], layout: &RecordLayout) -> Vec<Texel
         table[2 * kind + 1] = field_texel(fields.tints, first_color);
     }
     table
+}
+
+/// Adds a part's pieces, and returns their range.
+fn add_part(table: &mut Vec<Texel>, pieces: &[Piece]) -> Texel {
+    let texels: Vec<Texel> = pieces.iter().flat_map(|piece| add_piece(table, piece)).collect();
+    append(table, texels)
 }
 
 /// Adds the piece's sprites, and returns its own texels.

@@ -1,6 +1,6 @@
 //! Boxes that bound a mesh in any pose: one for each palette entry that moves it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -43,6 +43,8 @@ pub struct MeshBounds {
 impl MeshBounds {
     pub fn new(assets: &[Arc<CharacterAsset>]) -> Self {
         let mut boxes = Vec::new();
+        // Kinds with the same geometry come from one bake, so their LODs are the same too.
+        let mut known = HashMap::new();
         let ranges = assets.iter().map(|asset| {
             let lods = asset.lods.iter().map(|lod| {
                 let meshes: Vec<_> = lod.meshes.par_iter().map(|mesh| entry_boxes(asset, mesh)).collect();
@@ -53,7 +55,7 @@ impl MeshBounds {
                 });
                 ranges.collect()
             });
-            lods.collect()
+            known.entry(Arc::as_ptr(&asset.geometry)).or_insert_with(|| Vec::from_iter(lods)).clone()
         });
         Self { ranges: ranges.collect(), boxes }
     }

@@ -12,6 +12,7 @@
 //! | `looks` | Joint, share, and the sine and cosine of half the angle limit. Then `forward_in_joint` |
 //! | `limbs` | Upper, lower and end joint. Then `bend_in_model` |
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable, cast, cast_slice};
@@ -60,8 +61,14 @@ pub struct RigTable {
 impl RigTable {
     pub fn new(assets: &[Arc<CharacterAsset>]) -> Self {
         let mut table = Self { texels: vec![Words::default(); assets.len() * MAX_LODS * SKELETON_TEXELS] };
+        let mut rigs = HashMap::new();
+        let mut clip_lists = HashMap::new();
         for (kind, asset) in assets.iter().enumerate() {
-            let of_rig = table.add_rig(&asset.rig);
+            let rig = &asset.rig;
+            let clips = clip_lists
+                .entry(rig.clips.as_ptr())
+                .or_insert_with(|| Vec::from_iter(rig.clips.iter().map(|clip| table.add_clip(clip))));
+            let of_rig = *rigs.entry(Arc::as_ptr(rig)).or_insert_with(|| table.add_rig(rig, clips));
             for (number, lod) in (kind * MAX_LODS..).zip(&asset.lods) {
                 let record = table.add_lod(&asset.rig, &lod.skeleton, of_rig);
                 table.texels[number * SKELETON_TEXELS..][..SKELETON_TEXELS]
@@ -89,10 +96,11 @@ impl RigTable {
         [times, clip.frame_count() as u32, self.add_rows(clip.rows()), clip.duration().to_bits()]
     }
 
-    /// Appends what all LODs share, and returns a record with those fields filled in.
-    fn add_rig(&mut self, rig: &Rig) -> SkeletonRecord {
+    /// Appends what all LODs share, and returns a record with those fields filled in. `clips` are the items of
+    /// the rig's clips, whose frames other rigs may share.
+    fn add_rig(&mut self, rig: &Rig, clips: &[Words]) -> SkeletonRecord {
         let rest = PackedClip::new(&[0.0], rig.rest.clone());
-        let clips: Vec<_> = rig.clips.iter().chain([&rest]).map(|clip| self.add_clip(clip)).collect();
+        let clips = [clips, &[self.add_clip(&rest)]].concat();
         let mut layers = Vec::new();
         for layer in &rig.layers {
             layers.push(self.add_clip(&layer.clip));

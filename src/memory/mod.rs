@@ -1,11 +1,34 @@
-//! How much memory the process holds, and how much a crowd may take.
+//! How much memory the process holds, and how much more it may take.
 
 mod cgroup;
 
+use std::fmt::Display;
 use std::fs;
 use std::path::Path;
 
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
+
+use crate::error::{Error, ErrorKind};
+
+/// Asking the system takes about as long as filling this much memory, so smaller needs are not checked.
+const MIN_CHECKED_BYTES: u64 = 1 << 20;
+/// Left free for the needs that are too small to check, and for reporting an error.
+const RESERVE_BYTES: u64 = 32 << 20;
+
+/// Refuses work that needs more memory than is free. Call it before allocating: a failed allocation aborts,
+/// and where memory is overcommitted the system ends the process later instead.
+pub fn require(work: impl Display, bytes: u64) -> Result<(), Error> {
+    if bytes < MIN_CHECKED_BYTES {
+        return Ok(());
+    }
+    let free = free_memory().saturating_sub(RESERVE_BYTES);
+    if bytes <= free {
+        return Ok(());
+    }
+    let [needed, free] = [bytes, free].map(|bytes| bytes / 1_000_000);
+    let cause = format!("{work} needs about {needed} MB, and {free} MB of memory are free");
+    Err(Error::new(ErrorKind::OutOfMemory, cause))
+}
 
 /// The free memory in bytes: the minimum of what the machine, the control groups and `ulimit -v` allow.
 pub fn free_memory() -> u64 {
