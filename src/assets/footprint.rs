@@ -6,9 +6,9 @@ use crate::limits::KEY_VALUES;
 use crate::model::{Clip, Delta, MapKind, Model, Primitive};
 
 /// The simplifier's points, attributes and quadrics, and the vertices of all coarser LODs.
-const LOD_BYTES_PER_VERTEX: u64 = 600;
+const LOD_BYTES_PER_VERTEX: u64 = 750;
 /// Its adjacency and its candidate collapses, and the indices of all LODs.
-const LOD_BYTES_PER_INDEX: u64 = 30;
+const LOD_BYTES_PER_INDEX: u64 = 40;
 /// A triangle's corner while its normal or tangent is generated.
 const SHADING_BYTES_PER_INDEX: usize = 48;
 

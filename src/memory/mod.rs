@@ -2,6 +2,7 @@
 
 mod cgroup;
 
+use std::borrow::Cow;
 use std::fmt::Display;
 use std::fs;
 use std::path::Path;
@@ -28,6 +29,19 @@ pub fn require(work: impl Display, bytes: u64) -> Result<(), Error> {
     let [needed, free] = [bytes, free].map(|bytes| bytes / 1_000_000);
     let cause = format!("{work} needs about {needed} MB, and {free} MB of memory are free");
     Err(Error::new(ErrorKind::OutOfMemory, cause))
+}
+
+/// Frees a large buffer that loading is done with, so that the system gets its memory back.
+///
+/// Once glibc has freed a block of up to 32 MB, it takes all later blocks of that size from its heap, which
+/// seldom shrinks. A crowd's growing columns would then leave their old copies resident. A block that is
+/// shrunk first has no such effect.
+pub fn release<'a, T: Clone + 'a>(buffer: impl Into<Cow<'a, [T]>>) {
+    if let Cow::Owned(mut buffer) = buffer.into() {
+        buffer.clear();
+        buffer.shrink_to(1);
+        std::hint::black_box(&buffer);
+    }
 }
 
 /// The free memory in bytes: the minimum of what the machine, the control groups and `ulimit -v` allow.

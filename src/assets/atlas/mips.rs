@@ -10,6 +10,7 @@ use rayon::prelude::*;
 
 use super::PageKind;
 use super::texel::{decode, encode};
+use crate::memory;
 
 /// What a texture's alpha means to the material that uses it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -66,7 +67,8 @@ pub fn chain(
                 halving.rows(rows, |index| band[index - skipped])
             });
         } else if level > 2 {
-            linear = halving.in_bands(|rows| halving.rows(rows, |index| linear[index]));
+            let halved = halving.in_bands(|rows| halving.rows(rows, |index| linear[index]));
+            memory::release(std::mem::replace(&mut linear, halved));
         }
         if level < levels.start {
             continue;
@@ -83,8 +85,9 @@ pub fn chain(
         }
         mips.push(mip);
     }
-    if levels.start == 0 {
-        mips.insert(0, pixels.into_owned());
+    match levels.start {
+        0 => mips.insert(0, pixels.into_owned()),
+        _ => memory::release(pixels),
     }
     mips
 }

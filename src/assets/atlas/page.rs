@@ -153,9 +153,16 @@ impl Page {
                 for (row, source) in rows.zip(cell.chunks(width)) {
                     row[corner.x as usize..][..width].copy_from_slice(source);
                 }
+                memory::release(cell);
             }
         }
         mips
+    }
+}
+
+impl Drop for Page {
+    fn drop(&mut self) {
+        self.mips.take().into_iter().flatten().for_each(memory::release);
     }
 }
 

@@ -10,6 +10,7 @@ use super::PageKind;
 use super::mips::{self, Alpha};
 use super::texel::{MipSampler, encode, wrap_index};
 use crate::digest::Digest;
+use crate::memory;
 use crate::model::{AlphaMode, Image, Map, MapKind, Material, Wrap};
 
 /// Maps whose tiles have equal keys share one tile.
@@ -129,7 +130,7 @@ impl Tile {
             let row = &unpadded[y * size.x as usize..];
             pixels.extend(columns.iter().map(|&x| row[x]));
         }
-        drop(unpadded);
+        memory::release(unpadded);
         let window = [UVec2::splat(padding), size + padding];
         mips::chain(pixels.into(), cell, 0..padding.ilog2() as usize + 1, kind, alpha, window)
     }

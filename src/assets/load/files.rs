@@ -14,6 +14,7 @@ use crate::assets::builtin;
 use crate::digest::Digest;
 use crate::import::{self, ImportError};
 use crate::lookup::nearest;
+use crate::memory;
 use crate::model::{Model, SideFiles};
 use crate::scene::{CharacterSpec, Key, Scene, SceneError};
 
@@ -91,6 +92,7 @@ impl<'a> Files<'a> {
             digest: Digest::of(&bytes),
             side_files: std::mem::take(&mut model.side_files),
         };
+        memory::release(bytes);
         self.current.insert(path.to_owned(), Arc::new(record));
         self.models.insert(path.to_owned(), Rc::new(model));
         Ok(())

@@ -8,6 +8,10 @@ use crate::error::ErrorKind;
 use crate::import::dcc::parse_number;
 use crate::import::error::{Context, ReadError};
 use crate::limits::{XML_ATTRIBUTES, XML_NODES};
+use crate::memory;
+
+/// The nodes of an element and of the text after it.
+const BYTES_PER_TAG: u64 = 160;
 
 pub type Element<'a> = roxmltree::Node<'a, 'a>;
 
@@ -19,6 +23,8 @@ pub fn parse(text: &str) -> Result<roxmltree::Document<'_>, ReadError> {
             XML_ATTRIBUTES.check(count(b"=").min(count(b"\"'") / 2))?;
         }
     }
+    let tags = text.bytes().filter(|&byte| byte == b'<').count() as u64;
+    memory::require("parsing its XML", tags.min(XML_NODES.max) * BYTES_PER_TAG)?;
     let options =
         ParsingOptions { allow_dtd: false, nodes_limit: XML_NODES.max as u32, ..Default::default() };
     roxmltree::Document::parse_with_options(text, options).map_err(|error| match error {

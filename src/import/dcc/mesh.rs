@@ -5,17 +5,23 @@ use super::morphs::MorphConverter;
 use super::polygons::{Polygons, WeldedMesh};
 use crate::import::error::ReadError;
 use crate::limits::{MORPH_DELTAS, MORPH_TARGETS, TRIANGLES, VERTICES};
+use crate::memory;
 use crate::model::{Mesh, Primitive};
+
+/// A vertex with every attribute, and the tables that smooth its normal.
+const BYTES_PER_VERTEX: u64 = 200;
 
 impl Builder<'_> {
     /// Adds the mesh to the model and gives its index, or `None` if it has no triangles.
     pub fn add_mesh(&mut self, mut mesh: Polygons) -> Result<Option<usize>, ReadError> {
         mesh.parts.retain(|part| !part.triangles.is_empty());
-        self.vertices += mesh.positions.len().max(mesh.parts.iter().map(|part| part.vertices.len()).sum());
+        let vertices = mesh.positions.len().max(mesh.parts.iter().map(|part| part.vertices.len()).sum());
+        self.vertices += vertices;
         self.triangles += mesh.parts.iter().map(|part| part.triangles.len()).sum::<usize>();
         VERTICES.check(self.vertices)?;
         TRIANGLES.check(self.triangles)?;
         MORPH_TARGETS.check(mesh.targets.len())?;
+        memory::require("building a mesh", vertices as u64 * BYTES_PER_VERTEX)?;
         if mesh.parts.is_empty() {
             return Ok(None);
         }

@@ -8,6 +8,7 @@ use glam::{DVec3, Vec2, Vec3, Vec4};
 use super::triangulate::triangulate;
 use crate::import::error::ReadError;
 use crate::limits::{TRIANGLES, VERTICES};
+use crate::memory;
 use crate::model::{InBetween, Influences, Primitive, area_vector, linear_from_srgb};
 
 /// A mesh as its file lists it. "Source" vertices are the file's positions, before seams split them.
@@ -106,6 +107,7 @@ impl Part {
         hole_starts: &[usize],
     ) -> Result<(), ReadError> {
         TRIANGLES.check(self.triangles.len() + corners.len() - 2)?;
+        self.check_room(corners.len())?;
         let mut index_of = |corner: &Corner| {
             *self.vertex_indices.entry(corner.key()).or_insert_with(|| {
                 self.vertices.push(*corner);
@@ -120,6 +122,17 @@ impl Part {
             triangulate(&points, hole_starts, |triangle| self.triangles.push(triangle.map(|i| indices[i])))?;
         }
         Ok(VERTICES.check(self.vertices.len())?)
+    }
+
+    /// Before a polygon of `corners`, and at intervals, checks that there is memory for the tables to double.
+    fn check_room(&self, corners: usize) -> Result<(), ReadError> {
+        const TRIANGLES_PER_CHECK: usize = 1 << 15;
+        if self.triangles.len() % TRIANGLES_PER_CHECK + corners - 2 < TRIANGLES_PER_CHECK {
+            return Ok(());
+        }
+        let keys = self.vertex_indices.capacity() * size_of::<(CornerKey, u32)>();
+        let bytes = size_of_val(&*self.vertices) + size_of_val(&*self.triangles) + keys;
+        Ok(memory::require("reading its polygons", 2 * bytes as u64)?)
     }
 
     pub(super) fn to_primitive(&self, mesh: &Polygons, normals: impl Iterator<Item = Vec3>) -> Primitive {

@@ -9,7 +9,7 @@ use super::{ancestors, vector};
 use crate::error::ErrorKind;
 use crate::import::error::ReadError;
 use crate::limits::{FBX_BYTES, JOINTS};
-use crate::text;
+use crate::{memory, text};
 
 const BINARY_SIGNATURE: &[u8] = b"Kaydara FBX Binary";
 
@@ -82,8 +82,13 @@ fn options<'a>(bytes: &[u8]) -> LoadOpts<'a> {
 
 /// The limit for each of ufbx's two allocators. It grows with the file, so that a small decompression bomb is
 /// stopped early.
-fn memory_limit(bytes: &[u8]) -> usize {
+fn limit_for_size(bytes: &[u8]) -> usize {
     (FBX_BYTES.max as usize / 2).min(bytes.len().saturating_mul(64).saturating_add(128 << 20))
+}
+
+/// The same, or less where the free memory would not hold both.
+fn memory_limit(bytes: &[u8]) -> usize {
+    (limit_for_size(bytes) as u64).min(memory::free_memory() / 2).max(1) as usize
 }
 
 /// Most ufbx errors have neither a location nor a cause. The count of bytes read gives the location. Whether
@@ -95,6 +100,11 @@ fn describe_error(error: &ufbx::Error, bytes: &[u8], bytes_read: usize) -> ReadE
     };
     let loads_without_arrays =
         || ufbx::load_memory(bytes, LoadOpts { ignore_all_content: true, ..options(bytes) }).is_ok();
+    if error.type_ == ErrorType::MemoryLimit && memory_limit(bytes) < limit_for_size(bytes) {
+        let free = memory::free_memory() / 1_000_000;
+        let message = format!("unpacking it needs more than the {free} MB of memory that are free");
+        return ReadError::of_kind(ErrorKind::OutOfMemory, message);
+    }
     let kind = match error.type_ {
         ErrorType::MemoryLimit | ErrorType::NodeDepthLimit => ErrorKind::LimitExceeded,
         _ => ErrorKind::InvalidModel,
@@ -103,7 +113,7 @@ fn describe_error(error: &ufbx::Error, bytes: &[u8], bytes_read: usize) -> ReadE
         ErrorType::MemoryLimit => {
             format!(
                 "it unpacks to more than {} MiB, the limit for a file of its size",
-                memory_limit(bytes) >> 20
+                limit_for_size(bytes) >> 20
             )
         }
         ErrorType::NodeDepthLimit => format!("nodes nest too deeply; the limit is {}", JOINTS.max),

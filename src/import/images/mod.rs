@@ -74,12 +74,13 @@ pub fn decode(name: &str, bytes: &[u8]) -> Result<Image, ReadError> {
     let [width, height] = size(bytes)?;
     IMAGE_SIDE.check(width.max(height))?;
     let size = [width as usize, height as usize];
-    let pixels = decode_pixels(bytes, size)?;
-    if pixels.len() != size[0] * size[1] {
-        return Err(ReadError::new(format_args!("it has {} pixels for {width} x {height}", pixels.len())));
+    let decoded = decode_pixels(bytes, size)?;
+    if decoded.len() != size[0] * size[1] {
+        return Err(ReadError::new(format_args!("it has {} pixels for {width} x {height}", decoded.len())));
     }
     let bytes = bytes.to_vec();
-    let pixels = Pixels::remade_by(&pixels, move || decode_pixels(&bytes, size).expect("it decoded before"));
+    let pixels = Pixels::remade_by(&decoded, move || decode_pixels(&bytes, size).expect("it decoded before"));
+    memory::release(decoded);
     Ok(Image { name: name.to_owned(), width, height, pixels })
 }
 
