@@ -6,6 +6,7 @@ use glam::{Mat3A, Vec3};
 use super::skeleton::Skeleton;
 use super::{ClipInfo, Geometry};
 use crate::animation::{Cell, PaletteEntry, PoseRequest, Poser};
+use crate::digest::Digest;
 
 /// The number of poses that show the simplifier where a mesh bends.
 pub const SAMPLE_POSES: usize = 4;
@@ -77,6 +78,12 @@ impl SharedPalettes {
         let progress: f32x8<S> = (progress >> 8).cast_signed().to_float();
         let frame: i32x8<S> = (progress * (clip.spans as f32 / (1 << 24) as f32) + 0.5).to_int();
         frame.cast_unsigned() * self.palette_texels + clip.first_texel
+    }
+
+    /// Palettes with equal digests are the same.
+    pub(super) fn digest(&self) -> Digest {
+        let Self { texels, palette_texels, clips } = self;
+        Digest::of_value(&(Digest::of(texels), palette_texels, clips))
     }
 
     /// The linear part of every matrix of every palette, with its palette entry.
