@@ -72,6 +72,7 @@ mod random;
 #[cfg(feature = "render")]
 mod render;
 mod scene;
+mod simd;
 mod text;
 #[cfg(feature = "viewer")]
 mod viewer;

@@ -26,6 +26,7 @@ struct Character {
     offset: vec3f,
     facing: vec2f,
     palette: u32,
+    rigid_scale: f32,
     tints: u32,
     tint_colors: u32,
     // A unit vector in the world.
@@ -87,10 +88,11 @@ fn rasterise() {
         return;
     }
     let kind = ((header >> KIND_SHIFT) & KIND_MASK) * 2u;
-    let character = place_character(record, offset, sprite_texel(kind + 1u));
+    let of_kind = sprite_texel(kind);
+    let character = place_character(record, offset, bitcast<f32>(of_kind.z), sprite_texel(kind + 1u));
 
     // The ranges that are still to do.
-    var slots = sprite_texel(kind).xy;
+    var slots = of_kind.xy;
     var pieces = vec2u(0u);
     var covered = vec4u(grid.size, 0u, 0u);
     loop {
@@ -124,12 +126,13 @@ fn rasterise() {
     }
 }
 
-fn place_character(record: u32, offset: vec3f, tints: vec4u) -> Character {
+fn place_character(record: u32, offset: vec3f, rigid_scale: f32, tints: vec4u) -> Character {
     var character: Character;
     character.offset = offset;
     let facing = records[record + 3u];
     character.facing = bitcast<vec2f>(vec2u(facing << 16u, facing & 0xFFFF0000u));
     character.palette = records[record + 4u];
+    character.rigid_scale = rigid_scale;
     character.tints = read_field(record, tints.xyz);
     character.tint_colors = tints.w;
 
@@ -199,7 +202,7 @@ fn following(scan: Scan) -> vec2u {
 
 fn place_piece(character: Character, address: u32) -> Piece {
     let sphere = sprite_texel(address);
-    let model_from_mesh = transpose(palette_matrix(character.palette, sphere.w & 0xFFFFu, 1.0));
+    let model_from_mesh = transpose(palette_matrix(character.palette, character.rigid_scale, sphere.w & 0xFFFFu, 1.0));
     let offset_from_mesh = mat4x3f(
         world_from_model(character.facing, model_from_mesh[0]),
         world_from_model(character.facing, model_from_mesh[1]),

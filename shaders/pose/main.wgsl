@@ -62,13 +62,40 @@ fn mix_row(thread: u32) {
     }
 }
 
+fn model_from_mesh(entry: u32) -> Affine {
+    let address = skeleton.palette + 4u * entry;
+    return compose(load_matrix(rig_words(address).x), rig_matrix(address + 1u));
+}
+
+// The rotation and the translation of a rigid entry, or zeros after the last entry.
+fn rigid_entry(entry: u32) -> mat2x3f {
+    if entry >= skeleton.palette_len {
+        return mat2x3f();
+    }
+    let matrix = model_from_mesh(entry);
+    return mat2x3f(to_rodrigues(matrix * (1.0 / skeleton.rigid_scale)), translation_of(matrix));
+}
+
+fn palette_texel_count() -> u32 {
+    return select(3u * skeleton.palette_len, (3u * skeleton.palette_len + 1u) / 2u, skeleton.rigid_scale != 0.0);
+}
+
+// Three texels hold one matrix, or two rigid entries. src/animation/palette.rs has the layouts.
 fn write_palette(thread: u32) {
-    for (var entry = thread; entry < skeleton.palette_len; entry += THREADS) {
-        let address = skeleton.palette + 4u * entry;
-        let model_from_mesh = compose(load_matrix(rig_words(address).x), rig_matrix(address + 1u));
-        store_pose_texel(3u * entry, bitcast<vec4u>(model_from_mesh[0]));
-        store_pose_texel(3u * entry + 1u, bitcast<vec4u>(model_from_mesh[1]));
-        store_pose_texel(3u * entry + 2u, bitcast<vec4u>(model_from_mesh[2]));
+    for (var index = thread; 3u * index < palette_texel_count(); index += THREADS) {
+        var texels: mat3x4f;
+        if skeleton.rigid_scale == 0.0 {
+            texels = model_from_mesh(index);
+        } else {
+            let even = rigid_entry(2u * index);
+            let odd = rigid_entry(2u * index + 1u);
+            texels = mat3x4f(vec4f(even[0], even[1].x), vec4f(even[1].yz, odd[0].xy), vec4f(odd[0].z, odd[1]));
+        }
+        store_pose_texel(3u * index, bitcast<vec4u>(texels[0]));
+        store_pose_texel(3u * index + 1u, bitcast<vec4u>(texels[1]));
+        if 3u * index + 2u < palette_texel_count() {
+            store_pose_texel(3u * index + 2u, bitcast<vec4u>(texels[2]));
+        }
     }
 }
 
@@ -83,7 +110,7 @@ fn morph_mask(word: u32) -> u32 {
 }
 
 fn write_morphs(thread: u32) {
-    let first_mask = 3u * skeleton.palette_len;
+    let first_mask = palette_texel_count();
     let mask_count = (skeleton.morph_channels + 127u) / 128u;
     for (var index = thread; index < mask_count; index += THREADS) {
         let word = 4u * index;

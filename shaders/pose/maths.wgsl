@@ -46,6 +46,18 @@ fn to_affine(q: vec4f, translation: vec3f, scale: vec3f) -> Affine {
     );
 }
 
+// The rotation of a matrix without scale, in the form that a rigid palette entry has.
+fn to_rodrigues(m: Affine) -> vec3f {
+    // Each candidate is the quaternion times four times one of its own components. The largest is the most precise.
+    let squares = 1.0 + vec4f(1.0, -1.0, -1.0, 1.0) * m[0].x + vec4f(-1.0, 1.0, -1.0, 1.0) * m[1].y + vec4f(-1.0, -1.0, 1.0, 1.0) * m[2].z;
+    let sums = vec3f(m[2].y + m[1].z, m[0].z + m[2].x, m[1].x + m[0].y);
+    let differences = vec3f(m[2].y - m[1].z, m[0].z - m[2].x, m[1].x - m[0].y);
+    let x_or_y = select(vec4f(sums.z, squares.y, sums.x, differences.y), vec4f(squares.x, sums.z, sums.y, differences.x), squares.x > squares.y);
+    let z_or_w = select(vec4f(differences, squares.w), vec4f(sums.y, sums.x, squares.z, differences.z), squares.z > squares.w);
+    let q = select(z_or_w, x_or_y, max(squares.x, squares.y) > max(squares.z, squares.w));
+    return q.xyz / (q.w + select(length(q), -length(q), q.w < 0.0));
+}
+
 fn normalize_or_zero(v: vec3f) -> vec3f {
     return v / max(length(v), 1e-18);
 }

@@ -42,7 +42,8 @@ struct SkeletonRecord {
     first_vector: u32,
     vector_count: u32,
     first_weight: u32,
-    padding: u32,
+    // The scale of rigid palette entries, or 0 for a palette of matrices.
+    rigid_scale: f32,
 }
 
 @group(0) @binding(0) var<uniform> dispatch: Dispatch;
@@ -111,6 +112,7 @@ fn load_request(workgroup: u32) {
     let d = rig_words(at + 3u);
     let e = rig_words(at + 4u);
     skeleton = SkeletonRecord(
-        a.x, a.y, a.z, a.w, b.x, b.y, b.z, b.w, c.x, c.y, c.z, c.w, d.x, d.y, d.z, d.w, e.x, e.y, e.z, e.w,
+        a.x, a.y, a.z, a.w, b.x, b.y, b.z, b.w, c.x, c.y, c.z, c.w, d.x, d.y, d.z, d.w, e.x, e.y, e.z,
+        bitcast<f32>(e.w),
     );
 }

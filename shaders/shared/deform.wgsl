@@ -34,7 +34,8 @@ struct Constants {
     entry_joints: u32,
     shown_joint: u32,
     size: f32,
-    padding: vec2f,
+    rigid_scale: f32,
+    padding: f32,
 }
 
 @group(0) @binding(1) var instances: texture_2d_array<u32>;
@@ -99,28 +100,45 @@ fn morph(vertex: Vertex, morphs: u32) -> Shape {
     return shape;
 }
 
-// The columns are the rows of `model_from_mesh`, so a point multiplies it from the left.
-fn palette_matrix(palette: u32, entry: u32, weight: f32) -> mat3x4f {
-    let at = palette + entry * 3u;
+// The columns are the rows of `model_from_mesh`, so a point multiplies it from the left. `rigid_scale` is 0 for a
+// palette of matrices. Twin of `PaletteFormat::matrix` in src/animation/palette.rs, which has the layouts.
+fn palette_matrix(palette: u32, rigid_scale: f32, entry: u32, weight: f32) -> mat3x4f {
+    // The constant says whether this shader meets matrices, and whether it meets rigid entries.
+    let is_rigid = PALETTE_FORMATS.y && (!PALETTE_FORMATS.x || rigid_scale != 0.0);
+    let at = palette + select(entry * 3u, entry * 3u / 2u, is_rigid);
+    let first = bitcast<vec4f>(palette_texel(at));
+    let second = bitcast<vec4f>(palette_texel(at + 1u));
+    if PALETTE_FORMATS.x && !is_rigid {
+        return mat3x4f(first * weight, second * weight, bitcast<vec4f>(palette_texel(at + 2u)) * weight);
+    }
+    let is_odd = (entry & 1u) != 0u;
+    let rodrigues = select(first.xyz, vec3f(first.zw, second.x), is_odd);
+    let translation = select(vec3f(first.w, second.xy), second.yzw, is_odd) * weight;
+    let squared = dot(rodrigues, rodrigues);
+    let scale = rigid_scale * weight;
+    let along = rodrigues * (8.0 * scale / ((1.0 + squared) * (1.0 + squared)));
+    let around = along * (0.5 - 0.5 * squared);
+    let diagonal = scale - dot(along, rodrigues);
     return mat3x4f(
-        bitcast<vec4f>(palette_texel(at)) * weight,
-        bitcast<vec4f>(palette_texel(at + 1u)) * weight,
-        bitcast<vec4f>(palette_texel(at + 2u)) * weight,
+        vec4f(along * rodrigues.x + vec3f(diagonal, -around.z, around.y), translation.x),
+        vec4f(along * rodrigues.y + vec3f(around.z, diagonal, -around.x), translation.y),
+        vec4f(along * rodrigues.z + vec3f(-around.y, around.x, diagonal), translation.z),
     );
 }
 
 fn skin(vertex: Vertex, palette: u32) -> mat3x4f {
-    var sum = palette_matrix(palette, vertex.palette_indices.x, vertex.weights.x);
+    let scale = character.rigid_scale;
+    var sum = palette_matrix(palette, scale, vertex.palette_indices.x, vertex.weights.x);
     if INFLUENCES > 1u && vertex.weights.y > 0.0 {
-        sum += palette_matrix(palette, vertex.palette_indices.y, vertex.weights.y);
+        sum += palette_matrix(palette, scale, vertex.palette_indices.y, vertex.weights.y);
     }
     if INFLUENCES > 2u && vertex.weights.z > 0.0 {
-        sum += palette_matrix(palette, vertex.palette_indices.z, vertex.weights.z);
-        sum += palette_matrix(palette, vertex.palette_indices.w, vertex.weights.w);
+        sum += palette_matrix(palette, scale, vertex.palette_indices.z, vertex.weights.z);
+        sum += palette_matrix(palette, scale, vertex.palette_indices.w, vertex.weights.w);
     }
     if INFLUENCES > 4u && vertex.more_weights.x > 0.0 {
         for (var index = 0; index < 4; index++) {
-            sum += palette_matrix(palette, vertex.more_palette_indices[index], vertex.more_weights[index]);
+            sum += palette_matrix(palette, scale, vertex.more_palette_indices[index], vertex.more_weights[index]);
         }
     }
     return sum;

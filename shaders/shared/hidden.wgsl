@@ -18,8 +18,9 @@ struct Bounds {
 
 fn largest_morph_weight(mesh: MeshReach, instance: Instance) -> f32 {
     var largest = vec4f(0.0);
-    for (var texel = mesh.first_weights; texel < mesh.end_weights; texel++) {
-        largest = max(largest, abs(bitcast<vec4f>(palette_texel(instance.morphs + texel))));
+    let weights = instance.morphs + (mesh.morph_channels + 127u) / 128u;
+    for (var texel = 0u; texel * 4u < mesh.morph_channels; texel++) {
+        largest = max(largest, abs(bitcast<vec4f>(palette_texel(weights + texel))));
     }
     return max(max(largest.x, largest.y), max(largest.z, largest.w));
 }
@@ -32,7 +33,7 @@ fn posed_bounds(mesh: MeshReach, instance: Instance) -> Bounds {
     var high = vec3f(-3e38);
     for (var index = mesh.first_box; index < mesh.end_box; index++) {
         let bound = boxes[index];
-        let rows = palette_matrix(instance.palette, bound.entry, 1.0);
+        let rows = palette_matrix(instance.palette, mesh.rigid_scale, bound.entry, 1.0);
         let center = vec4f(bound.center, 1.0) * rows;
         let half_size = (bound.half_size + bound.morph_reach * morph_weight) * mat3x3f(abs(rows[0].xyz), abs(rows[1].xyz), abs(rows[2].xyz));
         low = min(low, center - half_size);

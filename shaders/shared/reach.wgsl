@@ -3,7 +3,7 @@ struct MeshReach {
     // Its range of `boxes`.
     first_box: u32,
     end_box: u32,
-    // The texels of a pose's morph weights, counted from its morph address.
-    first_weights: u32,
-    end_weights: u32,
+    morph_channels: u32,
+    // As `palette_matrix` takes it.
+    rigid_scale: f32,
 }

@@ -4,9 +4,10 @@
 //! Each key is multiplied by a constant rotation on either side. That operation is linear and preserves
 //! lengths, so sampling and blending give the same poses as before.
 
-use glam::{Affine3A, Mat3A, Quat, Vec3};
+use glam::{Affine3A, Quat, Vec3};
 
-use super::{Block, Local, PaletteEntry, Rig, cells_mut};
+use super::unscale::Similarity;
+use super::{Block, Local, PaletteEntry, Rig, cells_mut, rotation_in, set_rotation_in};
 
 /// How far a matrix may differ from a rotation with a uniform scale, as a fraction of that scale.
 const TOLERANCE: f32 = 1e-5;
@@ -53,12 +54,10 @@ impl Rig {
                 Local::Keyed { rotation, translation, offset, .. } => {
                     *offset = parent_rotation * *offset;
                     let rotate_row = |row: &mut [Block], additive: bool| {
-                        let cells = cells_mut(row);
                         // An additive key is a rotation in the joint's own space.
                         let before = if additive { joint_rotation.conjugate() } else { parent_rotation };
-                        cells[*rotation] =
-                            (before * Quat::from_array(cells[*rotation]) * joint_rotation).to_array();
-                        if let Some(cell) = translation.map(|cell| &mut cells[cell]) {
+                        set_rotation_in(row, *rotation, before * rotation_in(row, *rotation) * joint_rotation);
+                        if let Some(cell) = translation.map(|cell| &mut cells_mut(row)[cell]) {
                             (parent_rotation * Vec3::from_slice(cell)).write_to_slice(cell);
                         }
                     };
@@ -80,9 +79,6 @@ impl Rig {
 /// The rotation and uniform scale of an entry's inverse bind matrix. `None` if it also shears or scales
 /// non-uniformly.
 fn similarity(entry: &PaletteEntry) -> Option<(Quat, f32)> {
-    let matrix = PaletteEntry::matrix(&entry.joint_from_mesh).matrix3;
-    let scale = matrix.determinant().cbrt();
-    let unscaled = matrix * scale.recip();
-    let rotation = Quat::from_mat3a(&unscaled).normalize();
-    Mat3A::from_quat(rotation).abs_diff_eq(unscaled, TOLERANCE).then_some((rotation, scale))
+    let nearest = Similarity::nearest(PaletteEntry::matrix(&entry.joint_from_mesh).matrix3);
+    (nearest.stretch <= TOLERANCE).then_some((nearest.rotation, nearest.scale))
 }

@@ -1,8 +1,8 @@
 //! A clip stored as frames of the whole rig, so that sampling is a lerp between two rows.
 
-use glam::{Quat, Vec4};
+use glam::Vec4;
 
-use super::{Block, cells, cells_mut};
+use super::{Block, RowLayout, cells, cells_mut, rotation_in, set_rotation_in};
 
 /// Frames are placed where the curves need them, not at a fixed rate. A step is two frames with the same
 /// time. A table of equal time buckets finds the frame, so the search happens once per sample and not once
@@ -22,21 +22,6 @@ pub struct PackedClip {
 struct FrameTime {
     start: f32,
     inverse_span: f32,
-}
-
-/// The lengths, in blocks, of the three runs that make a row. Every clip of a rig shares it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct RowLayout {
-    pub rotations: usize,
-    /// Translations and scales.
-    pub vectors: usize,
-    pub weights: usize,
-}
-
-impl RowLayout {
-    pub fn blocks(self) -> usize {
-        self.rotations + self.vectors + self.weights
-    }
 }
 
 /// The frames on either side of a time, and the lerp fraction from `from` to `to`.
@@ -100,7 +85,8 @@ impl PackedClip {
     /// The frames around `seconds`, which is clamped to the clip.
     #[inline(always)]
     pub(super) fn at(&self, seconds: f32) -> FramePair<'_> {
-        let seconds = if seconds > 0.0 { seconds.min(self.duration) } else { 0.0 };
+        let seconds = if seconds > 0.0 { seconds } else { 0.0 };
+        let seconds = if seconds < self.duration { seconds } else { self.duration };
         let mut frame = self.first_frames[(seconds * self.buckets_per_second) as u32 as usize] as usize;
         // A bucket seldom holds two frames, so the first step is taken without a branch to mispredict.
         frame += usize::from(self.frames[frame + 1].start <= seconds);
@@ -120,14 +106,13 @@ impl PackedClip {
     /// The same motion as differences from its first frame.
     pub fn to_additive(&self, layout: RowLayout) -> Self {
         let mut additive = self.clone();
-        let first = cells(&self.rows[..self.row_blocks]);
+        let first = &self.rows[..self.row_blocks];
         for row in additive.rows_mut() {
-            for (index, (cell, &reference)) in cells_mut(row).iter_mut().zip(first).enumerate() {
-                *cell = if index < layout.rotations * Block::CELLS {
-                    (Quat::from_array(reference).conjugate() * Quat::from_array(*cell)).to_array()
-                } else {
-                    (Vec4::from(*cell) - Vec4::from(reference)).to_array()
-                };
+            for index in 0..layout.rotation_count() {
+                set_rotation_in(row, index, rotation_in(first, index).conjugate() * rotation_in(row, index));
+            }
+            for (cell, &reference) in cells_mut(row).iter_mut().zip(cells(first)).skip(layout.rotation_count()) {
+                *cell = (Vec4::from(*cell) - Vec4::from(reference)).to_array();
             }
         }
         additive

@@ -6,7 +6,7 @@
 use std::ops::{Add, Mul, Sub};
 
 use fearless_simd::prelude::*;
-use glam::Vec3;
+use glam::{Quat, Vec3};
 
 use super::Cell;
 
@@ -34,6 +34,22 @@ impl<S: Simd> Vector<S> {
             self.2.mul_sub(other.0, self.0 * other.2),
             self.0.mul_sub(other.1, self.1 * other.0),
         )
+    }
+
+    /// `self.cross(other) + sum`, in as many operations as the cross product alone.
+    #[inline(always)]
+    fn cross_add(self, other: Self, sum: Self) -> Self {
+        Self(
+            self.1.mul_add(other.2, (-self.2).mul_add(other.1, sum.0)),
+            self.2.mul_add(other.0, (-self.0).mul_add(other.2, sum.1)),
+            self.0.mul_add(other.1, (-self.1).mul_add(other.0, sum.2)),
+        )
+    }
+
+    /// `self * factor + sum`.
+    #[inline(always)]
+    fn mul_add(self, factor: Lanes<S>, sum: Self) -> Self {
+        Self(self.0.mul_add(factor, sum.0), self.1.mul_add(factor, sum.1), self.2.mul_add(factor, sum.2))
     }
 
     #[inline(always)]
@@ -87,13 +103,8 @@ pub struct Rotation<S: Simd> {
 
 impl<S: Simd> Rotation<S> {
     #[inline(always)]
-    pub fn from_xyzw([x, y, z, w]: [Lanes<S>; 4]) -> Self {
-        Self { axis: Vector(x, y, z), w }
-    }
-
-    #[inline(always)]
-    pub fn to_xyzw(self) -> [Lanes<S>; 4] {
-        [self.axis.0, self.axis.1, self.axis.2, self.w]
+    pub fn splat(simd: S, rotation: Quat) -> Self {
+        Self { axis: Vector::splat(simd, rotation.xyz()), w: S::f32s::splat(simd, rotation.w) }
     }
 
     /// The shortest rotation between two unit vectors. Opposite vectors have no unique one, and give the
@@ -104,28 +115,42 @@ impl<S: Simd> Rotation<S> {
     }
 
     #[inline(always)]
+    pub fn length(self) -> Lanes<S> {
+        self.w.mul_add(self.w, self.axis.dot(self.axis)).sqrt()
+    }
+
+    #[inline(always)]
     pub fn normalize(self) -> Self {
-        let inverse = self.w.mul_add(self.w, self.axis.dot(self.axis)).sqrt().recip();
+        let inverse = self.length().recip();
         Self { axis: self.axis * inverse, w: self.w * inverse }
     }
 
     /// Rotates `v`. The quaternion must have unit length.
     #[inline(always)]
     pub fn rotate(self, v: Vector<S>) -> Vector<S> {
-        let half = self.axis.cross(v);
-        let twice = half + half;
-        v + twice * self.w + self.axis.cross(twice)
+        self.add_rotation_of(v, v)
     }
 
-    /// Accepts a quaternion of any length, so a lerped one costs a division here and no square root.
+    /// `sum`, plus how far the rotation moves `v`.
+    #[inline(always)]
+    fn add_rotation_of(self, v: Vector<S>, sum: Vector<S>) -> Vector<S> {
+        let twice = self.axis.cross(v + v);
+        self.axis.cross_add(twice, twice.mul_add(self.w, sum))
+    }
+
+    /// The form that a rigid palette entry has. The quaternion must have unit length.
+    #[inline(always)]
+    pub fn to_rodrigues(self) -> Vector<S> {
+        let one = S::f32s::splat(self.w.token(), 1.0);
+        self.axis * (one / (self.w + one.copysign(self.w)))
+    }
+
+    /// The quaternion must have unit length.
     #[inline(always)]
     pub fn to_matrix(self, translation: Vector<S>) -> Matrix<S> {
         let Self { axis: Vector(x, y, z), w } = self;
         let one = S::f32s::splat(w.token(), 1.0);
-        let twice = (one + one) / (x.mul_add(x, y * y) + z.mul_add(z, w * w));
-        let x2 = x * twice;
-        let y2 = y * twice;
-        let z2 = z * twice;
+        let Vector(x2, y2, z2) = self.axis + self.axis;
         let wx = w * x2;
         let wy = w * y2;
         let wz = w * z2;
@@ -143,9 +168,54 @@ impl<S: Simd> Mul for Rotation<S> {
     type Output = Self;
     #[inline(always)]
     fn mul(self, other: Self) -> Self {
-        let axis = other.axis * self.w + self.axis * other.w + self.axis.cross(other.axis);
+        let axis = self.axis.cross_add(other.axis, other.axis.mul_add(self.w, self.axis * other.w));
         Self { axis, w: self.w.mul_sub(other.w, self.axis.dot(other.axis)) }
     }
+}
+
+/// A rotation of unit length, and then a translation.
+#[derive(Clone, Copy)]
+pub struct Isometry<S: Simd> {
+    pub rotation: Rotation<S>,
+    pub translation: Vector<S>,
+}
+
+impl<S: Simd> Isometry<S> {
+    const NUMBERS: usize = 7 * S::f32s::LEN;
+
+    /// Isometry `index` of those that [`Self::store`] put in `numbers`.
+    #[inline(always)]
+    pub fn load(simd: S, numbers: &[f32], index: usize) -> Self {
+        let own = &numbers[index * Self::NUMBERS..][..Self::NUMBERS];
+        let axis = Vector(load(simd, own, 0), load(simd, own, 1), load(simd, own, 2));
+        let translation = Vector(load(simd, own, 4), load(simd, own, 5), load(simd, own, 6));
+        Self { rotation: Rotation { axis, w: load(simd, own, 3) }, translation }
+    }
+
+    #[inline(always)]
+    pub fn store(self, numbers: &mut [f32], index: usize) {
+        let own = &mut numbers[index * Self::NUMBERS..][..Self::NUMBERS];
+        let Self { rotation: Rotation { axis, w }, translation: offset } = self;
+        for (place, lanes) in [axis.0, axis.1, axis.2, w, offset.0, offset.1, offset.2].into_iter().enumerate() {
+            store::<S>(lanes, own, place);
+        }
+    }
+
+    #[inline(always)]
+    pub fn transform_point(self, point: Vector<S>) -> Vector<S> {
+        self.rotation.add_rotation_of(point, point + self.translation)
+    }
+}
+
+/// Vector `index` of `numbers`.
+#[inline(always)]
+pub fn load<S: Simd>(simd: S, numbers: &[f32], index: usize) -> Lanes<S> {
+    S::f32s::from_slice(simd, &numbers[index * S::f32s::LEN..][..S::f32s::LEN])
+}
+
+#[inline(always)]
+pub fn store<S: Simd>(lanes: Lanes<S>, numbers: &mut [f32], index: usize) {
+    lanes.store_slice(&mut numbers[index * S::f32s::LEN..][..S::f32s::LEN]);
 }
 
 /// The three rows of an affine matrix.
@@ -176,15 +246,14 @@ impl<S: Simd> Matrix<S> {
     pub fn load(simd: S, numbers: &[f32], index: usize) -> Self {
         let width = S::f32s::LEN;
         let own = &numbers[index * 12 * width..][..12 * width];
-        Self(each_number!(INDICES, |element| S::f32s::from_slice(simd, &own[element * width..][..width])))
+        Self(each_number!(INDICES, |element| load(simd, own, *element)))
     }
 
     #[inline(always)]
     pub fn store(&self, numbers: &mut [f32], index: usize) {
         let width = S::f32s::LEN;
         let own = &mut numbers[index * 12 * width..][..12 * width];
-        each_number!(INDICES, |element| self.0[element / 4][element % 4]
-            .store_slice(&mut own[element * width..][..width]));
+        each_number!(INDICES, |element| store::<S>(self.0[element / 4][element % 4], own, *element));
     }
 
     pub fn lane(&self, lane: usize) -> [Cell; 3] {

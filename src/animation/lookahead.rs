@@ -6,40 +6,28 @@
 
 use fearless_simd::prelude::*;
 
-use super::Cell;
+use super::{Block, Cell};
+use crate::simd::prefetch;
 
 pub struct Lookahead {
     /// Used only as a prefetch hint, so it may point past the end of the output.
-    next: *const Cell,
+    next: *const f32,
 }
 
 impl Lookahead {
-    pub fn after(out: &[Cell]) -> Self {
-        Self { next: out.as_ptr_range().end }
+    /// The next group's poses nearly always follow the last of `poses`.
+    #[inline(always)]
+    pub fn after(poses: &[&mut [Cell]]) -> Self {
+        Self { next: poses.last().map_or(std::ptr::null(), |pose| pose.as_ptr_range().end.cast()) }
     }
 
-    /// Prefetches half of the cache lines that one palette entry of a group covers.
+    /// Prefetches half of what a group writes for one palette entry of `entry_numbers` numbers.
     #[inline(always)]
-    #[cfg_attr(
-        not(target_arch = "x86_64"),
-        expect(unused_variables, reason = "only x86 has a stable prefetch")
-    )]
-    pub fn advance<S: Simd>(&mut self, simd: S) {
-        for _ in 0..(S::f32s::LEN * 3).div_ceil(8) {
-            #[cfg(target_arch = "x86_64")]
-            if let Some(sse2) = simd.level().as_sse2() {
-                prefetch(sse2, self.next);
-            }
-            self.next = self.next.wrapping_add(4);
+    pub fn advance<S: Simd>(&mut self, entry_numbers: usize) {
+        let numbers = S::f32s::LEN * entry_numbers / 2;
+        for line in 0..numbers.div_ceil(Block::NUMBERS) {
+            prefetch(self.next.wrapping_add(line * Block::NUMBERS));
         }
+        self.next = self.next.wrapping_add(numbers);
     }
 }
-
-#[cfg(target_arch = "x86_64")]
-fearless_simd::kernel!(
-    #[inline(always)]
-    fn prefetch(_sse2: Sse2, address: *const Cell) {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(address.cast());
-    }
-);

@@ -1,29 +1,49 @@
 //! Samples and blends one character's clips, layers and morph weights into its row of local transforms.
 
-use std::ops::Range;
-
-use fearless_simd::{f32x16, prelude::*};
+use fearless_simd::{f32x8, f32x16, prelude::*};
+use fearless_simd_macros::simd;
 
 use super::clip::FramePair;
-use super::transpose::{Rows, swizzle};
-use super::{Block, Cell, LANES, Layer, PoseRequest, Rig, Sample, SkeletonLod};
+use super::octet::Rotations;
+use super::row::{OCTET_BLOCKS, OCTET_ROTATIONS};
+use super::transpose::Rows;
+use super::{Block, LANES, Layer, PoseRequest, Rig, Sample, SkeletonLod};
 
-/// Replaces each of the lane's blocks in `$run` with `$body`. In `$body`, each `$value` is that block sampled
-/// from `$at`, and `$out` is the block's current contents. This is a macro because a closure would not
-/// inherit the caller's instruction set.
+/// Replaces each octet of the lane's rotations with `$body`. In `$body`, each `$value` is that octet sampled from
+/// `$at`, and `$out` is its current contents. This is a macro because a closure would not inherit the caller's
+/// instruction set.
+macro_rules! for_each_octet {
+    ($row:ident, $($value:ident in $at:ident),+ => |$index:pat_param, $out:pat_param| $body:expr) => {{
+        let count = $row.skeleton_lod.rotation_count.div_ceil(OCTET_ROTATIONS);
+        $(
+            let from = &$at.from.as_chunks().0[..count];
+            let $at = (from, &$at.to.as_chunks().0[..count], f32x8::splat($row.simd, $at.fraction));
+        )+
+        for (step, blocks) in (0..count).zip($row.rows.chunks_exact_mut(OCTET_BLOCKS * S::f32s::LEN)) {
+            $(let $value = Rotations::lerp(&$at.0[step], &$at.1[step], $at.2);)+
+            let (xy, zw) = blocks.split_at_mut(S::f32s::LEN);
+            let lane = $row.lane % S::f32s::LEN;
+            let $index = step;
+            let $out = Rotations::load($row.simd, [&xy[lane], &zw[lane]]);
+            $body.store([&mut xy[lane], &mut zw[lane]]);
+        }
+    }};
+}
+
+/// The same for each block of the values that blend linearly.
 macro_rules! for_each_block {
-    ($row:ident, $run:expr, $($value:ident in $at:ident),+ => |$index:pat_param, $out:pat_param| $body:expr) => {{
-        let run: &Range<usize> = $run;
-        $(let $at = (&$at.from[run.clone()], &$at.to[run.clone()], f32x16::splat($row.simd, $at.fraction));)+
-        let groups = $row.rows[run.start * S::f32s::LEN..run.end * S::f32s::LEN].chunks_exact_mut(S::f32s::LEN);
-        for (step, blocks) in (0..run.len()).zip(groups) {
-            $(
-                let from = load($row.simd, &$at.0[step]);
-                let $value = (load($row.simd, &$at.1[step]) - from).mul_add($at.2, from);
-            )+
-            let $index = run.start + step;
-            let $out = load($row.simd, &blocks[$row.lane % S::f32s::LEN]);
-            blocks[$row.lane % S::f32s::LEN] = Block($body.to_array());
+    ($row:ident, $($value:ident in $at:ident),+ => |$index:pat_param, $out:pat_param| $body:expr) => {{
+        for run in &$row.skeleton_lod.linear_runs {
+            for index in run.clone() {
+                $(
+                    let from = load($row.simd, &$at.from[index]);
+                    let $value = (load($row.simd, &$at.to[index]) - from).mul_add($at.fraction, from);
+                )+
+                let block = &mut $row.rows[index * S::f32s::LEN + $row.lane];
+                let $index = index;
+                let $out = load($row.simd, block);
+                block.0 = $body.to_array();
+            }
         }
     }};
 }
@@ -37,7 +57,7 @@ struct Row<'a, S> {
 }
 
 /// Fills the row of each of a group's `requests`.
-#[inline(always)]
+#[simd]
 pub fn mix<S: Simd>(
     simd: S,
     rig: &Rig,
@@ -100,58 +120,51 @@ fn locate<'a>(rig: &'a Rig, sample: &Sample) -> FramePair<'a> {
 impl<S: Simd> Row<'_, S> {
     #[inline(always)]
     fn copy(&mut self, at: FramePair) {
-        for run in &self.skeleton_lod.all_runs {
-            for_each_block!(self, run, value in at => |_, _| value);
-        }
+        for_each_octet!(self, rotations in at => |_, _| rotations);
+        for_each_block!(self, value in at => |_, _| value);
     }
 
     #[inline(always)]
     fn blend_two(&mut self, first: FramePair, second: FramePair, weights: [f32; 2]) {
-        for_each_block!(self, &self.skeleton_lod.rotations, a in first, b in second => |_, _| {
-            b.mul_add((unit_factor(b) * weights[1]).copysign(dot(a, b)), a * (unit_factor(a) * weights[0]))
+        let first_weight = f32x8::splat(self.simd, weights[0]);
+        let second_weight = f32x8::splat(self.simd, weights[1]);
+        for_each_octet!(self, a in first, b in second => |_, _| {
+            b.mul_add(b.factor_for(second_weight).copysign(a.dot(b)), a.scaled(a.factor_for(first_weight)))
         });
-        for run in &self.skeleton_lod.linear_runs {
-            for_each_block!(self, run, a in first, b in second => |_, _| b.mul_add(weights[1], a * weights[0]));
-        }
+        for_each_block!(self, a in first, b in second => |_, _| b.mul_add(weights[1], a * weights[0]));
     }
 
     #[inline(always)]
     fn blend_another(&mut self, at: FramePair, weight: f32) {
-        for_each_block!(self, &self.skeleton_lod.rotations, rotation in at => |_, sum| {
-            rotation.mul_add((unit_factor(rotation) * weight).copysign(dot(sum, rotation)), sum)
+        let weights = f32x8::splat(self.simd, weight);
+        for_each_octet!(self, rotations in at => |_, sum| {
+            rotations.mul_add(rotations.factor_for(weights).copysign(sum.dot(rotations)), sum)
         });
-        for run in &self.skeleton_lod.linear_runs {
-            for_each_block!(self, run, value in at => |_, sum| value.mul_add(weight, sum));
-        }
+        for_each_block!(self, value in at => |_, sum| value.mul_add(weight, sum));
     }
 
     #[inline(always)]
     fn override_layer(&mut self, layer: &Layer, at: FramePair, weight: f32) {
-        for_each_block!(self, &self.skeleton_lod.rotations, rotation in at => |index, base| {
-            let share = load(self.simd, &layer.mask[index]) * weight;
-            let kept = base * ((-share + 1.0) / dot(base, base).sqrt());
-            rotation.mul_add((unit_factor(rotation) * share).copysign(dot(base, rotation)), kept)
+        for_each_octet!(self, rotations in at => |octet, base| {
+            let share = octet_mask(self.simd, layer, octet) * weight;
+            let kept = base.scaled((-share + 1.0) / base.dot(base).sqrt());
+            rotations.mul_add(rotations.factor_for(share).copysign(base.dot(rotations)), kept)
         });
-        for run in &self.skeleton_lod.linear_runs {
-            for_each_block!(self, run, value in at => |index, base| {
-                (value - base).mul_add(load(self.simd, &layer.mask[index]) * weight, base)
-            });
-        }
+        for_each_block!(self, value in at => |index, base| {
+            (value - base).mul_add(load(self.simd, &layer.mask[index]) * weight, base)
+        });
     }
 
     #[inline(always)]
     fn add_layer(&mut self, layer: &Layer, at: FramePair, weight: f32) {
-        let identity = in_each_cell(self.simd, [0.0, 0.0, 0.0, 1.0]);
-        for_each_block!(self, &self.skeleton_lod.rotations, rotation in at => |index, base| {
-            let share = load(self.simd, &layer.mask[index]) * weight;
-            let factor = (unit_factor(rotation) * share).copysign(swizzle(rotation, [3; 4]));
-            multiply(base, rotation.mul_add(factor, identity * (-share + 1.0)))
+        for_each_octet!(self, rotations in at => |octet, base| {
+            let share = octet_mask(self.simd, layer, octet) * weight;
+            let Rotations([x, y, z, w]) = rotations.scaled(rotations.factor_for(share).copysign(rotations.w()));
+            base.multiply(Rotations([x, y, z, w + (-share + 1.0)]))
         });
-        for run in &self.skeleton_lod.linear_runs {
-            for_each_block!(self, run, value in at => |index, base| {
-                value.mul_add(load(self.simd, &layer.mask[index]) * weight, base)
-            });
-        }
+        for_each_block!(self, value in at => |index, base| {
+            value.mul_add(load(self.simd, &layer.mask[index]) * weight, base)
+        });
     }
 }
 
@@ -160,35 +173,8 @@ fn load<S: Simd>(simd: S, block: &Block) -> f32x16<S> {
     f32x16::load_array_ref(simd, &block.0)
 }
 
+/// How strongly `layer` affects each rotation of an octet.
 #[inline(always)]
-fn in_each_cell<S: Simd>(simd: S, cell: Cell) -> f32x16<S> {
-    f32x16::block_splat(cell.simd_into(simd))
-}
-
-/// The dot product of each pair of cells, repeated in all four components.
-#[inline(always)]
-fn dot<S: Simd>(a: f32x16<S>, b: f32x16<S>) -> f32x16<S> {
-    let products = a * b;
-    let pairs = products + swizzle(products, [1, 0, 3, 2]);
-    pairs + swizzle(pairs, [2, 3, 0, 1])
-}
-
-/// The factor that normalises a quaternion lerped between two frames, so that it blends with its intended
-/// weight. Frames are close, so one Newton step from 1 is enough.
-#[inline(always)]
-fn unit_factor<S: Simd>(rotation: f32x16<S>) -> f32x16<S> {
-    dot(rotation, rotation).mul_add(-0.5, 1.5)
-}
-
-/// The quaternion product in each cell.
-#[inline(always)]
-fn multiply<S: Simd>(a: f32x16<S>, b: f32x16<S>) -> f32x16<S> {
-    #[inline(always)]
-    fn signed<S: Simd>(v: f32x16<S>, components: [u32; 4], signs: Cell) -> f32x16<S> {
-        swizzle(v, components) * in_each_cell(v.simd, signs)
-    }
-    let by_w = swizzle(a, [3; 4]) * b;
-    let by_x = swizzle(a, [0; 4]).mul_add(signed(b, [3, 2, 1, 0], [1.0, -1.0, 1.0, -1.0]), by_w);
-    let by_y = swizzle(a, [1; 4]).mul_add(signed(b, [2, 3, 0, 1], [1.0, 1.0, -1.0, -1.0]), by_x);
-    swizzle(a, [2; 4]).mul_add(signed(b, [1, 0, 3, 2], [-1.0, 1.0, 1.0, -1.0]), by_y)
+fn octet_mask<S: Simd>(simd: S, layer: &Layer, octet: usize) -> f32x8<S> {
+    f32x8::from_slice(simd, &layer.mask[octet * OCTET_BLOCKS].0[..OCTET_ROTATIONS])
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use glam::{Affine3A, Vec3};
 
-use super::{Block, Cell, PackedClip, RowLayout};
+use super::{Block, Cell, PackedClip, PaletteFormat, RigidRig, RowLayout};
 
 #[derive(Debug, Default)]
 pub struct Rig {
@@ -22,6 +22,8 @@ pub struct Rig {
     /// Applied in order, so that a head completes the rotation that its neck began.
     pub look: Vec<LookJoint>,
     pub limbs: Vec<Limb>,
+    /// Set if the joints never stretch. See [`Rig::unscale`].
+    pub rigid: Option<RigidRig>,
 }
 
 #[derive(Clone, Debug)]
@@ -38,8 +40,8 @@ pub struct Joint {
 pub enum Local {
     /// No clip changes it.
     Fixed([Cell; 3]),
-    /// `rotation`, `translation` and `scale` are indices of cells in a row. Without its cell, the translation
-    /// is `offset` and the scale is 1.
+    /// `rotation` is an index among a row's rotations, and `translation` and `scale` among its cells. Without its
+    /// cell, the translation is `offset` and the scale is 1.
     Keyed { rotation: usize, translation: Option<usize>, scale: Option<usize>, offset: Vec3 },
 }
 
@@ -70,28 +72,35 @@ impl PaletteEntry {
 }
 
 /// How much of a rig to evaluate: a prefix of its joints, and either all of its morph channels or none.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct SkeletonLod {
     pub joints: usize,
     pub palette_len: usize,
+    /// Any rig can be posed into matrices, but only a rigid one into rigid entries.
+    pub format: PaletteFormat,
     pub morph_channels: usize,
-    /// The ranges of a row's blocks that this LOD needs: the rotations, the values that blend linearly, and
-    /// both together. Adjacent ranges are merged.
-    pub(super) rotations: Range<usize>,
-    pub(super) linear_runs: Vec<Range<usize>>,
-    pub(super) all_runs: Vec<Range<usize>>,
+    /// How many of a row's rotations this LOD needs.
+    pub(super) rotation_count: usize,
+    /// The blocks that it needs of the values that blend linearly: translations and scales, and morph weights.
+    pub(super) linear_runs: [Range<usize>; 2],
     pub(super) first_weight_block: usize,
 }
 
 impl SkeletonLod {
-    /// The number of texels in one character's pose: three for each palette entry, then a bit for each morph
-    /// channel, then the morph weights.
+    /// The number of texels in one character's pose: its palette, then a bit for each morph channel, then the
+    /// morph weights.
     pub fn texels(&self) -> usize {
         self.palette_texels() + self.mask_texels() + self.morph_channels.div_ceil(4)
     }
 
     pub fn palette_texels(&self) -> usize {
-        self.palette_len * 3
+        self.format.texels(self.palette_len)
+    }
+
+    /// Each `model_from_mesh` of the palette that `pose` starts with.
+    pub fn palette<'a>(&self, pose: &'a [Cell]) -> impl ExactSizeIterator<Item = Affine3A> + use<'a> {
+        let format = self.format;
+        (0..self.palette_len).map(move |entry| format.matrix(pose, entry))
     }
 
     pub fn mask_texels(&self) -> usize {
@@ -109,11 +118,11 @@ impl Rig {
     pub fn skeleton_lod(&self, joints: usize, morphs: bool) -> SkeletonLod {
         let first_vector = self.layout.rotations;
         let first_weight = first_vector + self.layout.vectors;
-        let mut rotations = 0..0;
+        let mut rotation_count = 0;
         let mut vectors = first_vector..first_vector;
         for joint in &self.joints[..joints] {
             if let Local::Keyed { rotation, translation, scale, .. } = joint.local {
-                rotations.end = rotation / Block::CELLS + 1;
+                rotation_count = rotation + 1;
                 vectors.end = translation.max(scale).map_or(vectors.end, |cell| cell / Block::CELLS + 1);
             }
         }
@@ -121,12 +130,17 @@ impl Rig {
         SkeletonLod {
             joints,
             palette_len: self.joints[..joints].last().map_or(0, |joint| joint.palette_entries.end),
+            format: self.palette_format(),
             morph_channels: if morphs { self.morph_channels } else { 0 },
-            linear_runs: merge_adjacent([&vectors, &weights]),
-            all_runs: merge_adjacent([&rotations, &vectors, &weights]),
-            rotations,
+            rotation_count,
+            linear_runs: [vectors, weights],
             first_weight_block: first_weight,
         }
+    }
+
+    /// The format of its palettes at every LOD.
+    pub fn palette_format(&self) -> PaletteFormat {
+        self.rigid.as_ref().map_or(PaletteFormat::Matrices, |rigid| PaletteFormat::Rigid { scale: rigid.scale })
     }
 
     /// The joints from a root down to `joint`.
@@ -135,17 +149,6 @@ impl Rig {
         chain.reverse();
         chain
     }
-}
-
-fn merge_adjacent<const N: usize>(runs: [&Range<usize>; N]) -> Vec<Range<usize>> {
-    let mut merged: Vec<Range<usize>> = Vec::new();
-    for run in runs.into_iter().filter(|run| !run.is_empty()) {
-        match merged.last_mut() {
-            Some(last) if last.end == run.start => last.end = run.end,
-            _ => merged.push(run.clone()),
-        }
-    }
-    merged
 }
 
 /// A clip played over the base pose.
@@ -167,7 +170,8 @@ pub struct LookJoint {
     pub forward_in_joint: Vec3,
     /// The fraction of the remaining rotation that this joint makes.
     pub share: f32,
-    pub max_radians: f32,
+    /// The sine and the cosine of half the largest angle that it turns by, as a quaternion holds them.
+    pub half_limit: (f32, f32),
 }
 
 /// A limb for two-bone IK. `upper` and `lower` are keyed joints.

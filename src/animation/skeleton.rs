@@ -1,54 +1,70 @@
-//! The hierarchy, walked for a group of characters at once.
+//! The hierarchy of any rig, walked with matrices for a group of characters at once.
+
+use std::ops::Range;
 
 use fearless_simd::prelude::*;
-use glam::{Affine3A, Vec3};
+use fearless_simd_macros::simd;
+use glam::Vec3;
 
-use super::lanes::{Matrix, Rotation, Vector};
+use super::lanes::{Matrix, Vector};
+use super::locals::Locals;
 use super::lookahead::Lookahead;
-use super::transpose::{Rows, cell_of, gather, transpose};
-use super::{Cell, Joint, LANES, Local, PaletteEntry, Rig, SkeletonLod};
+use super::transpose::{cell_of, transpose};
+use super::{Cell, LANES, Rig, SkeletonLod};
 
-/// Writes as many palettes as `out` has room for, `skeleton_lod.texels()` apart.
+/// The first `joints` of a rig in runs, each with its palette entries. A run is short enough that its
+/// transforms are still in the nearest cache when its entries need them.
 #[inline(always)]
+pub fn tiles(rig: &Rig, joints: usize) -> impl Iterator<Item = (Range<usize>, Range<usize>)> {
+    const TILE_JOINTS: usize = 32;
+    (0..joints).step_by(TILE_JOINTS).map(move |first| {
+        let end = joints.min(first + TILE_JOINTS);
+        (first..end, rig.joints[first].palette_entries.start..rig.joints[end - 1].palette_entries.end)
+    })
+}
+
+/// Writes a palette of matrices to the start of each of `poses`.
+#[simd]
 pub fn palettes<S: Simd>(
     simd: S,
     rig: &Rig,
     skeleton_lod: &SkeletonLod,
-    rows: &Rows,
+    locals: &Locals<S>,
     model_from_joints: &mut [f32],
-    out: &mut [Cell],
+    poses: &mut [&mut [Cell]],
 ) {
-    let mut lookahead = Lookahead::after(out);
-    // Joints and palette entries get separate loops, because one joint's matrices already fill the registers.
-    for (index, joint) in rig.joints[..skeleton_lod.joints].iter().enumerate() {
-        lookahead.advance(simd);
-        let mut matrix = parent_from_joint(simd, joint, rows);
-        if let Some(parent) = joint.parent {
-            matrix = Matrix::load(simd, model_from_joints, parent) * matrix;
-        }
-        matrix.store(model_from_joints, index);
+    const ENTRY_NUMBERS: usize = 12;
+    let mut lookahead = Lookahead::after(poses);
+    let mut palettes: [&mut [[Cell; 3]]; LANES] = Default::default();
+    for (palette, pose) in palettes.iter_mut().zip(poses) {
+        *palette = pose.as_chunks_mut().0;
     }
 
-    let mut poses = out.chunks_exact_mut(skeleton_lod.texels().max(1));
-    let mut palettes: [&mut [[Cell; 3]]; LANES] =
-        std::array::from_fn(|_| poses.next().unwrap_or_default().as_chunks_mut().0);
-    for (index, entry) in rig.palette[..skeleton_lod.palette_len].iter().enumerate() {
-        lookahead.advance(simd);
-        let model_from_joint = Matrix::load(simd, model_from_joints, entry.joint);
-        let joint_from_mesh = Matrix::splat(simd, &entry.joint_from_mesh);
-        // Each arm has its own `write`. With a shared one, the cheap arms would pass their result through
-        // memory, as the full matrix product does.
-        match entry.uniform_scale {
-            Some(1.0) => write(model_from_joint.translated(joint_from_mesh.column(3)), &mut palettes, index),
-            Some(scale) => {
-                let scale = Vector::splat(simd, Vec3::splat(scale));
-                write(
-                    model_from_joint.translated(joint_from_mesh.column(3)).scaled(scale),
-                    &mut palettes,
-                    index,
-                );
+    // Joints and palette entries get separate loops, because one joint's matrices already fill the registers.
+    for (joints, entries) in tiles(rig, skeleton_lod.joints) {
+        for (index, joint) in joints.clone().zip(&rig.joints[joints]) {
+            lookahead.advance::<S>(ENTRY_NUMBERS);
+            let mut matrix = locals.parent_from_joint(joint);
+            if let Some(parent) = joint.parent {
+                matrix = Matrix::load(simd, model_from_joints, parent) * matrix;
             }
-            None => write(model_from_joint * joint_from_mesh, &mut palettes, index),
+            matrix.store(model_from_joints, index);
+        }
+        for (index, entry) in entries.clone().zip(&rig.palette[entries]) {
+            lookahead.advance::<S>(ENTRY_NUMBERS);
+            let model_from_joint = Matrix::load(simd, model_from_joints, entry.joint);
+            let joint_from_mesh = Matrix::splat(simd, &entry.joint_from_mesh);
+            let translation = joint_from_mesh.column(3);
+            // Each arm has its own `write`. With a shared one, the cheap arms would pass their result through
+            // memory, as the full matrix product does.
+            match entry.uniform_scale {
+                Some(1.0) => write(model_from_joint.translated(translation), &mut palettes, index),
+                Some(scale) => {
+                    let scale = Vector::splat(simd, Vec3::splat(scale));
+                    write(model_from_joint.translated(translation).scaled(scale), &mut palettes, index);
+                }
+                None => write(model_from_joint * joint_from_mesh, &mut palettes, index),
+            }
         }
     }
 }
@@ -63,38 +79,4 @@ fn write<S: Simd>(Matrix([x, y, z]): Matrix<S>, palettes: &mut [&mut [[Cell; 3]]
             *entry = [cell_of::<S>(&x, lane), cell_of::<S>(&y, lane), cell_of::<S>(&z, lane)];
         }
     }
-}
-
-#[inline(always)]
-pub fn parent_from_joint<S: Simd>(simd: S, joint: &Joint, rows: &Rows) -> Matrix<S> {
-    match &joint.local {
-        Local::Fixed(matrix) => Matrix::splat(simd, matrix),
-        &Local::Keyed { rotation, translation, scale, offset } => {
-            let translation = match translation {
-                Some(cell) => gather_vector(simd, rows, cell),
-                None => Vector::splat(simd, offset),
-            };
-            let matrix = Rotation::from_xyzw(gather(simd, rows, rotation)).to_matrix(translation);
-            match scale {
-                Some(cell) => matrix.scaled(gather_vector(simd, rows, cell)),
-                None => matrix,
-            }
-        }
-    }
-}
-
-/// The product of the local transforms of `joints`, each the parent of the next.
-#[inline(always)]
-pub fn along_chain<S: Simd>(simd: S, rig: &Rig, joints: &[usize], rows: &Rows) -> Matrix<S> {
-    let mut product = Matrix::splat(simd, &PaletteEntry::rows(Affine3A::IDENTITY));
-    for &joint in joints {
-        product = product * parent_from_joint(simd, &rig.joints[joint], rows);
-    }
-    product
-}
-
-#[inline(always)]
-fn gather_vector<S: Simd>(simd: S, rows: &Rows, cell: usize) -> Vector<S> {
-    let [x, y, z, _] = gather(simd, rows, cell);
-    Vector(x, y, z)
 }

@@ -14,7 +14,7 @@ pub type Rows = [Block];
 
 /// Reorders the four numbers of every cell.
 #[inline(always)]
-pub fn swizzle<S: Simd, V: SimdBase<S>>(cells: V, components: [u32; 4]) -> V {
+fn swizzle<S: Simd, V: SimdBase<S>>(cells: V, components: [u32; 4]) -> V {
     let bytes = components.map(|component| (0x0302_0100 + component * 0x0404_0404).to_le_bytes());
     let in_one_cell = SimdBase::from_slice(cells.token(), bytes.as_flattened());
     cells.swizzle_dyn_within_blocks(V::ByteVector::block_splat(in_one_cell))
@@ -28,7 +28,7 @@ fn choose<S: Simd>(bits: u64, a: Lanes<S>, b: Lanes<S>) -> Lanes<S> {
 
 /// Interleaves the first halves of each pair of cells, and the second halves.
 #[inline(always)]
-fn zip<S: Simd>(a: Lanes<S>, b: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
+pub fn zip<S: Simd>(a: Lanes<S>, b: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
     if S::f32s::LEN == 4 {
         return a.interleave(b);
     }
@@ -46,30 +46,35 @@ pub fn transpose<S: Simd>([a, b, c, d]: [Lanes<S>; 4]) -> [Lanes<S>; 4] {
     [x, y, z, w]
 }
 
-/// One cell of every character's row, as `x`, `y`, `z` and `w` across the lanes.
+/// One cell of every character's row, as its four numbers across the lanes.
 #[inline(always)]
 pub fn gather<S: Simd>(simd: S, rows: &Rows, cell: usize) -> [Lanes<S>; 4] {
-    #[inline(always)]
-    fn every_fourth<S: Simd>(simd: S, blocks: &[Block], first: usize, cell: usize) -> Lanes<S> {
-        let mut cells = S::f32s::splat(simd, 0.0);
-        for quarter in 0..S::f32s::LEN / 4 {
-            let own = f32x4::load_array_ref(simd, &blocks[quarter * 4 + first].cells()[cell]);
-            cells = choose::<S>(u64::MAX << (quarter * 4), S::f32s::block_splat(own), cells);
-        }
-        cells
-    }
     let blocks = &rows[cell / Block::CELLS * S::f32s::LEN..][..S::f32s::LEN];
-    let cell = cell % Block::CELLS;
-    transpose::<S>([
-        every_fourth(simd, blocks, 0, cell),
-        every_fourth(simd, blocks, 1, cell),
-        every_fourth(simd, blocks, 2, cell),
-        every_fourth(simd, blocks, 3, cell),
-    ])
+    gather_with(simd, |lane| &blocks[lane].cells()[cell % Block::CELLS])
+}
+
+/// The four numbers of each lane's cell, across the lanes.
+#[inline(always)]
+pub fn gather_with<'a, S: Simd>(simd: S, cell_in: impl Fn(usize) -> &'a Cell) -> [Lanes<S>; 4] {
+    let mut every_fourth = [S::f32s::splat(simd, 0.0); 4];
+    for (first, cells) in every_fourth.iter_mut().enumerate() {
+        for quarter in 0..S::f32s::LEN / 4 {
+            let own = f32x4::load_array_ref(simd, cell_in(quarter * 4 + first));
+            *cells = choose::<S>(u64::MAX << (quarter * 4), S::f32s::block_splat(own), *cells);
+        }
+    }
+    transpose::<S>(every_fourth)
 }
 
 /// One character's cell, taken from the result of [`transpose`] on `x`, `y`, `z` and `w`.
 #[inline(always)]
 pub fn cell_of<S: Simd>(transposed: &[Lanes<S>; 4], lane: usize) -> Cell {
     transposed[lane % 4].as_slice().as_chunks().0[lane / 4]
+}
+
+/// One character's two numbers, taken from the result of [`zip`].
+#[inline(always)]
+pub fn pair_of<S: Simd>((low, high): &(Lanes<S>, Lanes<S>), lane: usize) -> [f32; 2] {
+    let half = if lane % 4 < 2 { low } else { high };
+    half.as_slice().as_chunks().0[lane / 4 * 2 + lane % 2]
 }

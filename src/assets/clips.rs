@@ -3,14 +3,14 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use glam::Vec4;
+use glam::{Quat, Vec4};
 use rayon::prelude::*;
 
 use super::error_bounds::ErrorBounds;
 use super::morphs::Channels;
 use super::skeleton::Skeleton;
 use super::{BakeInput, ClipInfo, LayerPlan};
-use crate::animation::{Block, Layer, Local, PackedClip, Rig, cells, cells_mut};
+use crate::animation::{Block, Layer, Local, PackedClip, Rig, cells, cells_mut, rotation_in, set_rotation_in};
 use crate::limits::{self, Exceeded};
 use crate::model::{Clip, Interpolation, Property, Track};
 
@@ -147,7 +147,7 @@ impl Packer<'_> {
         limits::KEY_VALUES.check(self.values.fetch_add(added, Ordering::Relaxed) + added)
     }
 
-    /// The row cell that a track drives, if the rig has one for it.
+    /// The index in a row of the rotation or the cell that a track drives, if the rig has one for it.
     fn cell_of(&self, node: usize, property: Property) -> Option<usize> {
         let joint = self.skeleton.anchors[node].joint;
         let Local::Keyed { rotation, translation, scale, .. } = self.rig().joints[joint].local else {
@@ -178,9 +178,7 @@ impl Packer<'_> {
         let mut row = self.rig().rest.clone();
         for track in tracks {
             match (self.cell_of(track.node, track.property), track.property) {
-                (Some(cell), Property::Rotation) => {
-                    cells_mut(&mut row)[cell] = track.sample_rotation(time).to_array()
-                }
+                (Some(index), Property::Rotation) => set_rotation_in(&mut row, index, track.sample_rotation(time)),
                 (Some(cell), _) => track.sample(time, &mut cells_mut(&mut row)[cell][..3]),
                 (None, _) => {
                     let mut weights = vec![0.0; track.width()];
@@ -198,10 +196,12 @@ impl Packer<'_> {
     /// Negates the rotations of `row` that are not in the same hemisphere as those of `near`. Returns the
     /// smallest dot product between the two rows' rotations.
     fn align(&self, row: &mut [Block], near: &[Block]) -> f32 {
-        let rotations = cells_mut(&mut row[..self.rig().layout.rotations]).iter_mut().zip(cells(near));
-        rotations.fold(1.0, |smallest, (ours, theirs)| {
-            let dot = Vec4::from(*ours).dot(Vec4::from(*theirs));
-            *ours = (Vec4::from(*ours) * dot.signum()).to_array();
+        (0..self.rig().layout.rotation_count()).fold(1.0, |smallest, index| {
+            let ours = rotation_in(row, index);
+            let dot = ours.dot(rotation_in(near, index));
+            if dot.is_sign_negative() {
+                set_rotation_in(row, index, -ours);
+            }
             smallest.min(dot.abs())
         })
     }
@@ -216,7 +216,7 @@ impl Packer<'_> {
             let mut error = joint.parent.map_or(0.0, |parent| errors[parent]);
             if let Local::Keyed { rotation, translation, scale, .. } = joint.local {
                 let bound = &self.error_bounds.nodes[node];
-                let (a, b) = pair(rotation);
+                let [a, b] = [a, b].map(|row| Vec4::from(rotation_in(row, rotation)));
                 let radians = 2.0 * a.normalize().distance(b.normalize() * a.dot(b).signum());
                 let radius_in_model = bound.max_parent_scale * bound.subtree_radius.unwrap_or(0.0);
                 error += bound.max_parent_scale * apart(translation) + radius_in_model * apart(scale);
@@ -246,7 +246,10 @@ impl Packer<'_> {
                     .any(|track| track.node == node && track.property != Property::Weights)
                     .into(),
             };
-            let properties = [Property::Translation, Property::Rotation, Property::Scale];
+            if let Some(index) = self.cell_of(node, Property::Rotation) {
+                set_rotation_in(&mut mask, index, Quat::from_array([share; 4]));
+            }
+            let properties = [Property::Translation, Property::Scale];
             for cell in properties.into_iter().filter_map(|property| self.cell_of(node, property)) {
                 cells_mut(&mut mask)[cell] = [share; 4];
             }

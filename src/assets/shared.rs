@@ -1,10 +1,10 @@
 //! Palettes baked once for every clip. The farthest characters use these in place of a pose of their own.
 
-use glam::{Mat3A, Vec3};
+use glam::{Affine3A, Mat3A, Vec3};
 
 use super::skeleton::Skeleton;
 use super::{ClipInfo, Geometry};
-use crate::animation::{Cell, PaletteEntry, PoseRequest, Poser};
+use crate::animation::{Cell, PaletteEntry, PoseRequest, Poser, SkeletonLod};
 
 /// The number of poses that show the simplifier where a mesh bends.
 pub const SAMPLE_POSES: usize = 4;
@@ -17,6 +17,7 @@ pub struct SharedPalettes {
     /// The rest pose, then each clip's frames.
     pub texels: Vec<Cell>,
     palette_texels: u32,
+    skeleton_lod: SkeletonLod,
     pub clips: Vec<SharedClip>,
 }
 
@@ -48,13 +49,11 @@ impl SharedPalettes {
             let requests = (0..=spans as u32)
                 .map(|frame| PoseRequest::of_clip(index, clip.duration * frame as f32 / spans));
             let frames = poser.pose_all(rig, &skeleton_lod, &requests.collect::<Vec<_>>());
-            let matrices = frames.as_chunks::<3>().0;
-            let steps = matrices.iter().zip(&matrices[skeleton_lod.palette_len..]).zip(tips.iter().cycle());
-            let steps = steps.map(|((a, b), &tip)| {
-                PaletteEntry::matrix(a)
-                    .transform_point3(tip)
-                    .distance(PaletteEntry::matrix(b).transform_point3(tip))
-            });
+            let palettes = frames.chunks(skeleton_lod.texels().max(1));
+            let matrices = palettes.flat_map(|palette| skeleton_lod.palette(palette));
+            let places: Vec<Vec3> =
+                matrices.zip(tips.iter().cycle()).map(|(matrix, &tip)| matrix.transform_point3(tip)).collect();
+            let steps = places.iter().zip(&places[skeleton_lod.palette_len..]).map(|(a, b)| a.distance(*b));
             let longest_step = steps.fold(0.0, f32::max);
             clip.top_speed = if clip.duration > 0.0 { longest_step * spans / clip.duration } else { 0.0 };
             clips.push(SharedClip {
@@ -64,7 +63,7 @@ impl SharedPalettes {
             });
             texels.extend(frames);
         }
-        Self { texels, palette_texels: skeleton_lod.texels() as u32, clips }
+        Self { texels, palette_texels: skeleton_lod.texels() as u32, skeleton_lod, clips }
     }
 
     /// The first texel of the frame of `clip` that is nearest to `progress`, which runs from 0 to 2³² over
@@ -79,16 +78,16 @@ impl SharedPalettes {
 
     /// The linear part of every matrix of every palette, with its palette entry.
     pub(super) fn matrices(&self) -> impl Iterator<Item = (usize, Mat3A)> {
-        let entries = (0..self.palette_texels as usize / 3).cycle();
-        entries.zip(self.texels.as_chunks().0.iter().map(|matrix| PaletteEntry::matrix(matrix).matrix3))
+        let palettes = self.texels.chunks((self.palette_texels as usize).max(1));
+        palettes.flat_map(|palette| self.skeleton_lod.palette(palette).map(|matrix| matrix.matrix3).enumerate())
     }
 
     /// A few palettes spread evenly over all clips, to show the simplifier where the mesh bends.
-    pub(super) fn spread_samples(&self) -> [&[Cell]; SAMPLE_POSES] {
+    pub(super) fn spread_samples(&self) -> [Vec<Affine3A>; SAMPLE_POSES] {
         let palettes = self.texels.len() / (self.palette_texels as usize).max(1);
         std::array::from_fn(|sample| {
             let palette = palettes * (2 * sample + 1) / (2 * SAMPLE_POSES);
-            &self.texels[palette * self.palette_texels as usize..][..self.palette_texels as usize]
+            self.skeleton_lod.palette(&self.texels[palette * self.palette_texels as usize..]).collect()
         })
     }
 }

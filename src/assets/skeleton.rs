@@ -5,7 +5,7 @@ use glam::{Affine3A, Quat, Vec3};
 use super::error_bounds::{ErrorBounds, NOISE, longest_axis};
 use super::morphs::Channels;
 use super::{BakeInput, LimbPlan};
-use crate::animation::{Block, Cell, Joint, Limb, Local, LookJoint, PaletteEntry, Rig, RowLayout, cells_mut};
+use crate::animation::{Block, Cell, Joint, Limb, Local, LookJoint, PaletteEntry, Rig, RigidRig, RowLayout, cells_mut, set_rotation_in};
 use crate::limits::{self, Exceeded};
 use crate::model::{Model, Pose};
 
@@ -99,7 +99,7 @@ impl Skeleton {
     /// Gives a row cell to each property that some clip changes. The other properties cost nothing to sample.
     fn lay_out_rows(&mut self, model: &Model, error_bounds: &ErrorBounds, channels: &Channels) {
         let keyed = || self.nodes.iter().enumerate().filter(|&(_, &node)| error_bounds.nodes[node].varies());
-        let rotation_blocks = keyed().count().div_ceil(Block::CELLS);
+        let rotation_blocks = RowLayout::rotation_blocks(keyed().count());
         let mut cells: Vec<Cell> = vec![Quat::IDENTITY.to_array(); rotation_blocks * Block::CELLS];
         for (rotation, (joint, &node)) in keyed().enumerate() {
             let rest = model.nodes[node].rest;
@@ -129,6 +129,9 @@ impl Skeleton {
         for (weight, &(node, target)) in weights.as_flattened_mut().iter_mut().zip(&channels.sources) {
             *weight = model.nodes[node].weights[target];
         }
+        for (index, &rotation) in cells[..layout.rotation_count()].iter().enumerate() {
+            set_rotation_in(&mut self.rig.rest, index, Quat::from_array(rotation));
+        }
     }
 
     fn add_constraints(&mut self, input: &BakeInput) {
@@ -143,7 +146,7 @@ impl Skeleton {
                 ancestors: ancestors(joint),
                 forward_in_joint,
                 share,
-                max_radians: input.look_radians,
+                half_limit: (input.look_radians / 2.0).sin_cos(),
             }
         });
         let limbs = input.limbs.iter().map(|plan| {
@@ -166,14 +169,18 @@ impl Skeleton {
         self.rig.look = look;
     }
 
-    /// Rotates the joints' axes to those that are fastest to pose. After this, a joint's space differs from
-    /// its node's, and only the node's anchor converts between them.
+    /// Gives the joints the axes and the scales that are fastest to pose. After this, a joint's space differs
+    /// from its node's, and only the node's anchor converts between them.
     pub fn align(&mut self) {
+        let unscaled = self.rig.unscale();
         let old_from_new = self.rig.align();
         for anchor in &mut self.anchors {
-            anchor.joint_from_node =
-                Affine3A::from_quat(old_from_new[anchor.joint].conjugate()) * anchor.joint_from_node;
+            let scale = unscaled.as_ref().map_or(1.0, |unscaled| unscaled.new_from_old[anchor.joint]);
+            let rotation = old_from_new[anchor.joint].conjugate();
+            let new_from_old = Affine3A::from_scale_rotation_translation(Vec3::splat(scale), rotation, Vec3::ZERO);
+            anchor.joint_from_node = new_from_old * anchor.joint_from_node;
         }
+        self.rig.rigid = unscaled.map(|unscaled| RigidRig::new(&self.rig, unscaled.entry_scale));
     }
 
     /// How many joints must be evaluated to stay within `error`. For an error of 0, that is every joint that

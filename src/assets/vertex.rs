@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Affine3A, Vec3, Vec4};
 
 use super::description::MorphDelta;
-use crate::animation::{Cell, PaletteEntry, Rig, SkeletonLod, cells};
+use crate::animation::{Cell, Rig, SkeletonLod, cells};
 use crate::limits::INFLUENCES;
 use crate::model::{Delta, Influences, transform_normal};
 
@@ -143,8 +143,7 @@ impl Vertex {
         let (palette, morphs) = pose.split_at(skeleton_lod.palette_texels());
         let (active, weights) = morphs.split_at(skeleton_lod.mask_texels());
         let [position, normal] = self.morph(table, bytemuck::cast_slice(active), weights.as_flattened());
-        let model_from_mesh =
-            self.model_from_mesh(|palette_index| PaletteEntry::matrix(&palette.as_chunks().0[palette_index]));
+        let model_from_mesh = self.model_from_mesh(|entry| skeleton_lod.format.matrix(palette, entry));
         [model_from_mesh.transform_point3(position), transform_normal(model_from_mesh.matrix3, normal)]
     }
 }

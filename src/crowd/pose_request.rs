@@ -8,6 +8,7 @@ use super::sanitize::{MAX_COORDINATE, clamp_or_min};
 use super::{Characters, ClipId, Kind, Simulation};
 use crate::animation::{Goal, PoseRequest, Sample};
 use crate::assets::CharacterAsset;
+use crate::simd::prefetch_item;
 
 impl Characters<'_> {
     /// Whether the pose of the character in `row` is one clip and no more: no blend, fade, layer, look-at or IK.
@@ -19,6 +20,21 @@ impl Characters<'_> {
             && self.reaches.is_empty()
             && self.blends.get(row).is_none_or(|blend| blend.len() <= 1)
             && self.fades.get(row).is_none_or(|fade| fade.outgoing().is_empty())
+    }
+
+    /// Asks for the memory that [`Self::write_request`] will read.
+    #[inline]
+    pub fn prefetch_request(&self, row: usize) {
+        prefetch_item(self.playbacks, row);
+        prefetch_item(self.blends, row);
+        prefetch_item(self.fades, row);
+        prefetch_item(self.layers, row);
+        prefetch_item(self.morphs, row);
+        if !self.looks.is_empty() || !self.reaches.is_empty() {
+            prefetch_item(self.transforms, row);
+            prefetch_item(self.looks, row);
+            prefetch_item(self.reaches, row);
+        }
     }
 
     /// Overwrites `request` for the character in `row`, reusing the request's allocations.

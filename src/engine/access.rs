@@ -5,7 +5,7 @@ use hecs::{Entity, World};
 
 use super::names::unknown_name;
 use super::{Engine, Names};
-use crate::animation::{PaletteEntry, Poser};
+use crate::animation::Poser;
 use crate::crowd::{
     CharacterId, ClipId, Event, JointId, Kind, Member, Playback, Snapshot, StateId, StateMachine, Transform,
 };
@@ -109,10 +109,10 @@ impl Engine {
     pub fn palette(&self, entity: Entity) -> Result<Palette, Error> {
         let Snapshot { kind, request, world_from_model } =
             self.snapshot(entity).ok_or_else(|| not_a_character(entity))?;
-        let texels = kind.asset.pose(&request);
-        let entries = kind.asset.rig.palette.iter().zip(texels.as_chunks().0);
-        let matrices = entries
-            .map(|(entry, rows)| (JointId(kind.asset.joint_nodes[entry.joint]), PaletteEntry::matrix(rows)));
+        let asset = &kind.asset;
+        let joints = asset.rig.palette.iter().map(|entry| JointId(asset.joint_nodes[entry.joint]));
+        let texels = asset.pose(&request);
+        let matrices = joints.zip(asset.lods[0].skeleton.palette(&texels));
         Ok(Palette { world_from_model, model_from_mesh: matrices.collect() })
     }
 

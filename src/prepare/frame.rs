@@ -8,7 +8,7 @@ use super::culler::ChunkResult;
 use super::gpu_culling::GpuCulling;
 use super::impostors::Impostors;
 use super::{Counts, DebugView, DrawRange, Instance, MAX_VIEWS, PaletteRegion, View};
-use crate::animation::{Cell, PaletteEntry};
+use crate::animation::{Cell, SkeletonLod};
 use crate::assets::CharacterAsset;
 use crate::crowd::CharacterId;
 use crate::scene::Shortcuts;
@@ -55,7 +55,8 @@ pub struct Draw<'a> {
 /// The palette and morph weights of one instance, as one draw needs them.
 #[derive(Clone, Copy, Debug)]
 pub struct Pose<'a> {
-    palette: &'a [[Cell; 3]],
+    skeleton: &'a SkeletonLod,
+    palette: &'a [Cell],
     morph_weights: &'a [f32],
 }
 
@@ -103,7 +104,8 @@ impl<'a> Frame<'a> {
             address => &self.texels_at(address)[full.mask_texels()..].as_flattened()[..full.morph_channels],
         };
         Pose {
-            palette: self.texels_at(instance.palette)[..skeleton.palette_texels()].as_chunks().0,
+            skeleton,
+            palette: &self.texels_at(instance.palette)[..skeleton.palette_texels()],
             morph_weights,
         }
     }
@@ -161,7 +163,7 @@ impl std::fmt::Debug for Frame<'_> {
 impl<'a> Pose<'a> {
     /// The skinning matrices, each a `model_from_mesh`. A vertex's `palette_indices` point into them.
     pub fn palette(&self) -> impl ExactSizeIterator<Item = Affine3A> + use<'a> {
-        self.palette.iter().map(PaletteEntry::matrix)
+        self.skeleton.palette(self.palette)
     }
 
     /// The weight of each morph channel. Empty for an instance whose LOD has no morphs, and for

@@ -4,10 +4,13 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use super::palette_pool::PerRate;
-use super::pose_schedule::PoseJobs;
-use crate::animation::{Cell, LANES, PackedRequests, PoseRequest, Poser};
+use super::pose_schedule::{JobGroup, PoseJobs};
+use crate::animation::{Cell, LANES, PackedRequests, PoseRequest, Poser, Rig, SkeletonLod};
 use crate::assets::CharacterAsset;
 use crate::crowd::Characters;
+
+/// The characters that are posed lie far apart in their columns, so each is prefetched this many jobs early.
+const PREFETCH_JOBS: usize = LANES;
 
 thread_local! {
     static SCRATCH: RefCell<(Poser, [PoseRequest; LANES])> = RefCell::default();
@@ -21,25 +24,56 @@ pub fn pose_chunk(
     mut outputs: PerRate<&mut [Cell]>,
 ) -> usize {
     SCRATCH.with_borrow_mut(|(poser, requests)| {
-        let mut active_morphs = 0;
-        for (group, jobs) in jobs.iter() {
+        let mut batch = Batch { poser, requests, poses: Default::default(), len: 0, active_morphs: 0 };
+        let mut later_rows = jobs.iter().flat_map(|(_, jobs)| jobs).map(|job| usize::from(job.row));
+        later_rows.by_ref().take(PREFETCH_JOBS).for_each(|row| chunk.prefetch_request(row));
+        let mut groups = jobs.iter().peekable();
+        while let Some((group, jobs)) = groups.next() {
             let asset = &*assets[group.kind];
             let skeleton = &asset.lods[group.lod].skeleton;
-            for jobs in jobs.chunks(LANES) {
-                for (job, request) in jobs.iter().zip(&mut *requests) {
-                    chunk.write_request(job.row.into(), asset, request);
+            let texels = skeleton.texels();
+            for job in jobs {
+                if let Some(row) = later_rows.next() {
+                    chunk.prefetch_request(row);
                 }
-                let out = outputs[group.rate].split_off_mut(..jobs.len() * skeleton.texels());
-                let out = out.expect("the schedule counted the texels");
-                poser.pose(&asset.rig, skeleton, &requests[..jobs.len()], out);
-                if skeleton.morph_channels > 0 {
-                    active_morphs +=
-                        out.chunks(skeleton.texels()).map(|pose| skeleton.active_morphs(pose)).sum::<usize>();
+                chunk.write_request(job.row.into(), asset, &mut batch.requests[batch.len]);
+                batch.poses[batch.len] =
+                    outputs[group.rate].split_off_mut(..texels).expect("the schedule counted the texels");
+                batch.len += 1;
+                if batch.len == LANES {
+                    batch.pose(&asset.rig, skeleton);
                 }
             }
+            // Neighbouring rates and LODs often have the same skeleton, and then they fill each other's lanes.
+            let is_alike =
+                |next: &JobGroup| next.kind == group.kind && asset.lods[next.lod].skeleton == *skeleton;
+            if !groups.peek().is_some_and(|(next, _)| is_alike(next)) {
+                batch.pose(&asset.rig, skeleton);
+            }
         }
-        active_morphs
+        batch.active_morphs
     })
+}
+
+/// Up to [`LANES`] characters with the same skeleton, waiting to be posed together.
+struct Batch<'a> {
+    poser: &'a mut Poser,
+    requests: &'a mut [PoseRequest; LANES],
+    poses: [&'a mut [Cell]; LANES],
+    len: usize,
+    /// Of all the characters that it has posed.
+    active_morphs: usize,
+}
+
+impl Batch<'_> {
+    fn pose(&mut self, rig: &Rig, skeleton: &SkeletonLod) {
+        let poses = &mut self.poses[..self.len];
+        self.poser.pose(rig, skeleton, &self.requests[..self.len], poses);
+        if skeleton.morph_channels > 0 {
+            self.active_morphs += poses.iter().map(|pose| skeleton.active_morphs(pose)).sum::<usize>();
+        }
+        self.len = 0;
+    }
 }
 
 /// Overwrites `outputs` with the requests of one chunk's `jobs`. Each rate's pose offsets count from 0.

@@ -10,7 +10,6 @@ use meshopt::{SimplifyOptions, SimplifyVertex, VertexDataAdapter};
 
 use super::paint::{self, Swatch};
 use super::solids;
-use crate::animation::{Cell, PaletteEntry};
 use crate::assets::atlas::Textures;
 use crate::assets::shared::SAMPLE_POSES;
 use crate::assets::skeleton::Skeleton;
@@ -30,7 +29,7 @@ pub struct Source<'a> {
     pub textures: &'a Textures,
     /// The palette of the pose in which meshes are simplified.
     pub reference: &'a [Affine3A],
-    pub samples: [&'a [Cell]; SAMPLE_POSES],
+    pub samples: [Vec<Affine3A>; SAMPLE_POSES],
     pub size: f32,
     pub morph_error: f32,
     /// Whether a clip mirrors a joint, which turns its triangles inside out.
@@ -165,8 +164,7 @@ impl Group {
             points.push(Point { vertex, position, normal, default_morph: finite(morphed - position) });
 
             let moves = source.samples.iter().map(|palette| {
-                let posed =
-                    vertex.model_from_mesh(|entry| PaletteEntry::matrix(&palette.as_chunks().0[entry]));
+                let posed = vertex.model_from_mesh(|entry| palette[entry]);
                 finite((posed.transform_point3(vertex.position.into()) - position) / source.size)
             });
             let color = paint::color_at(source.textures, &vertex, Vec4::from(vertex.uvs), 0.0).truncate();

@@ -35,7 +35,8 @@ pub struct Constants {
     pub entry_joints: u32,
     pub shown_joint: u32,
     pub size: f32,
-    pub padding: [f32; 2],
+    pub rigid_scale: f32,
+    pub padding: f32,
 }
 
 pub struct GpuAsset {
@@ -78,6 +79,7 @@ impl GpuAsset {
             table_layer_shift: table.layer_shift(),
             entry_joints: (asset.materials.len() * MATERIAL_TEXELS) as u32,
             size: asset.bounds.size(),
+            rigid_scale: asset.rig.palette_format().rigid_scale(),
             ..Constants::zeroed()
         };
         for (colors, tint) in constants.tints.iter_mut().zip(&asset.tints) {

@@ -7,6 +7,7 @@ use std::fmt::Write;
 use super::PassOptions;
 use super::asset::MATERIAL_TEXELS;
 use super::lean_vertex::LeanVertex;
+use crate::animation::PaletteFormat;
 use crate::assets::{CharacterAsset, Vertex};
 use crate::limits;
 use crate::prepare::impostors::{FIRST_FIELD_WORD, RecordLayout};
@@ -36,11 +37,22 @@ pub enum Stage {
     Overlay,
 }
 
+/// The palette formats that a shader can read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Palettes {
+    /// For a shader that serves all kinds at once.
+    #[default]
+    Either,
+    Matrices,
+    Rigid,
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Variant {
     pub stage: Stage,
     /// Palette entries for each vertex: 1, 2, 4 or 8.
     pub influences: u8,
+    pub palettes: Palettes,
     pub morphs: bool,
     pub tinted: bool,
     pub double_sided: bool,
@@ -68,6 +80,10 @@ impl Variant {
         let lod = &asset.lods[lod];
         Self {
             influences: lod.influences.next_power_of_two() as u8,
+            palettes: match lod.skeleton.format {
+                PaletteFormat::Matrices => Palettes::Matrices,
+                PaletteFormat::Rigid { .. } => Palettes::Rigid,
+            },
             morphs: lod.skeleton.morph_channels > 0,
             ..Self::default()
         }
@@ -125,6 +141,9 @@ impl Variant {
             _ = writeln!(source, "const VIEW_{} = {value}u;", name.to_uppercase());
         }
         _ = writeln!(source, "const MORPHS = {};\nconst TINTED = {};", self.morphs, self.tinted);
+        let reads_matrices = self.palettes != Palettes::Rigid;
+        let reads_rigid = self.palettes != Palettes::Matrices;
+        _ = writeln!(source, "const PALETTE_FORMATS = vec2({reads_matrices}, {reads_rigid});");
         _ = writeln!(source, "const TANGENT_RANGE = {:?};", Vertex::TANGENT_RANGE);
         source
     }

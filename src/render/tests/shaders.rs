@@ -106,7 +106,7 @@ fn structs_lie_in_memory_as_their_twins_do() {
     }
     assert_twins!(Instance: position tints facing palette morphs);
     assert_twins!(Block: first count mesh first_call end_call lod);
-    assert_twins!(MeshReach: first_box end_box first_weights end_weights);
+    assert_twins!(MeshReach: first_box end_box morph_channels rigid_scale);
     assert_twins!(Rules: sides cascades shadow_inward eye cascade_count forward shadow_forward filter_reach
         error_per_metre hysteresis impostor_factor culls uses_lods padding);
     assert_twins!(Plan: rules places looks list_count call_count max_entries max_impostors phase_starts instance_layer_shift);
@@ -121,8 +121,9 @@ fn structs_lie_in_memory_as_their_twins_do() {
     assert_twins!(Dispatch: first_header bodies region rig_layer_shift request_layer_shift palette_layer_shift padding);
     assert_twins!(SkeletonRecord: joints joint_count palette palette_len levels level_count clips clip_count looks
         look_count limbs limb_count layers row_cells rotation_count morph_channels first_vector vector_count
-        first_weight padding);
-    assert_twins!(Constants: tints mask_texels delta_layer_shift table_layer_shift entry_joints shown_joint size padding);
+        first_weight rigid_scale);
+    assert_twins!(Constants: tints mask_texels delta_layer_shift table_layer_shift entry_joints shown_joint size
+        rigid_scale padding);
     assert_twins!(ViewUniforms: clip_from_offset eye instance_layer_shift to_sun palette_layer_shift sun padding_0
         ambient_sky padding_1 ambient_ground padding_2);
     assert_twins!(Environment: light_from_offset cascade_scales cascade_offsets cascade_ends forward shadow_end right

@@ -2,7 +2,7 @@
 //!
 //! | Item | Texels |
 //! |---|---|
-//! | Kind | Its range of slots. Then the field of its tints in a record, and the address of their colours |
+//! | Kind | Its range of slots, and the scale of its rigid palette entries. Then the field of its tints in a record, and the address of their colours |
 //! | Slot | Its field in a record, and the address of its parts |
 //! | Part | Its range of pieces. Each slot's first part is the empty one |
 //! | Piece | Its centre, and its radius and palette entry in one word. Then the columns of `mesh_from_sprite`, the first with the address of its sprites |
@@ -37,7 +37,8 @@ pub fn build(assets: &[Arc<CharacterAsset>], layout: &RecordLayout) -> Vec<Texel
         let colors =
             asset.tints.iter().flat_map(|tint| tint.colors.iter().cycle().take(TINT_COLORS.max as usize));
         let [first_color, ..] = append(&mut table, colors.map(|&color| vector_and(color, 0)));
-        table[2 * kind] = append(&mut table, slots);
+        let [first_slot, end_slot, ..] = append(&mut table, slots);
+        table[2 * kind] = [first_slot, end_slot, asset.rig.palette_format().rigid_scale().to_bits(), 0];
         table[2 * kind + 1] = field_texel(fields.tints, first_color);
     }
     table

@@ -29,8 +29,8 @@ pub struct EntryBox {
 pub struct MeshReach {
     pub first_box: u32,
     pub end_box: u32,
-    pub first_weights: u32,
-    pub end_weights: u32,
+    pub morph_channels: u32,
+    pub rigid_scale: f32,
 }
 
 #[derive(Default)]
@@ -64,8 +64,8 @@ impl MeshBounds {
         MeshReach {
             first_box: boxes.start,
             end_box: boxes.end,
-            first_weights: skeleton.mask_texels() as u32,
-            end_weights: (skeleton.texels() - skeleton.palette_texels()) as u32,
+            morph_channels: skeleton.morph_channels as u32,
+            rigid_scale: skeleton.format.rigid_scale(),
         }
     }
 }

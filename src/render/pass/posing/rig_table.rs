@@ -17,7 +17,7 @@ use std::sync::Arc;
 use bytemuck::{Pod, Zeroable, cast, cast_slice};
 use glam::{Affine3A, Vec3};
 
-use crate::animation::{Block, Cell, Joint, Local, PackedClip, PaletteEntry, Rig, SkeletonLod};
+use crate::animation::{Block, Cell, Joint, Local, PackedClip, PaletteEntry, Rig, RowLayout, SkeletonLod};
 use crate::assets::{CharacterAsset, MAX_LODS};
 
 type Words = [u32; 4];
@@ -50,7 +50,7 @@ pub struct SkeletonRecord {
     pub first_vector: u32,
     pub vector_count: u32,
     pub first_weight: u32,
-    pub padding: u32,
+    pub rigid_scale: f32,
 }
 
 pub struct RigTable {
@@ -78,28 +78,29 @@ impl RigTable {
         address
     }
 
-    fn add_rows(&mut self, rows: &[Block]) -> u32 {
-        self.add(cast_slice(rows).iter().copied())
+    /// A thread reads one rotation at a time, so here each is one texel.
+    fn add_rows(&mut self, layout: RowLayout, rows: &[Block]) -> u32 {
+        self.add(rows.chunks(layout.blocks().max(1)).flat_map(|row| layout.to_cells(row)).map(cast))
     }
 
     /// Appends the frames of `clip`, and returns its item for a list.
-    fn add_clip(&mut self, clip: &PackedClip) -> Words {
+    fn add_clip(&mut self, layout: RowLayout, clip: &PackedClip) -> Words {
         let times =
             self.add(clip.frame_times().map(|[start, inverse_span]| cast([start, inverse_span, 0.0, 0.0])));
-        [times, clip.frame_count() as u32, self.add_rows(clip.rows()), clip.duration().to_bits()]
+        [times, clip.frame_count() as u32, self.add_rows(layout, clip.rows()), clip.duration().to_bits()]
     }
 
     /// Appends what all LODs share, and returns a record with those fields filled in.
     fn add_rig(&mut self, rig: &Rig) -> SkeletonRecord {
         let rest = PackedClip::new(&[0.0], rig.rest.clone());
-        let clips: Vec<_> = rig.clips.iter().chain([&rest]).map(|clip| self.add_clip(clip)).collect();
+        let clips: Vec<_> = rig.clips.iter().chain([&rest]).map(|clip| self.add_clip(rig.layout, clip)).collect();
         let mut layers = Vec::new();
         for layer in &rig.layers {
-            layers.push(self.add_clip(&layer.clip));
-            layers.push([self.add_rows(&layer.mask), layer.additive.into(), 0, 0]);
+            layers.push(self.add_clip(rig.layout, &layer.clip));
+            layers.push([self.add_rows(rig.layout, &layer.mask), layer.additive.into(), 0, 0]);
         }
         let looks = rig.look.iter().flat_map(|look| {
-            let (max_sine, min_cosine) = (look.max_radians / 2.0).sin_cos();
+            let (max_sine, min_cosine) = look.half_limit;
             let numbers = [look.joint as u32, look.share.to_bits(), max_sine.to_bits(), min_cosine.to_bits()];
             [numbers, vector_words(look.forward_in_joint)]
         });
@@ -119,6 +120,7 @@ impl RigTable {
             row_cells: (rig.layout.blocks() * Block::CELLS) as u32,
             first_vector: (rig.layout.rotations * Block::CELLS) as u32,
             first_weight: ((rig.layout.rotations + rig.layout.vectors) * Block::CELLS) as u32,
+            rigid_scale: rig.palette_format().rigid_scale(),
             ..SkeletonRecord::default()
         }
     }
