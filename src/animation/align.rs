@@ -56,7 +56,11 @@ impl Rig {
                     let rotate_row = |row: &mut [Block], additive: bool| {
                         // An additive key is a rotation in the joint's own space.
                         let before = if additive { joint_rotation.conjugate() } else { parent_rotation };
-                        set_rotation_in(row, *rotation, before * rotation_in(row, *rotation) * joint_rotation);
+                        set_rotation_in(
+                            row,
+                            *rotation,
+                            before * rotation_in(row, *rotation) * joint_rotation,
+                        );
                         if let Some(cell) = translation.map(|cell| &mut cells_mut(row)[cell]) {
                             (parent_rotation * Vec3::from_slice(cell)).write_to_slice(cell);
                         }

@@ -111,7 +111,9 @@ impl PackedClip {
             for index in 0..layout.rotation_count() {
                 set_rotation_in(row, index, rotation_in(first, index).conjugate() * rotation_in(row, index));
             }
-            for (cell, &reference) in cells_mut(row).iter_mut().zip(cells(first)).skip(layout.rotation_count()) {
+            for (cell, &reference) in
+                cells_mut(row).iter_mut().zip(cells(first)).skip(layout.rotation_count())
+            {
                 *cell = (Vec4::from(*cell) - Vec4::from(reference)).to_array();
             }
         }

@@ -134,7 +134,13 @@ fn local<S: Simd>(simd: S, rig: &Rig, joint: usize, locals: &Locals<S>) -> Matri
 
 /// Applies `delta`, a rotation of any length in the parent's space, in the lanes that have a goal.
 #[inline(always)]
-fn rotate_joint<S: Simd>(rig: &Rig, joint: usize, delta: Rotation<S>, goals: &Goals<S>, locals: &mut Locals<S>) {
+fn rotate_joint<S: Simd>(
+    rig: &Rig,
+    joint: usize,
+    delta: Rotation<S>,
+    goals: &Goals<S>,
+    locals: &mut Locals<S>,
+) {
     let Local::Keyed { rotation, .. } = rig.joints[joint].local else {
         unreachable!("baking keys every constrained joint");
     };

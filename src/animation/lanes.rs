@@ -196,7 +196,9 @@ impl<S: Simd> Isometry<S> {
     pub fn store(self, numbers: &mut [f32], index: usize) {
         let own = &mut numbers[index * Self::NUMBERS..][..Self::NUMBERS];
         let Self { rotation: Rotation { axis, w }, translation: offset } = self;
-        for (place, lanes) in [axis.0, axis.1, axis.2, w, offset.0, offset.1, offset.2].into_iter().enumerate() {
+        for (place, lanes) in
+            [axis.0, axis.1, axis.2, w, offset.0, offset.1, offset.2].into_iter().enumerate()
+        {
             store::<S>(lanes, own, place);
         }
     }

@@ -9,16 +9,23 @@ use fearless_simd::prelude::*;
 use super::{Block, Cell};
 use crate::simd::prefetch;
 
+/// A larger pose is not prefetched. The hardware follows a run that long by itself, and a second group's poses
+/// would push this group's joints out of the cache.
+const MAX_POSE_BYTES: usize = 8 << 10;
+
 pub struct Lookahead {
     /// Used only as a prefetch hint, so it may point past the end of the output.
     next: *const f32,
+    /// 1, or 0 to stay on the same lines.
+    pace: usize,
 }
 
 impl Lookahead {
     /// The next group's poses nearly always follow the last of `poses`.
     #[inline(always)]
     pub fn after(poses: &[&mut [Cell]]) -> Self {
-        Self { next: poses.last().map_or(std::ptr::null(), |pose| pose.as_ptr_range().end.cast()) }
+        let last = poses.last().map_or(&[][..], |pose| pose);
+        Self { next: last.as_ptr_range().end.cast(), pace: usize::from(size_of_val(last) <= MAX_POSE_BYTES) }
     }
 
     /// Prefetches half of what a group writes for one palette entry of `entry_numbers` numbers.
@@ -28,6 +35,6 @@ impl Lookahead {
         for line in 0..numbers.div_ceil(Block::NUMBERS) {
             prefetch(self.next.wrapping_add(line * Block::NUMBERS));
         }
-        self.next = self.next.wrapping_add(numbers);
+        self.next = self.next.wrapping_add(numbers * self.pace);
     }
 }

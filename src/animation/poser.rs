@@ -8,7 +8,8 @@ use glam::Affine3A;
 use super::locals::{Locals, ROTATION_NUMBERS};
 use super::transpose::Rows;
 use super::{
-    Block, Cell, LANES, PaletteEntry, PaletteFormat, PoseRequest, Rig, SkeletonLod, constrain, mix, rigid, skeleton,
+    Block, Cell, LANES, PaletteEntry, PaletteFormat, PoseRequest, Rig, SkeletonLod, constrain, mix, rigid,
+    skeleton,
 };
 
 /// One thread's scratch for posing.
@@ -63,7 +64,6 @@ impl Poser {
             constrain::chain(simd, rig, &chain, &locals).lane(0)
         }))
     }
-
 }
 
 #[derive(Default)]
@@ -98,8 +98,12 @@ fn pose_groups<S: Simd>(
     for (group, poses) in requests.chunks(S::f32s::LEN).zip(poses.chunks_mut(S::f32s::LEN)) {
         let locals = local_poses(simd, rig, skeleton_lod, group, &mut scratch.rows, &mut scratch.rotations);
         match skeleton_lod.format {
-            PaletteFormat::Matrices => skeleton::palettes(simd, rig, skeleton_lod, &locals, model_from_joints, poses),
-            PaletteFormat::Rigid { .. } => rigid::palettes(simd, rig, skeleton_lod, &locals, model_from_joints, poses),
+            PaletteFormat::Matrices => {
+                skeleton::palettes(simd, rig, skeleton_lod, &locals, model_from_joints, poses)
+            }
+            PaletteFormat::Rigid { .. } => {
+                rigid::palettes(simd, rig, skeleton_lod, &locals, model_from_joints, poses)
+            }
         }
         if skeleton_lod.morph_channels > 0 {
             write_morphs(simd, skeleton_lod, locals.rows, poses);

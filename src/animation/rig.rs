@@ -103,6 +103,11 @@ impl SkeletonLod {
         (0..self.palette_len).map(move |entry| format.matrix(pose, entry))
     }
 
+    /// The same joints and morphs, posed into matrices.
+    pub fn in_matrices(&self) -> Self {
+        Self { format: PaletteFormat::Matrices, ..self.clone() }
+    }
+
     pub fn mask_texels(&self) -> usize {
         self.morph_channels.div_ceil(128)
     }
@@ -140,7 +145,9 @@ impl Rig {
 
     /// The format of its palettes at every LOD.
     pub fn palette_format(&self) -> PaletteFormat {
-        self.rigid.as_ref().map_or(PaletteFormat::Matrices, |rigid| PaletteFormat::Rigid { scale: rigid.scale })
+        self.rigid
+            .as_ref()
+            .map_or(PaletteFormat::Matrices, |rigid| PaletteFormat::Rigid { scale: rigid.scale })
     }
 
     /// The joints from a root down to `joint`.

@@ -9,7 +9,6 @@ use super::lanes::{Isometry, Rotation, Vector};
 use super::locals::Locals;
 use super::lookahead::Lookahead;
 use super::palette::RIGID_NUMBERS;
-use super::skeleton::tiles;
 use super::transpose::{cell_of, pair_of, transpose, zip};
 use super::unscale::Similarity;
 use super::{Cell, LANES, Local, PaletteEntry, Rig, SkeletonLod};
@@ -98,34 +97,32 @@ pub fn palettes<S: Simd>(
 
     // Joints and palette entries get separate loops. In a short loop, the processor can start on the next joint
     // while this one waits for its results.
-    for (joints, entries) in tiles(rig, skeleton_lod.joints.min(rigid.joints.len())) {
-        for (index, joint) in joints.clone().zip(&rigid.joints[joints]) {
-            lookahead.advance::<S>(RIGID_NUMBERS);
-            let mut translation = match joint.translation {
-                Source::Keyed(cell) => locals.vector(cell),
-                Source::Fixed(translation) => Vector::splat(simd, translation),
-            };
-            let mut rotation = match joint.rotation {
-                Source::Keyed(index) => locals.rotation(index),
-                Source::Fixed(rotation) => Rotation::splat(simd, rotation),
-            };
-            if let Some(parent) = joint.parent {
-                let model_from_parent = Isometry::load(simd, model_from_joints, parent);
-                translation = model_from_parent.transform_point(translation);
-                rotation = model_from_parent.rotation * rotation;
-            }
-            Isometry { rotation, translation }.store(model_from_joints, index);
+    for (index, joint) in rigid.joints.iter().take(skeleton_lod.joints).enumerate() {
+        lookahead.advance::<S>(RIGID_NUMBERS);
+        let mut translation = match joint.translation {
+            Source::Keyed(cell) => locals.vector(cell),
+            Source::Fixed(translation) => Vector::splat(simd, translation),
+        };
+        let mut rotation = match joint.rotation {
+            Source::Keyed(index) => locals.rotation(index),
+            Source::Fixed(rotation) => Rotation::splat(simd, rotation),
+        };
+        if let Some(parent) = joint.parent {
+            let model_from_parent = Isometry::load(simd, model_from_joints, parent);
+            translation = model_from_parent.transform_point(translation);
+            rotation = model_from_parent.rotation * rotation;
         }
-        for (index, entry) in entries.clone().zip(&rigid.entries[entries]) {
-            lookahead.advance::<S>(RIGID_NUMBERS);
-            let model_from_joint = Isometry::load(simd, model_from_joints, entry.joint);
-            let translation = model_from_joint.transform_point(Vector::splat(simd, entry.translation));
-            let rotation = match entry.rotation {
-                Some(rotation) => model_from_joint.rotation * Rotation::splat(simd, rotation),
-                None => model_from_joint.rotation,
-            };
-            write(rotation.to_rodrigues(), translation, &mut palettes, index);
-        }
+        Isometry { rotation, translation }.store(model_from_joints, index);
+    }
+    for (index, entry) in rigid.entries[..skeleton_lod.palette_len].iter().enumerate() {
+        lookahead.advance::<S>(RIGID_NUMBERS);
+        let model_from_joint = Isometry::load(simd, model_from_joints, entry.joint);
+        let translation = model_from_joint.transform_point(Vector::splat(simd, entry.translation));
+        let rotation = match entry.rotation {
+            Some(rotation) => model_from_joint.rotation * Rotation::splat(simd, rotation),
+            None => model_from_joint.rotation,
+        };
+        write(rotation.to_rodrigues(), translation, &mut palettes, index);
     }
 }
 

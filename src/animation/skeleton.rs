@@ -1,7 +1,5 @@
 //! The hierarchy of any rig, walked with matrices for a group of characters at once.
 
-use std::ops::Range;
-
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use glam::Vec3;
@@ -11,17 +9,6 @@ use super::locals::Locals;
 use super::lookahead::Lookahead;
 use super::transpose::{cell_of, transpose};
 use super::{Cell, LANES, Rig, SkeletonLod};
-
-/// The first `joints` of a rig in runs, each with its palette entries. A run is short enough that its
-/// transforms are still in the nearest cache when its entries need them.
-#[inline(always)]
-pub fn tiles(rig: &Rig, joints: usize) -> impl Iterator<Item = (Range<usize>, Range<usize>)> {
-    const TILE_JOINTS: usize = 32;
-    (0..joints).step_by(TILE_JOINTS).map(move |first| {
-        let end = joints.min(first + TILE_JOINTS);
-        (first..end, rig.joints[first].palette_entries.start..rig.joints[end - 1].palette_entries.end)
-    })
-}
 
 /// Writes a palette of matrices to the start of each of `poses`.
 #[simd]
@@ -41,30 +28,28 @@ pub fn palettes<S: Simd>(
     }
 
     // Joints and palette entries get separate loops, because one joint's matrices already fill the registers.
-    for (joints, entries) in tiles(rig, skeleton_lod.joints) {
-        for (index, joint) in joints.clone().zip(&rig.joints[joints]) {
-            lookahead.advance::<S>(ENTRY_NUMBERS);
-            let mut matrix = locals.parent_from_joint(joint);
-            if let Some(parent) = joint.parent {
-                matrix = Matrix::load(simd, model_from_joints, parent) * matrix;
-            }
-            matrix.store(model_from_joints, index);
+    for (index, joint) in rig.joints[..skeleton_lod.joints].iter().enumerate() {
+        lookahead.advance::<S>(ENTRY_NUMBERS);
+        let mut matrix = locals.parent_from_joint(joint);
+        if let Some(parent) = joint.parent {
+            matrix = Matrix::load(simd, model_from_joints, parent) * matrix;
         }
-        for (index, entry) in entries.clone().zip(&rig.palette[entries]) {
-            lookahead.advance::<S>(ENTRY_NUMBERS);
-            let model_from_joint = Matrix::load(simd, model_from_joints, entry.joint);
-            let joint_from_mesh = Matrix::splat(simd, &entry.joint_from_mesh);
-            let translation = joint_from_mesh.column(3);
-            // Each arm has its own `write`. With a shared one, the cheap arms would pass their result through
-            // memory, as the full matrix product does.
-            match entry.uniform_scale {
-                Some(1.0) => write(model_from_joint.translated(translation), &mut palettes, index),
-                Some(scale) => {
-                    let scale = Vector::splat(simd, Vec3::splat(scale));
-                    write(model_from_joint.translated(translation).scaled(scale), &mut palettes, index);
-                }
-                None => write(model_from_joint * joint_from_mesh, &mut palettes, index),
+        matrix.store(model_from_joints, index);
+    }
+    for (index, entry) in rig.palette[..skeleton_lod.palette_len].iter().enumerate() {
+        lookahead.advance::<S>(ENTRY_NUMBERS);
+        let model_from_joint = Matrix::load(simd, model_from_joints, entry.joint);
+        let joint_from_mesh = Matrix::splat(simd, &entry.joint_from_mesh);
+        let translation = joint_from_mesh.column(3);
+        // Each arm has its own `write`. With a shared one, the cheap arms would pass their result through
+        // memory, as the full matrix product does.
+        match entry.uniform_scale {
+            Some(1.0) => write(model_from_joint.translated(translation), &mut palettes, index),
+            Some(scale) => {
+                let scale = Vector::splat(simd, Vec3::splat(scale));
+                write(model_from_joint.translated(translation).scaled(scale), &mut palettes, index);
             }
+            None => write(model_from_joint * joint_from_mesh, &mut palettes, index),
         }
     }
 }

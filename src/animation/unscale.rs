@@ -107,9 +107,9 @@ impl Rig {
         });
         let entry_scale = entries.clone().next()?.0;
         let entry_scale = if (entry_scale - 1.0).abs() < MAX_STRETCH / 10.0 { 1.0 } else { entry_scale };
-        let is_rigid = entry_scale > 0.0
-            && scales.iter().all(|scale| scale.is_normal() && *scale > 0.0)
-            && { entries }.all(|(scale, stretch)| stretch + (scale / entry_scale - 1.0).abs() <= MAX_STRETCH);
+        let is_rigid =
+            entry_scale > 0.0 && scales.iter().all(|scale| scale.is_normal() && *scale > 0.0) && { entries }
+                .all(|(scale, stretch)| stretch + (scale / entry_scale - 1.0).abs() <= MAX_STRETCH);
         is_rigid.then_some(Unscaled { new_from_old: scales, entry_scale })
     }
 

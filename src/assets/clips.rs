@@ -10,7 +10,9 @@ use super::error_bounds::ErrorBounds;
 use super::morphs::Channels;
 use super::skeleton::Skeleton;
 use super::{BakeInput, ClipInfo, LayerPlan};
-use crate::animation::{Block, Layer, Local, PackedClip, Rig, cells, cells_mut, rotation_in, set_rotation_in};
+use crate::animation::{
+    Block, Layer, Local, PackedClip, Rig, cells, cells_mut, rotation_in, set_rotation_in,
+};
 use crate::limits::{self, Exceeded};
 use crate::model::{Clip, Interpolation, Property, Track};
 
@@ -178,7 +180,9 @@ impl Packer<'_> {
         let mut row = self.rig().rest.clone();
         for track in tracks {
             match (self.cell_of(track.node, track.property), track.property) {
-                (Some(index), Property::Rotation) => set_rotation_in(&mut row, index, track.sample_rotation(time)),
+                (Some(index), Property::Rotation) => {
+                    set_rotation_in(&mut row, index, track.sample_rotation(time))
+                }
                 (Some(cell), _) => track.sample(time, &mut cells_mut(&mut row)[cell][..3]),
                 (None, _) => {
                     let mut weights = vec![0.0; track.width()];

@@ -20,6 +20,8 @@ mod lod;
 mod morphs;
 #[cfg(test)]
 pub mod random_model;
+#[cfg(test)]
+mod rigid_tests;
 pub mod shading;
 mod shared;
 mod skeleton;

@@ -27,6 +27,34 @@ pub fn random_model(seed: u64) -> Model {
     model
 }
 
+/// The same, except that every scale is constant and uniform, and that all meshes end up at one scale.
+pub fn random_rigid_model(seed: u64) -> Model {
+    let mut model = random_model(seed);
+    model.nodes.iter_mut().for_each(|node| node.rest.scale = Vec3::splat(node.rest.scale.x));
+    model.clips.iter_mut().for_each(|clip| clip.tracks.retain(|track| track.property != Property::Scale));
+    let mut random = Random::new(seed);
+    let model_from_nodes = Pose::rest(&model).model_from_nodes(&model);
+    let scale = Vec3::splat([1.0, 0.7, 1.6][seed as usize % 3]);
+    for skin in &mut model.skins {
+        let bind_shape =
+            Transform { translation: point(&mut random, 0.2), rotation: rotation(&mut random), scale };
+        for joint in &mut skin.joints {
+            joint.joint_from_mesh = model_from_nodes[joint.node].inverse() * bind_shape.to_affine();
+        }
+    }
+    // A mesh without a skin would have the scale of its node.
+    for node in model.nodes.iter_mut().filter(|node| node.skin.is_none()) {
+        node.mesh = None;
+        node.weights.clear();
+    }
+    for clip in &mut model.clips {
+        clip.tracks
+            .retain(|track| track.property != Property::Weights || model.nodes[track.node].mesh.is_some());
+    }
+    model.validate().expect("random models are valid");
+    model
+}
+
 fn point(random: &mut Random, half_side: f32) -> Vec3 {
     Vec3::from([(); 3].map(|()| random.between(-half_side, half_side)))
 }

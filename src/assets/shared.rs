@@ -51,8 +51,10 @@ impl SharedPalettes {
             let frames = poser.pose_all(rig, &skeleton_lod, &requests.collect::<Vec<_>>());
             let palettes = frames.chunks(skeleton_lod.texels().max(1));
             let matrices = palettes.flat_map(|palette| skeleton_lod.palette(palette));
-            let places: Vec<Vec3> =
-                matrices.zip(tips.iter().cycle()).map(|(matrix, &tip)| matrix.transform_point3(tip)).collect();
+            let places: Vec<Vec3> = matrices
+                .zip(tips.iter().cycle())
+                .map(|(matrix, &tip)| matrix.transform_point3(tip))
+                .collect();
             let steps = places.iter().zip(&places[skeleton_lod.palette_len..]).map(|(a, b)| a.distance(*b));
             let longest_step = steps.fold(0.0, f32::max);
             clip.top_speed = if clip.duration > 0.0 { longest_step * spans / clip.duration } else { 0.0 };
@@ -79,7 +81,8 @@ impl SharedPalettes {
     /// The linear part of every matrix of every palette, with its palette entry.
     pub(super) fn matrices(&self) -> impl Iterator<Item = (usize, Mat3A)> {
         let palettes = self.texels.chunks((self.palette_texels as usize).max(1));
-        palettes.flat_map(|palette| self.skeleton_lod.palette(palette).map(|matrix| matrix.matrix3).enumerate())
+        palettes
+            .flat_map(|palette| self.skeleton_lod.palette(palette).map(|matrix| matrix.matrix3).enumerate())
     }
 
     /// A few palettes spread evenly over all clips, to show the simplifier where the mesh bends.

@@ -5,7 +5,10 @@ use glam::{Affine3A, Quat, Vec3};
 use super::error_bounds::{ErrorBounds, NOISE, longest_axis};
 use super::morphs::Channels;
 use super::{BakeInput, LimbPlan};
-use crate::animation::{Block, Cell, Joint, Limb, Local, LookJoint, PaletteEntry, Rig, RigidRig, RowLayout, cells_mut, set_rotation_in};
+use crate::animation::{
+    Block, Cell, Joint, Limb, Local, LookJoint, PaletteEntry, Rig, RigidRig, RowLayout, cells_mut,
+    set_rotation_in,
+};
 use crate::limits::{self, Exceeded};
 use crate::model::{Model, Pose};
 
@@ -177,7 +180,8 @@ impl Skeleton {
         for anchor in &mut self.anchors {
             let scale = unscaled.as_ref().map_or(1.0, |unscaled| unscaled.new_from_old[anchor.joint]);
             let rotation = old_from_new[anchor.joint].conjugate();
-            let new_from_old = Affine3A::from_scale_rotation_translation(Vec3::splat(scale), rotation, Vec3::ZERO);
+            let new_from_old =
+                Affine3A::from_scale_rotation_translation(Vec3::splat(scale), rotation, Vec3::ZERO);
             anchor.joint_from_node = new_from_old * anchor.joint_from_node;
         }
         self.rig.rigid = unscaled.map(|unscaled| RigidRig::new(&self.rig, unscaled.entry_scale));

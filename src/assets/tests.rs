@@ -5,19 +5,20 @@ use std::path::Path;
 use fearless_simd::Level;
 use glam::Vec3;
 
-use super::random_model::random_model;
+use super::random_model::{random_model, random_rigid_model};
 use super::*;
 use crate::animation::{Cell, PoseRequest, Poser, Sample};
 use crate::model::{AlphaMode, Material, Model, Pose, PosedPrimitive, Primitive};
 use crate::random::Random;
+use crate::simd::levels;
 
 /// A fraction of the model's size.
 const TOLERANCE: f32 = 5e-4;
 
 /// An asset, with the model that the plain evaluator needs.
-struct Baked {
+pub(super) struct Baked {
     asset: CharacterAsset,
-    model: Model,
+    pub model: Model,
 }
 
 impl std::ops::Deref for Baked {
@@ -28,7 +29,7 @@ impl std::ops::Deref for Baked {
     }
 }
 
-fn bake(model: Model) -> Baked {
+pub(super) fn bake(model: Model) -> Baked {
     let (asset, model) = super::bake(BakeInput::new("test", model)).unwrap();
     Baked { asset, model }
 }
@@ -38,7 +39,7 @@ fn citizen() -> Model {
 }
 
 /// The rest pose, one clip, or a blend of up to three.
-fn random_request(model: &Model, random: &mut Random) -> PoseRequest {
+pub(super) fn random_request(model: &Model, random: &mut Random) -> PoseRequest {
     let mut clips: Vec<Sample> = (0..random.below(4))
         .map(|_| {
             let index = random.below(model.clips.len());
@@ -60,18 +61,8 @@ fn plain(model: &Model, request: &PoseRequest) -> Vec<PosedPrimitive> {
     if poses.is_empty() { Pose::rest(model) } else { Pose::blend(&poses) }.deform(model)
 }
 
-/// Every instruction set that this machine can run.
-fn simd_levels() -> Vec<Level> {
-    let best = Level::new();
-    #[cfg(target_arch = "x86_64")]
-    let lesser = [best.as_avx2().map(Level::Avx2), best.as_sse4_2().map(Level::Sse4_2)];
-    #[cfg(not(target_arch = "x86_64"))]
-    let lesser = [None];
-    lesser.into_iter().flatten().chain([best, Level::baseline()]).collect()
-}
-
 /// Poses `count` random requests side by side, and checks each one's vertices and bounds.
-fn assert_poses_as_plain(character: &Baked, level: Level, count: usize, seed: u64) {
+pub(super) fn assert_poses_as_plain(character: &Baked, level: Level, count: usize, seed: u64) {
     let model = &character.model;
     let skeleton_lod = &character.lods[0].skeleton;
     let bounds = &character.bounds;
@@ -109,36 +100,43 @@ fn random_rigs_pose_as_the_plain_evaluator_does_on_every_instruction_set() {
     for seed in 0..24 {
         let character = bake(random_model(seed));
         paths.extend(character.rig.palette.iter().map(|entry| entry.uniform_scale.map(|scale| scale == 1.0)));
-        simd_levels().into_iter().for_each(|level| assert_poses_as_plain(&character, level, 21, seed));
+        levels().into_iter().for_each(|level| assert_poses_as_plain(&character, level, 21, seed));
     }
     assert_eq!(paths.len(), 3, "palette entries that translate, that also scale, and that do more");
 }
 
 #[test]
 fn the_citizen_poses_as_the_plain_evaluator_does() {
-    assert_poses_as_plain(&bake(citizen()), Level::new(), 43, 1);
+    let character = bake(citizen());
+    levels().into_iter().for_each(|level| assert_poses_as_plain(&character, level, 43, 1));
 }
 
 #[test]
 fn a_pose_does_not_depend_on_its_lane_or_its_neighbours() {
-    let character = bake(random_model(3));
-    let mut random = Random::new(0);
-    let skeleton_lod = &character.lods[0].skeleton;
-    let requests: Vec<PoseRequest> = (0..37).map(|_| random_request(&character.model, &mut random)).collect();
-    let together = Poser::default().pose_all(&character.rig, skeleton_lod, &requests);
-    for (request, pose) in requests.iter().zip(together.chunks(skeleton_lod.texels())) {
-        assert_eq!(
-            bytemuck::cast_slice::<Cell, u32>(pose),
-            bytemuck::cast_slice::<Cell, u32>(&character.pose(request))
-        );
+    for character in [random_model(3), random_rigid_model(3)].map(bake) {
+        let mut random = Random::new(0);
+        let skeleton_lod = &character.lods[0].skeleton;
+        let requests: Vec<PoseRequest> =
+            (0..37).map(|_| random_request(&character.model, &mut random)).collect();
+        for level in levels() {
+            let pose_all =
+                |requests| Poser::with_level(level).pose_all(&character.rig, skeleton_lod, requests);
+            for (request, pose) in requests.chunks(1).zip(pose_all(&requests).chunks(skeleton_lod.texels())) {
+                assert_eq!(
+                    bytemuck::cast_slice::<Cell, u32>(pose),
+                    bytemuck::cast_slice::<Cell, u32>(&pose_all(request))
+                );
+            }
+        }
     }
 }
 
 #[test]
 fn every_node_can_be_found_on_demand() {
-    for seed in 0..8 {
-        let character = bake(random_model(seed));
-        let mut poser = Poser::default();
+    let models = (0..8).flat_map(|seed| [(seed, random_model(seed)), (seed, random_rigid_model(seed))]);
+    for ((seed, model), level) in models.zip(levels().into_iter().cycle()) {
+        let character = bake(model);
+        let mut poser = Poser::with_level(level);
         let model = &character.model;
         let request = PoseRequest::of_clip(1, 0.3);
         let expected = Pose::sample(model, &model.clips[1], 0.3).model_from_nodes(model);
@@ -146,6 +144,8 @@ fn every_node_can_be_found_on_demand() {
             let found = character.model_from_node(&mut poser, &request, node);
             let error = found.translation.distance(expected.translation) / character.bounds.size();
             assert!(error < TOLERANCE, "seed {seed}: node {node} is off by {error}");
+            let axis_error = 1e-2 * expected.matrix3.x_axis.length();
+            assert!(found.matrix3.abs_diff_eq(expected.matrix3, axis_error), "seed {seed}: node {node}");
         }
     }
 }

@@ -111,8 +111,9 @@ impl Engine {
             self.snapshot(entity).ok_or_else(|| not_a_character(entity))?;
         let asset = &kind.asset;
         let joints = asset.rig.palette.iter().map(|entry| JointId(asset.joint_nodes[entry.joint]));
-        let texels = asset.pose(&request);
-        let matrices = joints.zip(asset.lods[0].skeleton.palette(&texels));
+        let skeleton = asset.lods[0].skeleton.in_matrices();
+        let texels = Poser::default().pose_all(&asset.rig, &skeleton, &[request]);
+        let matrices = joints.zip(skeleton.palette(&texels));
         Ok(Palette { world_from_model, model_from_mesh: matrices.collect() })
     }
 

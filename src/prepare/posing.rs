@@ -9,7 +9,7 @@ use crate::animation::{Cell, LANES, PackedRequests, PoseRequest, Poser, Rig, Ske
 use crate::assets::CharacterAsset;
 use crate::crowd::Characters;
 
-/// The characters that are posed lie far apart in their columns, so each is prefetched this many jobs early.
+/// Where few characters are posed, they lie far apart in their columns. Each is prefetched this many jobs early.
 const PREFETCH_JOBS: usize = LANES;
 
 thread_local! {
@@ -25,7 +25,10 @@ pub fn pose_chunk(
 ) -> usize {
     SCRATCH.with_borrow_mut(|(poser, requests)| {
         let mut batch = Batch { poser, requests, poses: Default::default(), len: 0, active_morphs: 0 };
-        let mut later_rows = jobs.iter().flat_map(|(_, jobs)| jobs).map(|job| usize::from(job.row));
+        // Where most are posed, the hardware sees by itself what comes next.
+        let is_sparse = 2 * jobs.iter().map(|(_, jobs)| jobs.len()).sum::<usize>() < chunk.indices.len();
+        let sparse_jobs = jobs.iter().filter(|_| is_sparse).flat_map(|(_, jobs)| jobs);
+        let mut later_rows = sparse_jobs.map(|job| usize::from(job.row));
         later_rows.by_ref().take(PREFETCH_JOBS).for_each(|row| chunk.prefetch_request(row));
         let mut groups = jobs.iter().peekable();
         while let Some((group, jobs)) = groups.next() {
@@ -33,7 +36,7 @@ pub fn pose_chunk(
             let skeleton = &asset.lods[group.lod].skeleton;
             let texels = skeleton.texels();
             for job in jobs {
-                if let Some(row) = later_rows.next() {
+                if is_sparse && let Some(row) = later_rows.next() {
                     chunk.prefetch_request(row);
                 }
                 chunk.write_request(job.row.into(), asset, &mut batch.requests[batch.len]);

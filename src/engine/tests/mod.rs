@@ -9,6 +9,7 @@ use hecs::Entity;
 use tempfile::TempDir;
 
 use super::{Engine, Options};
+use crate::animation::{PaletteFormat, Poser};
 use crate::assets::assemble::fixtures;
 use crate::crowd::{Blend, Member, Playback, Transform};
 use crate::model::{Pose, PosedPrimitive};
@@ -103,6 +104,44 @@ fn every_character_of_a_mixed_crowd_is_posed_as_the_plain_evaluator_poses_it() {
             assert!(!found.is_empty() && found.len() == expected.len());
             for (found, expected) in found.into_iter().zip(expected) {
                 assert!(found.distance(expected) < TOLERANCE, "{found} against {expected}");
+            }
+        }
+    }
+}
+
+/// `tests/library` checks layers, look-at and IK against closed forms, but only at the level that Throng picks.
+#[test]
+fn layers_look_at_and_ik_agree_at_every_simd_level_in_both_formats_whatever_the_neighbours() {
+    let mut engine = load_actor(
+        "layers.over = { clip = 'bow', joints = 'spine', weight = 0 }
+        layers.added = { clip = 'sway', additive = true, weight = 0 }
+        look_at.joints = { spine = 0.5, head = 1 }
+        ik.arm.joints = ['arm.l', 'forearm.l', 'hand.l']",
+        "[[crowds]]\ncount = 11\nplay = { dance = 3, sway = 2, bow = 1 }\nfacing = [-90, 90]
+        layers = { over = [0.2, 1], added = [0.2, 1] }\nlook_at = { targets = [[6, 3, 20]], weight = [0.3, 1] }
+        ik.arm = { target = [0.3, 1.2, 0.2], carried = true, weight = [0.5, 1] }
+        [[crowds]]\ncount = 10\nplay = 'dance'",
+    );
+    engine.step(0.7).unwrap();
+    let requests: Vec<_> =
+        everyone(&engine).into_iter().map(|entity| engine.snapshot(entity).unwrap().request).collect();
+    assert!(
+        requests[0].layers.len() == 2 && requests[0].look.weight > 0.0 && requests[0].limbs[0].weight > 0.0
+    );
+
+    let asset = &engine.assets()[0];
+    let rigid = &asset.lods[0].skeleton;
+    assert_eq!(rigid.format, PaletteFormat::Rigid { scale: 1.0 });
+    for skeleton_lod in [rigid, &rigid.in_matrices()] {
+        for level in crate::simd::levels() {
+            let pose_all = |requests| Poser::with_level(level).pose_all(&asset.rig, skeleton_lod, requests);
+            for (request, pose) in requests.chunks(1).zip(pose_all(&requests).chunks(skeleton_lod.texels())) {
+                assert_eq!(pose, pose_all(request), "{level:?}");
+                for (found, expected) in
+                    skeleton_lod.palette(pose).zip(rigid.palette(&asset.pose(&request[0])))
+                {
+                    assert!(found.abs_diff_eq(expected, 1e-5), "{level:?}: {found} against {expected}");
+                }
             }
         }
     }

@@ -70,6 +70,19 @@ fn impostors_keep_the_contrast_of_outfits_and_tints_and_are_closer_than_simplifi
 }
 
 #[test]
+fn impostors_follow_both_palette_formats_in_one_picture() {
+    let crowd = "count = 150, play = 'Cheer', layout = { shape = 'scatter', spacing = 2 }";
+    for gpu in gpus().iter() {
+        let mut engine = both_palette_formats(crowd, &Options::default().size(192, 96));
+        engine.prepare_for(Some(gpu));
+        engine.set_camera(Camera { fov: 20.0, ..Camera::new(Vec3::new(30.0, 40.0, 105.0), Vec3::ZERO) });
+        let [impostors, simplified] = likenesses(gpu, &mut engine);
+        assert!((0.95..1.05).contains(&impostors.contrast), "{impostors:?}");
+        assert!(impostors.error < simplified.error, "{impostors:?} against {simplified:?}");
+    }
+}
+
+#[test]
 fn impostors_cast_the_shadows_of_the_meshes() {
     let settings =
         ["render.shadows={resolution=256,cascades=2,distance=200}", "render.sun={azimuth=100,elevation=20}"];

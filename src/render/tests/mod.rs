@@ -70,6 +70,24 @@ fn scene_with_models(models: &[Model], text: &str, options: &Options) -> (Engine
     Engine::load_with_models(&path, options).unwrap_or_else(|error| panic!("{error}"))
 }
 
+/// Citizens of the usual size in two kinds: one with rigid palette entries of scale 4, and one with matrices.
+fn both_palette_formats(crowd: &str, options: &Options) -> Engine {
+    let models = [glam::Vec3::splat(4.0), glam::vec3(1.0, 1.1, 1.0)].map(|scale| {
+        let mut model = crate::import::load(&project("scenes/cast/citizen.glb")).unwrap();
+        model.nodes.iter_mut().filter(|node| node.parent.is_none()).for_each(|root| root.rest.scale *= scale);
+        model
+    });
+    let text = format!(
+        "render = {{ shadows = false, haze = false }}
+        characters = {{ rigid = {{ model = '0.glb', scale = 0.25 }}, stretched.model = '1.glb' }}
+        crowds = [{{ character = 'rigid', {crowd} }}, {{ character = 'stretched', {crowd} }}]"
+    );
+    let engine = scene_of(&models, &text, options);
+    let scales = [0, 1].map(|kind| engine.assets()[kind].rig.palette_format().rigid_scale().round());
+    assert_eq!(scales, [4.0, 0.0]);
+    engine
+}
+
 fn run(engine: &mut Engine, frames: usize) {
     (0..frames).for_each(|_| engine.step(STEP_SECONDS).unwrap());
 }

@@ -73,6 +73,15 @@ fn occlusion_changes_no_pixel_with_a_moving_camera_and_after_a_cut() {
 }
 
 #[test]
+fn both_palette_formats_are_culled_in_one_picture() {
+    let crowd = "count = 140, play = 'Cheer', layout = { shape = 'scatter', spacing = 0.75 }";
+    for gpu in gpus().iter() {
+        let share = least_share_drawn(gpu, &mut both_palette_formats(crowd, &options(1)));
+        assert!(share < 0.7, "{share}");
+    }
+}
+
+#[test]
 fn parts_and_props_are_culled_one_by_one() {
     let options = options(1).count(300).set("crowds.0.layout.spacing=0.6").set("crowds.0.layout.columns=14");
     for gpu in gpus().iter() {

@@ -21,7 +21,7 @@ use crate::render::pass::occlusion::{self, Block};
 use crate::render::pass::posing::rig_table::SkeletonRecord;
 use crate::render::pass::posing::shader::Scratch;
 use crate::render::pass::posing::{self, Dispatch};
-use crate::render::pass::shaders::{Stage, Variant};
+use crate::render::pass::shaders::{Palettes, Stage, Variant};
 use crate::render::picture::backdrop;
 use crate::render::picture::environment::{self, Environment};
 
@@ -42,7 +42,7 @@ fn compile(source: &str) -> (naga::Module, ModuleInfo) {
 
 #[test]
 fn every_shader_translates_to_hlsl_and_msl() {
-    let simplest = Variant { influences: 1, painted: true, ..Variant::default() };
+    let simplest = Variant { influences: 1, palettes: Palettes::Rigid, painted: true, ..Variant::default() };
     let fullest = |stage, debug_view| Variant {
         stage,
         debug_view,

@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 use super::*;
-use crate::assets::random_model::random_model;
+use crate::assets::random_model::{random_model, random_rigid_model};
 use crate::crowd::{Member, Snapshot, Transform};
 use crate::model::Pose;
 
@@ -57,8 +57,8 @@ fn assert_drawn_as_plain(gpu: &Gpu, engine: &mut Engine, models: &[Model], step:
 #[test]
 fn every_character_of_a_mixed_crowd_is_drawn_as_the_plain_evaluator_poses_it() {
     for gpu in gpus().iter() {
-        for seed in [0, 2, 4] {
-            let models = [random_model(seed), random_model(seed + 1)];
+        let with_matrices = [0, 2, 4].map(|seed| [random_model(seed), random_model(seed + 1)]);
+        for models in with_matrices.into_iter().chain([[0, 1].map(random_rigid_model)]) {
             let (mut engine, models) =
                 scene_with_models(&models, MIXED, &Options::default().size(16, 16).no_shortcuts());
             run(&mut engine, 20);

@@ -93,7 +93,8 @@ impl RigTable {
     /// Appends what all LODs share, and returns a record with those fields filled in.
     fn add_rig(&mut self, rig: &Rig) -> SkeletonRecord {
         let rest = PackedClip::new(&[0.0], rig.rest.clone());
-        let clips: Vec<_> = rig.clips.iter().chain([&rest]).map(|clip| self.add_clip(rig.layout, clip)).collect();
+        let clips: Vec<_> =
+            rig.clips.iter().chain([&rest]).map(|clip| self.add_clip(rig.layout, clip)).collect();
         let mut layers = Vec::new();
         for layer in &rig.layers {
             layers.push(self.add_clip(rig.layout, &layer.clip));

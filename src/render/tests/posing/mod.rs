@@ -7,7 +7,7 @@ use glam::{Quat, Vec3};
 use super::*;
 use crate::animation::{Cell, PoseRequest};
 use crate::assets::assemble::fixtures::{add_target, rotations, triangle};
-use crate::assets::random_model::random_model;
+use crate::assets::random_model::{random_model, random_rigid_model};
 use crate::model::{Clip, Influences, Joint, Mesh, Node, Primitive, Skin, Transform};
 use crate::prepare::{Camera, Instance};
 use crate::render::pass::posing::shader::Scratch;
@@ -96,16 +96,17 @@ fn assert_posed_as_kernel(canvas: &mut Canvas, engine: &Engine) -> Vec<usize> {
             let found = &texels[(region.address() + header.pose_offset) as usize..][..skeleton.texels()];
             let expected = &region.texels()[header.pose_offset as usize..][..skeleton.texels()];
             let masks = skeleton.palette_texels()..skeleton.palette_texels() + skeleton.mask_texels();
-            for (index, (found, expected)) in found.iter().zip(expected).enumerate() {
-                if masks.contains(&index) {
-                    assert_eq!(found.map(f32::to_bits), expected.map(f32::to_bits));
-                    continue;
-                }
-                for (found, expected) in found.iter().zip(expected) {
-                    let error = (found - expected).abs() / asset.bounds.size().max(1.0);
-                    assert!(error < KERNEL_TOLERANCE, "{error} in texel {index} of {header:?}");
-                    worst = worst.max(error);
-                }
+            let mask_bits = |pose: &[Cell]| bytemuck::pod_collect_to_vec::<_, u32>(&pose[masks.clone()]);
+            assert_eq!(mask_bits(found), mask_bits(expected));
+            // Matrices are compared, since a rigid entry has two ways to say half a turn.
+            let numbers = |pose: &[Cell]| -> Vec<f32> {
+                let matrices = skeleton.palette(pose).flat_map(|matrix| matrix.to_cols_array());
+                matrices.chain(pose[masks.end..].as_flattened().iter().copied()).collect()
+            };
+            for (index, (found, expected)) in numbers(found).into_iter().zip(numbers(expected)).enumerate() {
+                let error = (found - expected).abs() / asset.bounds.size().max(1.0);
+                assert!(error < KERNEL_TOLERANCE, "{error} in number {index} of {header:?}");
+                worst = worst.max(error);
             }
             by_lod[header.lod()] += 1;
         }
@@ -286,13 +287,17 @@ fn random_rigs_are_posed_within_the_limits_of_a_small_device() {
             { character = 'b', count = 1100, play = { 'clip 0' = 0.3, 'clip 2' = 0.7 } },
             { character = 'c', count = 9, play = 'clip 1', speed = -2 },
         ]";
-    let mut engine = scene_of(&[3, 4, 5].map(random_model), text, &on_gpu().no_shortcuts());
-    run(&mut engine, 3);
-    for gpu in gpus().iter() {
-        let limits =
-            wgpu::Limits { max_compute_workgroups_per_dimension: 500, ..wgpu::Limits::downlevel_defaults() };
-        let small = reopen(gpu, limits, wgpu::Features::empty());
-        assert_eq!(assert_posed_as_kernel(&mut Canvas::new(&small, &engine), &engine)[0], 2209);
+    for model in [random_model, random_rigid_model] {
+        let mut engine = scene_of(&[3, 4, 5].map(model), text, &on_gpu().no_shortcuts());
+        run(&mut engine, 3);
+        for gpu in gpus().iter() {
+            let limits = wgpu::Limits {
+                max_compute_workgroups_per_dimension: 500,
+                ..wgpu::Limits::downlevel_defaults()
+            };
+            let small = reopen(gpu, limits, wgpu::Features::empty());
+            assert_eq!(assert_posed_as_kernel(&mut Canvas::new(&small, &engine), &engine)[0], 2209);
+        }
     }
 }
 
@@ -339,8 +344,8 @@ fn baked_palettes_show_each_characters_main_clip_and_nothing_else() {
             asset.pose(&PoseRequest::of_clip(clip, duration * (playback.progress() * spans).round() / spans));
         let pose = frame.pose(&draw, instance);
         assert!(pose.morph_weights().is_empty());
-        for (found, expected) in pose.palette().zip(expected.as_chunks().0) {
-            assert!(found.abs_diff_eq(crate::animation::PaletteEntry::matrix(expected), 1e-5));
+        for (found, expected) in pose.palette().zip(asset.lods[0].skeleton.palette(&expected)) {
+            assert!(found.abs_diff_eq(expected, 1e-5));
         }
         checked += 1;
     }
