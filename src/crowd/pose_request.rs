@@ -9,6 +9,7 @@ use super::sanitize::{MAX_COORDINATE, clamp_or_min};
 use super::{Characters, ClipId, Kind, Simulation};
 use crate::animation::{Goal, PoseRequest, Sample};
 use crate::assets::CharacterAsset;
+use crate::simd::prefetch_item;
 
 impl Characters<'_> {
     /// A bit for each character of a run whose pose is one clip and no more: no blend, fade, layer, look-at or IK.
@@ -21,6 +22,21 @@ impl Characters<'_> {
         let blending =
             self.blends.get(rows.clone()).map_or(0, |blends| mask_of(blends, |blend| blend.len() > 1));
         !(blending | self.fades.get(rows).map_or(0, |fades| mask_of(fades, super::fade::Fade::is_active)))
+    }
+
+    /// Asks for the memory that [`Self::write_request`] will read.
+    #[inline]
+    pub fn prefetch_request(&self, row: usize) {
+        prefetch_item(self.playbacks, row);
+        prefetch_item(self.blends, row);
+        prefetch_item(self.fades, row);
+        prefetch_item(self.layers, row);
+        prefetch_item(self.morphs, row);
+        if !self.looks.is_empty() || !self.reaches.is_empty() {
+            prefetch_item(self.transforms, row);
+            prefetch_item(self.looks, row);
+            prefetch_item(self.reaches, row);
+        }
     }
 
     /// Overwrites `request` for the character in `row`, reusing the request's allocations.

@@ -5,7 +5,7 @@ use hecs::{Entity, World};
 
 use super::names::unknown_name;
 use super::{Engine, Names};
-use crate::animation::{PaletteEntry, Poser};
+use crate::animation::Poser;
 use crate::crowd::{
     CharacterId, ClipId, Event, JointId, Kind, Member, Playback, Snapshot, StateId, StateMachine, Transform,
 };
@@ -111,10 +111,11 @@ impl Engine {
     pub fn palette(&self, entity: Entity) -> Result<Palette, Error> {
         let Snapshot { kind, request, world_from_model } =
             self.snapshot(entity).ok_or_else(|| not_a_character(entity))?;
-        let texels = kind.asset.pose(&request);
-        let entries = kind.asset.rig.palette.iter().zip(texels.as_chunks().0);
-        let matrices = entries
-            .map(|(entry, rows)| (JointId(kind.asset.joint_nodes[entry.joint]), PaletteEntry::matrix(rows)));
+        let asset = &kind.asset;
+        let joints = asset.rig.palette.iter().map(|entry| JointId(asset.joint_nodes[entry.joint]));
+        let skeleton = asset.lods[0].skeleton.in_matrices();
+        let texels = Poser::default().pose_all(&asset.rig, &skeleton, &[request]);
+        let matrices = joints.zip(skeleton.palette(&texels));
         Ok(Palette { world_from_model, model_from_mesh: matrices.collect() })
     }
 
