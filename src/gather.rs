@@ -122,7 +122,7 @@ mod tests {
                     |field: usize| std::array::from_fn(|lane| records[(first + lane).min(10)][field]);
                 assert_eq!(fields, [0, 1, 2, 3].map(expected));
 
-                let mut stored = vec![[-1.0; 4]; 11];
+                let mut stored = [[-1.0; 4]; 11];
                 dispatch!(level, simd => {
                     scatter(fields.map(|it| f32x8::load_array(simd, it)), &mut stored[first..], |to, cell| *to = cell);
                 });

@@ -69,7 +69,6 @@ impl Gazers<'_> {
         for first in groups(self.gazes.len()).map(|group| group * GROUP) {
             prefetch_after(self.gazes, first, GROUP);
             prefetch_after(self.looks, first, GROUP);
-            prefetch_after(self.transforms, first, GROUP);
             let transforms = group_at(self.transforms, first, &mut spare_transforms);
             let [x, y, z, _] =
                 gather(simd, transforms, |it| [it.position.x, it.position.y, it.position.z, it.facing.x]);

@@ -126,3 +126,51 @@ fn change_outfits(simulation: &Simulation, before: f64) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::crowd::Transform;
+    use crate::{Engine, Options};
+
+    const SCENE: &str = "
+        crowds = [
+            { count = 150, state = ['walk', 'wave'], move = { kind = 'wander', range = 2 } },
+            { count = 20, state = 'wave', start = { along = [3, 0] } },
+        ]
+        [characters.a]
+        model = 'cast/citizen.glb'
+        gaits.go = { Idle = 0, Walk = 1.3 }
+        layers.talk = { clip = 'Talk', weight = 0 }
+        parameters.fear = 1
+        [characters.a.states]
+        walk = { play = 'go', transitions = [{ to = 'halt', on = 'arrival', after = 1 }, { to = 'talk', after = [1, 3] }] }
+        talk = { play = 'go', layers.talk = 1, transitions = [{ to = 'walk', on = 'end', after = [0, 1] }] }
+        halt = { play = 'go', pace = 0, transitions = [{ to = 'wave', slower_than = 0.05 }] }
+        wave = { play = 'Wave', repeat = 'once', speed = 3, pace = 0, transitions = [{ to = 'wait', on = 'end' }] }
+        wait = { play = 'Idle', transitions = [{ to = 'walk', after = 0.3, above.fear = 0.5 }] }";
+
+    #[test]
+    fn alarms_and_idle_layers_change_nothing_against_looking_at_everyone_in_every_step() {
+        let [asleep, awake] = [false, true].map(|wakes_everyone| {
+            let options = Options { simplify: false, ..Options::default().threads(1) };
+            let mut engine = Engine::from_toml(SCENE, "(built-in)", &options).unwrap();
+            for _ in 0..400 {
+                if wakes_everyone {
+                    engine
+                        .world_mut()
+                        .query_mut::<&mut Alarm>()
+                        .into_iter()
+                        .for_each(|alarm| *alarm = Alarm::RINGING);
+                }
+                engine.simulate(1.0 / 60.0).unwrap();
+            }
+            let now = engine.seconds() as f32;
+            let mut query = engine.world().query::<(&Alarm, &StateMachine, &Playback, &Layers, &Transform)>();
+            let states: std::collections::HashSet<u16> = query.iter().map(|it| it.1.state).collect();
+            assert!(states.len() == 5 && query.iter().filter(|it| it.0.is_due(now)).count() < 60);
+            query.iter().map(|it| format!("{:?}", (it.1, it.2, it.3, it.4))).collect::<Vec<_>>()
+        });
+        assert_eq!(asleep, awake);
+    }
+}

@@ -22,6 +22,13 @@ pub struct Tuning {
 }
 
 impl Engine {
+    /// From now on, prepares frames with the instructions of `level`, and with impostors if `has_impostors`.
+    #[cfg(test)]
+    pub(crate) fn prepare_with(&mut self, level: fearless_simd::Level, has_impostors: bool) {
+        self.preparer.simd = level;
+        self.offload = if has_impostors { super::Offload::UNDRAWN } else { super::Offload::LIBRARY };
+    }
+
     #[cfg(test)]
     pub(crate) fn plans(&self) -> &[crate::crowd::Plan] {
         &self.simulation.plans

@@ -76,7 +76,8 @@ use crate::scene::{PoseTechnique, Shortcuts};
 /// Prepares one frame after another. It owns the frame's buffers, and what it remembers of each character.
 pub struct Preparer {
     assets: Vec<Arc<CharacterAsset>>,
-    simd: Level,
+    /// The instruction set that culling uses.
+    pub simd: Level,
     /// Counts the frames. Throttled poses take their turns by it.
     tick: u32,
     history: History,

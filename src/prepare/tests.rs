@@ -2,12 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use fearless_simd::{Level, dispatch, f32x8, prelude::*};
 use glam::camera::rh::{proj::directx, view::look_at_mat4};
 use glam::{Mat4, Vec3, Vec3Swizzles, Vec4Swizzles, vec3};
 use hecs::Entity;
 
+use super::visibility::{Spheres, Visibility};
 use super::{Camera, Draw, View};
 use crate::assets::CharacterAsset;
+use crate::random::Random;
 use crate::{Engine, Options, Outfit, Transform};
 
 const SIZE: [u32; 2] = [320, 180];
@@ -114,8 +117,12 @@ fn assert_draws_who_is_needed(
 
 #[test]
 fn a_camera_draws_everyone_that_it_sees_and_every_caster_of_a_shadow_that_it_sees() {
-    for merge in [true, false] {
-        let mut engine = load(Options::default().set(format!("render.merge={merge}")));
+    let levels = crate::simd::levels().into_iter().map(|level| (false, level));
+    let options = Options::default();
+    let _keeps_the_bake = load(options.clone().set("render.merge=false"));
+    for (merge, level) in levels.chain([(true, Level::new())]) {
+        let mut engine = load(options.clone().set(format!("render.merge={merge}")));
+        engine.prepare_with(level, false);
         assert_eq!(engine.assets()[0].wardrobe.merged.is_empty(), !merge);
         engine.step(0.3).unwrap();
         let frame = engine.frame();
@@ -265,4 +272,74 @@ fn an_entity_that_is_only_reserved_leaves_the_indices_in_range() {
     engine.world().reserve_entity();
     engine.prepare().unwrap();
     assert_eq!(engine.counts().simulated, 2);
+}
+
+#[test]
+fn at_every_simd_level_an_impostor_has_the_place_pose_and_looks_of_its_instance() {
+    let scene = format!(
+        "{DRESSED}\ntints.skin = ['#ff0000', '#00ff00', '#0000ff']\nslots.legs = ['none', 'cast/citizen.glb#Hair_Short']"
+    );
+    let options = Options::default().size(SIZE[0], SIZE[1]).set("shortcuts.throttle=false");
+    let mut engine = Engine::from_toml(&scene, "(built-in)", &options).unwrap();
+    engine.set_camera(Camera::new(vec3(0.0, 90.0, 400.0), Vec3::ZERO));
+    // A part of another kind may name an option that the slot lacks.
+    engine.world_mut().query_mut::<&mut Outfit>().into_iter().step_by(7).for_each(|outfit| outfit.0[1] = 200);
+    engine.step(0.3).unwrap();
+    let outfits: BTreeMap<u32, Outfit> =
+        engine.world().query::<(Entity, &Outfit)>().iter().map(|(it, outfit)| (it.id(), *outfit)).collect();
+    let wardrobe = &engine.assets()[0].wardrobe;
+    let instances = engine.frame().instances().iter().zip(engine.frame().entity_ids());
+    let expected: BTreeSet<_> = instances
+        .map(|(it, index)| {
+            let shown = wardrobe.shown(outfits[&index].0).map(|option| u32::from(option.wrapping_add(1)));
+            (it.position.map(f32::to_bits), it.palette, it.tints, shown[..4].to_vec())
+        })
+        .collect();
+    assert_eq!(expected.len(), 603);
+
+    for level in crate::simd::levels() {
+        engine.prepare_with(level, true);
+        engine.prepare().unwrap();
+        let super::Impostors { layout, records, .. } = engine.frame().impostors;
+        let found = records.chunks(layout.words).map(|record| {
+            let read = |field: &super::impostors::Field| {
+                record[field.word as usize] >> field.shift & ((1 << field.bits) - 1)
+            };
+            let fields = &layout.kinds[0];
+            (
+                [record[0], record[1], record[2]],
+                record[4],
+                read(&fields.tints),
+                fields.slots.iter().map(read).collect(),
+            )
+        });
+        assert!(
+            records.len() == 603 * layout.words && found.collect::<BTreeSet<_>>() == expected,
+            "{level:?}"
+        );
+    }
+}
+
+#[test]
+fn what_is_decided_for_a_whole_run_holds_for_each_sphere_in_it() {
+    let mut engine = load(Options::default());
+    engine.prepare().unwrap();
+    let visibility = Visibility::new(engine.frame().view);
+    let mut random = Random::new(1);
+    let mut point =
+        |metres: f32| Vec3::from([1.0, 0.2, 1.0].map(|share| random.between(-metres, metres) * share));
+    let mut outcomes = BTreeSet::new();
+    for number in 0..20_000 {
+        let center = point([60.0, 900.0][number % 2]);
+        let offsets = [(); 8].map(|()| center + point(30.0).clamp_length_max(20.0));
+        dispatch!(Level::new(), simd => {
+            let common = visibility.common_views(simd, center, center.y + EYE.y, 20.0, 3.0);
+            let offset = [0, 1, 2].map(|axis| f32x8::from_fn(simd, |lane| offsets[lane][axis]));
+            let radius = f32x8::from_fn(simd, |lane| [3.0, 0.0][lane % 2]);
+            let views = visibility.views(simd, &Spheres { offset, height: offset[1] + EYE.y, radius });
+            assert!(common.is_none_or(|common| views.to_array() == [common; 8]));
+            outcomes.insert(common);
+        });
+    }
+    assert_eq!(outcomes, BTreeSet::from([None, Some(0), Some(1)]));
 }

@@ -33,19 +33,16 @@ fn a_report_needs_no_adapter_and_its_times_add_up() {
 }
 
 #[test]
-fn drawing_adds_the_adapter_and_changes_only_the_counts_that_impostors_save() {
+fn drawing_adds_the_adapter_and_changes_no_count() {
     let folder = Folder::new();
-    let ran = folder.run("bench dogs.toml --frames 8 --size 96x64 --json drawn.json");
+    let ran = folder.run("bench dogs.toml --frames 8 --size 96x64 --set pipeline.cull=cpu --json drawn.json");
     let (drawn, undrawn) = (folder.json("drawn.json"), report(&folder, "--size 96x64"));
-    for key in ["state_hash", "posed", "drawn"] {
-        assert_eq!(drawn[key], undrawn[key], "{key}");
-    }
-    assert!(number(&drawn["triangles"]) < number(&undrawn["triangles"]));
     let as_meshes = "--size 96x64 --no-shortcuts --set pipeline.cull=cpu";
     let meshes = folder.run(&format!("bench dogs.toml --frames 8 {as_meshes} --json -")).json();
-    let undrawn = report(&folder, as_meshes);
-    for key in ["state_hash", "posed", "drawn", "draw_calls", "triangles", "upload_bytes"] {
-        assert_eq!(meshes[key], undrawn[key], "{key}");
+    for (drawn, undrawn) in [(&drawn, undrawn), (&meshes, report(&folder, as_meshes))] {
+        for key in ["state_hash", "posed", "drawn", "draw_calls", "triangles", "upload_bytes"] {
+            assert_eq!(drawn[key], undrawn[key], "{key}");
+        }
     }
     assert!(number(&drawn["gpu_bytes"]) > 0.0 && number(&drawn["ms"]["draw"]["p50"]) > 0.0);
     assert_eq!(ran.stdout.contains("adapter is software"), drawn["machine"]["software_adapter"]);

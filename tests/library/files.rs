@@ -155,7 +155,7 @@ fn a_clip_that_travels_far_and_a_crowd_that_moves_far_away_are_reported() {
     let warnings =
         |keys: &str| folder.load(&format!("[characters.a]\nmodel = 'body.glb'\n{keys}")).warnings().concat();
     assert_contains(&warnings(""), &["times its size", "root_motion"]);
-    let far = "root_motion.dash = 'remove'\n[[crowds]]\ncount = 1\nlayout.center = [9000, 0]";
+    let far = "root_motion.dash = 'remove'\n[[crowds]]\ncount = 1\nlayout.center = [33000, 0]";
     assert_eq!(warnings(far), "");
     assert_contains(&warnings(&format!("{far}\nmove.kind = 'wander'")), &["crowd 0", "from the origin"]);
 }

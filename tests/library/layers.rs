@@ -121,3 +121,13 @@ fn states_and_programs_fade_layers() {
     }
     assert_eq!(engine.read::<Layers>(entity).weight(face), 0.5, "a program's weight outlasts the states");
 }
+
+#[test]
+fn an_idle_layer_wakes_when_it_is_faded_through_a_shared_borrow_of_the_world() {
+    let mut engine = load_actor("layers.top = { clip = 'bow', weight = 0 }", "[[crowds]]\ncount = 1");
+    let (entity, top) = (engine.everyone()[0], actor_names(&engine).layer("top").unwrap());
+    engine.run(0.5);
+    engine.world().get::<&mut throng::Layers>(entity).unwrap().fade(top, 1.0, 1.0);
+    engine.run(0.25);
+    assert_eq!(engine.read::<throng::Layers>(entity).weight(top), 0.25);
+}

@@ -54,3 +54,19 @@ fn an_emitter_gives_no_place_to_two_at_once() {
         assert!((1..places.len()).all(|index| !places[..index].contains(&places[index])));
     }
 }
+
+#[test]
+fn an_emitter_replaces_those_that_a_program_despawns_in_their_places() {
+    let mut engine = load_actor("", "[[crowds]]\ncount = 9\nemit = { rate = 64, lifetime = 99 }");
+    let places = |engine: &Engine| {
+        let mut places: Vec<_> =
+            engine.ground_positions().iter().map(|place| place.to_array().map(f32::to_bits)).collect();
+        places.sort_unstable();
+        places
+    };
+    engine.run(0.5);
+    let full = places(&engine);
+    engine.everyone().into_iter().step_by(3).for_each(|entity| engine.world_mut().despawn(entity).unwrap());
+    engine.run(0.5);
+    assert!(full.len() == 9 && places(&engine) == full);
+}

@@ -51,13 +51,11 @@ impl Clocks<'_> {
         let (mut spare_blends, mut spare_movers, mut spare_transforms) = (None, None, None);
         for group in groups(rows.len()) {
             let first = group * GROUP;
-            prefetch_after(blends, first, GROUP);
             let records = group_at(blends, first, &mut spare_blends);
             let keys = u32x8::from_fn(simd, |lane| records[lane].key());
             in_use |= keys.simd_ne(0).to_bitmask() << first;
             (keys >> 16).store_array(&mut gaits[group]);
             if let Some((movers, transforms)) = moving.filter(|_| !kind.gaits.is_empty()) {
-                prefetch_after(movers, first, GROUP);
                 prefetch_after(transforms, first, GROUP);
                 let movers = group_at(movers, first, &mut spare_movers);
                 let [_, _, x, z] =
@@ -86,6 +84,8 @@ impl Clocks<'_> {
             let mut clips = PerCharacter::<u32>::default();
             let mut weights = PerCharacter::<f32>::default();
             for group in groups(rows.len()) {
+                // Each column is asked for in a loop that has other work to do meanwhile.
+                prefetch_after(self.movers, rows.start + group * GROUP, GROUP);
                 let base_speed = f32x8::load_array_ref(simd, &rates[group]);
                 let (pair, fast_weight, rate) =
                     gait.at_lanes(f32x8::load_array_ref(simd, &speeds[group]), base_speed);
@@ -99,6 +99,7 @@ impl Clocks<'_> {
             }
             for place in set_bits(alike).map(|place| place % MAX_RUN) {
                 let (pair, fast_weight) = (clips.as_flattened()[place], weights.as_flattened()[place]);
+                prefetch_after(blends, place, 1);
                 let blend = &mut blends[place];
                 blend.set_pair([
                     (ClipId(pair as u16), 1.0 - fast_weight),

@@ -2,26 +2,17 @@
 //!
 //! Every term fades to zero at the edge of its range, so that motion is smooth.
 
+use std::hint::select_unpredictable;
+
 use fearless_simd::{f32x8, mask32x8, prelude::*};
 use fearless_simd_macros::simd;
 
 use super::group::Group;
+use super::neighbours::{BLOCK, neighbours};
+use super::perception::{CLEARANCE, HORIZON_SECONDS, Perception};
 use super::{Agent, Traits};
 use crate::crowd::lanes::{TINY, Vec2x8, ramp};
 
-/// Agents plan with a velocity that is this fraction of the way from the actual to the preferred one, so that
-/// a blocked agent still looks for a way round.
-pub const INTENT: f32 = 0.3;
-/// The gap, in metres, at which an agent notices a neighbour behind it.
-pub const SIGHT_BEHIND: f32 = 0.5;
-/// An agent sees further ahead than behind, by the distance that it covers in this many seconds.
-pub const SIGHT_SECONDS: f32 = 2.0;
-/// The maximum of that extra distance, in metres, which bounds the neighbour search.
-pub const MAX_SIGHT: f32 = 16.0;
-/// A neighbour that cannot be reached within this time is ignored.
-pub const HORIZON_SECONDS: f32 = 3.0;
-/// The gap, in metres, that agents like to leave.
-pub const CLEARANCE: f32 = 0.2;
 /// An agent passes on the right, unless that is more than this many metres out of its way. The bias breaks
 /// every mirror symmetry.
 pub const KEEP_RIGHT: f32 = 0.08;
@@ -37,29 +28,6 @@ pub const HEADWAY_SECONDS: f32 = 0.2;
 pub const BRAKE_RATE: f32 = 100.0;
 /// The gap, in metres, at which a braking agent aims to stop.
 pub const STANDOFF: f32 = 0.1;
-
-/// How far beyond its own rim an agent sees, if neither its speed nor its preferred speed is above `speed`.
-pub fn sight_metres(speed: f32) -> f32 {
-    (speed * SIGHT_SECONDS).min(MAX_SIGHT) + SIGHT_BEHIND
-}
-
-/// The disc in which an agent notices neighbours. It lies mostly ahead, because an agent that comes from
-/// behind does the avoiding.
-pub struct Perception<S: Simd> {
-    pub center: Vec2x8<S>,
-    pub radius: f32x8<S>,
-    /// The velocity that the agent plans with.
-    pub intent: Vec2x8<S>,
-}
-
-impl<S: Simd> Perception<S> {
-    #[simd]
-    pub fn of(simd: S, group: &Group<S>) -> Self {
-        let intent = group.velocity + (group.preferred_velocity - group.velocity) * INTENT;
-        let ahead = (intent * (SIGHT_SECONDS / 2.0)).limit(f32x8::splat(simd, MAX_SIGHT / 2.0));
-        Self { center: group.position + ahead, radius: ahead.length() + group.radius + SIGHT_BEHIND, intent }
-    }
-}
 
 /// The sum of an agent's responses to its neighbours.
 pub struct Influence<S: Simd> {
@@ -79,18 +47,29 @@ pub struct Influence<S: Simd> {
 }
 
 impl<S: Simd> Influence<S> {
-    /// The influence of the agents whose ranks are in `others`.
+    /// The influence of those of `candidates` that matter.
     #[simd]
     pub fn of(
         simd: S,
         group: &Group<S>,
         perception: &Perception<S>,
         sorted: &[Agent],
-        others: &[u32],
+        candidates: &[u32],
     ) -> Self {
         let mut influence = Self::none(simd);
-        for &rank in others {
-            influence.add(simd, group, perception, &sorted[rank as usize], rank);
+        let own_ranks = group.rank.to_array();
+        for block in candidates.chunks(BLOCK) {
+            // Each lane takes its own neighbours, and then itself until all lanes are done.
+            let mut remaining = neighbours(simd, group, perception, sorted, block);
+            while remaining.iter().fold(0, |any, bits| any | bits) != 0 {
+                let ranks = std::array::from_fn(|lane| {
+                    let bits = remaining[lane];
+                    remaining[lane] &= bits.wrapping_sub(1);
+                    let next = block[(bits.trailing_zeros() as usize).min(block.len() - 1)];
+                    select_unpredictable(bits == 0, own_ranks[lane], next)
+                });
+                influence.add(simd, group, perception, &Group::of(simd, sorted, ranks));
+            }
         }
         influence
     }
@@ -110,14 +89,14 @@ impl<S: Simd> Influence<S> {
         }
     }
 
-    /// Adds the response to `other`. It may be a member of the group: in its own lane the offset is zero, so
-    /// it adds nothing.
+    /// Adds the response to `other`, lane by lane. An agent's offset from itself is zero, which adds nothing.
     #[inline(always)]
-    fn add(&mut self, simd: S, group: &Group<S>, perception: &Perception<S>, other: &Agent, other_rank: u32) {
+    fn add(&mut self, simd: S, group: &Group<S>, perception: &Perception<S>, other: &Group<S>) {
         let zero = f32x8::splat(simd, 0.0);
         let one = f32x8::splat(simd, 1.0);
-        let position = Vec2x8::splat(simd, other.position);
-        let velocity = Vec2x8::splat(simd, other.velocity);
+        let half = f32x8::splat(simd, 0.5);
+        let Group { position, velocity, .. } = *other;
+        let walks = group.is(Traits::WALKS);
         let offset = position - group.position;
         let distance = offset.length();
         let toward = offset * (one / (distance + TINY));
@@ -126,7 +105,7 @@ impl<S: Simd> Influence<S> {
 
         // Two walking agents share the avoidance. A standing neighbour does not dodge, so the agent does all
         // of it.
-        let share = 1.0 - 0.5 * f32::from(other.is(Traits::WALKS));
+        let share = other.is(Traits::WALKS).select(half, one);
         let sight = perception.radius + other.radius;
         let weight =
             ramp((one - (position - perception.center).length_squared() / (sight * sight)) * 3.0) * share;
@@ -155,13 +134,9 @@ impl<S: Simd> Influence<S> {
         let danger = (fade * shortfall * CLEARANCE.recip()).max(closeness).min(one);
         // A standing agent makes way for a walker that it holds up, because the walker would otherwise wait
         // for ever.
-        let (room, wanted) = if other.is(Traits::HELD_UP) {
-            (CLEARANCE, other.preferred_velocity)
-        } else {
-            (0.0, other.velocity)
-        };
-        let standoff = group.walks.select(f32x8::splat(simd, STANDOFF), f32x8::splat(simd, room));
-        let approach = group.velocity - Vec2x8::select(group.walks, velocity, Vec2x8::splat(simd, wanted));
+        let makes_way = other.is(Traits::HELD_UP) & !walks;
+        let standoff = walks.select(zero + STANDOFF, makes_way.select(zero + CLEARANCE, zero));
+        let approach = group.velocity - Vec2x8::select(makes_way, other.preferred_velocity, velocity);
         let excess = (standoff - gap).mul_add(HEADWAY_SECONDS.recip(), approach.dot(toward));
         let brakes = excess.simd_gt(zero) & distance.simd_gt(zero);
         let rate = brakes.select(weight * danger * BRAKE_RATE, zero);
@@ -169,8 +144,8 @@ impl<S: Simd> Influence<S> {
         self.stiffness += rate;
 
         self.obstruction += group.preferred_velocity.dot(toward).max(zero) * closeness;
-        let overlap_share = if other.is(Traits::MOVABLE) { 0.5 } else { 1.0 };
+        let overlap_share = other.is(Traits::MOVABLE).select(half, one);
         self.separation = self.separation + toward * (gap.min(zero) * overlap_share);
-        self.coincides |= distance.simd_eq(zero) & group.rank.simd_ne(other_rank);
+        self.coincides |= distance.simd_eq(zero) & group.rank.simd_ne(other.rank);
     }
 }

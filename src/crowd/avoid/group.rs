@@ -1,42 +1,51 @@
-//! Up to eight agents with consecutive ranks, as a structure of arrays.
+//! Eight agents, as a structure of arrays.
 
 use std::ops::Range;
 
 use fearless_simd::{f32x8, mask32x8, prelude::*, u32x8};
-use fearless_simd_macros::simd;
 
-use super::{Agent, Traits};
+use super::Agent;
 use crate::crowd::lanes::Vec2x8;
-use crate::gather::{gather, group_at};
+use crate::gather::{GROUP, gather};
 
-/// The fields of [`Agent`], one agent in each lane. Spare lanes repeat the last agent.
+/// The fields of [`Agent`], one agent in each lane.
 pub struct Group<S: Simd> {
     pub rank: u32x8<S>,
     pub position: Vec2x8<S>,
     pub velocity: Vec2x8<S>,
     pub preferred_velocity: Vec2x8<S>,
     pub radius: f32x8<S>,
-    pub walks: mask32x8<S>,
+    traits: u32x8<S>,
 }
 
 impl<S: Simd> Group<S> {
-    #[simd]
-    pub fn load(simd: S, sorted: &[Agent], ranks: Range<usize>) -> Self {
-        let rank = u32x8::from_fn(simd, |lane| (ranks.start + lane) as u32).min(ranks.end as u32 - 1);
-        let mut spare = None;
-        let agents = group_at(&sorted[..ranks.end], ranks.start, &mut spare);
+    /// From one to eight agents with consecutive `ranks`. Spare lanes repeat the last one.
+    #[inline(always)]
+    pub fn consecutive(simd: S, sorted: &[Agent], ranks: Range<usize>) -> Self {
+        Self::of(simd, sorted, std::array::from_fn(|lane| (ranks.start + lane).min(ranks.end - 1) as u32))
+    }
+
+    #[inline(always)]
+    pub fn of(simd: S, sorted: &[Agent], ranks: [u32; GROUP]) -> Self {
+        let agents: [&Agent; GROUP] = std::array::from_fn(|lane| &sorted[ranks[lane] as usize]);
         let [x, z, velocity_x, velocity_z] =
-            gather(simd, agents, |it| [it.position.x, it.position.y, it.velocity.x, it.velocity.y]);
-        let [preferred_x, preferred_z, radius, traits] = gather(simd, agents, |it| {
+            gather(simd, &agents, |it| [it.position.x, it.position.y, it.velocity.x, it.velocity.y]);
+        let [preferred_x, preferred_z, radius, traits] = gather(simd, &agents, |it| {
             [it.preferred_velocity.x, it.preferred_velocity.y, it.radius, f32::from_bits(it.traits)]
         });
         Self {
-            rank,
+            rank: u32x8::load_array(simd, ranks),
             position: Vec2x8 { x, z },
             velocity: Vec2x8 { x: velocity_x, z: velocity_z },
             preferred_velocity: Vec2x8 { x: preferred_x, z: preferred_z },
             radius,
-            walks: (traits.to_bits() & Traits::WALKS).simd_ne(0),
+            traits: traits.to_bits(),
         }
+    }
+
+    /// The lanes that have one of [`Traits`](super::Traits).
+    #[inline(always)]
+    pub fn is(&self, traits: u32) -> mask32x8<S> {
+        (self.traits & traits).simd_eq(traits)
     }
 }

@@ -17,6 +17,7 @@ mod encounter;
 mod grid;
 mod group;
 mod neighbours;
+mod perception;
 #[cfg(test)]
 mod plain;
 mod reaction;
@@ -30,13 +31,14 @@ use rayon::prelude::*;
 #[cfg(test)]
 pub use agent::motley;
 pub use agent::{Agent, Traits};
-pub use encounter::sight_metres;
+pub use perception::sight_metres;
 pub use reaction::{RELAXATION_RATE, Reaction};
 
-use self::encounter::{Influence, Perception};
+use self::encounter::Influence;
 use self::grid::Grid;
 use self::group::Group;
-use self::neighbours::Neighbours;
+use self::neighbours::Candidates;
+use self::perception::Perception;
 use crate::gather::GROUP;
 
 /// Agents in one rayon task.
@@ -74,14 +76,14 @@ impl Avoidance {
 #[simd]
 fn react<S: Simd>(simd: S, grid: &Grid, first_rank: usize, reactions: &mut [Reaction]) {
     let sorted = &grid.agents()[..first_rank + reactions.len()];
-    let mut neighbours = Neighbours::new();
+    let mut candidates = Candidates::new();
     let mut rank = first_rank;
     while let Some(skipped) = sorted[rank..].iter().position(|agent| agent.is(Traits::DUE)) {
         rank += skipped;
         let ranks = rank..rank + grid::count_side_by_side(&sorted[rank..sorted.len().min(rank + GROUP)]);
-        let group = Group::load(simd, sorted, ranks.clone());
+        let group = Group::consecutive(simd, sorted, ranks.clone());
         let perception = Perception::of(simd, &group);
-        let others = neighbours.find(simd, grid, &group, &perception);
+        let others = candidates.find(simd, grid, &group, &perception);
         let influence = Influence::of(simd, &group, &perception, grid.agents(), others);
         reaction::decide(
             simd,

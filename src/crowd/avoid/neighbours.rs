@@ -1,31 +1,36 @@
-//! The broad phase: finds the few neighbours that affect a group, with a test that is much cheaper than
-//! computing their influence.
+//! The broad phase: finds the few neighbours that affect each agent of a group, with a test that is much cheaper
+//! than computing their influence.
 
-use fearless_simd::prelude::*;
+use fearless_simd::{mask32x8, prelude::*, u32x8};
 use fearless_simd_macros::simd;
 use glam::Vec2;
 
 use super::Agent;
-use super::encounter::{CLEARANCE, HORIZON_SECONDS, Perception};
 use super::grid::{Grid, MAX_RUN};
 use super::group::Group;
+use super::perception::{CLEARANCE, HORIZON_SECONDS, Perception};
 use crate::crowd::lanes::Vec2x8;
+use crate::gather::GROUP;
 
-/// The maximum number of neighbours. A run that might not fit is skipped, which happens only in a heap of
+/// The maximum number of candidates. A run that might not fit is skipped, which happens only in a heap of
 /// agents on one spot.
-const CAPACITY: usize = 4 * MAX_RUN;
+const CAPACITY: usize = 8 * MAX_RUN;
+/// Candidates are tested in blocks of one for each bit of a mask.
+pub const BLOCK: usize = u64::BITS as usize;
 
-pub struct Neighbours {
-    ranks: [u32; CAPACITY],
+/// The agents that are near a group.
+pub struct Candidates {
+    /// With room to write whole groups.
+    ranks: [u32; CAPACITY + GROUP],
 }
 
-impl Neighbours {
+impl Candidates {
     pub fn new() -> Self {
-        Self { ranks: [0; CAPACITY] }
+        Self { ranks: [0; _] }
     }
 
-    /// The ranks of all agents that influence any member of the group.
-    #[simd]
+    /// The ranks of all agents that may influence a member of the group.
+    #[inline(always)]
     pub fn find<S: Simd>(
         &mut self,
         simd: S,
@@ -33,12 +38,10 @@ impl Neighbours {
         group: &Group<S>,
         perception: &Perception<S>,
     ) -> &[u32] {
-        let center = perception.center;
-        let search_radius = perception.radius;
-        let low = Vec2::new((center.x - search_radius).reduce_min(), (center.z - search_radius).reduce_min());
-        let high =
-            Vec2::new((center.x + search_radius).reduce_max(), (center.z + search_radius).reduce_max());
-
+        let Perception { center, radius, .. } = *perception;
+        let low = Vec2::new((center.x - radius).reduce_min(), (center.z - radius).reduce_min());
+        let high = Vec2::new((center.x + radius).reduce_max(), (center.z + radius).reduce_max());
+        let lanes = u32x8::from_fn(simd, |lane| lane as u32);
         let mut count = 0;
         grid.for_each_run(
             low,
@@ -46,13 +49,12 @@ impl Neighbours {
             group.rank[0] as usize,
             #[inline(always)]
             |run| {
-                if count + run.len() > CAPACITY {
-                    return;
-                }
-                for (rank, other) in (run.start as u32..).zip(&grid.agents()[run]) {
-                    // Branchless, because the result of the test is unpredictable.
-                    self.ranks[count] = rank;
-                    count += usize::from(matters(simd, group, perception, other, rank));
+                if count + run.len() <= CAPACITY {
+                    for first in (0..run.len()).step_by(GROUP) {
+                        (lanes + (run.start + first) as u32)
+                            .store_slice(&mut self.ranks[count + first..][..GROUP]);
+                    }
+                    count += run.len();
                 }
             },
         );
@@ -60,16 +62,31 @@ impl Neighbours {
     }
 }
 
-/// True if some member of the group perceives `other`, and `other` is within that member's clearance now or
-/// will be before the time horizon.
-#[inline(always)]
-fn matters<S: Simd>(
+/// For each member of the group, a bit for each of a block of candidates that influences it.
+#[simd]
+pub fn neighbours<S: Simd>(
     simd: S,
     group: &Group<S>,
     perception: &Perception<S>,
-    other: &Agent,
-    other_rank: u32,
-) -> bool {
+    sorted: &[Agent],
+    block: &[u32],
+) -> [u64; GROUP] {
+    let mut halves = [u32x8::splat(simd, 0); 2];
+    for (bits, ranks) in halves.iter_mut().zip(block.chunks(BLOCK / 2)) {
+        for &rank in ranks.iter().rev() {
+            let is_neighbour =
+                matters(simd, group, perception, &sorted[rank as usize]) & group.rank.simd_ne(rank);
+            // A mask's lanes are -1 where it is set.
+            *bits = *bits + *bits - is_neighbour.to_vector().cast_unsigned();
+        }
+    }
+    std::array::from_fn(|lane| u64::from(halves[0][lane]) | u64::from(halves[1][lane]) << (BLOCK / 2))
+}
+
+/// The members of the group that perceive `other`, and whose clearance it is within now or will be before the time
+/// horizon.
+#[inline(always)]
+fn matters<S: Simd>(simd: S, group: &Group<S>, perception: &Perception<S>, other: &Agent) -> mask32x8<S> {
     let position = Vec2x8::splat(simd, other.position);
     let sight = perception.radius + other.radius;
     let is_perceived = (position - perception.center).length_squared().simd_lt(sight * sight);
@@ -83,5 +100,5 @@ fn matters<S: Simd>(
     let on_course = (approach * approach).simd_ge(speed_squared * tangent_squared);
     let soon = tangent_squared.simd_lt(speed_squared * HORIZON_SECONDS.powi(2));
 
-    ((is_perceived & on_course & soon) & group.rank.simd_ne(other_rank)).any_true()
+    is_perceived & on_course & soon
 }

@@ -6,7 +6,8 @@ use glam::Vec2;
 use super::encounter::*;
 use super::grid::{Grid, count_side_by_side};
 use super::group::Group;
-use super::neighbours::Neighbours;
+use super::neighbours::Candidates;
+use super::perception::*;
 use super::{Agent, Traits, motley};
 use crate::gather::GROUP;
 
@@ -83,9 +84,9 @@ fn compare<S: Simd>(simd: S, agents: &[Agent]) {
     let mut braking = 0;
     while rank < sorted.len() {
         let count = count_side_by_side(&sorted[rank..sorted.len().min(rank + GROUP)]);
-        let group = Group::load(simd, sorted, rank..rank + count);
+        let group = Group::consecutive(simd, sorted, rank..rank + count);
         let perception = Perception::of(simd, &group);
-        let others = Neighbours::new().find(simd, &grid, &group, &perception).to_vec();
+        let others = Candidates::new().find(simd, &grid, &group, &perception).to_vec();
         let fast = Influence::of(simd, &group, &perception, sorted, &others);
         for lane in 0..count {
             let plain = all_pairs(sorted, rank + lane);

@@ -4,6 +4,7 @@ use fearless_simd::{f32x8, prelude::*};
 use fearless_simd_macros::simd;
 use glam::Vec2;
 
+use super::Traits;
 use super::encounter::Influence;
 use super::group::Group;
 use super::sweep::ROUND_SECONDS;
@@ -46,7 +47,7 @@ pub fn decide<S: Simd>(simd: S, group: &Group<S>, influence: &Influence<S>, reac
     let zero = Vec2x8::splat(simd, Vec2::ZERO);
     let push = deflection(simd, group, influence) * RELAXATION_RATE
         + influence.brake
-        + Vec2x8::select(group.walks, influence.dodge, zero)
+        + Vec2x8::select(group.is(Traits::WALKS), influence.dodge, zero)
         + group.velocity * influence.stiffness;
 
     let mut separation = influence.separation;
