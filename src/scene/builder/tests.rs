@@ -1,10 +1,11 @@
+#[cfg(feature = "cli")]
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use glam::Vec3;
 
 use super::*;
-use crate::scene::{Repeat, schema};
+use crate::scene::Repeat;
 
 const TWIN: &str = r##"
 [characters.hero]
@@ -109,6 +110,7 @@ fn built_characters_equal_their_toml_twins_with_and_without_overrides() {
 }
 
 /// Collects the path of each key and choice below `node`. `*` stands for a name that the user chooses.
+#[cfg(feature = "cli")]
 fn schema_paths(
     root: &serde_json::Value,
     node: &serde_json::Value,
@@ -131,6 +133,7 @@ fn schema_paths(
     forms.chain(node.get("items")).for_each(|inner| schema_paths(root, inner, path, paths));
 }
 
+#[cfg(feature = "cli")]
 fn has_path(value: &Value, steps: &[&str]) -> bool {
     match (value, steps) {
         (_, []) => true,
@@ -143,9 +146,10 @@ fn has_path(value: &Value, steps: &[&str]) -> bool {
     }
 }
 
+#[cfg(feature = "cli")]
 #[test]
 fn the_builders_cover_every_key_and_choice_of_a_character() {
-    let schema = schema();
+    let schema = crate::scene::schema();
     let mut missing = BTreeSet::new();
     schema_paths(&schema, &schema["definitions"]["CharacterSpec"], "", &mut missing);
     for path in ["/slots/*/lods/error", "/states/*/transitions/on/arrival", "/root_motion/*/remove"] {
