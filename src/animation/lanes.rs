@@ -133,7 +133,7 @@ impl<S: Simd> Rotation<S> {
 
     /// `sum`, plus how far the rotation moves `v`.
     #[inline(always)]
-    fn add_rotation_of(self, v: Vector<S>, sum: Vector<S>) -> Vector<S> {
+    pub fn add_rotation_of(self, v: Vector<S>, sum: Vector<S>) -> Vector<S> {
         let twice = self.axis.cross(v + v);
         self.axis.cross_add(twice, twice.mul_add(self.w, sum))
     }
@@ -170,42 +170,6 @@ impl<S: Simd> Mul for Rotation<S> {
     fn mul(self, other: Self) -> Self {
         let axis = self.axis.cross_add(other.axis, other.axis.mul_add(self.w, self.axis * other.w));
         Self { axis, w: self.w.mul_sub(other.w, self.axis.dot(other.axis)) }
-    }
-}
-
-/// A rotation of unit length, and then a translation.
-#[derive(Clone, Copy)]
-pub struct Isometry<S: Simd> {
-    pub rotation: Rotation<S>,
-    pub translation: Vector<S>,
-}
-
-impl<S: Simd> Isometry<S> {
-    const NUMBERS: usize = 7 * S::f32s::LEN;
-
-    /// Isometry `index` of those that [`Self::store`] put in `numbers`.
-    #[inline(always)]
-    pub fn load(simd: S, numbers: &[f32], index: usize) -> Self {
-        let own = &numbers[index * Self::NUMBERS..][..Self::NUMBERS];
-        let axis = Vector(load(simd, own, 0), load(simd, own, 1), load(simd, own, 2));
-        let translation = Vector(load(simd, own, 4), load(simd, own, 5), load(simd, own, 6));
-        Self { rotation: Rotation { axis, w: load(simd, own, 3) }, translation }
-    }
-
-    #[inline(always)]
-    pub fn store(self, numbers: &mut [f32], index: usize) {
-        let own = &mut numbers[index * Self::NUMBERS..][..Self::NUMBERS];
-        let Self { rotation: Rotation { axis, w }, translation: offset } = self;
-        for (place, lanes) in
-            [axis.0, axis.1, axis.2, w, offset.0, offset.1, offset.2].into_iter().enumerate()
-        {
-            store::<S>(lanes, own, place);
-        }
-    }
-
-    #[inline(always)]
-    pub fn transform_point(self, point: Vector<S>) -> Vector<S> {
-        self.rotation.add_rotation_of(point, point + self.translation)
     }
 }
 

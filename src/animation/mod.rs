@@ -5,9 +5,9 @@
 //!
 //! Posing has two halves. First, [`mix`] samples and blends each character's clips into its row, so a
 //! character pays only for its own clips and layers. Then the rows of a group are transposed into
-//! [`locals`], where each lane holds one character, and [`constrain`] and [`skeleton`] walk the hierarchy for the whole group at
-//! once. Every lane is at the same joint, so no lane waits for a parent. A rig whose joints never stretch is
-//! walked by [`rigid`] instead, with quaternions, and its palettes take half the room.
+//! [`locals`], where each lane holds one character, and [`constrain`] and [`skeleton`] walk the hierarchy for
+//! the whole group at once. Every lane is at the same joint, so no lane waits for a parent. A rig whose joints
+//! never stretch is walked by [`rigid`] instead, with quaternions, and its palettes take half the room.
 
 mod align;
 mod clip;

@@ -5,7 +5,7 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use glam::{Quat, Vec3};
 
-use super::lanes::{Isometry, Rotation, Vector};
+use super::lanes::{Rotation, Vector, load, store};
 use super::locals::Locals;
 use super::lookahead::Lookahead;
 use super::palette::RIGID_NUMBERS;
@@ -71,6 +71,42 @@ impl RigidRig {
             RigidEntry { joint: entry.joint, rotation, translation }
         });
         Self { scale, joints: joints.collect(), entries: entries.collect() }
+    }
+}
+
+/// A rotation of unit length, and then a translation.
+#[derive(Clone, Copy)]
+struct Isometry<S: Simd> {
+    rotation: Rotation<S>,
+    translation: Vector<S>,
+}
+
+impl<S: Simd> Isometry<S> {
+    const NUMBERS: usize = 7 * S::f32s::LEN;
+
+    /// Isometry `index` of those that [`Self::store`] put in `numbers`.
+    #[inline(always)]
+    fn load(simd: S, numbers: &[f32], index: usize) -> Self {
+        let own = &numbers[index * Self::NUMBERS..][..Self::NUMBERS];
+        let axis = Vector(load(simd, own, 0), load(simd, own, 1), load(simd, own, 2));
+        let translation = Vector(load(simd, own, 4), load(simd, own, 5), load(simd, own, 6));
+        Self { rotation: Rotation { axis, w: load(simd, own, 3) }, translation }
+    }
+
+    #[inline(always)]
+    fn store(self, numbers: &mut [f32], index: usize) {
+        let own = &mut numbers[index * Self::NUMBERS..][..Self::NUMBERS];
+        let Self { rotation: Rotation { axis, w }, translation: offset } = self;
+        for (place, lanes) in
+            [axis.0, axis.1, axis.2, w, offset.0, offset.1, offset.2].into_iter().enumerate()
+        {
+            store::<S>(lanes, own, place);
+        }
+    }
+
+    #[inline(always)]
+    fn transform_point(self, point: Vector<S>) -> Vector<S> {
+        self.rotation.add_rotation_of(point, point + self.translation)
     }
 }
 

@@ -3,6 +3,7 @@
 //! A variant's choices are constants in its source, so a pipeline has no code for what it does not draw.
 
 use std::fmt::Write;
+use std::sync::Arc;
 
 use super::PassOptions;
 use super::asset::MATERIAL_TEXELS;
@@ -40,11 +41,25 @@ pub enum Stage {
 /// The palette formats that a shader can read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Palettes {
-    /// For a shader that serves all kinds at once.
     #[default]
     Either,
     Matrices,
     Rigid,
+}
+
+impl Palettes {
+    fn of_asset(asset: &CharacterAsset) -> Self {
+        match asset.rig.palette_format() {
+            PaletteFormat::Matrices => Self::Matrices,
+            PaletteFormat::Rigid { .. } => Self::Rigid,
+        }
+    }
+
+    /// For a shader that serves all kinds at once. A software adapter pays for both sides of a branch.
+    pub fn of_all(assets: &[Arc<CharacterAsset>]) -> Self {
+        let each = assets.iter().map(|asset| Self::of_asset(asset));
+        each.reduce(|a, b| if a == b { a } else { Self::Either }).unwrap_or_default()
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -80,10 +95,7 @@ impl Variant {
         let lod = &asset.lods[lod];
         Self {
             influences: lod.influences.next_power_of_two() as u8,
-            palettes: match lod.skeleton.format {
-                PaletteFormat::Matrices => Palettes::Matrices,
-                PaletteFormat::Rigid { .. } => Palettes::Rigid,
-            },
+            palettes: Palettes::of_asset(asset),
             morphs: lod.skeleton.morph_channels > 0,
             ..Self::default()
         }

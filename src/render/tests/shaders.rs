@@ -54,7 +54,7 @@ fn every_shader_translates_to_hlsl_and_msl() {
         ..Variant::default()
     };
     let mut sources = vec![backdrop::wgsl(false), backdrop::wgsl(true), crate::render::CrowdPass::wgsl()];
-    sources.extend([occlusion::wgsl(), pyramid::wgsl(1), pyramid::wgsl(4)]);
+    sources.extend([occlusion::wgsl(Palettes::Either), pyramid::wgsl(1), pyramid::wgsl(4)]);
     for variant in [simplest, fullest(Stage::Mask, 0), fullest(Stage::Blend, 1), fullest(Stage::Overlay, 5)] {
         sources.extend(pass_options().map(|options| variant.main_source(&options)));
         sources.extend([variant.shadow_source(), variant.capture_source()]);
@@ -69,7 +69,9 @@ fn every_shader_translates_to_hlsl_and_msl() {
         impostors::resolve_wgsl(),
     ]);
     sources.extend(
-        [false, true].map(|is_shadow| impostors::raster_wgsl(&pass_options()[1], &layout, is_shadow)),
+        [false, true].map(|is_shadow| {
+            impostors::raster_wgsl(&pass_options()[1], &layout, Palettes::Either, is_shadow)
+        }),
     );
     for source in sources {
         let (module, info) = compile(&source);
@@ -90,7 +92,7 @@ fn structs_lie_in_memory_as_their_twins_do() {
     let sources = [
         Variant::default().main_source(&pass_options()[1]),
         posing::shader::source(Scratch { cells: 1, is_in_workgroup: true }),
-        occlusion::wgsl(),
+        occlusion::wgsl(Palettes::Either),
         impostors::resolve_wgsl(),
         culling::decide_wgsl(&RecordLayout::new(&[])),
     ];

@@ -15,7 +15,7 @@ use super::PassOptions;
 use super::data_texture::DataTexture;
 use super::frame_data::FrameData;
 use super::layouts::{DATA, VIEW_BINDINGS};
-use super::shaders::{Variant, constants, record_constants};
+use super::shaders::{Palettes, Variant, constants, record_constants};
 use super::staging::Staging;
 use crate::assets::CharacterAsset;
 use crate::assets::impostors::DIRECTIONS_PER_SIDE;
@@ -75,12 +75,18 @@ pub fn resolve_wgsl() -> String {
     include_str!("../../../../shaders/impostors/resolve.wgsl").to_owned() + &cells_wgsl()
 }
 
-pub fn raster_wgsl(options: &PassOptions, layout: &RecordLayout, is_shadow: bool) -> String {
+pub fn raster_wgsl(
+    options: &PassOptions,
+    layout: &RecordLayout,
+    palettes: Palettes,
+    is_shadow: bool,
+) -> String {
     let numbers = constants(&[("THREADS", THREADS), ("DIRECTIONS_PER_SIDE", DIRECTIONS_PER_SIDE)]);
     let constants = format!("const IS_SHADOW = {is_shadow};\n{numbers}{}", record_constants(layout));
     let tinted = layout.kinds.iter().any(|kind| kind.tints.bits > 0);
     let rasterise = include_str!("../../../../shaders/impostors/rasterise.wgsl");
-    Variant { tinted, ..Variant::default() }.lit_source(options, &[rasterise, &cells_wgsl(), &constants])
+    Variant { palettes, tinted, ..Variant::default() }
+        .lit_source(options, &[rasterise, &cells_wgsl(), &constants])
 }
 
 /// The two pipelines of the main view, or of every shadow view.
@@ -158,7 +164,7 @@ impl ImpostorPass {
                 samples: if is_shadow { 1 } else { options.samples },
             };
             let layouts = [&view_layout, host_layout, &raster_layout];
-            let wgsl = raster_wgsl(options, &layout, is_shadow);
+            let wgsl = raster_wgsl(options, &layout, Palettes::of_all(assets), is_shadow);
             Ok(ViewPipelines {
                 rasterise: resources::compute_pipeline(
                     device,

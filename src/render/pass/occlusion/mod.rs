@@ -22,7 +22,7 @@ use super::draw_calls::{BLOCK_LEN, DrawCalls};
 use super::frame_data::FrameData;
 use super::layouts::VIEW_BINDINGS;
 use super::readback::Readback;
-use super::shaders::Variant;
+use super::shaders::{Palettes, Variant};
 use super::slabs::SLABS;
 use super::staging::Upload;
 use crate::assets::{CharacterAsset, MAX_LODS};
@@ -55,11 +55,11 @@ pub fn hidden_wgsl() -> String {
     pyramid::shared_wgsl() + include_str!("../../../../shaders/shared/hidden.wgsl")
 }
 
-pub fn wgsl() -> String {
+pub fn wgsl(palettes: Palettes) -> String {
     let constants = format!(
         "const THREADS = {THREADS}u;\nconst BLOCK_LEN = {BLOCK_LEN}u;\nconst MAX_LODS = {MAX_LODS}u;"
     );
-    Variant::default().join(&[
+    Variant { palettes, ..Variant::default() }.join(&[
         include_str!("../../../../shaders/occlusion.wgsl"),
         include_str!("../../../../shaders/shared/reach.wgsl"),
         &hidden_wgsl(),
@@ -129,7 +129,7 @@ impl Occlusion {
             pipeline: resources::compute_pipeline(
                 device,
                 &[&view_layout, &pyramid.layout, &buffers_layout],
-                &wgsl(),
+                &wgsl(Palettes::of_all(assets)),
                 "cull",
                 Default::default(),
             )?,
