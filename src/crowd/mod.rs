@@ -41,7 +41,7 @@ pub use columns::Characters;
 pub use components::*;
 pub use kind::Kind;
 pub use mover::{Mover, PersonalSpace};
-pub use parallel::{MAX_TASK_SIZE, split};
+pub use parallel::{MAX_BATCH, MAX_TASK_SIZE, split};
 pub use plan::Plan;
 pub use playback::{Blend, ClipId, Playback, Repeat};
 pub use pose_request::Snapshot;

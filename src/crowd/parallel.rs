@@ -6,6 +6,10 @@ use rayon::prelude::*;
 /// The most entities in one task, so that a row within a task fits 16 bits.
 pub const MAX_TASK_SIZE: usize = 1 << 16;
 
+/// The most tasks that a thread takes at once. Left to itself, rayon deals out a few long batches, and where tasks
+/// differ in cost the last of those keeps the other threads waiting.
+pub const MAX_BATCH: usize = 4;
+
 /// How many entities make one task. The number of threads plays no part, so it cannot change a result.
 pub fn task_size(world: &World) -> usize {
     /// Larger crowds get larger tasks, so that a frame's bookkeeping stays the same.

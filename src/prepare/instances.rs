@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
+use fearless_simd::{prelude::*, u32x8};
 use glam::{Affine3A, Mat3A, Vec2, Vec3, Vec3A};
 
-use super::palette_pool::{PalettePool, REGIONS};
+use super::palette_pool::{PalettePool, REGIONS, SHARED_REGION};
 use super::verdict::Verdicts;
 use crate::assets::{CharacterAsset, MAX_LODS, TintChoices};
 use crate::crowd::Characters;
@@ -109,9 +110,19 @@ impl InstanceWriter {
     }
 
     #[inline(always)]
-    pub fn pose_address(&self, rows: &Verdicts, row: usize) -> u32 {
+    fn pose_address(&self, rows: &Verdicts, row: usize) -> u32 {
         // The remainder changes no index. It spares a bounds check.
         self.region_addresses[rows.verdicts[row].region() % REGIONS] + rows.pose_offsets[row]
+    }
+
+    /// Twin of [`Self::pose_address`].
+    #[inline(always)]
+    pub fn pose_addresses<S: Simd>(&self, region: u32x8<S>, offset: u32x8<S>) -> u32x8<S> {
+        // Most of a large crowd has baked palettes, whose region starts at 0.
+        if region.simd_eq(u32::from(SHARED_REGION)).all_true() {
+            return offset;
+        }
+        offset + u32x8::from_fn(region.simd, |lane| self.region_addresses[region[lane] as usize % REGIONS])
     }
 
     /// Metres per model unit, and the height of the model's origin in model units.

@@ -69,7 +69,7 @@ use self::palette_pool::{PERIODS, PalettePool, PerRate};
 use self::room::Room;
 use crate::animation::PackedRequests;
 use crate::assets::CharacterAsset;
-use crate::crowd::{Characters, split};
+use crate::crowd::{Characters, MAX_BATCH, split};
 use crate::error::Error;
 use crate::scene::{PoseTechnique, Shortcuts};
 
@@ -140,7 +140,7 @@ impl Preparer {
         self.results.resize_with(chunks.len(), || ChunkResult::new(&self.assets, keys));
         let culler =
             Culler::new(&self.assets, keys, &self.palettes, &self.history, &self.view, settings, self.tick);
-        chunks.par_iter().zip(&mut self.results).for_each(|(chunk, result)| {
+        chunks.par_iter().zip(&mut self.results).with_max_len(MAX_BATCH).for_each(|(chunk, result)| {
             crate::profile::scope!("task", "classify");
             culler.cull(self.simd, chunk, result);
         });
@@ -202,7 +202,7 @@ impl Preparer {
         self.instances.resize(lengths.clone().sum(), Instance::default());
         let instances = split(&mut self.instances, lengths);
         let (layout, records) = self.impostors.allocate(self.results.iter().map(|result| &result.impostors));
-        (chunks, &self.results, instances, records).into_par_iter().for_each(
+        (chunks, &self.results, instances, records).into_par_iter().with_max_len(MAX_BATCH).for_each(
             |(chunk, result, instances, records)| {
                 crate::profile::scope!("task", "instances");
                 for (&row, instance) in result.instanced.iter().zip(instances) {

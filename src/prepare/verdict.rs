@@ -12,7 +12,7 @@ pub struct Verdict(u32);
 impl Verdict {
     pub const IMPOSTOR_SHIFT: u32 = 8;
     pub const LOD_SHIFT: u32 = 16;
-    const REGION_SHIFT: u32 = 24;
+    pub const REGION_SHIFT: u32 = 24;
 
     /// Whether any view needs it.
     #[inline(always)]
@@ -23,11 +23,6 @@ impl Verdict {
     #[inline(always)]
     pub fn mesh_views(self) -> u32 {
         self.0 & 0xFF
-    }
-
-    #[inline(always)]
-    pub fn impostor_views(self) -> u32 {
-        self.0 >> Self::IMPOSTOR_SHIFT & 0xFF
     }
 
     /// The remainder changes nothing. It spares bounds checks.

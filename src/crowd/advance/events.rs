@@ -46,8 +46,8 @@ impl TaskEvents {
         self.raised.sort_by(|a, b| a.row.cmp(&b.row).then(a.time.total_cmp(&b.time)));
         let Some(last) = self.raised.last() else { return };
         // Reading them all in order is faster than missing the cache for a few in every hundred.
-        let mut by_row = Vec::with_capacity(last.row + 1);
-        entities.take(last.row + 1).for_each(|entity| by_row.push(entity));
+        let mut by_row = vec![Entity::DANGLING; last.row + 1];
+        by_row.iter_mut().zip(entities).for_each(|(out, entity)| *out = entity);
         self.events
             .extend(self.raised.iter().map(|raised| Event { entity: by_row[raised.row], id: raised.id }));
         self.raised.clear();

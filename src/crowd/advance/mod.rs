@@ -22,7 +22,7 @@ use super::columns::columns;
 use super::components::LayersInUse;
 use super::fade::Fade;
 use super::gaze::{Gaze, GazeRandom, Gazers};
-use super::parallel::task_size;
+use super::parallel::{MAX_BATCH, task_size};
 use super::playback::{CYCLE, PhaseInterval, playing};
 use super::runs::{MAX_RUN, leading_alike, mask_of, runs};
 use super::{
@@ -75,7 +75,7 @@ pub fn advance(simulation: &mut Simulation, seconds: f32) {
     let entities: Vec<_> = entities.iter_batched(task_size(world) as u32).collect();
     Clocks::with_chunks(world, |chunks| {
         task_events.resize_with(chunks.len().max(task_events.len()), TaskEvents::default);
-        let tasks = chunks.par_iter_mut().zip_eq(entities).zip(&mut *task_events);
+        let tasks = chunks.par_iter_mut().zip_eq(entities).zip(&mut *task_events).with_max_len(MAX_BATCH);
         tasks.for_each(|((chunk, entities), out)| {
             crate::profile::scope!("task", "clocks");
             if is_touched {

@@ -39,6 +39,7 @@ use self::grid::Grid;
 use self::group::Group;
 use self::neighbours::Candidates;
 use self::perception::Perception;
+use super::parallel::MAX_BATCH;
 use crate::gather::GROUP;
 
 /// Agents in one rayon task.
@@ -60,10 +61,12 @@ impl Avoidance {
         grid.sort(parts);
         let level = Level::new();
         reactions.resize(grid.agents().len().max(reactions.len()), Reaction::default());
-        reactions[..grid.agents().len()].par_chunks_mut(TASK).enumerate().for_each(|(task, reactions)| {
-            crate::profile::scope!("task", "avoidance");
-            dispatch!(level, simd => react(simd, grid, task * TASK, reactions));
-        });
+        reactions[..grid.agents().len()].par_chunks_mut(TASK).with_max_len(MAX_BATCH).enumerate().for_each(
+            |(task, reactions)| {
+                crate::profile::scope!("task", "avoidance");
+                dispatch!(level, simd => react(simd, grid, task * TASK, reactions));
+            },
+        );
     }
 
     /// For each agent of a part, its reaction. That means nothing unless it was the agent's turn.

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use rayon::prelude::*;
 
-use crate::crowd::split;
+use crate::crowd::{MAX_BATCH, split};
 
 /// Enough for 32 threads to share out.
 const MAX_RANGES: usize = 128;
@@ -87,7 +87,11 @@ impl<T: Copy + Default + Send + Sync> Sorted<T> {
         self.starts.resize((buckets + 1).max(self.starts.len()), 0);
         self.starts[buckets] = self.len as u32;
         let outputs = split(&mut self.items, first_ranks.windows(2).map(|pair| (pair[1] - pair[0]) as usize));
-        let tasks = self.starts[..buckets].par_chunks_mut(range_buckets).zip(outputs).enumerate();
+        let tasks = self.starts[..buckets]
+            .par_chunks_mut(range_buckets)
+            .zip(outputs)
+            .with_max_len(MAX_BATCH)
+            .enumerate();
         tasks.for_each(|(range, (starts, out))| {
             crate::profile::scope!("task", "sort");
             let place =

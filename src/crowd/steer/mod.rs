@@ -4,9 +4,11 @@
 //! take effect from the next step on.
 
 mod dither;
+mod motion;
 mod sighting;
 #[cfg(test)]
 mod tests;
+mod turn;
 mod walk;
 
 use fearless_simd::Level;
@@ -23,6 +25,7 @@ use super::avoid::Avoidance;
 use super::avoid::sweep::{ROUND_SECONDS, SAMPLES, Sweep};
 use super::behaviour::{Behaviour, RouteProgress};
 use super::columns::columns;
+use super::parallel::MAX_BATCH;
 use super::{Member, Mover, PersonalSpace, Simulation, Transform};
 use crate::random::Random;
 
@@ -79,17 +82,19 @@ impl Steering {
                     slab: self.sweep.next(seconds, || sample_avoiders(chunks)),
                     margin: self.reach.unwrap_or(Reach::UNKNOWN).metres(),
                 };
-                chunks.par_iter_mut().zip(&mut self.sightings).for_each(|(chunk, sighting)| {
-                    crate::profile::scope!("task", "walk");
-                    if step.is_first {
-                        chunk.apply_root_motion(step.dither);
-                    }
-                    sighting.begin(&self.spares);
-                    step.walk(level, chunk, sighting);
-                    if sighting.agents().is_empty() {
-                        sighting.release(&self.spares);
-                    }
-                });
+                chunks.par_iter_mut().zip(&mut self.sightings).with_max_len(MAX_BATCH).for_each(
+                    |(chunk, sighting)| {
+                        crate::profile::scope!("task", "walk");
+                        if step.is_first {
+                            chunk.apply_root_motion(step.dither);
+                        }
+                        sighting.begin(&self.spares);
+                        step.walk(level, chunk, sighting);
+                        if sighting.agents().is_empty() {
+                            sighting.release(&self.spares);
+                        }
+                    },
+                );
                 self.react(chunks);
             }
         });

@@ -3,15 +3,16 @@
 //! Only movers that are on their way or at rest are handled in lanes. The few that are near a goal ask their
 //! [`Behaviour`] one by one. A field is stored only if it has changed in some lane.
 
-use fearless_simd::{Level, dispatch, f32x8, mask32x8, prelude::*, u32x8};
+use fearless_simd::{Level, dispatch, f32x8, mask32x8, prelude::*};
 use fearless_simd_macros::simd;
 use glam::Vec2;
 
 use super::Bodies;
 use super::dither::Dither;
+use super::motion::{Motion, Movers};
 use super::sighting::{Avoiders, Reach, Sighting};
+use super::turn::Turns;
 use crate::crowd::alarm::Alarm;
-use crate::crowd::avoid::RELAXATION_RATE;
 use crate::crowd::avoid::sweep::Slab;
 use crate::crowd::behaviour::{Behaviour, RouteProgress, Walker, arrival_radius};
 use crate::crowd::lanes::{Vec2x8, clamp_or_min};
@@ -21,15 +22,9 @@ use crate::gather::{GROUP, gather, padded, prefetch_after, set_bits};
 use crate::random::Random;
 use crate::scene::MAX_SPEED;
 
-/// The multiple of its preferred speed that a character may reach to avoid others.
-pub const MAX_SPEED_FACTOR: f32 = 1.5;
-/// Below this speed, in m/s, an avoiding character that wants to stand stops dead.
-pub const REST_SPEED: f32 = 0.02;
-/// Below this speed, in m/s, the velocity's direction is unreliable, so turning slows in proportion.
-pub const FULL_TURN_RATE_SPEED: f32 = 0.15;
-/// Errors of heading below this many radians, and of velocity below this share of the speed, are only rounding.
-/// They are not corrected, so a character that walks straight on changes nothing but its position.
-pub const NEGLIGIBLE: f32 = 1e-5;
+/// An error of velocity below this share of the speed is only rounding. It is not corrected, so a character that
+/// walks straight on changes nothing but its position.
+const NEGLIGIBLE: f32 = 1e-5;
 
 pub struct Step<'a> {
     /// One for each crowd.
@@ -67,33 +62,6 @@ struct Limits<S: Simd> {
     turn_rate: f32x8<S>,
     budget_radius: f32x8<S>,
     is_orbit: mask32x8<S>,
-}
-
-/// The fields of a group's movers.
-struct Movers<S: Simd> {
-    speed: f32x8<S>,
-    pace: f32x8<S>,
-    velocity: Vec2x8<S>,
-    goal: Vec2x8<S>,
-    distance_budget: f32x8<S>,
-    flags: u32x8<S>,
-}
-
-impl<S: Simd> Movers<S> {
-    #[inline(always)]
-    fn load(simd: S, movers: &[Mover; GROUP]) -> Self {
-        let [speed, pace, x, z] =
-            gather(simd, movers, |it| [it.speed, it.pace, it.velocity.x, it.velocity.y]);
-        let velocity = Vec2x8 { x, z };
-        let [x, z, distance_budget, flags] =
-            gather(simd, movers, |it| [it.goal.x, it.goal.y, it.distance_budget, f32::from_bits(it.flags)]);
-        Self { speed, pace, velocity, goal: Vec2x8 { x, z }, distance_budget, flags: flags.to_bits() }
-    }
-
-    #[inline(always)]
-    fn are(&self, flag: u32) -> mask32x8<S> {
-        (self.flags & flag).simd_ne(0)
-    }
 }
 
 impl Step<'_> {
@@ -149,6 +117,7 @@ impl Step<'_> {
         let Some(first_members) = groups.members.first() else { return };
         let mut crowds = first_members.map(|member| member.crowd);
         let mut limits = self.limits(simd, &crowds);
+        let mut turns = Turns::new(simd);
         let mut top_radius = f32x8::splat(simd, 0.0);
         let mut top_speed_squared = f32x8::splat(simd, 0.0);
         for (group, members) in groups.members.iter().enumerate() {
@@ -174,8 +143,14 @@ impl Step<'_> {
             let max_change = limits.acceleration * self.seconds;
 
             let (velocity, position) = if AVOIDS {
-                let motion =
-                    self.avoid(simd, &movers, preferred_velocity, max_change, &mut groups.spaces[group]);
+                let motion = Motion::of(
+                    simd,
+                    &movers,
+                    preferred_velocity,
+                    max_change,
+                    self.seconds,
+                    &mut groups.spaces[group],
+                );
                 let Motion { velocity, radius, is_movable, .. } = motion;
                 let position = self.moved(before, motion.ground_velocity);
                 let avoiders =
@@ -218,8 +193,18 @@ impl Step<'_> {
             // A character that is only being pushed keeps its facing.
             let may_turn =
                 !velocity.is_zero() & !(preferred_velocity.is_zero() & mask32x8::splat(simd, AVOIDS));
-            self.turn(Vec2x8 { x: facing_x, z: facing_z }, velocity, may_turn, limits.turn_rate, transforms);
+            turns.add(
+                group,
+                Vec2x8 { x: facing_x, z: facing_z },
+                velocity,
+                may_turn,
+                limits.turn_rate * self.seconds,
+            );
+            if turns.is_full() {
+                turns.apply(groups.transforms);
+            }
         }
+        turns.apply(groups.transforms);
         if AVOIDS {
             let reach =
                 Reach { radius: top_radius.reduce_max(), speed: top_speed_squared.reduce_max().sqrt() };
@@ -314,55 +299,6 @@ impl Step<'_> {
         velocities
     }
 
-    /// Integrates each lane's reaction, within its limits of speed and acceleration.
-    #[inline(always)]
-    fn avoid<S: Simd>(
-        &self,
-        simd: S,
-        movers: &Movers<S>,
-        preferred_velocity: Vec2x8<S>,
-        max_change: f32x8<S>,
-        spaces: &mut [PersonalSpace; GROUP],
-    ) -> Motion<S> {
-        let zero = Vec2x8::splat(simd, Vec2::ZERO);
-        let [radius, stiffness, x, z] = gather(simd, spaces, |it| {
-            [it.radius, it.reaction.stiffness, it.reaction.push.x, it.reaction.push.y]
-        });
-        let before = movers.velocity;
-        let speed_before = before.length();
-        // A character that is slowing from a run may exceed the limit until it has had time to brake.
-        let max_speed = clamp_or_min(movers.speed * movers.pace.max(1.0), 0.0, MAX_SPEED) * MAX_SPEED_FACTOR;
-        let max_speed = max_speed.max(speed_before - max_change);
-        let is_movable = max_speed.simd_gt(0.0);
-
-        // A backward Euler step, so that stiff reactions cannot overshoot in a long step.
-        let acceleration =
-            (preferred_velocity - before) * RELAXATION_RATE + Vec2x8 { x, z } - before * stiffness;
-        let change = acceleration * (stiffness + (RELAXATION_RATE + self.seconds.recip())).recip();
-        let velocity = (before + change.limit(max_change)).limit(max_speed);
-        let can_stop =
-            velocity.length_squared().simd_lt(REST_SPEED * REST_SPEED) & speed_before.simd_le(max_change);
-        let velocity = Vec2x8::select(can_stop & preferred_velocity.is_zero(), zero, velocity);
-
-        // Drift moves a character without turning it. It shares the limit of acceleration with the character's
-        // own velocity, so that limit holds for the path over the ground.
-        let [separation_x, separation_z, x, z] = gather(simd, spaces, |it| {
-            [it.reaction.separation.x, it.reaction.separation.y, it.drift.x, it.drift.y]
-        });
-        let separation = Vec2x8 { x: separation_x, z: separation_z };
-        let drift = Vec2x8 { x, z };
-        let is_free = separation.is_zero() & drift.is_zero();
-        let mut ground_velocity = velocity;
-        if is_free.any_false() {
-            let wanted =
-                Vec2x8::select(separation.is_zero(), velocity, (velocity + separation).limit(max_speed));
-            ground_velocity = Vec2x8::select(is_free, velocity, (before + drift).towards(wanted, max_change));
-            let drift = ground_velocity - velocity;
-            (0..GROUP).for_each(|lane| spaces[lane].drift = drift.lane(lane));
-        }
-        Motion { velocity, ground_velocity, radius: clamp_or_min(radius, 0.0, MAX_COORDINATE), is_movable }
-    }
-
     #[inline(always)]
     fn moved<S: Simd>(&self, position: Vec2x8<S>, velocity: Vec2x8<S>) -> Vec2x8<S> {
         let travel = velocity * self.seconds;
@@ -371,44 +307,4 @@ impl Step<'_> {
             z: self.dither.add_lanes(position.z, travel.z),
         }
     }
-
-    /// Turns the lanes that `may_turn` towards `velocity`, no faster than `turn_rate`.
-    #[inline(always)]
-    fn turn<S: Simd>(
-        &self,
-        facing: Vec2x8<S>,
-        velocity: Vec2x8<S>,
-        may_turn: mask32x8<S>,
-        turn_rate: f32x8<S>,
-        transforms: &mut [Transform; GROUP],
-    ) {
-        let ahead = facing.dot(velocity);
-        let aside = facing.right().dot(velocity);
-        let turns = may_turn & !aside.abs().simd_le(ahead * NEGLIGIBLE);
-        if !turns.any_true() {
-            return;
-        }
-        // Using `max_angle` as a tangent rotates by `atan(max_angle)`, which is smaller, so the limit holds.
-        let max_angle =
-            turn_rate * self.seconds * (velocity.length() * FULL_TURN_RATE_SPEED.recip()).min(1.0);
-        let is_within_reach = aside.abs().simd_le(max_angle * ahead);
-        let turned =
-            Vec2x8::select(is_within_reach, velocity, facing + facing.right() * max_angle.copysign(aside));
-        let length = turned.length();
-        let turned = Vec2x8 { x: turned.x / length, z: turned.z / length };
-        // The facing that a program wrote may have had no direction.
-        let is_valid = (turned.length_squared() - 1.0).abs().simd_lt(1e-4);
-        let turned = Vec2x8::select(is_valid, turned, Vec2x8::splat(facing.x.simd, Vec2::Y));
-        let facing = Vec2x8::select(turns, turned, facing);
-        (0..GROUP).for_each(|lane| transforms[lane].facing = facing.lane(lane));
-    }
-}
-
-/// How a group that avoids moves in a step.
-struct Motion<S: Simd> {
-    velocity: Vec2x8<S>,
-    /// With the drift.
-    ground_velocity: Vec2x8<S>,
-    radius: f32x8<S>,
-    is_movable: mask32x8<S>,
 }

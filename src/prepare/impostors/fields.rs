@@ -117,7 +117,6 @@ impl RecordLayout {
         let mut choices = [PerCharacter::<u32>::default(); 4];
         let mut spare = None;
         for group in groups.clone() {
-            prefetch_after(&chunk.transforms[rows.start..], group * GROUP, GROUP);
             if !outfits.is_empty() {
                 prefetch_after(outfits, group * GROUP, GROUP);
                 let gathered = gather(simd, group_at(outfits, group * GROUP, &mut spare), |outfit| {

@@ -6,6 +6,7 @@
 //! nearest first, so that the shader can skip what nearer ones hide.
 
 mod fields;
+mod staged_run;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -15,12 +16,12 @@ use fearless_simd_macros::simd;
 
 pub use fields::{FIRST_FIELD_WORD, Field, FieldWords, KindFields, RecordLayout};
 
+use self::staged_run::StagedRun;
 use super::instances::InstanceWriter;
 use super::verdict::Verdicts;
 use crate::assets::CharacterAsset;
 use crate::crowd::Characters;
-use crate::crowd::runs::{MAX_RUN, PerCharacter, with_key};
-use crate::gather::set_bits;
+use crate::crowd::runs::{PerCharacter, with_key};
 
 /// Impostors are drawn into a grid of cells. The main view has this many along the side of a pixel, for smooth edges.
 pub const CELLS_PER_PIXEL_SIDE: u32 = 2;
@@ -102,66 +103,20 @@ impl ChunkImpostors {
         (chunk, rows): (&Characters, &Verdicts),
         mut bands: Vec<&mut [u32]>,
     ) {
-        let mut fields = FieldWords::default();
+        let mut staged = StagedRun::new();
         for run in self.batches.chunk_by(|a, b| a.first_row == b.first_row) {
-            let kind = usize::from(run[0].kind);
             let first_row = usize::from(run[0].first_row);
             let len = run.iter().fold(0, |all, batch| all | batch.members).ilog2() as usize + 1;
-            dispatch!(level, simd => layout.pack_fields(simd, kind, chunk, first_row..first_row + len, &mut fields));
-            let source = RecordSource { writer, chunk, rows, kind, first_row, fields: &fields };
+            let run_of_kind = (usize::from(run[0].kind), first_row..first_row + len);
+            dispatch!(level, simd => staged.fill(simd, layout, writer, run_of_kind, chunk, rows));
             for batch in run {
                 let band = &mut bands[usize::from(batch.band) - self.bands.start];
                 let records = band.split_off_mut(..batch.members.count_ones() as usize * layout.words);
                 let records = records.expect("they were counted");
-                // The usual lengths get loops of their own, in which the fields are copied without a branch.
-                match layout.words {
-                    6 => source.write(batch.members, records, 6),
-                    7 => source.write(batch.members, records, 7),
-                    words => source.write(batch.members, records, words),
-                }
+                staged.copy_to(batch.members, records, layout.words);
             }
         }
     }
-}
-
-/// What the records of one run are made from.
-struct RecordSource<'a> {
-    writer: &'a InstanceWriter,
-    chunk: &'a Characters<'a>,
-    rows: &'a Verdicts,
-    kind: usize,
-    first_row: usize,
-    fields: &'a FieldWords,
-}
-
-impl RecordSource<'_> {
-    #[inline(always)]
-    fn write(&self, members: u64, records: &mut [u32], words: usize) {
-        let (kind_scale, lift) = self.writer.scale_and_lift(self.kind);
-        for (record, place) in records.chunks_exact_mut(words).zip(set_bits(members)) {
-            let row = self.first_row + place;
-            let transform = &self.chunk.transforms[row];
-            let scale = transform.scale * kind_scale;
-            let (head, tail) = record.split_at_mut(FIRST_FIELD_WORD as usize);
-            head.copy_from_slice(&[
-                transform.position.x.to_bits(),
-                (transform.position.y + lift * scale).to_bits(),
-                transform.position.z.to_bits(),
-                upper_half(transform.facing.x * scale) | upper_half(transform.facing.y * scale) << 16,
-                self.writer.pose_address(self.rows, row),
-            ]);
-            let mut views = self.rows.verdicts[row].impostor_views();
-            for (word, fields) in tail.iter_mut().zip(self.fields) {
-                *word = fields.as_flattened()[place % MAX_RUN] | std::mem::take(&mut views);
-            }
-        }
-    }
-}
-
-/// The upper 16 bits of `number`, rounded. On a character of so few pixels, the rest moves nothing that shows.
-#[inline(always)]
-fn upper_half(number: f32) -> u32 {
-    number.to_bits().wrapping_add(0x8000) >> 16
 }
 
 /// Where a frame's impostors may lie.

@@ -8,7 +8,7 @@ use glam::{Vec2, Vec3};
 use hecs::{Entity, World};
 
 use super::Steering;
-use super::walk::MAX_SPEED_FACTOR;
+use super::motion::MAX_SPEED_FACTOR;
 use crate::crowd::avoid::{self, Traits};
 use crate::crowd::behaviour::Behaviour;
 use crate::crowd::layout::Layout;

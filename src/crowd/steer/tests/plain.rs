@@ -3,7 +3,8 @@
 use super::*;
 use crate::crowd::avoid::{RELAXATION_RATE, Reaction};
 use crate::crowd::behaviour::{RouteProgress, Walker};
-use crate::crowd::steer::walk::{FULL_TURN_RATE_SPEED, REST_SPEED};
+use crate::crowd::steer::motion::REST_SPEED;
+use crate::crowd::steer::turn::FULL_TURN_RATE_SPEED;
 
 #[derive(Clone, Copy, Debug)]
 struct Plain {
