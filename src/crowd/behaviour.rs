@@ -15,19 +15,14 @@ const MAX_CIRCLING_METRES: f32 = 12.0;
 /// ahead would turn the character straight back to the ring, and stall it.
 const ORBIT_LOOKAHEAD_SECONDS: f32 = 0.7;
 
-/// How far a crowd's mover has come on its route. Only a mover that is near a goal reads it.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct RouteProgress {
-    /// The origin of waypoint offsets.
-    spawn_position: Vec2,
-    /// The number of goals reached or given up so far.
-    goal_index: u32,
-}
+/// Where a mover that follows waypoints was spawned, which their offsets count from. Only one that reaches a goal reads it.
+#[derive(Clone, Copy, Debug)]
+pub struct RouteOrigin(Vec2);
 
 /// One mover, as a [`Behaviour`] sees it.
 pub struct Walker<'a> {
     pub mover: &'a mut Mover,
-    pub progress: &'a mut RouteProgress,
+    pub origin: Option<RouteOrigin>,
     pub position: Vec2,
     /// Whether it has a personal space.
     pub avoids: bool,
@@ -107,9 +102,9 @@ impl Behaviour {
         speed: f32,
         layout: &Layout,
         random: Random,
-    ) -> (Mover, RouteProgress) {
+    ) -> (Mover, Option<RouteOrigin>) {
         let mut mover = Mover { flags: 0, ..Mover::towards(spawn_position, speed) };
-        let progress = RouteProgress { spawn_position: mover.goal, goal_index: 0 };
+        let origin = matches!(self.route, Route::Waypoints { .. }).then_some(RouteOrigin(mover.goal));
         match self.route {
             Route::Orbit => {
                 mover.goal = Vec2::new(
@@ -117,13 +112,13 @@ impl Behaviour {
                     if layout.is_on_odd_ring(spawn_position) { 1.0 } else { -1.0 },
                 )
             }
-            _ => self.choose_goal(&mut mover, &progress, spawn_position, random),
+            _ => self.choose_goal(&mut mover, origin, spawn_position, random),
         }
-        (mover, progress)
+        (mover, origin)
     }
 
-    pub fn has_finished(&self, progress: &RouteProgress) -> bool {
-        matches!(self.route, Route::Waypoints { ends_after, .. } if progress.goal_index >= ends_after)
+    pub fn has_finished(&self, mover: &Mover) -> bool {
+        matches!(self.route, Route::Waypoints { ends_after, .. } if mover.goal_index() >= ends_after)
     }
 
     /// Whether a mover's goal is a ring and not a point, unless a program has set it.
@@ -144,17 +139,20 @@ impl Behaviour {
         self.is_orbit() && !mover.is(Mover::USER_CONTROLLED)
     }
 
-    fn choose_goal(&self, mover: &mut Mover, progress: &RouteProgress, position: Vec2, random: Random) {
+    fn choose_goal(&self, mover: &mut Mover, origin: Option<RouteOrigin>, position: Vec2, random: Random) {
         match &self.route {
             Route::Stand | Route::Orbit => mover.set(Mover::RESTING, true),
             Route::Waypoints { points, .. } => {
-                let waypoint = points[progress.goal_index as usize % points.len()];
-                mover.goal = progress.spawn_position + waypoint.offset;
-                mover.set(Mover::RESTING, points.len() == 1 && progress.goal_index > 0);
+                let offset = |goal_index: u32| points[goal_index as usize % points.len()].offset;
+                // A program may have copied the mover to an entity of its own. Its last goal still tells the origin.
+                let origin = origin
+                    .map_or_else(|| mover.goal - offset(mover.goal_index().saturating_sub(1)), |it| it.0);
+                mover.goal = origin + offset(mover.goal_index());
+                mover.set(Mover::RESTING, points.len() == 1 && mover.goal_index() > 0);
                 mover.distance_budget = MAX_CIRCLING_METRES;
             }
             &Route::Wander { half_area, range } => {
-                let mut random = random.fork(progress.goal_index.into());
+                let mut random = random.fork(mover.goal_index().into());
                 let distance = range * random.between(0.35, 1.0);
                 let goal = position - self.center
                     + Vec2::from_angle(random.unit() * std::f32::consts::TAU) * distance;
@@ -186,14 +184,18 @@ impl Behaviour {
     }
 
     /// The velocity with which `mover` spawns, as if it were already walking.
-    pub fn initial_velocity(&self, mut mover: Mover, mut progress: RouteProgress, random: Random) -> Vec2 {
+    pub fn initial_velocity(
+        &self,
+        mut mover: Mover,
+        origin: Option<RouteOrigin>,
+        position: Vec2,
+        random: Random,
+    ) -> Vec2 {
         const SECONDS: f32 = 1.0 / 60.0;
-        let position = progress.spawn_position;
         if self.orbits(&mover) {
             self.along_orbit(&mover, position, mover.speed_at(mover.pace), SECONDS)
         } else {
-            let walker =
-                Walker { mover: &mut mover, progress: &mut progress, position, avoids: false, random };
+            let walker = Walker { mover: &mut mover, origin, position, avoids: false, random };
             self.towards_goal(walker, SECONDS)
         }
     }
@@ -207,11 +209,7 @@ impl Behaviour {
         ((next * radius - offset) / seconds).clamp_length_max(speed)
     }
 
-    fn towards_goal(
-        &self,
-        Walker { mover, progress, position, avoids, random }: Walker,
-        seconds: f32,
-    ) -> Vec2 {
+    fn towards_goal(&self, Walker { mover, origin, position, avoids, random }: Walker, seconds: f32) -> Vec2 {
         let arrival_radius = arrival_radius(avoids);
         let speed = mover.speed_at(mover.pace);
         let mut distance = position.distance(mover.goal);
@@ -226,7 +224,7 @@ impl Behaviour {
                 // Turn towards the next waypoint at the distance where braking for this waypoint would begin.
                 Route::Waypoints { points, .. }
                     if distance * self.acceleration <= speed * speed
-                        && distance <= points[progress.goal_index as usize % points.len()].rounding =>
+                        && distance <= points[mover.goal_index() as usize % points.len()].rounding =>
                 {
                     true
                 }
@@ -240,9 +238,9 @@ impl Behaviour {
         if is_done && !mover.is(Mover::RESTING) {
             mover.set(Mover::ARRIVED, true);
             mover.set(Mover::RESTING, is_user_controlled);
-            progress.goal_index = progress.goal_index.wrapping_add(1);
+            mover.count_goal();
             if !is_user_controlled {
-                self.choose_goal(mover, progress, position, random);
+                self.choose_goal(mover, origin, position, random);
                 distance = position.distance(mover.goal);
             }
         }

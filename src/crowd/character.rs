@@ -4,10 +4,11 @@ use hecs::{ColumnBatchType, Entity, EntityBuilder, World};
 
 use super::advance::RootMotionDelta;
 use super::alarm::Alarm;
-use super::behaviour::RouteProgress;
+use super::behaviour::RouteOrigin;
 use super::components::LayersInUse;
 use super::fade::Fade;
 use super::gaze::{Gaze, GazeRandom};
+use super::mover::Response;
 use super::{
     Blend, Layers, LookAt, Member, MorphWeights, Mover, Outfit, Parameters, PersonalSpace, Playback, Reach,
     StateMachine, Transform,
@@ -72,7 +73,8 @@ character! {
     parameters: Parameters,
     root_motion: RootMotionDelta,
     mover: Mover,
-    route: RouteProgress,
+    origin: RouteOrigin,
+    response: Response,
     space: PersonalSpace,
     outfit: Outfit,
     tints: TintChoices,

@@ -10,6 +10,7 @@ use super::character::Character;
 use super::components::{LayersInUse, LimbGoal};
 use super::fade::Fade;
 use super::gaze::{Gaze, GazeRandom};
+use super::mover::Response;
 use super::playback::CYCLE;
 use super::state_machine::{Animator, StateMachine};
 use super::{
@@ -143,7 +144,7 @@ impl CharacterFactory<'_> {
             let speed = self.stream(RandomStream::Move).within(spec.speed.unwrap_or(WALKING_SPEED));
             plan.behaviour.mover(ground, speed, &plan.layout, wander_random)
         });
-        let (mut mover, progress) = walker.unzip();
+        let (mut mover, origin) = walker.map_or((None, None), |(mover, origin)| (Some(mover), origin));
         let base_speed = plan.spec.speed.map_or(1.0, |speed| self.stream(RandomStream::Speed).within(speed));
         let (clip, mut blend) = plan.play.choose(&mut random);
         let mut playback = Playback::new(clip).with(base_speed, plan.spec.repeat);
@@ -178,8 +179,8 @@ impl CharacterFactory<'_> {
         }
 
         // Spawn at full velocity, so that the first frame shows the crowd in its steady state.
-        if let Some((mover, progress)) = mover.as_mut().zip(progress) {
-            mover.velocity = plan.behaviour.initial_velocity(*mover, progress, wander_random);
+        if let Some(mover) = &mut mover {
+            mover.velocity = plan.behaviour.initial_velocity(*mover, origin, ground, wander_random);
             if plan.spec.facing.is_none() {
                 transform.facing = mover.velocity.normalize_or(transform.facing);
             }
@@ -207,8 +208,9 @@ impl CharacterFactory<'_> {
         character.transform = Some(transform);
         character.playback = Some(playback);
         character.mover = mover;
-        character.route = progress;
+        character.origin = origin;
         character.space = plan.spec.radius.map(PersonalSpace::new);
+        character.response = mover.and(character.space).map(|_| Response::default());
         character.blend = has_blend.then_some(blend);
         character.layers = (!kind.layers.is_empty()).then_some(layers);
         character.layers_in_use = character.layers.map(|layers| LayersInUse(!layers.is_idle()));

@@ -19,6 +19,7 @@ pub struct Mover {
     pub(crate) goal: Vec2,
     /// The remaining metres that the mover will try to walk before it gives up the goal.
     pub(crate) distance_budget: f32,
+    /// The flags, and above them the number of goals reached or given up so far.
     pub(crate) flags: u32,
 }
 
@@ -29,6 +30,7 @@ impl Mover {
     pub(crate) const RESTING: u32 = 2;
     /// A flag: a program set the goal, overriding the crowd's behaviour.
     pub(crate) const USER_CONTROLLED: u32 = 4;
+    const FLAG_BITS: u32 = 3;
 
     /// A mover that walks to `goal` and stops there.
     pub fn towards(goal: Vec2, speed: f32) -> Self {
@@ -70,6 +72,14 @@ impl Mover {
         self.flags = if is_on { self.flags | flag } else { self.flags & !flag };
     }
 
+    pub(crate) fn goal_index(&self) -> u32 {
+        self.flags >> Self::FLAG_BITS
+    }
+
+    pub(crate) fn count_goal(&mut self) {
+        self.flags = self.flags.wrapping_add(1 << Self::FLAG_BITS);
+    }
+
     /// The preferred speed multiplied by `pace`, and clamped to the valid range.
     #[inline]
     pub(crate) fn speed_at(&self, pace: f32) -> f32 {
@@ -79,28 +89,27 @@ impl Mover {
 
 /// The avoidance radius. Characters with this component avoid each other; a character that has no [`Mover`]
 /// is a static obstacle.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-#[repr(C)] // Every step loads it as two runs of four words.
 pub struct PersonalSpace {
     /// In metres.
     pub radius: f32,
-    /// What avoidance decided at the character's last turn.
-    pub(crate) reaction: Reaction,
-    /// The velocity with which others push it along, on top of its mover's.
-    pub(crate) drift: Vec2,
 }
 
 impl PersonalSpace {
     /// An avoidance radius of `radius` metres.
     pub fn new(radius: f32) -> Self {
-        Self { radius, reaction: Reaction::default(), drift: Vec2::ZERO }
+        Self { radius }
     }
 }
 
-/// Compares the radii.
-impl PartialEq for PersonalSpace {
-    fn eq(&self, other: &Self) -> bool {
-        self.radius == other.radius
-    }
+/// How a character with a [`Mover`] and a [`PersonalSpace`] is giving way. It is a component of its own, so that a
+/// program can replace those two in every step.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)] // Every step loads it as two runs of four words.
+pub struct Response {
+    /// What avoidance decided at the character's last turn.
+    pub reaction: Reaction,
+    /// The velocity with which others push it along, on top of its mover's.
+    pub drift: Vec2,
 }

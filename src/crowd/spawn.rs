@@ -2,7 +2,6 @@
 
 use hecs::{Entity, EntityBuilder};
 
-use super::behaviour::RouteProgress;
 use super::character::{Character, Emitted};
 use super::character_factory::{CharacterFactory, RandomStream};
 use super::parallel::filter_map;
@@ -151,10 +150,10 @@ impl Simulation {
         let expired = filter_map(
             "lifetimes",
             world,
-            &mut world.query::<(Entity, &Member, &Emitted, Option<(&Mover, &RouteProgress)>)>(),
-            |(entity, member, emitted, walker)| {
+            &mut world.query::<(Entity, &Member, &Emitted, Option<&Mover>)>(),
+            |(entity, member, emitted, mover)| {
                 let behaviour = &plans[usize::from(member.crowd)].behaviour;
-                let has_finished = || walker.is_some_and(|(_, progress)| behaviour.has_finished(progress));
+                let has_finished = || mover.is_some_and(|mover| behaviour.has_finished(mover));
                 let has_expired = emitted.expiry.map_or_else(has_finished, |time| *now >= time);
                 has_expired.then_some((entity, member.crowd, emitted.place))
             },

@@ -331,3 +331,55 @@ fn the_paths_of_a_crowd_that_jostles_keep_to_the_acceleration() {
     // Positions 30 m out are rounded to 2 µm, which is 0.03 m/s² here.
     assert!((5.9..6.05).contains(&peak), "{peak}");
 }
+
+#[test]
+fn a_runner_that_slows_down_in_a_crowd_keeps_to_the_acceleration() {
+    let states = "states = { a = { pace = 4, transitions = [{ to = 'b', after = [1, 2] }] }, b.transitions = [{ to = 'a', after = 1 }] }";
+    let mut engine =
+        load_actor(states, "[[crowds]]\ncount = 64\nstate = 'a'\nmove.kind = 'wander'\nradius = 0.3");
+    let velocities = |engine: &Engine| -> Vec<Vec2> {
+        engine.world().query::<&Mover>().iter().map(Mover::velocity).collect()
+    };
+    let mut peak = 0.0_f32;
+    for _ in 0..320 {
+        let before = velocities(&engine);
+        engine.simulate(STEP).unwrap();
+        peak = before
+            .iter()
+            .zip(velocities(&engine))
+            .fold(peak, |peak, (old, new)| peak.max(old.distance(new) / STEP));
+    }
+    assert!((5.9..6.006).contains(&peak), "{peak}");
+}
+
+#[test]
+fn a_program_may_replace_a_personal_space_in_every_step() {
+    let walker = "count = 1\nlayout.center = [-5, 0]\nmove = { kind = 'path', points = [[5, 0]] }";
+    let mut engine = crowd(&format!("{walker}\n[[crowds]]\ncount = 1\nradius = 1"));
+    let entity = engine.everyone()[0];
+    for _ in 0..400 {
+        engine.world_mut().insert_one(entity, PersonalSpace::new(0.3)).unwrap();
+        engine.run(STEP);
+        assert!(engine.ground_positions()[0].length() > 1.3);
+    }
+    assert!(engine.ground_positions()[0].x > 4.0);
+}
+
+#[test]
+fn a_copy_of_a_character_walks_its_path_and_plays_its_layers() {
+    let path = "move = { kind = 'path', points = [[22, 0], [22, 2], [20, 0]] }";
+    let mut engine = load_actor(
+        "layers.top.clip = 'bow'",
+        &format!("[[crowds]]\ncount = 1\nlayout.center = [20, 0]\n{path}"),
+    );
+    engine.run(2.0);
+    let first = engine.everyone()[0];
+    let body = (engine.read::<Member>(first), engine.read::<Transform>(first), engine.read::<Mover>(first));
+    let animation = (engine.read::<Playback>(first), engine.read::<throng::Layers>(first));
+    let copy = engine.world_mut().spawn(body);
+    engine.world_mut().insert(copy, animation).unwrap();
+    engine.run(9.3);
+    let [first, copy] = [first, copy].map(|entity| engine.palette(entity).unwrap());
+    assert!(first.world_from_model.abs_diff_eq(copy.world_from_model, 1e-3));
+    assert_eq!(first.model_from_mesh, copy.model_from_mesh);
+}

@@ -108,8 +108,12 @@ impl Clocks<'_> {
             set_bits(fading).for_each(|place| prefetch(fades[place].address()));
             fading
         });
-        let in_use = self.layers_in_use.get(rows.clone()).filter(|_| !self.layers.is_empty());
-        let layered = in_use.map_or(0, |in_use| mask_of(in_use, |in_use| in_use.0));
+        let layered = match (self.layers.get(rows.clone()), self.layers_in_use.get(rows.clone())) {
+            (None, _) => 0,
+            (Some(_), Some(in_use)) => mask_of(in_use, |in_use| in_use.0),
+            // An entity that a program put together has no flag.
+            (Some(layers), None) => mask_of(layers, |layers| !layers.is_idle()),
+        };
         set_bits(layered).for_each(|place| prefetch(&self.layers[rows.start + place]));
 
         dispatch!(level, simd => self.advance_playbacks(simd, kind, rows.clone(), seconds, events));
@@ -137,7 +141,9 @@ impl Clocks<'_> {
                 layer.phase = clock.phase;
             }
         }
-        self.layers_in_use[row].0 = is_in_use;
+        if let Some(in_use) = self.layers_in_use.get_mut(row) {
+            in_use.0 = is_in_use;
+        }
     }
 
     /// Clips that are fading out raise no events, but they still move the character.

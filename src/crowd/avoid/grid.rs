@@ -1,5 +1,5 @@
 //! Unbounded uniform grids, one for each class of size, hashed into tables whose size follows the number of agents.
-//! A giant therefore widens only the search for other giants.
+//! A giant therefore does not widen anyone's search for small neighbours.
 //!
 //! The cells of a row take consecutive buckets, so the agents along a part of a row have one run of
 //! consecutive ranks. Each row starts at the previous row's start plus the table's size over the golden
@@ -23,11 +23,13 @@ const SMALL_RADIUS: f32 = 0.75;
 const CLASSES: usize = 17;
 /// Enough that the rows of an ordinary search never share a bucket.
 const MIN_BUCKETS: usize = 4096;
-/// A run is cut to this many agents, so that a heap of agents on one spot costs linear time.
-pub const MAX_RUN: usize = 512;
+/// A run is cut to this many agents for every [`RUN_COLUMNS`] columns or part of them, so that a heap of agents on one
+/// spot costs linear time.
+const MAX_RUN: usize = 512;
+const RUN_COLUMNS: usize = 32;
 /// A whole table is searched in pieces so small that only a heap of agents fills [`MAX_RUN`] with one.
 const PIECE_BUCKETS: u32 = 16;
-/// The maximum distance, in columns and rows, from the first agent of a group to any other.
+/// The maximum distance, in columns and rows of the smallest class, from the first agent of a group to any other.
 const MAX_GROUP: Vec2 = Vec2::new(24.0, 2.0);
 
 #[derive(Default)]
@@ -65,7 +67,7 @@ fn cell_size(class: usize) -> Vec2 {
 #[inline(always)]
 pub fn count_side_by_side(sorted: &[Agent]) -> usize {
     let class = class_of(&sorted[0]);
-    let max_offset = MAX_GROUP * cell_size(class);
+    let max_offset = MAX_GROUP * CELL;
     let is_close = |agent: &&Agent| (agent.position - sorted[0].position).abs().cmple(max_offset).all();
     // Classes lie in ascending order, so the last agent tells whether all are of one.
     let alike = if class_of(&sorted[sorted.len() - 1]) == class { sorted } else { &sorted[..1] };
@@ -124,7 +126,7 @@ impl Grid {
     }
 
     /// Visits runs of ranks that contain exactly once each agent that touches the box from `low` to `high`, and
-    /// some agents that do not. A run longer than [`MAX_RUN`] is cut to the part around `own_rank` if it contains
+    /// some agents that do not. A run that is too long is cut to the part around `own_rank` if it contains
     /// that rank, and otherwise to its middle.
     #[inline(always)]
     pub fn for_each_run(&self, low: Vec2, high: Vec2, own_rank: usize, mut visit: impl FnMut(Range<usize>)) {
@@ -136,6 +138,7 @@ impl Grid {
             // In a larger box two rows could share buckets. It has about as many cells as the table, so it takes
             // the whole table, in pieces.
             let is_large = rows.saturating_mul(rows + columns) > u64::from(table.mask / 3);
+            let max_len = MAX_RUN * if is_large { 1 } else { (columns as usize).div_ceil(RUN_COLUMNS) };
             let end_bucket = table.first_bucket + table.mask as usize + 1;
             for row in 0..if is_large { (table.mask + 1) / PIECE_BUCKETS } else { rows as u32 } {
                 let (mut first, last) = if is_large {
@@ -150,7 +153,7 @@ impl Grid {
                 loop {
                     let wraps = first > last;
                     let end = self.sorted.start(if wraps { end_bucket } else { last + 1 });
-                    visit(shorten(self.sorted.start(first)..end, own_rank));
+                    visit(shorten(self.sorted.start(first)..end, own_rank, max_len));
                     if !wraps {
                         break;
                     }
@@ -176,13 +179,13 @@ impl Table {
 }
 
 #[inline(always)]
-fn shorten(run: Range<usize>, own_rank: usize) -> Range<usize> {
-    if run.len() <= MAX_RUN {
+fn shorten(run: Range<usize>, own_rank: usize, max_len: usize) -> Range<usize> {
+    if run.len() <= max_len {
         return run;
     }
     let middle = if run.contains(&own_rank) { own_rank } else { run.start.midpoint(run.end) };
-    let start = middle.saturating_sub(MAX_RUN / 2).clamp(run.start, run.end - MAX_RUN);
-    start..start + MAX_RUN
+    let start = middle.saturating_sub(max_len / 2).clamp(run.start, run.end - max_len);
+    start..start + max_len
 }
 
 #[cfg(test)]

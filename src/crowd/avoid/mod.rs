@@ -79,7 +79,7 @@ impl Avoidance {
 #[simd]
 fn react<S: Simd>(simd: S, grid: &Grid, first_rank: usize, reactions: &mut [Reaction]) {
     let sorted = &grid.agents()[..first_rank + reactions.len()];
-    let mut candidates = Candidates::new();
+    let mut candidates = Candidates::default();
     let mut rank = first_rank;
     while let Some(skipped) = sorted[rank..].iter().position(|agent| agent.is(Traits::DUE)) {
         rank += skipped;

@@ -6,29 +6,23 @@ use fearless_simd_macros::simd;
 use glam::Vec2;
 
 use super::Agent;
-use super::grid::{Grid, MAX_RUN};
+use super::grid::Grid;
 use super::group::Group;
 use super::perception::{CLEARANCE, HORIZON_SECONDS, Perception};
 use crate::crowd::lanes::Vec2x8;
 use crate::gather::GROUP;
 
-/// The maximum number of candidates. A run that might not fit is skipped, which happens only in a heap of
-/// agents on one spot.
-const CAPACITY: usize = 8 * MAX_RUN;
 /// Candidates are tested in blocks of one for each bit of a mask.
 pub const BLOCK: usize = u64::BITS as usize;
 
 /// The agents that are near a group.
+#[derive(Default)]
 pub struct Candidates {
-    /// With room to write whole groups.
-    ranks: [u32; CAPACITY + GROUP],
+    /// Longer than the candidates, so that whole groups can be written.
+    ranks: Vec<u32>,
 }
 
 impl Candidates {
-    pub fn new() -> Self {
-        Self { ranks: [0; _] }
-    }
-
     /// The ranks of all agents that may influence a member of the group.
     #[inline(always)]
     pub fn find<S: Simd>(
@@ -49,13 +43,14 @@ impl Candidates {
             group.rank[0] as usize,
             #[inline(always)]
             |run| {
-                if count + run.len() <= CAPACITY {
-                    for first in (0..run.len()).step_by(GROUP) {
-                        (lanes + (run.start + first) as u32)
-                            .store_slice(&mut self.ranks[count + first..][..GROUP]);
-                    }
-                    count += run.len();
+                if self.ranks.len() < count + run.len() + GROUP {
+                    self.ranks.resize(2 * (count + run.len() + BLOCK), 0);
                 }
+                for first in (0..run.len()).step_by(GROUP) {
+                    (lanes + (run.start + first) as u32)
+                        .store_slice(&mut self.ranks[count + first..][..GROUP]);
+                }
+                count += run.len();
             },
         );
         &self.ranks[..count]

@@ -86,7 +86,7 @@ fn compare<S: Simd>(simd: S, agents: &[Agent]) {
         let count = count_side_by_side(&sorted[rank..sorted.len().min(rank + GROUP)]);
         let group = Group::consecutive(simd, sorted, rank..rank + count);
         let perception = Perception::of(simd, &group);
-        let others = Candidates::new().find(simd, &grid, &group, &perception).to_vec();
+        let others = Candidates::default().find(simd, &grid, &group, &perception).to_vec();
         let fast = Influence::of(simd, &group, &perception, sorted, &others);
         for lane in 0..count {
             let plain = all_pairs(sorted, rank + lane);
@@ -129,5 +129,15 @@ fn a_giant_sees_and_is_seen_from_its_rim() {
     agents[0] = Agent { radius: 12.0, ..Agent::default() };
     agents[1].radius = 70.0;
     agents[1].position.x = 90.0;
+    dispatch!(Level::new(), simd => compare(simd, &agents));
+}
+
+#[test]
+fn large_agents_around_a_dense_crowd_miss_neither_each_other_nor_it() {
+    let mut agents = motley(7000, 110.0, 4);
+    for (index, agent) in agents[..12].iter_mut().enumerate() {
+        agent.radius = if index == 0 { 40.0 } else { 4.0 };
+        agent.position = Vec2::new([20.0, -100.0, 100.0][index.div_ceil(6)], 7.0 * (index % 6) as f32);
+    }
     dispatch!(Level::new(), simd => compare(simd, &agents));
 }

@@ -13,7 +13,7 @@ mod walk;
 
 use fearless_simd::Level;
 use glam::{Vec2, Vec3};
-use hecs::World;
+use hecs::{Entity, World};
 use rayon::prelude::*;
 
 use self::dither::Dither;
@@ -23,8 +23,9 @@ use super::advance::RootMotionDelta;
 use super::alarm::Alarm;
 use super::avoid::Avoidance;
 use super::avoid::sweep::{ROUND_SECONDS, SAMPLES, Sweep};
-use super::behaviour::{Behaviour, RouteProgress};
+use super::behaviour::{Behaviour, RouteOrigin};
 use super::columns::columns;
+use super::mover::Response;
 use super::parallel::MAX_BATCH;
 use super::{Member, Mover, PersonalSpace, Simulation, Transform};
 use crate::random::Random;
@@ -36,9 +37,9 @@ columns! {
     /// A chunk of characters on the ground. Those with a personal space and no mover are obstacles.
     struct Bodies {
         read { members: Member }
-        read_optional { root_motions: RootMotionDelta }
+        read_optional { root_motions: RootMotionDelta, spaces: PersonalSpace, origins: RouteOrigin }
         write { transforms: Transform }
-        write_optional { movers: Mover, spaces: PersonalSpace, routes: RouteProgress, alarms: Alarm }
+        write_optional { movers: Mover, responses: Response, alarms: Alarm }
     }
 }
 
@@ -62,10 +63,18 @@ pub fn steer(Simulation { world, plans, random, steering, .. }: &mut Simulation,
 
 impl Steering {
     /// `behaviours` has one for each crowd.
-    fn run(&mut self, world: &World, behaviours: &[&Behaviour], random: Random, seconds: f32, level: Level) {
+    fn run(
+        &mut self,
+        world: &mut World,
+        behaviours: &[&Behaviour],
+        random: Random,
+        seconds: f32,
+        level: Level,
+    ) {
         if seconds < MIN_STEP {
             return;
         }
+        match_responses(world);
         // No reaction may be held for longer than a round.
         let substeps = (seconds / ROUND_SECONDS).ceil();
         let seconds = seconds / substeps;
@@ -112,14 +121,26 @@ impl Steering {
         self.avoidance.react(&seen.iter().map(|(_, sighting)| sighting.agents()).collect::<Vec<_>>());
         seen.par_iter_mut().enumerate().for_each(|(part, (chunk, sighting))| {
             crate::profile::scope!("task", "reactions");
-            sighting.hand_back(self.avoidance.reactions(part), chunk.spaces);
+            sighting.hand_back(self.avoidance.reactions(part), chunk.responses);
         });
     }
 }
 
+/// Gives a [`Response`] to exactly those who move and avoid, after a program has inserted or removed components.
+/// It visits only the entities that it changes.
+fn match_responses(world: &mut World) {
+    type Avoider<'a> = (&'a Mover, &'a PersonalSpace);
+    let lacking: Vec<Entity> =
+        world.query_mut::<Entity>().with::<Avoider>().without::<&Response>().into_iter().collect();
+    lacking.into_iter().for_each(|entity| _ = world.insert_one(entity, Response::default()));
+    let former: Vec<Entity> =
+        world.query_mut::<Entity>().with::<&Response>().without::<Avoider>().into_iter().collect();
+    former.into_iter().for_each(|entity| _ = world.remove_one::<Response>(entity));
+}
+
 /// The positions of a sample of the characters that move and avoid.
 fn sample_avoiders(chunks: &[Bodies]) -> Vec<Vec2> {
-    let avoiders = chunks.iter().filter(|chunk| !chunk.movers.is_empty() && !chunk.spaces.is_empty());
+    let avoiders = chunks.iter().filter(|chunk| !chunk.responses.is_empty());
     let stride = avoiders.clone().map(|chunk| chunk.transforms.len()).sum::<usize>().div_ceil(SAMPLES).max(1);
     // At a fixed stride, all samples could fall in one column of a layout.
     let mut random = Random::new(0);

@@ -4,10 +4,10 @@
 use fearless_simd::{f32x8, mask32x8, prelude::*, u32x8};
 use glam::Vec2;
 
+use crate::crowd::Mover;
 use crate::crowd::avoid::RELAXATION_RATE;
 use crate::crowd::lanes::{Vec2x8, clamp_or_min};
-use crate::crowd::sanitize::MAX_COORDINATE;
-use crate::crowd::{Mover, PersonalSpace};
+use crate::crowd::mover::Response;
 use crate::gather::{GROUP, gather};
 use crate::scene::MAX_SPEED;
 
@@ -48,7 +48,6 @@ pub struct Motion<S: Simd> {
     pub velocity: Vec2x8<S>,
     /// With the drift.
     pub ground_velocity: Vec2x8<S>,
-    pub radius: f32x8<S>,
     pub is_movable: mask32x8<S>,
 }
 
@@ -61,11 +60,11 @@ impl<S: Simd> Motion<S> {
         preferred_velocity: Vec2x8<S>,
         max_change: f32x8<S>,
         seconds: f32,
-        spaces: &mut [PersonalSpace; GROUP],
+        responses: &mut [Response; GROUP],
     ) -> Self {
         let zero = Vec2x8::splat(simd, Vec2::ZERO);
-        let [radius, stiffness, x, z] = gather(simd, spaces, |it| {
-            [it.radius, it.reaction.stiffness, it.reaction.push.x, it.reaction.push.y]
+        let [stiffness, x, z, _] = gather(simd, responses, |Response { reaction: it, .. }| {
+            [it.stiffness, it.push.x, it.push.y, it.separation.x]
         });
         let before = movers.velocity;
         let speed_before = before.length();
@@ -78,14 +77,20 @@ impl<S: Simd> Motion<S> {
         let acceleration =
             (preferred_velocity - before) * RELAXATION_RATE + Vec2x8 { x, z } - before * stiffness;
         let change = acceleration * (stiffness + (RELAXATION_RATE + seconds.recip())).recip();
-        let velocity = (before + change.limit(max_change)).limit(max_speed);
+        let mut velocity = before + change.limit(max_change);
+        let is_too_fast = velocity.is_longer_than(max_speed);
+        if is_too_fast.any_true() {
+            // Braking and a sideways change must not add up to more than the limit.
+            velocity =
+                Vec2x8::select(is_too_fast, before.towards(velocity.limit(max_speed), max_change), velocity);
+        }
         let can_stop =
             velocity.length_squared().simd_lt(REST_SPEED * REST_SPEED) & speed_before.simd_le(max_change);
         let velocity = Vec2x8::select(can_stop & preferred_velocity.is_zero(), zero, velocity);
 
         // Drift moves a character without turning it. It shares the limit of acceleration with the character's
         // own velocity, so that limit holds for the path over the ground.
-        let [separation_x, separation_z, x, z] = gather(simd, spaces, |it| {
+        let [separation_x, separation_z, x, z] = gather(simd, responses, |it| {
             [it.reaction.separation.x, it.reaction.separation.y, it.drift.x, it.drift.y]
         });
         let separation = Vec2x8 { x: separation_x, z: separation_z };
@@ -97,8 +102,8 @@ impl<S: Simd> Motion<S> {
                 Vec2x8::select(separation.is_zero(), velocity, (velocity + separation).limit(max_speed));
             ground_velocity = Vec2x8::select(is_free, velocity, (before + drift).towards(wanted, max_change));
             let drift = ground_velocity - velocity;
-            (0..GROUP).for_each(|lane| spaces[lane].drift = drift.lane(lane));
+            (0..GROUP).for_each(|lane| responses[lane].drift = drift.lane(lane));
         }
-        Self { velocity, ground_velocity, radius: clamp_or_min(radius, 0.0, MAX_COORDINATE), is_movable }
+        Self { velocity, ground_velocity, is_movable }
     }
 }

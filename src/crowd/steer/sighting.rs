@@ -8,6 +8,7 @@ use glam::Vec2;
 use crate::crowd::avoid::sweep::Slab;
 use crate::crowd::avoid::{Agent, Reaction, Traits, sight_metres};
 use crate::crowd::lanes::Vec2x8;
+use crate::crowd::mover::Response;
 use crate::crowd::sanitize::{MAX_COORDINATE, clamp_or_min};
 use crate::crowd::{PersonalSpace, Transform};
 use crate::gather::set_bits;
@@ -148,10 +149,10 @@ impl Sighting {
     }
 
     /// Stores the reactions of those whose turn it was. `reactions` has one for each agent.
-    pub fn hand_back<'a>(&self, reactions: impl Iterator<Item = &'a Reaction>, spaces: &mut [PersonalSpace]) {
+    pub fn hand_back<'a>(&self, reactions: impl Iterator<Item = &'a Reaction>, responses: &mut [Response]) {
         for (agent, reaction) in self.agents.iter().zip(reactions).filter(|(agent, _)| agent.is(Traits::DUE))
         {
-            spaces[(agent.traits >> ROW_SHIFT) as usize].reaction = *reaction;
+            responses[(agent.traits >> ROW_SHIFT) as usize].reaction = *reaction;
         }
     }
 }

@@ -14,8 +14,9 @@ use super::sighting::{Avoiders, Reach, Sighting};
 use super::turn::Turns;
 use crate::crowd::alarm::Alarm;
 use crate::crowd::avoid::sweep::Slab;
-use crate::crowd::behaviour::{Behaviour, RouteProgress, Walker, arrival_radius};
+use crate::crowd::behaviour::{Behaviour, RouteOrigin, Walker, arrival_radius};
 use crate::crowd::lanes::{Vec2x8, clamp_or_min};
+use crate::crowd::mover::Response;
 use crate::crowd::sanitize::MAX_COORDINATE;
 use crate::crowd::{Member, Mover, PersonalSpace, Transform};
 use crate::gather::{GROUP, gather, padded, prefetch_after, set_bits};
@@ -48,10 +49,11 @@ struct Groups<'a> {
     members: &'a [[Member; GROUP]],
     transforms: &'a mut [[Transform; GROUP]],
     movers: &'a mut [[Mover; GROUP]],
-    /// Empty if they do not avoid.
-    spaces: &'a mut [[PersonalSpace; GROUP]],
+    /// These two are empty if they do not avoid.
+    spaces: &'a [[PersonalSpace; GROUP]],
+    responses: &'a mut [[Response; GROUP]],
     /// These two are the whole chunk's, and may be empty.
-    routes: &'a mut [RouteProgress],
+    origins: &'a [RouteOrigin],
     alarms: &'a mut [Alarm],
 }
 
@@ -77,8 +79,9 @@ impl Step<'_> {
         let (members, last_members) = chunk.members.as_chunks();
         let (transforms, last_transforms) = chunk.transforms.as_chunks_mut();
         let (movers, last_movers) = chunk.movers.as_chunks_mut();
-        let (spaces, last_spaces) = chunk.spaces.as_chunks_mut();
-        let (routes, alarms) = (&mut *chunk.routes, &mut *chunk.alarms);
+        let (spaces, last_spaces) = chunk.spaces.as_chunks();
+        let (responses, last_responses) = chunk.responses.as_chunks_mut();
+        let (origins, alarms) = (chunk.origins, &mut *chunk.alarms);
         walk_groups(Groups {
             first_row: 0,
             live: u64::MAX,
@@ -86,7 +89,8 @@ impl Step<'_> {
             transforms,
             movers,
             spaces,
-            routes,
+            responses,
+            origins,
             alarms,
         });
 
@@ -95,20 +99,21 @@ impl Step<'_> {
         if count > 0 {
             let mut transforms = [padded(last_transforms)];
             let mut movers = [padded(last_movers)];
-            let mut spaces = (!last_spaces.is_empty()).then(|| padded(last_spaces));
+            let mut responses = (!last_responses.is_empty()).then(|| padded(last_responses));
             walk_groups(Groups {
                 first_row: members.len() * GROUP,
                 live: (1 << count) - 1,
                 members: &[padded(last_members)],
                 transforms: &mut transforms,
                 movers: &mut movers,
-                spaces: spaces.as_mut_slice(),
-                routes,
+                spaces: responses.map(|_| padded(last_spaces)).as_slice(),
+                responses: responses.as_mut_slice(),
+                origins,
                 alarms,
             });
             last_transforms.copy_from_slice(&transforms[0][..count]);
             last_movers.copy_from_slice(&movers[0][..count]);
-            spaces.into_iter().for_each(|spaces| last_spaces.copy_from_slice(&spaces[..count]));
+            responses.into_iter().for_each(|responses| last_responses.copy_from_slice(&responses[..count]));
         }
     }
 
@@ -125,6 +130,7 @@ impl Step<'_> {
             prefetch_after(groups.transforms.as_flattened(), group * GROUP, GROUP);
             prefetch_after(groups.movers.as_flattened(), group * GROUP, GROUP);
             prefetch_after(groups.spaces.as_flattened(), group * GROUP, GROUP);
+            prefetch_after(groups.responses.as_flattened(), group * GROUP, GROUP);
             if members.iter().zip(crowds).fold(0, |changes, (member, crowd)| changes | (member.crowd ^ crowd))
                 != 0
             {
@@ -149,9 +155,11 @@ impl Step<'_> {
                     preferred_velocity,
                     max_change,
                     self.seconds,
-                    &mut groups.spaces[group],
+                    &mut groups.responses[group],
                 );
-                let Motion { velocity, radius, is_movable, .. } = motion;
+                let Motion { velocity, is_movable, .. } = motion;
+                let radius = f32x8::load_array(simd, groups.spaces[group].map(|space| space.radius));
+                let radius = clamp_or_min(radius, 0.0, MAX_COORDINATE);
                 let position = self.moved(before, motion.ground_velocity);
                 let avoiders =
                     Avoiders { before, position, velocity, preferred_velocity, radius, is_movable };
@@ -281,11 +289,9 @@ impl Step<'_> {
             let row = groups.first_row + group * GROUP + lane;
             let member = groups.members[group][lane];
             let mover = &mut groups.movers[group][lane];
-            // A mover that a program inserted has no route.
-            let mut no_route = RouteProgress::default();
             let walker = Walker {
                 mover,
-                progress: groups.routes.get_mut(row).unwrap_or(&mut no_route),
+                origin: groups.origins.get(row).copied(),
                 position: groups.transforms[group][lane].ground(),
                 avoids,
                 random: member.wander_random(self.random),

@@ -109,7 +109,7 @@ impl Walk {
 
     fn step(&mut self, seconds: f32) {
         let behaviours: Vec<_> = self.behaviours.iter().collect();
-        self.steering.run(&self.world, &behaviours, Random::new(0), seconds, Level::new());
+        self.steering.run(&mut self.world, &behaviours, Random::new(0), seconds, Level::new());
         for (agent, &entity) in self.agents.iter_mut().zip(&self.entities) {
             let (transform, mover) = self.world.query_one_mut::<(&Transform, &Mover)>(entity).unwrap();
             (agent.position, agent.velocity) = (transform.ground(), mover.velocity);

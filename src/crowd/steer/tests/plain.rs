@@ -2,7 +2,8 @@
 
 use super::*;
 use crate::crowd::avoid::{RELAXATION_RATE, Reaction};
-use crate::crowd::behaviour::{RouteProgress, Walker};
+use crate::crowd::behaviour::{RouteOrigin, Walker};
+use crate::crowd::mover::Response;
 use crate::crowd::steer::motion::REST_SPEED;
 use crate::crowd::steer::turn::FULL_TURN_RATE_SPEED;
 
@@ -10,29 +11,35 @@ use crate::crowd::steer::turn::FULL_TURN_RATE_SPEED;
 struct Plain {
     transform: Transform,
     mover: Mover,
-    progress: RouteProgress,
-    space: Option<PersonalSpace>,
+    origin: Option<RouteOrigin>,
+    response: Option<Response>,
 }
 
 impl Plain {
     /// An about-turn may go either way, and goes that of `about_turn_sign`.
     fn step(mut self, behaviour: &Behaviour, random: Random, seconds: f32, about_turn_sign: f32) -> Self {
-        let Self { transform, mover, progress, space } = &mut self;
+        let Self { transform, mover, origin, response } = &mut self;
         mover.set(Mover::ARRIVED, false);
-        let walker =
-            Walker { mover, progress, position: transform.ground(), avoids: space.is_some(), random };
+        let walker = Walker {
+            mover,
+            origin: *origin,
+            position: transform.ground(),
+            avoids: response.is_some(),
+            random,
+        };
         let preferred = behaviour.preferred_velocity(walker, seconds);
         let max_change = behaviour.acceleration * seconds;
         let before = mover.velocity;
         mover.velocity = before.move_towards(preferred, max_change);
         let mut ground_velocity = mover.velocity;
-        if let Some(space) = space {
-            let Reaction { stiffness, push, separation } = space.reaction;
+        if let Some(response) = response {
+            let Reaction { stiffness, push, separation } = response.reaction;
             let max_speed =
                 (MAX_SPEED_FACTOR * mover.speed_at(mover.pace.max(1.0))).max(before.length() - max_change);
             let acceleration = (preferred - before) * RELAXATION_RATE + push - before * stiffness;
             let change = acceleration / (stiffness + RELAXATION_RATE + 1.0 / seconds);
-            mover.velocity = (before + change.clamp_length_max(max_change)).clamp_length_max(max_speed);
+            let wanted = (before + change.clamp_length_max(max_change)).clamp_length_max(max_speed);
+            mover.velocity = before.move_towards(wanted, max_change);
             if preferred == Vec2::ZERO
                 && mover.velocity.length() < REST_SPEED
                 && before.length() <= max_change
@@ -40,11 +47,11 @@ impl Plain {
                 mover.velocity = Vec2::ZERO;
             }
             let wanted = (mover.velocity + separation).clamp_length_max(max_speed);
-            ground_velocity = (before + space.drift).move_towards(wanted, max_change);
-            space.drift = ground_velocity - mover.velocity;
+            ground_velocity = (before + response.drift).move_towards(wanted, max_change);
+            response.drift = ground_velocity - mover.velocity;
         }
         transform.position += Vec3::new(ground_velocity.x, 0.0, ground_velocity.y) * seconds;
-        if mover.velocity != Vec2::ZERO && (space.is_none() || preferred != Vec2::ZERO) {
+        if mover.velocity != Vec2::ZERO && (response.is_none() || preferred != Vec2::ZERO) {
             let tangent =
                 behaviour.turn_rate * seconds * (mover.velocity.length() / FULL_TURN_RATE_SPEED).min(1.0);
             let angle = transform.facing.perp_dot(mover.velocity).atan2(transform.facing.dot(mover.velocity));
@@ -61,9 +68,15 @@ impl Plain {
 }
 
 fn everyone(world: &mut World) -> Vec<(Member, Plain)> {
-    let query = world.query_mut::<(&Member, &Transform, &Mover, &RouteProgress, Option<&PersonalSpace>)>();
-    let plain = |(&member, &transform, &mover, &progress, space): (_, _, _, _, Option<&PersonalSpace>)| {
-        (member, Plain { transform, mover, progress, space: space.copied() })
+    let query = world.query_mut::<(&Member, &Transform, &Mover, Option<&RouteOrigin>, Option<&Response>)>();
+    let plain = |(&member, &transform, &mover, origin, response): (
+        _,
+        _,
+        _,
+        Option<&RouteOrigin>,
+        Option<&Response>,
+    )| {
+        (member, Plain { transform, mover, origin: origin.copied(), response: response.copied() })
     };
     query.into_iter().map(plain).collect()
 }
@@ -86,7 +99,7 @@ fn every_simd_level_moves_every_kind_of_mover_as_the_plain_step_does() {
             let member = Member { id, kind: 0, crowd: if id < 40 { 3 } else { random.below(5) as u16 } };
             let position = Vec2::new(random.between(-8.0, 8.0), random.between(-8.0, 8.0));
             let speed = random.between(0.5, 3.0);
-            let (mut mover, progress) = behaviours[usize::from(member.crowd)].mover(
+            let (mut mover, origin) = behaviours[usize::from(member.crowd)].mover(
                 position,
                 speed,
                 &layout(),
@@ -98,16 +111,17 @@ fn every_simd_level_moves_every_kind_of_mover_as_the_plain_step_does() {
             }
             let transform =
                 Transform::at(Vec3::new(position.x, 2.0, position.y)).with_heading(id as f32 * 37.0);
-            let entity = world.spawn((member, transform, mover, progress));
+            let entity = world.spawn((member, transform, mover));
+            origin.into_iter().for_each(|origin| world.insert_one(entity, origin).unwrap());
             if id % 2 == 0 {
-                world.insert_one(entity, PersonalSpace::new(0.3)).unwrap();
+                world.insert(entity, (PersonalSpace::new(0.3), Response::default())).unwrap();
             }
         }
         let mut steering = Steering::default();
         let [mut arrivals, mut drifts] = [0, 0];
         for _ in 0..300 {
             let before = everyone(&mut world);
-            steering.run(&world, &behaviours.each_ref(), scene_random, FRAME, level);
+            steering.run(&mut world, &behaviours.each_ref(), scene_random, FRAME, level);
             for ((member, before), (_, found)) in before.into_iter().zip(everyone(&mut world)) {
                 let turn = before.transform.facing.perp_dot(found.transform.facing);
                 let expected = before.step(
@@ -117,7 +131,7 @@ fn every_simd_level_moves_every_kind_of_mover_as_the_plain_step_does() {
                     turn,
                 );
                 let vectors = |it: &Plain| {
-                    let drift = it.space.map_or(Vec2::ZERO, |space| space.drift);
+                    let drift = it.response.map_or(Vec2::ZERO, |response| response.drift);
                     let scalars = Vec2::new(it.mover.distance_budget, it.transform.position.y);
                     [
                         it.transform.ground(),
