@@ -13,7 +13,8 @@ use super::lod::LodRanges;
 use super::palette_pool::{REGIONS, period_of};
 use crate::assets::MAX_LODS;
 use crate::crowd::Member;
-use crate::gather::{GROUP, set_bits};
+use crate::crowd::runs::MAX_RUN;
+use crate::gather::{GROUP, prefetch_after, set_bits};
 
 const LOD_BITS: u32 = MAX_LODS.ilog2();
 const LOD_MASK: u32 = MAX_LODS as u32 - 1;
@@ -80,6 +81,12 @@ impl History {
     fn store_lods(&self, indices: &[u32; GROUP], records: [u32; GROUP], changed: u64, newcomers: u64) {
         set_bits(changed).for_each(|lane| self.lods[indices[lane] as usize].store(records[lane], Relaxed));
         set_bits(changed & newcomers).for_each(|lane| self.forget_pose(indices[lane]));
+    }
+
+    /// Asks for the cached poses of the characters that follow `index`, who mostly have the indices that follow it.
+    #[inline(always)]
+    pub fn prefetch_poses_after(&self, index: u32) {
+        prefetch_after(&self.cached_poses, index as usize, MAX_RUN);
     }
 
     /// The character's last throttled pose, if its region still holds it at `tick`.

@@ -100,6 +100,7 @@ impl<'a> PoseSchedule<'a> {
                 );
             });
         }
+        self.history.prefetch_poses_after(chunk.indices[rows.start]);
         let rates = schedule.rates(simd, &run, measured, unshared, self.settings.frame_seconds);
         for place in set_bits(unshared) {
             let row = rows.start + place;

@@ -19,6 +19,8 @@ const MAX_PENDING: usize = 8;
 /// The groups in which someone is still to turn.
 pub struct Turns<S: Simd> {
     pending: [Turn<S>; MAX_PENDING],
+    /// Their new facings. Updating the old ones in place would compile to masked stores, which are slow.
+    turned: [Vec2x8<S>; MAX_PENDING],
     len: usize,
 }
 
@@ -43,7 +45,7 @@ impl<S: Simd> Turns<S> {
             turns: mask32x8::splat(simd, false),
             max_radians: zero.x,
         };
-        Self { pending: [none; MAX_PENDING], len: 0 }
+        Self { pending: [none; MAX_PENDING], turned: [zero; MAX_PENDING], len: 0 }
     }
 
     /// The lanes that `may_turn` will turn towards `velocity`, by at most `max_radians`.
@@ -71,32 +73,28 @@ impl<S: Simd> Turns<S> {
 
     #[inline(always)]
     pub fn apply(&mut self, transforms: &mut [[Transform; GROUP]]) {
-        let pending = &mut self.pending[..std::mem::take(&mut self.len)];
-        for Turn { facing, velocity, turns, max_radians, .. } in &mut *pending {
-            let aside = facing.right().dot(*velocity);
+        let pending = &self.pending[..std::mem::take(&mut self.len)];
+        for (&Turn { facing, velocity, max_radians, .. }, turned) in pending.iter().zip(&mut self.turned) {
+            let aside = facing.right().dot(velocity);
             // Using `max_angle` as a tangent rotates by `atan(max_angle)`, which is smaller, so the limit holds.
-            let max_angle = *max_radians * (velocity.length() * FULL_TURN_RATE_SPEED.recip()).min(1.0);
-            let is_within_reach = aside.abs().simd_le(max_angle * facing.dot(*velocity));
-            let turned = Vec2x8::select(
+            let max_angle = max_radians * (velocity.length() * FULL_TURN_RATE_SPEED.recip()).min(1.0);
+            let is_within_reach = aside.abs().simd_le(max_angle * facing.dot(velocity));
+            *turned = Vec2x8::select(
                 is_within_reach,
-                *velocity,
-                *facing + facing.right() * max_angle.copysign(aside),
+                velocity,
+                facing + facing.right() * max_angle.copysign(aside),
             );
-            *facing = Vec2x8::select(*turns, turned, *facing);
         }
-        for Turn { facing, turns, .. } in &mut *pending {
-            let length = facing.length();
-            let unit = Vec2x8 { x: facing.x / length, z: facing.z / length };
+        for (turn, turned) in pending.iter().zip(&mut self.turned) {
+            let length = turned.length();
+            let unit = Vec2x8 { x: turned.x / length, z: turned.z / length };
             // The facing that a program wrote may have had no direction.
             let is_valid = (unit.length_squared() - 1.0).abs().simd_lt(1e-4);
-            *facing = Vec2x8::select(
-                *turns,
-                Vec2x8::select(is_valid, unit, Vec2x8::splat(length.simd, Vec2::Y)),
-                *facing,
-            );
+            let unit = Vec2x8::select(is_valid, unit, Vec2x8::splat(length.simd, Vec2::Y));
+            *turned = Vec2x8::select(turn.turns, unit, turn.facing);
         }
-        for turn in pending {
-            (0..GROUP).for_each(|lane| transforms[turn.group][lane].facing = turn.facing.lane(lane));
+        for (turn, turned) in pending.iter().zip(&self.turned) {
+            (0..GROUP).for_each(|lane| transforms[turn.group][lane].facing = turned.lane(lane));
         }
     }
 }
