@@ -8,6 +8,7 @@ use super::behaviour::RouteOrigin;
 use super::components::LayersInUse;
 use super::fade::Fade;
 use super::gaze::{Gaze, GazeRandom};
+use super::ground_speed::GroundSpeed;
 use super::mover::Response;
 use super::{
     Blend, Layers, LookAt, Member, MorphWeights, Mover, Outfit, Parameters, PersonalSpace, Playback, Reach,
@@ -75,6 +76,7 @@ character! {
     mover: Mover,
     origin: RouteOrigin,
     response: Response,
+    ground_speed: GroundSpeed,
     space: PersonalSpace,
     outfit: Outfit,
     tints: TintChoices,

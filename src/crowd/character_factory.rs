@@ -4,12 +4,13 @@ use std::f32::consts::TAU;
 
 use glam::{Vec2, Vec3};
 
-use super::advance::{RootMotionDelta, ground_speed, settle_blend};
+use super::advance::{RootMotionDelta, settle_blend};
 use super::alarm::Alarm;
 use super::character::Character;
 use super::components::{LayersInUse, LimbGoal};
 use super::fade::Fade;
 use super::gaze::{Gaze, GazeRandom};
+use super::ground_speed::GroundSpeed;
 use super::mover::Response;
 use super::playback::CYCLE;
 use super::state_machine::{Animator, StateMachine};
@@ -185,12 +186,9 @@ impl CharacterFactory<'_> {
                 transform.facing = mover.velocity.normalize_or(transform.facing);
             }
         }
-        settle_blend(
-            kind,
-            &mut playback,
-            &mut blend,
-            mover.map_or(0.0, |mover| ground_speed(&mover, &transform)),
-        );
+        let ground_speed = mover.map(|mover| GroundSpeed::of(&mover, &transform));
+        settle_blend(kind, &mut playback, &mut blend, ground_speed.map_or(0.0, |speed| speed.0));
+        character.ground_speed = ground_speed.filter(|_| has_blend);
         let rate = playback.rate(kind.clips.of(playback.clip).cycles_per_second, Some(&blend));
         let mut phase_at = |cycles_per_second: f32| match delay {
             Some(delay) => (-f64::from(delay * cycles_per_second) * CYCLE as f64) as i64 as u32,

@@ -15,6 +15,7 @@ mod components;
 mod fade;
 mod gaze;
 mod graph;
+mod ground_speed;
 mod kind;
 mod lanes;
 mod layout;
@@ -90,7 +91,7 @@ impl Simulation {
     }
 
     /// Call it before a program gets at the world, even by a shared reference, through which `hecs` lets it write.
-    /// The next step then looks at everyone's layers, and not only at those that it knows to be in use.
+    /// The next step then reads everyone's layers and velocities, and does not rely on what it has noted of them.
     pub fn note_outside_access(&self) {
         self.is_touched.store(true, Ordering::Relaxed);
     }

@@ -330,7 +330,7 @@ fn what_is_decided_for_a_whole_run_holds_for_each_sphere_in_it() {
         |metres: f32| Vec3::from([1.0, 0.2, 1.0].map(|share| random.between(-metres, metres) * share));
     let mut outcomes = BTreeSet::new();
     for number in 0..20_000 {
-        let center = point([60.0, 900.0][number % 2]);
+        let center = point([60.0, 900.0, 5000.0][number % 3]);
         let offsets = [(); 8].map(|()| center + point(30.0).clamp_length_max(20.0));
         dispatch!(Level::new(), simd => {
             let common = visibility.common_views(simd, center, center.y + EYE.y, 20.0, 3.0);

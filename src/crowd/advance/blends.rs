@@ -6,14 +6,10 @@ use fearless_simd::{f32x8, prelude::*, u32x8};
 use fearless_simd_macros::simd;
 
 use super::Clocks;
+use crate::crowd::ground_speed::GroundSpeed;
 use crate::crowd::runs::{MAX_RUN, PerCharacter, everyone, groups, lanes_of, with_key};
-use crate::crowd::{Blend, ClipId, Kind, Mover, Playback, Transform};
-use crate::gather::{GROUP, gather, group_at, prefetch_after, set_bits};
-
-/// The speed that a gait follows: that of the same character at a scale of 1.
-pub fn ground_speed(mover: &Mover, transform: &Transform) -> f32 {
-    mover.velocity.length() / transform.scale.abs()
-}
+use crate::crowd::{Blend, ClipId, Kind, Playback};
+use crate::gather::{GROUP, group_at, prefetch_after, set_bits};
 
 /// Lets a gait choose its weights, and sets the blend's rate and the playback's main clip.
 pub fn settle_blend(kind: &Kind, playback: &mut Playback, blend: &mut Blend, ground_speed: f32) {
@@ -44,26 +40,25 @@ impl Clocks<'_> {
         rates: &mut PerCharacter<f32>,
     ) -> u64 {
         let (blends, playbacks) = (&mut self.blends[rows.clone()], &mut self.playbacks[rows.clone()]);
-        let moving = self.movers.get(rows.clone()).zip(self.transforms.get(rows.clone()));
         let mut gaits = PerCharacter::<u32>::default();
         let mut speeds = PerCharacter::<f32>::default();
         let mut in_use = 0;
-        let (mut spare_blends, mut spare_movers, mut spare_transforms) = (None, None, None);
+        let run_speeds = &mut speeds.as_flattened_mut()[..rows.len()];
+        if let Some(known) = self.ground_speeds.get(rows.clone()) {
+            prefetch_after(known, 0, MAX_RUN);
+            run_speeds.copy_from_slice(bytemuck::cast_slice(known));
+        } else if let Some((movers, transforms)) =
+            self.movers.get(rows.clone()).zip(self.transforms.get(rows.clone()))
+        {
+            GroundSpeed::measure(simd, movers, transforms, bytemuck::cast_slice_mut(run_speeds));
+        }
+        let mut spare_blends = None;
         for group in groups(rows.len()) {
             let first = group * GROUP;
             let records = group_at(blends, first, &mut spare_blends);
             let keys = u32x8::from_fn(simd, |lane| records[lane].key());
             in_use |= keys.simd_ne(0).to_bitmask() << first;
             (keys >> 16).store_array(&mut gaits[group]);
-            if let Some((movers, transforms)) = moving.filter(|_| !kind.gaits.is_empty()) {
-                prefetch_after(transforms, first, GROUP);
-                let movers = group_at(movers, first, &mut spare_movers);
-                let [_, _, x, z] =
-                    gather(simd, movers, |it| [it.speed, it.pace, it.velocity.x, it.velocity.y]);
-                let transforms = group_at(transforms, first, &mut spare_transforms);
-                let scale = f32x8::from_fn(simd, |lane| transforms[lane].scale);
-                ((x * x + z * z).sqrt() / scale.abs()).store_array(&mut speeds[group]);
-            }
         }
         in_use &= everyone(rows.len());
 
@@ -84,8 +79,8 @@ impl Clocks<'_> {
             let mut clips = PerCharacter::<u32>::default();
             let mut weights = PerCharacter::<f32>::default();
             for group in groups(rows.len()) {
-                // Each column is asked for in a loop that has other work to do meanwhile.
-                prefetch_after(self.movers, rows.start + group * GROUP, GROUP);
+                // Half of the blends that follow are asked for here, and half while these are stored.
+                prefetch_after(blends, group * GROUP / 2, GROUP / 2);
                 let base_speed = f32x8::load_array_ref(simd, &rates[group]);
                 let (pair, fast_weight, rate) =
                     gait.at_lanes(f32x8::load_array_ref(simd, &speeds[group]), base_speed);
@@ -99,7 +94,7 @@ impl Clocks<'_> {
             }
             for place in set_bits(alike).map(|place| place % MAX_RUN) {
                 let (pair, fast_weight) = (clips.as_flattened()[place], weights.as_flattened()[place]);
-                prefetch_after(blends, place, 1);
+                prefetch_after(blends, (MAX_RUN + place) / 2, 1);
                 let blend = &mut blends[place];
                 blend.set_pair([
                     (ClipId(pair as u16), 1.0 - fast_weight),

@@ -1,5 +1,4 @@
-//! The `advance` stage: every character's clips move on, raise their events and measure their root motion, and
-//! its gaze follows its target.
+//! The `advance` stage: every character's clips move on, raise their events and measure their root motion.
 
 mod blends;
 mod events;
@@ -14,20 +13,18 @@ use glam::Vec2;
 use hecs::Entity;
 use rayon::prelude::*;
 
-pub use blends::{ground_speed, settle_blend};
+pub use blends::settle_blend;
 pub use events::{Event, TaskEvents};
 
 use super::alarm::Alarm;
 use super::columns::columns;
 use super::components::LayersInUse;
 use super::fade::Fade;
-use super::gaze::{Gaze, GazeRandom, Gazers};
+use super::ground_speed::GroundSpeed;
 use super::parallel::{MAX_BATCH, task_size};
 use super::playback::{CYCLE, PhaseInterval, playing};
-use super::runs::{MAX_RUN, leading_alike, mask_of, runs};
-use super::{
-    Blend, ClipId, Kind, Layers, LookAt, Member, Mover, Plan, Playback, Repeat, Simulation, Transform,
-};
+use super::runs::{MAX_RUN, mask_of, runs};
+use super::{Blend, ClipId, Kind, Layers, Member, Mover, Playback, Repeat, Simulation, Transform};
 use crate::gather::{prefetch_after, set_bits};
 use crate::simd::prefetch;
 
@@ -46,7 +43,7 @@ columns! {
     /// A chunk of characters' clocks.
     struct Clocks {
         read { members: Member }
-        read_optional { movers: Mover, transforms: Transform }
+        read_optional { movers: Mover, transforms: Transform, ground_speeds: GroundSpeed }
         write { playbacks: Playback }
         write_optional {
             blends: Blend,
@@ -55,15 +52,12 @@ columns! {
             fades: Fade,
             root_motions: RootMotionDelta,
             alarms: Alarm,
-            gazes: Gaze,
-            gaze_randoms: GazeRandom,
-            looks: LookAt,
         }
     }
 }
 
 pub fn advance(simulation: &mut Simulation, seconds: f32) {
-    let Simulation { world, kinds, plans, events, task_events, is_touched, .. } = simulation;
+    let Simulation { world, kinds, events, task_events, is_touched, .. } = simulation;
     events.clear();
     if seconds == 0.0 {
         return;
@@ -79,11 +73,12 @@ pub fn advance(simulation: &mut Simulation, seconds: f32) {
         tasks.for_each(|((chunk, entities), out)| {
             crate::profile::scope!("task", "clocks");
             if is_touched {
+                chunk.ground_speeds = &[];
                 let layers = chunk.layers_in_use.iter_mut().zip(&*chunk.layers);
                 layers.for_each(|(in_use, layers)| in_use.0 = !layers.is_idle());
             }
             for (kind, rows) in runs(chunk.members) {
-                chunk.advance(level, &kinds[kind], plans, rows, seconds, out);
+                chunk.advance(level, &kinds[kind], rows, seconds, out);
             }
             out.resolve(entities);
         });
@@ -97,7 +92,6 @@ impl Clocks<'_> {
         &mut self,
         level: Level,
         kind: &Kind,
-        plans: &[Plan],
         rows: Range<usize>,
         seconds: f32,
         events: &mut TaskEvents,
@@ -117,9 +111,6 @@ impl Clocks<'_> {
         set_bits(layered).for_each(|place| prefetch(&self.layers[rows.start + place]));
 
         dispatch!(level, simd => self.advance_playbacks(simd, kind, rows.clone(), seconds, events));
-        if !self.gazes.is_empty() && !self.looks.is_empty() && !self.transforms.is_empty() {
-            self.advance_gazes(level, kind, plans, rows.clone(), seconds);
-        }
         set_bits(layered).for_each(|place| self.advance_layers(kind, rows.start + place, seconds, events));
         set_bits(fading).for_each(|place| self.advance_fade(kind, rows.start + place, seconds));
         if !self.root_motions.is_empty() {
@@ -168,31 +159,6 @@ impl Clocks<'_> {
             for (clip, weight) in playing(&self.playbacks[row], self.blends.get(row)) {
                 delta.add(kind, clip, delta.cycles * weight * incoming);
             }
-        }
-    }
-
-    fn advance_gazes(
-        &mut self,
-        level: Level,
-        kind: &Kind,
-        plans: &[Plan],
-        mut rows: Range<usize>,
-        seconds: f32,
-    ) {
-        while !rows.is_empty() {
-            let members = &self.members[rows.clone()];
-            let end = rows.start + leading_alike(members, |member| member.crowd);
-            let crowd = std::mem::replace(&mut rows.start, end)..end;
-            let Some(spec) = &plans[usize::from(members[0].crowd)].spec.look_at else { continue };
-            let mut gazers = Gazers {
-                spec,
-                eye_height: kind.asset.eye_height,
-                transforms: &self.transforms[crowd.clone()],
-                gazes: &mut self.gazes[crowd.clone()],
-                randoms: &mut self.gaze_randoms[crowd.clone()],
-                looks: &mut self.looks[crowd],
-            };
-            dispatch!(level, simd => gazers.step(simd, seconds));
         }
     }
 }

@@ -1,14 +1,14 @@
-//! The `steer` stage: movement over the ground, by root motion, towards goals, and around others.
+//! The `steer` stage: movement over the ground, by root motion, towards goals, and around others. Gazes follow.
 //!
 //! One pass moves every character, and collects the agents that avoidance needs in this step. Their reactions
 //! take effect from the next step on.
 
 mod dither;
-mod motion;
+mod followers;
 mod sighting;
+mod stride;
 #[cfg(test)]
 mod tests;
-mod turn;
 mod walk;
 
 use fearless_simd::Level;
@@ -17,6 +17,7 @@ use hecs::{Entity, World};
 use rayon::prelude::*;
 
 use self::dither::Dither;
+use self::followers::Followers;
 use self::sighting::{Reach, Sighting, Spares};
 use self::walk::Step;
 use super::advance::RootMotionDelta;
@@ -25,13 +26,17 @@ use super::avoid::Avoidance;
 use super::avoid::sweep::{ROUND_SECONDS, SAMPLES, Sweep};
 use super::behaviour::{Behaviour, RouteOrigin};
 use super::columns::columns;
+use super::gaze::{Gaze, GazeRandom};
+use super::ground_speed::GroundSpeed;
 use super::mover::Response;
 use super::parallel::MAX_BATCH;
-use super::{Member, Mover, PersonalSpace, Simulation, Transform};
+use super::{LookAt, Member, Mover, PersonalSpace, Simulation, Transform};
 use crate::random::Random;
 
 /// Steps shorter than this are skipped, because dividing by them is unsafe.
 const MIN_STEP: f32 = 1e-9;
+/// A chunk moves in blocks that fit the nearest cache, where their followers then find them.
+const BLOCK_ROWS: usize = 256;
 
 columns! {
     /// A chunk of characters on the ground. Those with a personal space and no mover are obstacles.
@@ -39,7 +44,15 @@ columns! {
         read { members: Member }
         read_optional { root_motions: RootMotionDelta, spaces: PersonalSpace, origins: RouteOrigin }
         write { transforms: Transform }
-        write_optional { movers: Mover, responses: Response, alarms: Alarm }
+        write_optional {
+            movers: Mover,
+            responses: Response,
+            alarms: Alarm,
+            ground_speeds: GroundSpeed,
+            gazes: Gaze,
+            gaze_randoms: GazeRandom,
+            looks: LookAt,
+        }
     }
 }
 
@@ -56,9 +69,9 @@ pub struct Steering {
     avoidance: Avoidance,
 }
 
-pub fn steer(Simulation { world, plans, random, steering, .. }: &mut Simulation, seconds: f32) {
+pub fn steer(Simulation { world, kinds, plans, random, steering, .. }: &mut Simulation, seconds: f32) {
     let behaviours: Vec<&Behaviour> = plans.iter().map(|plan| &plan.behaviour).collect();
-    steering.run(world, &behaviours, *random, seconds, Level::new());
+    steering.run(world, &behaviours, *random, &Followers { kinds, plans, seconds }, Level::new());
 }
 
 impl Steering {
@@ -68,9 +81,10 @@ impl Steering {
         world: &mut World,
         behaviours: &[&Behaviour],
         random: Random,
-        seconds: f32,
+        followers: &Followers,
         level: Level,
     ) {
+        let seconds = followers.seconds;
         if seconds < MIN_STEP {
             return;
         }
@@ -94,11 +108,13 @@ impl Steering {
                 chunks.par_iter_mut().zip(&mut self.sightings).with_max_len(MAX_BATCH).for_each(
                     |(chunk, sighting)| {
                         crate::profile::scope!("task", "walk");
-                        if step.is_first {
-                            chunk.apply_root_motion(step.dither);
-                        }
                         sighting.begin(&self.spares);
-                        step.walk(level, chunk, sighting);
+                        chunk.step(
+                            level,
+                            &step,
+                            (substep + 1 == substeps as u32).then_some(followers),
+                            sighting,
+                        );
                         if sighting.agents().is_empty() {
                             sighting.release(&self.spares);
                         }
@@ -157,6 +173,22 @@ fn sample_avoiders(chunks: &[Bodies]) -> Vec<Vec2> {
 }
 
 impl Bodies<'_> {
+    /// `followers` come with the last part of a step.
+    fn step(&mut self, level: Level, step: &Step, followers: Option<&Followers>, sighting: &mut Sighting) {
+        if step.is_first {
+            self.apply_root_motion(step.dither);
+        }
+        let len = self.members.len();
+        let Some(followers) = followers.filter(|_| !self.gazes.is_empty() || !self.ground_speeds.is_empty())
+        else {
+            return step.walk(level, self, 0..len, sighting);
+        };
+        for rows in (0..len).step_by(BLOCK_ROWS).map(|first| first..len.min(first + BLOCK_ROWS)) {
+            step.walk(level, self, rows.clone(), sighting);
+            followers.follow(level, self, rows);
+        }
+    }
+
     fn apply_root_motion(&mut self, dither: Dither) {
         for (transform, delta) in self.transforms.iter_mut().zip(self.root_motions) {
             // A constant turn moves along the chord of an arc, and the chord points along half of the

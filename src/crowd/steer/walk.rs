@@ -3,29 +3,31 @@
 //! Only movers that are on their way or at rest are handled in lanes. The few that are near a goal ask their
 //! [`Behaviour`] one by one. A field is stored only if it has changed in some lane.
 
-use fearless_simd::{Level, dispatch, f32x8, mask32x8, prelude::*};
+use std::ops::Range;
+
+use fearless_simd::{Level, dispatch, f32x8, mask32x8, prelude::*, u32x8};
 use fearless_simd_macros::simd;
 use glam::Vec2;
 
 use super::Bodies;
 use super::dither::Dither;
-use super::motion::{Motion, Movers};
 use super::sighting::{Avoiders, Reach, Sighting};
-use super::turn::Turns;
+use super::stride::{MAX_SPEED_FACTOR, Motion, Stride};
 use crate::crowd::alarm::Alarm;
 use crate::crowd::avoid::sweep::Slab;
 use crate::crowd::behaviour::{Behaviour, RouteOrigin, Walker, arrival_radius};
+use crate::crowd::gaze::Gaze;
 use crate::crowd::lanes::{Vec2x8, clamp_or_min};
 use crate::crowd::mover::Response;
 use crate::crowd::sanitize::MAX_COORDINATE;
-use crate::crowd::{Member, Mover, PersonalSpace, Transform};
+use crate::crowd::{LookAt, Member, Mover, PersonalSpace, Transform};
 use crate::gather::{GROUP, gather, padded, prefetch_after, set_bits};
 use crate::random::Random;
 use crate::scene::MAX_SPEED;
 
-/// An error of velocity below this share of the speed is only rounding. It is not corrected, so a character that
-/// walks straight on changes nothing but its position.
-const NEGLIGIBLE: f32 = 1e-5;
+/// How many groups go through one part of the step before the next part begins. Each part is a chain of roots and
+/// divisions, and a processor overlaps those of several groups only if they lie close together.
+const BATCH: usize = 8;
 
 pub struct Step<'a> {
     /// One for each crowd.
@@ -55,6 +57,8 @@ struct Groups<'a> {
     /// These two are the whole chunk's, and may be empty.
     origins: &'a [RouteOrigin],
     alarms: &'a mut [Alarm],
+    /// Only to be prefetched: walking waits on arithmetic, and has time to spare for memory.
+    followers: (&'a [Gaze], &'a [LookAt]),
 }
 
 /// What each lane takes from its [`Behaviour`].
@@ -66,24 +70,54 @@ struct Limits<S: Simd> {
     is_orbit: mask32x8<S>,
 }
 
+/// The fields of a group's movers.
+struct Movers<S: Simd> {
+    speed: f32x8<S>,
+    pace: f32x8<S>,
+    velocity: Vec2x8<S>,
+    goal: Vec2x8<S>,
+    distance_budget: f32x8<S>,
+    flags: u32x8<S>,
+}
+
+impl<S: Simd> Movers<S> {
+    #[inline(always)]
+    fn load(simd: S, movers: &[Mover; GROUP]) -> Self {
+        let [speed, pace, x, z] =
+            gather(simd, movers, |it| [it.speed, it.pace, it.velocity.x, it.velocity.y]);
+        let velocity = Vec2x8 { x, z };
+        let [x, z, distance_budget, flags] =
+            gather(simd, movers, |it| [it.goal.x, it.goal.y, it.distance_budget, f32::from_bits(it.flags)]);
+        Self { speed, pace, velocity, goal: Vec2x8 { x, z }, distance_budget, flags: flags.to_bits() }
+    }
+
+    #[inline(always)]
+    fn are(&self, flag: u32) -> mask32x8<S> {
+        (self.flags & flag).simd_ne(0)
+    }
+}
+
 impl Step<'_> {
-    /// Moves a chunk's characters, and collects in `sighting` those that avoidance needs.
-    pub fn walk(&self, level: Level, chunk: &mut Bodies, sighting: &mut Sighting) {
+    /// Moves some of a chunk's characters, and collects in `sighting` those that avoidance needs.
+    pub fn walk(&self, level: Level, chunk: &mut Bodies, rows: Range<usize>, sighting: &mut Sighting) {
+        let spaces = chunk.spaces.get(rows.clone()).unwrap_or_default();
         if chunk.movers.is_empty() {
-            return sighting.add_obstacles(chunk.transforms, chunk.spaces, self.slab, self.margin);
+            return sighting.add_obstacles(&chunk.transforms[rows], spaces, self.slab, self.margin);
         }
         let mut walk_groups = |groups: Groups| match groups.spaces.is_empty() {
             true => dispatch!(level, simd => self.walk_groups::<_, false>(simd, groups, sighting)),
             false => dispatch!(level, simd => self.walk_groups::<_, true>(simd, groups, sighting)),
         };
-        let (members, last_members) = chunk.members.as_chunks();
-        let (transforms, last_transforms) = chunk.transforms.as_chunks_mut();
-        let (movers, last_movers) = chunk.movers.as_chunks_mut();
-        let (spaces, last_spaces) = chunk.spaces.as_chunks();
-        let (responses, last_responses) = chunk.responses.as_chunks_mut();
+        let (members, last_members) = chunk.members[rows.clone()].as_chunks();
+        let (transforms, last_transforms) = chunk.transforms[rows.clone()].as_chunks_mut();
+        let (movers, last_movers) = chunk.movers[rows.clone()].as_chunks_mut();
+        let (spaces, last_spaces) = spaces.as_chunks();
+        let (responses, last_responses) =
+            chunk.responses.get_mut(rows.clone()).unwrap_or_default().as_chunks_mut();
         let (origins, alarms) = (chunk.origins, &mut *chunk.alarms);
+        let followers = (&*chunk.gazes, &*chunk.looks);
         walk_groups(Groups {
-            first_row: 0,
+            first_row: rows.start,
             live: u64::MAX,
             members,
             transforms,
@@ -92,6 +126,7 @@ impl Step<'_> {
             responses,
             origins,
             alarms,
+            followers,
         });
 
         // The characters after the last whole group are moved in a padded copy.
@@ -101,7 +136,7 @@ impl Step<'_> {
             let mut movers = [padded(last_movers)];
             let mut responses = (!last_responses.is_empty()).then(|| padded(last_responses));
             walk_groups(Groups {
-                first_row: members.len() * GROUP,
+                first_row: rows.end - count,
                 live: (1 << count) - 1,
                 members: &[padded(last_members)],
                 transforms: &mut transforms,
@@ -110,6 +145,7 @@ impl Step<'_> {
                 responses: responses.as_mut_slice(),
                 origins,
                 alarms,
+                followers,
             });
             last_transforms.copy_from_slice(&transforms[0][..count]);
             last_movers.copy_from_slice(&movers[0][..count]);
@@ -122,97 +158,76 @@ impl Step<'_> {
         let Some(first_members) = groups.members.first() else { return };
         let mut crowds = first_members.map(|member| member.crowd);
         let mut limits = self.limits(simd, &crowds);
-        let mut turns = Turns::new(simd);
+        let mut strides = [Stride::still(simd); BATCH];
+        let mut motions = [strides[0].unhindered(); BATCH];
         let mut top_radius = f32x8::splat(simd, 0.0);
         let mut top_speed_squared = f32x8::splat(simd, 0.0);
-        for (group, members) in groups.members.iter().enumerate() {
-            prefetch_after(groups.members.as_flattened(), group * GROUP, GROUP);
-            prefetch_after(groups.transforms.as_flattened(), group * GROUP, GROUP);
-            prefetch_after(groups.movers.as_flattened(), group * GROUP, GROUP);
-            prefetch_after(groups.spaces.as_flattened(), group * GROUP, GROUP);
-            prefetch_after(groups.responses.as_flattened(), group * GROUP, GROUP);
-            if members.iter().zip(crowds).fold(0, |changes, (member, crowd)| changes | (member.crowd ^ crowd))
-                != 0
-            {
-                crowds = members.map(|member| member.crowd);
-                limits = self.limits(simd, &crowds);
+        for first in (0..groups.members.len()).step_by(BATCH) {
+            let batch = first..groups.members.len().min(first + BATCH);
+            for (group, stride) in batch.clone().zip(&mut strides) {
+                prefetch_after(groups.members.as_flattened(), group * GROUP, GROUP);
+                prefetch_after(groups.movers.as_flattened(), group * GROUP, GROUP);
+                let members = &groups.members[group];
+                if members
+                    .iter()
+                    .zip(crowds)
+                    .fold(0, |changes, (member, crowd)| changes | (member.crowd ^ crowd))
+                    != 0
+                {
+                    crowds = members.map(|member| member.crowd);
+                    limits = self.limits(simd, &crowds);
+                }
+                *stride = self.begin_stride::<S, AVOIDS>(simd, &mut groups, group, &limits);
             }
-            let [x, z, facing_x, facing_z] = gather(simd, &groups.transforms[group], |it| {
-                [it.position.x, it.position.z, it.facing.x, it.facing.y]
-            });
-            let before = Vec2x8 {
-                x: clamp_or_min(x, -MAX_COORDINATE, MAX_COORDINATE),
-                z: clamp_or_min(z, -MAX_COORDINATE, MAX_COORDINATE),
-            };
-            let (movers, preferred_velocity) =
-                self.prefer::<S, AVOIDS>(simd, &mut groups, group, before, &limits);
-            let max_change = limits.acceleration * self.seconds;
-
-            let (velocity, position) = if AVOIDS {
-                let motion = Motion::of(
-                    simd,
-                    &movers,
-                    preferred_velocity,
-                    max_change,
-                    self.seconds,
-                    &mut groups.responses[group],
-                );
-                let Motion { velocity, is_movable, .. } = motion;
-                let radius = f32x8::load_array(simd, groups.spaces[group].map(|space| space.radius));
-                let radius = clamp_or_min(radius, 0.0, MAX_COORDINATE);
-                let position = self.moved(before, motion.ground_velocity);
-                let avoiders =
-                    Avoiders { before, position, velocity, preferred_velocity, radius, is_movable };
-                sighting.add_movers(
-                    &avoiders,
-                    groups.first_row + group * GROUP,
-                    groups.live,
-                    self.slab,
-                    self.margin,
-                );
-                top_radius = top_radius.max(radius);
-                top_speed_squared =
-                    top_speed_squared.max(velocity.length_squared().max(preferred_velocity.length_squared()));
-                (velocity, position)
-            } else {
-                let error_squared = (preferred_velocity - movers.velocity).length_squared();
-                let is_settled =
-                    error_squared.simd_le(preferred_velocity.length_squared() * NEGLIGIBLE.powi(2));
-                let mut velocity = movers.velocity;
-                if is_settled.any_false() {
-                    velocity = Vec2x8::select(
-                        is_settled,
-                        velocity,
-                        velocity.towards(preferred_velocity, max_change),
+            for ((group, stride), motion) in batch.clone().zip(&strides).zip(&mut motions) {
+                prefetch_after(groups.spaces.as_flattened(), group * GROUP, GROUP);
+                prefetch_after(groups.responses.as_flattened(), group * GROUP, GROUP);
+                *motion = if AVOIDS {
+                    stride.giving_way(self.seconds, &mut groups.responses[group])
+                } else {
+                    stride.unhindered()
+                };
+            }
+            for ((group, stride), motion) in batch.clone().zip(&strides).zip(&motions) {
+                prefetch_after(groups.transforms.as_flattened(), group * GROUP, GROUP);
+                let Motion { velocity, ground_velocity, is_movable } = *motion;
+                if !(velocity - stride.velocity).is_zero().all_true() {
+                    (0..GROUP).for_each(|lane| groups.movers[group][lane].velocity = velocity.lane(lane));
+                }
+                let before = in_range(stride.position);
+                let position = self.moved(before, ground_velocity);
+                if (position.x.simd_ne(stride.position.x) | position.z.simd_ne(stride.position.z)).any_true()
+                {
+                    for (lane, transform) in groups.transforms[group].iter_mut().enumerate() {
+                        (transform.position.x, transform.position.z) = (position.x[lane], position.z[lane]);
+                    }
+                }
+                if AVOIDS {
+                    let radius = f32x8::load_array(simd, groups.spaces[group].map(|space| space.radius));
+                    let radius = clamp_or_min(radius, 0.0, MAX_COORDINATE);
+                    let preferred_velocity = stride.preferred_velocity;
+                    let avoiders =
+                        Avoiders { before, position, velocity, preferred_velocity, radius, is_movable };
+                    sighting.add_movers(
+                        &avoiders,
+                        groups.first_row + group * GROUP,
+                        groups.live,
+                        self.slab,
+                        self.margin,
                     );
-                }
-                (velocity, self.moved(before, velocity))
-            };
-
-            if !(velocity - movers.velocity).is_zero().all_true() {
-                (0..GROUP).for_each(|lane| groups.movers[group][lane].velocity = velocity.lane(lane));
-            }
-            let transforms = &mut groups.transforms[group];
-            if (position.x.simd_ne(x) | position.z.simd_ne(z)).any_true() {
-                for (lane, transform) in transforms.iter_mut().enumerate() {
-                    (transform.position.x, transform.position.z) = (position.x[lane], position.z[lane]);
+                    top_radius = top_radius.max(radius);
+                    top_speed_squared = top_speed_squared
+                        .max(velocity.length_squared().max(preferred_velocity.length_squared()));
                 }
             }
-            // A character that is only being pushed keeps its facing.
-            let may_turn =
-                !velocity.is_zero() & !(preferred_velocity.is_zero() & mask32x8::splat(simd, AVOIDS));
-            turns.add(
-                group,
-                Vec2x8 { x: facing_x, z: facing_z },
-                velocity,
-                may_turn,
-                limits.turn_rate * self.seconds,
-            );
-            if turns.is_full() {
-                turns.apply(groups.transforms);
+            for ((group, stride), motion) in batch.zip(&strides).zip(&motions) {
+                prefetch_after(groups.followers.0, groups.first_row + group * GROUP, GROUP);
+                prefetch_after(groups.followers.1, groups.first_row + group * GROUP, GROUP);
+                if let Some(facing) = stride.turned(motion.velocity, AVOIDS) {
+                    (0..GROUP).for_each(|lane| groups.transforms[group][lane].facing = facing.lane(lane));
+                }
             }
         }
-        turns.apply(groups.transforms);
         if AVOIDS {
             let reach =
                 Reach { radius: top_radius.reduce_max(), speed: top_speed_squared.reduce_max().sqrt() };
@@ -234,30 +249,34 @@ impl Step<'_> {
         Limits { acceleration, turn_rate, budget_radius, is_orbit: is_orbit.simd_ne(0.0) }
     }
 
-    /// Twin of [`Behaviour::preferred_velocity`], which it calls for the cases that it does not cover.
+    /// Loads a group and finds its preferred velocities. Twin of [`Behaviour::preferred_velocity`], which it calls for
+    /// the cases that it does not cover.
     #[inline(always)]
-    fn prefer<S: Simd, const AVOIDS: bool>(
+    fn begin_stride<S: Simd, const AVOIDS: bool>(
         &self,
         simd: S,
         groups: &mut Groups,
         group: usize,
-        position: Vec2x8<S>,
         limits: &Limits<S>,
-    ) -> (Movers<S>, Vec2x8<S>) {
+    ) -> Stride<S> {
+        let [x, z, facing_x, facing_z] = gather(simd, &groups.transforms[group], |it| {
+            [it.position.x, it.position.z, it.facing.x, it.facing.y]
+        });
+        let position = Vec2x8 { x, z };
         let records = &mut groups.movers[group];
         let mut movers = Movers::load(simd, records);
         if self.is_first && movers.are(Mover::ARRIVED).any_true() {
             records.iter_mut().for_each(|mover| mover.set(Mover::ARRIVED, false));
         }
         let speed = clamp_or_min(movers.speed * movers.pace, 0.0, MAX_SPEED);
-        let way = movers.goal - position;
+        let way = movers.goal - in_range(position);
         let distance = way.length();
         let has_route = !movers.are(Mover::USER_CONTROLLED);
-        let stride = speed * self.seconds;
+        let metres = speed * self.seconds;
         let spends = has_route & distance.simd_lt(limits.budget_radius);
-        let budget = spends.select(movers.distance_budget - stride, movers.distance_budget);
+        let budget = spends.select(movers.distance_budget - metres, movers.distance_budget);
 
-        let is_on_its_way = distance.simd_gt(stride.max(arrival_radius(AVOIDS)))
+        let is_on_its_way = distance.simd_gt(metres.max(arrival_radius(AVOIDS)))
             & (distance * limits.acceleration).simd_gt(speed * speed)
             & budget.simd_ge(0.0);
         let is_at_rest = distance.simd_le(arrival_radius(AVOIDS)) & movers.are(Mover::RESTING);
@@ -278,7 +297,15 @@ impl Step<'_> {
             preferred_velocity = Vec2x8::select(is_covered, preferred_velocity, asked);
             movers.velocity = Vec2x8::from_fn(simd, |lane| groups.movers[group][lane].velocity);
         }
-        (movers, preferred_velocity)
+        Stride {
+            position,
+            facing: Vec2x8 { x: facing_x, z: facing_z },
+            velocity: movers.velocity,
+            preferred_velocity,
+            max_speed: clamp_or_min(movers.speed * movers.pace.max(1.0), 0.0, MAX_SPEED) * MAX_SPEED_FACTOR,
+            max_change: limits.acceleration * self.seconds,
+            max_radians: limits.turn_rate * self.seconds,
+        }
     }
 
     /// The preferred velocity of each mover that has a bit in `lanes`.
@@ -312,5 +339,14 @@ impl Step<'_> {
             x: self.dither.add_lanes(position.x, travel.x),
             z: self.dither.add_lanes(position.z, travel.z),
         }
+    }
+}
+
+/// Twin of [`Transform::ground`].
+#[inline(always)]
+fn in_range<S: Simd>(position: Vec2x8<S>) -> Vec2x8<S> {
+    Vec2x8 {
+        x: clamp_or_min(position.x, -MAX_COORDINATE, MAX_COORDINATE),
+        z: clamp_or_min(position.z, -MAX_COORDINATE, MAX_COORDINATE),
     }
 }

@@ -1,14 +1,15 @@
 //! Steering on a world of bare movers. `tests/library/movement.rs` has whole scenes.
 
 mod avoidance;
+mod gazes;
 mod plain;
 
 use fearless_simd::Level;
 use glam::{Vec2, Vec3};
 use hecs::{Entity, World};
 
-use super::Steering;
-use super::motion::MAX_SPEED_FACTOR;
+use super::stride::MAX_SPEED_FACTOR;
+use super::{Followers, Steering};
 use crate::crowd::avoid::{self, Traits};
 use crate::crowd::behaviour::Behaviour;
 use crate::crowd::layout::Layout;
@@ -35,6 +36,10 @@ fn person(position: Vec2) -> Agent {
 /// `keys` are those of a crowd's `move`.
 fn behaviour(keys: &str) -> Behaviour {
     Behaviour::new(Some(&toml::from_str(keys).unwrap()), &layout(), false)
+}
+
+fn no_followers(seconds: f32) -> Followers<'static> {
+    Followers { kinds: &[], plans: &[], seconds }
 }
 
 fn layout() -> Layout {
@@ -109,7 +114,7 @@ impl Walk {
 
     fn step(&mut self, seconds: f32) {
         let behaviours: Vec<_> = self.behaviours.iter().collect();
-        self.steering.run(&mut self.world, &behaviours, Random::new(0), seconds, Level::new());
+        self.steering.run(&mut self.world, &behaviours, Random::new(0), &no_followers(seconds), Level::new());
         for (agent, &entity) in self.agents.iter_mut().zip(&self.entities) {
             let (transform, mover) = self.world.query_one_mut::<(&Transform, &Mover)>(entity).unwrap();
             (agent.position, agent.velocity) = (transform.ground(), mover.velocity);

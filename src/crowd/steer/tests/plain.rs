@@ -4,8 +4,7 @@ use super::*;
 use crate::crowd::avoid::{RELAXATION_RATE, Reaction};
 use crate::crowd::behaviour::{RouteOrigin, Walker};
 use crate::crowd::mover::Response;
-use crate::crowd::steer::motion::REST_SPEED;
-use crate::crowd::steer::turn::FULL_TURN_RATE_SPEED;
+use crate::crowd::steer::stride::{FULL_TURN_RATE_SPEED, REST_SPEED};
 
 #[derive(Clone, Copy, Debug)]
 struct Plain {
@@ -121,7 +120,7 @@ fn every_simd_level_moves_every_kind_of_mover_as_the_plain_step_does() {
         let [mut arrivals, mut drifts] = [0, 0];
         for _ in 0..300 {
             let before = everyone(&mut world);
-            steering.run(&mut world, &behaviours.each_ref(), scene_random, FRAME, level);
+            steering.run(&mut world, &behaviours.each_ref(), scene_random, &no_followers(FRAME), level);
             for ((member, before), (_, found)) in before.into_iter().zip(everyone(&mut world)) {
                 let turn = before.transform.facing.perp_dot(found.transform.facing);
                 let expected = before.step(
