@@ -26,6 +26,9 @@ pub const LATE_DODGE: f32 = 6.0;
 pub const HEADWAY_SECONDS: f32 = 0.2;
 /// The deceleration for each m/s of closing speed above what [`HEADWAY_SECONDS`] allows.
 pub const BRAKE_RATE: f32 = 100.0;
+/// The share of a brake's stiffness that also resists moving sideways. With all of it, a ring that closes in on its
+/// centre brakes too slowly. With none, agents in a crush slip past each other and overshoot.
+pub const SIDEWAYS_STIFFNESS: f32 = 0.25;
 /// The gap, in metres, at which a braking agent aims to stop.
 pub const STANDOFF: f32 = 0.1;
 
@@ -36,8 +39,9 @@ pub struct Influence<S: Simd> {
     pub dodge: Vec2x8<S>,
     /// Acceleration directly away from the neighbours that are closing too fast.
     pub brake: Vec2x8<S>,
-    /// How fast `dodge` and `brake` decrease as the velocity responds to them, in 1/s.
-    pub stiffness: f32x8<S>,
+    /// How fast `dodge` and `brake` decrease as the velocity responds to them, in 1/s: the columns of a
+    /// symmetric matrix.
+    pub stiffness: [Vec2x8<S>; 2],
     /// The part of the preferred velocity, in m/s, that points at neighbours within the clearance.
     pub obstruction: f32x8<S>,
     /// The displacement that would undo the agent's share of its overlaps.
@@ -82,7 +86,7 @@ impl<S: Simd> Influence<S> {
         Self {
             dodge: nowhere,
             brake: nowhere,
-            stiffness: zero,
+            stiffness: [nowhere; 2],
             obstruction: zero,
             separation: nowhere,
             coincides,
@@ -127,7 +131,7 @@ impl<S: Simd> Influence<S> {
         let urgency = one / ahead.mul_add(per_speed, REACTION_SECONDS);
         let dodge_rate = weight * fade * urgency.mul_add(LATE_DODGE, EARLY_DODGE);
         self.dodge = self.dodge + forward.right() * (side * dodge_rate * shortfall * urgency);
-        self.stiffness += shortfall.simd_gt(zero).select(dodge_rate, zero);
+        let dodge_stiffness = shortfall.simd_gt(zero).select(dodge_rate, zero);
 
         // Brake, to the degree that the dodge is failing.
         let closeness = (one - gap * CLEARANCE.recip()).max(zero);
@@ -141,7 +145,12 @@ impl<S: Simd> Influence<S> {
         let brakes = excess.simd_gt(zero) & distance.simd_gt(zero);
         let rate = brakes.select(weight * danger * BRAKE_RATE, zero);
         self.brake = self.brake - toward * (rate * excess);
-        self.stiffness += rate;
+        let sideways_rate = rate * SIDEWAYS_STIFFNESS;
+        let along = toward * (rate - sideways_rate);
+        self.stiffness[0] = self.stiffness[0] + along * toward.x;
+        self.stiffness[1] = self.stiffness[1] + along * toward.z;
+        self.stiffness[0].x += sideways_rate + dodge_stiffness;
+        self.stiffness[1].z += sideways_rate + dodge_stiffness;
 
         self.obstruction += group.preferred_velocity.dot(toward).max(zero) * closeness;
         let overlap_share = other.is(Traits::MOVABLE).select(half, one);

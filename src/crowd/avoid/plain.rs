@@ -1,7 +1,7 @@
 //! A scalar, all-pairs reference for the influences, against which the grid and the SIMD code are tested.
 
 use fearless_simd::{Level, Simd, dispatch, prelude::*};
-use glam::Vec2;
+use glam::{Mat2, Vec2};
 
 use super::encounter::*;
 use super::grid::{Grid, count_side_by_side};
@@ -15,7 +15,7 @@ use crate::gather::GROUP;
 struct Plain {
     dodge: Vec2,
     brake: Vec2,
-    stiffness: f32,
+    stiffness: Mat2,
     obstruction: f32,
     separation: Vec2,
     coincides: bool,
@@ -26,7 +26,7 @@ fn all_pairs(agents: &[Agent], own: usize) -> Plain {
     let agent = agents[own];
     let intent = agent.velocity.lerp(agent.preferred_velocity, INTENT);
     let look = (intent * SIGHT_SECONDS).clamp_length_max(MAX_SIGHT) / 2.0;
-    let mut sum = Plain::default();
+    let mut sum = Plain { stiffness: Mat2::ZERO, ..Plain::default() };
     for other in agents[..own].iter().chain(&agents[own + 1..]) {
         let offset = other.position - agent.position;
         let Some(toward) = offset.try_normalize() else {
@@ -53,7 +53,7 @@ fn all_pairs(agents: &[Agent], own: usize) -> Plain {
             if shortfall > 0.0 {
                 let rate = weight * fade * (EARLY_DODGE + LATE_DODGE / (seconds + REACTION_SECONDS));
                 sum.dodge += away * rate * shortfall / (seconds + REACTION_SECONDS);
-                sum.stiffness += rate;
+                sum.stiffness += Mat2::IDENTITY * rate;
                 danger = danger.max(fade * shortfall / CLEARANCE);
             }
         }
@@ -67,7 +67,8 @@ fn all_pairs(agents: &[Agent], own: usize) -> Plain {
         if excess > 0.0 {
             let rate = weight * ramp(danger) * BRAKE_RATE;
             sum.brake -= toward * rate * excess;
-            sum.stiffness += rate;
+            let projection = |axis: Vec2| Mat2::from_cols(axis * axis.x, axis * axis.y);
+            sum.stiffness += (projection(toward) + projection(toward.perp()) * SIDEWAYS_STIFFNESS) * rate;
         }
         sum.obstruction += agent.preferred_velocity.dot(toward).max(0.0) * closeness;
         sum.separation += toward * gap.min(0.0) * if other.is(Traits::MOVABLE) { 0.5 } else { 1.0 };
@@ -94,7 +95,8 @@ fn compare<S: Simd>(simd: S, agents: &[Agent]) {
                 ("dodge", fast.dodge.lane(lane), plain.dodge),
                 ("brake", fast.brake.lane(lane), plain.brake),
                 ("separation", fast.separation.lane(lane), plain.separation),
-                ("stiffness", Vec2::splat(fast.stiffness[lane]), Vec2::splat(plain.stiffness)),
+                ("stiffness", fast.stiffness[0].lane(lane), plain.stiffness.x_axis),
+                ("stiffness", fast.stiffness[1].lane(lane), plain.stiffness.y_axis),
                 ("obstruction", Vec2::splat(fast.obstruction[lane]), Vec2::splat(plain.obstruction)),
             ] {
                 assert!(

@@ -45,10 +45,20 @@ pub struct Reaction {
 #[simd]
 pub fn decide<S: Simd>(simd: S, group: &Group<S>, influence: &Influence<S>, reactions: &mut [Reaction]) {
     let zero = Vec2x8::splat(simd, Vec2::ZERO);
-    let push = deflection(simd, group, influence) * RELAXATION_RATE
+    let force = deflection(simd, group, influence) * RELAXATION_RATE
         + influence.brake
-        + Vec2x8::select(group.is(Traits::WALKS), influence.dodge, zero)
-        + group.velocity * influence.stiffness;
+        + Vec2x8::select(group.is(Traits::WALKS), influence.dodge, zero);
+
+    // The change of velocity at which all forces would balance. Neighbours at the sides hardly resist a change
+    // forward or back, so the stiffness that counts is the one along that change.
+    let [by_x, by_z] = influence.stiffness;
+    let (xx, xz, zz) = (by_x.x + RELAXATION_RATE, by_x.z, by_z.z + RELAXATION_RATE);
+    let total = force + (group.preferred_velocity - group.velocity) * RELAXATION_RATE;
+    let change = Vec2x8 { x: zz * total.x - xz * total.z, z: xx * total.z - xz * total.x }
+        * (xx * zz - xz * xz).recip();
+    let resistance = by_x * change.x + by_z * change.z;
+    let stiffness = (resistance.dot(change) / (change.length_squared() + TINY)).max(0.0);
+    let push = force - resistance + (group.velocity + change) * stiffness;
 
     let mut separation = influence.separation;
     if influence.coincides.any_true() {
@@ -58,7 +68,7 @@ pub fn decide<S: Simd>(simd: S, group: &Group<S>, influence: &Influence<S>, reac
     let separation = separation * (SEPARATION / ROUND_SECONDS);
 
     for (lane, reaction) in (0..GROUP).zip(reactions) {
-        let stiffness = influence.stiffness[lane];
+        let stiffness = stiffness[lane];
         *reaction = Reaction { stiffness, push: push.lane(lane), separation: separation.lane(lane) };
     }
 }
