@@ -77,7 +77,6 @@ impl<'a> Visibility<'a> {
     ) -> Option<u32> {
         // The margin covers rounding.
         let spread = spread * 1.001 + offset.abs().max_element() * 1e-5;
-        // Lane 0 holds them all. Lane 1, with its negative radius, touches a frustum only if all centres are inside.
         let spheres = Spheres {
             offset: [
                 f32x8::splat(simd, offset.x),
@@ -85,12 +84,13 @@ impl<'a> Visibility<'a> {
                 f32x8::splat(simd, offset.z),
             ],
             height: f32x8::splat(simd, height),
-            radius: f32x8::from_fn(simd, |lane| if lane == 1 { -spread } else { spread + max_radius }),
+            radius: f32x8::splat(simd, spread + max_radius),
         };
-        let views = self.views(simd, &spheres);
-        let is_sure =
-            (spread + max_radius).is_finite() && (views[0] == 0 || (views[0] == 1 && views[1] & 1 == 1));
-        is_sure.then_some(views[0])
+        let Frustum { sides, ends } = &self.view.frustum;
+        let holds_centers = |plane: &Vec4| *plane == Vec4::ZERO || plane.dot(offset.extend(1.0)) <= -spread;
+        let views = self.views(simd, &spheres)[0];
+        let is_sure = views == 0 || (views == 1 && sides.iter().chain(ends).all(holds_centers));
+        (is_sure && (spread + max_radius).is_finite()).then_some(views)
     }
 
     /// For each sphere, a bit for each view that needs it.
