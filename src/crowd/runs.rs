@@ -30,12 +30,21 @@ pub fn everyone(len: usize) -> u64 {
 
 /// A bit for each character whose key is `key`. Bits past the end of the run mean nothing.
 #[inline(always)]
-pub fn with_key<S: Simd>(simd: S, keys: &PerCharacter<u32>, key: u32) -> u64 {
+fn with_key<S: Simd>(simd: S, keys: &PerCharacter<u32>, key: u32) -> u64 {
     let mut mask = 0;
     for keys in keys.iter().rev() {
         mask = mask << GROUP | u32x8::load_array_ref(simd, keys).simd_eq(key).to_bitmask();
     }
     mask
+}
+
+/// Takes the first of `remaining`, and all who have its key, out of `remaining`. Returns that key and them.
+#[inline(always)]
+pub fn take_alike<S: Simd>(simd: S, keys: &PerCharacter<u32>, remaining: &mut u64) -> Option<(usize, u64)> {
+    let key = *keys.as_flattened().get(remaining.trailing_zeros() as usize)?;
+    let alike = *remaining & with_key(simd, keys, key);
+    *remaining &= !alike;
+    Some((key as usize, alike))
 }
 
 /// The bits of one group of a run's mask, as lanes.

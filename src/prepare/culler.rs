@@ -1,8 +1,10 @@
 //! The first pass over one chunk of characters: their views, their LODs, and where their poses come from.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd_macros::simd;
 
 use super::draw_lists::{ChunkDraws, DrawKeys, Entry};
 use super::history::History;
@@ -14,8 +16,8 @@ use super::pose_schedule::PoseSchedule;
 use super::room::Room;
 use super::verdict::{Verdict, Verdicts};
 use super::{DebugView, Settings, View};
-use crate::assets::{CharacterAsset, OutfitChoices};
-use crate::crowd::runs::runs;
+use crate::assets::CharacterAsset;
+use crate::crowd::runs::{MAX_RUN, runs, take_alike};
 use crate::crowd::{Characters, MAX_TASK_SIZE};
 use crate::gather::set_bits;
 
@@ -112,7 +114,9 @@ impl<'a> Culler<'a> {
             if self.settings.culls_on_gpu {
                 self.make_room(kind, &measured, &mut result.room);
             } else {
-                self.add_instances(kind, chunk, rows.start, measured.meshed, result);
+                if measured.meshed != 0 {
+                    dispatch!(level, simd => self.add_instances(simd, (kind, rows.clone()), chunk, &measured, result));
+                }
                 if measured.impostors != 0 {
                     let bands = &measured.bands;
                     dispatch!(level, simd => result.impostors.add(simd, kind, rows.start, measured.impostors, bands));
@@ -138,27 +142,43 @@ impl<'a> Culler<'a> {
         }
     }
 
-    /// Makes an instance of each character of a run that has a bit in `meshed`, and enters it in the draw lists.
-    fn add_instances(
+    /// Makes an instance of each character of a run that some view draws as meshes, and enters it in the draw lists.
+    #[simd]
+    fn add_instances<S: Simd>(
         &self,
-        kind: usize,
+        simd: S,
+        (kind, rows): (usize, Range<usize>),
         chunk: &Characters,
-        first_row: usize,
-        meshed: u64,
+        measured: &Measurements,
         result: &mut ChunkResult,
     ) {
+        let verdicts: &[Verdict] = bytemuck::cast_slice(measured.verdicts.as_flattened());
+        let first = result.instanced.len();
+        let count = measured.meshed.count_ones() as usize;
+        result.instanced.resize(first + count, 0);
+        result.instance_ids.resize(first + count, 0);
+        let mut entries = [Entry::default(); MAX_RUN];
+        let outputs = result.instanced[first..].iter_mut().zip(&mut result.instance_ids[first..]);
+        for ((instance, (row, id)), place) in (first..).zip(outputs).zip(set_bits(measured.meshed)) {
+            entries[place] = Entry::new(instance, verdicts[place].mesh_views());
+            (*row, *id) = ((rows.start + place) as u16, chunk.indices[rows.start + place]);
+        }
+
         let keys = self.keys.of_kind(kind);
-        let wardrobe = &self.assets[kind].wardrobe;
-        let shows_skeletons = self.settings.debug_view == DebugView::Skeleton;
-        for row in set_bits(meshed).map(|place| first_row + place) {
-            let verdict = result.rows.verdicts[row];
-            let entry = Entry::new(result.instanced.len(), verdict.mesh_views());
-            result.instanced.push(row as u16);
-            result.instance_ids.push(chunk.indices[row]);
-            let outfit = chunk.outfits.get(row).map_or(OutfitChoices::default(), |outfit| outfit.0);
-            keys.for_each_shown(wardrobe, verdict.lod(), outfit, |key| result.draws.push(key, entry));
-            if shows_skeletons && entry.is_in(0) {
-                result.draws.push(keys.skeleton(verdict.lod()), entry.only_in(0));
+        let outfits = chunk.outfits.get(rows).unwrap_or_default();
+        let mut remaining = measured.meshed;
+        while let Some((lod, wearers)) = take_alike(simd, &measured.lods, &mut remaining) {
+            result.draws.add_outfits(
+                simd,
+                (keys, &self.assets[kind].wardrobe, lod),
+                wearers,
+                outfits,
+                &entries,
+            );
+            if self.settings.debug_view == DebugView::Skeleton {
+                let in_main_view =
+                    set_bits(wearers).map(|place| entries[place]).filter(|entry| entry.is_in(0));
+                in_main_view.for_each(|entry| result.draws.push(keys.skeleton(lod), entry.only_in(0)));
             }
         }
     }

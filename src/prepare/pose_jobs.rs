@@ -7,6 +7,7 @@ use super::history::{CachedPose, History};
 use super::palette_pool::{PERIODS, PerRate, rebuilt_region};
 use super::verdict::Verdicts;
 use crate::assets::{CharacterAsset, MAX_LODS};
+use crate::gather::set_bits;
 
 /// Characters that can be posed in the same SIMD lanes, and whose poses go to the same region.
 #[derive(Clone, Copy)]
@@ -58,6 +59,18 @@ impl PoseJobs {
     #[inline]
     pub fn push(&mut self, group: JobGroup, job: Job) {
         self.groups.list(group.key()).push(job);
+    }
+
+    /// Adds a job for each character from `first_row` on that has a bit in `characters`.
+    #[inline(always)]
+    pub fn extend(&mut self, group: JobGroup, first_row: usize, characters: u64) {
+        let jobs = self.groups.list(group.key());
+        let first = jobs.len();
+        jobs.resize(first + characters.count_ones() as usize, Job { row: 0 });
+        jobs[first..]
+            .iter_mut()
+            .zip(set_bits(characters))
+            .for_each(|(job, place)| job.row = (first_row + place) as u16);
     }
 
     /// In the order in which their poses lie in the pool.

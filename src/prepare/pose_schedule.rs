@@ -13,7 +13,7 @@ use super::palette_pool::{PERIODS, PalettePool, period_of};
 use super::pose_jobs::{Job, JobGroup, PoseJobs};
 use super::verdict::Verdicts;
 use crate::assets::CharacterAsset;
-use crate::crowd::runs::{PerCharacter, groups, lanes_of, with_key};
+use crate::crowd::runs::{PerCharacter, groups, lanes_of, take_alike};
 use crate::crowd::{Characters, Playback};
 use crate::gather::{GROUP, group_at, prefetch_after, set_bits};
 use crate::scene::PoseTechnique;
@@ -93,12 +93,10 @@ impl<'a> PoseSchedule<'a> {
         }
         let lods = measured.lods.as_flattened();
         if !self.settings.shortcuts.throttle {
-            return set_bits(unshared).for_each(|place| {
-                jobs.push(
-                    JobGroup { kind, lod: lods[place] as usize, rate: 0 },
-                    Job { row: (rows.start + place) as u16 },
-                );
-            });
+            while let Some((lod, alike)) = take_alike(simd, &measured.lods, &mut unshared) {
+                jobs.extend(JobGroup { kind, lod, rate: 0 }, rows.start, alike);
+            }
+            return;
         }
         self.history.prefetch_poses_after(chunk.indices[rows.start]);
         let rates = schedule.rates(simd, &run, measured, unshared, self.settings.frame_seconds);
@@ -158,15 +156,6 @@ impl Run {
             (key & 0xFFFF).store_array(&mut self.clips[group]);
         }
     }
-
-    /// Takes those who play one of the clips out of `remaining`. Returns that clip and them. A run plays few different clips.
-    #[inline(always)]
-    fn next_clip<S: Simd>(&self, simd: S, remaining: &mut u64) -> Option<(usize, u64)> {
-        let clip = *self.clips.as_flattened().get(remaining.trailing_zeros() as usize)?;
-        let players = *remaining & with_key(simd, &self.clips, clip);
-        *remaining &= !players;
-        Some((clip as usize, players))
-    }
 }
 
 impl KindSchedule<'_> {
@@ -192,7 +181,7 @@ impl KindSchedule<'_> {
         let shared = &self.asset.shared;
         let mut sharers = always & candidates;
         let mut offsets = PerCharacter::<u32>::default();
-        while let Some((clip, players)) = run.next_clip(simd, &mut candidates) {
+        while let Some((clip, players)) = take_alike(simd, &run.clips, &mut candidates) {
             for group in groups(run.len) {
                 let offset = shared.addresses(clip, u32x8::load_array_ref(simd, &run.progress[group]))
                     + self.shared_offset;
@@ -225,7 +214,7 @@ impl KindSchedule<'_> {
         frame_seconds: f32,
     ) -> PerCharacter<u32> {
         let mut top_speeds = PerCharacter::<f32>::default();
-        while let Some((clip, players)) = run.next_clip(simd, &mut characters) {
+        while let Some((clip, players)) = take_alike(simd, &run.clips, &mut characters) {
             let top_speed = f32x8::splat(simd, self.asset.clips.get(clip).map_or(0.0, |clip| clip.top_speed));
             for group in groups(run.len) {
                 let others = f32x8::load_array_ref(simd, &top_speeds[group]);

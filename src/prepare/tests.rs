@@ -343,3 +343,14 @@ fn what_is_decided_for_a_whole_run_holds_for_each_sphere_in_it() {
     }
     assert_eq!(outcomes, BTreeSet::from([None, Some(0), Some(1)]));
 }
+
+#[test]
+fn a_slot_with_many_options_draws_each_wearer_once() {
+    let options = (0..30).map(|it| format!("{{ part = 'cast/citizen.glb#Hair_Short', name = 'wig{it}' }}"));
+    let scene = format!("{DRESSED}\nslots.wig = [{}]", options.collect::<Vec<_>>().join(", "));
+    let options = Options { simplify: false, ..Options::default().no_shortcuts() };
+    let mut engine = Engine::from_toml(&scene, "(built-in)", &options).unwrap();
+    engine.prepare().unwrap();
+    let drawn = drawn(&engine, engine.frame().draws());
+    assert!(truths(&engine).iter().all(|truth| drawn[&truth.index].1 == truth.parts));
+}

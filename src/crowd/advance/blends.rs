@@ -7,7 +7,7 @@ use fearless_simd_macros::simd;
 
 use super::Clocks;
 use crate::crowd::ground_speed::GroundSpeed;
-use crate::crowd::runs::{MAX_RUN, PerCharacter, everyone, groups, lanes_of, with_key};
+use crate::crowd::runs::{MAX_RUN, PerCharacter, everyone, groups, lanes_of, take_alike};
 use crate::crowd::{Blend, ClipId, Kind, Playback};
 use crate::gather::{GROUP, group_at, prefetch_after, set_bits};
 
@@ -64,11 +64,8 @@ impl Clocks<'_> {
 
         // A run seldom has more than one gait.
         let mut remaining = in_use;
-        while remaining != 0 {
-            let gait = gaits.as_flattened()[remaining.trailing_zeros() as usize];
-            let alike = remaining & with_key(simd, &gaits, gait);
-            remaining &= !alike;
-            let Some(gait) = (gait as usize).checked_sub(1).and_then(|gait| kind.gaits.get(gait)) else {
+        while let Some((gait, alike)) = take_alike(simd, &gaits, &mut remaining) {
+            let Some(gait) = gait.checked_sub(1).and_then(|gait| kind.gaits.get(gait)) else {
                 for place in set_bits(alike) {
                     settle_blend(kind, &mut playbacks[place], &mut blends[place], 0.0);
                     rates.as_flattened_mut()[place] = blends[place].rate;

@@ -11,7 +11,7 @@ use fearless_simd_macros::simd;
 use super::events::TaskEvents;
 use super::{Clocks, RootMotionDelta, cycles_played};
 use crate::crowd::playback::CYCLE;
-use crate::crowd::runs::{PerCharacter, everyone, groups, lanes_of, with_key};
+use crate::crowd::runs::{PerCharacter, everyone, groups, lanes_of, take_alike};
 use crate::crowd::{ClipId, Kind, Playback, Repeat};
 use crate::gather::{GROUP, group_at, prefetch_after, set_bits};
 
@@ -59,10 +59,7 @@ impl Clocks<'_> {
             to_end.store_array(&mut room[group]);
             (key & 0xFFFF).store_array(&mut keys[group]);
         }
-        while remaining != 0 {
-            let clip = keys.as_flattened()[remaining.trailing_zeros() as usize];
-            let players = with_key(simd, &keys, clip);
-            remaining &= !players;
+        while let Some((clip, players)) = take_alike(simd, &keys, &mut remaining) {
             let timing = kind.clips.of(ClipId(clip as u16));
             if players & !blended != 0 {
                 for group in groups(rows.len()) {

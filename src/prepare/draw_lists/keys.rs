@@ -61,26 +61,21 @@ impl KindKeys {
         }
     }
 
-    /// Visits the key of each mesh that `outfit` shows at `lod`.
+    /// The slots, and then the merged outfits as if they were one more slot: the meshes of each.
+    pub fn columns(&self) -> impl Iterator<Item = Range<usize>> {
+        self.slot_meshes.iter().cloned().chain(std::iter::once(self.first_merged..self.meshes - 1))
+    }
+
+    /// What `outfit` shows in each slot, and its merged outfit. Each is [`Wardrobe::NOTHING`] or out of range for none.
     #[inline(always)]
-    pub fn for_each_shown(
-        &self,
-        wardrobe: &Wardrobe,
-        lod: usize,
-        mut outfit: OutfitChoices,
-        mut visit: impl FnMut(usize),
-    ) {
-        if !self.shows_choices {
-            outfit = wardrobe.shown(outfit);
-            if let Some(merged) = wardrobe.merged.iter().position(|merged| *merged == outfit) {
-                return visit(self.mesh(lod, self.first_merged + merged));
-            }
+    pub fn shown(&self, wardrobe: &Wardrobe, outfit: OutfitChoices) -> (OutfitChoices, u8) {
+        if self.shows_choices {
+            return (outfit, Wardrobe::NOTHING);
         }
-        for (meshes, choice) in self.slot_meshes.iter().zip(outfit) {
-            let mesh = meshes.start + usize::from(choice);
-            if mesh < meshes.end {
-                visit(self.mesh(lod, mesh));
-            }
+        let shown = wardrobe.shown(outfit);
+        match wardrobe.merged.iter().position(|merged| *merged == shown) {
+            Some(merged) => ([Wardrobe::NOTHING; _], merged as u8),
+            None => (shown, Wardrobe::NOTHING),
         }
     }
 

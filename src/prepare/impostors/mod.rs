@@ -21,7 +21,7 @@ use super::instances::InstanceWriter;
 use super::verdict::Verdicts;
 use crate::assets::CharacterAsset;
 use crate::crowd::Characters;
-use crate::crowd::runs::{PerCharacter, with_key};
+use crate::crowd::runs::{PerCharacter, take_alike};
 
 /// Impostors are drawn into a grid of cells. The main view has this many along the side of a pixel, for smooth edges.
 pub const CELLS_PER_PIXEL_SIDE: u32 = 2;
@@ -81,16 +81,16 @@ impl ChunkImpostors {
         mut impostors: u64,
         bands: &PerCharacter<u32>,
     ) {
-        while impostors != 0 {
-            let band = bands.as_flattened()[impostors.trailing_zeros() as usize];
-            let members = impostors & with_key(simd, bands, band);
-            let band = band as u8;
-            impostors &= !members;
-            let index = usize::from(band);
+        while let Some((index, members)) = take_alike(simd, bands, &mut impostors) {
             let start = if self.batches.is_empty() { index } else { self.bands.start.min(index) };
             self.bands = start..self.bands.end.max(index + 1);
             self.in_band[index] += members.count_ones();
-            self.batches.push(Batch { members, first_row: first_row as u16, kind: kind as u16, band });
+            self.batches.push(Batch {
+                members,
+                first_row: first_row as u16,
+                kind: kind as u16,
+                band: index as u8,
+            });
         }
     }
 
