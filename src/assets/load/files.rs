@@ -8,11 +8,10 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::wardrobe::split_source;
 use crate::assets::assemble::add_shape;
 use crate::assets::builtin;
 use crate::digest::Digest;
-use crate::import::{self, ImportError};
+use crate::import::{self, ImportError, is_model_path};
 use crate::lookup::nearest;
 use crate::memory;
 use crate::model::{Model, SideFiles};
@@ -188,4 +187,10 @@ fn suggest_file(path: &Path) -> Option<String> {
     models.retain(|other| other != name && import::is_model_path(Path::new(other)));
     models.sort_unstable();
     nearest(name, models.iter().map(String::as_str)).map(|other| format!("; did you mean `{other}`?"))
+}
+
+/// Splits `FILE#NODE`. A `#` may be part of either name.
+pub fn split_source(source: &str) -> (&str, Option<&str>) {
+    let at = source.match_indices('#').map(|(at, _)| at).find(|&at| is_model_path(Path::new(&source[..at])));
+    at.map_or((source, None), |at| (&source[..at], Some(&source[at + 1..])))
 }

@@ -6,10 +6,9 @@ use std::path::Path;
 use glam::{EulerRot, Quat, Vec3};
 use indexmap::IndexSet;
 
-use super::files::Files;
+use super::files::{Files, split_source};
 use crate::assets::assemble::{PartAssembler, PartSource, Socket};
 use crate::assets::{BakeInput, OutfitChoices, PartPlan, Wardrobe, WardrobeOption, WardrobeSlot};
-use crate::import::is_model_path;
 use crate::lookup::find;
 use crate::model::{Model, Transform};
 use crate::scene::{AuthoredLod, CharacterSpec, Key, PartSpec, Scene, SceneError};
@@ -131,12 +130,6 @@ impl PartLoader<'_, '_> {
         let added = self.assembler.add_part(&PartSource { model: &model, nodes, socket });
         added.map_err(|cause| scene.error(key, format!("{}: {cause}", path.display())))
     }
-}
-
-/// Splits `FILE#NODE`. A `#` may be part of either name.
-pub fn split_source(source: &str) -> (&str, Option<&str>) {
-    let at = source.match_indices('#').map(|(at, _)| at).find(|&at| is_model_path(Path::new(&source[..at])));
-    at.map_or((source, None), |at| (&source[..at], Some(&source[at + 1..])))
 }
 
 fn option_name(spec: &PartSpec) -> String {
