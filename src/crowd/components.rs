@@ -1,9 +1,11 @@
 //! A character's components, other than playback and movement.
 
+use fearless_simd::{Simd, f32x8};
 use glam::{Affine3A, Mat3A, Vec2, Vec3, Vec3A};
 
 use super::sanitize::{clamp_ground_position, clamp_or_min};
 use crate::assets::{CharacterAsset, OutfitChoices};
+use crate::gather::{GROUP, gather};
 use crate::limits::{LAYERS, LIMBS, PARAMETERS};
 
 /// A character's position, heading and uniform scale in the world.
@@ -39,6 +41,19 @@ impl Transform {
     #[inline]
     pub(crate) fn ground(&self) -> Vec2 {
         clamp_ground_position(Vec2::new(self.position.x, self.position.z))
+    }
+
+    /// A group's positions, facings and scales, with a character in each lane.
+    #[inline(always)]
+    pub(crate) fn gather<S: Simd>(
+        simd: S,
+        group: &[Self; GROUP],
+    ) -> ([f32x8<S>; 3], [f32x8<S>; 2], f32x8<S>) {
+        let [x, y, z, _] =
+            gather(simd, group, |it| [it.position.x, it.position.y, it.position.z, it.facing.x]);
+        let [_, sin, cos, scale] =
+            gather(simd, group, |it| [it.position.z, it.facing.x, it.facing.y, it.scale]);
+        ([x, y, z], [sin, cos], scale)
     }
 
     /// The heading as a rotation. Character space has +Z forward and +Y up, and is not scaled.

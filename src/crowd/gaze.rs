@@ -70,10 +70,7 @@ impl Gazers<'_> {
             prefetch_after(self.gazes, first, GROUP);
             prefetch_after(self.looks, first, GROUP);
             let transforms = group_at(self.transforms, first, &mut spare_transforms);
-            let [x, y, z, _] =
-                gather(simd, transforms, |it| [it.position.x, it.position.y, it.position.z, it.facing.x]);
-            let [_, sin, cos, scale] =
-                gather(simd, transforms, |it| [it.position.z, it.facing.x, it.facing.y, it.scale]);
+            let ([x, y, z], [sin, cos], scale) = Transform::gather(simd, transforms);
             let eyes = [x, y + scale * self.eye_height, z];
 
             let gazes = group_at(self.gazes, first, &mut spare_gazes);

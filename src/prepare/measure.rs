@@ -13,9 +13,9 @@ use super::verdict::Verdict;
 use super::visibility::{Spheres, Visibility};
 use super::{Settings, View};
 use crate::assets::{CharacterAsset, MAX_LODS};
-use crate::crowd::Characters;
 use crate::crowd::runs::{MAX_RUN, PerCharacter, groups};
-use crate::gather::{GROUP, gather, group_at, prefetch_after};
+use crate::crowd::{Characters, Transform};
+use crate::gather::{GROUP, group_at, prefetch_after};
 
 /// What was found for a run. The masks have a bit for each of its characters.
 #[derive(Default)]
@@ -31,10 +31,10 @@ pub struct Measurements {
     small_in: PerCharacter<u32>,
     pub lods: PerCharacter<u32>,
     finest_lods: PerCharacter<u32>,
-    /// This and all that follows is only filled in if some view needs a character of the run.
-    pub verdicts: PerCharacter<u32>,
     /// In model units.
     pub allowed_errors: PerCharacter<f32>,
+    /// This and all that follows is only filled in if some view needs a character of the run.
+    pub verdicts: PerCharacter<u32>,
     /// Only if some view draws impostors.
     pub bands: PerCharacter<u32>,
     /// Only if the GPU culls: the verdicts at the finest LODs that it may remember.
@@ -174,10 +174,7 @@ impl<'a> Measurer<'a> {
         for group in groups.clone() {
             prefetch_after(transforms, group * GROUP, GROUP);
             let records = group_at(transforms, group * GROUP, &mut spare);
-            let [x, y, z, _] =
-                gather(simd, records, |it| [it.position.x, it.position.y, it.position.z, it.facing.x]);
-            let [_, _, _, own_scale] =
-                gather(simd, records, |it| [it.position.z, it.facing.x, it.facing.y, it.scale]);
+            let ([x, y, z], _, own_scale) = Transform::gather(simd, records);
             let own_scale = own_scale.abs();
             largest = own_scale.simd_gt(largest).select(own_scale, largest);
             let scale = own_scale * asset.scale;

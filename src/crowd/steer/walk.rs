@@ -25,9 +25,10 @@ use crate::gather::{GROUP, gather, padded, prefetch_after, set_bits};
 use crate::random::Random;
 use crate::scene::MAX_SPEED;
 
-/// How many groups go through one part of the step before the next part begins. Each part is a chain of roots and
-/// divisions, and a processor overlaps those of several groups only if they lie close together.
-const BATCH: usize = 8;
+/// How many groups of avoiders go through one part of the step before the next part begins. Each part is a chain of
+/// roots and divisions, and a processor overlaps those of several groups only if they lie close together. The step of
+/// those who do not avoid is short enough to stay in registers, so they go one group at a time.
+const AVOIDERS_BATCH: usize = 8;
 
 pub struct Step<'a> {
     /// One for each crowd.
@@ -105,8 +106,10 @@ impl Step<'_> {
             return sighting.add_obstacles(&chunk.transforms[rows], spaces, self.slab, self.margin);
         }
         let mut walk_groups = |groups: Groups| match groups.spaces.is_empty() {
-            true => dispatch!(level, simd => self.walk_groups::<_, false>(simd, groups, sighting)),
-            false => dispatch!(level, simd => self.walk_groups::<_, true>(simd, groups, sighting)),
+            true => dispatch!(level, simd => self.walk_groups::<_, false, 1>(simd, groups, sighting)),
+            false => {
+                dispatch!(level, simd => self.walk_groups::<_, true, AVOIDERS_BATCH>(simd, groups, sighting))
+            }
         };
         let (members, last_members) = chunk.members[rows.clone()].as_chunks();
         let (transforms, last_transforms) = chunk.transforms[rows.clone()].as_chunks_mut();
@@ -154,7 +157,12 @@ impl Step<'_> {
     }
 
     #[simd]
-    fn walk_groups<S: Simd, const AVOIDS: bool>(&self, simd: S, mut groups: Groups, sighting: &mut Sighting) {
+    fn walk_groups<S: Simd, const AVOIDS: bool, const BATCH: usize>(
+        &self,
+        simd: S,
+        mut groups: Groups,
+        sighting: &mut Sighting,
+    ) {
         let Some(first_members) = groups.members.first() else { return };
         let mut crowds = first_members.map(|member| member.crowd);
         let mut limits = self.limits(simd, &crowds);

@@ -6,9 +6,9 @@ use fearless_simd::{f32x8, prelude::*, u32x8};
 use fearless_simd_macros::simd;
 
 use super::{FIRST_FIELD_WORD, FieldWords, RecordLayout};
-use crate::crowd::Characters;
 use crate::crowd::runs::{MAX_RUN, groups};
-use crate::gather::{GROUP, gather, group_at, prefetch_after, scatter, set_bits};
+use crate::crowd::{Characters, Transform};
+use crate::gather::{GROUP, group_at, prefetch_after, scatter, set_bits};
 use crate::prepare::instances::InstanceWriter;
 use crate::prepare::verdict::{Verdict, Verdicts};
 
@@ -49,10 +49,7 @@ impl StagedRun {
             prefetch_after(verdicts, first, GROUP);
             prefetch_after(offsets, first, GROUP);
             let records = group_at(transforms, first, &mut spare_transforms);
-            let [x, y, z, _] =
-                gather(simd, records, |it| [it.position.x, it.position.y, it.position.z, it.facing.x]);
-            let [_, facing_x, facing_z, scale] =
-                gather(simd, records, |it| [it.position.z, it.facing.x, it.facing.y, it.scale]);
+            let ([x, y, z], [facing_x, facing_z], scale) = Transform::gather(simd, records);
             let scale = scale * kind_scale;
             let facing = upper_half(facing_x * scale) | upper_half(facing_z * scale) << 16;
             scatter(
