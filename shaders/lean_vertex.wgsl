@@ -16,12 +16,12 @@ fn expand_lean_vertex(lean: LeanVertex) -> Vertex {
     let flags = lean.color_and_flags.w;
     var vertex: Vertex;
     vertex.position = lean.position;
-    vertex.normal = lean.normal_and_roughness;
+    vertex.normal = vec4f(lean.normal_and_roughness.xyz, f32(flags % LEAN_UNLIT / LEAN_DUAL_STEP) / 7.0);
     vertex.color = vec4f(root * root, 1.0);
     vertex.palette_indices = lean.palette_indices;
     vertex.weights = vec4f(1.0 - weights.x - weights.y - weights.z, weights);
     vertex.deltas = lean.deltas;
-    vertex.material_and_flags.y = flags % LEAN_UNLIT + flags / LEAN_UNLIT * UNLIT;
+    vertex.material_and_flags.y = flags % LEAN_DUAL_STEP + flags / LEAN_UNLIT * UNLIT;
     vertex.instance = lean.instance;
     return vertex;
 }

@@ -54,10 +54,30 @@ fn fragment_main(in: Fragment, @builtin(front_facing) is_front: bool) -> @locati
     if STAGE == STAGE_BLEND {
         return vec4f(color, base.a);
     }
-    if is_cut_out(material, base.a) {
+    var coverage = f32(!is_cut_out(material, base.a));
+    if MASK_TAPS > 0u {
+        coverage = mask_coverage(in);
+    }
+    if STAGE == STAGE_MASK && coverage == 0.0 {
         discard;
     }
-    return vec4f(color, 1.0);
+    return vec4f(color, coverage);
+}
+
+// The share of a pixel that a masked material covers. In a mip, strands that are finer than a pixel either vanish or
+// close up. So the mask is read from the top mip, at the places of a rotated grid as MSAA has them.
+fn mask_coverage(in: Fragment) -> f32 {
+    let material = in.material_and_flags.x;
+    let gradients = mat2x4f(dpdx(in.uvs), dpdy(in.uvs));
+    var place = vec2f(0.125, 0.375) * f32(MASK_TAPS > 1u);
+    var covered = 0.0;
+    for (var tap = 0u; tap < MASK_TAPS; tap++) {
+        let uvs = in.uvs + gradients * place;
+        let alpha = read_map(BASE_COLOR, base_color_page, base_color_sampler, material, uvs, vec4f(1.0), true).a;
+        covered += f32(!is_cut_out(material, in.color.a * alpha));
+        place = vec2f(place.y, -place.x);
+    }
+    return covered / f32(max(MASK_TAPS, 1u));
 }
 
 // The triangles of a distant LOD are so small that there are more fragments than vertices.
@@ -92,7 +112,7 @@ fn mapped_normal(in: Fragment, normal: vec3f) -> vec3f {
     }
     let material = in.material_and_flags.x;
     // Two channels, since BC5 keeps no third.
-    let slope = read_map(NORMAL, normal_page, normal_sampler, material, in.uvs, vec4f(0.5)).xy * 2.0 - 1.0;
+    let slope = read_map(NORMAL, normal_page, normal_sampler, material, in.uvs, vec4f(0.5), false).xy * 2.0 - 1.0;
     let height = sqrt(max(1.0 - dot(slope, slope), 1e-4));
     let tangent = unit(in.tangent.xyz - normal * dot(normal, in.tangent.xyz));
     let bitangent = cross(normal, tangent) * sign(in.tangent.w);
@@ -105,14 +125,14 @@ fn shade(in: Fragment, base: vec3f, surface_normal: vec3f, normal: vec3f) -> vec
     var emissive = material_texel(material, 1u).rgb;
     var occlusion = 1.0;
     if has_map(METAL_ROUGH) {
-        let map = read_map(METAL_ROUGH, metal_rough_page, metal_rough_sampler, material, in.uvs, vec4f(1.0));
+        let map = read_map(METAL_ROUGH, metal_rough_page, metal_rough_sampler, material, in.uvs, vec4f(1.0), false);
         factors *= vec4f(map.bg, 1.0, 1.0);
     }
     if has_map(OCCLUSION) {
-        occlusion = mix(1.0, read_map(OCCLUSION, occlusion_page, occlusion_sampler, material, in.uvs, vec4f(1.0)).r, factors.w);
+        occlusion = mix(1.0, read_map(OCCLUSION, occlusion_page, occlusion_sampler, material, in.uvs, vec4f(1.0), false).r, factors.w);
     }
     if has_map(EMISSIVE) {
-        emissive *= read_map(EMISSIVE, emissive_page, emissive_sampler, material, in.uvs, vec4f(1.0)).rgb;
+        emissive *= read_map(EMISSIVE, emissive_page, emissive_sampler, material, in.uvs, vec4f(1.0), false).rgb;
     }
     let sunlight = host_sunlight(in.offset, surface_normal, true);
     return shade_surface(base, factors.xy, occlusion, normal, -normalize(in.offset), sunlight) + emissive;

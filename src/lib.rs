@@ -18,7 +18,7 @@
 //!
 //! # From a file to a pixel
 //!
-//! 1. **Import.** A glTF, FBX, COLLADA or OBJ file becomes a plain model (`import`, `model`).
+//! 1. **Import.** A glTF, FBX, COLLADA, OBJ or BVH file becomes a plain model (`import`, `model`).
 //! 2. **Assets.** The models that a scene or a [`CharacterBuilder`] names are joined and baked into one
 //!    [`CharacterAsset`](asset::CharacterAsset) for each kind of character (`scene`, `assets`).
 //! 3. **Simulate.** Each character is one [`hecs`] entity. [`Engine::simulate`] runs the stages `think`,
@@ -31,7 +31,7 @@
 //!
 //! # Features
 //!
-//! All are on by default. With none, the crate loads glTF and OBJ, simulates and poses.
+//! All are on by default. With none, the crate loads glTF, OBJ and BVH, simulates and poses.
 //!
 //! | Feature | Adds |
 //! |---|---|
@@ -77,6 +77,7 @@ mod render;
 mod scene;
 mod simd;
 mod text;
+mod triangle_tree;
 #[cfg(feature = "viewer")]
 mod viewer;
 
@@ -89,8 +90,8 @@ pub use engine::{Engine, Names, Options, Palette};
 pub use error::{Error, ErrorKind};
 pub use prepare::Camera;
 pub use scene::{
-    CharacterBuilder, ClipsBuilder, LayerBuilder, LimbBuilder, LodBuilder, LookAtBuilder, PartBuilder,
-    StateBuilder, TransitionBuilder,
+    CharacterBuilder, ClipsBuilder, Forward, LayerBuilder, LimbBuilder, LodBuilder, LookAtBuilder,
+    PartBuilder, Skinning, StateBuilder, TransitionBuilder,
 };
 #[cfg(feature = "render")]
 pub use wgpu;

@@ -126,24 +126,6 @@ fn palette_matrix(palette: u32, rigid_scale: f32, entry: u32, weight: f32) -> ma
     );
 }
 
-fn skin(vertex: Vertex, palette: u32) -> mat3x4f {
-    let scale = character.rigid_scale;
-    var sum = palette_matrix(palette, scale, vertex.palette_indices.x, vertex.weights.x);
-    if INFLUENCES > 1u && vertex.weights.y > 0.0 {
-        sum += palette_matrix(palette, scale, vertex.palette_indices.y, vertex.weights.y);
-    }
-    if INFLUENCES > 2u && vertex.weights.z > 0.0 {
-        sum += palette_matrix(palette, scale, vertex.palette_indices.z, vertex.weights.z);
-        sum += palette_matrix(palette, scale, vertex.palette_indices.w, vertex.weights.w);
-    }
-    if INFLUENCES > 4u && vertex.more_weights.x > 0.0 {
-        for (var index = 0; index < 4; index++) {
-            sum += palette_matrix(palette, scale, vertex.more_palette_indices[index], vertex.more_weights[index]);
-        }
-    }
-    return sum;
-}
-
 fn world_from_model(facing: vec2f, v: vec3f) -> vec3f {
     return vec3f(facing.y * v.x + facing.x * v.z, length(facing) * v.y, facing.y * v.z - facing.x * v.x);
 }

@@ -31,7 +31,8 @@ fn wrap(uv: vec2f, modes: vec2u) -> vec2f {
     return select(select(fract(uv), saturate(uv), modes == vec2u(1u)), mirrored, modes == vec2u(2u));
 }
 
-fn read_map(kind: u32, page: texture_2d<f32>, page_sampler: sampler, material: u32, uvs: vec4f, absent: vec4f) -> vec4f {
+// With `is_sharp`, it reads the top mip at any distance.
+fn read_map(kind: u32, page: texture_2d<f32>, page_sampler: sampler, material: u32, uvs: vec4f, absent: vec4f, is_sharp: bool) -> vec4f {
     let linear = material_texel(material, 2u + kind * 3u);
     let rest = material_texel(material, 3u + kind * 3u);
     let flags = u32(rest.z);
@@ -40,12 +41,14 @@ fn read_map(kind: u32, page: texture_2d<f32>, page_sampler: sampler, material: u
     if (PACKED & (1u << kind)) != 0u {
         // Gradients come from before the wrap, or its jump would pick the smallest mip along a seam.
         let rectangle = material_texel(material, 4u + kind * 3u);
-        let along_x = dpdx(uv) * rectangle.zw;
-        let along_y = dpdy(uv) * rectangle.zw;
+        let along_x = select(dpdx(uv) * rectangle.zw, vec2f(0.0), is_sharp);
+        let along_y = select(dpdy(uv) * rectangle.zw, vec2f(0.0), is_sharp);
         let place = rectangle.xy + wrap(uv, (vec2u(flags) >> vec2u(2u, 4u)) & vec2u(3u)) * rectangle.zw;
         let size = vec2f(textureDimensions(page));
         let is_nearest = (flags & 64u) != 0u && max(length(along_x * size), length(along_y * size)) < 1.0;
         value = textureSampleGrad(page, page_sampler, select(place, (floor(place * size) + 0.5) / size, is_nearest), along_x, along_y);
+    } else if is_sharp {
+        value = textureSampleLevel(page, page_sampler, uv, 0.0);
     } else {
         value = textureSample(page, page_sampler, uv);
     }
@@ -54,7 +57,7 @@ fn read_map(kind: u32, page: texture_2d<f32>, page_sampler: sampler, material: u
 
 fn base_color(material: u32, uvs: vec4f) -> vec4f {
     if has_map(BASE_COLOR) {
-        return read_map(BASE_COLOR, base_color_page, base_color_sampler, material, uvs, vec4f(1.0));
+        return read_map(BASE_COLOR, base_color_page, base_color_sampler, material, uvs, vec4f(1.0), false);
     }
     return vec4f(1.0);
 }

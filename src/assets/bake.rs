@@ -83,12 +83,14 @@ pub fn bake(mut input: BakeInput, preview: &mut Textures) -> Result<(CharacterAs
         name: input.name,
         scale: input.scale,
         lift,
+        forward: model.forward.unwrap_or_default(),
         eye_height: (eyes + lift) * input.scale,
         eyes_in_model: eyes,
         node_names: Arc::new(NodeNames::new(&model)),
         rig: Arc::new(skeleton.rig),
         anchors: skeleton.anchors,
         joint_nodes: skeleton.nodes,
+        default_clip: clips.iter().position(|clip| clip.moves),
         clips,
         layer_clips: input.layers.iter().map(|layer| layer.clip).collect(),
         morphs: channels.morphs,
@@ -115,10 +117,13 @@ pub fn clip_names(model: &Model) -> Vec<String> {
     names.collect()
 }
 
-/// The box around all of a model's vertices at rest.
+/// The box around all the vertices that a model shows at rest.
 pub fn rest_box(model: &Model) -> Option<[Vec3; 2]> {
     let posed = Pose::rest(model).deform(model);
-    let points = posed.iter().flat_map(|primitive| &primitive.positions);
+    let points = posed
+        .iter()
+        .filter(|primitive| !model.nodes[primitive.node].is_hidden)
+        .flat_map(|primitive| &primitive.positions);
     points
         .filter(|point| point.is_finite())
         .map(|&point| [point; 2])

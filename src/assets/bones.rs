@@ -54,5 +54,6 @@ pub fn build(model: &Model, skeleton: &Skeleton, reference: &[Affine3A], geometr
         class: MaterialClass { alpha: Alpha::Opaque, double_sided: false, binding: None },
         indices: first_index..geometry.indices.len() as u32,
         vertices: geometry.vertices.len() - first_vertex,
+        layer: Default::default(),
     }
 }

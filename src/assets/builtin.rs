@@ -37,6 +37,11 @@ pub fn scene(name: &Path) -> Option<(PathBuf, &'static str)> {
     Some((Path::new(FOLDER).join(format!("{name}.toml")), text))
 }
 
+/// The model whose clips a humanoid can borrow.
+pub fn clips_path() -> PathBuf {
+    Path::new(FOLDER).join("cast/citizen.glb")
+}
+
 pub fn holds(path: &Path) -> bool {
     path.starts_with(FOLDER)
 }

@@ -11,7 +11,7 @@ use super::{
     Wardrobe,
 };
 use crate::animation::{Cell, PoseRequest, Poser, Rig};
-use crate::model::{Material, PosedPrimitive};
+use crate::model::{Forward, Material, PosedPrimitive};
 
 /// All that the characters of one kind share: rig, clips, meshes, levels of detail, materials and textures.
 ///
@@ -24,6 +24,8 @@ pub struct CharacterAsset {
     pub(crate) scale: f32,
     /// The height of the model's origin above the ground.
     pub(crate) lift: f32,
+    /// The way that the model faces in its file. Here it faces +Z.
+    pub(crate) forward: Forward,
     /// Metres from the ground to the last look-at joint, in the rest pose.
     pub(crate) eye_height: f32,
     /// The height of that joint above the model's origin.
@@ -35,6 +37,8 @@ pub struct CharacterAsset {
     /// For each joint of the rig, its node in the model.
     pub(crate) joint_nodes: Vec<usize>,
     pub(crate) clips: Vec<ClipInfo>,
+    /// What plays where a crowd or a state names nothing. `None` if no clip moves.
+    pub(crate) default_clip: Option<usize>,
     /// For each layer, the index of its clip.
     pub(crate) layer_clips: Vec<usize>,
     pub(crate) morphs: Vec<Morph>,

@@ -159,7 +159,7 @@ impl Packer<'_> {
             Property::Translation => translation,
             Property::Rotation => Some(rotation),
             Property::Scale => scale,
-            Property::Weights => None,
+            Property::Weights | Property::Visibility => None,
         };
         cell.filter(|_| self.skeleton.nodes[joint] == node)
     }
@@ -245,10 +245,7 @@ impl Packer<'_> {
                     .ancestors(node)
                     .find_map(|above| shares.iter().find(|share| share.0 == above))
                     .map_or(0.0, |share| share.1),
-                None => tracks
-                    .iter()
-                    .any(|track| track.node == node && track.property != Property::Weights)
-                    .into(),
+                None => tracks.iter().any(|track| track.node == node && track.property.is_transform()).into(),
             };
             if let Some(index) = self.cell_of(node, Property::Rotation) {
                 set_rotation_in(&mut mask, index, Quat::from_array([share; 4]));

@@ -65,6 +65,8 @@ pub struct Vertex {
     pub palette_indices: [u16; INFLUENCES],
     /// The weight of each entry, strongest first. They sum to 1.
     pub weights: [f32; INFLUENCES],
+    /// How its palette entries are blended: from 0 for linear blend skinning to 1 for dual quaternions.
+    pub dual_quaternion_share: f32,
     /// The morph targets that move it, which apply before skinning.
     pub morph_deltas: Vec<MorphDelta>,
 }
@@ -185,6 +187,7 @@ impl CharacterAsset {
             material: packed.material.into(),
             palette_indices: packed.palette_indices,
             weights: packed.weights.map(|weight| f32::from(weight) / f32::from(u16::MAX)),
+            dual_quaternion_share: packed.dual_share(),
             morph_deltas: packed.morph_deltas(&self.geometry.deltas),
         })
     }

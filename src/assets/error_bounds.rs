@@ -162,6 +162,7 @@ impl ErrorBounds {
                     self.morph_peak =
                         weights.iter().fold(self.morph_peak, |peak, weight| weight.abs().max(peak));
                 }
+                Property::Visibility => {}
             }
         }
     }
@@ -178,7 +179,7 @@ impl ErrorBounds {
                     bound.max_chord = (bound.max_chord * 3.0).min(2.0);
                     continue;
                 }
-                Property::Weights => continue,
+                Property::Weights | Property::Visibility => continue,
             };
             let first = track.sample_vec3(0.0);
             let change = extreme_times(track)

@@ -62,6 +62,14 @@ pub enum Alpha {
     Blend,
 }
 
+/// Where a blended surface lies among those of its character. The lesser is drawn first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct BlendLayer {
+    pub render_queue: i32,
+    /// The number of blended surfaces in front of it, negated. A submesh has the mean of its triangles, in 64ths.
+    pub height: i32,
+}
+
 /// A range of triangles with one material class.
 #[derive(Clone, Debug)]
 pub struct Submesh {
@@ -69,6 +77,8 @@ pub struct Submesh {
     pub indices: Range<u32>,
     /// The number of distinct vertices that the triangles use.
     pub vertices: usize,
+    /// Blended submeshes of one character are drawn in this order.
+    pub layer: BlendLayer,
 }
 
 impl Geometry {
@@ -196,7 +206,11 @@ impl Geometry {
                     let pairs = primitive.influences[index].iter();
                     let pairs = pairs
                         .filter_map(|(joint, weight)| Some((binding.skin_entries[joint]? as u16, weight)));
-                    Influences::from_pairs(pairs).expect("a valid vertex has a weight")
+                    let dual_share = primitive.influences[index].dual_share;
+                    Influences {
+                        dual_share,
+                        ..Influences::from_pairs(pairs).expect("a valid vertex has a weight")
+                    }
                 }
             });
             let vertex_deltas = deltas

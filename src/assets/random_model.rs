@@ -151,7 +151,7 @@ fn track(random: &mut Random, index: usize, node: &Node, property: Property, dur
                 Vec4::from(Quat::from_scaled_axis(point(random, 0.8))).to_array().into()
             }
             Property::Rotation => rotation(random).to_array().into(),
-            Property::Weights => {
+            Property::Weights | Property::Visibility => {
                 let weight = |_| if random.unit() < 0.5 { 0.0 } else { random.between(-0.5, 1.5) };
                 node.weights.iter().map(weight).collect()
             }

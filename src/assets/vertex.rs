@@ -6,7 +6,7 @@ use glam::{Affine3A, Vec3, Vec4};
 use super::description::MorphDelta;
 use crate::animation::{Cell, Rig, SkeletonLod, cells};
 use crate::limits::INFLUENCES;
-use crate::model::{Delta, Influences, transform_normal};
+use crate::model::{Delta, Influences, blend_joints, transform_normal};
 
 /// One texel of a data texture.
 pub type Texel = [u32; 4];
@@ -15,6 +15,7 @@ pub type Texel = [u32; 4];
 #[repr(C)]
 pub struct Vertex {
     pub position: [f32; 3],
+    /// The fourth number is the [dual share](Self::dual_share).
     pub normal: [i16; 4],
     pub tangent: [i16; 4],
     /// Both UV sets.
@@ -60,24 +61,33 @@ impl Vertex {
         usize::from(self.flags % Self::UNLIT).checked_sub(1)
     }
 
+    /// From 0 for linear blend skinning to 1 for dual-quaternion skinning.
+    pub fn dual_share(&self) -> f32 {
+        Self::unpack_direction(self.normal).w
+    }
+
+    pub fn set_normal(&mut self, normal: Vec3) {
+        self.normal = Self::pack_direction(normal, self.dual_share());
+    }
+
     pub fn set_influences(&mut self, influences: Influences) {
+        // With one joint, both kinds of skinning are the same.
+        let dual_share = if influences.weights[1] > 0.0 { influences.dual_share } else { 0.0 };
+        self.normal[3] = (dual_share * f32::from(i16::MAX)).round() as i16;
         self.palette_indices = influences.joints;
         self.weights = influences.weights.map(|weight| (weight * f32::from(u16::MAX)).round() as u16);
         self.weights[0] = u16::MAX - self.weights[1..].iter().sum::<u16>();
     }
 
     /// The `(palette index, weight)` pairs with a weight above 0.
-    pub fn influences(&self) -> impl Iterator<Item = (usize, f32)> + use<> {
+    pub fn influences(&self) -> impl Iterator<Item = (usize, f32)> + Clone + use<> {
         let pairs = self.palette_indices.into_iter().zip(self.weights).take_while(|pair| pair.1 > 0);
         pairs.map(|(palette_index, weight)| (palette_index.into(), f32::from(weight) / f32::from(u16::MAX)))
     }
 
-    /// Linear blend skinning: the weighted sum of the vertex's palette matrices.
+    /// The blend of the vertex's palette matrices.
     pub fn model_from_mesh(&self, palette: impl Fn(usize) -> Affine3A) -> Affine3A {
-        self.influences().fold(Affine3A::ZERO, |sum, (palette_index, weight)| Affine3A {
-            matrix3: sum.matrix3 + palette(palette_index).matrix3 * weight,
-            translation: sum.translation + palette(palette_index).translation * weight,
-        })
+        blend_joints(self.influences().map(|(entry, weight)| (palette(entry), weight)), self.dual_share())
     }
 
     /// Appends the vertex's `(channel, delta)` pairs to `table`. The pairs must be sorted by channel.

@@ -44,11 +44,7 @@ impl Export {
         let (still, model, inputs) = self.scene.load_still()?;
         check_not_input(&self.output, &inputs)?;
         let clip_and_time = self.clip.find(&self.scene, &still.asset)?;
-        let pose = clip_and_time.map_or_else(
-            || Pose::rest(&model),
-            |(clip, time)| Pose::sample(&model, &model.clips[clip], time),
-        );
-        Ok(export::obj(&model, &pose, &still.pose(clip_and_time)))
+        Ok(export::obj(&model, &Pose::at(&model, clip_and_time), &still.pose(clip_and_time)))
     }
 
     fn glb(&self) -> CliResult<Vec<u8>> {
@@ -61,6 +57,11 @@ impl Export {
         };
         check_not_input(&self.output, &inputs)?;
         terminal::warn(model.repairs.iter().map(|repair| format!("{}: {repair}", path.display())));
+        terminal::warn(
+            model
+                .has_dual_quaternions()
+                .then_some("glTF has no dual-quaternion skinning, so the export is skinned linearly"),
+        );
         export::glb(&model).map_err(|cause| Failure::new(format_args!("{}: {cause}", path.display())))
     }
 }

@@ -1,5 +1,7 @@
 //! `throng pose`.
 
+use std::collections::BTreeSet;
+
 use clap::{Args, ValueEnum};
 use glam::Vec3;
 use serde::Serialize;
@@ -8,6 +10,7 @@ use super::CliResult;
 use super::flags::{self, AdapterFlags, ClipFlags, SceneFlags};
 use super::terminal::{self, row, table};
 use crate::engine::NO_COMPUTE_WARNING;
+use crate::model::{self, Model};
 use crate::render::{Gpu, can_pose};
 
 #[derive(Args)]
@@ -23,7 +26,7 @@ pub struct Pose {
     device: Device,
     #[command(flatten)]
     adapter: AdapterFlags,
-    /// Print every position and normal, in place of each mesh's bounds
+    /// Print every position, normal and joint, in place of each mesh's bounds
     #[arg(long)]
     json: bool,
 }
@@ -35,8 +38,16 @@ enum Device {
 }
 
 #[derive(Serialize)]
-struct Meshes<'a> {
+struct Output<'a> {
     meshes: Vec<Mesh<'a>>,
+    joints: Vec<Joint<'a>>,
+}
+
+#[derive(Serialize)]
+struct Joint<'a> {
+    node: usize,
+    name: &'a str,
+    position: [f32; 3],
 }
 
 #[derive(Serialize)]
@@ -70,7 +81,16 @@ impl Pose {
             normals: bytemuck::cast_slice(&posed.normals),
         });
         if self.json {
-            return terminal::print(&serde_json::to_string(&Meshes { meshes: meshes.collect() })?);
+            let model_from_nodes = model::Pose::at(&model, clip_and_time).model_from_nodes(&model);
+            let joints = joints(&model).into_iter().map(|node| Joint {
+                node,
+                name: &model.nodes[node].name,
+                position: still.place(model_from_nodes[node].translation.into()).into(),
+            });
+            return terminal::print(&serde_json::to_string(&Output {
+                meshes: meshes.collect(),
+                joints: joints.collect(),
+            })?);
         }
         let rows = meshes.map(|mesh| {
             let [min, max] = [Vec3::min, Vec3::max].map(|extreme| {
@@ -84,4 +104,11 @@ impl Pose {
         let header = row!["node", "name", "primitive", "vertices", "from", "to"];
         terminal::print(&table("><>><<", [header].into_iter().chain(rows)))
     }
+}
+
+/// The nodes that skins list, and the humanoid bones. Without a skin, every node may be a joint.
+fn joints(model: &Model) -> BTreeSet<usize> {
+    let listed = model.skins.iter().flat_map(|skin| &skin.joints).map(|joint| joint.node);
+    let all = (0..model.nodes.len()).filter(|_| model.skins.is_empty());
+    listed.chain(model.humanoid.iter().map(|(_, node)| node)).chain(all).collect()
 }

@@ -8,7 +8,7 @@ use super::layout::Layout;
 use super::{Kind, MorphId};
 use crate::assets::OutfitChoices;
 use crate::lookup::find;
-use crate::scene::{CrowdSpec, Key, ReachSpec, Scene, SceneError, Span};
+use crate::scene::{CrowdSpec, Form, Key, ReachSpec, Scene, SceneError, Span};
 
 #[derive(Clone, Debug)]
 pub struct Plan {
@@ -108,7 +108,10 @@ impl Plan {
         }
     }
 
-    fn with_defaults(index: usize, kind: &Kind, spec: CrowdSpec, count: u32, crowding: f32) -> Self {
+    fn with_defaults(index: usize, kind: &Kind, mut spec: CrowdSpec, count: u32, crowding: f32) -> Self {
+        if let Some(Form::Scalar(degrees) | Form::Array(degrees)) = &mut spec.facing {
+            *degrees = without_own_turn(*degrees, kind);
+        }
         let [min, max] = kind.asset.bounds.rest;
         let footprint = ((max - min) * Vec3::new(1.0, 0.6, 1.0)).max_element() * kind.asset.scale;
         let spacing = spec.layout.spacing.unwrap_or(if footprint > 0.0 { 1.3 * footprint } else { 1.0 });
@@ -153,4 +156,12 @@ impl Plan {
         let ground = |point: Vec2| Vec3::new(point.x, 0.0, point.y);
         [ground(center - half_size) + min, ground(center + half_size) + max]
     }
+}
+
+/// A scene may turn a model that faces another way to +Z by itself, as with `facing = 180`. Loading has made that
+/// turn already, so it must not be made twice.
+fn without_own_turn(facing: Span, kind: &Kind) -> Span {
+    let turn = kind.asset.forward.degrees();
+    let is_own_turn = kind.spec.forward.is_none() && (facing.low.midpoint(facing.high) + turn) % 360.0 == 0.0;
+    if is_own_turn { Span { low: facing.low + turn, high: facing.high + turn } } else { facing }
 }

@@ -90,8 +90,21 @@ impl Engine {
 
     /// Loads a scene from its text. Its paths are relative to `folder`.
     pub fn from_toml(text: &str, folder: impl AsRef<Path>, options: &Options) -> Result<Self, Error> {
-        let scene = Scene::parse(&folder.as_ref().join("(scene)"), text, &options.parsed_overrides()?)?;
-        Ok(Self::new(scene, options, false)?.0)
+        Ok(Self::parse(text, folder.as_ref(), options, false)?.0)
+    }
+
+    /// With `keep_models`, it also gives the assembled model that each asset was baked from.
+    pub(crate) fn parse(
+        text: &str,
+        folder: &Path,
+        options: &Options,
+        keep_models: bool,
+    ) -> Result<(Self, Vec<Model>), Error> {
+        Self::new(
+            Scene::parse(&folder.join("(scene)"), text, &options.parsed_overrides()?)?,
+            options,
+            keep_models,
+        )
     }
 
     /// Loads kinds of character that were described in code. Nobody exists until you [`spawn`](Self::spawn) them.

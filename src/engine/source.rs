@@ -27,7 +27,7 @@ pub fn read_scene(path: &Path, overrides: &[Override]) -> Result<Scene, Error> {
             "characters = {{ {stem} = {{ model = {} }} }}\ncrowds = [{{ count = {MODEL_CROWD_COUNT} }}]\n",
             toml::Value::from(name)
         );
-        return Ok(Scene::parse(path, &text, overrides)?.without_text());
+        return Ok(Scene::parse(path, &text, overrides)?.into_bare_model());
     }
     if path.extension().is_none() && path.components().count() == 1 && !path.exists() {
         let names = builtin::SCENES.iter().map(|scene| scene.0);

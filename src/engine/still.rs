@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use glam::{Quat, Vec3};
+
 use super::Engine;
 use crate::animation::PoseRequest;
 use crate::assets::{CharacterAsset, TintChoices};
@@ -19,6 +21,8 @@ pub struct Still {
     pub appearance: Appearance,
     /// Whether the scene asks for posing in a compute shader.
     pub asks_for_gpu: bool,
+    /// A bare model is given in the axes of its file.
+    output_from_model: Quat,
 }
 
 impl Engine {
@@ -36,6 +40,11 @@ impl Engine {
                 tints: self.world().get::<&TintChoices>(entity).map(|tints| *tints).unwrap_or_default(),
                 morphs: snapshot.request.morphs,
             },
+            output_from_model: if self.scene.is_bare_model {
+                snapshot.kind.asset.forward.rotation()
+            } else {
+                Quat::IDENTITY
+            },
             asks_for_gpu: self.tuning.pipeline.pose == PoseTechnique::Gpu,
         })
     }
@@ -46,7 +55,7 @@ impl Still {
     pub fn pose(&self, at: Option<(usize, f32)>) -> Vec<PosedPrimitive> {
         let mut skinned = self.asset.skin(&self.asset.pose(&self.request(at)));
         skinned.iter_mut().for_each(|[position, _]| *position *= self.asset.scale);
-        self.asset.primitives(&skinned, self.appearance.outfit)
+        self.primitives(skinned)
     }
 
     /// The same, skinned on `gpu` by the crowd pass, and posed there too if the scene asks for that.
@@ -57,7 +66,17 @@ impl Still {
         at: Option<(usize, f32)>,
     ) -> Result<Vec<PosedPrimitive>, Error> {
         let skinned = crate::render::skin_one(gpu, &self.asset, &self.request(at), self.asks_for_gpu)?;
-        Ok(self.asset.primitives(&skinned, self.appearance.outfit))
+        Ok(self.primitives(skinned))
+    }
+
+    /// A point of the model, in the space of the vertices.
+    pub fn place(&self, in_model: Vec3) -> Vec3 {
+        self.output_from_model * in_model * self.asset.scale
+    }
+
+    fn primitives(&self, mut skinned: Vec<[Vec3; 2]>) -> Vec<PosedPrimitive> {
+        skinned.as_flattened_mut().iter_mut().for_each(|vector| *vector = self.output_from_model * *vector);
+        self.asset.primitives(&skinned, self.appearance.outfit)
     }
 
     fn request(&self, at: Option<(usize, f32)>) -> PoseRequest {

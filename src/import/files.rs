@@ -81,10 +81,27 @@ pub fn are_side_files_unchanged(model_path: &Path, seen: &SideFiles) -> bool {
         && seen.digests.iter().all(|(path, digest)| read(path).as_deref().ok().map(Digest::of) == *digest)
 }
 
-/// Finds the file that `reference` names. Exporters write references percent-encoded or not, with either
+/// Finds the file that `reference` names. Artists paint in one image format and ship another, so an image may also
+/// lie there under another suffix.
+fn resolve(model_path: &Path, reference: &str) -> Result<PathBuf, ReadError> {
+    const READ: [&str; 8] = ["png", "tga", "jpg", "jpeg", "webp", "bmp", "dds", "ktx2"];
+    const NOT_READ: [&str; 9] = ["psd", "psb", "tif", "tiff", "exr", "tx", "xcf", "kra", "gif"];
+    let (stem, suffix) = reference.rsplit_once('.').unwrap_or_default();
+    let is_among = |suffixes: &[&str]| suffixes.iter().any(|other| other.eq_ignore_ascii_case(suffix));
+    let twin =
+        || READ.iter().find_map(|suffix| resolve_as_named(model_path, &format!("{stem}.{suffix}")).ok());
+    match resolve_as_named(model_path, reference) {
+        as_named if is_among(&NOT_READ) || (as_named.is_err() && is_among(&READ)) => {
+            twin().map_or(as_named, Ok)
+        }
+        as_named => as_named,
+    }
+}
+
+/// Exporters write references percent-encoded or not, with either
 /// slash, in the wrong case, or as a path on the author's machine of which only the last components still
 /// exist.
-fn resolve(model_path: &Path, reference: &str) -> Result<PathBuf, ReadError> {
+fn resolve_as_named(model_path: &Path, reference: &str) -> Result<PathBuf, ReadError> {
     let folder = model_path.parent().unwrap_or(Path::new(""));
     let written = reference.replace('\\', "/");
     let written = match written.split_once(':') {
@@ -151,6 +168,7 @@ mod tests {
         {
             fs::write(folder.path().join(name), name).unwrap();
         }
+        fs::write(folder.path().join("hair.psd"), "layers").unwrap();
         for (reference, name) in [
             ("my skin.png", "my skin.png"),
             ("./my%20skin.png", "my skin.png"),
@@ -161,6 +179,8 @@ mod tests {
             ("100%25.png", "100%25.png"),
             ("D:\\work\\hair.png", "model.fbm/hair.png"),
             ("eye.png", "Textures/eye.png"),
+            ("eye.TGA", "Textures/eye.png"),
+            ("hair.psd", "model.fbm/hair.png"),
             ("maps\\%D0%9B%D0%B8%D1%86%D0%BE.png", "maps/Лицо.png"),
             ("/home/artist/Maps/лицо.png", "maps/Лицо.png"),
         ] {

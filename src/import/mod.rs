@@ -1,6 +1,7 @@
 //! Reads model files into a [`Model`]. Each format has its own module.
 
 mod affine;
+mod bvh;
 #[cfg(feature = "collada")]
 mod collada;
 mod dcc;
@@ -15,6 +16,7 @@ mod mutation;
 mod obj;
 #[cfg(test)]
 mod testing;
+mod visibility;
 
 use std::path::Path;
 
@@ -28,7 +30,7 @@ use crate::model::Model;
 
 /// The file name extensions of the model formats. A format whose feature is off is still listed, so that its
 /// files get the error that names the feature.
-const EXTENSIONS: &[&str] = &["gltf", "glb", "vrm", "fbx", "dae", "obj"];
+const EXTENSIONS: &[&str] = &["gltf", "glb", "vrm", "vrma", "fbx", "dae", "obj", "bvh"];
 
 /// Reads and validates a model, with the buffers and textures that it refers to.
 pub fn load(path: &Path) -> Result<Model, ImportError> {
@@ -61,7 +63,7 @@ fn read(path: &Path, bytes: &[u8]) -> Result<Model, ReadError> {
     limits::FILE_BYTES.check(bytes.len())?;
     files::check_not_placeholder(bytes)?;
     let model = match format(path, bytes).as_str() {
-        "gltf" | "glb" | "vrm" => gltf::read(path, bytes),
+        "gltf" | "glb" | "vrm" | "vrma" => gltf::read(path, bytes),
         #[cfg(feature = "fbx")]
         "fbx" => fbx::read(path, bytes),
         #[cfg(not(feature = "fbx"))]
@@ -71,6 +73,7 @@ fn read(path: &Path, bytes: &[u8]) -> Result<Model, ReadError> {
         #[cfg(not(feature = "collada"))]
         "dae" => Err(missing_feature("COLLADA", "collada")),
         "obj" => obj::read(path, bytes),
+        "bvh" => bvh::read(path, bytes),
         _ => Err(unknown_format()),
     }?;
     model.validate()?;

@@ -30,6 +30,16 @@ pub enum Property {
     Scale,
     /// One number per morph target of the node's mesh.
     Weights,
+    /// 1 where the node's mesh is shown and 0 where it is hidden, in steps.
+    Visibility,
+}
+
+impl Property {
+    pub const TRANSFORM: [Self; 3] = [Self::Translation, Self::Rotation, Self::Scale];
+
+    pub fn is_transform(self) -> bool {
+        Self::TRANSFORM.contains(&self)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,6 +51,16 @@ pub enum Interpolation {
 }
 
 impl Track {
+    pub fn linear(node: usize, property: Property, times: Vec<f32>, values: Vec<f32>) -> Self {
+        Self { node, property, interpolation: Interpolation::Linear, times, values }
+    }
+
+    /// From `(time, is_shown)` pairs.
+    pub fn visibility(node: usize, keys: impl IntoIterator<Item = (f32, bool)>) -> Self {
+        let (times, values) = keys.into_iter().map(|(time, is_shown)| (time, f32::from(is_shown))).unzip();
+        Self { node, property: Property::Visibility, interpolation: Interpolation::Step, times, values }
+    }
+
     /// How many numbers make one value.
     pub fn width(&self) -> usize {
         self.values.len() / self.times.len() / self.values_per_key()
@@ -84,6 +104,12 @@ impl Track {
                 *value = from[i] + (to[i] - from[i]) * t;
             }
         }
+    }
+
+    pub fn is_shown_at(&self, time: f32) -> bool {
+        let mut value = [0.0];
+        self.sample(time, &mut value);
+        value[0] != 0.0
     }
 
     pub fn sample_vec3(&self, time: f32) -> Vec3 {

@@ -2,7 +2,7 @@
 
 use glam::{Affine3A, Mat3A, Vec3, Vec3A};
 
-use super::{Clip, Model, Primitive, Property, Transform, smooth_normals};
+use super::{Clip, Model, Primitive, Property, Transform, blend_joints, smooth_normals};
 
 /// The local transform and morph weights of every node of a model.
 #[derive(Clone, Debug, PartialEq)]
@@ -21,6 +21,12 @@ pub struct PosedPrimitive {
 }
 
 impl Pose {
+    /// At `(clip, seconds)`, or at rest.
+    pub fn at(model: &Model, clip_and_time: Option<(usize, f32)>) -> Self {
+        clip_and_time
+            .map_or_else(|| Self::rest(model), |(clip, time)| Self::sample(model, &model.clips[clip], time))
+    }
+
     pub fn rest(model: &Model) -> Self {
         Self {
             parent_from_nodes: model.nodes.iter().map(|node| node.rest).collect(),
@@ -38,6 +44,7 @@ impl Pose {
                 Property::Rotation => local.rotation = track.sample_rotation(time),
                 Property::Scale => local.scale = track.sample_vec3(time),
                 Property::Weights => track.sample(time, &mut pose.weights[track.node]),
+                Property::Visibility => {}
             }
         }
         pose
@@ -63,13 +70,11 @@ impl Pose {
                 for (vertex, (position, normal)) in positions.iter_mut().zip(&mut normals).enumerate() {
                     let mut model_from_mesh = model_from_nodes[index];
                     if let (Some(skin), Some(influences)) = (node.skin, primitive.influences.get(vertex)) {
-                        model_from_mesh = Affine3A::ZERO;
-                        for (joint, weight) in influences.iter() {
+                        let matrices = influences.iter().map(|(joint, weight)| {
                             let joint = model.skins[skin].joints[joint];
-                            let matrix = model_from_nodes[joint.node] * joint.joint_from_mesh;
-                            model_from_mesh.matrix3 += matrix.matrix3 * weight;
-                            model_from_mesh.translation += matrix.translation * weight;
-                        }
+                            (model_from_nodes[joint.node] * joint.joint_from_mesh, weight)
+                        });
+                        model_from_mesh = blend_joints(matrices, influences.dual_share);
                     }
                     *position = model_from_mesh.transform_point3(*position);
                     *normal = transform_normal(model_from_mesh.matrix3, *normal);

@@ -15,6 +15,8 @@ pub struct Material {
     pub alpha: AlphaMode,
     pub double_sided: bool,
     pub unlit: bool,
+    /// Among the blended materials of a character, those with a lower number are drawn first.
+    pub render_queue: i32,
     /// Indexed by [`MapKind`].
     pub maps: [Option<Map>; MapKind::ALL.len()],
     /// A separate map whose red channel multiplies alpha, as FBX and OBJ have.
@@ -35,6 +37,7 @@ impl Default for Material {
             alpha: AlphaMode::Opaque,
             double_sided: false,
             unlit: false,
+            render_queue: 0,
             maps: [None; MapKind::ALL.len()],
             opacity_map: None,
         }
@@ -127,9 +130,4 @@ pub struct Image {
     pub width: u32,
     pub height: u32,
     pub pixels: Pixels,
-}
-
-/// One channel of an sRGB colour, from 0 to 1, in linear light.
-pub fn linear_from_srgb(encoded: f32) -> f32 {
-    if encoded <= 0.04045 { encoded / 12.92 } else { ((encoded + 0.055) / 1.055).powf(2.4) }
 }

@@ -80,6 +80,8 @@ pub struct Influences {
     /// Indices into the skin's joints.
     pub joints: [u16; INFLUENCES],
     pub weights: [f32; INFLUENCES],
+    /// From 0 for linear blend skinning to 1 for dual-quaternion skinning.
+    pub dual_share: f32,
 }
 
 impl Influences {
@@ -113,7 +115,7 @@ impl Influences {
     }
 
     /// The `(joint, weight)` pairs in use.
-    pub fn iter(&self) -> impl Iterator<Item = (usize, f32)> + use<> {
+    pub fn iter(&self) -> impl Iterator<Item = (usize, f32)> + Clone + use<> {
         self.joints.map(usize::from).into_iter().zip(self.weights).take_while(|pair| pair.1 > 0.0)
     }
 }

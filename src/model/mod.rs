@@ -7,22 +7,30 @@
 mod blending;
 mod clip;
 mod evaluate;
+mod humanoid;
+mod keys;
 mod material;
 mod mesh;
 mod pixels;
+mod skinning;
+mod srgb;
 mod transform;
 mod validate;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
 use glam::Affine3A;
 
 pub use clip::{Clip, Interpolation, Property, Track};
 pub use evaluate::{Pose, PosedPrimitive, transform_normal};
-pub use material::{AlphaMode, Image, Map, MapKind, Material, Wrap, linear_from_srgb};
+pub use humanoid::{Bone, Finger, Forward, Humanoid, Side};
+pub use keys::{Keys, join_weights};
+pub use material::{AlphaMode, Image, Map, MapKind, Material, Wrap};
 pub use mesh::{Delta, InBetween, Influences, Mesh, Primitive, area_vector, smooth_normals};
 pub use pixels::Pixels;
+pub use skinning::blend_joints;
+pub use srgb::{decode_srgb, encode_srgb, linear_from_srgb};
 pub use transform::Transform;
 pub use validate::Invalid;
 
@@ -37,6 +45,14 @@ pub struct Model {
     pub clips: Vec<Clip>,
     pub materials: Vec<Material>,
     pub images: Vec<Image>,
+    /// As far as the file lists its humanoid bones. Loading a character finds the others.
+    pub humanoid: Humanoid,
+    /// The way that it faces in its file, if the format says so. Loading a character settles it.
+    pub forward: Option<Forward>,
+    /// Whether its format holds motion for other rigs than its own, as BVH and VRMA do.
+    pub is_portable_motion: bool,
+    /// The glTF extensions that it uses and that are not read.
+    pub ignored_extensions: Vec<String>,
     /// One sentence for each defect of the file, saying what was wrong and what was done about it.
     pub repairs: Vec<String>,
     /// Other files that were read for it: buffers, textures, material libraries.
@@ -66,6 +82,9 @@ pub struct Node {
     pub skin: Option<usize>,
     /// Default morph weights, one per target of `mesh`.
     pub weights: Vec<f32>,
+    /// Whether its mesh is hidden while no clip says otherwise. Importers pass visibility down the hierarchy, so
+    /// neither this nor a [`Property::Visibility`] track affects its children. [`Pose`] ignores both.
+    pub is_hidden: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -97,9 +116,37 @@ impl Model {
         order
     }
 
+    /// For each node, its children in order.
+    pub fn children(&self) -> Vec<Vec<usize>> {
+        let mut children = vec![Vec::new(); self.nodes.len()];
+        for (index, node) in self.nodes.iter().enumerate() {
+            node.parent.inspect(|&parent| children[parent].push(index));
+        }
+        children
+    }
+
+    /// Whether `node` is `ancestor` or lies below it.
+    pub fn is_within(&self, node: usize, ancestor: usize) -> bool {
+        self.ancestors(node).any(|above| above == ancestor)
+    }
+
+    /// The lowest node that all of `nodes` are within.
+    pub fn common_ancestor(&self, nodes: impl IntoIterator<Item = usize>) -> Option<usize> {
+        let mut nodes = nodes.into_iter();
+        let line: Vec<usize> = self.ancestors(nodes.next()?).collect();
+        let steps_up: HashMap<usize, usize> = line.iter().copied().zip(0..).collect();
+        let meeting = |node| self.ancestors(node).find_map(|above| steps_up.get(&above).copied());
+        nodes.try_fold(0, |highest, node| Some(meeting(node)?.max(highest))).map(|steps| line[steps])
+    }
+
     /// `node`, then its parent, and so on up to a root.
     pub fn ancestors(&self, node: usize) -> impl Iterator<Item = usize> + '_ {
         std::iter::successors(Some(node), |&index| self.nodes[index].parent)
+    }
+
+    pub fn has_dual_quaternions(&self) -> bool {
+        let primitives = self.meshes.iter().flat_map(|mesh| &mesh.primitives);
+        primitives.flat_map(|primitive| &primitive.influences).any(|vertex| vertex.dual_share > 0.0)
     }
 
     /// The nodes that show a mesh, each with its index and that mesh.

@@ -70,6 +70,12 @@ impl Model {
         let sizes: Vec<MeshSize> = self.meshes.iter().map(MeshSize::of).collect();
         each("node", &self.nodes, |node| self.check_node(node, &sizes))?;
         self.check_hierarchy()?;
+        for (bone, node) in self.humanoid.iter() {
+            require!(
+                node < self.nodes.len(),
+                "the humanoid bone {bone} is node {node}, which does not exist"
+            );
+        }
         each("clip", &self.clips, |clip| self.check_clip(clip))?;
 
         // A mesh costs memory once as stored, and again for each node that shows it.
@@ -167,6 +173,7 @@ impl Model {
         let width = match track.property {
             Property::Translation | Property::Scale => 3,
             Property::Rotation => 4,
+            Property::Visibility => 1,
             Property::Weights => self.nodes[track.node].weights.len(),
         };
         require!(width > 0, "node {} has no morph targets to animate", track.node);
@@ -227,8 +234,9 @@ fn attribute<T>(name: &str, values: &[T], count: usize, rule: &str, holds: impl 
 }
 
 fn is_normalised(influences: &Influences) -> bool {
-    let Influences { joints, weights } = influences;
-    weights.is_sorted_by(|a, b| a >= b)
+    let Influences { joints, weights, dual_share } = influences;
+    (0.0..=1.0).contains(dual_share)
+        && weights.is_sorted_by(|a, b| a >= b)
         && is_one(weights.iter().sum())
         && joints.iter().zip(weights).all(|(&joint, &weight)| weight > 0.0 || (joint, weight) == (0, 0.0))
 }

@@ -193,7 +193,7 @@ pub struct Pipeline<'a> {
     pub targets: &'a [Option<wgpu::ColorTargetState>],
     pub primitive: wgpu::PrimitiveState,
     pub depth: Option<wgpu::DepthStencilState>,
-    pub samples: u32,
+    pub multisample: wgpu::MultisampleState,
 }
 
 impl Pipeline<'_> {
@@ -226,7 +226,7 @@ impl Pipeline<'_> {
                 fragment: self.fragment.map(fragment),
                 primitive: self.primitive,
                 depth_stencil: self.depth,
-                multisample: wgpu::MultisampleState { count: self.samples, ..Default::default() },
+                multisample: self.multisample,
                 multiview_mask: None,
                 cache: None,
             })

@@ -3,7 +3,11 @@
 use indexmap::IndexMap;
 use serde::Deserialize;
 
-use super::forms::{Color, Form, List, Never, Numbers, Short, Span};
+use super::forms::{Color, Form, List, Never, Numbers, Short, Span, Toggle};
+pub use crate::model::Forward;
+
+/// In place of a file in `clips`: the clips of the built-in cast.
+pub const BUILT_IN_CLIPS: &str = "built-in";
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
@@ -17,9 +21,17 @@ pub struct CharacterSpec {
     pub height: Option<f32>,
     /// How far the file's origin stands above the ground. By default, a model that reaches well below it is lifted.
     pub lift: Option<f32>,
+    /// The way that the model faces in its file. Default: as its format or its humanoid bones show, or else "+z".
+    pub forward: Option<Forward>,
+    /// Corrections to the humanoid bones that are found: bone = node or "none". `false` finds none.
+    pub humanoid: HumanoidSpec,
+    /// How the joints of a vertex are blended. Default: as the files ask.
+    pub skinning: Option<Skinning>,
+    /// `false` leaves out the vertex colours of its meshes.
+    pub vertex_colors: Option<bool>,
     /// Blend shapes from whole meshes in the model's vertex order: name = file.
     pub shapes: IndexMap<String, String>,
-    /// More clips: files or globs.
+    /// More clips: files, globs, or "built-in" for those of the built-in cast.
     pub clips: List<Short<ClipFile>>,
     /// Authored levels of detail, in place of the automatic ones.
     pub lods: Vec<AuthoredLod>,
@@ -64,20 +76,59 @@ impl CharacterSpec {
     }
 }
 
+/// A humanoid bone, by its name in VRM 1.0 = a node, or "none".
+pub type HumanoidSpec = Toggle<IndexMap<String, String>>;
+
+/// How the joints of a vertex are blended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Skinning {
+    /// As matrices. A twisted limb gets thinner.
+    Linear,
+    /// As dual quaternions. A twisted limb keeps its volume.
+    DualQuaternion,
+}
+
 #[derive(Clone, Debug, Default, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct ClipFile {
-    /// A file or a glob.
+    /// A file, a glob, or "built-in".
     pub file: String,
     /// The clip's name. Default: the file's.
     pub name: Option<String>,
     /// Only this take of the file.
     pub take: Option<String>,
-    /// The file's rig has other proportions, bone axes or another rest pose.
-    pub retarget: bool,
+    /// The file's rig has other proportions, bone axes or another rest pose. Default: true between humanoids whose
+    /// bones have other names, and for BVH and VRMA.
+    pub retarget: Option<bool>,
     /// The file's bone = the model's bone, where their names differ.
     pub bones: IndexMap<String, String>,
+    /// Corrections to the file's humanoid bones: bone = node or "none". `false` matches bones by name alone.
+    pub humanoid: HumanoidSpec,
+    /// The second to start at, or `[start, end]`.
+    pub trim: Option<Form<f32, Numbers<2>, Never>>,
+    /// Swap left and right.
+    pub mirror: bool,
+    /// Make the clip end in the pose that it starts in.
+    #[serde(rename = "loop")]
+    pub closes_loop: bool,
+}
+
+impl ClipFile {
+    pub fn is_built_in(&self) -> bool {
+        self.file == BUILT_IN_CLIPS
+    }
+
+    /// The start and the end of `trim`.
+    pub fn kept_seconds(&self) -> Option<(f32, Option<f32>)> {
+        self.trim.clone().map(|trim| match trim {
+            Form::Scalar(start) => (start, None),
+            Form::Array(Numbers([start, end])) => (start, Some(end)),
+        })
+    }
 }
 
 impl From<String> for ClipFile {

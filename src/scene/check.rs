@@ -7,6 +7,7 @@ use super::*;
 use crate::error::ErrorKind;
 use crate::limits::{self, Limit};
 use crate::lookup::unknown_name;
+use crate::model::Bone;
 
 type Checked = Result<(), SceneError>;
 
@@ -108,8 +109,9 @@ fn character(at: &At, spec: &CharacterSpec) -> Checked {
     at.range("scale", spec.scale, POSITIVE)?;
     at.range("height", spec.height, POSITIVE)?;
     for (index, clips) in spec.clips.iter().enumerate() {
-        at.enter("clips").enter(index).require("file", !clips.file.is_empty(), "clips need a `file`")?;
+        clip_file(&at.enter("clips").enter(index), clips)?;
     }
+    humanoid(at, &spec.humanoid)?;
     at.require(
         "lods",
         spec.lods.is_empty() || spec.slots.is_empty(),
@@ -148,6 +150,32 @@ fn character(at: &At, spec: &CharacterSpec) -> Checked {
             "a limb is three joints: upper, lower and end",
         )
     })
+}
+
+fn clip_file(at: &At, spec: &ClipFile) -> Checked {
+    at.require("file", !spec.file.is_empty(), "clips need a `file`")?;
+    if let Some((start, end)) = spec.kept_seconds() {
+        at.range("trim", start, NOT_NEGATIVE)?;
+        at.require(
+            "trim",
+            end.is_none_or(|end| end > start),
+            "`trim` is [start, end], and must end after it starts",
+        )?;
+    }
+    humanoid(at, &spec.humanoid)
+}
+
+fn humanoid(at: &At, spec: &HumanoidSpec) -> Checked {
+    let Some(name) = spec.0.iter().flat_map(|bones| bones.keys()).find(|name| Bone::named(name).is_none())
+    else {
+        return Ok(());
+    };
+    let known: Vec<String> = Bone::all().map(|bone| bone.to_string()).collect();
+    at.enter("humanoid").require(
+        name,
+        false,
+        unknown_name("humanoid bone", name, known.iter().map(String::as_str)),
+    )
 }
 
 fn shares(at: &At, joints: Option<&Names>) -> Checked {

@@ -83,6 +83,8 @@ pub struct Scene {
     pub overrides: Vec<Override>,
     /// Model files that the program supplied from memory, by the path that [`Self::resolve`] gives.
     pub files: HashMap<PathBuf, Arc<[u8]>>,
+    /// True if the user named only a model file, and so left every choice to Throng.
+    pub is_bare_model: bool,
     text: String,
     /// True if there is no file to quote, so errors name the key.
     is_built_in_code: bool,
@@ -97,6 +99,7 @@ impl Scene {
             text: pasted::forgive(text.trim_start_matches('\u{FEFF}')),
             overrides: overrides.to_vec(),
             files: HashMap::new(),
+            is_bare_model: false,
             is_built_in_code: false,
         };
         scene.description = source::describe_text(&scene)?;
@@ -104,9 +107,9 @@ impl Scene {
         Ok(scene)
     }
 
-    /// For a scene whose text the user never wrote, and which errors should not quote.
-    pub fn without_text(self) -> Self {
-        Self { text: String::new(), ..self }
+    /// For the scene that stands for a model file. The user never wrote its text, so errors do not quote that.
+    pub fn into_bare_model(self) -> Self {
+        Self { text: String::new(), is_bare_model: true, ..self }
     }
 
     /// Resolves a path as the scene writes it, relative to the scene's folder.

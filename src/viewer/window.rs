@@ -206,7 +206,9 @@ impl Window {
         let mut paths = (1_u64..).map(|number| PathBuf::from(format!("throng-{number}.png")));
         let path = paths.find(|path| !path.exists()).unwrap_or_default();
         let pixels = self.compositor.picture.read(&self.screen.gpu)?;
-        let png = encode_png(&pixels, self.compositor.size().into(), image::ColorType::Rgba8);
+        let colors: Vec<u8> =
+            pixels.as_chunks().0.iter().flat_map(|&[red, green, blue, _]| [red, green, blue]).collect();
+        let png = encode_png(&colors, self.compositor.size().into(), image::ColorType::Rgb8);
         output::write_atomically(&path, &png.map_err(|cause| Error::new(ErrorKind::Io, cause))?)?;
         Ok(path)
     }

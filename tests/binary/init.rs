@@ -117,6 +117,69 @@ fn nod() -> Model {
 }
 
 #[test]
+fn an_avatar_is_the_body_and_takes_the_clips_of_the_characters_beside_it() {
+    let folder = Folder::new();
+    folder.write("kit/avatar.glb", glb(&avatar()).unwrap());
+    folder.run("init kit -o -").printed(&[r#"clips = ["built-in"]"#, r#"stride = ["Idle", "Walk", "Run"]"#]);
+    folder.add_cast("citizen.glb", "kit/citizen.glb");
+    let ran = folder.run("init kit -o -").printed(&[
+        r#"model = "kit/avatar.glb""#,
+        r#"clips = [{ file = "kit/citizen.glb", retarget = true }]"#,
+        r#"stride = ["citizen/Idle", "citizen/Walk", "citizen/Run"]"#,
+        "\nmove = ",
+    ]);
+    assert!(!ran.stdout.contains(".slots]"));
+    folder.write("kit.toml", ran.stdout);
+    let facts = &folder.run("inspect kit.toml --json").json()["characters"][0];
+    assert_eq!((&facts["forward"], &facts["nodes"][0]["bone"]), (&"-z".into(), &"hips".into()));
+    assert!(list(&facts["clips"]).iter().any(|clip| clip["ground_speed"].as_f64().unwrap() > 2.0));
+
+    // A model file keeps its axes, and a scene turns it.
+    for (source, left) in [("kit/avatar.glb", -0.2), ("kit.toml", 0.2)] {
+        let pose = folder.run(&format!("pose {source} --json")).json();
+        assert_eq!(pose["joints"][1]["name"], "Arm.L");
+        for x in [&pose["joints"][1]["position"][0], &pose["meshes"][0]["positions"][3][0]] {
+            assert!((x.as_f64().unwrap() - left).abs() < 1e-5, "{x} in {source}");
+        }
+    }
+}
+
+/// A humanoid that faces -Z, with a triangle on each bone.
+fn avatar() -> Model {
+    let mut bones = vec![("Hips".to_owned(), None, Vec3::Y)];
+    for (side, x) in [("L", -1.0), ("R", 1.0)] {
+        let limbs = [
+            ("Arm", 0.2, 1.5),
+            ("Elbow", 0.5, 1.5),
+            ("Hand", 0.8, 1.5),
+            ("Thigh", 0.1, 0.9),
+            ("Shin", 0.1, 0.45),
+            ("Foot", 0.1, 0.0),
+        ];
+        for (place, (name, out, up)) in limbs.into_iter().enumerate() {
+            let parent = if place % 3 == 0 { 0 } else { bones.len() - 1 };
+            bones.push((format!("{name}.{side}"), Some(parent), Vec3::new(x * out, up, 0.0)));
+        }
+    }
+    let mut model = Model { skins: vec![Skin::default()], ..Model::default() };
+    let mut primitive = Primitive { indices: (0..3 * bones.len() as u32).collect(), ..Primitive::default() };
+    for (node, (name, parent, place)) in bones.iter().cloned().enumerate() {
+        let translation = place - parent.map_or(Vec3::ZERO, |parent| bones[parent].2);
+        model.nodes.push(Node {
+            name,
+            parent,
+            rest: Transform { translation, ..Transform::IDENTITY },
+            ..Node::default()
+        });
+        model.skins[0].joints.push(Joint { node, joint_from_mesh: Affine3A::from_translation(-place) });
+        primitive.positions.extend([Vec3::ZERO, Vec3::X, Vec3::NEG_Z].map(|corner| place + corner * 0.05));
+        primitive.influences.extend([Influences::rigid(node as u16); 3]);
+    }
+    model.nodes.push(Node { name: "Teeth".into(), mesh: Some(0), skin: Some(0), ..Node::default() });
+    Model { meshes: vec![Mesh { primitives: vec![primitive], ..Mesh::default() }], ..model }
+}
+
+#[test]
 fn an_existing_scene_is_replaced_only_by_force() {
     let folder = Folder::new();
     folder.write("dog.toml", "mine");

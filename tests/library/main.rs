@@ -16,6 +16,7 @@ mod files;
 mod frame;
 mod gaits;
 mod guarantees;
+mod humanoids;
 mod layers;
 mod limits;
 mod movement;

@@ -132,6 +132,13 @@ impl<'a> Correspondence<'a> {
         roles.contains(&Role::Container) && !roles.contains(&Role::Joint)
     }
 
+    /// The pairs without the cameras and markers that both files may have, if the target tells which those are.
+    pub fn bones(&self) -> impl Iterator<Item = &Pair> {
+        let is_joint = |pair: &Pair| self.target.names.roles[pair.target] == Role::Joint;
+        let has_joints = self.pairs.iter().any(is_joint);
+        self.pairs.iter().filter(move |pair| !has_joints || is_joint(pair))
+    }
+
     pub fn no_match(&self) -> AssembleError {
         AssembleError::NoBoneMatches { theirs: self.source.names.bones(), ours: self.target.names.bones() }
     }
@@ -215,7 +222,7 @@ impl<'a> Correspondence<'a> {
     /// For each pair, the model-space rotation from the target bone's rest pose to the source bone's. For
     /// example, it lifts an arm from an A pose to a T pose.
     fn match_poses(&self, limbs: &[Vec<Limb>]) -> Vec<Quat> {
-        let (ground, top) = self.target.span(self.pairs.iter().map(|pair| pair.target));
+        let (ground, top) = self.target.span(self.bones().map(|pair| pair.target));
         let mut corrections: Vec<Quat> = Vec::with_capacity(self.pairs.len());
         for (pair, limbs) in self.pairs.iter().zip(limbs) {
             let inherited = pair.parent.map_or(Quat::IDENTITY, |parent| corrections[parent]);

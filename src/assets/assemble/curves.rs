@@ -4,15 +4,9 @@ use glam::{Affine3A, Quat, Vec3};
 
 use crate::model::{Clip, Interpolation, Model, Property, Track, Transform};
 
-/// Keys a second for resampling. A combination of curves is not linear between their keys, so it needs extra
-/// ones.
-const RESAMPLING_RATE: f32 = 120.0;
-
-const TRANSFORM_PROPERTIES: [Property; 3] = [Property::Translation, Property::Rotation, Property::Scale];
-
 pub struct Curves<'a> {
     model: &'a Model,
-    /// In the order of [`TRANSFORM_PROPERTIES`].
+    /// In the order of [`Property::TRANSFORM`].
     pub tracks: Vec<[Option<&'a Track>; 3]>,
 }
 
@@ -20,7 +14,7 @@ impl<'a> Curves<'a> {
     pub fn new(model: &'a Model, clip: &'a Clip) -> Self {
         let mut tracks = vec![[None; 3]; model.nodes.len()];
         for track in &clip.tracks {
-            if let Some(index) = TRANSFORM_PROPERTIES.iter().position(|&it| it == track.property) {
+            if let Some(index) = Property::TRANSFORM.iter().position(|&it| it == track.property) {
                 tracks[track.node][index] = Some(track);
             }
         }
@@ -48,12 +42,18 @@ impl<'a> Curves<'a> {
         nodes.into_iter().fold(Affine3A::IDENTITY, link)
     }
 
+    /// The product of the rotations from the top down to `node`.
+    pub fn rotation_in_model(&self, node: usize, time: f32) -> Quat {
+        let link = |below, node| self.parent_from_node(node, time).rotation * below;
+        self.model.ancestors(node).fold(Quat::IDENTITY, link)
+    }
+
     pub fn model_from_node(&self, node: usize, time: f32) -> Affine3A {
         self.chain(self.model.ancestors(node), time)
     }
 }
 
-fn moves(track: &Track) -> bool {
+pub fn moves(track: &Track) -> bool {
     let bent = track.interpolation == Interpolation::CubicSpline
         && track
             .values
@@ -61,52 +61,6 @@ fn moves(track: &Track) -> bool {
             .enumerate()
             .any(|(row, values)| row % 3 != 1 && values.iter().any(|&tangent| tangent != 0.0));
     bent || (1..track.times.len()).any(|key| track.key(key) != track.key(0))
-}
-
-/// Key times for one linear track that replaces several tracks.
-pub struct Keys {
-    pub times: Vec<f32>,
-    /// The time at which to sample each key. The first of the two keys at a jump is sampled just before the
-    /// jump.
-    pub samples: Vec<f32>,
-}
-
-impl Keys {
-    /// The keys of all of `tracks`, and a fine grid from 0 to `grid_end`.
-    pub fn new(tracks: &[&Track], grid_end: f32) -> Self {
-        let steps = (grid_end * RESAMPLING_RATE).ceil().max(1.0) as usize;
-        let grid = (0..=steps).map(|step| grid_end * (step as f32 / steps as f32));
-        let mut keys: Vec<(f32, f32)> = grid.map(|time| (time, time)).collect();
-        for track in tracks {
-            keys.extend(track.times.iter().map(|&time| (time, time)));
-            let steps = track.interpolation == Interpolation::Step;
-            let jumps = track.times.windows(2).filter(|pair| steps || pair[0] == pair[1]);
-            keys.extend(jumps.map(|pair| (pair[1], pair[1].next_down())));
-        }
-        keys.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
-        keys.dedup();
-        let (times, samples) = keys.into_iter().unzip();
-        Self { times, samples }
-    }
-
-    /// A track for each of [`TRANSFORM_PROPERTIES`].
-    pub fn transform_tracks(&self, node: usize, at: impl Fn(f32) -> Transform) -> [Track; 3] {
-        let mut tracks =
-            TRANSFORM_PROPERTIES.map(|property| linear(node, property, self.times.clone(), Vec::new()));
-        let mut previous = Quat::IDENTITY;
-        for &time in &self.samples {
-            let Transform { translation, rotation, scale } = at(time);
-            previous = if rotation.dot(previous) < 0.0 { -rotation } else { rotation };
-            tracks[0].values.extend(translation.to_array());
-            tracks[1].values.extend(previous.to_array());
-            tracks[2].values.extend(scale.to_array());
-        }
-        tracks
-    }
-}
-
-pub fn linear(node: usize, property: Property, times: Vec<f32>, values: Vec<f32>) -> Track {
-    Track { node, property, interpolation: Interpolation::Linear, times, values }
 }
 
 /// The inverse, or the identity if `matrix` is singular.

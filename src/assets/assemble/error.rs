@@ -3,6 +3,7 @@ use std::fmt;
 use super::spelling::bare;
 use crate::limits::Exceeded;
 use crate::lookup::similarity;
+use crate::model::{Bone, Side};
 
 /// Why two models do not fit together. The message names no file; the caller knows those.
 #[derive(Clone, Debug)]
@@ -21,6 +22,16 @@ pub enum AssembleError {
     NoBoneMatches {
         theirs: Vec<String>,
         ours: Vec<String>,
+    },
+    /// The required humanoid bones that each side of a retarget lacks.
+    UnmappedLimbs {
+        in_file: Vec<Bone>,
+        in_model: Vec<Bone>,
+    },
+    /// A clip's `trim` reaches past its end.
+    TrimmedPastEnd {
+        clip: String,
+        duration: f32,
     },
     /// A part has no skin and hangs on no bone of the skeleton.
     NeedsSocket {
@@ -59,6 +70,20 @@ impl fmt::Display for AssembleError {
                     list(ours)
                 )
             }
+            Self::UnmappedLimbs { in_file, in_model } => {
+                f.write_str("retargeting would leave limbs still")?;
+                for (place, missing, table) in
+                    [("the file", in_file, "these clips"), ("the model", in_model, "the character")]
+                {
+                    if !missing.is_empty() {
+                        write!(f, "; {place} has no {}: name them in `humanoid` of {table}", limbs(missing))?;
+                    }
+                }
+                f.write_str(", or set `humanoid = false` to go by names alone")
+            }
+            Self::TrimmedPastEnd { clip, duration } => {
+                write!(f, "`trim` reaches past the end of clip `{clip}`, which lasts {duration} s")
+            }
             Self::NeedsSocket { bones } => write!(
                 f,
                 "the part has no skin and hangs on no bone of the skeleton, so it needs a socket; \
@@ -95,6 +120,21 @@ pub fn list(names: &[String]) -> String {
         1..=MAX => quoted.join(", "),
         count => format!("{} and {} more", quoted.join(", "), count - MAX),
     }
+}
+
+/// Such as `hips, left arm (leftUpperArm, leftLowerArm)`.
+fn limbs(missing: &[Bone]) -> String {
+    let limbs = Side::BOTH
+        .into_iter()
+        .flat_map(|side| [(side, "arm", Bone::arm(side)), (side, "leg", Bone::leg(side))]);
+    let parts = limbs.filter_map(|(side, limb, bones)| {
+        let bones: Vec<String> =
+            bones.iter().filter(|bone| missing.contains(bone)).map(Bone::to_string).collect();
+        let side = format!("{side:?}").to_lowercase();
+        (!bones.is_empty()).then(|| format!("{side} {limb} ({})", bones.join(", ")))
+    });
+    let hips = missing.contains(&Bone::Hips).then(|| Bone::Hips.to_string());
+    hips.into_iter().chain(parts).collect::<Vec<_>>().join(", ")
 }
 
 fn nearest<'a>(name: &str, known: &'a [String]) -> Option<&'a String> {

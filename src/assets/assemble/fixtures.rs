@@ -2,7 +2,7 @@
 
 use glam::{Affine3A, Quat, Vec3, vec3};
 
-use super::curves::{decompose, linear};
+use super::curves::decompose;
 use super::find_bone;
 use crate::model::{
     Clip, Delta, Image, Influences, Joint, Mesh, Model, Node, Pose, PosedPrimitive, Primitive, Property,
@@ -109,15 +109,25 @@ impl Biped {
 }
 
 pub fn rotations(node: usize, times: &[f32], keys: &[Quat]) -> Track {
-    linear(node, Property::Rotation, times.to_vec(), keys.iter().flat_map(|key| key.to_array()).collect())
+    Track::linear(
+        node,
+        Property::Rotation,
+        times.to_vec(),
+        keys.iter().flat_map(|key| key.to_array()).collect(),
+    )
 }
 
 pub fn translations(node: usize, times: &[f32], keys: &[Vec3]) -> Track {
-    linear(node, Property::Translation, times.to_vec(), keys.iter().flat_map(|key| key.to_array()).collect())
+    Track::linear(
+        node,
+        Property::Translation,
+        times.to_vec(),
+        keys.iter().flat_map(|key| key.to_array()).collect(),
+    )
 }
 
 pub fn weights(node: usize, times: &[f32], values: &[f32]) -> Track {
-    linear(node, Property::Weights, times.to_vec(), values.to_vec())
+    Track::linear(node, Property::Weights, times.to_vec(), values.to_vec())
 }
 
 pub fn bone(model: &Model, name: &str) -> usize {

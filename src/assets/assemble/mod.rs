@@ -1,35 +1,52 @@
 //! Combines several files into one [`Model`](crate::model::Model): shapes, clips, parts and props, matched by
-//! name.
+//! name or as humanoids.
 //!
 //! Everything here takes valid models and leaves them valid. A call that fails changes nothing, and warnings
 //! go to the `repairs` of the model being built.
 
+mod bone_tracks;
+mod carrier;
 mod clips;
 mod correspondence;
 mod curves;
+pub mod edit;
 mod error;
 #[cfg(test)]
 pub mod fixtures;
 mod ground_speed;
+pub mod humanoid;
+mod mirror;
 mod names;
+mod pairing;
 mod parts;
 pub mod prune;
 pub mod rebind;
 mod rest;
+mod retarget;
 mod root_motion;
+mod root_path;
 mod shapes;
 mod spelling;
 #[cfg(test)]
+mod test_rigs;
+#[cfg(test)]
 mod tests;
+mod turn;
+mod visibility;
 pub mod weights;
 
 pub use clips::{ClipSource, add_clips};
+pub use curves::moves;
 pub use error::AssembleError;
-pub use ground_speed::ground_speed;
+pub use ground_speed::Feet;
+pub use mirror::mirror;
 pub use names::{NodeNames, find_bone};
 pub use parts::{PartAssembler, PartSource, Socket};
-pub use root_motion::{RootMotion, extract_root_motion};
+pub use root_motion::extract_root_motion;
+pub use root_path::RootMotion;
 pub use shapes::add_shape;
+pub use turn::face_forward;
+pub use visibility::apply_visibility;
 
 /// The index of `item` in `items`. The item is appended unless an equal one is already there.
 pub fn index_or_push<T: PartialEq>(items: &mut Vec<T>, item: T) -> usize {

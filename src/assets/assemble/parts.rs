@@ -13,7 +13,9 @@ use super::rest::Rest;
 use super::spelling::{bare, fits};
 use super::{AssembleError, index_or_push, prune, weights};
 use crate::limits;
-use crate::model::{Clip, Influences, Joint, Mesh, Model, Node, Property, Skin, Transform};
+use crate::model::{
+    Clip, Influences, Joint, Mesh, Model, Node, Property, Skin, Track, Transform, blend_joints,
+};
 
 /// Some or all of the meshes of a file.
 #[derive(Clone, Copy, Debug)]
@@ -56,12 +58,12 @@ impl PartAssembler {
         // The bone tracks are most of a model's memory, so they are moved and not copied.
         let clips = std::mem::take(&mut skeleton.clips);
         let mut dressed = skeleton.clone();
-        let weights_only = |clip: &Clip| Clip {
+        let without_bones = |clip: &Clip| Clip {
             name: clip.name.clone(),
             duration: clip.duration,
-            tracks: clip.tracks.iter().filter(|track| track.property == Property::Weights).cloned().collect(),
+            tracks: clip.tracks.iter().filter(|track| !track.property.is_transform()).cloned().collect(),
         };
-        skeleton.clips = clips.iter().map(weights_only).collect();
+        skeleton.clips = clips.iter().map(without_bones).collect();
         dressed.clips = clips;
         prune::hide_meshes(&mut dressed);
         for track in dressed.clips.iter().flat_map(|clip| &clip.tracks) {
@@ -92,7 +94,10 @@ impl PartAssembler {
             index_or_push(&mut self.dressed.dependencies, path.clone());
         }
         self.copy_materials(part.model, &mut meshes);
-        let add = |((node, _), bound): ((usize, _), _)| self.add_node(&part.model.nodes[node], bound);
+        // A mesh that is asked for by name is worn, even if its file hides it.
+        let is_named = part.nodes.is_some();
+        let add =
+            |((node, _), bound): ((usize, _), _)| self.add_node(&part.model.nodes[node], bound, is_named);
         Ok(selected.into_iter().zip(meshes).map(add).collect())
     }
 
@@ -222,7 +227,7 @@ impl PartAssembler {
         }
     }
 
-    fn add_node(&mut self, original: &Node, mut bound: BoundMesh) -> usize {
+    fn add_node(&mut self, original: &Node, mut bound: BoundMesh, is_named: bool) -> usize {
         self.binds.adopt(&mut bound);
         let index = self.dressed.nodes.len();
         let twin =
@@ -234,18 +239,33 @@ impl PartAssembler {
             channels.first().map_or(own, |body| self.skeleton.nodes[body.node].weights[body.target])
         };
         let defaults: Vec<f32> = channels.iter().zip(&original.weights).map(default).collect();
+        let mut is_switched = false;
         for (clip, body) in self.dressed.clips.iter_mut().zip(&self.skeleton.clips) {
             let driven: Vec<_> =
                 channels.iter().map(|channels| weights::first_driven(channels, body)).collect();
             clip.tracks.extend(weights::gather(body, &driven, &defaults, index));
+            let switch = body
+                .tracks
+                .iter()
+                .rfind(|track| (Some(track.node), track.property) == (twin, Property::Visibility));
+            clip.tracks.extend(switch.map(|track| Track { node: index, ..track.clone() }));
+            is_switched |= switch.is_some();
         }
 
         let name = original.name.clone();
+        let is_hidden = original.is_hidden && (is_switched || !is_named);
         let mesh = Some(self.dressed.meshes.len());
         let skin = Some(self.dressed.skins.len());
         self.dressed.meshes.push(bound.mesh);
         self.dressed.skins.push(Skin { name: name.clone(), joints: bound.joints });
-        self.dressed.nodes.push(Node { name, mesh, skin, weights: defaults, ..Default::default() });
+        self.dressed.nodes.push(Node {
+            name,
+            mesh,
+            skin,
+            weights: defaults,
+            is_hidden,
+            ..Default::default()
+        });
         index
     }
 }
@@ -282,8 +302,5 @@ fn bone_from_node(rest: &Rest, bone: usize, node: usize) -> Affine3A {
 }
 
 fn blend(matrices: &[Affine3A], influences: &Influences) -> Affine3A {
-    influences.iter().fold(Affine3A::ZERO, |sum, (joint, weight)| Affine3A {
-        matrix3: sum.matrix3 + matrices[joint].matrix3 * weight,
-        translation: sum.translation + matrices[joint].translation * weight,
-    })
+    blend_joints(influences.iter().map(|(joint, weight)| (matrices[joint], weight)), influences.dual_share)
 }

@@ -3,17 +3,18 @@
 use std::mem::take;
 
 use super::index_or_push;
-use crate::model::{Material, Model, Property};
+use crate::model::{Material, Model};
 
-/// Removes every mesh, with its morph weights and their tracks. The nodes stay.
+/// Removes every mesh, with its morph weights, its visibility and their tracks. The nodes stay.
 pub fn hide_meshes(model: &mut Model) {
     for node in &mut model.nodes {
         node.mesh = None;
         node.skin = None;
         node.weights = Vec::new();
+        node.is_hidden = false;
     }
     for clip in &mut model.clips {
-        clip.tracks.retain(|track| track.property != Property::Weights);
+        clip.tracks.retain(|track| track.property.is_transform());
     }
     model.meshes.clear();
 }

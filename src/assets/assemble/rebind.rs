@@ -70,7 +70,8 @@ impl BoundMesh {
             }
             if merges_joints {
                 let pairs = influences.joints.into_iter().zip(influences.weights);
-                *influences = Influences::from_pairs(pairs).unwrap_or(*influences);
+                let merged = Influences::from_pairs(pairs).unwrap_or(*influences);
+                *influences = Influences { dual_share: influences.dual_share, ..merged };
             }
         }
     }

@@ -47,7 +47,8 @@ impl<'a> Rest<'a> {
         let model = self.model;
         let order = self.model.parents_first();
         let mut model_from_meshes = vec![None; model.nodes.len()];
-        for joint in &model.skins.iter().max_by_key(|skin| skin.joints.len())?.joints {
+        let skin = (0..model.skins.len()).max_by_key(|&skin| model.skins[skin].joints.len())?;
+        for joint in &model.skins[skin].joints {
             model_from_meshes[joint.node] = Some(self.model_from_nodes[joint.node] * joint.joint_from_mesh);
         }
         let (top, at_top) = order.iter().find_map(|&node| Some((node, model_from_meshes[node]?)))?;
@@ -64,8 +65,19 @@ impl<'a> Rest<'a> {
         // rotation to them.
         let lean = Affine3A::from_quat(along_axes(top_rotation) * top_rotation.inverse());
         let pivot = self.position(top);
-        let model_from_mesh =
+        let mut model_from_mesh =
             Affine3A::from_translation(pivot) * lean * Affine3A::from_translation(-pivot) * at_top;
+        // It may be crouched or in the air as well. Meshes are modelled on the ground, where their node is.
+        let ground = model
+            .mesh_nodes()
+            .find(|(_, node, _)| node.skin == Some(skin))
+            .map(|(node, ..)| self.position(node).y);
+        let (low, high) = self.span(model.skins[skin].joints.iter().map(|joint| joint.node));
+        if let Some(ground) =
+            ground.filter(|ground| (ground - model_from_mesh.translation.y).abs() < 0.25 * (high - low))
+        {
+            model_from_mesh.translation.y = ground;
+        }
         let mut moves = vec![Affine3A::IDENTITY; model.nodes.len()];
         let mut stretched = 0;
         for node in order {
@@ -101,7 +113,7 @@ impl<'a> Rest<'a> {
 }
 
 /// The axis-aligned rotation near `rotation`, or `rotation` itself if none is near.
-fn along_axes(rotation: Quat) -> Quat {
+pub fn along_axes(rotation: Quat) -> Quat {
     let snap =
         |axis: Vec3| (rotation * axis).map(|cosine| if cosine.abs() > 0.8 { cosine.signum() } else { 0.0 });
     let x = snap(Vec3::X);

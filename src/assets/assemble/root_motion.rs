@@ -1,159 +1,112 @@
 //! Extracts a clip's root motion from its bones, so that the character's entity can move instead.
+//!
+//! A cycle takes one even arc, which leaves all its sway in the clip. A take that strays from that arc, by starting,
+//! stopping or turning, takes as few straight stretches as keep the body near its place, with their corners rounded.
 
-use std::f32::consts::TAU;
+use std::f32::consts::{PI, TAU};
 
-use glam::{Affine3A, Quat, Vec2, Vec3, Vec3Swizzles};
+use glam::{Vec3, Vec3Swizzles};
 
-use super::curves::{Curves, Keys, decompose, inverse_or_identity};
-use super::names::{Role, roles};
-use crate::model::{Model, Pose, Track, Transform};
+use super::carrier::{Carrier, replace_tracks};
+use super::root_path::{Placement, RootMotion, chord_per_arc, rotated};
+use crate::model::Model;
 
 /// A translation below this fraction of the rig's size, or a yaw below this many radians, is not root motion
 /// but a loop that does not quite close.
 const MIN_MOTION: f32 = 0.005;
 /// A yaw below this many radians is rounding.
 const MIN_YAW: f32 = 1e-4;
+/// A body may stray by this fraction of the rig's size from one even arc, and by the next from a fitted path.
+const MAX_SWAY: f32 = 0.12;
+const MAX_FITTED_SWAY: f32 = 0.05;
+/// Radians that it may turn from the heading of a fitted path.
+const MAX_FITTED_TWIST: f32 = 0.35;
+/// In a clip of at most this many seconds, a turn there and back or a full spin is part of the move.
+const MAX_MOVE_SECONDS: f32 = 2.5;
+const SAMPLES_PER_SECOND: f32 = 60.0;
+/// The corners of a fitted path are rounded over this many samples to either side.
+const ROUNDING_SAMPLES: usize = 12;
 
-/// A clip's motion over the ground, modelled as a constant velocity and yaw rate in the character's own
-/// space.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct RootMotion {
-    /// The X and Z covered over the whole clip, in model space as it is at the clip's start.
-    pub translation: Vec2,
-    /// Radians about +Y.
-    pub yaw: f32,
+/// Makes `clip` stay in place, and returns the motion that was removed. That is measured on the topmost bone that
+/// travels. `None` if none does.
+pub fn extract_root_motion(model: &mut Model, clip: usize) -> Option<RootMotion> {
+    let carrier = Carrier::new(model, &model.clips[clip]);
+    let (bone, motion) = carrier.trunk.iter().find_map(|&bone| Some((bone, measure(&carrier, bone)?)))?;
+    let tracks =
+        carrier.displace(bone, |time| motion.placement(time / carrier.duration).to_affine().inverse());
+    replace_tracks(&mut model.clips[clip], tracks);
+    Some(motion)
 }
 
-impl RootMotion {
-    /// The (X, Z) velocity in the character's own space, and the yaw rate in radians a second.
-    pub fn velocity(&self, duration: f32) -> (Vec2, f32) {
-        if duration <= 0.0 {
-            return (Vec2::ZERO, 0.0);
-        }
-        (
-            rotated(self.translation, -self.yaw / 2.0) / (chord_per_arc(self.yaw) * duration),
-            self.yaw / duration,
-        )
-    }
-
-    /// The character's transform at `time`, relative to its transform at the clip's start.
-    fn start_from_character(&self, time: f32, duration: f32) -> Affine3A {
-        let (velocity, yaw_rate) = self.velocity(duration);
-        let yaw = yaw_rate * time;
-        let translation = rotated(velocity, yaw / 2.0) * (chord_per_arc(yaw) * time);
-        Affine3A::from_rotation_translation(
-            Quat::from_rotation_y(yaw),
-            Vec3::new(translation.x, 0.0, translation.y),
-        )
-    }
+/// The places of `bone`, with its turn since the clip's start.
+pub fn trail(carrier: &Carrier, bone: usize) -> Vec<Placement> {
+    let steps = (carrier.duration * SAMPLES_PER_SECOND).ceil().max(1.0) as usize;
+    carrier.follow(bone, carrier.rotation(bone, 0.0), steps)
 }
 
-fn chord_per_arc(yaw: f32) -> f32 {
-    if yaw == 0.0 { 1.0 } else { (yaw / 2.0).sin() / (yaw / 2.0) }
+/// The motion of the whole character that takes the start of `trail` to `now`.
+pub fn carrying(trail: &[Placement], now: Placement) -> Placement {
+    Placement { position: now.position - rotated(trail[0].position, now.yaw), yaw: now.yaw }
 }
 
-/// An (X, Z) vector rotated about +Y.
-fn rotated(vector: Vec2, angle: f32) -> Vec2 {
-    Vec2::from_angle(-angle).rotate(vector)
-}
+fn measure(carrier: &Carrier, bone: usize) -> Option<RootMotion> {
+    let mut trail = trail(carrier, bone);
+    let steps = trail.len() - 1;
+    let progress = |step: usize| step as f32 / steps as f32;
+    // An even arc through a revolution ends where it began, so revolutions stay in the clip.
+    let whole = trail[steps].yaw;
+    let yaw = if chord_per_arc(whole) < 0.15 { (whole + PI).rem_euclid(TAU) - PI } else { whole };
+    let end =
+        carrying(&trail, Placement { yaw: if yaw.abs() < MIN_YAW { 0.0 } else { yaw }, ..trail[steps] });
+    let arc = RootMotion::arc(end);
 
-/// Makes `clip` end where it starts, and returns the motion that was removed. Sway and bob stay in the clip.
-/// The motion is measured on `bone`, by default the topmost bone that travels. Full revolutions stay in the
-/// clip too, because a constant velocity and yaw rate through a revolution end where they began.
-pub fn extract_root_motion(model: &mut Model, clip: usize, bone: Option<usize>) -> RootMotion {
-    let curves = Curves::new(model, &model.clips[clip]);
-    let duration = model.clips[clip].duration;
-    let mut moving_below = vec![0; model.nodes.len()];
-    for node in (0..model.nodes.len()).filter(|&node| !curves.moving([node]).is_empty()) {
-        model.ancestors(node).for_each(|above| moving_below[above] += 1);
-    }
-    let measured = |bone| (bone, measure(model, &curves, bone, duration));
-    let found = bone.map(measured).or_else(|| {
-        let (trunk, size) = trunk(model, &moving_below);
-        let travels = |motion: &RootMotion| {
-            motion.translation.length() > MIN_MOTION * size || motion.yaw.abs() > MIN_MOTION
-        };
-        trunk.into_iter().map(measured).find(|found| travels(&found.1))
-    });
-    let Some((bone, motion)) = found.filter(|found| duration > 0.0 && found.1 != RootMotion::default())
-    else {
-        return RootMotion::default();
+    let stray = |(step, actual): (usize, &Placement)| {
+        let on_arc = arc.placement(progress(step));
+        actual.position.distance(on_arc.position + rotated(trail[0].position, on_arc.yaw))
     };
-
-    // Also strip the feet and control bones that hang beside the bone and not below it. Otherwise they would
-    // keep the motion, and get it a second time from the entity.
-    let line: Vec<usize> = model.ancestors(bone).collect();
-    let roles = roles(model);
-    let beside = |node: usize| {
-        (moving_below[node] > 0 || roles[node] == Role::Joint)
-            && !line.contains(&node)
-            && model.nodes[node].parent.is_none_or(|parent| line[1..].contains(&parent))
-    };
-    let stripped = (0..model.nodes.len()).filter(|&node| node == bone || beside(node));
-    let tracks: Vec<Track> =
-        stripped.flat_map(|node| strip(model, &curves, node, motion, duration)).collect();
-    let clip = &mut model.clips[clip];
-    clip.tracks.retain(|old| tracks.iter().all(|new| (new.node, new.property) != (old.node, old.property)));
-    clip.tracks.extend(tracks);
-    motion
+    if trail.iter().enumerate().map(stray).all(|stray| stray <= MAX_SWAY * carrier.size) {
+        let travels = end.position.length() > MIN_MOTION * carrier.size || end.yaw.abs() > MIN_MOTION;
+        return (travels && carrier.duration > 0.0).then_some(arc);
+    }
+    if carrier.duration <= MAX_MOVE_SECONDS {
+        trail.iter_mut().enumerate().for_each(|(step, placement)| placement.yaw = end.yaw * progress(step));
+    }
+    let units = Vec3::new(MAX_FITTED_SWAY * carrier.size, MAX_FITTED_SWAY * carrier.size, MAX_FITTED_TWIST);
+    let units = units.max(Vec3::splat(1e-9));
+    let points: Vec<Vec3> = trail.iter().map(|it| it.position.extend(it.yaw) / units).collect();
+    let path = rounded(&straightened(&points)).into_iter().map(|point| point * units);
+    let path: Vec<Placement> =
+        path.map(|point| carrying(&trail, Placement { position: point.xy(), yaw: point.z })).collect();
+    Some(RootMotion::through(&path))
 }
 
-/// The nodes that carry the whole body, from the top down to the hips, and the size of the rig.
-fn trunk(model: &Model, moving_below: &[u32]) -> (Vec<usize>, f32) {
-    let distances: Vec<f32> =
-        Pose::rest(model).model_from_nodes(model).iter().map(|it| it.translation.length()).collect();
-    let size = distances.iter().copied().fold(0.0, f32::max);
-    let roles = roles(model);
-    let mut trunk: Vec<usize> = Vec::new();
-    loop {
-        let children =
-            (0..model.nodes.len()).filter(|&node| model.nodes[node].parent == trunk.last().copied());
-        let Some(next) =
-            children.filter(|&node| moving_below[node] > 0).max_by_key(|&node| moving_below[node])
-        else {
-            return (trunk, size);
-        };
-        trunk.push(next);
-        if roles[next] != Role::Container && distances[next] > 0.05 * size {
-            return (trunk, size);
+/// `points`, moved by at most 1 onto few stretches of constant velocity. This is Douglas and Peucker's simplification,
+/// with distances taken at equal times.
+fn straightened(points: &[Vec3]) -> Vec<Vec3> {
+    let mut fitted = points.to_vec();
+    let mut stretches = vec![(0, points.len() - 1)];
+    while let Some((first, last)) = stretches.pop() {
+        let on_line =
+            |step: usize| points[first].lerp(points[last], (step - first) as f32 / (last - first) as f32);
+        let stray = |step: usize| on_line(step).distance(points[step]);
+        match (first + 1..last)
+            .max_by(|&a, &b| stray(a).total_cmp(&stray(b)))
+            .filter(|&step| stray(step) > 1.0)
+        {
+            Some(corner) => stretches.extend([(first, corner), (corner, last)]),
+            None => (first + 1..last).for_each(|step| fitted[step] = on_line(step)),
         }
     }
+    fitted
 }
 
-/// The motion on the ground that takes `bone` from its first pose to its last.
-fn measure(model: &Model, curves: &Curves, bone: usize, duration: f32) -> RootMotion {
-    let rotation = |time| {
-        model
-            .ancestors(bone)
-            .fold(Quat::IDENTITY, |below, node| curves.parent_from_node(node, time).rotation * below)
+/// A moving mean under a triangle. Its window shrinks at the ends, which therefore stay.
+fn rounded(points: &[Vec3]) -> Vec<Vec3> {
+    let mean = |step: usize| {
+        let reach = ROUNDING_SAMPLES.min(step).min(points.len() - 1 - step);
+        let weighted =
+            |other: usize| (points[other] - points[step]) * (reach + 1 - other.abs_diff(step)) as f32;
+        points[step] + (step - reach..=step + reach).map(weighted).sum::<Vec3>() / (reach + 1).pow(2) as f32
     };
-    // The first and last poses give the yaw modulo a full revolution. The steps between them give the number
-    // of revolutions.
-    let keys = Keys::new(&[], duration);
-    let steps = keys.samples.windows(2).map(|pair| twist(rotation(pair[1]) * rotation(pair[0]).inverse()));
-    let shortest = twist(rotation(duration) * rotation(0.0).inverse());
-    let whole = shortest + TAU * ((steps.sum::<f32>() - shortest) / TAU).round();
-    let yaw = if chord_per_arc(whole) < 0.15 { shortest } else { whole };
-    let yaw = if yaw.abs() < MIN_YAW { 0.0 } else { yaw };
-    let position = |time| curves.model_from_node(bone, time).translation.xz();
-    RootMotion { translation: position(duration) - rotated(position(0.0), yaw), yaw }
-}
-
-/// The part of `rotation` that is about Y, from -π to π.
-fn twist(rotation: Quat) -> f32 {
-    2.0 * (rotation.y * rotation.w.signum()).atan2(rotation.w.abs())
-}
-
-/// The tracks that `node` needs in order to move as before once `motion` is applied to the whole model.
-fn strip(model: &Model, curves: &Curves, node: usize, motion: RootMotion, duration: f32) -> Vec<Track> {
-    let keys = Keys::new(&curves.moving(model.ancestors(node)), duration);
-    let [translation, rotation, _] = keys.transform_tracks(node, |time| {
-        let model_from_parent = curves.chain(model.ancestors(node).skip(1), time);
-        let character_from_start = motion.start_from_character(time.min(duration), duration).inverse();
-        let undo = inverse_or_identity(model_from_parent) * character_from_start * model_from_parent;
-        let local = curves.parent_from_node(node, time);
-        let rotation = decompose(undo).rotation * local.rotation;
-        Transform { translation: undo.transform_point3(local.translation), rotation, ..local }
-    });
-    if motion.yaw == 0.0 { vec![translation] } else { vec![translation, rotation] }
+    (0..points.len()).map(mean).collect()
 }

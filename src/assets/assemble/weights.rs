@@ -1,8 +1,7 @@
 //! Morph weight tracks, rebuilt for a mesh with other targets.
 
-use super::curves::{Keys, linear};
 use super::spelling::bare;
-use crate::model::{Clip, Interpolation, Model, Property, Track};
+use crate::model::{Clip, Model, Property, Track, join_weights};
 
 /// One morph weight of a model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -47,38 +46,5 @@ pub fn first_driven(channels: &[Channel], clip: &Clip) -> Option<Channel> {
 pub fn gather(clip: &Clip, channels: &[Option<Channel>], defaults: &[f32], node: usize) -> Option<Track> {
     let column = |channel: &Option<Channel>| channel.and_then(|it| Some((it.track(clip)?, it.target)));
     let columns: Vec<Option<(&Track, usize)>> = channels.iter().map(column).collect();
-    let mut tracks: Vec<&Track> = columns.iter().flatten().map(|column| column.0).collect();
-    tracks.sort_by_key(|track| track.node);
-    tracks.dedup_by_key(|track| track.node);
-    let first = *tracks.first()?;
-
-    if tracks.iter().all(|track| (&track.times, track.interpolation) == (&first.times, first.interpolation)) {
-        let per_key = first.values_per_key();
-        let mut values = Vec::new();
-        for row in 0..first.times.len() * per_key {
-            let is_tangent = row % per_key != per_key / 2;
-            values.extend(columns.iter().zip(defaults).map(|(column, &default)| match column {
-                Some((track, target)) => track.values[row * track.width() + target],
-                None if is_tangent => 0.0,
-                None => default,
-            }));
-        }
-        return Some(Track { node, values, times: first.times.clone(), ..*first });
-    }
-
-    let curved = tracks.iter().any(|track| track.interpolation == Interpolation::CubicSpline);
-    let keys = Keys::new(&tracks, if curved { clip.duration } else { 0.0 });
-    let mut values = defaults.repeat(keys.times.len());
-    for track in tracks {
-        let mut sampled = vec![0.0; track.width()];
-        for (row, &time) in values.chunks_mut(defaults.len()).zip(&keys.samples) {
-            track.sample(time, &mut sampled);
-            for (value, column) in row.iter_mut().zip(&columns) {
-                if let Some((_, target)) = column.filter(|column| column.0.node == track.node) {
-                    *value = sampled[target];
-                }
-            }
-        }
-    }
-    Some(linear(node, Property::Weights, keys.times, values))
+    join_weights(node, &columns, defaults, clip.duration)
 }

@@ -1,7 +1,7 @@
 //! Reads a scene's model files, and notes what was read, so that a later load can tell whether it has changed.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -15,7 +15,7 @@ use crate::import::{self, ImportError, is_model_path};
 use crate::lookup::nearest;
 use crate::memory;
 use crate::model::{Model, SideFiles};
-use crate::scene::{CharacterSpec, Key, Scene, SceneError};
+use crate::scene::{BUILT_IN_CLIPS, CharacterSpec, Key, Scene, SceneError};
 
 /// Something that happened while a kind was loaded.
 pub enum Note {
@@ -35,6 +35,7 @@ pub struct FileRecord {
     pub path: PathBuf,
     pub dependencies: Vec<PathBuf>,
     pub repairs: Vec<String>,
+    ignored_extensions: Vec<String>,
     digest: Digest,
     side_files: SideFiles,
 }
@@ -88,6 +89,7 @@ impl<'a> Files<'a> {
             path: path.to_owned(),
             dependencies: std::mem::take(&mut model.dependencies),
             repairs: std::mem::take(&mut model.repairs),
+            ignored_extensions: std::mem::take(&mut model.ignored_extensions),
             digest: Digest::of(&bytes),
             side_files: std::mem::take(&mut model.side_files),
         };
@@ -100,6 +102,15 @@ impl<'a> Files<'a> {
     fn bytes(&self, path: &Path) -> Result<Cow<'a, [u8]>, ImportError> {
         let in_memory = self.scene.files.get(path).map(|bytes| &**bytes).or_else(|| builtin::model(path));
         in_memory.map_or_else(|| import::read_file(path).map(Cow::Owned), |bytes| Ok(Cow::Borrowed(bytes)))
+    }
+
+    /// Of the files in the notes, each once.
+    pub fn ignored_extensions(&self) -> Vec<String> {
+        let names = self.notes.iter().flat_map(|note| match note {
+            Note::Read(file) => &file.ignored_extensions[..],
+            _ => &[],
+        });
+        BTreeSet::from_iter(names).into_iter().cloned().collect()
     }
 
     /// Drops the models that no later kind will read.
@@ -162,6 +173,9 @@ pub fn named_by(scene: &Scene, spec: &CharacterSpec) -> Vec<PathBuf> {
 }
 
 fn expand_glob(scene: &Scene, pattern: &str) -> Result<Vec<PathBuf>, String> {
+    if pattern == BUILT_IN_CLIPS {
+        return Ok(vec![builtin::clips_path()]);
+    }
     let literal = scene.resolve(pattern);
     if !pattern.contains(['*', '?', '[']) || literal.is_file() {
         return Ok(vec![literal]);

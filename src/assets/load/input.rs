@@ -6,12 +6,13 @@ use std::rc::Rc;
 use glam::Vec3;
 
 use super::files::Files;
-use super::wardrobe;
-use crate::assets::assemble::{self, ClipSource, RootMotion, find_bone};
+use super::{clips, rig, surfaces, wardrobe};
+use crate::assets::assemble::humanoid::find_forward;
+use crate::assets::assemble::{self, RootMotion, find_bone};
 use crate::assets::{BakeInput, LayerPlan, LimbPlan, Morph, Tint, clip_names, rest_box};
 use crate::lookup::find;
 use crate::model::Model;
-use crate::scene::{CharacterSpec, ClipFile, Key, Names, Scene, SceneError};
+use crate::scene::{CharacterSpec, Key, Names, Scene, SceneError};
 
 pub struct Assembled {
     pub input: BakeInput,
@@ -19,6 +20,8 @@ pub struct Assembled {
     pub model_height: Option<f32>,
     /// The travel that was taken out of each clip in `root_motion`.
     pub root_motions: Vec<(usize, RootMotion)>,
+    /// What plays where nothing is named, if that is not the first clip that moves.
+    pub default_clip: Option<usize>,
 }
 
 /// Reads and joins the files of the scene's character `index`.
@@ -28,20 +31,20 @@ pub fn assemble(files: &mut Files, index: usize) -> Result<Assembled, SceneError
     let key = Key::new("characters").join(name);
     let (mut input, model_height) = join_meshes(files, &key, index, name, spec)?;
     input.scale = scale(scene, &key, spec, model_height)?;
-    if input.model.mesh_nodes().next().is_none() {
-        files.warn("there is no mesh to draw".into());
-    }
-    join_clips(files, &key, spec, &mut input.model)?;
+    let default_clip = clips::join(files, &key, spec, &mut input.model)?;
+    input.model.ignored_extensions = files.ignored_extensions();
     input.atlas = scene.description.render.atlas;
     input.held_morphs = held_morphs(scene, index);
     let root_motions = take_root_motion(scene, &key, spec, &mut input.model)?;
     add_graph(scene, &key, spec, &mut input)?;
     check_tints(scene, &key, spec, &input.model)?;
     input.tints = tints(spec);
-    Ok(Assembled { input, model_height, root_motions })
+    surfaces::hide(files, &mut input).map_err(|cause| scene.error(&key.join("model"), cause))?;
+    surfaces::apply_keys(files, spec, &mut input.model);
+    Ok(Assembled { input, model_height, root_motions, default_clip })
 }
 
-/// The model with its shapes and parts, and its height.
+/// The model with its shapes and parts, turned to face +Z, and its height.
 fn join_meshes(
     files: &mut Files,
     key: &Key,
@@ -49,14 +52,19 @@ fn join_meshes(
     name: &str,
     spec: &CharacterSpec,
 ) -> Result<(BakeInput, Option<f32>), SceneError> {
-    let path = files.scene.resolve(&spec.model);
+    let scene = files.scene;
+    let path = scene.resolve(&spec.model);
     let mut model = files.model(&key.join("model"), &path)?;
     if !spec.shapes.is_empty() {
         files.add_shapes(key, &path, Rc::make_mut(&mut model), &spec.shapes)?;
     }
-    let height_of = |model: &Model| rest_box(model).map(|[min, max]| max.y - min.y);
-    let own_height = height_of(&model);
-    let input = if spec.slots.is_empty() && spec.lods.is_empty() {
+    let measure = |model: &Model| {
+        let humanoid = rig::humanoid(scene, key, model, &spec.humanoid)?.unwrap_or_default();
+        let forward = spec.forward.or_else(|| find_forward(model, &humanoid)).unwrap_or_default();
+        Ok::<_, SceneError>((rest_box(model).map(|[min, max]| max.y - min.y), humanoid, forward))
+    };
+    let own = measure(&model)?;
+    let mut input = if spec.slots.is_empty() && spec.lods.is_empty() {
         // So that the model is moved and not copied, unless something else needs it.
         if spec.clips.is_empty() {
             files.release_models();
@@ -65,8 +73,10 @@ fn join_meshes(
     } else {
         wardrobe::load(files, key, index, name, &model)?
     };
-    // A skeleton without meshes has no height, so the height of the whole wardrobe is used instead.
-    let height = own_height.or_else(|| height_of(&input.model));
+    // A skeleton without meshes is measured by its whole wardrobe.
+    let (height, humanoid, forward) = if own.0.is_some() { own } else { measure(&input.model)? };
+    input.model.humanoid = humanoid;
+    assemble::face_forward(&mut input.model, forward);
     Ok((input, height))
 }
 
@@ -88,56 +98,6 @@ pub fn scale(
     }
 }
 
-fn join_clips(
-    files: &mut Files,
-    key: &Key,
-    spec: &CharacterSpec,
-    model: &mut Model,
-) -> Result<(), SceneError> {
-    let model_clips = std::mem::take(&mut model.clips);
-    for (number, clips) in spec.clips.iter().enumerate() {
-        add_clips(files, &key.join("clips").join(number), model, clips)?;
-    }
-    for added in std::mem::replace(&mut model.clips, model_clips) {
-        if let Some(existing) = model.clips.iter_mut().find(|existing| existing.name == added.name) {
-            files.warn(format!("clip `{}` from `clips` replaces the model's own", added.name));
-            *existing = added;
-        } else {
-            model.clips.push(added);
-        }
-    }
-    Ok(())
-}
-
-fn add_clips(files: &mut Files, key: &Key, model: &mut Model, spec: &ClipFile) -> Result<(), SceneError> {
-    let scene = files.scene;
-    let paths = files.matching(&spec.file).map_err(|cause| scene.error(key, cause))?;
-    if spec.name.is_some() && paths.len() > 1 {
-        return Err(scene.error(
-            &key.join("name"),
-            format!("one name cannot serve the {} files that match", paths.len()),
-        ));
-    }
-    let bone_map: Vec<(String, String)> = spec.bones.clone().into_iter().collect();
-    for path in paths {
-        let source = files.model(key, &path)?;
-        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-        let name = spec.name.as_deref().unwrap_or(&stem);
-        let take = spec.take.as_deref();
-        let source = ClipSource { model: &source, name, take, retarget: spec.retarget, bone_map: &bone_map };
-        let before = model.clips.len();
-        assemble::add_clips(model, &source)
-            .map_err(|cause| scene.error(key, format!("{}: {cause}", path.display())))?;
-        let (earlier, added) = model.clips.split_at(before);
-        if let Some(clip) = added.iter().find(|clip| earlier.iter().any(|other| other.name == clip.name)) {
-            let cause =
-                format!("{}: an earlier file gave a clip `{}`; give one a `name`", path.display(), clip.name);
-            return Err(scene.error(key, cause));
-        }
-    }
-    Ok(())
-}
-
 fn find_clip(scene: &Scene, key: &Key, model: &Model, name: &str) -> Result<usize, SceneError> {
     find("clip", name, clip_names(model).iter()).map_err(|cause| scene.error(key, cause))
 }
@@ -152,11 +112,12 @@ fn take_root_motion(
     let mut extracted = Vec::new();
     for name in spec.root_motion.keys() {
         let clip = find_clip(scene, &key.join("root_motion").join(name), model, name)?;
-        let motion = assemble::extract_root_motion(model, clip, None);
-        if motion == RootMotion::default() {
-            model.repairs.push(format!("clip `{name}` does not travel, so `root_motion` leaves it as it is"));
+        match assemble::extract_root_motion(model, clip) {
+            Some(motion) => extracted.push((clip, motion)),
+            None => model
+                .repairs
+                .push(format!("clip `{name}` does not travel, so `root_motion` leaves it as it is")),
         }
-        extracted.push((clip, motion));
     }
     Ok(extracted)
 }

@@ -1,9 +1,12 @@
 //! Loads a scene's characters. The files of each are assembled into one model, which is then baked, unless
 //! another kind or an earlier load has baked the same.
 
+mod clips;
 mod files;
 mod input;
 mod prototype;
+mod rig;
+mod surfaces;
 #[cfg(test)]
 mod tests;
 mod wardrobe;
@@ -16,7 +19,7 @@ use self::files::{Files, Note};
 use self::input::Assembled;
 pub use self::prototype::Prototype;
 use super::atlas::{self, Textures};
-use super::{Cache, CharacterAsset, bake};
+use super::{Cache, CharacterAsset, ClipRole, bake};
 use crate::digest::Digest;
 use crate::memory;
 use crate::model::Model;
@@ -72,7 +75,8 @@ pub fn load(scene: &Scene, settings: LoadSettings, cache: &Cache) -> Result<Load
 
     share_pages(&mut assets, cache);
     check_palettes_fit(scene, &assets)?;
-    let (files, warnings) = read_notes(scene, &prototypes);
+    let (files, mut warnings) = read_notes(scene, &prototypes);
+    warnings.extend(assets.iter().flat_map(standing_walks));
     Ok(Loaded { assets: assets.into_iter().map(Arc::new).collect(), prototypes, models, files, warnings })
 }
 
@@ -114,8 +118,8 @@ impl Loader<'_> {
                 return self.prototype(index, key);
             }
         }
-        if let Some(model) = &model {
-            unmeasured.into_iter().for_each(|clip| prototype.measure_ground_speed(model, clip));
+        if let Some(model) = model.as_ref().filter(|_| !unmeasured.is_empty()) {
+            prototype.measure_ground_speeds(model, &unmeasured);
         }
         Ok((prototype, model))
     }
@@ -128,12 +132,13 @@ impl Loader<'_> {
     }
 
     fn bake(&mut self, index: usize) -> Result<(Prototype, Model), SceneError> {
-        let Assembled { mut input, model_height, root_motions } = self.assemble(index)?;
+        let Assembled { mut input, model_height, root_motions, default_clip } = self.assemble(index)?;
         input.simplify = self.settings.simplify;
         let key = Key::new("characters").join(&input.name).join("model");
         let (mut asset, mut model) = bake(input, &mut self.preview)
             .map_err(|error| self.files.scene.error(&key, &error).with_kind(error.kind()))?;
         self.cache.share(&mut asset);
+        asset.default_clip = default_clip.or(asset.default_clip);
         for (clip, motion) in root_motions {
             asset.clips[clip].root_motion = Some(motion);
         }
@@ -195,4 +200,19 @@ fn read_notes(scene: &Scene, prototypes: &[Arc<Prototype>]) -> (Vec<PathBuf>, Ve
         }
     }
     (files, warnings)
+}
+
+/// A warning for each walk or run of a gait whose feet were measured as not going forward.
+fn standing_walks(asset: &CharacterAsset) -> impl Iterator<Item = String> {
+    let walks = asset
+        .clips
+        .iter()
+        .filter(|clip| matches!(ClipRole::of(&clip.name), Some(ClipRole::Walk | ClipRole::Run)));
+    walks.filter(|clip| clip.ground_speed.is_some_and(|speed| speed <= 0.0)).map(|clip| {
+        format!(
+            "{}: the feet of clip `{}` give a ground speed of 0; a clip that travels needs `root_motion` \"remove\", \
+             and a model that faces another way needs `forward`",
+            asset.name, clip.name
+        )
+    })
 }

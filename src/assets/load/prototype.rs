@@ -5,7 +5,8 @@ use std::sync::{Mutex, PoisonError};
 
 use super::files::Note;
 use super::{input, wardrobe};
-use crate::assets::{CharacterAsset, assemble};
+use crate::assets::CharacterAsset;
+use crate::assets::assemble::Feet;
 use crate::digest::Digest;
 use crate::model::Model;
 use crate::scene::{CharacterSpec, Key, LayerSpec, PartSpec, RootMotionSpec, Scene, SceneError};
@@ -52,7 +53,7 @@ pub fn bake_key(scene: &Scene, index: usize, simplify: bool) -> Digest {
         (scene.resolve(""), rest, Vec::from_iter(slots), Vec::from_iter(layers)),
         (Vec::from_iter(spec.tints.keys()), Vec::from_iter(spec.root_motion.keys())),
         (input::held_morphs(scene, index), wardrobe::outfit_lists(scene, index)),
-        (scene.description.render.atlas, simplify),
+        (scene.description.render.atlas, scene.is_bare_model, simplify),
     ))
 }
 
@@ -70,9 +71,10 @@ impl Prototype {
     }
 
     /// `model` must be the one that was baked.
-    pub(super) fn measure_ground_speed(&self, model: &Model, clip: usize) {
-        let speed = assemble::ground_speed(model, clip);
-        self.ground_speeds.lock().unwrap_or_else(PoisonError::into_inner).insert(clip, speed);
+    pub(super) fn measure_ground_speeds(&self, model: &Model, clips: &[usize]) {
+        let feet = Feet::new(model);
+        let speeds = Vec::from_iter(clips.iter().map(|&clip| (clip, feet.ground_speed(&model.clips[clip]))));
+        self.ground_speeds.lock().unwrap_or_else(PoisonError::into_inner).extend(speeds);
     }
 
     fn ground_speed(&self, clip: usize) -> Option<f32> {

@@ -1,5 +1,6 @@
 //! Levels of detail (LODs). One LOD is chosen for a whole character, because its parts share one palette.
 
+mod blend_order;
 mod impostor_plan;
 #[cfg(feature = "render")]
 pub mod impostors;
@@ -12,13 +13,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use glam::Vec3;
 use rayon::prelude::*;
 
+use self::blend_order::BlendOrder;
 pub use self::impostor_plan::ImpostorPlan;
 #[cfg(feature = "render")]
 pub use self::paint::map_at;
 pub(super) use self::simplify::Source;
 use self::simplify::{Coarse, Simplifier, Target};
 use super::vertex::Point;
-use super::{Geometry, MaterialClass, Morph, PartPlan, Submesh, Vertex, WardrobeOption};
+use super::{Alpha, BlendLayer, Geometry, MaterialClass, Morph, PartPlan, Submesh, Vertex, WardrobeOption};
 use crate::animation::SkeletonLod;
 use crate::model::{Influences, transform_normal};
 
@@ -51,6 +53,8 @@ pub struct Lod {
     pub skeleton: SkeletonLod,
     /// The largest number of influences on any vertex.
     pub influences: usize,
+    /// Whether any vertex is skinned with dual quaternions.
+    pub has_dual_quaternions: bool,
     /// The submeshes of each part of the wardrobe, then those of each merged outfit.
     pub meshes: Vec<Vec<Submesh>>,
     /// Of the heaviest outfit.
@@ -246,10 +250,11 @@ impl<'a> Rebinder<'a> {
             vertex.influences().map(|(entry, weight)| (self.kept_entries[entry], weight)),
         );
         let strongest = merged.iter().flat_map(Influences::iter).take(self.influences);
-        vertex.set_influences(
-            Influences::from_pairs(strongest.map(|(entry, weight)| (entry as u16, weight)))
-                .expect("weights sum to 1"),
-        );
+        let kept = Influences::from_pairs(strongest.map(|(entry, weight)| (entry as u16, weight)));
+        vertex.set_influences(Influences {
+            dual_share: vertex.dual_share(),
+            ..kept.expect("weights sum to 1")
+        });
 
         let new_from_model = vertex.model_from_mesh(palette).inverse();
         if new_from_model.is_finite() {
@@ -257,8 +262,7 @@ impl<'a> Rebinder<'a> {
             let new_from_old = new_from_model * model_from_old;
             let tangent = Vertex::unpack_direction(vertex.tangent);
             vertex.position = new_from_model.transform_point3(position).into();
-            vertex.normal =
-                Vertex::pack_direction(transform_normal(new_from_model.matrix3, point.normal), 0.0);
+            vertex.set_normal(transform_normal(new_from_model.matrix3, point.normal));
             let along: Vec3 = tangent.truncate();
             let handedness = new_from_old.matrix3.determinant().signum();
             vertex.tangent =
@@ -289,6 +293,10 @@ fn finish(
     });
     let merged: Vec<Triangles> = merged.collect();
     let mut influences = 1;
+    let mut has_dual_quaternions = false;
+    let blended = parts.iter().flatten().filter(|(class, _)| class.alpha == Alpha::Blend);
+    let blend_order =
+        BlendOrder::new(source, geometry, blended.flat_map(|(_, indices)| indices.as_chunks().0));
     let meshes = parts.iter().chain(&merged).map(|triangles| {
         let submeshes = triangles.iter().map(|(&material_class, indices)| {
             let mut used = indices.clone();
@@ -297,11 +305,18 @@ fn finish(
             let counts = used.iter().map(|&vertex| geometry.vertices[vertex as usize].influences().count());
             influences = counts.fold(influences, usize::max);
             let first = geometry.indices.len() as u32;
+            has_dual_quaternions |=
+                used.iter().any(|&vertex| geometry.vertices[vertex as usize].dual_share() > 0.0);
             geometry.indices.extend(indices);
+            let layer = match material_class.alpha {
+                Alpha::Blend => blend_order.sort(geometry.indices[first as usize..].as_chunks_mut().0),
+                _ => BlendLayer::default(),
+            };
             Submesh {
                 class: material_class,
                 indices: first..geometry.indices.len() as u32,
                 vertices: used.len(),
+                layer,
             }
         });
         submeshes.collect()
@@ -315,6 +330,7 @@ fn finish(
         error,
         skeleton: skeleton_lod,
         influences,
+        has_dual_quaternions,
         meshes,
         max_triangles,
         is_proxy: false,

@@ -6,10 +6,13 @@ use super::Source;
 use crate::assets::Vertex;
 use crate::assets::atlas::{self, Textures};
 use crate::assets::vertex::Point;
-use crate::model::MapKind;
+use crate::model::{AlphaMode, MapKind};
 use crate::random::Random;
+use crate::triangle_tree::TriangleTree;
 
 const SWATCHES: usize = 1024;
+/// A surface covers another from at most this share of the character's size.
+const MAX_COVER_GAP: f32 = 1.0 / 16.0;
 /// Light may be computed by vertex on triangles whose typical side is at most this many times the LOD's error.
 const MAX_DENSE_SIDE: f32 = 6.0;
 /// Vertex colours may replace a texture if they differ from it by this little. It is a root mean square, of
@@ -17,11 +20,68 @@ const MAX_DENSE_SIDE: f32 = 6.0;
 const MAX_DENSE_COLOR_ERROR: f32 = 0.03;
 
 /// A sample of the surface at one point. Each swatch of a mesh represents the same area.
+#[derive(Clone, Copy)]
 pub struct Swatch {
     position: Vec3,
     normal: Vec3,
     color: Vec4,
     flags: u16,
+    /// The palette entry that moves it most.
+    entry: u16,
+}
+
+impl Swatch {
+    fn new(textures: &Textures, corners: [&Point; 3], shares: [f32; 3]) -> Self {
+        let mean = |of: &dyn Fn(&Point) -> Vec4| {
+            corners.iter().zip(shares).map(|(corner, share)| of(corner) * share).sum::<Vec4>()
+        };
+        let mut vertex = corners[0].vertex;
+        vertex.set_color(mean(&|point| point.vertex.linear_color()));
+        Self {
+            position: mean(&|point| point.position.extend(0.0)).truncate(),
+            normal: mean(&|point| point.normal.extend(0.0)).truncate(),
+            color: color_at(textures, &vertex, mean(&|point| point.vertex.uvs.into()), 0.0),
+            flags: vertex.flags,
+            entry: vertex.palette_indices[0],
+        }
+    }
+}
+
+/// All the triangles of a part, some of which may lie over others.
+pub struct Layers<'a> {
+    triangles: Vec<[&'a Point; 3]>,
+    tree: TriangleTree,
+}
+
+impl<'a> Layers<'a> {
+    pub fn new(meshes: impl Iterator<Item = (&'a [Point], &'a [u32])>) -> Self {
+        let triangles: Vec<_> = meshes.flat_map(|(points, indices)| triangles(points, indices)).collect();
+        Self {
+            tree: TriangleTree::new(triangles.iter().map(|it| it.map(|point| point.position)).collect()),
+            triangles,
+        }
+    }
+
+    /// `swatch` in the colour of the outermost surface that covers it. Simplifying lets skin break through the coat
+    /// over it, or takes the coat away, and neither shows if the skin has the coat's colour.
+    pub fn outer(&self, source: &Source, swatch: &Swatch) -> Swatch {
+        let reach = 1e-5 * source.size..MAX_COVER_GAP * source.size;
+        let covers = self.tree.nearby_hits(swatch.position, swatch.normal, reach).filter_map(|hit| {
+            let corners = self.triangles[hit.triangle];
+            let cover = Swatch::new(source.textures, corners, hit.barycentric.into());
+            let material = &source.input.model.materials[usize::from(corners[0].vertex.material)];
+            let is_solid = match material.alpha {
+                AlphaMode::Opaque => true,
+                AlphaMode::Mask { cutoff } => cover.color.w >= cutoff,
+                AlphaMode::Blend => cover.color.w >= 0.5,
+            };
+            // An arm that hangs beside the body does not stay there.
+            let stays = corners[0].vertex.influences().any(|(entry, _)| entry == usize::from(swatch.entry));
+            (is_solid && stays && cover.normal.dot(swatch.normal) > 0.5).then_some((hit.distance, cover))
+        });
+        let outermost = covers.max_by(|a, b| a.0.total_cmp(&b.0));
+        outermost.map_or(*swatch, |(_, cover)| Swatch { color: cover.color, flags: cover.flags, ..*swatch })
+    }
 }
 
 /// The base colour that the shader gives `vertex` at `uvs`, before tinting.
@@ -61,17 +121,7 @@ pub fn swatches(textures: &Textures, points: &[Point], indices: &[u32]) -> (Vec<
             let root = random.unit().sqrt();
             let across = random.unit();
             let shares = [1.0 - root, root * (1.0 - across), root * across];
-            let mean = |of: &dyn Fn(&Point) -> Vec4| {
-                corners.iter().zip(shares).map(|(corner, share)| of(corner) * share).sum::<Vec4>()
-            };
-            let mut vertex = corners[0].vertex;
-            vertex.set_color(mean(&|point| point.vertex.linear_color()));
-            swatches.push(Swatch {
-                position: mean(&|point| point.position.extend(0.0)).truncate(),
-                normal: mean(&|point| point.normal.extend(0.0)).truncate(),
-                color: color_at(textures, &vertex, mean(&|point| point.vertex.uvs.into()), 0.0),
-                flags: vertex.flags,
-            });
+            swatches.push(Swatch::new(textures, corners, shares));
         }
     }
     (swatches, area as f32)

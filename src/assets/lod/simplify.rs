@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, HashMap};
 use glam::{Affine3A, Vec3, Vec4};
 use meshopt::{SimplifyOptions, SimplifyVertex, VertexDataAdapter};
 
-use super::paint::{self, Swatch};
+use super::paint::{self, Layers, Swatch};
 use super::solids;
 use crate::assets::atlas::Textures;
 use crate::assets::shared::SAMPLE_POSES;
@@ -104,7 +104,14 @@ impl Simplifier {
         let groups = corners.into_iter().map(|((material_class, can_paint), corners)| {
             Group::new(source, geometry, material_class, can_paint, &corners)
         });
-        Self { groups: groups.collect() }
+        let mut groups: Vec<Group> = groups.collect();
+        let layers = Layers::new(groups.iter().map(|group| (&group.points[..], &group.indices[..])));
+        let outer =
+            |group: &Group| group.swatches.iter().map(|swatch| layers.outer(source, swatch)).collect();
+        for (group, swatches) in Vec::from_iter(groups.iter().map(outer)).into_iter().enumerate() {
+            groups[group].swatches = swatches;
+        }
+        Self { groups }
     }
 
     pub fn area(&self) -> f32 {

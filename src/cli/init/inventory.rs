@@ -1,14 +1,16 @@
 //! Classifies the files in a folder as a character's body, parts, props, blend shapes and clips.
 
-use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use indexmap::{IndexMap, IndexSet};
 
+use super::body::{File, choose_body, has_same_build, is_whole, joints, moving_takes, vertices};
+use crate::assets::assemble::humanoid::{find_forward, find_humanoid, right_grip};
 use crate::assets::assemble::{self, ClipSource, PartAssembler, PartSource, find_bone};
 use crate::assets::rest_box;
 use crate::cli::{CliResult, Failure};
-use crate::model::Model;
+use crate::model::{Bone, Model};
+use crate::scene::BUILT_IN_CLIPS;
 use crate::{import, limits};
 
 /// How many levels of subfolders are searched for model files.
@@ -24,9 +26,10 @@ pub struct Inventory {
     pub extent: Option<f32>,
     /// The model's bones, parents first.
     pub bones: Vec<String>,
-    /// The bone that is likeliest to hold a prop.
-    pub hand: Option<String>,
-    pub clips: Vec<String>,
+    /// The bone that holds a prop.
+    hand: Option<String>,
+    pub head: Option<String>,
+    pub clips: Vec<Clips>,
     pub shapes: IndexMap<String, String>,
     pub slots: IndexMap<String, Slot>,
     /// The unused files, as `(file, reason)`.
@@ -46,12 +49,10 @@ pub struct Part {
     pub socket: Option<String>,
 }
 
-struct File {
-    scene_path: String,
-    stem: String,
-    /// The name of the file's folder, or `None` if the file is directly in the source folder.
-    subfolder: Option<String>,
-    model: Model,
+pub struct Clips {
+    pub file: String,
+    /// Whether the file is another humanoid.
+    pub retarget: bool,
 }
 
 impl Inventory {
@@ -68,7 +69,10 @@ impl Inventory {
             let stem = name(path.file_stem());
             let subfolder = subfolder.map(|folder| name(folder.file_name()));
             match import::load(path) {
-                Ok(model) => files.push(File { scene_path, stem, subfolder, model }),
+                Ok(model) => {
+                    let model = Model { humanoid: find_humanoid(&model, &[]), ..model };
+                    files.push(File { scene_path, stem, subfolder, model });
+                }
                 Err(error) if paths.len() > 1 => {
                     inventory.left_out.push((scene_path, error.cause.to_string()))
                 }
@@ -83,7 +87,9 @@ impl Inventory {
                 source.display()
             )));
         };
-        let body = files.remove(body);
+        let mut body = files.remove(body);
+        let forward = find_forward(&body.model, &body.model.humanoid).unwrap_or_default();
+        assemble::face_forward(&mut body.model, forward);
         inventory.add_body(&body);
         let own_parts = inventory.slots.values().map(|slot| slot.parts.len()).sum::<usize>();
         for file in &files {
@@ -95,11 +101,18 @@ impl Inventory {
         // Listing the body as a clip file names the take after its file.
         if let [own] = moving_takes(&body.model)[..]
             && own != body.stem
-            && files
-                .iter()
-                .any(|file| inventory.clips.contains(&file.scene_path) && moving_takes(&file.model) == [own])
+            && files.iter().any(|file| {
+                inventory.clips.iter().any(|it| it.file == file.scene_path)
+                    && moving_takes(&file.model) == [own]
+            })
         {
-            inventory.clips.insert(0, body.scene_path.clone());
+            inventory.clips.insert(0, Clips { file: body.scene_path.clone(), retarget: false });
+        }
+        if inventory.clips.is_empty()
+            && body.model.humanoid.is_complete()
+            && moving_takes(&body.model).is_empty()
+        {
+            inventory.clips.push(Clips { file: BUILT_IN_CLIPS.into(), retarget: false });
         }
         if inventory.slots.values().map(|slot| slot.parts.len()).sum::<usize>() == own_parts {
             inventory.slots.clear();
@@ -122,13 +135,9 @@ impl Inventory {
             .filter(is_bone)
             .map(|node| model.nodes[node].name.clone())
             .collect();
-        let hands = self.bones.iter().filter_map(|bone| {
-            let name = bone.to_lowercase();
-            let rank = ["slot", "grip", "socket", "hand"].iter().position(|word| name.contains(word))?;
-            let is_right = name.contains("right") || [".r", "_r"].iter().any(|side| name.ends_with(side));
-            Some(((!is_right, rank), bone))
-        });
-        self.hand = hands.min_by_key(|(rank, _)| *rank).map(|(_, bone)| bone.clone());
+        let name = |node: Option<usize>| node.filter(is_bone).map(|node| model.nodes[node].name.clone());
+        self.hand = name(right_grip(model));
+        self.head = name(model.humanoid.get(Bone::Head));
         self.add_parts(body, true);
     }
 
@@ -137,6 +146,13 @@ impl Inventory {
         let model = &file.model;
         let own_joints = joints(model);
         let has_clips = model.clips.iter().any(|clip| !clip.tracks.is_empty());
+        let is_other_humanoid =
+            body.humanoid.is_complete() && model.humanoid.is_complete() && !has_same_build(body, model);
+        if is_other_humanoid && has_clips {
+            return self.add_clips(body, file, true);
+        } else if is_other_humanoid && is_whole(model) {
+            return Err("it is another character".into());
+        }
         let known =
             own_joints.iter().filter(|&&joint| find_bone(body, &model.nodes[joint].name).is_ok()).count();
         if (known as f32) < own_joints.len() as f32 * MIN_SHARED_JOINT_FRACTION {
@@ -144,9 +160,7 @@ impl Inventory {
         }
         let has_same_mesh = vertices(model) == vertices(body);
         if has_clips && (has_same_mesh || vertices(model) == 0) {
-            let source = ClipSource { model, name: &file.stem, take: None, retarget: false, bone_map: &[] };
-            assemble::add_clips(&mut body.clone(), &source).map_err(|cause| cause.to_string())?;
-            self.clips.push(file.scene_path.clone());
+            self.add_clips(body, file, false)?;
         } else if vertices(model) == 0 {
             return Err("it has neither meshes nor clips".into());
         } else if !own_joints.is_empty() {
@@ -160,7 +174,7 @@ impl Inventory {
             self.shapes.insert(file.stem.clone(), file.scene_path.clone());
         } else {
             let hand =
-                self.hand.clone().ok_or("it is rigid, and no bone is named as a hand that could hold it")?;
+                self.hand.clone().ok_or("it is rigid, and the body has no right hand that could hold it")?;
             // Meshes that are all roots are separate props. Meshes in a hierarchy are one prop.
             let are_roots = |nodes: &Vec<usize>| nodes.iter().all(|&node| model.nodes[node].parent.is_none());
             let sources = match named_meshes(model).filter(are_roots) {
@@ -170,6 +184,20 @@ impl Inventory {
             let props = sources.into_iter().map(|source| Part { source, socket: Some(hand.clone()) });
             self.slots.entry(slot_on(&hand)).or_default().parts.extend(props);
         }
+        Ok(())
+    }
+
+    fn add_clips(&mut self, body: &Model, file: &File, retarget: bool) -> Result<(), String> {
+        let source = ClipSource {
+            model: &file.model,
+            name: Some(&file.stem),
+            take: None,
+            retarget: retarget.then_some(true),
+            bone_map: &[],
+            humanoid: Some(&file.model.humanoid),
+        };
+        assemble::add_clips(&mut body.clone(), &source).map_err(|cause| cause.to_string())?;
+        self.clips.push(Clips { file: file.scene_path.clone(), retarget });
         Ok(())
     }
 
@@ -246,34 +274,6 @@ impl File {
     }
 }
 
-/// The file that is most like a whole character.
-fn choose_body(files: &[File]) -> Option<usize> {
-    let is_named_base =
-        |stem: &str| ["base", "neutral"].iter().any(|word| stem.to_lowercase().contains(word));
-    let score = |File { model, stem, .. }: &File| {
-        let is_skinned = model.mesh_nodes().any(|(_, node, _)| node.skin.is_some());
-        let takes = moving_takes(model).len();
-        (is_skinned, takes.min(2), joints(model).len(), is_named_base(stem), takes, vertices(model))
-    };
-    let rank = |&index: &usize| Reverse(score(&files[index]));
-    let best = (0..files.len()).min_by_key(rank)?;
-    // If every clip file repeats the mesh, the file without animation is the character.
-    let size = |model: &Model| (vertices(model), joints(model).len());
-    let is_static_copy =
-        |file: &File| moving_takes(&file.model).is_empty() && size(&file.model) == size(&files[best].model);
-    let is_a_clip = moving_takes(&files[best].model).len() == 1 && !is_named_base(&files[best].stem);
-    let copies = (0..files.len()).filter(|&index| is_a_clip && is_static_copy(&files[index]));
-    copies.min_by_key(rank).or(Some(best))
-}
-
-/// The names of the takes that are more than one pose.
-fn moving_takes(model: &Model) -> Vec<&str> {
-    const MAX_POSE_SECONDS: f32 = 0.1;
-    let moving =
-        model.clips.iter().filter(|clip| !clip.tracks.is_empty() && clip.duration > MAX_POSE_SECONDS);
-    moving.map(|clip| clip.name.as_str()).collect()
-}
-
 /// The model files in `folder` and its subfolders, sorted by name. Hidden files are skipped.
 fn model_paths(folder: &Path, depth: usize) -> CliResult<Vec<PathBuf>> {
     let entries =
@@ -288,18 +288,6 @@ fn model_paths(folder: &Path, depth: usize) -> CliResult<Vec<PathBuf>> {
         paths.append(&mut model_paths(folder, depth - 1)?);
     }
     Ok(paths)
-}
-
-fn joints(model: &Model) -> IndexSet<usize> {
-    model.skins.iter().flat_map(|skin| &skin.joints).map(|joint| joint.node).collect()
-}
-
-fn vertices(model: &Model) -> usize {
-    model
-        .mesh_nodes()
-        .flat_map(|(.., mesh)| &mesh.primitives)
-        .map(|primitive| primitive.positions.len())
-        .sum()
 }
 
 /// The mesh nodes, if there are several and `FILE#NODE` can tell each from the others.

@@ -1,5 +1,7 @@
 //! `throng init`.
 
+mod body;
+mod gait;
 mod inventory;
 mod template;
 
@@ -48,10 +50,12 @@ impl Init {
         // The character is loaded before the rest of the scene is written, so that the scene uses only names
         // that exist.
         let head = template::character(&name, &inventory);
-        let engine = Engine::from_toml(&head, &folder, &Options { simplify: false, ..Options::default() })?;
+        let (engine, mut models) =
+            Engine::parse(&head, &folder, &Options { simplify: false, ..Options::default() }, true)?;
+        let asset = &engine.assets()[0];
         terminal::warn(engine.warnings());
         let is_file = !destination.is_stdout();
-        let text = head + &template::rest(&engine.assets()[0], &inventory);
+        let text = head + &template::rest(asset, &inventory, &gait::Locomotion::find(asset, &mut models[0]));
         destination.write(text.as_bytes())?;
         if is_file {
             terminal::tell(format_args!("wrote {0}; see it with: throng {0}", output.display()));

@@ -1,9 +1,11 @@
 //! The text of a new scene. Each line that is commented out works once its `#` is removed.
 
-use super::inventory::{Inventory, Part};
-use crate::assets::CharacterAsset;
+use super::gait::Locomotion;
+use super::inventory::{Clips, Inventory, Part};
+use crate::assets::{CharacterAsset, ClipRole};
 use crate::format::visible;
 
+const GAIT: &str = "stride";
 const MAX_LINE_LENGTH: usize = 110;
 /// The plausible range of a character's longest side, which is used to guess the model's unit.
 const PLAUSIBLE_METRES: std::ops::Range<f32> = 0.25..5.0;
@@ -76,8 +78,12 @@ pub fn character(name: &str, inventory: &Inventory) -> String {
         scale(inventory.extent),
     );
     if !inventory.clips.is_empty() {
-        text += "# Each file's clip takes the file's name.\n";
-        text += &array("clips", inventory.clips.iter().map(|file| quoted(file)));
+        text += "# A file's clip takes the file's name. \"built-in\" lends those of Throng's own cast.\n";
+        let clips = inventory.clips.iter().map(|Clips { file, retarget }| match retarget {
+            true => format!("{{ file = {}, retarget = true }}", quoted(file)),
+            false => quoted(file),
+        });
+        text += &array("clips", clips);
     }
     if !inventory.shapes.is_empty() {
         text += &format!("\n# Blend shapes from whole meshes.\n[{table}.shapes]\n");
@@ -106,14 +112,32 @@ pub fn character(name: &str, inventory: &Inventory) -> String {
     text
 }
 
+fn locomotion_tables(table: &str, locomotion: &Locomotion) -> String {
+    let mut text = String::new();
+    if !locomotion.travelling.is_empty() {
+        text += &format!(
+            "\n# These clips travel. \"extract\" would let them move the character.\n[{table}.root_motion]\n"
+        );
+        text.extend(locomotion.travelling.iter().map(|clip| format!("{} = \"remove\"\n", key(clip))));
+    }
+    if locomotion.walking_speed.is_some() {
+        text += &format!(
+            "\n# Blended by the character's speed, so that its feet stay planted.\n[{table}.gaits]\n"
+        );
+        text += &array(GAIT, locomotion.clips.iter().map(|clip| quoted(clip)));
+    }
+    text
+}
+
 /// The rest of the scene, which uses the clip and morph names of the loaded `character`.
-pub fn rest(character: &CharacterAsset, inventory: &Inventory) -> String {
+pub fn rest(character: &CharacterAsset, inventory: &Inventory, locomotion: &Locomotion) -> String {
     let [min, max] = character.bounds.rest.map(|corner| corner * character.scale);
     let side = Some((max - min).max_element()).filter(|&side| side > 0.1).unwrap_or(1.0);
     let name = quoted(&character.name);
     let table = format!("characters.{}", key(&character.name));
-    let mut text = format!("\n{}", listing("Bones, for sockets, layers, look_at and ik", &inventory.bones));
-    if let Some(head) = inventory.bones.iter().find(|bone| bone.to_lowercase().contains("head")) {
+    let mut text = locomotion_tables(&table, locomotion);
+    text += &format!("\n{}", listing("Bones, for sockets, layers, look_at and ik", &inventory.bones));
+    if let Some(head) = &inventory.head {
         text += &format!("# [{table}.look_at]\n# joints = [{}]\n", quoted(head));
     }
     let gap = if inventory.bones.is_empty() { "" } else { "\n" };
@@ -124,16 +148,19 @@ pub fn rest(character: &CharacterAsset, inventory: &Inventory) -> String {
     );
 
     text += &listing("Clips", character.clips.iter().map(|clip| &clip.name));
-    let moving = || character.clips.iter().filter(|clip| clip.moves);
-    let named = |word: &str| {
-        moving().filter(|clip| clip.name.to_lowercase().contains(word)).min_by_key(|clip| clip.name.len())
-    };
-    let mut chosen: indexmap::IndexSet<_> =
-        ["idle", "walk", "run"].into_iter().filter_map(named).map(|clip| &clip.name).collect();
+    let mut chosen: Vec<&String> = locomotion.clips.iter().collect();
     if chosen.is_empty() {
-        chosen.extend(moving().take(3).map(|clip| &clip.name));
+        let harmless = character
+            .clips
+            .iter()
+            .filter(|clip| clip.moves && ClipRole::of(&clip.name) != Some(ClipRole::End));
+        chosen.extend(harmless.take(3).map(|clip| &clip.name));
     }
-    if !chosen.is_empty() {
+    if locomotion.walking_speed.is_some() {
+        text += &format!(
+            "# A gait or a clip. Each character draws one from a list, and a table of weights blends clips.\nplay = \"{GAIT}\"\n"
+        );
+    } else if !chosen.is_empty() {
         text += "# Each character draws one clip from a list. A table of weights blends them instead.\n";
         text += &array("play", chosen.iter().map(|clip| quoted(clip)));
     }
@@ -147,10 +174,12 @@ pub fn rest(character: &CharacterAsset, inventory: &Inventory) -> String {
     }
     text + &format!(
         "# Movement, and the personal space in which characters avoid each other.\n\
-         # move = {{ kind = \"wander\", speed = 1.3 }}\n# radius = {radius:.2}\n\n\
+         {unless_gait}move = {{ kind = \"wander\", speed = {speed:.2} }}\n{unless_gait}radius = {radius:.2}\n\n\
          # Without a camera, the whole crowd is framed.\n\
          # [camera]\n# position = [0.0, {up:.1}, {back:.1}]\n# look_at = [0.0, 0.0, 0.0]\n\n\
          [render]\nmsaa = 4\nshadows = true\n",
+        unless_gait = if locomotion.walking_speed.is_some() { "" } else { "# " },
+        speed = locomotion.walking_speed.unwrap_or(1.3),
         radius = side * 0.2,
         up = side * 3.0,
         back = side * 9.0,

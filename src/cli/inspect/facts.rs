@@ -3,9 +3,11 @@
 use std::collections::HashSet;
 
 use indexmap::IndexMap;
+use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::animation::Cell;
+use crate::assets::assemble::Feet;
 use crate::assets::atlas::PageKind;
 use crate::assets::{CharacterAsset, MaterialClass, Morph, Submesh};
 use crate::engine::Engine;
@@ -40,6 +42,13 @@ pub struct CharacterFacts {
     /// The nodes that posing evaluates.
     pub posed_joints: usize,
     pub palette_slots: usize,
+    /// The way that the model faces in its file.
+    pub forward: String,
+    /// Whether it has hips, arms and legs, and so can take the motion of other humanoids.
+    pub is_humanoid: bool,
+    pub dual_quaternions: bool,
+    /// The glTF extensions that its files use and that are not read.
+    pub ignored_extensions: Vec<String>,
     /// Parents first.
     pub nodes: Vec<NodeFacts>,
     pub meshes: Vec<MeshFacts>,
@@ -62,6 +71,10 @@ pub struct NodeFacts {
     pub joint: bool,
     pub mesh: bool,
     pub animated: bool,
+    /// Whether its mesh is left out because the file hides it.
+    pub hidden: bool,
+    /// The humanoid bone that it is.
+    pub bone: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -95,6 +108,8 @@ pub struct ClipFacts {
     pub packed_bytes: usize,
     pub worst_error_mm: f32,
     pub moves: bool,
+    /// Metres a second at which its planted feet move backward.
+    pub ground_speed: f32,
 }
 
 #[derive(Serialize)]
@@ -206,6 +221,10 @@ fn character_facts(asset: &CharacterAsset, model: &Model, draw_calls: DrawCalls)
         joints: nodes.iter().filter(|node| node.joint).count(),
         posed_joints: asset.lods[0].skeleton.joints,
         palette_slots: asset.lods[0].skeleton.palette_len,
+        forward: asset.forward.to_string(),
+        is_humanoid: model.humanoid.is_complete(),
+        dual_quaternions: model.has_dual_quaternions(),
+        ignored_extensions: model.ignored_extensions.clone(),
         nodes,
         meshes: meshes(model),
         morphs: morphs(asset, model),
@@ -239,6 +258,8 @@ fn nodes(model: &Model) -> Vec<NodeFacts> {
         joint: joints.contains(&index),
         mesh: model.nodes[index].mesh.is_some(),
         animated: animated.contains(&index),
+        hidden: model.nodes[index].is_hidden,
+        bone: model.humanoid.bone_of(index).map(|bone| bone.to_string()),
     });
     facts.collect()
 }
@@ -291,7 +312,8 @@ fn morphs(asset: &CharacterAsset, model: &Model) -> Vec<MorphFacts> {
 }
 
 fn clips(asset: &CharacterAsset, model: &Model) -> Vec<ClipFacts> {
-    let all = asset.clips.iter().zip(asset.rig.clips.iter()).zip(&model.clips);
+    let feet = Feet::new(model);
+    let all = asset.clips.par_iter().zip(&asset.rig.clips[..]).zip(&model.clips);
     let facts = all.map(|((baked, packed), source)| ClipFacts {
         name: baked.name.clone(),
         seconds: baked.duration,
@@ -300,6 +322,7 @@ fn clips(asset: &CharacterAsset, model: &Model) -> Vec<ClipFacts> {
         packed_bytes: packed.bytes(),
         worst_error_mm: baked.resampling_error * asset.scale * 1e3,
         moves: baked.moves,
+        ground_speed: if baked.moves { feet.ground_speed(source) * asset.scale } else { 0.0 },
     });
     facts.collect()
 }

@@ -54,7 +54,25 @@ fn character(facts: &CharacterFacts) -> String {
         plural(facts.palette_slots, "palette slot"),
         plural(facts.outfits as usize, "possible outfit"),
     );
-    [heading, nodes(facts), shapes(facts), clips(facts), appearance(facts), costs(facts)].concat()
+    let traits = tags([
+        (true, &format!("faces {} in its file", facts.forward)),
+        (facts.is_humanoid, "is a humanoid"),
+        (facts.dual_quaternions, "is skinned with dual quaternions"),
+        (
+            !facts.ignored_extensions.is_empty(),
+            &format!("uses extensions that are ignored: {}", facts.ignored_extensions.join(", ")),
+        ),
+    ]);
+    [
+        heading,
+        format!("  {}\n", visible(&traits)),
+        nodes(facts),
+        shapes(facts),
+        clips(facts),
+        appearance(facts),
+        costs(facts),
+    ]
+    .concat()
 }
 
 fn nodes(facts: &CharacterFacts) -> String {
@@ -64,10 +82,20 @@ fn nodes(facts: &CharacterFacts) -> String {
     let rows = facts.nodes.iter().map(|node| {
         depths[node.index] = node.parent.map_or(0, |parent| depths[parent] + 1);
         let name = if node.name.is_empty() { "(unnamed)" } else { &node.name };
-        let roles = tags([(node.joint, "joint"), (node.mesh, "mesh"), (node.animated, "animated")]);
-        row![node.index, "  ".repeat(depths[node.index].min(MAX_INDENT_DEPTH)) + name, roles]
+        let roles = tags([
+            (node.joint, "joint"),
+            (node.mesh, "mesh"),
+            (node.hidden, "hidden"),
+            (node.animated, "animated"),
+        ]);
+        row![
+            node.index,
+            "  ".repeat(depths[node.index].min(MAX_INDENT_DEPTH)) + name,
+            node.bone.as_deref().unwrap_or(""),
+            roles
+        ]
     });
-    section("><<", row!["node", "name"], rows)
+    section("><<<", row!["node", "name", "humanoid bone"], rows)
 }
 
 fn shapes(facts: &CharacterFacts) -> String {
@@ -121,10 +149,15 @@ fn clips(facts: &CharacterFacts) -> String {
             clip.packed_frames,
             bytes(clip.packed_bytes),
             error,
+            format!("{:.2} m/s", clip.ground_speed),
             still
         ]
     });
-    section("><", row!["clip", "name", "seconds", "tracks", "frames", "packed", "worst error"], rows)
+    section(
+        "><",
+        row!["clip", "name", "seconds", "tracks", "frames", "packed", "worst error", "ground speed"],
+        rows,
+    )
 }
 
 fn appearance(facts: &CharacterFacts) -> String {

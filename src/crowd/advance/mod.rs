@@ -146,8 +146,8 @@ impl Clocks<'_> {
             let before = old.playback;
             let interval = old.playback.step(old.playback.speed * seconds);
             if let Some(delta) = self.root_motions.get_mut(row) {
-                let cycles = cycles_played(&before, &old.playback, interval) * old.weight * outgoing_share;
-                delta.add(kind, before.clip, cycles);
+                let cycles = cycles_played(&before, &old.playback, interval);
+                delta.add(kind, (before.clip, old.weight * outgoing_share), old.playback.progress(), cycles);
             }
         }
     }
@@ -157,7 +157,7 @@ impl Clocks<'_> {
             let delta = &mut self.root_motions[row];
             let incoming = self.fades.get(row).map_or(1.0, Fade::incoming);
             for (clip, weight) in playing(&self.playbacks[row], self.blends.get(row)) {
-                delta.add(kind, clip, delta.cycles * weight * incoming);
+                delta.add(kind, (clip, weight * incoming), self.playbacks[row].progress(), delta.cycles);
             }
         }
     }
@@ -172,10 +172,12 @@ fn cycles_played(before: &Playback, after: &Playback, interval: PhaseInterval) -
 }
 
 impl RootMotionDelta {
-    fn add(&mut self, kind: &Kind, clip: ClipId, cycles: f32) {
-        if let Some((translation, rotation)) = kind.clips.of(clip).root_motion {
-            self.translation += translation * cycles;
-            self.rotation += rotation * cycles;
+    /// The clip has played for `cycles`, up to `progress`.
+    fn add(&mut self, kind: &Kind, (clip, weight): (ClipId, f32), progress: f32, cycles: f32) {
+        if let Some(motion) = &kind.clips.of(clip).root_motion {
+            let travel = motion.travel(progress, cycles) * weight;
+            self.translation += travel.truncate() * kind.asset.scale;
+            self.rotation += travel.z;
         }
     }
 }

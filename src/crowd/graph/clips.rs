@@ -1,8 +1,7 @@
 //! The clip data that playback needs: durations, events and root motion.
 
-use glam::Vec2;
-
 use crate::assets::CharacterAsset;
+use crate::assets::assemble::RootMotion;
 use crate::crowd::components::EventId;
 use crate::crowd::playback::{CYCLE, ClipId};
 use crate::error::ErrorKind;
@@ -14,8 +13,8 @@ pub struct Clips {
     pub timings: Vec<ClipTiming>,
     pub names: Vec<String>,
     pub event_names: Vec<String>,
-    /// The first clip that animates anything. It is the default when a crowd or a state names no clip.
-    pub first_moving: ClipId,
+    /// What plays when a crowd or a state names no clip.
+    pub default: ClipId,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -25,9 +24,8 @@ pub struct ClipTiming {
     pub cycles_per_second: f32,
     /// `(progress, event)` pairs. Progress is fixed-point, in units of `1 / CYCLE`.
     pub events: Vec<(u32, EventId)>,
-    /// Root motion per cycle: translation in metres along X and Z in character space, and rotation in
-    /// radians.
-    pub root_motion: Option<(Vec2, f32)>,
+    /// In the model's units.
+    pub root_motion: Option<RootMotion>,
 }
 
 static REST_TIMING: ClipTiming =
@@ -39,17 +37,13 @@ impl Clips {
             duration: clip.duration,
             cycles_per_second: Some(clip.duration.recip()).filter(|rate| rate.is_finite()).unwrap_or(0.0),
             events: Vec::new(),
-            root_motion: clip.root_motion.map(|motion| {
-                let (translation, rotation) = motion.velocity(1.0);
-                (translation * asset.scale, rotation)
-            }),
+            root_motion: clip.root_motion.clone(),
         });
-        let first_moving = asset.clips.iter().position(|clip| clip.moves);
         Self {
             timings: timings.collect(),
             names: asset.clips.iter().map(|clip| clip.name.clone()).collect(),
             event_names: Vec::new(),
-            first_moving: first_moving.map_or(ClipId::REST, |clip| ClipId(clip as u16)),
+            default: asset.default_clip.map_or(ClipId::REST, |clip| ClipId(clip as u16)),
         }
     }
 

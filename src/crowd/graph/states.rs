@@ -35,7 +35,7 @@ pub struct ClipSet(Vec<(ClipId, Blend)>);
 
 impl ClipSet {
     pub fn of_default(graph_names: GraphNames) -> Self {
-        Self(vec![(graph_names.clips.first_moving, Blend::default())])
+        Self(vec![(graph_names.clips.default, Blend::default())])
     }
 
     pub fn new(

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use glam::Affine3A;
 
 use super::{keys, opacity};
-use crate::model::{Influences, Joint, Model, Node, Property};
+use crate::model::{Influences, Joint, Model, Node, Property, Transform};
 
 pub fn to_gltf_rules(mut model: Model) -> Model {
     drop_empty_meshes(&mut model);
@@ -13,6 +13,7 @@ pub fn to_gltf_rules(mut model: Model) -> Model {
     drop_empty_skins(&mut model);
     list_each_joint_once(&mut model);
     give_joints_a_common_root(&mut model);
+    keep_visibility_from_children(&mut model);
     if model.nodes.is_empty() && !model.clips.is_empty() {
         model.nodes.push(Node::default());
     }
@@ -73,6 +74,38 @@ fn skin_all_primitives_or_none(model: &mut Model) {
         }
         node.skin = Some(model.skins.len() - 1);
         node.mesh = Some(mesh);
+    }
+}
+
+/// In glTF a hidden node hides its descendants too. So a node with children hands its mesh and its visibility
+/// to a new child.
+fn keep_visibility_from_children(model: &mut Model) {
+    let tracks = model.clips.iter().flat_map(|clip| &clip.tracks);
+    let switched: HashSet<usize> =
+        tracks.filter(|track| track.property == Property::Visibility).map(|track| track.node).collect();
+    let mut new_children = HashMap::new();
+    for (index, children) in model.children().into_iter().enumerate() {
+        let node = &mut model.nodes[index];
+        if !children.is_empty() && (node.is_hidden || switched.contains(&index)) {
+            let bare =
+                Node { name: node.name.clone(), parent: node.parent, rest: node.rest, ..Node::default() };
+            let child =
+                Node { parent: Some(index), rest: Transform::IDENTITY, ..std::mem::replace(node, bare) };
+            if child.mesh.is_some() {
+                new_children.insert(index, Some(model.nodes.len()));
+                model.nodes.push(child);
+            } else {
+                new_children.insert(index, None);
+            }
+        }
+    }
+    for clip in &mut model.clips {
+        clip.tracks.retain_mut(|track| match new_children.get(&track.node) {
+            Some(child) if !track.property.is_transform() => {
+                child.inspect(|&child| track.node = child).is_some()
+            }
+            _ => true,
+        });
     }
 }
 

@@ -21,20 +21,24 @@ struct Tables {
     extensions: IndexSet<&'static str>,
 }
 
-pub fn write(model: &Model, binary: &mut BinaryChunk, root: &mut Value) -> Result<(), ExportError> {
+/// Returns the extensions that it used.
+pub fn write(
+    model: &Model,
+    binary: &mut BinaryChunk,
+    root: &mut Value,
+) -> Result<Vec<&'static str>, ExportError> {
     let mut tables = Tables::default();
     root["materials"] = model.materials.iter().map(|material| tables.material(material)).collect();
     root["textures"] =
         tables.textures.iter().map(|used| json!({ "source": used.0, "sampler": used.1 })).collect();
     root["samplers"] = tables.samplers.iter().map(|&(wrap, nearest)| sampler(wrap, nearest)).collect();
-    root["extensionsUsed"] = tables.extensions.into_iter().collect();
     let images = tables.images.into_iter().map(|index| {
         let image = &model.images[index];
         let view = binary.view(&to_png(image).map_err(ExportError::Image)?, Usage::Image);
         Ok(json!({ "name": image.name, "mimeType": "image/png", "bufferView": view }))
     });
     root["images"] = images.collect::<Result<_, _>>()?;
-    Ok(())
+    Ok(tables.extensions.into_iter().collect())
 }
 
 impl Tables {
@@ -58,8 +62,8 @@ impl Tables {
         let mut extensions = json!({});
         if material.unlit {
             self.add_extension(&mut extensions, "KHR_materials_unlit", json!({}));
-        }
-        if strength > 1.0 {
+        } else if strength > 1.0 {
+            // glTF forbids this on an unlit material, which emits nothing anyway.
             self.add_extension(
                 &mut extensions,
                 "KHR_materials_emissive_strength",

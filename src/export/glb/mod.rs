@@ -10,12 +10,17 @@ mod opacity;
 #[cfg(test)]
 mod tests;
 
+use std::collections::HashSet;
+
 use glam::{Mat4, Quat, Vec3};
 use serde_json::{Value, json};
 
 use self::binary::{BinaryChunk, Usage};
 use super::ExportError;
-use crate::model::{Clip, Interpolation, Model, Property, Skin};
+use crate::model::{Clip, Interpolation, Model, Property, Skin, Track};
+
+const VISIBILITY: &str = "KHR_node_visibility";
+const POINTER: &str = "KHR_animation_pointer";
 
 /// Encodes `model` as a GLB file. The output is deterministic, and nodes, clips and vertices keep their
 /// indices.
@@ -36,20 +41,26 @@ pub fn glb(model: &Model) -> Result<Vec<u8>, ExportError> {
         "skins": model.skins.iter().map(|skin| write_skin(skin, &mut binary)).collect::<Value>(),
         "animations": model.clips.iter().map(|clip| write_clip(clip, &mut binary)).collect::<Value>(),
     });
-    materials::write(&model, &mut binary, &mut root)?;
+    let mut extensions = materials::write(&model, &mut binary, &mut root)?;
+    if visibility_tracks(&model).next().is_some() {
+        extensions.extend([VISIBILITY, POINTER]);
+    } else if model.nodes.iter().any(|node| node.is_hidden) {
+        extensions.push(VISIBILITY);
+    }
+    root["extensionsUsed"] = extensions.into();
     let buffer = binary.finish(&mut root);
     compact_json(&mut root);
     container(root.to_string().into_bytes(), buffer)
 }
 
+fn visibility_tracks(model: &Model) -> impl Iterator<Item = &Track> {
+    model.clips.iter().flat_map(|clip| &clip.tracks).filter(|track| track.property == Property::Visibility)
+}
+
 fn nodes(model: &Model) -> Value {
-    let mut children = vec![Vec::new(); model.nodes.len()];
-    for (index, node) in model.nodes.iter().enumerate() {
-        if let Some(parent) = node.parent {
-            children[parent].push(index);
-        }
-    }
-    let nodes = model.nodes.iter().zip(children).map(|(node, children)| {
+    let switched: HashSet<usize> = visibility_tracks(model).map(|track| track.node).collect();
+    let nodes = model.nodes.iter().zip(model.children()).enumerate().map(|(index, (node, children))| {
+        let has_visibility = node.is_hidden || switched.contains(&index);
         json!({
             "name": node.name,
             "children": children,
@@ -60,6 +71,7 @@ fn nodes(model: &Model) -> Value {
             "mesh": node.mesh,
             "skin": node.skin,
             "weights": node.weights.iter().any(|&weight| weight != 0.0).then_some(&node.weights),
+            "extensions": has_visibility.then(|| json!({ VISIBILITY: { "visible": !node.is_hidden } })),
         })
     });
     nodes.collect()
@@ -86,6 +98,10 @@ fn write_clip(clip: &Clip, binary: &mut BinaryChunk) -> Value {
             Property::Rotation => ("rotation", binary.accessor(values.as_chunks::<4>().0, Usage::Other)),
             Property::Scale => ("scale", binary.accessor(values.as_chunks::<3>().0, Usage::Other)),
             Property::Weights => ("weights", binary.accessor(values.as_chunks::<1>().0, Usage::Other)),
+            Property::Visibility => {
+                let bytes: Vec<[u8; 1]> = values.iter().map(|&value| [u8::from(value != 0.0)]).collect();
+                ("pointer", binary.accessor(&bytes, Usage::Other))
+            }
         };
         let interpolation = match track.interpolation {
             Interpolation::Step => Some("STEP"),
@@ -93,7 +109,13 @@ fn write_clip(clip: &Clip, binary: &mut BinaryChunk) -> Value {
             Interpolation::CubicSpline => Some("CUBICSPLINE"),
         };
         let input = binary.accessor_with_bounds(track.times.as_chunks::<1>().0, Usage::Other);
-        channels.push(json!({ "sampler": samplers.len(), "target": { "node": track.node, "path": path } }));
+        let target = if track.property == Property::Visibility {
+            let pointer = format!("/nodes/{}/extensions/{VISIBILITY}/visible", track.node);
+            json!({ "path": path, "extensions": { POINTER: { "pointer": pointer } } })
+        } else {
+            json!({ "node": track.node, "path": path })
+        };
+        channels.push(json!({ "sampler": samplers.len(), "target": target }));
         samplers.push(json!({ "input": input, "output": output, "interpolation": interpolation }));
     }
     json!({ "name": clip.name, "channels": channels, "samplers": samplers })

@@ -157,7 +157,8 @@ fn interpolate_vertices(primitive: &Primitive, points: &[Barycentric]) -> Primit
                 .iter()
                 .map(move |(joint, weight)| (joint as u16, weight * corner_weight))
         });
-        Influences::from_pairs(pairs).unwrap_or(Influences::rigid(0))
+        let dual_share = primitive.influences[point.vertices[0] as usize].dual_share;
+        Influences { dual_share, ..Influences::from_pairs(pairs).unwrap_or(Influences::rigid(0)) }
     };
     let target = |deltas: &Vec<Delta>| {
         let find = |vertex: usize| deltas.binary_search_by_key(&(vertex as u32), |delta| delta.vertex).ok();

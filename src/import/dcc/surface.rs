@@ -7,9 +7,8 @@ use glam::{Affine2, Vec2, Vec3};
 use super::Builder;
 use crate::import::error::ReadError;
 use crate::import::{files, images};
-use crate::limits::{IMAGE_PIXELS, MATERIALS};
-use crate::memory;
-use crate::model::{AlphaMode, Image, Map, MapKind, Material, Pixels};
+use crate::limits::MATERIALS;
+use crate::model::{AlphaMode, Image, Map, MapKind, Material};
 
 /// The grey that stands in for a colour map that could not be read.
 const MISSING_TEXTURE_COLOR: Vec3 = Vec3::splat(0.8);
@@ -194,8 +193,7 @@ impl Builder<'_> {
         packed.map(Some)
     }
 
-    /// Combines two images pixel by pixel. The result is as large as the larger image, and has the first
-    /// map's sampler and UVs. `label` goes into the result's name and its cache key.
+    /// [`images::combine`], once for each `label` and pair of images. The result has the first map's sampler and UVs.
     fn combine_images(
         &mut self,
         label: &str,
@@ -204,29 +202,7 @@ impl Builder<'_> {
     ) -> Result<Map, ReadError> {
         let indices = maps.map(|map| map.image);
         let image = self.cached_image(format!("{label} {indices:?}"), |builder| {
-            let images = &mut builder.model.images;
-            let sources = indices.map(|index| images[index].clone());
-            let [first, second] = &sources;
-            let name = format!("{} ({label})", first.name);
-            let width = first.width.max(second.width);
-            let height = first.height.max(second.height);
-            let count = (width * height) as usize;
-            IMAGE_PIXELS.check(images.iter().map(|image| image.pixels.count()).sum::<usize>() + count)?;
-            let held = count + first.pixels.count() + second.pixels.count();
-            memory::require(format_args!("making texture \"{name}\""), 4 * held as u64)?;
-            let make = move || -> Vec<[u8; 4]> {
-                let decoded = sources.each_ref().map(|image| (image, image.pixels.read()));
-                let combined = (0..width * height).map(|index| {
-                    let x = index % width;
-                    let y = index / width;
-                    combine(decoded.each_ref().map(|(image, pixels)| {
-                        pixels[(y * image.height / height * image.width + x * image.width / width) as usize]
-                    }))
-                });
-                combined.collect()
-            };
-            images.push(Image { name, width, height, pixels: Pixels::remade_by(&make(), make) });
-            Ok(Some(images.len() - 1))
+            images::combine(&mut builder.model, label, indices, combine).map(Some)
         })?;
         Ok(Map { image: image.expect("a derived image is always made"), ..maps[0] })
     }

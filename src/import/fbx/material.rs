@@ -147,8 +147,17 @@ fn map(
     let mut image_from_uv =
         Affine2::from_cols_array(&[m.m00, m.m10, m.m01, m.m11, m.m03, m.m13].map(|n| n as f32));
     if !image_from_uv.matrix2.determinant().is_normal() {
-        builder
-            .repair(format!("Texture \"{name}\" has a swapped or collapsed UV transform, which is ignored."));
+        // The templates of old exporters have such a transform for textures that set none.
+        let is_own = |property: &ufbx::Prop| match &*property.name {
+            "UVSwap" => property.value_int != 0,
+            "Scaling" => property.value_vec4.x != 0.0 || property.value_vec4.y != 0.0,
+            _ => false,
+        };
+        if file.element.props.props.iter().any(is_own) {
+            builder.repair(format!(
+                "Texture \"{name}\" has a swapped or collapsed UV transform, which is ignored."
+            ));
+        }
         image_from_uv = Affine2::IDENTITY;
     }
     let wrap = [file.wrap_u, file.wrap_v].map(|mode| match mode {

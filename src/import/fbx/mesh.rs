@@ -39,9 +39,6 @@ impl Meshes {
             builder.repair("Only the first level of each LOD group is shown.");
             return Ok(());
         }
-        if !node.visible {
-            builder.repair(format!("Mesh \"{}\" is hidden in the file, but is shown.", name(node)));
-        }
         if geometry.element.instances.len() > 1 && !geometry.skin_deformers.is_empty() {
             let first = name(&geometry.element.instances[0]);
             builder.repair(format!(
@@ -167,17 +164,6 @@ fn add_skin(
     if skins.next().is_some() {
         builder.repair(format!("Mesh \"{name}\" has several skins; only the first moves it."));
     }
-    let is_dual = match skin.skinning_method {
-        SkinningMethod::DualQuaternion => true,
-        SkinningMethod::BlendedDqLinear => skin.dq_weights.iter().any(|&weight| weight > 0.0),
-        SkinningMethod::Linear | SkinningMethod::Rigid => false,
-    };
-    if is_dual {
-        builder.repair(format!(
-            "Mesh \"{name}\" asks for dual quaternion skinning and is skinned linearly, \
-             so twisted joints lose volume."
-        ));
-    }
 
     let mut joints = Vec::new();
     let mut weights = vec![Vec::new(); mesh.positions.len()];
@@ -200,6 +186,17 @@ fn add_skin(
     let has_unweighted;
     (mesh.influences, has_unweighted) =
         builder.influences(name, joints.len(), weights.into_iter().map(Ok))?;
+    match skin.skinning_method {
+        SkinningMethod::DualQuaternion => {
+            mesh.influences.iter_mut().for_each(|vertex| vertex.dual_share = 1.0)
+        }
+        SkinningMethod::BlendedDqLinear => {
+            for (vertex, listed) in mesh.influences.iter_mut().zip(&skin.vertices) {
+                vertex.dual_share = (listed.dq_weight as f32).clamp(0.0, 1.0);
+            }
+        }
+        SkinningMethod::Linear | SkinningMethod::Rigid => {}
+    }
     if has_unweighted {
         joints.push(Joint { node: index, joint_from_mesh: Affine3A::IDENTITY });
     }

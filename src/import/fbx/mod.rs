@@ -18,6 +18,7 @@ use ufbx::WarningType;
 
 use super::dcc::Builder;
 use super::error::{Context, ReadError};
+use super::visibility;
 use crate::limits::NODES;
 use crate::model::{Model, Node, Transform};
 use mesh::Meshes;
@@ -31,13 +32,25 @@ pub fn read(path: &Path, bytes: &[u8]) -> Result<Model, ReadError> {
     for node in &nodes.in_file_order {
         let parent = node.parent.as_ref().and_then(|parent| nodes.index(parent));
         let rest = transform(&node.local_transform);
-        builder.add_node(Node { name: name(node), parent, rest, ..Node::default() })?;
+        builder.add_node(Node {
+            name: name(node),
+            parent,
+            rest,
+            is_hidden: !node.visible,
+            ..Node::default()
+        })?;
     }
     let mut meshes = Meshes::default();
     for (index, node) in nodes.in_file_order.iter().enumerate() {
         meshes.attach(index, &nodes, &mut builder).with_context(|| format!("mesh \"{}\"", name(node)))?;
     }
     takes::read(&scene, &nodes, bytes.len(), &mut builder)?;
+    let inherits = |node: usize| {
+        let properties = &nodes.in_file_order[node].element.props;
+        ufbx::find_prop(properties, "Visibility Inheritance").is_none_or(|property| property.value_int != 0)
+    };
+    builder.model.validate()?;
+    visibility::inherit(&mut builder.model, inherits)?;
     Ok(builder.model)
 }
 

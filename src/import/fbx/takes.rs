@@ -82,6 +82,7 @@ impl<'a> Take<'a> {
             let place = || format!("node \"{}\"", name(node));
             tracks.extend(self.transform_tracks(node, index, model, fitter).with_context(place)?);
             tracks.extend(self.weight_track(node, index, model, fitter).with_context(place)?);
+            tracks.extend(self.visibility_track(node, index, fitter).with_context(place)?);
         }
         Ok(tracks)
     }
@@ -147,6 +148,30 @@ impl<'a> Take<'a> {
         fitter.weight_track(index, rest, &driven, self.timeline(&drivers), at).map(Some)
     }
 
+    /// A value that fades from key to key switches at the keys.
+    fn visibility_track(
+        &self,
+        node: &ufbx::Node,
+        index: usize,
+        fitter: &mut KeyFitter,
+    ) -> Result<Option<Track>, ReadError> {
+        const PROPERTY: &str = "Visibility";
+        let drivers: Vec<_> =
+            self.of_element(&node.element).filter(|property| property.prop_name == PROPERTY).collect();
+        if drivers.is_empty() {
+            return Ok(None);
+        }
+        let mut times = self.timeline(&drivers).key_times;
+        fitter.charge(times.len())?;
+        times.push(self.start);
+        times.sort_by(f64::total_cmp);
+        let key = |time: f64| {
+            let value = ufbx::evaluate_prop(&self.stack.anim, &node.element, PROPERTY, time).value_vec4.x;
+            ((time - self.start) as f32, value >= 0.5)
+        };
+        Ok(Some(Track::visibility(index, times.into_iter().map(key))))
+    }
+
     fn of_element(&self, element: &Element) -> impl Iterator<Item = &'a AnimProp> + use<'_, 'a> {
         self.properties.get(&element.element_id).into_iter().flatten().copied()
     }
@@ -185,7 +210,7 @@ impl<'a> Take<'a> {
         for property in self.stack.layers.iter().flat_map(|layer| &layer.anim_props) {
             let name = &property.prop_name;
             let matters = match property.element.type_ {
-                ElementType::Node => *name == "Visibility" || name.starts_with("Geometric"),
+                ElementType::Node => name.starts_with("Geometric"),
                 ElementType::Material | ElementType::Texture => true,
                 _ => false,
             };

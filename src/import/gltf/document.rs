@@ -1,5 +1,7 @@
 //! The JSON of a glTF file, and checked lookups of its indices, enums and extensions.
 
+use std::collections::BTreeSet;
+
 use gltf::json::validation::{Checked, USize64};
 use gltf::json::{self, Index};
 use serde::Deserialize;
@@ -11,21 +13,26 @@ use crate::import::error::{Context, ReadError};
 use crate::limits::{JSON_VALUES, NESTING};
 use crate::text;
 
-const SUPPORTED_EXTENSIONS: [&str; 13] = [
+/// The extensions that are read, wholly or in part. `docs/models.md` says what each part is.
+pub const READ_EXTENSIONS: [&str; 18] = [
     "EXT_meshopt_compression",
     "EXT_texture_webp",
     "KHR_animation_pointer",
     "KHR_draco_mesh_compression",
     "KHR_materials_emissive_strength",
     "KHR_materials_pbrSpecularGlossiness",
+    "KHR_materials_transmission",
     "KHR_materials_unlit",
     "KHR_mesh_quantization",
     "KHR_meshopt_compression",
+    "KHR_node_visibility",
     "KHR_texture_basisu",
     "KHR_texture_transform",
     "MSFT_texture_dds",
-    // Lights are no part of a character.
-    "KHR_lights_punctual",
+    "VRM",
+    "VRMC_materials_mtoon",
+    "VRMC_vrm",
+    "VRMC_vrm_animation",
 ];
 
 /// Replaces the `gltf` crate's `Root`, which cannot parse an empty scene or a channel without a node.
@@ -36,6 +43,7 @@ pub struct Document {
     pub animations: Vec<Animation>,
     pub buffers: Vec<json::Buffer>,
     pub buffer_views: Vec<json::buffer::View>,
+    pub extensions: Map<String, Value>,
     extensions_required: Vec<String>,
     extensions_used: Vec<String>,
     pub images: Vec<json::Image>,
@@ -111,8 +119,13 @@ impl Document {
         parse_json(&text)
     }
 
-    pub fn check_extensions(&self, repairs: &mut Vec<String>) -> Result<(), ReadError> {
-        for name in self.extensions_required.iter().filter(|n| !SUPPORTED_EXTENSIONS.contains(&n.as_str())) {
+    /// Returns the extensions that the file uses and that are not read.
+    pub fn check_extensions(&self, repairs: &mut Vec<String>) -> Result<Vec<String>, ReadError> {
+        let is_ignored = |name: &&String| !READ_EXTENSIONS.contains(&name.as_str());
+        // Lights are no part of a character.
+        for name in
+            self.extensions_required.iter().filter(is_ignored).filter(|name| *name != "KHR_lights_punctual")
+        {
             if !name.starts_with("KHR_materials_") {
                 return Err(ReadError::new(format_args!(
                     "it requires the extension {name}, which is not supported"
@@ -123,7 +136,8 @@ impl Document {
         if self.extensions_used.iter().any(|name| name == "EXT_mesh_gpu_instancing") {
             repairs.push("EXT_mesh_gpu_instancing is ignored, so each node shows its mesh once.".to_owned());
         }
-        Ok(())
+        let used: BTreeSet<&String> = self.extensions_used.iter().chain(&self.extensions_required).collect();
+        Ok(used.into_iter().filter(is_ignored).cloned().collect())
     }
 }
 

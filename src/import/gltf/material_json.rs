@@ -46,6 +46,24 @@ pub struct Extensions {
     pub emissive: Option<EmissiveStrength>,
     #[serde(rename = "KHR_materials_pbrSpecularGlossiness")]
     pub specular_glossiness: Option<Box<SpecularGlossiness>>,
+    #[serde(rename = "KHR_materials_transmission")]
+    pub transmission: Option<Transmission>,
+    #[serde(rename = "VRMC_materials_mtoon")]
+    pub mtoon: Option<MToon>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Transmission {
+    pub transmission_factor: f32,
+    pub transmission_texture: Option<Box<TextureInfo>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct MToon {
+    pub transparent_with_z_write: bool,
+    pub render_queue_offset_number: f32,
 }
 
 #[derive(Deserialize)]
@@ -61,7 +79,7 @@ pub struct SpecularGlossiness {
     pub diffuse_texture: Option<Box<TextureInfo>>,
     pub specular_factor: Option<[f32; 3]>,
     pub glossiness_factor: Option<f32>,
-    pub specular_glossiness_texture: Option<IgnoredAny>,
+    pub specular_glossiness_texture: Option<Box<TextureInfo>>,
 }
 
 /// A material's reference to a texture, of any kind.

@@ -2,13 +2,19 @@
 
 use glam::{Affine3A, Mat4, Quat, Vec3, Vec4};
 use gltf::json;
+use serde::Deserialize;
 
 use super::accessor::Accessor;
 use super::buffers::Buffers;
-use super::document::{Document, item, label, read_each};
+use super::document::{Document, extension, item, label, read_each};
 use crate::import::affine;
 use crate::import::error::{Context, ReadError};
 use crate::model::{Joint, Model, Node, Skin, Transform};
+
+#[derive(Deserialize)]
+struct Visibility {
+    visible: Option<bool>,
+}
 
 /// Fills `model.nodes`. The meshes must have been read.
 pub fn read(document: &Document, model: &mut Model) -> Result<(), ReadError> {
@@ -19,6 +25,9 @@ pub fn read(document: &Document, model: &mut Model) -> Result<(), ReadError> {
         let label = label("Node", index, json.name.as_deref());
         let node = &mut model.nodes[index];
         node.name = json.name.clone().unwrap_or_default();
+        let extensions = json.extensions.as_ref().map(|extensions| &extensions.others);
+        let visibility = extension::<Visibility>(extensions, &["KHR_node_visibility"])?;
+        node.is_hidden = visibility.is_some_and(|visibility| visibility.visible == Some(false));
         node.skin = json.skin.map(|skin| skin.value());
         node.mesh = json.mesh.map(|mesh| mesh.value()).filter(|_| shown[index]);
         if let Some(mesh) = node.mesh {

@@ -11,6 +11,7 @@ use gltf::json::validation::Checked::{self, Valid};
 use serde::Deserialize;
 
 use super::buffers::{Buffers, is_data_uri, read_uri};
+use super::conversions::ExtraMaps;
 use super::document::{Document, extension, item};
 use super::material_json::{TextureInfo, UvTransform};
 use crate::import::error::ReadError;
@@ -83,8 +84,9 @@ pub fn load_images(
     buffers: &Buffers,
     path: &Path,
     model: &mut Model,
+    extra_maps: &mut [ExtraMaps],
 ) -> Result<(), ReadError> {
-    let maps = model.materials.iter().flat_map(|material| material.maps.iter().flatten());
+    let maps = map_slots(model, extra_maps).flatten();
     let used: BTreeSet<usize> = maps.map(|map| map.image).collect();
 
     // All sizes are checked before any time goes into decoding.
@@ -114,8 +116,17 @@ pub fn load_images(
     for (index, name, bytes) in files {
         loaded.insert(index, images::add(model, &name, bytes.as_deref())?);
     }
-    for slot in model.materials.iter_mut().flat_map(|material| &mut material.maps) {
+    for slot in map_slots(model, extra_maps) {
         *slot = slot.and_then(|map| Some(Map { image: loaded[&map.image]?, ..map }));
     }
     Ok(())
+}
+
+fn map_slots<'a>(
+    model: &'a mut Model,
+    extra_maps: &'a mut [ExtraMaps],
+) -> impl Iterator<Item = &'a mut Option<Map>> {
+    let extra =
+        extra_maps.iter_mut().flat_map(|maps| [&mut maps.specular_glossiness, &mut maps.transmission]);
+    model.materials.iter_mut().flat_map(|material| &mut material.maps).chain(extra)
 }

@@ -1,5 +1,6 @@
 //! Decodes image files to RGBA pixels.
 
+mod combine;
 mod dds;
 mod ktx;
 #[cfg(test)]
@@ -10,6 +11,7 @@ use std::io::Cursor;
 
 use image::{ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 
+pub use self::combine::combine;
 use super::error::{Context, ReadError};
 use crate::error::ErrorKind;
 use crate::limits::{IMAGE_PIXELS, IMAGE_SIDE, IMAGES};

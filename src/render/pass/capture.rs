@@ -85,7 +85,7 @@ impl CrowdPass {
                 ..Default::default()
             },
             depth: None,
-            samples: 1,
+            multisample: Default::default(),
         }
         .create(&gpu.device)?;
         let instance_index = resources::buffer(

@@ -10,6 +10,7 @@ use super::pipelines::{PipelineKey, Pipelines};
 use super::shaders::Stage;
 use super::slabs::{SLABS, SlabDraw, Slabs};
 use super::staging::Upload;
+use crate::assets::BlendLayer;
 use crate::prepare::{Counts, DrawRange, Frame};
 use crate::render::{GpuError, resources};
 
@@ -35,6 +36,7 @@ struct DrawState {
     /// Slab and LOD: from near to far, or negated for blended surfaces.
     order: [isize; 2],
     kind: usize,
+    layer: BlendLayer,
     pipeline: PipelineKey,
     /// Which of the asset's sets of texture pages.
     maps: usize,
@@ -182,6 +184,7 @@ impl DrawCalls {
                         group,
                         order,
                         kind: draw.kind,
+                        layer: if group == Group::Blended { submesh.layer } else { BlendLayer::default() },
                         pipeline,
                         maps,
                         is_culled: block.is_some(),

@@ -24,12 +24,13 @@ pub struct LeanVertex {
     roughness: i8,
     /// The square root of the linear colour.
     color: [u8; 3],
-    /// The tint's index plus one, and above that a bit for an unlit material.
+    /// From the lowest bits: the tint's index plus one, the dual share in sevenths, and a bit for an unlit material.
     flags: u8,
     deltas: u32,
 }
 
 impl LeanVertex {
+    pub const DUAL_STEP: u8 = 1 << 4;
     pub const UNLIT: u8 = 1 << 7;
     pub const LAYOUT: wgpu::VertexBufferLayout<'static> = wgpu::VertexBufferLayout {
         array_stride: size_of::<Self>() as u64,
@@ -57,7 +58,9 @@ impl LeanVertex {
             normal: Vertex::unpack_direction(vertex.normal).xyz().to_array().map(signed),
             roughness: signed(roughness),
             color: vertex.linear_color().xyz().to_array().map(|channel| unsigned(channel.sqrt())),
-            flags: vertex.tint().map_or(0, |tint| tint as u8 + 1) | if is_unlit { Self::UNLIT } else { 0 },
+            flags: vertex.tint().map_or(0, |tint| tint as u8 + 1)
+                | ((vertex.dual_share() * 7.0).round() as u8 * Self::DUAL_STEP)
+                | if is_unlit { Self::UNLIT } else { 0 },
             deltas: vertex.deltas,
         }
     }

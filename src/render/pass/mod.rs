@@ -275,7 +275,7 @@ impl CrowdPass {
         self.assets.iter().map(|asset| asset.bytes).sum::<u64>() + sprites
     }
 
-    /// The WGSL that [`PassOptions::shader`] is joined with, as it is for a character with every feature.
+    /// The WGSL that [`PassOptions::shader`] is joined with, as it is for a linearly skinned character with every feature.
     /// It morphs and skins. Use it to check your shader offline, or to read the frame's buffers in a renderer of your own.
     pub fn wgsl() -> String {
         Variant { influences: 8, morphs: true, tinted: true, maps: 1, packed: 1, ..Variant::default() }

@@ -28,6 +28,8 @@ pub struct PassOptions {
     pub(super) targets: Vec<Option<ColorTargetState>>,
     pub(super) depth: DepthStencilState,
     pub(super) samples: u32,
+    /// For a pass whose alpha channel nothing reads.
+    pub(crate) alpha_to_coverage: bool,
     pub(super) front_face: FrontFace,
     pub(super) shadows: Option<DepthStencilState>,
     pub(super) shadow_front_face: Option<FrontFace>,
@@ -49,6 +51,7 @@ impl PassOptions {
             targets: vec![Some(color.into())],
             depth,
             samples: 1,
+            alpha_to_coverage: false,
             front_face: FrontFace::Ccw,
             shadows: None,
             shadow_front_face: None,

@@ -6,6 +6,7 @@ use super::PassOptions;
 use super::layouts::{LEAN_VERTEX_BUFFERS, Layouts, VERTEX_BUFFERS};
 use super::shaders::{Stage, Variant, debug_view_number};
 use crate::assets::{Alpha, CharacterAsset, Submesh};
+use crate::model::MapKind;
 use crate::prepare::DebugView;
 use crate::render::GpuError;
 use crate::render::resources::Pipeline;
@@ -39,6 +40,8 @@ impl PipelineKey {
                 u8::from(page.is_some_and(|page| asset.textures.pages[page].sampler.is_none())) << kind;
         }
         if !is_shadow {
+            variant.mask_taps =
+                u8::from(class.alpha == Alpha::Mask && pages[MapKind::BaseColor as usize].is_some());
             variant.tinted = !asset.tints.is_empty();
             variant.painted = lod > 0 && class.binding.is_none() && *debug_view == DebugView::Shaded;
             variant.debug_view = debug_view_number(debug_view);
@@ -110,7 +113,11 @@ impl Pipelines {
     fn create(&self, device: &wgpu::Device, key: PipelineKey) -> Result<wgpu::RenderPipeline, GpuError> {
         crate::profile::function!();
         let Self { layouts, options, .. } = self;
-        let variant = key.variant;
+        let mut variant = key.variant;
+        let alpha_to_coverage = variant.mask_taps > 0 && options.alpha_to_coverage && options.samples > 1;
+        if alpha_to_coverage {
+            variant.mask_taps = 4;
+        }
         let is_lean = self.is_lean(key);
         let buffers = if is_lean { &LEAN_VERTEX_BUFFERS } else { &VERTEX_BUFFERS };
         let primitive = |front_face| wgpu::PrimitiveState {
@@ -136,7 +143,7 @@ impl Pipelines {
                 targets: &[],
                 primitive: primitive(options.shadow_front_face.unwrap_or(options.front_face)),
                 depth: options.shadows.clone(),
-                samples: 1,
+                multisample: Default::default(),
             }
             .create(device);
         }
@@ -167,7 +174,11 @@ impl Pipelines {
             targets: &targets,
             primitive: primitive(options.front_face),
             depth: Some(depth),
-            samples: options.samples,
+            multisample: wgpu::MultisampleState {
+                count: options.samples,
+                alpha_to_coverage_enabled: alpha_to_coverage,
+                mask: !0,
+            },
         }
         .create(device)
     }

@@ -29,7 +29,7 @@ impl CrowdPass {
             targets: &[Some(FORMAT.into())],
             primitive: Default::default(),
             depth: None,
-            samples: 1,
+            multisample: Default::default(),
         };
         let target =
             Offscreen::new(gpu, [ROW_TEXELS, texels.div_ceil(ROW_TEXELS)].map(|side| side as u32), FORMAT)

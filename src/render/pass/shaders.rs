@@ -68,11 +68,14 @@ pub struct Variant {
     /// Palette entries for each vertex: 1, 2, 4 or 8.
     pub influences: u8,
     pub palettes: Palettes,
+    pub dual_quaternions: bool,
     pub morphs: bool,
     pub tinted: bool,
     pub double_sided: bool,
     /// Colour comes from the vertices alone, and lighting is per vertex.
     pub painted: bool,
+    /// For a masked material in the main view: the places in a pixel at which its mask is read.
+    pub mask_taps: u8,
     /// A bit for each kind of map that is bound.
     pub maps: u8,
     /// A bit for each kind of map that shares its page with other images.
@@ -96,6 +99,7 @@ impl Variant {
         Self {
             influences: lod.influences.next_power_of_two() as u8,
             palettes: Palettes::of_asset(asset),
+            dual_quaternions: lod.has_dual_quaternions,
             morphs: lod.skeleton.morph_channels > 0,
             ..Self::default()
         }
@@ -105,7 +109,7 @@ impl Variant {
     pub fn main_source(self, options: &PassOptions) -> String {
         match &options.shader {
             Some(shader) => self.join(&[&[shader.as_str()], &host_hooks(options)[..]].concat()),
-            None => self.lit_source(options, &[wgsl!("debug_views", "skin"), &self.lean_vertex_source()]),
+            None => self.lit_source(options, &[wgsl!("debug_views", "skin"), &self.own_source()]),
         }
     }
 
@@ -115,13 +119,17 @@ impl Variant {
     }
 
     pub fn shadow_source(self) -> String {
-        self.join(&[wgsl!("shadow"), &self.lean_vertex_source()])
+        self.join(&[wgsl!("shadow"), &self.own_source()])
     }
 
-    /// Kept out of [`Self::join`], where each new name could clash with one in a program's own shader.
-    fn lean_vertex_source(self) -> String {
-        let unlit = constants(&[("LEAN_UNLIT", LeanVertex::UNLIT.into())]);
-        format!("{}{unlit}const LEAN_DOUBLE_SIDED = {};", wgsl!("lean_vertex"), self.double_sided)
+    /// What only Throng's own shaders need. Kept out of [`Self::join`], where each new name could clash with one in a program's own shader.
+    fn own_source(self) -> String {
+        let numbers = constants(&[
+            ("LEAN_UNLIT", LeanVertex::UNLIT.into()),
+            ("LEAN_DUAL_STEP", LeanVertex::DUAL_STEP.into()),
+            ("MASK_TAPS", self.mask_taps.into()),
+        ]);
+        format!("{}{numbers}const LEAN_DOUBLE_SIDED = {};", wgsl!("lean_vertex"), self.double_sided)
     }
 
     pub fn capture_source(self) -> String {
@@ -148,7 +156,12 @@ impl Variant {
             ("VIEW", self.debug_view.into()),
             ("LOD", self.lod.into()),
         ];
-        let mut source = parts.join("\n") + "\n" + SHARED + &constants(&numbers);
+        let skinning = if self.dual_quaternions {
+            wgsl!("shared/dual_quaternion_skinning")
+        } else {
+            wgsl!("shared/linear_skinning")
+        };
+        let mut source = parts.join("\n") + "\n" + SHARED + skinning + &constants(&numbers);
         for (value, name) in DEBUG_VIEWS.iter().enumerate() {
             _ = writeln!(source, "const VIEW_{} = {value}u;", name.to_uppercase());
         }

@@ -34,7 +34,7 @@ impl Backdrop {
                     ..Default::default()
                 },
                 depth: Some(attachments::depth_test(wgpu::CompareFunction::GreaterEqual, false)),
-                samples: settings.msaa,
+                multisample: wgpu::MultisampleState { count: settings.msaa, ..Default::default() },
             }
             .create(device)
         };

@@ -86,6 +86,7 @@ impl Renderer {
                 .bind_group(&environment.layout)
                 .sunlight(environment::wgsl(1, has_shadows))
                 .output(environment::OUTPUT_WGSL);
+        options.alpha_to_coverage = true;
         if has_shadows {
             options = options.shadows(attachments::shadow_depth_test());
         }

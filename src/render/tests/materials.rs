@@ -288,3 +288,79 @@ fn an_atlas_gives_the_picture_that_separate_textures_do() {
         );
     }
 }
+
+#[test]
+fn blended_layers_are_drawn_from_the_inside_out_unless_their_queues_differ() {
+    let half = |color: Vec3, double_sided| Material {
+        base_color: color.extend(0.5),
+        alpha: AlphaMode::Blend,
+        double_sided,
+        ..unlit()
+    };
+    // In one draw, and in two whose pipelines would be sorted either way.
+    for sides in [[false, false], [false, true], [true, false]] {
+        let mut layers = flat(half(Vec3::X, sides[0]), Vec::new());
+        layers.materials.push(half(Vec3::Y, sides[1]));
+        add_prop(
+            &mut layers,
+            "inner",
+            None,
+            Transform { translation: Vec3::Z * -0.1, ..Transform::IDENTITY },
+            square(1),
+        );
+        assert_halves(&layers, DebugView::Shaded, [[188, 137, 137]; 2]);
+
+        layers.materials[1].render_queue = 1;
+        let (asset, _) =
+            crate::assets::bake(crate::assets::BakeInput::new("it", layers), &mut Default::default())
+                .unwrap();
+        let first = asset.submeshes(0, 0).iter().min_by_key(|submesh| submesh.layer).unwrap();
+        assert_eq!(
+            asset.geometry.vertices[asset.geometry.indices[first.indices.start as usize] as usize].material,
+            0
+        );
+    }
+}
+
+#[test]
+fn strands_finer_than_a_pixel_keep_their_coverage() {
+    let strands = image(1000, 8, |x, _| [255, 0, 0, if x % 7 < 2 { 255 } else { 0 }]);
+    let hair = flat(
+        mapped(
+            MapKind::BaseColor,
+            Map::new(0),
+            Material { alpha: AlphaMode::Mask { cutoff: 0.5 }, ..unlit() },
+        ),
+        vec![strands],
+    );
+    for (gpu, msaa) in gpus().iter().flat_map(|gpu| [(gpu, "render.msaa=1"), (gpu, "render.msaa=4")]) {
+        let picture = draw(gpu, &hair, DebugView::Shaded, &[msaa]);
+        let red: f32 = picture.pixels().map(|pixel| crate::model::decode_srgb(pixel.0).x).sum();
+        let coverage = red / (SIDE * SIDE) as f32;
+        assert!(
+            (coverage - 2.0 / 7.0).abs() < 0.05,
+            "{coverage} with {msaa} on {}",
+            Gpu::describe(&gpu.adapter)
+        );
+    }
+}
+
+#[test]
+fn a_far_level_paints_a_covered_surface_in_the_colour_of_its_cover() {
+    let mut dressed = flat(Material { base_color: Vec4::new(1.0, 0.0, 0.0, 1.0), ..unlit() }, Vec::new());
+    dressed.materials.push(Material { base_color: Vec4::new(0.0, 1.0, 0.0, 1.0), ..unlit() });
+    add_prop(
+        &mut dressed,
+        "coat",
+        None,
+        Transform { translation: Vec3::Z * 0.02, ..Transform::IDENTITY },
+        square(1),
+    );
+    let (asset, _) =
+        crate::assets::bake(crate::assets::BakeInput::new("it", dressed), &mut Default::default()).unwrap();
+    let far = &asset.submeshes(asset.lods.len() - 1, 0)[0].indices;
+    assert!(!far.is_empty());
+    for &index in &asset.geometry.indices[far.start as usize..far.end as usize] {
+        assert_eq!(asset.geometry.vertices[index as usize].linear_color(), Vec4::new(0.0, 1.0, 0.0, 1.0));
+    }
+}

@@ -47,6 +47,8 @@ fn every_shader_translates_to_hlsl_and_msl() {
         stage,
         debug_view,
         influences: 8,
+        dual_quaternions: stage == Stage::Mask,
+        mask_taps: 4 * u8::from(stage == Stage::Mask),
         morphs: true,
         tinted: true,
         maps: 0b11111,

@@ -68,6 +68,19 @@ fn every_character_of_a_mixed_crowd_is_drawn_as_the_plain_evaluator_poses_it() {
 }
 
 #[test]
+fn dual_quaternions_are_drawn_as_the_plain_evaluator_skins_them_and_only_where_asked_for() {
+    let options = Options::default().size(16, 16).no_shortcuts().set("characters.a.skinning=dual-quaternion");
+    for gpu in gpus().iter() {
+        for models in [[0, 1].map(random_model), [2, 3].map(random_rigid_model)] {
+            let (mut engine, models) = scene_with_models(&models, MIXED, &options);
+            assert_eq!([0, 1].map(|kind| engine.assets()[kind].lods[0].has_dual_quaternions), [true, false]);
+            run(&mut engine, 20);
+            assert_drawn_as_plain(gpu, &mut engine, &models, 1);
+        }
+    }
+}
+
+#[test]
 fn palettes_past_a_layer_or_a_buffer_are_split() {
     for gpu in gpus().iter() {
         let limits = wgpu::Limits { max_buffer_size: 1 << 18, ..wgpu::Limits::downlevel_webgl2_defaults() };

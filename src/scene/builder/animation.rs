@@ -6,9 +6,9 @@ use std::path::Path;
 use glam::Vec3;
 
 use super::fields::{Fields, list, named_numbers, names, path_text};
-use crate::scene::Repeat;
+use crate::scene::{BUILT_IN_CLIPS, Repeat};
 
-/// Clips from files other than the character's model. Bones are matched by name.
+/// Clips from files other than the character's model. Bones are matched as humanoids, or else by name.
 #[derive(Clone, Debug)]
 pub struct ClipsBuilder(pub(super) Fields);
 
@@ -17,6 +17,12 @@ impl ClipsBuilder {
     #[must_use]
     pub fn new(file: impl AsRef<Path>) -> Self {
         Self(Fields::with("file", path_text(file)))
+    }
+
+    /// The clips of the built-in cast, such as `Idle`, `Walk` and `Run`, for a humanoid that has none of those names.
+    #[must_use]
+    pub fn built_in() -> Self {
+        Self::new(BUILT_IN_CLIPS)
     }
 
     /// The clip's name. Default: the file's name without its extension.
@@ -34,7 +40,7 @@ impl ClipsBuilder {
     }
 
     /// Whether to retarget the clips, for a file whose rig has other proportions, bone axes or another rest
-    /// pose. Default: false.
+    /// pose. Default: true between humanoids whose bones have other names, and for BVH and VRMA.
     #[must_use]
     pub fn retarget(mut self, retarget: bool) -> Self {
         self.0.set("retarget", retarget);
@@ -45,6 +51,42 @@ impl ClipsBuilder {
     #[must_use]
     pub fn bone(mut self, in_file: impl Into<String>, in_model: impl Into<String>) -> Self {
         self.0.insert("bones", in_file, in_model.into());
+        self
+    }
+
+    /// Corrects one of the file's humanoid bones, as [`humanoid_bone`](super::CharacterBuilder::humanoid_bone) does
+    /// for the model.
+    #[must_use]
+    pub fn humanoid_bone(mut self, bone: impl Into<String>, node: impl Into<String>) -> Self {
+        self.0.insert("humanoid", bone, node.into());
+        self
+    }
+
+    /// Matches the file's bones by name alone.
+    #[must_use]
+    pub fn no_humanoid(mut self) -> Self {
+        self.0.set("humanoid", false);
+        self
+    }
+
+    /// Keeps the seconds from `start` to `end`, or to the clip's own end.
+    #[must_use]
+    pub fn trim(mut self, start: f32, end: Option<f32>) -> Self {
+        self.0.set("trim", end.map_or(start.into(), |end| list([start, end])));
+        self
+    }
+
+    /// Whether to swap left and right. Default: false.
+    #[must_use]
+    pub fn mirror(mut self, mirror: bool) -> Self {
+        self.0.set("mirror", mirror);
+        self
+    }
+
+    /// Whether to make the clip end in the pose that it starts in. Default: false.
+    #[must_use]
+    pub fn close_loop(mut self, close_loop: bool) -> Self {
+        self.0.set("loop", close_loop);
         self
     }
 }

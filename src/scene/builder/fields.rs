@@ -4,7 +4,7 @@ use std::path::Path;
 
 use toml::{Table, Value};
 
-/// One table of a scene. A builder uses each key in only one way: as a value, a list or a table.
+/// One table of a scene. A builder uses each key as a value or a table, or else as a list.
 #[derive(Clone, Debug, Default)]
 pub struct Fields(Table);
 
@@ -50,7 +50,10 @@ impl From<Fields> for Value {
 
 fn subtable(table: &mut Table, key: impl Into<String>) -> &mut Table {
     let value = table.entry(key).or_insert_with(|| Value::Table(Table::new()));
-    value.as_table_mut().expect("only `insert` and `insert_nested` write this key")
+    if !value.is_table() {
+        *value = Table::new().into();
+    }
+    value.as_table_mut().expect("it was made a table")
 }
 
 pub fn list(items: impl IntoIterator<Item = impl Into<Value>>) -> Value {

@@ -23,7 +23,7 @@ pub use animation::{
 use fields::{Fields, list, named_numbers, names, path_text};
 pub use wardrobe::{LodBuilder, PartBuilder};
 
-use super::{Description, Key, Override, Scene, SceneError, check, source};
+use super::{Description, Forward, Key, Override, Scene, SceneError, Skinning, check, source};
 
 /// A kind of character: what it is made of and how it moves. It is `[characters.NAME]` of a scene file.
 ///
@@ -93,6 +93,47 @@ impl CharacterBuilder {
     #[must_use]
     pub fn lift(mut self, metres: f32) -> Self {
         self.fields.set("lift", metres);
+        self
+    }
+
+    /// The way that the model faces in its file. It is turned to face +Z. Default: as its format or its humanoid
+    /// bones show, or else +Z.
+    #[must_use]
+    pub fn forward(mut self, forward: Forward) -> Self {
+        self.fields.set("forward", forward.to_string());
+        self
+    }
+
+    /// Corrects one of the humanoid bones that are found. `bone` is its name in VRM 1.0, such as `leftUpperArm`, and
+    /// `node` may be `none`.
+    #[must_use]
+    pub fn humanoid_bone(mut self, bone: impl Into<String>, node: impl Into<String>) -> Self {
+        self.fields.insert("humanoid", bone, node.into());
+        self
+    }
+
+    /// Finds no humanoid bones, so that clips are matched by name alone.
+    #[must_use]
+    pub fn no_humanoid(mut self) -> Self {
+        self.fields.set("humanoid", false);
+        self
+    }
+
+    /// How the joints of a vertex are blended. Default: as the files ask.
+    #[must_use]
+    pub fn skinning(mut self, skinning: Skinning) -> Self {
+        let name = match skinning {
+            Skinning::Linear => "linear",
+            Skinning::DualQuaternion => "dual-quaternion",
+        };
+        self.fields.set("skinning", name);
+        self
+    }
+
+    /// Whether the vertex colours of its meshes are used. Default: true.
+    #[must_use]
+    pub fn vertex_colors(mut self, are_used: bool) -> Self {
+        self.fields.set("vertex_colors", are_used);
         self
     }
 
@@ -254,6 +295,7 @@ impl Scene {
             overrides: overrides.to_vec(),
             files: HashMap::new(),
             text: String::new(),
+            is_bare_model: false,
             is_built_in_code: true,
         };
         let mut tables = Table::new();

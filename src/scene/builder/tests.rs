@@ -12,8 +12,16 @@ const TWIN: &str = r##"
 model = "cast/hero.glb"
 scale = 0.1
 lift = 0.2
+forward = "-z"
+humanoid = { hips = "pelvis" }
+skinning = "dual-quaternion"
+vertex_colors = false
 shapes = { puff = "puffed.obj", frown = "frown.obj" }
-clips = ["clips/*.fbx", { file = "bow.glb", name = "bow", take = "0", retarget = true, bones = { Kopf = "head" } }]
+clips = [
+  "clips/*.fbx",
+  { file = "bow.glb", name = "bow", take = "0", retarget = true, bones = { Kopf = "head" }, humanoid = false, trim = 1 },
+  { file = "built-in", humanoid = { neck = "none" }, trim = [0.5, 2], mirror = true, loop = true },
+]
 outfits = { armed = { hand = "sword" } }
 tints = { suit = ["#ff8000", "#00010a"] }
 gaits = { measured = ["walk", "run"], given = { walk = 1.3, idle = 0 } }
@@ -43,10 +51,17 @@ sway = { play = { walk = 1, bow = 2 }, repeat = "ping-pong" }
 model = "extra.glb"
 height = 1.8
 lods = [{ part = "far.glb", error = 0.1 }]
+humanoid = false
+skinning = "linear"
+forward = "+x"
+
+[characters]
+left = { model = "extra.glb", forward = "-x" }
+ahead = { model = "extra.glb", forward = "+z" }
 "##;
 
-/// The characters of [`TWIN`]. There are two because some keys exclude each other.
-fn with_every_method() -> [CharacterBuilder; 2] {
+/// The characters of [`TWIN`]. There are several because some keys exclude each other.
+fn with_every_method() -> [CharacterBuilder; 4] {
     let suit = PartBuilder::new("suit.glb").node("Top*").shape("puff", "wide.obj");
     let sword = PartBuilder::new("prop.glb").name("sword").weight(2.0).hides("suit").socket("hand");
     let sword = sword.offset(Vec3::new(1.0, 2.0, 3.0)).rotation_degrees(Vec3::new(0.0, 90.0, 10.0));
@@ -63,10 +78,30 @@ fn with_every_method() -> [CharacterBuilder; 2] {
     let hero = CharacterBuilder::new("hero", "cast/hero.glb")
         .scale(0.1)
         .lift(0.2)
+        .forward(Forward::NegativeZ)
+        .no_humanoid()
+        .humanoid_bone("hips", "pelvis")
+        .skinning(Skinning::DualQuaternion)
+        .vertex_colors(false)
         .shape("puff", "puffed.obj")
         .shape("frown", "frown.obj")
         .clips(ClipsBuilder::new("clips/*.fbx"))
-        .clips(ClipsBuilder::new("bow.glb").name("bow").take("0").retarget(true).bone("Kopf", "head"))
+        .clips(
+            ClipsBuilder::new("bow.glb")
+                .name("bow")
+                .take("0")
+                .retarget(true)
+                .bone("Kopf", "head")
+                .no_humanoid()
+                .trim(1.0, None),
+        )
+        .clips(
+            ClipsBuilder::built_in()
+                .humanoid_bone("neck", "none")
+                .trim(0.5, Some(2.0))
+                .mirror(true)
+                .close_loop(true),
+        )
         .slot("suit", [suit.lod(LodBuilder::new("far.glb", 0.05).node("Top"))])
         .slot("hand", [PartBuilder::none(), sword.scale(1.5)])
         .outfit("armed", [("hand", "sword")])
@@ -85,7 +120,14 @@ fn with_every_method() -> [CharacterBuilder; 2] {
         .remove_root_motion("walk")
         .look_at(LookAtBuilder::new([("neck", 0.3), ("head", 1.0)]).limit_degrees(45.0))
         .ik("arm", LimbBuilder::new("arm", "forearm", "hand").bend(Vec3::new(0.0, 0.5, -1.0)));
-    [hero, CharacterBuilder::new("extra", "extra.glb").height(1.8).lod(LodBuilder::new("far.glb", 0.1))]
+    let facing = |name: &str, forward| CharacterBuilder::new(name, "extra.glb").forward(forward);
+    let extra = facing("extra", Forward::PositiveX).height(1.8).lod(LodBuilder::new("far.glb", 0.1));
+    [
+        hero,
+        extra.no_humanoid().skinning(Skinning::Linear),
+        facing("left", Forward::NegativeX),
+        facing("ahead", Forward::PositiveZ),
+    ]
 }
 
 fn hero() -> CharacterBuilder {

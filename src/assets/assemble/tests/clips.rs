@@ -5,7 +5,7 @@ use crate::assets::assemble::{ClipSource, add_clips};
 use crate::model::{Clip, Interpolation, Model, Node, Pose, Property, Track, Transform};
 
 fn source(model: &Model) -> ClipSource<'_> {
-    ClipSource { model, name: "walk", take: None, retarget: false, bone_map: &[] }
+    ClipSource { model, name: Some("walk"), take: None, retarget: None, bone_map: &[], humanoid: None }
 }
 
 fn with_clips(mut target: Model, source: ClipSource) -> Model {
@@ -136,7 +136,7 @@ fn a_retargeted_arm_swings_as_the_closed_form_says() {
         translations(bone(&file, "forearm.l"), &[0.0], &[Vec3::X * 0.4]),
     ];
     file.clips.push(Clip { duration: 1.0, tracks, ..Default::default() });
-    let model = with_clips(ape().build(), ClipSource { retarget: true, ..source(&file) });
+    let model = with_clips(ape().build(), ClipSource { retarget: Some(true), ..source(&file) });
     for time in TIMES {
         let hips = vec3(0.0, 0.5 - 0.1 * time, 1.5 * time);
         let (sin, cos) = (1.2 * time).sin_cos();
@@ -154,7 +154,8 @@ fn retargeted_bones_point_as_the_source_s_do_and_keep_their_lengths() {
         let hand = bone(&file, "hand.l");
         file.nodes[hand].name = "paw".into();
         let bone_map = &[("paw".into(), "hand.l".into())];
-        let model = with_clips(target.build(), ClipSource { retarget: true, bone_map, ..source(&file) });
+        let model =
+            with_clips(target.build(), ClipSource { retarget: Some(true), bone_map, ..source(&file) });
         let at_rest = Pose::rest(&model).model_from_nodes(&model);
         for time in TIMES {
             let [ours, theirs] = [&model, &file].map(|model| model_from_nodes(model, time));
@@ -184,7 +185,7 @@ fn retargeting_bridges_bones_that_only_one_rig_has() {
         &[Quat::IDENTITY, Quat::from_rotation_z(0.7)],
     ));
     for (file, target) in [(shrugging, ape().build()), (BIPED.dancing(), with_clavicle(ape().build()))] {
-        let model = with_clips(target, ClipSource { retarget: true, ..source(&file) });
+        let model = with_clips(target, ClipSource { retarget: Some(true), ..source(&file) });
         for time in TIMES {
             let direction = |model| (place(model, "hand.l", time) - place(model, "arm.l", time)).normalize();
             assert_near(direction(&model), direction(&file));
@@ -200,7 +201,7 @@ fn a_higher_ankle_does_not_tilt_the_sole() {
     let mut target = BIPED.build();
     target.nodes[foot].rest.translation.y += 0.1;
     target.nodes[foot + 1].rest.translation.y -= 0.1;
-    let model = with_clips(target, ClipSource { retarget: true, ..source(&file) });
+    let model = with_clips(target, ClipSource { retarget: Some(true), ..source(&file) });
     assert_near(place(&model, "toe.l", 0.0), vec3(0.1, 0.02, 0.15));
 }
 
@@ -223,7 +224,7 @@ fn thighs_that_start_above_the_hips_do_not_turn_the_pelvis_over() {
     for leg in ["leg.l", "leg.r"].map(|name| bone(&target, name)) {
         target.nodes[leg].rest.translation.y = 0.1;
     }
-    let model = with_clips(target, ClipSource { retarget: true, ..source(&file) });
+    let model = with_clips(target, ClipSource { retarget: Some(true), ..source(&file) });
     assert_near(place(&model, "spine", 0.0), vec3(0.0, 1.12, 0.0));
     assert_near(place(&model, "leg.l", 0.0), vec3(0.1, 1.1, 0.0));
 }
@@ -232,11 +233,12 @@ fn thighs_that_start_above_the_hips_do_not_turn_the_pelvis_over() {
 fn a_model_saved_in_mid_stride_is_retargeted_from_its_bind_pose() {
     let file = standing();
     let mut target = ape().build();
-    let expected = posed(&with_clips(target.clone(), ClipSource { retarget: true, ..source(&file) }), 0.0);
+    let expected =
+        posed(&with_clips(target.clone(), ClipSource { retarget: Some(true), ..source(&file) }), 0.0);
     for name in ["hips", "spine", "head", "leg.l", "foot.l", "hand.r"] {
         let node = bone(&target, name);
         target.nodes[node].rest.rotation *= Quat::from_rotation_x(0.4);
     }
-    let found = posed(&with_clips(target, ClipSource { retarget: true, ..source(&file) }), 0.0);
+    let found = posed(&with_clips(target, ClipSource { retarget: Some(true), ..source(&file) }), 0.0);
     assert_same_vertices(&found, &expected);
 }

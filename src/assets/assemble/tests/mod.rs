@@ -1,4 +1,5 @@
 mod clips;
+mod edits;
 mod motion;
 mod names;
 mod parts;

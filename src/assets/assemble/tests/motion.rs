@@ -3,7 +3,7 @@ use std::f32::consts::{PI, TAU};
 use glam::{Affine3A, Quat, Vec2, Vec3, vec2, vec3};
 
 use crate::assets::assemble::fixtures::*;
-use crate::assets::assemble::{RootMotion, extract_root_motion, ground_speed};
+use crate::assets::assemble::{Feet, RootMotion, extract_root_motion};
 use crate::model::{Clip, Influences, Model, Pose, Track, Transform};
 
 fn times() -> Vec<f32> {
@@ -43,10 +43,11 @@ fn walking(velocity: (Vec2, f32)) -> Model {
 }
 
 #[track_caller]
-fn assert_replays(stripped: &Model, motion: RootMotion, original: &Model) {
+fn assert_replays(stripped: &Model, motion: &RootMotion, original: &Model) {
     let duration = original.clips[0].duration;
     for time in TIMES.map(|share| share * duration) {
-        let world_from_model = integrate(motion.velocity(duration), time);
+        let travel = motion.travel(1.0, 1.0) / duration;
+        let world_from_model = integrate((travel.truncate(), travel.z), time);
         for (ours, theirs) in
             posed(stripped, time)[0].positions.iter().zip(&posed(original, time)[0].positions)
         {
@@ -61,18 +62,17 @@ fn travel_and_turn_leave_the_clip_and_sway_and_bob_stay() {
     {
         let original = walking(velocity);
         let mut model = original.clone();
-        let motion = extract_root_motion(&mut model, 0, None);
-        let (found, yaw_rate) = motion.velocity(2.0);
-        assert_near(found.extend(yaw_rate), velocity.0.extend(velocity.1));
+        let motion = extract_root_motion(&mut model, 0).unwrap();
+        assert_near(motion.travel(1.0, 1.0) / 2.0, velocity.0.extend(velocity.1));
         assert_near(
-            vec3(motion.translation.x, 0.0, motion.translation.y),
+            motion.placement(1.0).to_affine().translation.into(),
             integrate(velocity, 2.0).translation.into(),
         );
         for time in [0.0, 0.5, 1.25, 2.0] {
             assert_near(model_from_nodes(&model, time)[1].translation.into(), sway(time));
         }
         assert_same_vertices(&posed(&model, 2.0), &posed(&model, 0.0));
-        assert_replays(&model, motion, &original);
+        assert_replays(&model, &motion, &original);
     }
 }
 
@@ -85,12 +85,41 @@ fn feet_beside_the_hips_replay_as_they_were_whether_moving_or_planted() {
     original.nodes[planted].parent = Some(0);
     original.clips[0].tracks.retain(|track| track.node < planted);
     original.clips[0].tracks.push(translations(foot, &[0.0, 1.0], &[Vec3::ZERO, Vec3::Z * 2.0]));
-    for bone in [None, Some(1)] {
-        let mut model = original.clone();
-        let motion = extract_root_motion(&mut model, 0, bone);
-        assert!(motion.translation.y > 1.9);
-        assert_replays(&model, motion, &original);
+    let mut model = original.clone();
+    let motion = extract_root_motion(&mut model, 0).unwrap();
+    assert!(motion.placement(1.0).position.y > 1.9);
+    assert_replays(&model, &motion, &original);
+}
+
+#[test]
+fn a_take_that_waits_walks_turns_and_stops_stays_in_place_and_replays() {
+    let mut original = BIPED.build();
+    let times = [0.0, 2.0, 5.0, 5.5, 8.0, 10.0];
+    let places = [(0.0, 0.0), (0.0, 0.0), (0.0, 4.0), (0.0, 4.0), (3.0, 4.0), (3.0, 4.0)]
+        .map(|(x, z)| vec3(x, 1.0, z));
+    let turns = [0.0, 0.0, 0.0, 1.0, 1.0, 1.0].map(|quarters| Quat::from_rotation_y(quarters * PI / 2.0));
+    let tracks = vec![translations(1, &times, &places), rotations(1, &times, &turns)];
+    original.clips.push(Clip { duration: 10.0, tracks, ..Default::default() });
+    let mut model = original.clone();
+    let motion = extract_root_motion(&mut model, 0).unwrap();
+
+    // Two cycles, in steps as a crowd takes them.
+    let mut world_from_model = Affine3A::IDENTITY;
+    for step in 1..=1200 {
+        let progress = (step % 600) as f32 / 600.0;
+        let travel = motion.travel(progress, 1.0 / 600.0);
+        world_from_model *= integrate((travel.truncate(), travel.z), 1.0);
+        let hips = Vec3::from(model_from_nodes(&model, progress * 10.0)[1].translation);
+        assert!(hips.distance(Vec3::Y) < 0.15, "{hips} at step {step}");
+        if step < 600 {
+            let expected = model_from_nodes(&original, progress * 10.0)[1].translation;
+            assert!(
+                world_from_model.transform_point3(hips).distance(expected.into()) < 5e-3,
+                "at step {step}"
+            );
+        }
     }
+    assert!(world_from_model.translation.distance(vec3(7.0, 0.0, 1.0).into()) < 0.01);
 }
 
 #[test]
@@ -103,9 +132,9 @@ fn a_lunge_with_a_whole_spin_keeps_the_spin() {
     ];
     original.clips.push(Clip { duration: 1.0, tracks, ..Default::default() });
     let mut model = original.clone();
-    let motion = extract_root_motion(&mut model, 0, None);
-    assert_eq!(motion, RootMotion { translation: Vec2::Y, yaw: 0.0 });
-    assert_replays(&model, motion, &original);
+    let motion = extract_root_motion(&mut model, 0).unwrap();
+    assert_eq!(motion.travel(1.0, 1.0), Vec3::Y);
+    assert_replays(&model, &motion, &original);
 }
 
 #[test]
@@ -113,8 +142,12 @@ fn a_hand_that_ends_elsewhere_is_not_root_motion() {
     let mut model = BIPED.dancing();
     model.clips[0].tracks.retain(|track| track.node != 1);
     let before = Pose::sample(&model, &model.clips[0], 0.7);
-    assert_eq!(extract_root_motion(&mut model, 0, None), RootMotion::default());
+    assert_eq!(extract_root_motion(&mut model, 0), None);
     assert_eq!(Pose::sample(&model, &model.clips[0], 0.7), before);
+}
+
+fn ground_speed(model: &Model, clip: usize) -> f32 {
+    Feet::new(model).ground_speed(&model.clips[clip])
 }
 
 /// Each of `limbs` slides back along the ground at `speed` for `stance` of a second, then arcs forward.
@@ -154,4 +187,13 @@ fn an_idle_and_a_single_pose_have_no_ground_speed() {
     let mut pose = BIPED.dancing();
     pose.clips[0].duration = 0.0;
     assert_eq!(ground_speed(&pose, 0), 0.0);
+}
+
+#[test]
+fn a_long_prop_that_reaches_below_the_feet_does_not_change_the_ground_speed() {
+    let mut model = gait(&["foot.l", "foot.r"], 1.3, 0.6);
+    model.humanoid = crate::assets::assemble::humanoid::find_humanoid(&BIPED.build(), &[]);
+    let pike = Transform { scale: Vec3::splat(-300.0), ..Transform::IDENTITY };
+    add_prop(&mut model, "pike", Some(6), pike, triangle());
+    assert!((ground_speed(&model, 0) - 1.3).abs() < 1e-3);
 }

@@ -118,7 +118,8 @@ fn a_mesh_moved_before_binding_stays_there_and_unweighted_vertices_follow_it() {
     let model = load(&fbx);
     assert_near(&posed(&model, None).0, &[[5., 0., 2.], [5., 1., 2.], [4., 0., 2.]]);
     assert_near(&posed(&model, Some((0, 1.0))).0, &[[5., 3., 2.], [5., 4., 2.], [4., 0., 2.]]);
-    for words in ["dual quaternion", "Additive", "1 vertices with no weights", "do not sum to 1"] {
+    assert!(model.has_dual_quaternions());
+    for words in ["Additive", "1 vertices with no weights", "do not sum to 1"] {
         assert_repaired(&model, words);
     }
 }
@@ -363,5 +364,35 @@ fn damage_is_survived() {
     for fbx in [arm(100.0, true), face(), with_materials()] {
         survives_damage("test.fbx", fbx.ascii().as_bytes());
         survives_damage("test.fbx", &fbx.binary());
+    }
+}
+
+#[test]
+fn visibility_is_inherited_unless_a_node_opts_out() {
+    let mut fbx = Fbx::new();
+    let holder = fbx.node("holder", 0, "Visibility=0");
+    for (name, properties) in [("sword", ""), ("shield", "Visibility Inheritance=0")] {
+        let node = fbx.node(name, holder, properties);
+        fbx.triangle(node);
+    }
+    let layer = fbx.take("draw", 1.0, 3.0);
+    fbx.curve(layer, holder, "Visibility", STEP, &[(0.0, 0.0), (1.5, 1.0), (2.0, 1.0)], "");
+    let model = load(&fbx);
+    assert!(model.nodes.iter().map(|node| node.is_hidden).eq([true, true, false]));
+    let tracks: Vec<_> =
+        model.clips[0].tracks.iter().map(|it| (it.node, &it.times[..], &it.values[..])).collect();
+    assert_eq!(tracks, [0, 1].map(|node| (node, &[0.0, 0.5][..], &[0.0, 1.0][..])));
+    assert_eq!(model.repairs, [""; 0]);
+}
+
+#[test]
+fn only_a_texture_that_collapses_its_own_uvs_is_reported() {
+    for (properties, repairs) in [("Scaling=0,0,0", 0), ("Scaling=2,0,1", 1)] {
+        let (mut fbx, node, _) = triangle("");
+        let material = fbx.material(node, "skin", "");
+        fbx.texture(material, "DiffuseColor", "skin.png", &png(&[[9; 4]]), properties);
+        let model = load(&fbx);
+        assert_eq!(model.repairs.len(), repairs, "{:?}", model.repairs);
+        assert_eq!(model.materials[0].maps[0].unwrap().image_from_uv, glam::Affine2::IDENTITY);
     }
 }

@@ -2,6 +2,7 @@
 
 mod compression;
 mod damage;
+mod extensions;
 mod geometry;
 mod materials;
 mod rigs;

@@ -161,7 +161,10 @@ impl ImpostorPass {
                     ..Default::default()
                 },
                 depth: Some(wgpu::DepthStencilState { bias: Default::default(), ..depth.clone() }),
-                samples: if is_shadow { 1 } else { options.samples },
+                multisample: wgpu::MultisampleState {
+                    count: if is_shadow { 1 } else { options.samples },
+                    ..Default::default()
+                },
             };
             let layouts = [&view_layout, host_layout, &raster_layout];
             let wgsl = raster_wgsl(options, &layout, Palettes::of_all(assets), is_shadow);

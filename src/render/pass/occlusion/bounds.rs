@@ -8,6 +8,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 use rayon::prelude::*;
 
+use crate::animation::PaletteEntry;
 use crate::assets::{CharacterAsset, Submesh};
 use crate::prepare::{DrawRange, Frame};
 
@@ -85,9 +86,18 @@ fn entry_boxes(asset: &CharacterAsset, mesh: &[Submesh]) -> Vec<EntryBox> {
         let reach: f32 =
             vertex.morph_deltas(&geometry.deltas).iter().map(|delta| delta.position.length()).sum();
         for (entry, _) in vertex.influences() {
+            // Dual quaternions take a vertex along an arc about a joint, which leaves the hull of its linear blends.
+            let pivot = || {
+                PaletteEntry::matrix(&asset.rig.palette[entry].joint_from_mesh).inverse().translation.into()
+            };
+            let center = (vertex.dual_share() > 0.0)
+                .then(pivot)
+                .filter(|it: &Vec3| it.is_finite())
+                .unwrap_or(position);
+            let radius = center.distance(position);
             let (min, max, max_reach) = entries.entry(entry).or_insert((position, position, reach));
-            *min = min.min(position);
-            *max = max.max(position);
+            *min = min.min(center - radius);
+            *max = max.max(center + radius);
             *max_reach = max_reach.max(reach);
         }
     }

@@ -1,0 +1,150 @@
+//! A bounding volume hierarchy over triangles, for casting rays.
+
+use std::ops::Range;
+
+use glam::Vec3;
+
+const LEAF_TRIANGLES: usize = 4;
+
+#[derive(Debug)]
+pub struct TriangleTree {
+    triangles: Vec<[Vec3; 3]>,
+    /// The triangles' indices. Each node holds a range of them, and gives each half to a child.
+    order: Vec<u32>,
+    /// The children of node `n` are `2n + 1` and `2n + 2`.
+    boxes: Vec<[Vec3; 2]>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Hit {
+    pub triangle: usize,
+    /// In lengths of the ray's direction.
+    pub distance: f32,
+    /// The share of each corner.
+    pub barycentric: Vec3,
+}
+
+impl TriangleTree {
+    pub fn new(triangles: Vec<[Vec3; 3]>) -> Self {
+        let leaves = triangles.len().div_ceil(LEAF_TRIANGLES).next_power_of_two();
+        let mut tree = Self {
+            order: (0..triangles.len() as u32).collect(),
+            boxes: vec![[Vec3::ZERO; 2]; 2 * leaves],
+            triangles,
+        };
+        let mut nodes = vec![(0, 0..tree.order.len())];
+        while let Some((node, range)) = nodes.pop() {
+            let order = &mut tree.order[range.clone()];
+            let corners = order.iter().flat_map(|&index| tree.triangles[index as usize]);
+            let [low, high] =
+                corners.fold([Vec3::MAX, Vec3::MIN], |[low, high], it| [low.min(it), high.max(it)]);
+            tree.boxes[node] = [low, high];
+            if order.len() > LEAF_TRIANGLES {
+                let axis = (high - low).max_position();
+                let along = |index: u32| {
+                    tree.triangles[index as usize].iter().map(|corner| corner[axis]).sum::<f32>()
+                };
+                order.select_nth_unstable_by(order.len() / 2, |&a, &b| along(a).total_cmp(&along(b)));
+                nodes.extend(children(node, range));
+            }
+        }
+        tree
+    }
+
+    pub fn triangles(&self) -> &[[Vec3; 3]] {
+        &self.triangles
+    }
+
+    /// Where a ray crosses either side of a triangle, in no order. It gives up after a few hundred triangles, so that
+    /// a ray from each of a heap of coincident ones does not take quadratic time.
+    pub fn nearby_hits(
+        &self,
+        origin: Vec3,
+        direction: Vec3,
+        distances: Range<f32>,
+    ) -> impl Iterator<Item = Hit> {
+        const MAX_NODES: usize = 512;
+        let visited = self.nodes_along(origin, direction, distances.clone()).take(MAX_NODES);
+        let hits =
+            visited.flatten().filter_map(move |&triangle| self.hit(triangle as usize, origin, direction));
+        hits.filter(move |hit| distances.contains(&hit.distance))
+    }
+
+    /// For each node that is visited, the triangles to test.
+    fn nodes_along(
+        &self,
+        origin: Vec3,
+        direction: Vec3,
+        distances: Range<f32>,
+    ) -> impl Iterator<Item = &[u32]> {
+        // A zero would give NaN for a ray that lies in a face of a box.
+        let per_unit = direction.map(|it| if it == 0.0 { 1e-20 } else { it }).recip();
+        let mut nodes = vec![(0, 0..self.order.len())];
+        std::iter::from_fn(move || {
+            let (node, range) = nodes.pop()?;
+            let [to_low, to_high] = self.boxes[node].map(|corner| (corner - origin) * per_unit);
+            let entry = to_low.min(to_high).max_element().max(distances.start);
+            let is_crossed = entry <= to_low.max(to_high).min_element().min(distances.end) * (1.0 + 1e-6);
+            if is_crossed && range.len() <= LEAF_TRIANGLES {
+                return Some(&self.order[range]);
+            }
+            nodes.extend(children(node, range).into_iter().filter(|_| is_crossed));
+            Some(&[][..])
+        })
+    }
+
+    /// After Möller and Trumbore, "Fast, Minimum Storage Ray/Triangle Intersection" (1997).
+    fn hit(&self, triangle: usize, origin: Vec3, direction: Vec3) -> Option<Hit> {
+        let [a, b, c] = self.triangles[triangle];
+        let normal = (b - a).cross(c - a);
+        let across = (origin - a).cross(direction);
+        let [v, w, distance] =
+            (Vec3::new((c - a).dot(across), -(b - a).dot(across), (origin - a).dot(normal))
+                / -direction.dot(normal))
+            .to_array();
+        (v >= 0.0 && w >= 0.0 && v + w <= 1.0).then(|| Hit {
+            triangle,
+            distance,
+            barycentric: Vec3::new(1.0 - v - w, v, w),
+        })
+    }
+}
+
+fn children(node: usize, range: Range<usize>) -> [(usize, Range<usize>); 2] {
+    let middle = range.start + range.len() / 2;
+    [(2 * node + 1, range.start..middle), (2 * node + 2, middle..range.end)]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::random::Random;
+
+    #[test]
+    fn a_ray_finds_the_same_triangles_as_a_test_of_each() {
+        let mut random = Random::new(1);
+        let mut point = |size: f32| Vec3::from([(); 3].map(|()| random.between(-size, size)));
+        let mut total = 0;
+        for count in [0, 1, 5, 9, 200] {
+            let triangle = |_| {
+                let center = point(1.0);
+                [(); 3].map(|()| center + point(0.4))
+            };
+            let tree = TriangleTree::new((0..count).map(triangle).collect());
+            for _ in 0..100 {
+                let (origin, direction) = (point(1.0), point(1.0));
+                let mut found: Vec<Hit> = tree.nearby_hits(origin, direction, 0.1..2.0).collect();
+                found.sort_by_key(|hit| hit.triangle);
+                let each = (0..count).filter_map(|triangle| tree.hit(triangle, origin, direction));
+                assert_eq!(found, Vec::from_iter(each.filter(|hit| (0.1..2.0).contains(&hit.distance))));
+                for hit in found {
+                    let [a, b, c] = tree.triangles[hit.triangle];
+                    let on_triangle = glam::Mat3::from_cols(a, b, c) * hit.barycentric;
+                    assert!(on_triangle.distance(origin + direction * hit.distance) < 1e-3);
+                    total += 1;
+                }
+            }
+        }
+        assert!(total > 50);
+    }
+}
