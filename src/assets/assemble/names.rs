@@ -25,6 +25,13 @@ pub enum Role {
 pub fn roles(model: &Model) -> Vec<Role> {
     let role = |mesh: Option<usize>| if mesh.is_some() { Role::Mesh } else { Role::Plain };
     let mut roles: Vec<Role> = model.nodes.iter().map(|node| role(node.mesh)).collect();
+    // gltfpack moves each mesh to an unnamed child of its node.
+    for (node, children) in model.children().into_iter().enumerate() {
+        if matches!(children[..], [only] if model.nodes[only].mesh.is_some() && model.nodes[only].name.is_empty())
+        {
+            roles[node] = Role::Mesh;
+        }
+    }
     let joints = || model.skins.iter().flat_map(|skin| &skin.joints);
     joints().for_each(|joint| roles[joint.node] = Role::Joint);
     for joint in joints() {

@@ -51,7 +51,13 @@ impl<'a> Rest<'a> {
         for joint in &model.skins[skin].joints {
             model_from_meshes[joint.node] = Some(self.model_from_nodes[joint.node] * joint.joint_from_mesh);
         }
-        let (top, at_top) = order.iter().find_map(|&node| Some((node, model_from_meshes[node]?)))?;
+        // The joint that carries most others. Foot controls lie beside it, at any angle.
+        let mut joints_within: Vec<usize> = model_from_meshes.iter().map(|it| it.is_some().into()).collect();
+        for &node in order.iter().rev() {
+            model.nodes[node].parent.inspect(|&parent| joints_within[parent] += joints_within[node]);
+        }
+        let joints = order.iter().rev().filter_map(|&node| Some((node, model_from_meshes[node]?)));
+        let (top, at_top) = joints.max_by_key(|joint| joints_within[joint.0])?;
         let top_rotation = decompose(at_top).rotation;
         if model_from_meshes
             .iter()

@@ -57,11 +57,10 @@ impl<'a> Anatomy<'a> {
         let loads = vertex_loads(model);
         let has_meshes = loads.iter().any(|load| load.count > 0);
         let mut children = model.children();
-        let is_bone: Vec<bool> = children
-            .iter()
-            .zip(&rest.names.roles)
-            .map(|(below, &role)| role != Role::Mesh || !below.is_empty())
-            .collect();
+        let is_only_a_mesh = |&node: &usize| model.nodes[node].name.is_empty() && children[node].is_empty();
+        let is_bone =
+            |node: usize| rest.names.roles[node] != Role::Mesh || !children[node].iter().all(is_only_a_mesh);
+        let is_bone: Vec<bool> = (0..order.len()).map(is_bone).collect();
         children.iter_mut().for_each(|children| children.retain(|&child| is_bone[child]));
 
         let mut depths = vec![0; order.len()];
@@ -71,8 +70,9 @@ impl<'a> Anatomy<'a> {
         let mut carries: Vec<bool> = loads.iter().map(|load| load.count > 0 || !has_meshes).collect();
         let mut reaches = vec![0.0f32; order.len()];
         for &node in order.iter().rev() {
-            if let Some(parent) = model.nodes[node].parent.filter(|_| is_bone[node]) {
-                carries[parent] |= carries[node];
+            let Some(parent) = model.nodes[node].parent else { continue };
+            carries[parent] |= carries[node];
+            if is_bone[node] {
                 let length = rest.position(node).distance(rest.position(parent));
                 reaches[parent] = reaches[parent].max(reaches[node] + length);
             }
