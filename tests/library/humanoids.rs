@@ -98,7 +98,7 @@ fn mistakes_in_the_keys_of_clips_and_bones_are_refused_with_their_cause() {
         ("humanoid.leftUperArm = 'arm.l'", "did you mean `leftUpperArm`"),
         ("humanoid.head = 'haed'", "did you mean `head`"),
         ("humanoid = { head = 'head', neck = 'head' }", "`head` is `head` already"),
-        ("forward = 'up'", "`+z`"),
+        ("forward = 'up'", "no choice is named `up`"),
         ("clips = { file = 'built-in', take = 'Walk', trim = [2, 1] }", "must end after it starts"),
         ("clips = { file = 'built-in', take = 'Walk', trim = 9 }", "past the end of clip `Walk`"),
         ("clips = 'built-in'\nhumanoid.rightLowerLeg = 'none'", "the model has no right leg (rightLowerLeg)"),

@@ -16,7 +16,8 @@ use crate::model::Model;
 const MIN_MOTION: f32 = 0.005;
 /// A yaw below this many radians is rounding.
 const MIN_YAW: f32 = 1e-4;
-/// A body may stray by this fraction of the rig's size from one even arc, and by the next from a fitted path.
+/// A body may stray from one even arc by this fraction of the rig's size, or of a short clip's travel. It may stray
+/// from a fitted path by the next.
 const MAX_SWAY: f32 = 0.12;
 const MAX_FITTED_SWAY: f32 = 0.05;
 /// Radians that it may turn from the heading of a fitted path.
@@ -64,7 +65,8 @@ fn measure(carrier: &Carrier, bone: usize) -> Option<RootMotion> {
         let on_arc = arc.placement(progress(step));
         actual.position.distance(on_arc.position + rotated(trail[0].position, on_arc.yaw))
     };
-    if trail.iter().enumerate().map(stray).all(|stray| stray <= MAX_SWAY * carrier.size) {
+    let stride = if carrier.duration <= MAX_MOVE_SECONDS { end.position.length() } else { 0.0 };
+    if trail.iter().enumerate().map(stray).all(|stray| stray <= MAX_SWAY * carrier.size.max(stride)) {
         let travels = end.position.length() > MIN_MOTION * carrier.size || end.yaw.abs() > MIN_MOTION;
         return (travels && carrier.duration > 0.0).then_some(arc);
     }

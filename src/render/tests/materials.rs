@@ -349,13 +349,9 @@ fn strands_finer_than_a_pixel_keep_their_coverage() {
 fn a_far_level_paints_a_covered_surface_in_the_colour_of_its_cover() {
     let mut dressed = flat(Material { base_color: Vec4::new(1.0, 0.0, 0.0, 1.0), ..unlit() }, Vec::new());
     dressed.materials.push(Material { base_color: Vec4::new(0.0, 1.0, 0.0, 1.0), ..unlit() });
-    add_prop(
-        &mut dressed,
-        "coat",
-        None,
-        Transform { translation: Vec3::Z * 0.02, ..Transform::IDENTITY },
-        square(1),
-    );
+    let mut coat = square(1);
+    coat.positions.iter_mut().for_each(|position| position.z = 0.02);
+    dressed.meshes[0].primitives.push(coat);
     let (asset, _) =
         crate::assets::bake(crate::assets::BakeInput::new("it", dressed), &mut Default::default()).unwrap();
     let far = &asset.submeshes(asset.lods.len() - 1, 0)[0].indices;

@@ -114,12 +114,8 @@ impl<'a> Anatomy<'a> {
         let [left, right] = pair(humanoid, Bone::UpperLeg, position);
         let up = (shoulders - hips).normalize_or_zero();
         let ahead = (left - right).cross(up).normalize_or_zero();
-        Side::BOTH.into_iter().all(|side| {
-            let (Some(knee), Some(foot)) =
-                (humanoid.get(Bone::LowerLeg(side)), humanoid.get(Bone::Foot(side)))
-            else {
-                return false;
-            };
+        let pointing_ahead = Side::BOTH.into_iter().filter_map(|side| {
+            let (knee, foot) = (humanoid.get(Bone::LowerLeg(side))?, humanoid.get(Bone::Foot(side))?);
             let load = self.loads[foot];
             let to_toes = match humanoid.get(Bone::Toes(side)) {
                 Some(toes) => position(toes) - position(foot),
@@ -128,7 +124,9 @@ impl<'a> Anatomy<'a> {
                 }
             };
             let is_standing = (position(knee) - position(foot)).normalize_or_zero().dot(up) > 0.8;
-            is_standing && to_toes.normalize_or_zero().dot(ahead) < -0.3
-        })
+            is_standing.then(|| to_toes.normalize_or_zero().dot(ahead))
+        });
+        // In mid-stride only one foot stands.
+        pointing_ahead.reduce(f32::max).is_some_and(|most| most < -0.3)
     }
 }

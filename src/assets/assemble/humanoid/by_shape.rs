@@ -111,11 +111,12 @@ fn limb_of(anatomy: &Anatomy, branch: usize) -> Option<Limb> {
         .flat_map(|pieces| chain.windows(2 * pieces + 1).enumerate())
         .filter_map(|(start, nodes)| {
             let middle = nodes.len() / 2;
-            let is_divided_alike = (split_of(&nodes[..=middle])? - split_of(&nodes[middle..])?).abs() < 0.15;
+            // Twist bones divide both halves alike, where a collarbone in line with the arm does so only by chance.
+            let mismatch = (split_of(&nodes[..=middle])? - split_of(&nodes[middle..])?).abs();
             let joints = [nodes[0], nodes[middle], nodes[2 * middle]];
             let lengths = [anatomy.distance(joints[0], joints[1]), anatomy.distance(joints[1], joints[2])];
-            let score = lengths[0].min(lengths[1]) * 0.85_f32.powi(start as i32);
-            is_divided_alike.then_some(Limb { branch, joints, lengths, score })
+            let score = lengths[0].min(lengths[1]) * 0.85_f32.powi(start as i32) * (1.0 - 2.0 * mismatch);
+            (mismatch < 0.15).then_some(Limb { branch, joints, lengths, score })
         });
     candidates.max_by(|a, b| a.score.total_cmp(&b.score))
 }

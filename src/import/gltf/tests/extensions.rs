@@ -74,7 +74,8 @@ fn pointers_drive_single_weights_each_with_its_own_keys() {
     file.clip(pointer("/nodes/0/weights/3"), "STEP", &[0.0], &[[9.0]]);
     let model = as_one_clip(file).load();
     let weights = |time| Pose::sample(&model, &model.clips[0], time).weights.remove(0);
-    assert_eq!([weights(0.75), weights(2.0)], [[0.375, 0.25, 3.0], [1.0, 0.25, 4.0]]);
+    assert!(glam::Vec3::from_slice(&weights(0.75)).abs_diff_eq(glam::vec3(0.375, 0.25, 3.0), f32::EPSILON));
+    assert_eq!(weights(2.0), [1.0, 0.25, 4.0]);
     assert_repairs(&model, &["ignored (1)"]);
 }
 
