@@ -67,10 +67,12 @@ mod measure;
 mod memory;
 #[expect(missing_docs, reason = "only `internal` exposes it")]
 mod model;
+mod navigation;
 #[cfg(feature = "cli")]
 mod output;
 mod prepare;
 mod profile;
+mod progress;
 mod random;
 #[cfg(feature = "render")]
 mod render;
@@ -91,7 +93,7 @@ pub use error::{Error, ErrorKind};
 pub use prepare::Camera;
 pub use scene::{
     CharacterBuilder, ClipsBuilder, Forward, LayerBuilder, LimbBuilder, LodBuilder, LookAtBuilder,
-    PartBuilder, Skinning, StateBuilder, TransitionBuilder,
+    PartBuilder, SenseBuilder, SignalBuilder, Skinning, StateBuilder, Then, TransitionBuilder,
 };
 #[cfg(feature = "render")]
 pub use wgpu;

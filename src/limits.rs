@@ -47,6 +47,15 @@ pub const LIMBS: Limit = Limit::new("IK limbs of a character", 4);
 pub const PARAMETERS: Limit = Limit::new("parameters of a character", 4);
 /// Kinds of character, crowds, clips, states and events each have 16-bit indices.
 pub const NAMED_ITEMS: Limit = Limit::new("entries in one list", 65_535);
+/// A column is 0.4 of the walker's radius wide.
+pub const GROUND_COLUMNS: Limit = Limit::new("columns from the origin to a level's edge", 1 << 20);
+pub const GROUND_TILES: Limit = Limit::new("tiles of walkable ground", 1_000_000);
+pub const GROUND_TRIANGLES: Limit = Limit::new("triangles in all tiles of walkable ground", 40_000_000);
+pub const GROUND_CELLS: Limit = Limit::new("cells of walkable ground", 8_000_000);
+pub const PLACES: Limit = Limit::new("places and sets of spots", 1_024);
+pub const SPOTS: Limit = Limit::new("spots in a scene", 1_000_000);
+pub const SENSES: Limit = Limit::new("senses of a character", 8);
+pub const INHERITED_VALUES: Limit = Limit::new("values that a scene's characters inherit", 2_000_000);
 pub const PICTURE_SIDE: Limit = Limit::new("pixels along a picture's side", 16_384);
 /// In all of a frame's views. Windows resets a GPU that cannot be pre-empted for two seconds.
 pub const FRAME_TRIANGLES: Limit = Limit::new("triangles drawn in a frame", 1_000_000_000);

@@ -36,6 +36,10 @@ impl Random {
         (((self.bits() >> 32) * count as u64) >> 32) as usize
     }
 
+    pub fn shuffle<T>(&mut self, items: &mut [T]) {
+        (1..items.len()).rev().for_each(|last| items.swap(last, self.below(last + 1)));
+    }
+
     /// Picks one of the `(item, weight)` pairs, with probability proportional to weight. At least one weight
     /// must be above 0.
     pub fn pick<'a, T>(&mut self, items: &'a [(T, f32)]) -> &'a T {

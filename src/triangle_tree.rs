@@ -70,6 +70,13 @@ impl TriangleTree {
         hits.filter(move |hit| distances.contains(&hit.distance))
     }
 
+    /// The nearest place where a ray crosses either side of a triangle.
+    pub fn first_hit(&self, origin: Vec3, direction: Vec3, max_distance: f32) -> Option<Hit> {
+        let triangles = self.nodes_along(origin, direction, 0.0..max_distance).flatten();
+        let hits = triangles.filter_map(|&triangle| self.hit(triangle as usize, origin, direction));
+        hits.filter(|hit| (0.0..=max_distance).contains(&hit.distance)).min_by(|a, b| a.distance.total_cmp(&b.distance))
+    }
+
     /// For each node that is visited, the triangles to test.
     fn nodes_along(
         &self,
@@ -79,16 +86,23 @@ impl TriangleTree {
     ) -> impl Iterator<Item = &[u32]> {
         // A zero would give NaN for a ray that lies in a face of a box.
         let per_unit = direction.map(|it| if it == 0.0 { 1e-20 } else { it }).recip();
-        let mut nodes = vec![(0, 0..self.order.len())];
+        // Node, start and end. A tree of 2³² triangles is 31 levels deep, and each level leaves one node waiting.
+        let mut nodes = [[0, 0, self.order.len() as u32]; 32];
+        let mut waiting = 1_usize;
         std::iter::from_fn(move || {
-            let (node, range) = nodes.pop()?;
+            waiting = waiting.checked_sub(1)?;
+            let [node, start, end] = nodes[waiting].map(|number| number as usize);
+            let range = start..end;
             let [to_low, to_high] = self.boxes[node].map(|corner| (corner - origin) * per_unit);
             let entry = to_low.min(to_high).max_element().max(distances.start);
             let is_crossed = entry <= to_low.max(to_high).min_element().min(distances.end) * (1.0 + 1e-6);
             if is_crossed && range.len() <= LEAF_TRIANGLES {
                 return Some(&self.order[range]);
             }
-            nodes.extend(children(node, range).into_iter().filter(|_| is_crossed));
+            for (child, range) in children(node, range).into_iter().filter(|_| is_crossed) {
+                nodes[waiting] = [child, range.start, range.end].map(|number| number as u32);
+                waiting += 1;
+            }
             Some(&[][..])
         })
     }

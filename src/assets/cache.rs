@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::atlas::Page;
-use super::load::Prototype;
+use super::load::{LoadedWorld, Prototype};
 use super::sharing::Pool;
 use super::{CharacterAsset, ImpostorPlan, SharedPalettes, Texel, Vertex};
 use crate::animation::PackedClip;
@@ -14,6 +14,7 @@ use crate::digest::Digest;
 pub struct Cache {
     /// By the settings that they were baked with. Finding one saves the bake.
     pub(super) prototypes: Pool<Prototype>,
+    pub(super) worlds: Pool<LoadedWorld>,
     // The large results of baking, by their content. Finding one saves its memory.
     pub(super) pages: Pool<Page>,
     vertices: Pool<Vec<Vertex>>,

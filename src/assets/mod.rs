@@ -35,6 +35,7 @@ mod skeleton;
 mod tests;
 mod vertex;
 mod wardrobe;
+pub mod world;
 
 pub use bake::{bake, clip_names, rest_box};
 pub use cache::Cache;
@@ -42,7 +43,7 @@ pub use character::{Bounds, CharacterAsset, ClipInfo, pages_of};
 pub use clip_role::ClipRole;
 pub use geometry::{Alpha, BlendLayer, Geometry, MaterialClass, Submesh};
 pub use input::{BakeInput, LayerPlan, LimbPlan, Tint};
-pub use load::{LoadSettings, Prototype, bake_keys, load};
+pub use load::{LoadSettings, LoadedWorld, Prototype, bake_keys, load};
 pub use lod::{ImpostorPlan, Lod, MAX_LODS};
 #[cfg(feature = "render")]
 pub use lod::{impostors, map_at};

@@ -5,9 +5,9 @@
 use std::collections::{BTreeMap, HashMap};
 
 use bevy_mikktspace::TangentSpace;
-use glam::{Vec2, Vec3, Vec4};
+use glam::{DVec3, Vec2, Vec3, Vec4};
 
-use crate::model::{Delta, Map, Primitive, smooth_normals};
+use crate::model::{Delta, Map, Primitive, area_vector, smooth_normals};
 
 /// Gives each triangle its face's normal, as glTF asks of a primitive without normals.
 pub fn add_flat_normals(primitive: &mut Primitive) {
@@ -26,6 +26,33 @@ pub fn add_flat_normals(primitive: &mut Primitive) {
         |primitive, positions| smooth_normals(positions, &primitive.indices),
         |delta| &mut delta.normal,
     );
+}
+
+/// Smooths across the edges where faces meet at less than a crease, and keeps all others hard. It has no morphs.
+pub fn add_creased_normals(primitive: &mut Primitive) {
+    /// The cosine of 35 degrees. A hill or a column of twelve sides is smooth, and a bevel is not.
+    const CREASE: f64 = 0.82;
+    /// A corner is smoothed with at most this many faces, so that a fan does not take quadratic time.
+    const MAX_FACES: usize = 32;
+    let position = |corner: usize| primitive.positions[primitive.indices[corner] as usize];
+    let faces = (0..primitive.indices.len() / 3).map(|face| area_vector([0, 1, 2].map(|it| position(3 * face + it))));
+    let faces: Vec<_> = faces.map(|area| (area, area.normalize_or_zero())).collect();
+    let mut corners: Vec<_> =
+        (0..primitive.indices.len()).map(|corner| ((position(corner) + 0.0).to_array().map(f32::to_bits), corner)).collect();
+    corners.sort_unstable();
+    let mut normals = vec![[0; 4]; corners.len()];
+    for around in corners.chunk_by(|a, b| a.0 == b.0).flat_map(|around| around.chunks(MAX_FACES)) {
+        for &(_, corner) in around {
+            let alike = around.iter().map(|other| faces[other.1 / 3]).filter(|other| other.1.dot(faces[corner / 3].1) > CREASE);
+            let normal = alike.map(|(area, _)| area).sum::<DVec3>().normalize_or(DVec3::Y);
+            normals[corner] = normal.as_vec3().extend(0.0).to_array().map(f32::to_bits);
+        }
+    }
+    split_corners(primitive, &normals);
+    primitive.normals = vec![Vec3::Y; primitive.positions.len()];
+    for (&vertex, normal) in primitive.indices.iter().zip(normals) {
+        primitive.normals[vertex as usize] = Vec4::from(normal.map(f32::from_bits)).truncate();
+    }
 }
 
 /// MikkTSpace tangents for the UVs that `normal_map` is sampled with.

@@ -9,7 +9,7 @@ use super::destination::{self, Destination, path_parser};
 use super::flags::{self, PlayFlags};
 use super::terminal::{self, Progress};
 use super::{CliResult, Failure, summary};
-use crate::measure::{Method, Report, Schedule, Session, Trajectories};
+use crate::measure::{Column, Method, Report, Schedule, Session, Trajectories};
 
 #[derive(Args)]
 pub struct Bench {
@@ -27,6 +27,12 @@ pub struct Bench {
     /// Write frame,id,x,z,heading for every character and step, from the spawn
     #[arg(long, value_name = "FILE.csv", value_parser = path_parser(destination::file))]
     trajectories: Option<PathBuf>,
+    /// Write only frames 0, N, 2N and so on
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = flags::at_least_one, requires = "trajectories")]
+    trajectories_every: u64,
+    /// More columns, after those five
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',', requires = "trajectories")]
+    trajectories_columns: Vec<Column>,
     /// Exit with 1 if the 95th-percentile frame takes longer
     #[arg(long, value_name = "MS", value_parser = flags::positive)]
     budget_ms: Option<f32>,
@@ -37,7 +43,8 @@ impl Bench {
         destination::check_distinct(&[&self.json, &self.trajectories, &self.play.profile])?;
         let progress = Progress::new();
         let json = Destination::open(self.json.as_deref())?;
-        let mut trajectories = self.trajectories.as_deref().map(Trajectories::create).transpose()?;
+        let create = |path| Trajectories::create(path, &self.trajectories_columns, self.trajectories_every);
+        let mut trajectories = self.trajectories.as_deref().map(create).transpose()?;
         self.play.play(|mut engine| {
             let gpu = self.play.adapter.open_unless(self.no_render)?;
             let mut session = Session::new(&mut engine, gpu.as_ref())?;

@@ -21,6 +21,10 @@ impl Alarm {
         self.0 <= now_seconds.to_bits() | 1
     }
 
+    pub fn earlier(self, other: Self) -> Self {
+        Self(self.0.min(other.0) | (self.0 | other.0) & 1)
+    }
+
     #[inline]
     pub fn note_clip_end(&mut self) {
         if self.0 & 1 != 0 {

@@ -5,6 +5,7 @@ use glam::Vec2;
 use super::Mover;
 use super::layout::Layout;
 use super::waypoint::Waypoint;
+use crate::navigation::{Ground, Location};
 use crate::random::Random;
 use crate::scene::{MoveKind, MoveSpec};
 
@@ -24,6 +25,8 @@ pub struct Walker<'a> {
     pub mover: &'a mut Mover,
     pub origin: Option<RouteOrigin>,
     pub position: Vec2,
+    /// In a world.
+    pub footing: Option<(&'a Ground, Location)>,
     /// Whether it has a personal space.
     pub avoids: bool,
     /// The same in every step.
@@ -65,7 +68,7 @@ impl Behaviour {
     /// With `leave_at_end`, characters despawn at the path's last point, so that corner is not rounded.
     pub fn new(spec: Option<&MoveSpec>, layout: &Layout, leave_at_end: bool) -> Self {
         let route = spec.map_or(Route::Stand, |spec| match spec.kind {
-            MoveKind::Stand => Route::Stand,
+            MoveKind::Stand | MoveKind::Goto | MoveKind::Follow | MoveKind::Ride => Route::Stand,
             MoveKind::Orbit => Route::Orbit,
             MoveKind::Wander => {
                 let range = spec.range.unwrap_or(12.0);
@@ -99,6 +102,7 @@ impl Behaviour {
     pub fn mover(
         &self,
         spawn_position: Vec2,
+        footing: Option<(&Ground, Location)>,
         speed: f32,
         layout: &Layout,
         random: Random,
@@ -112,13 +116,22 @@ impl Behaviour {
                     if layout.is_on_odd_ring(spawn_position) { 1.0 } else { -1.0 },
                 )
             }
-            _ => self.choose_goal(&mut mover, origin, spawn_position, random),
+            _ => self.choose_goal(&mut mover, origin, spawn_position, footing, random),
         }
         (mover, origin)
     }
 
     pub fn has_finished(&self, mover: &Mover) -> bool {
         matches!(self.route, Route::Waypoints { ends_after, .. } if mover.goal_index() >= ends_after)
+    }
+
+    pub fn has_waypoints(&self) -> bool {
+        matches!(self.route, Route::Waypoints { .. })
+    }
+
+    /// For a mover that a wall has stopped for `seconds`. After two of those, it gives its goal up.
+    pub fn note_blocked(mover: &mut Mover, seconds: f32) {
+        mover.distance_budget = mover.distance_budget.min(MAX_CIRCLING_METRES) - MAX_CIRCLING_METRES / 2.0 * seconds;
     }
 
     /// Whether a mover's goal is a ring and not a point, unless a program has set it.
@@ -139,7 +152,7 @@ impl Behaviour {
         self.is_orbit() && !mover.is(Mover::USER_CONTROLLED)
     }
 
-    fn choose_goal(&self, mover: &mut Mover, origin: Option<RouteOrigin>, position: Vec2, random: Random) {
+    fn choose_goal(&self, mover: &mut Mover, origin: Option<RouteOrigin>, position: Vec2, footing: Option<(&Ground, Location)>, random: Random) {
         match &self.route {
             Route::Stand | Route::Orbit => mover.set(Mover::RESTING, true),
             Route::Waypoints { points, .. } => {
@@ -153,13 +166,17 @@ impl Behaviour {
             }
             &Route::Wander { half_area, range } => {
                 let mut random = random.fork(mover.goal_index().into());
-                let distance = range * random.between(0.35, 1.0);
-                let goal = position - self.center
-                    + Vec2::from_angle(random.unit() * std::f32::consts::TAU) * distance;
-                // Reflect the goal at the border, because clamping goals would gather the crowd there.
-                let inside = goal.clamp(-half_area, half_area);
-                mover.goal = self.center + (inside * 2.0 - goal).clamp(-half_area, half_area);
-                mover.distance_budget = 2.0 * distance;
+                let mut draw = || {
+                    let distance = range * random.between(0.35, 1.0);
+                    let goal = position - self.center + Vec2::from_angle(random.unit() * std::f32::consts::TAU) * distance;
+                    // Reflect the goal at the border, because clamping goals would gather the crowd there.
+                    let inside = goal.clamp(-half_area, half_area);
+                    (self.center + (inside * 2.0 - goal).clamp(-half_area, half_area), 2.0 * distance)
+                };
+                (mover.goal, mover.distance_budget) = match footing {
+                    Some((ground, at)) => short_of_walls(ground, at, draw),
+                    None => draw(),
+                };
             }
         }
     }
@@ -195,7 +212,7 @@ impl Behaviour {
         if self.orbits(&mover) {
             self.along_orbit(&mover, position, mover.speed_at(mover.pace), SECONDS)
         } else {
-            let walker = Walker { mover: &mut mover, origin, position, avoids: false, random };
+            let walker = Walker { mover: &mut mover, origin, position, footing: None, avoids: false, random };
             self.towards_goal(walker, SECONDS)
         }
     }
@@ -209,7 +226,7 @@ impl Behaviour {
         ((next * radius - offset) / seconds).clamp_length_max(speed)
     }
 
-    fn towards_goal(&self, Walker { mover, origin, position, avoids, random }: Walker, seconds: f32) -> Vec2 {
+    fn towards_goal(&self, Walker { mover, origin, position, footing, avoids, random }: Walker, seconds: f32) -> Vec2 {
         let arrival_radius = arrival_radius(avoids);
         let speed = mover.speed_at(mover.pace);
         let mut distance = position.distance(mover.goal);
@@ -221,6 +238,7 @@ impl Behaviour {
                     mover.distance_budget -= speed * seconds;
                     mover.distance_budget < 0.0
                 }
+                Route::Waypoints { .. } if mover.distance_budget < 0.0 => true,
                 // Turn towards the next waypoint at the distance where braking for this waypoint would begin.
                 Route::Waypoints { points, .. }
                     if distance * self.acceleration <= speed * speed
@@ -240,7 +258,7 @@ impl Behaviour {
             mover.set(Mover::RESTING, is_user_controlled);
             mover.count_goal();
             if !is_user_controlled {
-                self.choose_goal(mover, origin, position, random);
+                self.choose_goal(mover, origin, position, footing, random);
                 distance = position.distance(mover.goal);
             }
         }
@@ -256,4 +274,21 @@ impl Behaviour {
 /// The fastest speed from which a mover can still stop at its goal, with half its acceleration to spare.
 fn braking_speed(acceleration: f32, distance: f32, seconds: f32) -> f32 {
     (acceleration * distance).sqrt().min(distance / seconds)
+}
+
+/// The first of a few goals that `draw` gives that can be walked to, or else the one with the longest walk before a wall.
+fn short_of_walls(ground: &Ground, at: Location, mut draw: impl FnMut() -> (Vec2, f32)) -> (Vec2, f32) {
+    const TRIES: usize = 5;
+    let mut best = (at.point, 0.0);
+    for _ in 0..TRIES {
+        let (goal, budget) = draw();
+        let (reached, wall) = ground.walk(at, goal);
+        if wall.is_none() {
+            return (goal, budget);
+        }
+        if reached.point.distance(at.point) * 0.7 > best.0.distance(at.point) {
+            best = (at.point.lerp(reached.point, 0.7), budget);
+        }
+    }
+    best
 }

@@ -6,7 +6,11 @@ use super::advance::RootMotionDelta;
 use super::alarm::Alarm;
 use super::behaviour::RouteOrigin;
 use super::components::LayersInUse;
+use super::company::{Companion, Rider};
+use super::conduct::{Conduct, Cue, Seat};
 use super::fade::Fade;
+use super::footing::Footing;
+use super::notice::Target;
 use super::gaze::{Gaze, GazeRandom};
 use super::ground_speed::GroundSpeed;
 use super::mover::Response;
@@ -32,8 +36,8 @@ macro_rules! character {
 
         impl Character {
             /// A bit for each component that it has.
-            pub fn signature(&self) -> u32 {
-                [$(self.$field.is_some()),*].into_iter().fold(0, |bits, has| 2 * bits + u32::from(has))
+            pub fn signature(&self) -> u64 {
+                [$(self.$field.is_some()),*].into_iter().fold(0, |bits, has| 2 * bits + u64::from(has))
             }
 
             pub fn spawn(self, world: &mut World, builder: &mut EntityBuilder) -> Entity {
@@ -86,4 +90,11 @@ character! {
     look: LookAt,
     reach: Reach,
     emitted: Emitted,
+    footing: Footing,
+    conduct: Conduct,
+    cue: Cue,
+    seat: Seat,
+    target: Target,
+    companion: Companion,
+    rider: Rider,
 }

@@ -8,7 +8,12 @@ use super::advance::{RootMotionDelta, settle_blend};
 use super::alarm::Alarm;
 use super::character::Character;
 use super::components::{LayersInUse, LimbGoal};
+use super::company::{Companion, Rider};
+use super::conduct::{Conduct, Errand, Guide, Seat, Stage};
 use super::fade::Fade;
+use super::footing::{Footing, Stance};
+use super::notice::Target;
+use super::venue::Start;
 use super::gaze::{Gaze, GazeRandom};
 use super::ground_speed::GroundSpeed;
 use super::mover::Response;
@@ -16,14 +21,14 @@ use super::playback::CYCLE;
 use super::state_machine::{Animator, StateMachine};
 use super::{
     Kind, Layers, LookAt, Member, MorphWeights, Outfit, PersonalSpace, Plan, Playback, Reach, Repeat,
-    Transform,
+    Mover, Transform, Venue,
 };
 use crate::assets::{OutfitChoices, TintChoices, Wardrobe};
 use crate::random::Random;
 use crate::scene::{Form, Span, StartKind};
 
 /// The speed in metres per second when a crowd's `move` gives none.
-const WALKING_SPEED: Span = Span::exactly(1.3);
+pub const WALKING_SPEED: Span = Span::exactly(1.3);
 
 /// Each randomised property has its own stream, so adding a key to a scene leaves the other properties
 /// unchanged. A variant's position seeds its stream, so reordering the variants would change every crowd.
@@ -46,6 +51,7 @@ pub enum RandomStream {
     Reach,
     Lifetime,
     Change,
+    Habit,
 }
 
 impl Random {
@@ -72,6 +78,9 @@ pub fn random_outfit(wardrobe: &Wardrobe, named: &[OutfitChoices], mut random: R
 pub struct CharacterFactory<'a> {
     pub plan: &'a Plan,
     pub kind: &'a Kind,
+    pub venue: &'a Venue,
+    /// The character's number in its crowd.
+    pub serial: u64,
     pub random: Random,
     /// The simulation time.
     pub now: f64,
@@ -82,11 +91,30 @@ impl CharacterFactory<'_> {
         self.random.stream(stream)
     }
 
-    /// The transform of a character at place `index` of the crowd's layout.
-    pub fn transform_at(&self, index: u32) -> Transform {
-        let spec = &self.plan.spec;
-        let ground = self.plan.layout.place(index, &mut self.stream(RandomStream::Place));
-        let mut transform = Transform::at(Vec3::new(ground.x, 0.0, ground.y));
+    /// Sets a character at place `index` of the crowd's layout, and returns its transform.
+    pub fn place(&self, character: &mut Character, index: u32) -> Transform {
+        let Plan { spec, placement, layout, .. } = self.plan;
+        // A group takes one place of a shape.
+        let listed = placement.listed_count().min(index);
+        let index = if spec.layout.place.is_some() { index } else { listed + (index - listed) / spec.group.map_or(1, |it| it.size) };
+        let level = self.venue.ground.as_deref();
+        let mut transform = match placement.start(self.venue, layout, index, &mut self.stream(RandomStream::Place)) {
+            Start::Plane(point) => Transform::at(Vec3::new(point.x, 0.0, point.y)),
+            Start::Ground(location) => {
+                character.footing = level.map(|level| Footing::on(level, location));
+                Transform::at(character.footing.map_or(Vec3::ZERO, |footing| footing.position()))
+            }
+            Start::Spot(index) => {
+                let spot = self.venue.spots[index as usize];
+                let footing = level.zip(spot.approach).map_or(Footing::LOST, |(level, at)| Footing::on(level, at));
+                character.footing = Some(footing.lifted(spot.position));
+                character.seat = Some(Seat(Some(index)));
+                Transform { facing: spot.facing, ..Transform::at(spot.position) }
+            }
+        };
+        // All of a crowd have the same components.
+        character.seat = character.seat.or(spec.layout.spots.as_ref().map(|_| Seat(None)));
+        let ground = transform.ground();
         transform.scale = spec.size.map_or(1.0, |size| self.stream(RandomStream::Size).within(size));
         match &spec.facing {
             None => transform,
@@ -141,9 +169,11 @@ impl CharacterFactory<'_> {
         let kind = self.kind;
         let ground = transform.ground();
         let mut random = self.stream(RandomStream::Play);
-        let walker = plan.spec.movement.as_ref().map(|spec| {
-            let speed = self.stream(RandomStream::Move).within(spec.speed.unwrap_or(WALKING_SPEED));
-            plan.behaviour.mover(ground, speed, &plan.layout, wander_random)
+        let is_guided = plan.is_guided(kind);
+        let footing = self.venue.ground.as_deref().zip(character.footing.and_then(|footing| footing.standing()));
+        let walker = (is_guided || plan.spec.movement.is_some()).then(|| {
+            let speed = plan.spec.movement.as_ref().and_then(|spec| spec.speed).unwrap_or(WALKING_SPEED);
+            plan.behaviour.mover(ground, footing, self.stream(RandomStream::Move).within(speed), &plan.layout, wander_random)
         });
         let (mut mover, origin) = walker.map_or((None, None), |(mover, origin)| (Some(mover), origin));
         let base_speed = plan.spec.speed.map_or(1.0, |speed| self.stream(RandomStream::Speed).within(speed));
@@ -177,13 +207,21 @@ impl CharacterFactory<'_> {
             character.state_machine = Some(state_machine);
             character.alarm = Some(Alarm::RINGING);
             character.fade = Some(fade);
+            character.target = (!kind.senses.is_empty()).then(Target::default);
         }
 
         // Spawn at full velocity, so that the first frame shows the crowd in its steady state.
         if let Some(mover) = &mut mover {
             mover.velocity = plan.behaviour.initial_velocity(*mover, origin, ground, wander_random);
-            if plan.spec.facing.is_none() {
-                transform.facing = mover.velocity.normalize_or(transform.facing);
+            let mut heading = mover.velocity;
+            if plan.behaviour.has_waypoints() && mover.pace == 0.0 {
+                heading = mover.goal - ground;
+            }
+            if is_guided {
+                heading = self.add_conduct(character, mover, transform, wander_random).unwrap_or(heading);
+            }
+            if plan.spec.facing.is_none() && character.seat.is_none_or(|seat| seat.0.is_none()) {
+                transform.facing = heading.normalize_or(transform.facing);
             }
         }
         let ground_speed = mover.map(|mover| GroundSpeed::of(&mover, &transform));
@@ -207,7 +245,7 @@ impl CharacterFactory<'_> {
         character.playback = Some(playback);
         character.mover = mover;
         character.origin = origin;
-        character.space = plan.spec.radius.map(PersonalSpace::new);
+        character.space = plan.spec.radius.filter(|_| character.rider.is_none()).map(PersonalSpace::new);
         character.response = mover.and(character.space).map(|_| Response::default());
         character.blend = has_blend.then_some(blend);
         character.layers = (!kind.layers.is_empty()).then_some(layers);
@@ -215,6 +253,60 @@ impl CharacterFactory<'_> {
         character.parameters = (!kind.spec.parameters.is_empty()).then_some(kind.parameters);
         let has_root_motion = kind.clips.timings.iter().any(|clip| clip.root_motion.is_some());
         character.root_motion = has_root_motion.then(RootMotionDelta::default);
+        // One that a program spawns stays where it is put, unless it moves.
+        if self.venue.ground.is_some() && (mover.is_some() || has_root_motion) {
+            character.footing.get_or_insert(Footing::LOST);
+        }
+    }
+
+    /// Starts a character on its crowd's errand. Returns the way that it faces, if the errand decides that.
+    fn add_conduct(&self, character: &mut Character, mover: &mut Mover, mut transform: Transform, random: Random) -> Option<Vec2> {
+        let plan = self.plan;
+        let number = plan.spec.group.map_or(0, |group| (self.serial % u64::from(group.size)) as u32);
+        let errand = if number > 0 { Errand::Follow } else { plan.errand.clone() };
+        let offset = plan.spec.movement.as_ref().and_then(|spec| spec.offset).map(|offset| offset.0.into());
+        character.companion = match (plan.spec.group, &errand) {
+            (Some(group), _) => Some(Companion::in_group(group, plan.group_spacing(self.kind), number)),
+            (_, Errand::Follow) => Some(Companion::at(offset.unwrap_or(Vec3::new(-1.0, 0.0, -0.3)))),
+            (_, Errand::Ride(_)) => Some(Companion::at(offset.unwrap_or_default())),
+            _ => None,
+        };
+        if matches!(errand, Errand::Ride(_)) {
+            character.rider = Some(Rider::default());
+            character.footing.iter_mut().for_each(|footing| footing.stance = Stance::Lifted);
+            character.seat = None;
+        }
+        let stage = match (character.seat.get_or_insert_default(), character.footing) {
+            // Its states say when it gets up.
+            (Seat(Some(_)), _) if !plan.states.is_empty() => Stage::Seated,
+            (seat @ Seat(Some(_)), Some(footing)) => {
+                *seat = Seat(None);
+                Stage::Rising { to: footing.position() }
+            }
+            _ => Stage::Travelling,
+        };
+        let mut conduct = Conduct::new(random.stream(RandomStream::Habit).unit());
+        let cue = conduct.begin(errand, stage, mover);
+        let mut heading = None;
+        if let (Errand::Go(..), Stage::Travelling) = (&conduct.errand, stage) {
+            let mut guide = Guide {
+                ground: self.venue.ground.as_deref(),
+                plan,
+                conduct: &mut conduct,
+                mover,
+                transform: &mut transform,
+                footing: character.footing.as_mut(),
+                spot: None,
+                target: None,
+                companion: None,
+                radius: plan.body_radius,
+                random,
+                seconds: 0.0,
+            };
+            heading = guide.set_off();
+        }
+        (character.conduct, character.cue) = (Some(conduct), Some(cue));
+        heading
     }
 
     pub fn add_appearance(&self, character: &mut Character) {
@@ -247,7 +339,10 @@ impl CharacterFactory<'_> {
         if let Some(spec) = &self.plan.spec.look_at {
             let random = character.gaze_random.insert(GazeRandom(self.stream(RandomStream::Gaze)));
             character.gaze = Some(Gaze::new(spec, random));
-            character.look = Some(LookAt { target: Vec3::ZERO, weight: 0.0, is_user_controlled: false });
+            character.look = Some(LookAt::UNUSED);
+        }
+        if self.kind.states.iter().any(|state| state.effects.looks) {
+            character.look = Some(LookAt::UNUSED);
         }
         if !self.plan.reaches.is_empty() {
             let mut reach = Reach::default();

@@ -3,7 +3,7 @@
 use hecs::{Entity, World};
 
 use super::fade::Fade;
-use super::{Blend, Layers, LookAt, Member, MorphWeights, Outfit, Playback, Reach, Transform};
+use super::{Blend, Footing, Layers, LookAt, Member, MorphWeights, Outfit, Playback, Reach, Transform};
 use crate::assets::TintChoices;
 
 /// Declares a struct of component slices, with a `with_chunks` that cuts the world into such structs.
@@ -95,6 +95,7 @@ columns! {
             reaches: Reach,
             outfits: Outfit,
             tints: TintChoices,
+            footings: Footing,
         }
     }
 }
@@ -119,6 +120,7 @@ impl Characters<'_> {
             reaches: column(components.get::<&Reach>().as_deref()),
             outfits: column(components.get::<&Outfit>().as_deref()),
             tints: column(components.get::<&TintChoices>().as_deref()),
+            footings: column(components.get::<&Footing>().as_deref()),
         }))
     }
 }

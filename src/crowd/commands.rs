@@ -6,7 +6,7 @@ use super::alarm::Alarm;
 use super::character_factory::RandomStream;
 use super::fade::Fade;
 use super::state_machine::{Animator, AnimatorQuery, StateMachine};
-use super::{Blend, Member, Playback, Simulation, StateId};
+use super::{Blend, Member, Playback, Simulation, StateId, Target};
 
 impl Simulation {
     /// Cross-fades `entity` to `playback`, and takes it out of its state machine.
@@ -34,6 +34,9 @@ impl Simulation {
         if self.kinds[usize::from(member.kind)].states.iter().any(|state| state.play.has_blend()) {
             self.insert_if_missing(entity, Blend::default());
         }
+        if !self.kinds[usize::from(member.kind)].senses.is_empty() {
+            self.insert_if_missing(entity, Target::default());
+        }
         if let Ok((state_machine, components)) =
             self.world.query_one_mut::<(&mut StateMachine, AnimatorQuery)>(entity)
         {
@@ -48,7 +51,7 @@ impl Simulation {
     }
 
     /// Adds `component` unless `entity` already has a component of that type.
-    fn insert_if_missing<C: Component>(&mut self, entity: Entity, component: C) {
+    pub(super) fn insert_if_missing<C: Component>(&mut self, entity: Entity, component: C) {
         if !self.world.satisfies::<&C>(entity) {
             _ = self.world.insert_one(entity, component);
         }

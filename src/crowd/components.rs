@@ -234,12 +234,16 @@ pub struct LookAt {
     pub weight: f32,
     /// True if a program created this component, so the crowd's gaze must not overwrite it.
     pub(crate) is_user_controlled: bool,
+    /// True while a state has it look at the character's target, which the crowd's gaze must not overwrite either.
+    pub(crate) is_on_target: bool,
 }
 
 impl LookAt {
+    pub(crate) const UNUSED: Self = Self { target: Vec3::ZERO, weight: 0.0, is_user_controlled: false, is_on_target: false };
+
     /// Looks at `target` with a weight of 1.
     pub fn new(target: Vec3) -> Self {
-        Self { target, weight: 1.0, is_user_controlled: true }
+        Self { target, weight: 1.0, is_user_controlled: true, is_on_target: false }
     }
 }
 

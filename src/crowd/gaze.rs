@@ -100,7 +100,7 @@ impl Gazers<'_> {
                 weight + (goal[3] - weight) * ease,
             ];
             scatter(look, &mut self.looks[first..], |look, [x, y, z, weight]| {
-                if !look.is_user_controlled {
+                if !(look.is_user_controlled | look.is_on_target) {
                     (look.target, look.weight) = (Vec3::new(x, y, z), weight);
                 }
             });

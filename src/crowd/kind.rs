@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use super::components::{MorphId, Parameters};
-use super::graph::{Clips, Gait, GraphNames, State};
+use super::Venue;
+use super::notice::{Sense, Signal};
+use super::graph::{Clips, Effects, Gait, GraphNames, State};
 use super::playback::{Blend, ClipId};
 use crate::assets::CharacterAsset;
 use crate::lookup::find;
@@ -19,10 +21,17 @@ pub struct Kind {
     /// Each layer's clip and speed.
     pub(super) layers: Vec<(ClipId, f32)>,
     pub(super) parameters: Parameters,
+    pub(super) senses: Vec<Sense>,
+    /// By event.
+    pub(super) signals: Vec<Option<Signal>>,
+    /// Whether some state has an effect of any kind, a radius, or looks at or reaches for the target.
+    pub(super) has_effects: bool,
+    pub(super) changes_radius: bool,
+    pub(super) attends: bool,
 }
 
 impl Kind {
-    pub fn new(scene: &Scene, asset: Arc<CharacterAsset>) -> Result<Self, SceneError> {
+    pub fn new(scene: &Scene, asset: Arc<CharacterAsset>, venue: &Venue) -> Result<Self, SceneError> {
         let key = |table| Key::new("characters").join(&asset.name).join(table);
         let spec = &scene.description.characters[&asset.name];
         let mut clips = Clips::new(&asset);
@@ -39,12 +48,33 @@ impl Kind {
         let states = spec
             .states
             .iter()
-            .map(|(name, state)| State::new(scene, &key("states").join(name), graph_names, state));
-        let states = states.collect::<Result<_, _>>()?;
+            .map(|(name, state)| State::new(scene, &key("states").join(name), graph_names, venue, state));
+        let states: Vec<State> = states.collect::<Result<_, _>>()?;
 
         let mut parameters = Parameters::default();
         parameters.0.iter_mut().zip(spec.parameters.values()).for_each(|(value, start)| *value = *start);
-        Ok(Self { asset, spec: spec.clone(), clips, gaits, states, layers, parameters })
+        let senses = spec.senses.iter().map(|(name, sense)| Sense::new(scene, &key("senses").join(name), sense));
+        let mut signals = vec![None; clips.event_names.len()];
+        for (event, signal) in &spec.signals {
+            let key = key("signals").join(event);
+            let event = find("event", event, clips.event_names.iter()).map_err(|cause| scene.error(&key, cause))?;
+            signals[event] = Some(Signal::new(scene, &key, spec, signal)?);
+        }
+        let effects = || states.iter().map(|state| &state.effects);
+        Ok(Self {
+            senses: senses.collect::<Result<_, _>>()?,
+            signals,
+            has_effects: effects().any(Effects::does_anything),
+            changes_radius: effects().any(|effects| effects.radius.is_some()),
+            attends: effects().any(Effects::attends),
+            spec: spec.clone(),
+            asset,
+            clips,
+            gaits,
+            states,
+            layers,
+            parameters,
+        })
     }
 
     pub(super) fn graph_names(&self) -> GraphNames<'_> {

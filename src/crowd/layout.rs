@@ -37,7 +37,7 @@ impl Layout {
     pub fn new(spec: &LayoutSpec, spacing: f32, count: u32) -> Self {
         // An empty crowd still needs one place, for the character that a still pose shows.
         let count = count.max(1);
-        let (places, half_size) = if spec.shape == Shape::Rings {
+        let (places, half_size) = if spec.shape == Some(Shape::Rings) {
             let mut ring_starts = vec![0];
             while let Some(&first) = ring_starts.last().filter(|&&first| first < count) {
                 let capacity = TAU * (ring_starts.len() as f32 + spec.inner / spacing);
@@ -48,11 +48,11 @@ impl Layout {
         } else {
             let columns = spec.columns.unwrap_or(f64::from(count).sqrt().ceil() as u32).clamp(1, count);
             let rows = count.div_ceil(columns);
-            let scattered = spec.shape == Shape::Scatter && count > 1;
+            let scattered = spec.shape == Some(Shape::Scatter) && count > 1;
             let spans = Vec2::new(columns as f32, rows as f32) - if scattered { 0.0 } else { 1.0 };
             (Places::Rows { columns, rows, scattered }, spans * spacing / 2.0)
         };
-        Self { center: spec.center.0.into(), half_size, spacing, places }
+        Self { center: spec.center.map_or(Vec2::ZERO, |center| center.0.into()), half_size, spacing, places }
     }
 
     /// The position of character `index`, as x and z.
@@ -74,6 +74,15 @@ impl Layout {
             }
         };
         self.center + offset
+    }
+
+    /// A random point of the ground that it covers.
+    pub fn anywhere(&self, random: &mut Random) -> Vec2 {
+        let Places::Rings { inner, .. } = self.places else {
+            return self.center + self.half_size * Vec2::new(random.between(-1.0, 1.0), random.between(-1.0, 1.0));
+        };
+        let radius = random.between(inner * inner, self.half_size.x.powi(2)).sqrt();
+        self.center + Vec2::from_angle(random.unit() * TAU) * radius
     }
 
     /// Whether a position is on an odd ring, counted in spacings from the centre.

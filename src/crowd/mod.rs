@@ -11,8 +11,11 @@ mod character;
 mod character_factory;
 mod columns;
 mod commands;
+mod company;
 mod components;
+mod conduct;
 mod fade;
+mod footing;
 mod gaze;
 mod graph;
 mod ground_speed;
@@ -20,6 +23,7 @@ mod kind;
 mod lanes;
 mod layout;
 mod mover;
+mod notice;
 mod parallel;
 mod plan;
 mod playback;
@@ -30,6 +34,7 @@ mod spawn;
 mod state_machine;
 mod steer;
 mod think;
+mod venue;
 mod waypoint;
 
 use std::sync::Arc;
@@ -39,9 +44,13 @@ use hecs::World;
 
 pub use advance::{Event, advance};
 pub use columns::Characters;
+pub use company::{Companion, Rider, Saddle};
 pub use components::*;
+pub use conduct::Errand;
+pub use footing::{Footing, Stance};
 pub use kind::Kind;
 pub use mover::{Mover, PersonalSpace};
+pub use notice::{Seen, Target, TimedSignal};
 pub use parallel::{MAX_BATCH, MAX_TASK_SIZE, split};
 pub use plan::Plan;
 pub use playback::{Blend, ClipId, Playback, Repeat};
@@ -49,6 +58,7 @@ pub use pose_request::Snapshot;
 pub use state_machine::StateMachine;
 pub use steer::steer;
 pub use think::think;
+pub use venue::{Venue, place_crowds};
 
 use crate::random::Random;
 
@@ -56,6 +66,7 @@ use crate::random::Random;
 pub struct Simulation {
     pub world: World,
     pub kinds: Arc<[Kind]>,
+    pub venue: Arc<Venue>,
     /// The scene's crowds, then an empty crowd for each kind, which the library spawns into.
     pub plans: Vec<Plan>,
     /// The time simulated so far. An `f32` would lose a step's precision within hours.
@@ -66,19 +77,24 @@ pub struct Simulation {
     /// Whether anything but the systems may have written to a component since the last step.
     is_touched: AtomicBool,
     random: Random,
+    timed_signals: Vec<TimedSignal>,
+    lookout: notice::Lookout,
     spawner: spawn::Spawner,
     steering: steer::Steering,
 }
 
 impl Simulation {
     /// Creates a world and spawns the characters of every plan.
-    pub fn new(kinds: Arc<[Kind]>, mut plans: Vec<Plan>, seed: u64) -> Self {
+    pub fn new(kinds: Arc<[Kind]>, venue: Arc<Venue>, mut plans: Vec<Plan>, timed_signals: Vec<TimedSignal>, seed: u64) -> Self {
         plans.extend(kinds.iter().enumerate().map(|(index, kind)| Plan::empty(index, kind)));
         let mut simulation = Self {
             world: World::new(),
             spawner: spawn::Spawner::new(plans.len()),
+            lookout: notice::Lookout::new(&kinds, &venue),
             kinds,
+            venue,
             plans,
+            timed_signals,
             seconds: 0.0,
             events: Vec::new(),
             task_events: Vec::new(),
@@ -87,11 +103,16 @@ impl Simulation {
             steering: steer::Steering::default(),
         };
         simulation.populate();
+        simulation.pair_up();
         simulation
     }
 
+    pub fn empty(kinds: Arc<[Kind]>, venue: Arc<Venue>) -> Self {
+        Self::new(kinds, venue, Vec::new(), Vec::new(), 0)
+    }
+
     /// Call it before a program gets at the world, even by a shared reference, through which `hecs` lets it write.
-    /// The next step then reads everyone's layers and velocities, and does not rely on what it has noted of them.
+    /// The next step then reads everyone's places, layers, velocities and parameters, and does not rely on what it has noted of them.
     pub fn note_outside_access(&self) {
         self.is_touched.store(true, Ordering::Relaxed);
     }

@@ -15,7 +15,8 @@ pub struct Mover {
     /// The current state's multiplier on `speed`.
     pub(crate) pace: f32,
     pub(crate) velocity: Vec2,
-    /// The goal position. An orbit stores its radius in x instead, and its direction (1 or -1) in y.
+    /// The goal position. An orbit stores its radius in x instead, and its direction (1 or -1) in y. One that is
+    /// [guided](Self::GUIDED) stores its preferred velocity.
     pub(crate) goal: Vec2,
     /// The remaining metres that the mover will try to walk before it gives up the goal.
     pub(crate) distance_budget: f32,
@@ -30,7 +31,15 @@ impl Mover {
     pub(crate) const RESTING: u32 = 2;
     /// A flag: a program set the goal, overriding the crowd's behaviour.
     pub(crate) const USER_CONTROLLED: u32 = 4;
-    const FLAG_BITS: u32 = 3;
+    /// A flag: its [`Conduct`](super::conduct::Conduct) sets its velocity, and not the crowd's behaviour.
+    pub(crate) const GUIDED: u32 = 8;
+    /// A flag: it walks among others as a pedestrian on a route.
+    pub(crate) const PEDESTRIAN: u32 = 16;
+    /// A flag: it cannot be pushed.
+    pub(crate) const FIXED: u32 = 32;
+    /// A flag: it faces its target, and not the way that it moves.
+    pub(crate) const AVERTED: u32 = 64;
+    const FLAG_BITS: u32 = 7;
 
     /// A mover that walks to `goal` and stops there.
     pub fn towards(goal: Vec2, speed: f32) -> Self {
@@ -44,11 +53,12 @@ impl Mover {
         }
     }
 
-    /// Overrides the crowd's behaviour: the mover walks to `goal` and stops there.
+    /// Overrides the crowd's behaviour: the mover walks straight to `goal` and stops there. In a world it slides along
+    /// the walls in its way; [`Engine::send_to`](crate::Engine::send_to) finds a way round them.
     pub fn go_to(&mut self, goal: Vec2) {
         self.goal = clamp_ground_position(goal);
         self.set(Self::USER_CONTROLLED, true);
-        self.set(Self::RESTING, false);
+        self.set(Self::RESTING | Self::GUIDED | Self::PEDESTRIAN | Self::FIXED | Self::AVERTED, false);
     }
 
     /// The current velocity, in metres per second.

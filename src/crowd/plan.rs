@@ -1,14 +1,20 @@
 //! A scene's crowd with every name resolved, ready to spawn from.
 
-use glam::{Vec2, Vec3};
+use std::sync::Arc;
+
+use glam::{Vec2, Vec3, Vec3Swizzles};
 
 use super::behaviour::Behaviour;
-use super::graph::ClipSet;
+use super::company::{Saddle, abreast};
+use super::conduct::Errand;
+use super::graph::{ClipSet, StateMove};
+use super::venue::{Destination, Placement};
 use super::layout::Layout;
-use super::{Kind, MorphId};
+use super::{Kind, MorphId, Venue};
+use crate::assets::world::box_around;
 use crate::assets::OutfitChoices;
 use crate::lookup::find;
-use crate::scene::{CrowdSpec, Form, Key, ReachSpec, Scene, SceneError, Span};
+use crate::scene::{CrowdSpec, Form, Key, MoveKind, MoveSpec, ReachSpec, Scene, SceneError, Span, Then};
 
 #[derive(Clone, Debug)]
 pub struct Plan {
@@ -16,7 +22,17 @@ pub struct Plan {
     pub count: u32,
     pub(super) spec: CrowdSpec,
     pub(super) layout: Layout,
+    pub(super) placement: Placement,
+    /// Divides the layout's spacing.
+    crowding: f32,
+    /// Its personal space, or else half of what its characters cover.
+    pub(super) body_radius: f32,
+    /// The centre and the half size of the ground that its place or its spots cover.
+    area: Option<[Vec2; 2]>,
     pub(super) behaviour: Behaviour,
+    pub(super) errand: Errand,
+    /// The crowds that its characters follow or ride.
+    pub(super) leading_crowds: Vec<usize>,
     pub(super) play: ClipSet,
     /// `(state, probability weight)` pairs for the initial state. Empty if the crowd uses no state machine.
     pub(super) states: Vec<(u16, f32)>,
@@ -37,6 +53,7 @@ impl Plan {
         scene: &Scene,
         index: usize,
         kinds: &[Kind],
+        venue: &Venue,
         count: u32,
         crowding: f32,
     ) -> Result<Self, SceneError> {
@@ -44,6 +61,11 @@ impl Plan {
         let spec = &scene.description.crowds[index];
         let kind = &kinds[scene.character_of(index)];
         let mut plan = Self::with_defaults(scene.character_of(index), kind, spec.clone(), count, crowding);
+        plan.find_area(scene, &key.join("layout"), venue)?;
+        plan.lay_out(kind, count);
+        if let Some(movement) = &spec.movement {
+            plan.find_errand(scene, index, kinds, venue, movement)?;
+        }
         // An emitter's rate decides how many characters are alive, so scale the rate when the count is
         // overridden.
         if let Some((emit, scene_count)) =
@@ -112,16 +134,18 @@ impl Plan {
         if let Some(Form::Scalar(degrees) | Form::Array(degrees)) = &mut spec.facing {
             *degrees = without_own_turn(*degrees, kind);
         }
-        let [min, max] = kind.asset.bounds.rest;
-        let footprint = ((max - min) * Vec3::new(1.0, 0.6, 1.0)).max_element() * kind.asset.scale;
-        let spacing = spec.layout.spacing.unwrap_or(if footprint > 0.0 { 1.3 * footprint } else { 1.0 });
-        let layout = Layout::new(&spec.layout, spacing / crowding, count);
-        let leave_at_end = spec.emit.is_some_and(|emit| emit.lifetime.is_none());
+        let layout = Layout::new(&spec.layout, 1.0, 0);
         Self {
             kind: index,
             count,
-            behaviour: Behaviour::new(spec.movement.as_ref(), &layout, leave_at_end),
+            behaviour: Behaviour::new(None, &layout, false),
             layout,
+            placement: Placement::default(),
+            crowding,
+            body_radius: spec.radius.unwrap_or(footprint(kind) / 4.0),
+            area: None,
+            errand: Errand::Own,
+            leading_crowds: Vec::new(),
             spec,
             play: ClipSet::of_default(kind.graph_names()),
             states: Vec::new(),
@@ -132,6 +156,102 @@ impl Plan {
             changes: Vec::new(),
             reaches: Vec::new(),
         }
+    }
+
+    fn find_area(&mut self, scene: &Scene, key: &Key, venue: &Venue) -> Result<(), SceneError> {
+        let layout = &self.spec.layout;
+        let bounds = if let Some(name) = &layout.place {
+            let place = find("place", name, venue.places.keys()).map_err(|cause| scene.error(&key.join("place"), cause))?;
+            Some(venue.places[place].bounds())
+        } else if let Some(name) = &layout.spots {
+            let set = find("set of spots", name, venue.spot_sets.keys()).map_err(|cause| scene.error(&key.join("spots"), cause))?;
+            box_around(venue.spots[venue.spot_sets[set].clone()].iter().map(|spot| spot.position))
+        } else {
+            None
+        };
+        self.area = bounds.map(|[min, max]| [min.midpoint(max).xz(), (max - min).xz() / 2.0]);
+        Ok(())
+    }
+
+    /// Sizes the layout for `count` characters. A group takes one place of it.
+    pub(super) fn lay_out(&mut self, kind: &Kind, count: u32) {
+        let spec = &self.spec;
+        let for_groups = spec.group.map(|group| {
+            let (columns, ranks) = (abreast(group), group.size.div_ceil(abreast(group)));
+            (columns.max(ranks) as f32 + 1.0) * self.group_spacing(kind)
+        });
+        let for_singles = if footprint(kind) > 0.0 { 1.3 * footprint(kind) } else { 1.0 };
+        let spacing = spec.layout.spacing.or(for_groups).unwrap_or(for_singles);
+        let places = count.div_ceil(spec.group.map_or(1, |group| group.size));
+        self.layout = Layout::new(&spec.layout, spacing / self.crowding, places);
+        if let Some([center, half_size]) = self.area {
+            let is_in_place = spec.layout.place.is_some();
+            self.layout.center = center;
+            self.layout.half_size = if is_in_place { half_size } else { half_size.max(self.layout.half_size) };
+        }
+        let leave_at_end = spec.emit.is_some_and(|emit| emit.lifetime.is_none());
+        self.behaviour = Behaviour::new(spec.movement.as_ref(), &self.layout, leave_at_end);
+    }
+
+    pub(super) fn group_spacing(&self, kind: &Kind) -> f32 {
+        let default = (2.0 * self.body_radius + 0.25).max(0.7 * footprint(kind));
+        self.spec.group.and_then(|group| group.spacing).unwrap_or(default)
+    }
+
+    fn find_errand(&mut self, scene: &Scene, index: usize, kinds: &[Kind], venue: &Venue, spec: &MoveSpec) -> Result<(), SceneError> {
+        let key = Key::new("crowds").join(index).join("move");
+        if let Some(tag) = &spec.tag {
+            let is_tagged = scene.crowds_tagged(&key.join("tag"), std::slice::from_ref(tag))?;
+            self.leading_crowds = (0..index).filter(|&crowd| is_tagged[crowd]).collect();
+            let can_lead = |&crowd: &usize| {
+                let crowd = &scene.description.crowds[crowd];
+                crowd.emit.is_none() && crowd.movement.as_ref().is_none_or(|it| it.kind != MoveKind::Ride)
+            };
+            if self.leading_crowds.is_empty() || !self.leading_crowds.iter().all(can_lead) {
+                let cause = format!("`{tag}` must be the tag of earlier crowds, which neither ride nor have an `emit`");
+                return Err(scene.error(&key.join("tag"), cause));
+            }
+        }
+        self.errand = match spec.kind {
+            MoveKind::Goto => {
+                let destination = venue.destination(&spec.to).map_err(|cause| scene.error(&key.join("to"), cause))?;
+                Errand::Go(destination, spec.then.unwrap_or_default())
+            }
+            MoveKind::Follow => Errand::Follow,
+            MoveKind::Ride => {
+                let mut saddle = Saddle::default();
+                for (joint, mount) in spec.joint.iter().flat_map(|it| self.leading_crowds.iter().map(move |&crowd| (it, scene.character_of(crowd)))) {
+                    let asset = &kinds[mount].asset;
+                    saddle.add(mount, asset, asset.node_names.require(joint).map_err(|cause| scene.error(&key.join("joint"), cause))?);
+                }
+                Errand::Ride(Arc::new(saddle))
+            }
+            _ => Errand::Own,
+        };
+        Ok(())
+    }
+
+    /// Where its crowd or its first states send it, and whether it leaves there.
+    pub(super) fn first_destinations(&self, kind: &Kind) -> Vec<(Arc<Destination>, bool)> {
+        let of_states = self.states.iter().filter_map(|&(state, _)| match &kind.states[usize::from(state)].effects.movement {
+            StateMove::Own(errand) => Some(errand),
+            _ => None,
+        });
+        let destinations = of_states.chain([&self.errand]).filter_map(|errand| match errand {
+            Errand::Go(destination, then) => Some((Arc::clone(destination), *then == Then::Leave)),
+            _ => None,
+        });
+        destinations.collect()
+    }
+
+    /// Whether its characters need a [`Conduct`](super::conduct::Conduct).
+    pub(super) fn is_guided(&self, kind: &Kind) -> bool {
+        let mut states = kind.states.iter().filter(|_| !self.states.is_empty());
+        let starts_seated = self.spec.layout.spots.is_some() && self.spec.movement.is_some();
+        !matches!(self.errand, Errand::Own)
+            || self.spec.group.is_some()
+            || starts_seated
+            || states.any(|state| state.effects.steers() || state.pace == 0.0 && self.behaviour.has_waypoints())
     }
 
     /// Whether the crowd's `move` and its clips' root motion would both move the characters.
@@ -154,8 +274,15 @@ impl Plan {
             .rest
             .map(|corner| (corner + Vec3::Y * asset.lift) * asset.scale * self.largest_scale());
         let ground = |point: Vec2| Vec3::new(point.x, 0.0, point.y);
-        [ground(center - half_size) + min, ground(center + half_size) + max]
+        let [low, high] = self.placement.bounds.unwrap_or([ground(center - half_size), ground(center + half_size)]);
+        [low + min, high + max]
     }
+}
+
+/// The side of the ground that a character needs, in metres.
+fn footprint(kind: &Kind) -> f32 {
+    let [min, max] = kind.asset.bounds.rest;
+    ((max - min) * Vec3::new(1.0, 0.6, 1.0)).max_element() * kind.asset.scale
 }
 
 /// A scene may turn a model that faces another way to +Z by itself, as with `facing = 180`. Loading has made that

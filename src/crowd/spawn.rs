@@ -5,7 +5,7 @@ use hecs::{Entity, EntityBuilder};
 use super::character::{Character, Emitted};
 use super::character_factory::{CharacterFactory, RandomStream};
 use super::parallel::filter_map;
-use super::{Kind, Member, Mover, Plan, Simulation, Transform};
+use super::{Kind, Member, Mover, Plan, Simulation, Transform, Venue};
 use crate::random::Random;
 
 pub struct Spawner {
@@ -75,6 +75,7 @@ impl Spawner {
 struct Source<'a> {
     plans: &'a [Plan],
     kinds: &'a [Kind],
+    venue: &'a Venue,
     random: Random,
     /// The simulation time.
     now: f64,
@@ -85,9 +86,9 @@ impl Source<'_> {
     fn character(&self, member: Member, serial: u64, place: u32, transform: Option<Transform>) -> Character {
         let plan = &self.plans[usize::from(member.crowd)];
         let random = self.random.fork(member.crowd.into()).fork(serial);
-        let factory = CharacterFactory { plan, kind: &self.kinds[plan.kind], random, now: self.now };
+        let factory = CharacterFactory { plan, kind: &self.kinds[plan.kind], venue: self.venue, serial, random, now: self.now };
         let mut character = Character { member: Some(member), ..Character::default() };
-        let transform = transform.unwrap_or_else(|| factory.transform_at(place));
+        let transform = transform.unwrap_or_else(|| factory.place(&mut character, place));
         factory.add_motion(&mut character, transform, member.wander_random(self.random));
         factory.add_appearance(&mut character);
         factory.add_constraints(&mut character);
@@ -104,8 +105,8 @@ impl Simulation {
         crate::profile::function!();
         let (emitted, placed): (Vec<usize>, Vec<usize>) =
             (0..self.plans.len()).partition(|&crowd| self.plans[crowd].spec.emit.is_some());
-        let Self { world, spawner, plans, kinds, random, .. } = self;
-        let source = Source { plans, kinds, random: *random, now: 0.0 };
+        let Self { world, spawner, plans, kinds, venue, random, .. } = self;
+        let source = Source { plans, kinds, venue, random: *random, now: 0.0 };
         let signatures = placed.into_iter().filter(|&crowd| plans[crowd].count > 0).map(|crowd| {
             let member = Member { id: 0, kind: 0, crowd: crowd as u16 };
             (crowd, source.character(member, 0, 0, None).signature())
@@ -146,7 +147,7 @@ impl Simulation {
     }
 
     fn despawn_expired(&mut self) {
-        let Self { world, plans, seconds: now, spawner, .. } = self;
+        let Self { world, plans, seconds: now, .. } = self;
         let expired = filter_map(
             "lifetimes",
             world,
@@ -155,15 +156,20 @@ impl Simulation {
                 let behaviour = &plans[usize::from(member.crowd)].behaviour;
                 let has_finished = || mover.is_some_and(|mover| behaviour.has_finished(mover));
                 let has_expired = emitted.expiry.map_or_else(has_finished, |time| *now >= time);
-                has_expired.then_some((entity, member.crowd, emitted.place))
+                has_expired.then_some(entity)
             },
         );
-        for (entity, crowd, place) in expired {
-            _ = world.despawn(entity);
-            let spawn_state = &mut spawner.spawn_states[usize::from(crowd)];
+        expired.into_iter().for_each(|entity| self.despawn(entity));
+    }
+
+    /// Also frees its place, if an emitter spawned it.
+    pub(super) fn despawn(&mut self, entity: Entity) {
+        if let Ok((member, emitted)) = self.world.query_one_mut::<(&Member, &Emitted)>(entity) {
+            let spawn_state = &mut self.spawner.spawn_states[usize::from(member.crowd)];
             spawn_state.alive = spawn_state.alive.saturating_sub(1);
-            spawn_state.is_place_taken[place as usize] = false;
+            spawn_state.is_place_taken[emitted.place as usize] = false;
         }
+        _ = self.world.despawn(entity);
     }
 
     /// Despawns expired characters, then spawns the characters that each emitter has due.
@@ -184,7 +190,7 @@ impl Simulation {
     /// Spawns the next character of `crowd`, at `place` or else at the next place in the crowd's layout.
     pub fn spawn(&mut self, crowd: usize, place: Option<Transform>) -> Entity {
         let source =
-            Source { plans: &self.plans, kinds: &self.kinds, random: self.random, now: self.seconds };
+            Source { plans: &self.plans, kinds: &self.kinds, venue: &self.venue, random: self.random, now: self.seconds };
         self.spawner.next(&source, crowd, place).spawn(&mut self.world, &mut self.spawner.builder)
     }
 }

@@ -6,6 +6,8 @@ use super::fade::Fade;
 use super::graph::Transition;
 use super::kind::Kind;
 use super::mover::Mover;
+use super::notice::{Seen, Target, next_round};
+use super::Member;
 use super::playback::{Blend, ClipId, Playback, Repeat};
 use crate::random::Random;
 use crate::scene::Trigger;
@@ -21,6 +23,8 @@ pub struct StateMachine {
     pub entered_at: f64,
     /// True while the crowd's `start` wave postpones this state's timer.
     is_delayed: bool,
+    /// True from entering a state until its effects have been applied.
+    pub is_fresh: bool,
     /// A random number from 0 to 1, chosen on entering a state, that picks a time within each `after` range.
     timer_fraction: f32,
     /// The character's playback speed, which multiplies each state's speed.
@@ -103,6 +107,7 @@ impl StateMachine {
             pending_triggers: [false; 2],
             entered_at: 0.0,
             is_delayed: false,
+            is_fresh: false,
             timer_fraction: 0.0,
             base_speed,
             random,
@@ -133,11 +138,14 @@ impl StateMachine {
     }
 
     /// Takes the first transition whose conditions hold at the simulation time `now`. Returns whether it took one.
+    /// `nearest` gives whom a sense notices within some metres.
     pub fn update(
         &mut self,
         kind: &Kind,
         animator: &mut Animator,
         parameters: &Parameters,
+        mut target: Option<&mut Target>,
+        nearest: impl Fn(usize, f32) -> Option<Seen>,
         now: f64,
     ) -> bool {
         let seconds_in_state = now - self.entered_at;
@@ -151,10 +159,12 @@ impl StateMachine {
             transition.on.is_none_or(|trigger| triggers[trigger as usize])
                 && self.timer(transition).is_none_or(|seconds| seconds_in_state >= seconds)
                 && (speed > transition.faster_than && speed < transition.slower_than)
-                && transition
-                    .parameters
-                    .iter()
-                    .all(|&(index, above, below)| parameters.0[index] > above && parameters.0[index] < below)
+                && transition.suits(parameters)
+                && transition.senses.iter().all(|&(sense, metres, must_be_near)| {
+                    let seen = nearest(sense, metres);
+                    target.iter_mut().zip(seen).for_each(|(target, seen)| target.notice(seen));
+                    seen.is_some() == must_be_near
+                })
         });
         let Some(transition) = fired else {
             self.pending_triggers = [false; 2];
@@ -178,9 +188,10 @@ impl StateMachine {
         transition.after.map(|after| (after.low + (after.high - after.low) * self.timer_fraction).into())
     }
 
-    /// When [`Self::update`] can next have an effect. A transition that tests a speed or a parameter keeps the
-    /// alarm ringing once its timer has run out, because those can change in any step.
-    pub fn alarm(&self, kind: &Kind) -> Alarm {
+    /// When [`Self::update`] can next have an effect, after the time `now`. A transition that tests a speed keeps the
+    /// alarm ringing once its timer has run out, because that can change in any step. Whatever changes a parameter
+    /// must set the alarm anew.
+    pub fn alarm(&self, kind: &Kind, member: &Member, parameters: &Parameters, now: f64) -> Alarm {
         if self.is_delayed || self.pending_triggers != [false; 2] {
             return Alarm::RINGING;
         }
@@ -190,9 +201,12 @@ impl StateMachine {
             match transition.on {
                 Some(Trigger::Arrival) => {}
                 Some(Trigger::End) => rings_at_clip_end = true,
-                None => {
-                    seconds = seconds.min(self.timer(transition).map_or(0.0, |timer| self.entered_at + timer))
+                None if transition.suits(parameters) => {
+                    let is_in_rounds = !transition.senses.is_empty() && !transition.tests_speed();
+                    let earliest = if is_in_rounds { next_round(member, now) } else { 0.0 };
+                    seconds = seconds.min(self.timer(transition).map_or(0.0, |timer| self.entered_at + timer).max(earliest));
                 }
+                None => {}
             }
         }
         Alarm::new(seconds, rings_at_clip_end)
@@ -205,6 +219,7 @@ impl StateMachine {
         self.entered_at = now;
         self.timer_fraction = self.random.unit();
         self.is_delayed = false;
+        self.is_fresh = true;
         let (clip, blend) = state.play.choose(&mut self.random);
         let speed = state.speed * self.base_speed;
         // If both states play the same loop, as when only a layer or the pace changes, do not restart it.

@@ -1,5 +1,6 @@
-//! The `think` stage: spawns and despawns characters, and updates outfits and state machines.
+//! The `think` stage: spawns and despawns characters, lets them notice each other, and updates outfits and state machines.
 
+use hecs::Entity;
 use rayon::prelude::*;
 
 use super::alarm::Alarm;
@@ -7,9 +8,13 @@ use super::character_factory::{RandomStream, random_outfit};
 use super::columns::columns;
 use super::components::LayersInUse;
 use super::fade::Fade;
+use super::conduct::Cue;
+use super::footing::Footing;
+use super::notice::{Lookout, Target, attend};
+use super::parallel::task_size;
 use super::runs::{MAX_RUN, mask_of};
 use super::state_machine::{Animator, StateMachine};
-use super::{Blend, Kind, Layers, Member, Mover, Outfit, Parameters, Playback, Simulation};
+use super::{Blend, Kind, Layers, Member, Mover, Outfit, Parameters, Playback, Simulation, Transform};
 use crate::gather::set_bits;
 use crate::simd::prefetch_item;
 
@@ -20,9 +25,9 @@ columns! {
     /// A chunk of characters that have state machines.
     struct Thinkers {
         read { members: Member }
-        read_optional { parameters: Parameters }
+        read_optional { parameters: Parameters, transforms: Transform }
         write { alarms: Alarm, state_machines: StateMachine, playbacks: Playback, fades: Fade }
-        write_optional { blends: Blend, layers: Layers, layers_in_use: LayersInUse, movers: Mover }
+        write_optional { blends: Blend, layers: Layers, layers_in_use: LayersInUse, movers: Mover, targets: Target, cues: Cue }
     }
 }
 
@@ -40,20 +45,60 @@ pub fn think(simulation: &mut Simulation, seconds: f32) {
     }
     let before = simulation.seconds;
     simulation.seconds += f64::from(seconds);
+    if *simulation.is_touched.get_mut() {
+        simulation.take_in_outside_changes(before);
+    }
+    simulation.give_orders(seconds);
     simulation.emit(seconds);
     change_outfits(simulation, before);
+    simulation.lookout.update(&simulation.world, [before, simulation.seconds]);
+    simulation.send_signals(before);
+    update_states(simulation).into_iter().for_each(|entity| simulation.apply_state(entity));
+    attend(simulation, before);
+}
 
-    let Simulation { world, kinds, seconds: now, .. } = &*simulation;
+/// Returns those who have entered a state that [`Simulation::apply_state`] must see to.
+fn update_states(Simulation { world, kinds, lookout, seconds: now, .. }: &Simulation) -> Vec<Entity> {
+    // Columns have only the index of an entity. These batches have the entities of the same chunks.
+    let mut entities = world.query::<Entity>().with::<(&Member, &Alarm, &StateMachine, &Playback, &Fade)>();
+    let entities: Vec<_> = entities.iter_batched(task_size(world) as u32).collect();
     Thinkers::with_chunks(world, |chunks| {
-        chunks.par_iter_mut().for_each(|chunk| {
+        let changed = chunks.par_iter_mut().zip_eq(entities).flat_map_iter(|(chunk, entities)| {
             crate::profile::scope!("task", "states");
-            chunk.update_due(kinds, *now);
+            let rows = chunk.update_due(kinds, lookout, *now);
+            let entities: Vec<Entity> = entities.take(rows.last().map_or(0, |last| last + 1)).collect();
+            rows.into_iter().map(move |row| entities[row])
         });
-    });
+        changed.collect()
+    })
+}
+
+impl Simulation {
+    /// Catches up with what a program may have written since the time `before`.
+    fn take_in_outside_changes(&mut self, before: f64) {
+        self.release_user_controlled();
+        let thinkers = self.world.query_mut::<(&Member, &StateMachine, &Parameters, &mut Alarm)>();
+        for (member, state_machine, parameters, alarm) in thinkers {
+            *alarm = alarm.earlier(state_machine.alarm(&self.kinds[usize::from(member.kind)], member, parameters, before));
+        }
+        let Some(ground) = &self.venue.ground else { return };
+        let lacking: Vec<Entity> = self.world.query_mut::<Entity>().with::<(&Mover, &Transform)>().without::<&Footing>().into_iter().collect();
+        lacking.into_iter().for_each(|entity| _ = self.world.insert_one(entity, Footing::LOST));
+        for (transform, footing) in self.world.query_mut::<(&mut Transform, &mut Footing)>() {
+            footing.catch_up(ground, transform);
+        }
+    }
+}
+
+/// How often something that happens `at` a time, and again `every` so often, has happened by a time.
+pub fn occurrences(at: f32, every: Option<f32>, seconds: f64) -> u64 {
+    let elapsed = seconds - f64::from(at);
+    if elapsed <= 0.0 { 0 } else { every.map_or(1, |every| (elapsed / f64::from(every)).ceil() as u64) }
 }
 
 impl Thinkers<'_> {
-    fn update_due(&mut self, kinds: &[Kind], now: f64) {
+    /// Returns the rows whose new state has effects to apply.
+    fn update_due(&mut self, kinds: &[Kind], lookout: &Lookout, now: f64) -> Vec<usize> {
         // Those who are due lie far apart. Asking for their memory first lets the misses overlap.
         let mut due = Vec::new();
         for (first, alarms) in (0..).step_by(MAX_RUN).zip(self.alarms.chunks(MAX_RUN)) {
@@ -63,6 +108,7 @@ impl Thinkers<'_> {
                 );
             }
         }
+        let mut changed = Vec::new();
         for (number, &row) in due.iter().enumerate() {
             if let Some(&later) = due.get(number + PREFETCH_ROWS) {
                 prefetch_item(self.members, later);
@@ -70,12 +116,22 @@ impl Thinkers<'_> {
                 prefetch_item(self.playbacks, later);
                 prefetch_item(self.movers, later);
             }
-            self.update(kinds, row, now);
+            let kind = &kinds[usize::from(self.members[row].kind)];
+            // The effects of a state that a program or a spawn has entered come before its transitions.
+            if !(kind.has_effects && self.state_machines[row].is_fresh) {
+                self.update(kind, lookout, row, now);
+            }
+            if std::mem::take(&mut self.state_machines[row].is_fresh) {
+                self.cues.get_mut(row).into_iter().for_each(Cue::wake);
+                changed.extend(kind.has_effects.then_some(row));
+            }
         }
+        changed
     }
 
-    fn update(&mut self, kinds: &[Kind], row: usize, now: f64) {
-        let kind = &kinds[usize::from(self.members[row].kind)];
+    fn update(&mut self, kind: &Kind, lookout: &Lookout, row: usize, now: f64) {
+        let member = &self.members[row];
+        let nearest = |sense, metres| lookout.nearest(member.kind, sense, self.indices[row], self.transforms.get(row)?, metres);
         let mut animator = Animator {
             playback: &mut self.playbacks[row],
             blend: self.blends.get_mut(row),
@@ -85,12 +141,13 @@ impl Thinkers<'_> {
         };
         let state_machine = &mut self.state_machines[row];
         let parameters = self.parameters.get(row).unwrap_or(&kind.parameters);
-        if state_machine.update(kind, &mut animator, parameters, now)
+        if state_machine.update(kind, &mut animator, parameters, self.targets.get_mut(row), nearest, now)
             && let Some((layers, in_use)) = animator.layers.zip(self.layers_in_use.get_mut(row))
         {
             in_use.0 = !layers.is_idle();
         }
-        self.alarms[row] = state_machine.alarm(kind);
+        let will_set_parameters = state_machine.is_fresh && !kind.states[usize::from(state_machine.state)].effects.parameters.is_empty();
+        self.alarms[row] = if will_set_parameters { Alarm::RINGING } else { state_machine.alarm(kind, member, parameters, now) };
     }
 }
 
@@ -99,14 +156,7 @@ fn change_outfits(simulation: &Simulation, before: f64) {
     let Simulation { world, kinds, plans, random, seconds: now, .. } = simulation;
     for (crowd, plan) in plans.iter().enumerate() {
         for (change_index, (change, outfits)) in plan.spec.changes.iter().zip(&plan.changes).enumerate() {
-            let change_count = |time: f64| {
-                let elapsed = time - f64::from(change.at);
-                if elapsed <= 0.0 {
-                    0
-                } else {
-                    change.every.map_or(1, |every| (elapsed / f64::from(every)).ceil() as u64)
-                }
-            };
+            let change_count = |time: f64| occurrences(change.at, change.every, time);
             if change_count(*now) == change_count(before) {
                 continue;
             }

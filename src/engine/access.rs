@@ -72,7 +72,7 @@ impl Engine {
         Ok(())
     }
 
-    fn kind_of(&self, entity: Entity) -> Result<&Kind, Error> {
+    pub(super) fn kind_of(&self, entity: Entity) -> Result<&Kind, Error> {
         let mut query = self.world().query_one::<&Member>(entity).with::<(&Transform, &Playback)>();
         self.names(query.get().map_err(|_| not_a_character(entity))?.character()).kind()
     }
@@ -134,7 +134,7 @@ fn not_a_character(entity: Entity) -> Error {
     Error::new(ErrorKind::InvalidArgument, format!("entity {entity:?} is not a character"))
 }
 
-fn wrong_kind(item: &str, kind_name: &str) -> Error {
+pub(super) fn wrong_kind(item: &str, kind_name: &str) -> Error {
     Error::new(
         ErrorKind::InvalidArgument,
         format!("that {item} is of another kind of character than `{kind_name}`"),

@@ -94,8 +94,6 @@ impl Engine {
             return Ok(None);
         }
         self.populate(Some(MAX_SOFTWARE_COUNT), false)?;
-        self.camera_path.keep_in_view(&self.simulation.plans, &self.simulation.kinds);
-        self.camera = self.camera_path.start();
         let adapter = Gpu::describe(&gpu.adapter);
         Ok(Some(format!(
             "{adapter} is no GPU, so the scene has {MAX_SOFTWARE_COUNT} characters; --count {own} gives all"

@@ -4,6 +4,7 @@ mod access;
 #[cfg(feature = "render")]
 mod admission;
 mod camera_path;
+mod directing;
 #[cfg(feature = "render")]
 mod drawing;
 mod errors;
@@ -21,6 +22,7 @@ mod tests;
 mod tooling;
 mod viewing;
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -38,8 +40,8 @@ pub use tooling::Tuning;
 
 use self::camera_path::CameraPath;
 use self::populate::MaxExtent;
-use crate::assets::{self, Cache, CharacterAsset, LoadSettings, Prototype};
-use crate::crowd::{Kind, Simulation};
+use crate::assets::{self, Cache, CharacterAsset, LoadSettings, LoadedWorld, Prototype};
+use crate::crowd::{JointId, Kind, Saddle, Simulation, Venue};
 use crate::error::{Error, ErrorKind};
 use crate::model::Model;
 use crate::prepare::{Camera, DebugView, Preparer, View};
@@ -51,6 +53,7 @@ pub struct Engine {
     assets: Vec<Arc<CharacterAsset>>,
     /// Held so that later loads through `cache` find them.
     prototypes: Vec<Arc<Prototype>>,
+    level: Option<Arc<LoadedWorld>>,
     cache: Arc<Cache>,
     /// Every file that was read, the scene first.
     files: Vec<PathBuf>,
@@ -59,6 +62,8 @@ pub struct Engine {
     pool: Arc<rayon::ThreadPool>,
 
     simulation: Simulation,
+    /// Those that [`Self::ride`] has baked, by the mount's kind and joint.
+    saddles: HashMap<(u16, Option<JointId>), Arc<Saddle>>,
     preparer: Preparer,
     /// The simulated time of the last frame that was prepared.
     prepared_at: Option<f64>,
@@ -128,18 +133,22 @@ impl Engine {
             .map_err(|error| {
                 Error::new(ErrorKind::Io, format!("cannot start the worker threads: {error}"))
             })?;
-        let settings = LoadSettings { simplify: options.simplify, keep_models };
+        let settings = LoadSettings { simplify: options.simplify, keep_models, progress: options.progress.clone() };
         let loaded = pool.install(|| assets::load(&scene, settings, &options.cache))?;
-        let kinds = loaded.assets.iter().map(|asset| Kind::new(&scene, Arc::clone(asset)));
+        let venue = Arc::new(pool.install(|| Venue::new(&scene, loaded.world.as_ref().map(|world| &world.asset)))?);
+        let kinds = loaded.assets.iter().map(|asset| Kind::new(&scene, Arc::clone(asset), &venue));
+        let kinds = kinds.collect::<Result<_, _>>()?;
         let description = &scene.description;
         let mut engine = Self {
             prototypes: loaded.prototypes,
+            level: loaded.world,
             cache: Arc::clone(&options.cache),
             files: loaded.files,
             warnings: loaded.warnings,
             seed: options.seed.unwrap_or(description.seed),
             pool: Arc::new(pool),
-            simulation: Simulation::new(kinds.collect::<Result<_, _>>()?, Vec::new(), 0),
+            simulation: Simulation::empty(kinds, venue),
+            saddles: HashMap::new(),
             preparer: Preparer::new(Vec::new()),
             prepared_at: None,
             times: StageTimes::default(),

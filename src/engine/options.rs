@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::assets::Cache;
 use crate::error::{Error, ErrorKind};
 use crate::limits;
+use crate::progress::Progress;
 use crate::scene::{Override, Shortcuts};
 
 /// How to run a scene. These settings take precedence over its file.
@@ -25,6 +26,7 @@ pub struct Options {
     pub(crate) simplify: bool,
     pub(crate) overrides: Vec<String>,
     pub(crate) cache: Arc<Cache>,
+    pub(crate) progress: Progress,
 }
 
 impl Default for Options {
@@ -39,6 +41,7 @@ impl Default for Options {
             simplify: true,
             overrides: Vec::new(),
             cache: Arc::default(),
+            progress: Progress::default(),
         }
     }
 }

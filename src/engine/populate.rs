@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Engine;
 use super::camera_path::CameraPath;
-use crate::crowd::{Kind, Plan, Simulation};
+use crate::crowd::{Kind, Plan, Simulation, TimedSignal, place_crowds};
 use crate::error::{Error, ErrorKind};
 use crate::limits;
 use crate::memory::free_memory;
@@ -60,18 +60,22 @@ impl Engine {
             None => own.clone(),
         };
         let kinds = Arc::clone(&self.simulation.kinds);
+        let venue = Arc::clone(&self.simulation.venue);
         let plans_for = |counts: &[u64], hold_area: bool| -> Result<Vec<Plan>, Error> {
             let plans = counts.iter().zip(&own).enumerate().map(|(index, (&count, &own))| {
                 let crowding = if hold_area { (count.max(1) as f32 / own.max(1) as f32).sqrt() } else { 1.0 };
-                Plan::new(&self.scene, index, &kinds, count as u32, crowding)
+                Plan::new(&self.scene, index, &kinds, &venue, count as u32, crowding)
             });
-            Ok(plans.collect::<Result<_, _>>()?)
+            let mut plans = plans.collect::<Result<Vec<_>, _>>()?;
+            place_crowds(&self.scene, &venue, &kinds, &mut plans, self.seed)?;
+            Ok(plans)
         };
-        let plans_to_frame = plans_for(if hold_area { &own } else { &counts }, false)?;
         let plans = plans_for(&counts, hold_area)?;
+        let plans_to_frame = if hold_area { plans_for(&own, false)? } else { plans.clone() };
+        let timed_signals = TimedSignal::all_of(&self.scene)?;
 
         // The old crowd goes first, so that two never have to fit in memory.
-        self.simulation = Simulation::new(Arc::clone(&kinds), Vec::new(), 0);
+        self.simulation = Simulation::empty(Arc::clone(&kinds), Arc::clone(&venue));
         self.preparer = Preparer::new(self.assets.clone());
         self.prepared_at = None;
         let needed = counts.iter().sum::<u64>() * MAX_BYTES_PER_CHARACTER;
@@ -84,9 +88,12 @@ impl Engine {
             return Err(Error::new(ErrorKind::OutOfMemory, cause));
         }
         self.camera_path = CameraPath::new(&self.scene, &plans_to_frame, &kinds, self.size);
+        if counts.iter().sum::<u64>() < own.iter().sum() {
+            self.camera_path.keep_in_view(&plans_to_frame, &kinds);
+        }
         self.camera = self.camera_path.start();
         self.max_extent = MaxExtent::of(&plans, &kinds);
-        self.simulation = Simulation::new(kinds, plans, self.seed);
+        self.simulation = self.pool.install(|| Simulation::new(kinds, venue, plans, timed_signals, self.seed));
         self.free_memory = free_memory();
         Ok(())
     }

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{Engine, Options, source};
-use crate::assets::{self, CharacterAsset, Prototype};
+use crate::assets::{self, CharacterAsset, LoadedWorld, Prototype};
 use crate::digest::Digest;
 use crate::error::Error;
 
@@ -13,11 +13,12 @@ use crate::error::Error;
 pub struct Baked {
     _assets: Vec<Arc<CharacterAsset>>,
     _prototypes: Vec<Arc<Prototype>>,
+    _level: Option<Arc<LoadedWorld>>,
 }
 
 impl Engine {
     pub(crate) fn baked(&self) -> Baked {
-        Baked { _assets: self.assets.clone(), _prototypes: self.prototypes.clone() }
+        Baked { _assets: self.assets.clone(), _prototypes: self.prototypes.clone(), _level: self.level.clone() }
     }
 
     /// `options`, for loads that share this engine's assets.

@@ -24,4 +24,4 @@ pub use report::{Report, VERSION};
 pub use schedule::{Method, Schedule};
 pub use session::{Monitor, Session};
 pub use timings::TimeStats;
-pub use trajectories::Trajectories;
+pub use trajectories::{Column, Trajectories};

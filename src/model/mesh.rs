@@ -14,6 +14,8 @@ pub struct Mesh {
     /// Channels whose weight passes through several targets in sequence. Nodes and clips still hold one
     /// weight for each target.
     pub in_betweens: Vec<InBetween>,
+    /// Whether the file has no normals for it, so that the importer smoothed some.
+    pub has_made_up_normals: bool,
 }
 
 /// A blend shape channel that shows one target after another as its weight grows.

@@ -3,7 +3,10 @@
 use indexmap::IndexMap;
 use serde::Deserialize;
 
-use super::forms::{Color, Form, List, Never, Numbers, Short, Span, Toggle};
+#[cfg(feature = "cli")]
+use super::forms::Named;
+use super::forms::{Color, Form, List, Never, Numbers, Short, Span, Switch, Toggle, named, optional};
+use super::{SenseSpec, SignalSpec, StateMoveSpec};
 pub use crate::model::Forward;
 
 /// In place of a file in `clips`: the clips of the built-in cast.
@@ -13,6 +16,8 @@ pub const BUILT_IN_CLIPS: &str = "built-in";
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct CharacterSpec {
+    /// An earlier character, whose keys this one has unless it gives its own.
+    pub like: Option<String>,
     /// The file that gives the skeleton, the clips and, without `slots`, the meshes.
     pub model: String,
     /// A scale factor, applied about the file's origin.
@@ -30,34 +35,66 @@ pub struct CharacterSpec {
     /// `false` leaves out the vertex colours of its meshes.
     pub vertex_colors: Option<bool>,
     /// Blend shapes from whole meshes in the model's vertex order: name = file.
+    #[serde(deserialize_with = "named")]
+    #[cfg_attr(feature = "cli", schemars(with = "Named<String>"))]
     pub shapes: IndexMap<String, String>,
     /// More clips: files, globs, or "built-in" for those of the built-in cast.
     pub clips: List<Short<ClipFile>>,
     /// Authored levels of detail, in place of the automatic ones.
     pub lods: Vec<AuthoredLod>,
     /// The wardrobe: slot = options. Each character wears one option from each slot, picked at random.
+    #[serde(deserialize_with = "named")]
+    #[cfg_attr(feature = "cli", schemars(with = "Named<List<Short<PartSpec>>>"))]
     pub slots: IndexMap<String, List<Short<PartSpec>>>,
     /// Named outfits: slot = option. A slot left out takes its first option.
+    #[serde(deserialize_with = "named")]
+    #[cfg_attr(feature = "cli", schemars(with = "Named<IndexMap<String, String>>"))]
     pub outfits: IndexMap<String, IndexMap<String, String>>,
     /// Name = colours that replace the base colour of the material, slot or node of that name. Each character
     /// gets one at random.
+    #[serde(deserialize_with = "named")]
+    #[cfg_attr(feature = "cli", schemars(with = "Named<List<Color>>"))]
     pub tints: IndexMap<String, List<Color>>,
     /// Clips blended by the character's actual speed: clip = its ground speed, or a list of clips whose
     /// speeds are measured.
+    #[serde(deserialize_with = "named")]
+    #[cfg_attr(feature = "cli", schemars(with = "Named<GaitSpec>"))]
     pub gaits: IndexMap<String, GaitSpec>,
     /// Clips played over the body's pose, in order.
+    #[serde(deserialize_with = "named")]
+    #[cfg_attr(feature = "cli", schemars(with = "Named<LayerSpec>"))]
     pub layers: IndexMap<String, LayerSpec>,
     /// The state machine. A crowd enters it with `state`.
+    #[serde(deserialize_with = "named")]
+    #[cfg_attr(feature = "cli", schemars(with = "Named<StateSpec>"))]
     pub states: IndexMap<String, StateSpec>,
     /// Numbers that a program sets and transitions test, with their starting values.
+    #[serde(deserialize_with = "named")]
+    #[cfg_attr(feature = "cli", schemars(with = "Named<f32>"))]
     pub parameters: IndexMap<String, f32>,
     /// Clip = { event = times in seconds }.
+    #[serde(deserialize_with = "named")]
+    #[cfg_attr(feature = "cli", schemars(with = "Named<IndexMap<String, List<f32>>>"))]
     pub events: IndexMap<String, IndexMap<String, List<f32>>>,
+    /// Whom it can notice, by the names that its transitions and signals use.
+    #[serde(deserialize_with = "named")]
+    #[cfg_attr(feature = "cli", schemars(with = "Named<SenseSpec>"))]
+    pub senses: IndexMap<String, SenseSpec>,
+    /// Event = what it does to the parameters of others.
+    #[serde(deserialize_with = "named")]
+    #[cfg_attr(feature = "cli", schemars(with = "Named<SignalSpec>"))]
+    pub signals: IndexMap<String, SignalSpec>,
     /// Clip = whether its root motion moves the character or is discarded.
+    #[serde(deserialize_with = "named")]
+    #[cfg_attr(feature = "cli", schemars(with = "Named<RootMotionSpec>"))]
     pub root_motion: IndexMap<String, RootMotionSpec>,
     /// The joints that turn towards what the character looks at.
+    #[serde(deserialize_with = "optional")]
+    #[cfg_attr(feature = "cli", schemars(with = "Option<Switch<LookSpec>>"))]
     pub look_at: Option<LookSpec>,
     /// Two-bone limbs that can reach for a target, by name.
+    #[serde(deserialize_with = "named")]
+    #[cfg_attr(feature = "cli", schemars(with = "Named<LimbSpec>"))]
     pub ik: IndexMap<String, LimbSpec>,
 }
 
@@ -276,6 +313,22 @@ pub struct StateSpec {
     pub pace: f32,
     /// Layer = weight while in this state.
     pub layers: IndexMap<String, f32>,
+    /// How it moves from now on: a move of its own, `true` for its crowd's, or `false` to be fixed where it is.
+    /// Default: as before.
+    #[serde(rename = "move")]
+    pub movement: Option<Form<bool, Never, StateMoveSpec>>,
+    /// Its personal space in this state, or `false` for none. Default: its crowd's.
+    pub radius: Option<Switch<f32>>,
+    /// Turn the body to the target.
+    pub face: bool,
+    /// Look at the target.
+    pub look: bool,
+    /// Limbs that reach for the target.
+    pub reach: List<String>,
+    /// Parameter = the value that it takes on entering.
+    pub set: IndexMap<String, f32>,
+    /// Entering this state despawns the character.
+    pub despawn: bool,
     /// Tried in order. One fires when all of its conditions hold.
     pub transitions: Vec<TransitionSpec>,
 }
@@ -288,6 +341,13 @@ impl Default for StateSpec {
             speed: 1.0,
             pace: 1.0,
             layers: IndexMap::new(),
+            movement: None,
+            radius: None,
+            face: false,
+            look: false,
+            reach: List::default(),
+            set: IndexMap::new(),
+            despawn: false,
             transitions: Vec::new(),
         }
     }
@@ -312,6 +372,12 @@ pub struct TransitionSpec {
     pub above: IndexMap<String, f32>,
     #[serde(default)]
     pub below: IndexMap<String, f32>,
+    /// Sense = the metres within which it must notice someone. The nearest becomes its target.
+    #[serde(default)]
+    pub near: IndexMap<String, f32>,
+    /// Sense = the metres within which it must notice nobody. If it does, the nearest becomes its target.
+    #[serde(default)]
+    pub not_near: IndexMap<String, f32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]

@@ -3,8 +3,10 @@
 use indexmap::IndexMap;
 use serde::Deserialize;
 
-use super::forms::{Form, List, Never, Numbers, Span, some_whole};
-use super::{Names, Repeat};
+use super::forms::{Form, List, Never, Numbers, Span, listed, named, optional, some_whole, whole};
+#[cfg(feature = "cli")]
+use super::forms::{Named, Switch};
+use super::{Names, Repeat, Then};
 
 /// The upper limit on speed, in metres a second, whatever a scene, a state or a program asks for.
 pub const MAX_SPEED: f32 = 1000.0;
@@ -18,7 +20,13 @@ pub struct CrowdSpec {
     /// The number of characters. With `emit`, the maximum alive at once.
     #[serde(deserialize_with = "some_whole")]
     pub count: Option<u64>,
+    /// Names by which senses, signals and followers refer to it.
+    pub tags: List<String>,
     pub layout: LayoutSpec,
+    /// Its characters walk together in groups, each behind or beside a leader.
+    #[serde(deserialize_with = "optional")]
+    #[cfg_attr(feature = "cli", schemars(with = "Option<Switch<GroupSpec>>"))]
+    pub group: Option<GroupSpec>,
     /// A clip or gait; a list, from which each character gets one at random; or clip = blend weight. Default:
     /// the first clip that moves.
     pub play: Option<Names>,
@@ -29,10 +37,16 @@ pub struct CrowdSpec {
     /// Playback speed. Negative plays backward.
     pub speed: Option<Span>,
     /// When each character's clip starts. Default: "random".
+    #[serde(deserialize_with = "optional")]
+    #[cfg_attr(feature = "cli", schemars(with = "Option<Switch<StartSpec>>"))]
     pub start: Option<StartSpec>,
     /// Layer = weight.
+    #[serde(deserialize_with = "named")]
+    #[cfg_attr(feature = "cli", schemars(with = "Named<Span>"))]
     pub layers: IndexMap<String, Span>,
     /// Morph = weight, whatever the clips say.
+    #[serde(deserialize_with = "named")]
+    #[cfg_attr(feature = "cli", schemars(with = "Named<Span>"))]
     pub morphs: IndexMap<String, Span>,
     /// A factor on each character's height.
     pub size: Option<Span>,
@@ -42,29 +56,48 @@ pub struct CrowdSpec {
     /// each slot.
     pub outfit: List<String>,
     /// Timed changes of clothes.
+    #[serde(deserialize_with = "listed")]
+    #[cfg_attr(feature = "cli", schemars(with = "Switch<Vec<ChangeSpec>>"))]
     pub changes: Vec<ChangeSpec>,
     /// The initial heading, in degrees from +Z towards +X. Default: the direction of movement, or +Z.
+    #[serde(deserialize_with = "optional")]
+    #[cfg_attr(feature = "cli", schemars(with = "Option<Switch<FacingSpec>>"))]
     pub facing: Option<FacingSpec>,
     #[serde(rename = "move")]
+    #[serde(deserialize_with = "optional")]
+    #[cfg_attr(feature = "cli", schemars(with = "Option<Switch<MoveSpec>>"))]
     pub movement: Option<MoveSpec>,
     /// Personal space. When set, characters avoid each other, across crowds too.
+    #[serde(deserialize_with = "optional")]
+    #[cfg_attr(feature = "cli", schemars(with = "Option<Switch<f32>>"))]
     pub radius: Option<f32>,
+    #[serde(deserialize_with = "optional")]
+    #[cfg_attr(feature = "cli", schemars(with = "Option<Switch<GazeSpec>>"))]
     pub look_at: Option<GazeSpec>,
     /// Limb = what it reaches for.
+    #[serde(deserialize_with = "named")]
+    #[cfg_attr(feature = "cli", schemars(with = "Named<ReachSpec>"))]
     pub ik: IndexMap<String, ReachSpec>,
     /// Spawn over time, in place of all at the start.
+    #[serde(deserialize_with = "optional")]
+    #[cfg_attr(feature = "cli", schemars(with = "Option<Switch<EmitSpec>>"))]
     pub emit: Option<EmitSpec>,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct LayoutSpec {
-    pub shape: Shape,
-    /// The distance between neighbours. Default: from the character's size.
+    /// Default: "grid". With `spots`, it holds those who find none.
+    pub shape: Option<Shape>,
+    /// In place of a shape, the place to spread evenly over.
+    pub place: Option<String>,
+    /// The set of spots to start in.
+    pub spots: Option<String>,
+    /// The distance between neighbours; in a place, the least. Default: from the character's size.
     pub spacing: Option<f32>,
-    /// `[x, z]`.
-    pub center: Numbers<2>,
+    /// `[x, z]`. With `spots`, those nearest to it are taken first.
+    pub center: Option<Numbers<2>>,
     /// For a grid or scatter: characters across. Default: a square.
     #[serde(deserialize_with = "some_whole")]
     pub columns: Option<u32>,
@@ -72,10 +105,18 @@ pub struct LayoutSpec {
     pub inner: f32,
 }
 
-impl Default for LayoutSpec {
-    fn default() -> Self {
-        Self { shape: Shape::Grid, spacing: None, center: Numbers([0.0; 2]), columns: None, inner: 0.0 }
-    }
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct GroupSpec {
+    /// The characters in each group.
+    #[serde(deserialize_with = "whole")]
+    pub size: u32,
+    /// The width of a formation, which keeps its ranks. Without it, a group walks abreast, and stands in a circle.
+    #[serde(default, deserialize_with = "some_whole")]
+    pub columns: Option<u32>,
+    /// The distance between neighbours. Default: from the character's size.
+    pub spacing: Option<f32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -149,6 +190,17 @@ pub struct MoveSpec {
     pub area: Option<Numbers<2>>,
     /// For wandering: the maximum distance to the next goal. Default: 12.
     pub range: Option<f32>,
+    /// For goto: places, or sets of spots. It takes the nearest, by walking distance.
+    #[serde(default)]
+    pub to: List<String>,
+    /// For goto. Default: "stay".
+    pub then: Option<Then>,
+    /// For following and riding: the earlier crowds that give each character its leader or mount.
+    pub tag: Option<String>,
+    /// For following and riding: `[x, y, z]` from the leader, the mount or its joint, in that one's own axes.
+    pub offset: Option<Numbers<3>>,
+    /// For riding: the mount's joint that carries the rider.
+    pub joint: Option<String>,
     /// The maximum acceleration, in metres a second squared. Default: 6.
     pub acceleration: Option<f32>,
     /// The maximum turn rate, in degrees a second. Default: 360.
@@ -167,6 +219,12 @@ pub enum MoveKind {
     Travel,
     /// Around the layout's centre, alternate rings in opposite directions.
     Orbit,
+    /// To a place or a spot, by the shortest way.
+    Goto,
+    /// Keep beside a character of another crowd.
+    Follow,
+    /// Be carried by a character of another crowd.
+    Ride,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -205,6 +263,6 @@ pub struct ReachSpec {
 pub struct EmitSpec {
     /// Characters a second.
     pub rate: f32,
-    /// Seconds that each character lives. Default: until it reaches the end of its travel or path.
+    /// Seconds that each character lives. Default: until it reaches the end of its travel or path, or leaves.
     pub lifetime: Option<Span>,
 }

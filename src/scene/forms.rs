@@ -7,6 +7,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Deref;
 
+use indexmap::IndexMap;
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{self, IntoDeserializer};
 use serde::{Deserialize, Deserializer};
@@ -54,9 +55,9 @@ impl<'de, S: Deserialize<'de>, A: Deserialize<'de>, T: Deserialize<'de>> Deseria
 struct FormVisitor<F>(PhantomData<F>);
 
 macro_rules! visit_scalars {
-    ($($method:ident: $type:ty),*) => {$(
+    ($Inner:ty, $wrap:expr; $($method:ident: $type:ty),*) => {$(
         fn $method<E: de::Error>(self, value: $type) -> Result<Self::Value, E> {
-            S::deserialize(value.into_deserializer()).map(Form::Scalar)
+            <$Inner>::deserialize(value.into_deserializer()).map($wrap)
         }
     )*};
 }
@@ -70,7 +71,7 @@ impl<'de, S: Deserialize<'de>, A: Deserialize<'de>, T: Deserialize<'de>> de::Vis
         f.write_str("a value")
     }
 
-    visit_scalars!(visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_f64: f64, visit_str: &str);
+    visit_scalars!(S, Form::Scalar; visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_f64: f64, visit_str: &str);
 
     fn visit_seq<Q: de::SeqAccess<'de>>(self, items: Q) -> Result<Self::Value, Q::Error> {
         A::deserialize(SeqAccessDeserializer::new(items)).map(Form::Array)
@@ -155,6 +156,74 @@ impl<T: Default> Default for Toggle<T> {
     fn default() -> Self {
         Self(Some(T::default()))
     }
+}
+
+/// A value, or `false` for none. That lets an override, or a character that is `like` another, take a value away.
+#[derive(Clone, Copy, Debug)]
+pub struct Switch<T>(pub Option<T>);
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Switch<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(SwitchVisitor(PhantomData))
+    }
+}
+
+struct SwitchVisitor<T>(PhantomData<T>);
+
+impl<'de, T: Deserialize<'de>> de::Visitor<'de> for SwitchVisitor<T> {
+    type Value = Switch<T>;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a value")
+    }
+
+    fn visit_bool<E: de::Error>(self, is_on: bool) -> Result<Self::Value, E> {
+        is_on.then(|| T::deserialize(is_on.into_deserializer())).transpose().map(Switch)
+    }
+
+    visit_scalars!(T, |it| Switch(Some(it)); visit_i64: i64, visit_u64: u64, visit_f64: f64, visit_str: &str);
+
+    fn visit_seq<Q: de::SeqAccess<'de>>(self, items: Q) -> Result<Self::Value, Q::Error> {
+        T::deserialize(SeqAccessDeserializer::new(items)).map(|it| Switch(Some(it)))
+    }
+
+    fn visit_map<M: de::MapAccess<'de>>(self, entries: M) -> Result<Self::Value, M::Error> {
+        T::deserialize(MapAccessDeserializer::new(entries)).map(|it| Switch(Some(it)))
+    }
+}
+
+#[cfg(feature = "cli")]
+impl<T: schemars::JsonSchema> schemars::JsonSchema for Switch<T> {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        format!("Switch_{}", T::schema_name()).into()
+    }
+
+    fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({ "anyOf": [generator.subschema_for::<T>(), { "const": false }] })
+    }
+}
+
+/// Reads a [`Switch`] into an optional key.
+pub fn optional<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
+    Switch::deserialize(deserializer).map(|switch| switch.0)
+}
+
+/// Reads a [`Switch`] into a list, which is empty if it is off.
+pub fn listed<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(deserializer: D) -> Result<T, D::Error> {
+    optional(deserializer).map(Option::unwrap_or_default)
+}
+
+/// How a table of named items is written: each of them, or all at once, can be switched off.
+pub type Named<T> = Switch<IndexMap<String, Switch<T>>>;
+
+/// Reads the items of a [`Named`] that are on.
+pub fn named<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<IndexMap<String, T>, D::Error> {
+    let items = Named::deserialize(deserializer)?.0.into_iter().flatten();
+    Ok(items.filter_map(|(name, item)| Some((name, item.0?))).collect())
 }
 
 /// A number, or `[low, high]`, from which each character gets a random value.

@@ -9,10 +9,13 @@ mod crowd;
 mod error;
 mod explain;
 mod forms;
+mod inherit;
 mod pasted;
 mod picture;
 mod pipeline;
+mod reaction;
 mod source;
+mod world;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -23,16 +26,20 @@ use serde::Deserialize;
 
 pub use builder::{
     CharacterBuilder, ClipsBuilder, LayerBuilder, LimbBuilder, LodBuilder, LookAtBuilder, PartBuilder,
-    StateBuilder, TransitionBuilder,
+    SenseBuilder, SignalBuilder, StateBuilder, TransitionBuilder,
 };
 pub use character::*;
 pub use crowd::*;
 pub use error::{Key, SceneError};
-use forms::whole;
+#[cfg(feature = "cli")]
+use forms::{Named, Switch};
+use forms::{listed, named, optional, whole};
 pub use forms::{Color, Form, Span};
 pub use picture::*;
 pub use pipeline::{CullTechnique, PipelineSpec, PoseTechnique};
+pub use reaction::*;
 pub use source::Override;
+pub use world::*;
 
 /// The newest scene format.
 pub const VERSION: u32 = 1;
@@ -51,6 +58,22 @@ pub struct Description {
     /// The kinds of character, by name.
     pub characters: IndexMap<String, CharacterSpec>,
     pub crowds: Vec<CrowdSpec>,
+    /// The level. Without one, the ground is an endless plane.
+    #[serde(deserialize_with = "optional")]
+    #[cfg_attr(feature = "cli", schemars(with = "Option<Switch<WorldSpec>>"))]
+    pub world: Option<WorldSpec>,
+    /// Parts of the ground, by name, for crowds to start in and go to.
+    #[serde(deserialize_with = "named")]
+    #[cfg_attr(feature = "cli", schemars(with = "Named<PlaceSpec>"))]
+    pub places: IndexMap<String, PlaceSpec>,
+    /// Sets of seats and standing places, by name.
+    #[serde(deserialize_with = "named")]
+    #[cfg_attr(feature = "cli", schemars(with = "Named<SpotsSpec>"))]
+    pub spots: IndexMap<String, SpotsSpec>,
+    /// Timed changes of parameters.
+    #[serde(deserialize_with = "listed")]
+    #[cfg_attr(feature = "cli", schemars(with = "Switch<Vec<TimedSignalSpec>>"))]
+    pub signals: Vec<TimedSignalSpec>,
     /// Without a position, the whole crowd is framed.
     pub camera: CameraSpec,
     pub render: RenderSpec,
@@ -67,6 +90,10 @@ impl Default for Description {
             seed: 0,
             characters: IndexMap::new(),
             crowds: Vec::new(),
+            world: None,
+            places: IndexMap::new(),
+            spots: IndexMap::new(),
+            signals: Vec::new(),
             camera: CameraSpec::default(),
             render: RenderSpec::default(),
             shortcuts: Shortcuts::default(),
@@ -115,6 +142,20 @@ impl Scene {
     /// Resolves a path as the scene writes it, relative to the scene's folder.
     pub fn resolve(&self, written: &str) -> PathBuf {
         self.path.parent().unwrap_or(Path::new("")).join(written.replace('\\', "/"))
+    }
+
+    /// For each crowd, and then for the crowd that a program spawns each character into, whether it has one of
+    /// `tags`. Without tags, all have.
+    pub fn crowds_tagged(&self, key: &Key, tags: &[String]) -> Result<Vec<bool>, SceneError> {
+        let Description { characters, crowds, .. } = &self.description;
+        let known = || crowds.iter().flat_map(|crowd| crowd.tags.iter()).chain(characters.keys());
+        for tag in tags {
+            crate::lookup::find("tag", tag, known()).map_err(|cause| self.error(&key.join(tag), cause))?;
+        }
+        let is_named = |character: usize| tags.is_empty() || tags.iter().any(|tag| characters.get_index_of(tag) == Some(character));
+        let own = crowds.iter().enumerate();
+        let own = own.map(|(index, crowd)| is_named(self.character_of(index)) || crowd.tags.iter().any(|tag| tags.contains(tag)));
+        Ok(own.chain((0..characters.len()).map(is_named)).collect())
     }
 
     /// The index of the character that crowd `index` is made of.

@@ -7,6 +7,7 @@ use toml::{Table, Value};
 
 use super::explain::{explain, header_slip, syntax_slip};
 use super::forms::whole;
+use super::inherit::inherit;
 use super::{Description, Key, Scene, SceneError, VERSION};
 use crate::limits::NESTING;
 use crate::lookup::find;
@@ -111,15 +112,16 @@ fn override_and_check_numbers(
         // An override that names a new character but gives it no model is taken to be a typing mistake.
         if let [top, name, _, ..] = &set.steps[..]
             && top == "characters"
-            && root.get(top).and_then(|characters| characters.get(name)?.get("model")).is_none()
+            && root[top].get(name).and_then(|spec| spec.get("model").or(spec.get("like"))).is_none()
         {
             find("character", name, description.characters.keys()).map_err(|cause| in_set(set, cause))?;
         }
     }
     check_numbers(scene, &Key::default(), &root)?;
-    if !scene.overrides.is_empty() {
+    if inherit(scene, &mut root)? || !scene.overrides.is_empty() {
         description = root.try_into().map_err(|error: toml::de::Error| {
-            let sets: Vec<String> = scene.overrides.iter().map(Override::to_string).collect();
+            let mut sets: Vec<String> = scene.overrides.iter().map(Override::to_string).collect();
+            sets.extend(sets.is_empty().then(|| "`like`".to_owned()));
             scene.error_at(None, format!("{}: {}", sets.join(" "), explain(error.message())))
         })?;
     }

@@ -10,6 +10,7 @@ mod surfaces;
 #[cfg(test)]
 mod tests;
 mod wardrobe;
+mod world;
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
@@ -18,18 +19,21 @@ use std::sync::Arc;
 use self::files::{Files, Note};
 use self::input::Assembled;
 pub use self::prototype::Prototype;
+pub use self::world::LoadedWorld;
 use super::atlas::{self, Textures};
 use super::{Cache, CharacterAsset, ClipRole, bake};
 use crate::digest::Digest;
 use crate::memory;
 use crate::model::Model;
+use crate::progress::Progress;
 use crate::scene::{CrowdSpec, Key, Scene, SceneError};
 
 /// A bounding radius of more than this many times the character's size comes from a clip that travels.
 const MAX_RADIUS_PER_SIZE: f32 = 4.0;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Default)]
 pub struct LoadSettings {
+    pub progress: Progress,
     /// Whether to make coarser LODs.
     pub simplify: bool,
     /// Whether to return the assembled models too. Only inspecting and exporting need them.
@@ -43,6 +47,7 @@ pub struct Loaded {
     pub prototypes: Vec<Arc<Prototype>>,
     /// The model that each asset was baked from, or none without [`LoadSettings::keep_models`].
     pub models: Vec<Model>,
+    pub world: Option<Arc<LoadedWorld>>,
     /// Every file that was read, the scene first.
     pub files: Vec<PathBuf>,
     pub warnings: Vec<String>,
@@ -59,6 +64,7 @@ pub fn load(scene: &Scene, settings: LoadSettings, cache: &Cache) -> Result<Load
         }
     }
 
+    let keep_models = settings.keep_models;
     let mut loader = Loader { files: Files::new(scene), cache, settings, preview: Textures::default() };
     let mut assets = Vec::new();
     let mut prototypes = Vec::new();
@@ -69,15 +75,16 @@ pub fn load(scene: &Scene, settings: LoadSettings, cache: &Cache) -> Result<Load
         let (prototype, model) = loader.prototype(index, key)?;
         assets.push(prototype.asset_for(scene, index)?);
         prototypes.push(prototype);
-        models.extend(model.filter(|_| settings.keep_models));
+        models.extend(model.filter(|_| keep_models));
     }
+    let world = world::load(&mut loader.files, cache, &loader.settings.progress)?;
     drop(loader);
 
     share_pages(&mut assets, cache);
     check_palettes_fit(scene, &assets)?;
-    let (files, mut warnings) = read_notes(scene, &prototypes);
+    let (files, mut warnings) = read_notes(scene, &prototypes, world.as_deref());
     warnings.extend(assets.iter().flat_map(standing_walks));
-    Ok(Loaded { assets: assets.into_iter().map(Arc::new).collect(), prototypes, models, files, warnings })
+    Ok(Loaded { assets: assets.into_iter().map(Arc::new).collect(), prototypes, models, world, files, warnings })
 }
 
 /// One for each character. Loads with equal keys bake the same, while their files do not change.
@@ -179,13 +186,14 @@ fn check_palettes_fit(scene: &Scene, assets: &[CharacterAsset]) -> Result<(), Sc
         .map_err(|error| scene.error(&Key::new("characters"), &error).with_kind(error.kind()))
 }
 
-/// The files and the warnings of all kinds. A file's repairs are given once, however many kinds read it.
-fn read_notes(scene: &Scene, prototypes: &[Arc<Prototype>]) -> (Vec<PathBuf>, Vec<String>) {
+/// The files and the warnings of all kinds and of the world. A file's repairs are given once, however many kinds read it.
+fn read_notes(scene: &Scene, prototypes: &[Arc<Prototype>], world: Option<&LoadedWorld>) -> (Vec<PathBuf>, Vec<String>) {
     let mut files = vec![scene.path.clone()];
     let mut warnings = Vec::new();
     let mut listed = HashSet::new();
-    for (name, prototype) in scene.description.characters.keys().zip(prototypes) {
-        for note in &prototype.notes {
+    let of_kinds = scene.description.characters.keys().zip(prototypes).map(|(name, it)| (name.as_str(), &it.notes));
+    for (name, notes) in of_kinds.chain(world.map(|world| ("world", &world.notes))) {
+        for note in notes {
             match note {
                 Note::Read(file) if listed.insert(&file.path) => {
                     files.push(file.path.clone());

@@ -37,7 +37,10 @@ pub fn bake_key(scene: &Scene, index: usize, simplify: bool) -> Digest {
     let rest = CharacterSpec {
         scale: spec.scale.filter(|_| has_authored_lods),
         height: spec.height.filter(|_| has_authored_lods),
+        like: None,
         lift: None,
+        senses: Default::default(),
+        signals: Default::default(),
         gaits: Default::default(),
         states: Default::default(),
         parameters: Default::default(),

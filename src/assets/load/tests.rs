@@ -55,7 +55,7 @@ impl Project {
 
     fn load_through(&self, cache: &Cache, text: &str) -> Loaded {
         let scene = Scene::parse(&self.folder.path().join("scene.toml"), text, &[]);
-        let settings = LoadSettings { simplify: true, keep_models: false };
+        let settings = LoadSettings { simplify: true, ..LoadSettings::default() };
         scene.and_then(|scene| load(&scene, settings, cache)).unwrap_or_else(|error| panic!("{error}"))
     }
 

@@ -27,9 +27,20 @@ impl Traits {
     /// It wants to walk but hardly moves. Standing agents make way only for such an agent, because making way
     /// for every passer-by would keep a crowd shuffling.
     pub const HELD_UP: u32 = 8;
+    /// While it walks, it does so as a [`pedestrian`](super::pedestrian).
+    pub const PEDESTRIAN: u32 = 16;
+    /// The bits from here up to the caller's hold its height, in eighths of a walker's. They wrap around.
+    pub const HEIGHT_SHIFT: u32 = 5;
+    pub const HEIGHTS: u32 = 1 << 11;
+    /// Agents that are this many eighths apart are on different floors.
+    pub const FLOOR_EIGHTHS: u32 = 7;
 
     /// Below this share of its preferred speed, an agent is held up.
     pub const HELD_UP_SHARE: f32 = 0.15;
+
+    pub fn of_height(walker_heights: f32) -> u32 {
+        (((walker_heights * 8.0).round() as i32).cast_unsigned() % Self::HEIGHTS) << Self::HEIGHT_SHIFT
+    }
 }
 
 impl Agent {

@@ -2,13 +2,12 @@
 //!
 //! Every term fades to zero at the edge of its range, so that motion is smooth.
 
-use std::hint::select_unpredictable;
-
 use fearless_simd::{f32x8, mask32x8, prelude::*};
 use fearless_simd_macros::simd;
 
 use super::group::Group;
-use super::neighbours::{BLOCK, neighbours};
+use super::grid::Grid;
+use super::neighbours::{for_each_neighbour, matters};
 use super::perception::{CLEARANCE, HORIZON_SECONDS, Perception};
 use super::{Agent, Traits};
 use crate::crowd::lanes::{TINY, Vec2x8, ramp};
@@ -57,24 +56,20 @@ impl<S: Simd> Influence<S> {
         simd: S,
         group: &Group<S>,
         perception: &Perception<S>,
-        sorted: &[Agent],
+        grid: &Grid,
         candidates: &[u32],
     ) -> Self {
         let mut influence = Self::none(simd);
-        let own_ranks = group.rank.to_array();
-        for block in candidates.chunks(BLOCK) {
-            // Each lane takes its own neighbours, and then itself until all lanes are done.
-            let mut remaining = neighbours(simd, group, perception, sorted, block);
-            while remaining.iter().fold(0, |any, bits| any | bits) != 0 {
-                let ranks = std::array::from_fn(|lane| {
-                    let bits = remaining[lane];
-                    remaining[lane] &= bits.wrapping_sub(1);
-                    let next = block[(bits.trailing_zeros() as usize).min(block.len() - 1)];
-                    select_unpredictable(bits == 0, own_ranks[lane], next)
-                });
-                influence.add(simd, group, perception, &Group::of(simd, sorted, ranks));
-            }
-        }
+        for_each_neighbour(
+            simd,
+            grid,
+            group,
+            candidates,
+            #[inline(always)]
+            |other: &Agent| matters(simd, group, perception, other),
+            #[inline(always)]
+            |other| influence.add(simd, group, perception, &other),
+        );
         influence
     }
 

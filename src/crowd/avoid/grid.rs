@@ -38,6 +38,8 @@ pub struct Grid {
     /// Those that have agents.
     classes_in_use: Vec<usize>,
     sorted: Sorted<Agent>,
+    /// Whether the agents' heights count.
+    pub has_floors: bool,
 }
 
 /// The grid of one class.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use fearless_simd::{f32x8, mask32x8, prelude::*, u32x8};
 
-use super::Agent;
+use super::{Agent, Traits};
 use crate::crowd::lanes::Vec2x8;
 use crate::gather::{GROUP, gather};
 
@@ -43,7 +43,13 @@ impl<S: Simd> Group<S> {
         }
     }
 
-    /// The lanes that have one of [`Traits`](super::Traits).
+    #[inline(always)]
+    pub fn shares_floor_with(&self, other: &Agent) -> mask32x8<S> {
+        let offset = (Traits::FLOOR_EIGHTHS - 1).wrapping_sub(other.traits >> Traits::HEIGHT_SHIFT);
+        (((self.traits >> Traits::HEIGHT_SHIFT) + offset) & (Traits::HEIGHTS - 1)).simd_lt(2 * Traits::FLOOR_EIGHTHS - 1)
+    }
+
+    /// The lanes that have all of some [`Traits`].
     #[inline(always)]
     pub fn is(&self, traits: u32) -> mask32x8<S> {
         (self.traits & traits).simd_eq(traits)

@@ -17,6 +17,7 @@ mod encounter;
 mod grid;
 mod group;
 mod neighbours;
+pub mod pedestrian;
 mod perception;
 #[cfg(test)]
 mod plain;
@@ -24,7 +25,7 @@ mod reaction;
 mod sort;
 pub mod sweep;
 
-use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd::{Level, dispatch, prelude::*};
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
@@ -56,9 +57,10 @@ pub struct Avoidance {
 impl Avoidance {
     /// Decides the reaction of each agent whose turn it is, on the current rayon pool. How the agents are cut
     /// into `parts` makes no difference.
-    pub fn react(&mut self, parts: &[&[Agent]]) {
+    pub fn react(&mut self, parts: &[&[Agent]], has_floors: bool) {
         let Self { grid, reactions } = self;
         grid.sort(parts);
+        grid.has_floors = has_floors;
         let level = Level::new();
         reactions.resize(grid.agents().len().max(reactions.len()), Reaction::default());
         reactions[..grid.agents().len()].par_chunks_mut(TASK).with_max_len(MAX_BATCH).enumerate().for_each(
@@ -80,20 +82,22 @@ impl Avoidance {
 fn react<S: Simd>(simd: S, grid: &Grid, first_rank: usize, reactions: &mut [Reaction]) {
     let sorted = &grid.agents()[..first_rank + reactions.len()];
     let mut candidates = Candidates::default();
+    let mut seen = Vec::new();
     let mut rank = first_rank;
     while let Some(skipped) = sorted[rank..].iter().position(|agent| agent.is(Traits::DUE)) {
         rank += skipped;
         let ranks = rank..rank + grid::count_side_by_side(&sorted[rank..sorted.len().min(rank + GROUP)]);
         let group = Group::consecutive(simd, sorted, ranks.clone());
-        let perception = Perception::of(simd, &group);
-        let others = candidates.find(simd, grid, &group, &perception);
-        let influence = Influence::of(simd, &group, &perception, grid.agents(), others);
-        reaction::decide(
-            simd,
-            &group,
-            &influence,
-            &mut reactions[ranks.start - first_rank..ranks.end - first_rank],
-        );
+        let reactions = &mut reactions[ranks.start - first_rank..ranks.end - first_rank];
+        let pedestrians = group.is(Traits::PEDESTRIAN | Traits::WALKS).to_bitmask();
+        if group.is(Traits::DUE).to_bitmask() & !pedestrians != 0 {
+            let perception = Perception::of(simd, &group);
+            let others = candidates.find(simd, grid, &group, perception.center, perception.radius);
+            reaction::decide(simd, &group, &Influence::of(simd, &group, &perception, grid, others), reactions);
+        }
+        if pedestrians != 0 {
+            pedestrian::react(simd, grid, &group, &mut candidates, &mut seen, pedestrians, reactions);
+        }
         rank = ranks.end;
     }
 }

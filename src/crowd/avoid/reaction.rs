@@ -1,6 +1,6 @@
 //! What an agent decides at its turn, from its neighbours' influence.
 
-use fearless_simd::{f32x8, prelude::*};
+use fearless_simd::{f32x8, mask32x8, prelude::*};
 use fearless_simd_macros::simd;
 use glam::Vec2;
 
@@ -60,17 +60,23 @@ pub fn decide<S: Simd>(simd: S, group: &Group<S>, influence: &Influence<S>, reac
     let stiffness = (resistance.dot(change) / (change.length_squared() + TINY)).max(0.0);
     let push = force - resistance + (group.velocity + change) * stiffness;
 
-    let mut separation = influence.separation;
-    if influence.coincides.any_true() {
-        let way_out = Vec2x8::from_fn(simd, |lane| way_out(group.rank[lane])) * group.radius;
-        separation = separation + Vec2x8::select(influence.coincides, way_out, zero);
-    }
-    let separation = separation * (SEPARATION / ROUND_SECONDS);
+    let separation = separating_drift(simd, group, influence.separation, influence.coincides);
 
     for (lane, reaction) in (0..GROUP).zip(reactions) {
         let stiffness = stiffness[lane];
         *reaction = Reaction { stiffness, push: push.lane(lane), separation: separation.lane(lane) };
     }
+}
+
+/// The drift that makes up for `separation` over a few rounds. An agent that `coincides` with another has no
+/// direction to go by, and is given one.
+#[inline(always)]
+pub fn separating_drift<S: Simd>(simd: S, group: &Group<S>, mut separation: Vec2x8<S>, coincides: mask32x8<S>) -> Vec2x8<S> {
+    if coincides.any_true() {
+        let way_out = Vec2x8::from_fn(simd, |lane| way_out(group.rank[lane])) * group.radius;
+        separation = separation + Vec2x8::select(coincides, way_out, Vec2x8::splat(simd, Vec2::ZERO));
+    }
+    separation * (SEPARATION / ROUND_SECONDS)
 }
 
 /// What turns the preferred velocity sideways, to the degree that the agent is both obstructed and stalled. As

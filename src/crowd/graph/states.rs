@@ -1,7 +1,9 @@
 //! The states and transitions of a state machine, and the clip sets that states play.
 
 use super::clips::Clips;
+use super::effects::Effects;
 use super::gait::Gait;
+use crate::crowd::{Parameters, Venue};
 use crate::crowd::playback::{Blend, ClipId, Repeat};
 use crate::lookup::{find, unknown_name};
 use crate::random::Random;
@@ -90,6 +92,7 @@ pub struct State {
     pub speed: f32,
     pub pace: f32,
     pub layers: Vec<(usize, f32)>,
+    pub effects: Effects,
     pub transitions: Vec<Transition>,
 }
 
@@ -103,6 +106,8 @@ pub struct Transition {
     pub slower_than: f32,
     /// `(parameter, above, below)`.
     pub parameters: Vec<(usize, f32, f32)>,
+    /// `(sense, metres, whether someone must be that near)`.
+    pub senses: Vec<(usize, f32, bool)>,
 }
 
 impl State {
@@ -110,6 +115,7 @@ impl State {
         scene: &Scene,
         key: &Key,
         graph_names: GraphNames,
+        venue: &Venue,
         spec: &StateSpec,
     ) -> Result<Self, SceneError> {
         let layers = spec.layers.iter().map(|(name, &weight)| {
@@ -126,6 +132,7 @@ impl State {
             speed: spec.speed,
             pace: spec.pace,
             layers: layers.collect::<Result<_, SceneError>>()?,
+            effects: Effects::new(scene, key, graph_names, venue, spec)?,
             transitions: transitions.collect::<Result<_, _>>()?,
         })
     }
@@ -142,6 +149,14 @@ impl State {
 }
 
 impl Transition {
+    pub fn suits(&self, parameters: &Parameters) -> bool {
+        self.parameters.iter().all(|&(index, above, below)| parameters.0[index] > above && parameters.0[index] < below)
+    }
+
+    pub fn tests_speed(&self) -> bool {
+        self.faster_than.is_finite() || self.slower_than.is_finite()
+    }
+
     fn new(
         scene: &Scene,
         key: &Key,
@@ -154,7 +169,13 @@ impl Transition {
             let parameter = find("parameter", name, graph_names.spec.parameters.keys());
             Ok((parameter.map_err(|cause| scene.error(&key.join(test).join(name), cause))?, above, below))
         });
+        let tests = spec.near.iter().map(|test| ("near", test)).chain(spec.not_near.iter().map(|test| ("not_near", test)));
+        let senses = tests.map(|(table, (name, &metres))| {
+            let sense = find("sense", name, graph_names.spec.senses.keys());
+            Ok((sense.map_err(|cause| scene.error(&key.join(table).join(name), cause))?, metres, table == "near"))
+        });
         Ok(Self {
+            senses: senses.collect::<Result<_, SceneError>>()?,
             to: graph_names.states(scene, &key.join("to"), &spec.to)?,
             fade: spec.fade.unwrap_or(DEFAULT_FADE_SECONDS),
             on: spec.on,

@@ -8,11 +8,15 @@ use super::Bodies;
 use crate::crowd::gaze::Gazers;
 use crate::crowd::ground_speed::GroundSpeed;
 use crate::crowd::runs::{MAX_RUN, leading_alike};
+use crate::crowd::venue::Spot;
 use crate::crowd::{Kind, Plan};
+use crate::navigation::Ground;
 
 pub struct Followers<'a> {
     pub kinds: &'a [Kind],
     pub plans: &'a [Plan],
+    pub ground: Option<&'a Ground>,
+    pub spots: &'a [Spot],
     /// Of the whole step.
     pub seconds: f32,
 }

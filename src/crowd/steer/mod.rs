@@ -5,6 +5,7 @@
 
 mod dither;
 mod followers;
+mod guidance;
 mod sighting;
 mod stride;
 #[cfg(test)]
@@ -26,6 +27,10 @@ use super::avoid::Avoidance;
 use super::avoid::sweep::{ROUND_SECONDS, SAMPLES, Sweep};
 use super::behaviour::{Behaviour, RouteOrigin};
 use super::columns::columns;
+use super::company::{Companion, carry_riders};
+use super::conduct::{Conduct, Cue, Seat};
+use super::footing::Footing;
+use super::notice::Target;
 use super::gaze::{Gaze, GazeRandom};
 use super::ground_speed::GroundSpeed;
 use super::mover::Response;
@@ -42,7 +47,7 @@ columns! {
     /// A chunk of characters on the ground. Those with a personal space and no mover are obstacles.
     struct Bodies {
         read { members: Member }
-        read_optional { root_motions: RootMotionDelta, spaces: PersonalSpace, origins: RouteOrigin }
+        read_optional { root_motions: RootMotionDelta, spaces: PersonalSpace, origins: RouteOrigin, seats: Seat, targets: Target, companions: Companion }
         write { transforms: Transform }
         write_optional {
             movers: Mover,
@@ -52,6 +57,9 @@ columns! {
             gazes: Gaze,
             gaze_randoms: GazeRandom,
             looks: LookAt,
+            footings: Footing,
+            conducts: Conduct,
+            cues: Cue,
         }
     }
 }
@@ -69,9 +77,12 @@ pub struct Steering {
     avoidance: Avoidance,
 }
 
-pub fn steer(Simulation { world, kinds, plans, random, steering, .. }: &mut Simulation, seconds: f32) {
+pub fn steer(simulation: &mut Simulation, seconds: f32) {
+    let Simulation { world, kinds, plans, venue, random, steering, .. } = simulation;
     let behaviours: Vec<&Behaviour> = plans.iter().map(|plan| &plan.behaviour).collect();
-    steering.run(world, &behaviours, *random, &Followers { kinds, plans, seconds }, Level::new());
+    let followers = Followers { kinds, plans, ground: venue.ground.as_deref(), spots: &venue.spots, seconds };
+    steering.run(world, &behaviours, *random, &followers, Level::new());
+    carry_riders(simulation);
 }
 
 impl Steering {
@@ -98,6 +109,7 @@ impl Steering {
                 self.sightings.iter_mut().for_each(|sighting| sighting.release(&self.spares));
                 let step = Step {
                     behaviours,
+                    followers,
                     random,
                     seconds,
                     is_first: substep == 0,
@@ -109,24 +121,19 @@ impl Steering {
                     |(chunk, sighting)| {
                         crate::profile::scope!("task", "walk");
                         sighting.begin(&self.spares);
-                        chunk.step(
-                            level,
-                            &step,
-                            (substep + 1 == substeps as u32).then_some(followers),
-                            sighting,
-                        );
+                        chunk.step(level, &step, substep + 1 == substeps as u32, sighting);
                         if sighting.agents().is_empty() {
                             sighting.release(&self.spares);
                         }
                     },
                 );
-                self.react(chunks);
+                self.react(chunks, followers.ground.is_some());
             }
         });
     }
 
     /// Gives new reactions to those whose turn it is.
-    fn react(&mut self, chunks: &mut [Bodies]) {
+    fn react(&mut self, chunks: &mut [Bodies], has_floors: bool) {
         let sightings = &self.sightings[..chunks.len()];
         self.reach = sightings.iter().filter_map(|sighting| sighting.reach).reduce(Reach::join);
         let mut seen: Vec<_> =
@@ -134,7 +141,7 @@ impl Steering {
         if seen.is_empty() {
             return;
         }
-        self.avoidance.react(&seen.iter().map(|(_, sighting)| sighting.agents()).collect::<Vec<_>>());
+        self.avoidance.react(&seen.iter().map(|(_, sighting)| sighting.agents()).collect::<Vec<_>>(), has_floors);
         seen.par_iter_mut().enumerate().for_each(|(part, (chunk, sighting))| {
             crate::profile::scope!("task", "reactions");
             sighting.hand_back(self.avoidance.reactions(part), chunk.responses);
@@ -173,20 +180,24 @@ fn sample_avoiders(chunks: &[Bodies]) -> Vec<Vec2> {
 }
 
 impl Bodies<'_> {
-    /// `followers` come with the last part of a step.
-    fn step(&mut self, level: Level, step: &Step, followers: Option<&Followers>, sighting: &mut Sighting) {
+    /// Followers come with the last part of a step.
+    fn step(&mut self, level: Level, step: &Step, is_last: bool, sighting: &mut Sighting) {
         if step.is_first {
             self.apply_root_motion(step.dither);
         }
         let len = self.members.len();
-        let Some(followers) = followers.filter(|_| !self.gazes.is_empty() || !self.ground_speeds.is_empty())
-        else {
-            return step.walk(level, self, 0..len, sighting);
-        };
-        for rows in (0..len).step_by(BLOCK_ROWS).map(|first| first..len.min(first + BLOCK_ROWS)) {
+        let has_followers = is_last && (!self.gazes.is_empty() || !self.ground_speeds.is_empty());
+        let is_walking_all = !has_followers && self.footings.is_empty() && self.cues.is_empty();
+        let block_rows = if is_walking_all { len } else { BLOCK_ROWS };
+        for rows in (0..len).step_by(block_rows).map(|first| first..len.min(first + block_rows)) {
             step.walk(level, self, rows.clone(), sighting);
-            followers.follow(level, self, rows);
+            step.keep_on_ground(self, rows.clone());
+            step.guide(self, rows.clone());
+            if has_followers {
+                step.followers.follow(level, self, rows);
+            }
         }
+        step.followers.ground.inspect(|ground| sighting.add_floors(self.transforms, ground.walker().height));
     }
 
     fn apply_root_motion(&mut self, dither: Dither) {

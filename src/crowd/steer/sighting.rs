@@ -6,7 +6,7 @@ use fearless_simd::{f32x8, mask32x8, prelude::*, u32x8};
 use glam::Vec2;
 
 use crate::crowd::avoid::sweep::Slab;
-use crate::crowd::avoid::{Agent, Reaction, Traits, sight_metres};
+use crate::crowd::avoid::{Agent, Reaction, Traits, pedestrian, sight_metres};
 use crate::crowd::lanes::Vec2x8;
 use crate::crowd::mover::Response;
 use crate::crowd::sanitize::{MAX_COORDINATE, clamp_or_min};
@@ -22,20 +22,22 @@ pub struct Reach {
     pub radius: f32,
     /// Actual or preferred.
     pub speed: f32,
+    pub has_pedestrians: bool,
 }
 
 impl Reach {
     /// For a first step.
-    pub const UNKNOWN: Self = Self { radius: 1.0, speed: f32::INFINITY };
+    pub const UNKNOWN: Self = Self { radius: 1.0, speed: f32::INFINITY, has_pedestrians: false };
 
     pub fn join(self, other: Self) -> Self {
-        Self { radius: self.radius.max(other.radius), speed: self.speed.max(other.speed) }
+        Self { radius: self.radius.max(other.radius), speed: self.speed.max(other.speed), has_pedestrians: self.has_pedestrians || other.has_pedestrians }
     }
 
     /// How far from its centre an agent may see in the next step. One whose radius or speed jumps above all others
     /// may miss its farthest neighbours, for one turn.
     pub fn metres(self) -> f32 {
-        self.radius + sight_metres(self.speed * 1.25)
+        let of_pedestrians = if self.has_pedestrians { pedestrian::sight_metres(self.radius) } else { 0.0 };
+        of_pedestrians.max(self.radius + sight_metres(self.speed * 1.25))
     }
 }
 
@@ -71,6 +73,7 @@ pub struct Avoiders<S: Simd> {
     pub preferred_velocity: Vec2x8<S>,
     pub radius: f32x8<S>,
     pub is_movable: mask32x8<S>,
+    pub is_pedestrian: mask32x8<S>,
 }
 
 impl Sighting {
@@ -114,6 +117,7 @@ impl Sighting {
         for (has_trait, bit) in [
             (is_due, Traits::DUE),
             (group.is_movable, Traits::MOVABLE),
+            (group.is_pedestrian, Traits::PEDESTRIAN),
             (group.is_movable & !group.preferred_velocity.is_zero(), Traits::WALKS),
             (group.is_movable & group.velocity.length_squared().simd_lt(held_up_below), Traits::HELD_UP),
         ] {
@@ -135,16 +139,24 @@ impl Sighting {
         &mut self,
         transforms: &[Transform],
         spaces: &[PersonalSpace],
+        first_row: usize,
         slab: Slab,
         margin: f32,
     ) {
-        for (transform, space) in transforms.iter().zip(spaces) {
+        for ((transform, space), row) in transforms.iter().zip(spaces).zip(first_row as u32..) {
             let position: Vec2 = transform.ground();
             let radius = clamp_or_min(space.radius, 0.0, MAX_COORDINATE);
             let place = position.dot(slab.axis);
             if place + radius >= slab.from - margin && place - radius <= slab.to + margin {
-                self.agents.push(Agent { position, radius, ..Agent::default() });
+                self.agents.push(Agent { position, radius, traits: row << ROW_SHIFT, ..Agent::default() });
             }
+        }
+    }
+
+    /// Notes the floor of each agent. `transforms` are the whole chunk's.
+    pub fn add_floors(&mut self, transforms: &[Transform], walker_height: f32) {
+        for agent in &mut self.agents {
+            agent.traits |= Traits::of_height(transforms[(agent.traits >> ROW_SHIFT) as usize].position.y / walker_height);
         }
     }
 

@@ -11,6 +11,8 @@ use glam::Vec2;
 
 use super::Bodies;
 use super::dither::Dither;
+use super::followers::Followers;
+use crate::crowd::footing::Footing;
 use super::sighting::{Avoiders, Reach, Sighting};
 use super::stride::{MAX_SPEED_FACTOR, Motion, Stride};
 use crate::crowd::alarm::Alarm;
@@ -30,9 +32,13 @@ use crate::scene::MAX_SPEED;
 /// those who do not avoid is short enough to stay in registers, so they go one group at a time.
 const AVOIDERS_BATCH: usize = 8;
 
+/// How much of its preferred velocity a pedestrian adds to its actual one, to get the way that it faces.
+const QUEUE_FACING_SHARE: f32 = 0.4;
+
 pub struct Step<'a> {
     /// One for each crowd.
     pub behaviours: &'a [&'a Behaviour],
+    pub followers: &'a Followers<'a>,
     /// The scene's.
     pub random: Random,
     pub seconds: f32,
@@ -55,7 +61,8 @@ struct Groups<'a> {
     /// These two are empty if they do not avoid.
     spaces: &'a [[PersonalSpace; GROUP]],
     responses: &'a mut [[Response; GROUP]],
-    /// These two are the whole chunk's, and may be empty.
+    /// These three are the whole chunk's, and may be empty.
+    footings: &'a [Footing],
     origins: &'a [RouteOrigin],
     alarms: &'a mut [Alarm],
     /// Only to be prefetched: walking waits on arithmetic, and has time to spare for memory.
@@ -103,13 +110,14 @@ impl Step<'_> {
     pub fn walk(&self, level: Level, chunk: &mut Bodies, rows: Range<usize>, sighting: &mut Sighting) {
         let spaces = chunk.spaces.get(rows.clone()).unwrap_or_default();
         if chunk.movers.is_empty() {
-            return sighting.add_obstacles(&chunk.transforms[rows], spaces, self.slab, self.margin);
+            return sighting.add_obstacles(&chunk.transforms[rows.clone()], spaces, rows.start, self.slab, self.margin);
         }
-        let mut walk_groups = |groups: Groups| match groups.spaces.is_empty() {
-            true => dispatch!(level, simd => self.walk_groups::<_, false, 1>(simd, groups, sighting)),
-            false => {
-                dispatch!(level, simd => self.walk_groups::<_, true, AVOIDERS_BATCH>(simd, groups, sighting))
-            }
+        let is_guided = !chunk.cues.is_empty();
+        let mut walk_groups = |groups: Groups| match (groups.spaces.is_empty(), is_guided) {
+            (true, false) => dispatch!(level, simd => self.walk_groups::<_, false, false, 1>(simd, groups, sighting)),
+            (true, true) => dispatch!(level, simd => self.walk_groups::<_, false, true, 1>(simd, groups, sighting)),
+            (false, false) => dispatch!(level, simd => self.walk_groups::<_, true, false, AVOIDERS_BATCH>(simd, groups, sighting)),
+            (false, true) => dispatch!(level, simd => self.walk_groups::<_, true, true, AVOIDERS_BATCH>(simd, groups, sighting)),
         };
         let (members, last_members) = chunk.members[rows.clone()].as_chunks();
         let (transforms, last_transforms) = chunk.transforms[rows.clone()].as_chunks_mut();
@@ -117,7 +125,7 @@ impl Step<'_> {
         let (spaces, last_spaces) = spaces.as_chunks();
         let (responses, last_responses) =
             chunk.responses.get_mut(rows.clone()).unwrap_or_default().as_chunks_mut();
-        let (origins, alarms) = (chunk.origins, &mut *chunk.alarms);
+        let (footings, origins, alarms) = (&*chunk.footings, chunk.origins, &mut *chunk.alarms);
         let followers = (&*chunk.gazes, &*chunk.looks);
         walk_groups(Groups {
             first_row: rows.start,
@@ -127,6 +135,7 @@ impl Step<'_> {
             movers,
             spaces,
             responses,
+            footings,
             origins,
             alarms,
             followers,
@@ -146,6 +155,7 @@ impl Step<'_> {
                 movers: &mut movers,
                 spaces: responses.map(|_| padded(last_spaces)).as_slice(),
                 responses: responses.as_mut_slice(),
+                footings,
                 origins,
                 alarms,
                 followers,
@@ -157,7 +167,7 @@ impl Step<'_> {
     }
 
     #[simd]
-    fn walk_groups<S: Simd, const AVOIDS: bool, const BATCH: usize>(
+    fn walk_groups<S: Simd, const AVOIDS: bool, const GUIDED: bool, const BATCH: usize>(
         &self,
         simd: S,
         mut groups: Groups,
@@ -185,7 +195,7 @@ impl Step<'_> {
                     crowds = members.map(|member| member.crowd);
                     limits = self.limits(simd, &crowds);
                 }
-                *stride = self.begin_stride::<S, AVOIDS>(simd, &mut groups, group, &limits);
+                *stride = self.begin_stride::<S, AVOIDS, GUIDED>(simd, &mut groups, group, &limits);
             }
             for ((group, stride), motion) in batch.clone().zip(&strides).zip(&mut motions) {
                 prefetch_after(groups.spaces.as_flattened(), group * GROUP, GROUP);
@@ -214,8 +224,9 @@ impl Step<'_> {
                     let radius = f32x8::load_array(simd, groups.spaces[group].map(|space| space.radius));
                     let radius = clamp_or_min(radius, 0.0, MAX_COORDINATE);
                     let preferred_velocity = stride.preferred_velocity;
+                    let is_pedestrian = flagged::<S, GUIDED>(simd, &groups.movers[group], Mover::PEDESTRIAN);
                     let avoiders =
-                        Avoiders { before, position, velocity, preferred_velocity, radius, is_movable };
+                        Avoiders { before, position, velocity, preferred_velocity, radius, is_movable, is_pedestrian };
                     sighting.add_movers(
                         &avoiders,
                         groups.first_row + group * GROUP,
@@ -231,14 +242,21 @@ impl Step<'_> {
             for ((group, stride), motion) in batch.zip(&strides).zip(&motions) {
                 prefetch_after(groups.followers.0, groups.first_row + group * GROUP, GROUP);
                 prefetch_after(groups.followers.1, groups.first_row + group * GROUP, GROUP);
-                if let Some(facing) = stride.turned(motion.velocity, AVOIDS) {
+                let mut course = motion.velocity;
+                if GUIDED {
+                    // One who shuffles in a queue keeps facing the way that it wants to go.
+                    let is = |flag| flagged::<S, GUIDED>(simd, &groups.movers[group], flag);
+                    course = Vec2x8::select(is(Mover::PEDESTRIAN), course + stride.preferred_velocity * QUEUE_FACING_SHARE, course);
+                    course = Vec2x8::select(is(Mover::AVERTED), Vec2x8::splat(simd, Vec2::ZERO), course);
+                }
+                if let Some(facing) = stride.turned(course, AVOIDS) {
                     (0..GROUP).for_each(|lane| groups.transforms[group][lane].facing = facing.lane(lane));
                 }
             }
         }
         if AVOIDS {
             let reach =
-                Reach { radius: top_radius.reduce_max(), speed: top_speed_squared.reduce_max().sqrt() };
+                Reach { radius: top_radius.reduce_max(), speed: top_speed_squared.reduce_max().sqrt(), has_pedestrians: GUIDED };
             sighting.reach = Some(sighting.reach.map_or(reach, |earlier| earlier.join(reach)));
         }
     }
@@ -260,7 +278,7 @@ impl Step<'_> {
     /// Loads a group and finds its preferred velocities. Twin of [`Behaviour::preferred_velocity`], which it calls for
     /// the cases that it does not cover.
     #[inline(always)]
-    fn begin_stride<S: Simd, const AVOIDS: bool>(
+    fn begin_stride<S: Simd, const AVOIDS: bool, const GUIDED: bool>(
         &self,
         simd: S,
         groups: &mut Groups,
@@ -288,12 +306,19 @@ impl Step<'_> {
             & (distance * limits.acceleration).simd_gt(speed * speed)
             & budget.simd_ge(0.0);
         let is_at_rest = distance.simd_le(arrival_radius(AVOIDS)) & movers.are(Mover::RESTING);
-        let is_covered = (is_on_its_way | is_at_rest) & !(has_route & limits.is_orbit);
+        let mut is_covered = (is_on_its_way | is_at_rest) & !(has_route & limits.is_orbit);
         let heading = Vec2x8 { x: way.x / distance, z: way.z / distance };
         let mut preferred_velocity =
             Vec2x8::select(is_on_its_way, heading * speed, Vec2x8::splat(simd, Vec2::ZERO));
 
-        let has_spent = spends & is_on_its_way & is_covered;
+        let mut has_spent = spends & is_on_its_way & is_covered;
+        let mut max_speed = clamp_or_min(movers.speed * movers.pace.max(1.0), 0.0, MAX_SPEED) * MAX_SPEED_FACTOR;
+        if GUIDED {
+            let is_guided = movers.are(Mover::GUIDED);
+            preferred_velocity = Vec2x8::select(is_guided, movers.goal, preferred_velocity);
+            (is_covered, has_spent) = (is_covered | is_guided, has_spent & !is_guided);
+            max_speed = movers.are(Mover::FIXED).select(f32x8::splat(simd, 0.0), max_speed);
+        }
         if has_spent.any_true() {
             let budget = has_spent.select(budget, movers.distance_budget);
             (0..GROUP).for_each(|lane| records[lane].distance_budget = budget[lane]);
@@ -310,7 +335,7 @@ impl Step<'_> {
             facing: Vec2x8 { x: facing_x, z: facing_z },
             velocity: movers.velocity,
             preferred_velocity,
-            max_speed: clamp_or_min(movers.speed * movers.pace.max(1.0), 0.0, MAX_SPEED) * MAX_SPEED_FACTOR,
+            max_speed,
             max_change: limits.acceleration * self.seconds,
             max_radians: limits.turn_rate * self.seconds,
         }
@@ -328,6 +353,7 @@ impl Step<'_> {
                 mover,
                 origin: groups.origins.get(row).copied(),
                 position: groups.transforms[group][lane].ground(),
+                footing: self.followers.ground.zip(groups.footings.get(row).and_then(Footing::standing)),
                 avoids,
                 random: member.wander_random(self.random),
             };
@@ -348,6 +374,12 @@ impl Step<'_> {
             z: self.dither.add_lanes(position.z, travel.z),
         }
     }
+}
+
+/// The lanes that have one of the flags that only guided movers have.
+#[inline(always)]
+fn flagged<S: Simd, const GUIDED: bool>(simd: S, movers: &[Mover; GROUP], flag: u32) -> mask32x8<S> {
+    if GUIDED { (u32x8::from_fn(simd, |lane| movers[lane].flags) & flag).simd_ne(0) } else { mask32x8::splat(simd, false) }
 }
 
 /// Twin of [`Transform::ground`].

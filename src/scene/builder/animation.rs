@@ -6,7 +6,7 @@ use std::path::Path;
 use glam::Vec3;
 
 use super::fields::{Fields, list, named_numbers, names, path_text};
-use crate::scene::{BUILT_IN_CLIPS, Repeat};
+use crate::scene::{BUILT_IN_CLIPS, Repeat, Then};
 
 /// Clips from files other than the character's model. Bones are matched as humanoids, or else by name.
 #[derive(Clone, Debug)]
@@ -201,6 +201,84 @@ impl StateBuilder {
         self
     }
 
+    /// From this state on, it goes to the nearest of some places or sets of spots.
+    #[must_use]
+    pub fn go_to(mut self, destinations: impl IntoIterator<Item = impl Into<String>>, then: Then) -> Self {
+        let mut movement = Fields::with("kind", "goto");
+        movement.set("to", names(destinations));
+        movement.set("then", if then == Then::Leave { "leave" } else { "stay" });
+        self.0.set("move", movement);
+        self
+    }
+
+    /// From this state on, it chases its target to within `metres`.
+    #[must_use]
+    pub fn chase(self, metres: f32) -> Self {
+        self.keep_distance("chase", metres)
+    }
+
+    /// From this state on, it flees until its target is `metres` away.
+    #[must_use]
+    pub fn flee(self, metres: f32) -> Self {
+        self.keep_distance("flee", metres)
+    }
+
+    fn keep_distance(mut self, kind: &str, metres: f32) -> Self {
+        let mut movement = Fields::with("kind", kind);
+        movement.set("distance", metres);
+        self.0.set("move", movement);
+        self
+    }
+
+    /// From this state on, it moves as it did at first, or else is fixed where it is.
+    #[must_use]
+    pub fn moves(mut self, moves: bool) -> Self {
+        self.0.set("move", moves);
+        self
+    }
+
+    /// Its personal space while in this state, or none.
+    #[must_use]
+    pub fn radius(mut self, metres: Option<f32>) -> Self {
+        self.0.set("radius", metres.map_or(false.into(), toml::Value::from));
+        self
+    }
+
+    /// Whether it turns its body to its target. Default: false.
+    #[must_use]
+    pub fn face(mut self, faces: bool) -> Self {
+        self.0.set("face", faces);
+        self
+    }
+
+    /// Whether it looks at its target. Default: false.
+    #[must_use]
+    pub fn look(mut self, looks: bool) -> Self {
+        self.0.set("look", looks);
+        self
+    }
+
+    /// Adds a limb that reaches for its target.
+    #[must_use]
+    pub fn reach(mut self, limb: impl Into<String>) -> Self {
+        self.0.push("reach", limb.into());
+        self
+    }
+
+    /// Gives a parameter a value on entering.
+    #[must_use]
+    pub fn set(mut self, parameter: impl Into<String>, value: f32) -> Self {
+        self.0.insert("set", parameter, value);
+        self
+    }
+
+    /// Whether entering this state despawns the character. Default: false.
+    #[must_use]
+    pub fn despawn(mut self, despawns: bool) -> Self {
+        self.0.set("despawn", despawns);
+        self
+    }
+
     /// Adds a transition. Each step tries the transitions in the order in which they were added.
     #[must_use]
     pub fn transition(mut self, transition: TransitionBuilder) -> Self {
@@ -245,6 +323,20 @@ impl TransitionBuilder {
     #[must_use]
     pub fn fade(mut self, seconds: f32) -> Self {
         self.0.set("fade", seconds);
+        self
+    }
+
+    /// Condition: `sense` notices someone within `metres`. The nearest becomes the character's target.
+    #[must_use]
+    pub fn near(mut self, sense: impl Into<String>, metres: f32) -> Self {
+        self.0.insert("near", sense, metres);
+        self
+    }
+
+    /// Condition: `sense` notices nobody within `metres`. If it does, the nearest becomes the character's target.
+    #[must_use]
+    pub fn not_near(mut self, sense: impl Into<String>, metres: f32) -> Self {
+        self.0.insert("not_near", sense, metres);
         self
     }
 

@@ -5,6 +5,7 @@
 
 mod animation;
 mod fields;
+mod reaction;
 #[cfg(test)]
 mod tests;
 mod wardrobe;
@@ -21,6 +22,7 @@ pub use animation::{
     ClipsBuilder, LayerBuilder, LimbBuilder, LookAtBuilder, StateBuilder, TransitionBuilder,
 };
 use fields::{Fields, list, named_numbers, names, path_text};
+pub use reaction::{SenseBuilder, SignalBuilder};
 pub use wardrobe::{LodBuilder, PartBuilder};
 
 use super::{Description, Forward, Key, Override, Scene, SceneError, Skinning, check, source};
@@ -61,6 +63,12 @@ impl CharacterBuilder {
     pub fn new(name: impl Into<String>, model: impl AsRef<Path>) -> Self {
         let fields = Fields::with("model", path_text(model));
         Self { name: name.into(), fields, files: IndexMap::new() }
+    }
+
+    /// A character with all that the earlier character `other` has, except what it is given itself.
+    #[must_use]
+    pub fn like(name: impl Into<String>, other: impl Into<String>) -> Self {
+        Self { name: name.into(), fields: Fields::with("like", other.into()), files: IndexMap::new() }
     }
 
     /// Supplies the contents of the model file `path` from memory, so that it is not read from disk.
@@ -240,6 +248,20 @@ impl CharacterBuilder {
         seconds: impl IntoIterator<Item = f32>,
     ) -> Self {
         self.fields.insert_nested("events", clip, name, list(seconds));
+        self
+    }
+
+    /// Names those whom it can notice, for its transitions and signals.
+    #[must_use]
+    pub fn sense(mut self, name: impl Into<String>, sense: SenseBuilder) -> Self {
+        self.fields.insert("senses", name, sense.0);
+        self
+    }
+
+    /// Sends `signal` whenever a clip raises [`event`](Self::event).
+    #[must_use]
+    pub fn signal(mut self, event: impl Into<String>, signal: SignalBuilder) -> Self {
+        self.fields.insert("signals", event, signal.0);
         self
     }
 

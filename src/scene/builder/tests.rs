@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use glam::Vec3;
 
 use super::*;
-use crate::scene::Repeat;
+use crate::scene::{Repeat, Then};
 
 const TWIN: &str = r##"
 [characters.hero]
@@ -58,10 +58,22 @@ forward = "+x"
 [characters]
 left = { model = "extra.glb", forward = "-x" }
 ahead = { model = "extra.glb", forward = "+z" }
+
+[characters.guard]
+like = "hero"
+senses = { foe = { tag = ["extra"], state = ["walk"] } }
+signals = { left = { to = "foe", within = 2, set = { fear = 1 } }, low = { to = "target", add = { fear = 0.5 } } }
+states.hunt = { move = { kind = "chase", distance = 2 }, face = true, look = true, reach = ["arm"], transitions = [
+  { to = "run", near = { foe = 1 }, not_near = { foe = 0.5 } },
+] }
+states.run = { move = { kind = "flee", distance = 9 }, radius = 0.5, set = { fear = 1 } }
+states.sit = { move = { kind = "goto", to = ["bench"], then = "stay" }, radius = false }
+states.exit = { move = { kind = "goto", to = ["door"], then = "leave" } }
+states.gone = { move = false, despawn = true }
 "##;
 
 /// The characters of [`TWIN`]. There are several because some keys exclude each other.
-fn with_every_method() -> [CharacterBuilder; 4] {
+fn with_every_method() -> [CharacterBuilder; 5] {
     let suit = PartBuilder::new("suit.glb").node("Top*").shape("puff", "wide.obj");
     let sword = PartBuilder::new("prop.glb").name("sword").weight(2.0).hides("suit").socket("hand");
     let sword = sword.offset(Vec3::new(1.0, 2.0, 3.0)).rotation_degrees(Vec3::new(0.0, 90.0, 10.0));
@@ -122,11 +134,22 @@ fn with_every_method() -> [CharacterBuilder; 4] {
         .ik("arm", LimbBuilder::new("arm", "forearm", "hand").bend(Vec3::new(0.0, 0.5, -1.0)));
     let facing = |name: &str, forward| CharacterBuilder::new(name, "extra.glb").forward(forward);
     let extra = facing("extra", Forward::PositiveX).height(1.8).lod(LodBuilder::new("far.glb", 0.1));
+    let hunt = StateBuilder::new().chase(2.0).face(true).look(true).reach("arm");
+    let guard = CharacterBuilder::like("guard", "hero")
+        .sense("foe", SenseBuilder::new().tags(["extra"]).states(["walk"]))
+        .signal("left", SignalBuilder::to_sense("foe", 2.0).set("fear", 1.0))
+        .signal("low", SignalBuilder::to_target().add("fear", 0.5))
+        .state("hunt", hunt.transition(TransitionBuilder::new("run").near("foe", 1.0).not_near("foe", 0.5)))
+        .state("run", StateBuilder::new().flee(9.0).radius(Some(0.5)).set("fear", 1.0))
+        .state("sit", StateBuilder::new().go_to(["bench"], Then::Stay).radius(None))
+        .state("exit", StateBuilder::new().go_to(["door"], Then::Leave))
+        .state("gone", StateBuilder::new().moves(false).despawn(true));
     [
         hero,
         extra.no_humanoid().skinning(Skinning::Linear),
         facing("left", Forward::NegativeX),
         facing("ahead", Forward::PositiveZ),
+        guard,
     ]
 }
 

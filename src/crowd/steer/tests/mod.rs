@@ -39,7 +39,7 @@ fn behaviour(keys: &str) -> Behaviour {
 }
 
 fn no_followers(seconds: f32) -> Followers<'static> {
-    Followers { kinds: &[], plans: &[], seconds }
+    Followers { kinds: &[], plans: &[], ground: None, spots: &[], seconds }
 }
 
 fn layout() -> Layout {

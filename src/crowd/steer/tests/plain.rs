@@ -23,6 +23,7 @@ impl Plain {
             mover,
             origin: *origin,
             position: transform.ground(),
+            footing: None,
             avoids: response.is_some(),
             random,
         };

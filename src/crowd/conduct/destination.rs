@@ -1,0 +1,132 @@
+//! The `goto` errand: along a field to a place or a spot, and what follows there.
+
+use glam::Vec2;
+
+use super::guide::{Course, Guide, PERIOD_SECONDS};
+use super::{Cue, Errand, Stage};
+use crate::crowd::footing::Stance;
+use crate::crowd::venue::Destination;
+use crate::navigation::{Ground, Location};
+use crate::scene::Then;
+
+/// Within this many walker heights of the nearest spot, a character claims one or waits for one.
+const CLAIMING_HEIGHTS: f32 = 3.0;
+/// How far a walker looks for walls to either side, in walker heights.
+const WHISKER_HEIGHTS: f32 = 2.0;
+/// The most that it turns off its route to keep from a wall. Below a right angle, it still makes headway.
+const MAX_SWERVE_RADIANS: f32 = 0.85;
+
+impl Guide<'_> {
+    /// Brings a character that is being spawned up to speed, and returns the way that it faces.
+    pub fn set_off(&mut self) -> Option<Vec2> {
+        let (Errand::Go(destination, _), Some((ground, at))) = (&self.conduct.errand, self.standing()) else { return None };
+        let way = destination.field.way(ground, at).filter(|way| way.metres > 0.0)?;
+        let direction = (way.aim - at.point).try_normalize()?;
+        self.mover.goal = direction * self.speed();
+        self.mover.velocity = self.mover.goal;
+        Some(direction)
+    }
+
+    pub(super) fn go(&mut self, then: Then) -> Course {
+        let idle = Course::stand(None, Cue(1.0));
+        let (Errand::Go(destination, _), Some((ground, at))) = (&self.conduct.errand, self.standing()) else { return idle };
+        match self.conduct.stage {
+            Stage::Settling { goal, seconds_left } => return self.settle(goal, seconds_left),
+            Stage::Approaching | Stage::Turning => return self.take_spot(ground, at, then),
+            Stage::Waiting { .. } => return Course::stand(None, Cue::ORDERS),
+            Stage::Arrived => return Course::stand(None, Cue::NEVER),
+            _ => {}
+        }
+        let Some(way) = destination.field.way(ground, at) else { return idle };
+        let speed = self.speed();
+        if !destination.spot_sets.is_empty() && way.metres <= CLAIMING_HEIGHTS * ground.walker().height {
+            self.conduct.stage = Stage::Waiting { seconds: 0.0 };
+            return Course { cue: Cue::ORDERS, ..Course::along((way.aim - at.point).normalize_or_zero(), speed) };
+        }
+        if way.metres == 0.0 && then == Then::Leave {
+            self.arrive(Stage::Gone);
+            return Course { velocity: self.mover.velocity, facing: None, cue: Cue::ORDERS };
+        }
+        if way.metres == 0.0 {
+            let goal = self.room_in(destination, ground, at);
+            return self.settle(goal, 3.0 + 3.0 * goal.distance(at.point) / speed.max(0.1));
+        }
+        let direction = self.clear_of_walls(ground, (way.aim - at.point).normalize_or_zero(), way.metres);
+        let course = Course::along(direction, speed);
+        Course { cue: Cue(course.cue.0.min(way.metres / speed)), ..course }
+    }
+
+    /// Shortest routes all touch the same corners. So each walker keeps a share of its own of the room that it sees
+    /// between the walls ahead, which spreads a stream over its corridor.
+    fn clear_of_walls(&self, ground: &Ground, direction: Vec2, metres_left: f32) -> Vec2 {
+        let height = ground.walker().height;
+        let reach = (WHISKER_HEIGHTS * height).min(metres_left);
+        let [left, right] = [-1.0, 1.0].map(|side| {
+            self.free_metres((direction + direction.perp() * side) * std::f32::consts::FRAC_1_SQRT_2, reach)
+        });
+        let wanted = (left + right) * (0.05 + 0.45 * self.conduct.habit);
+        let need = (1.0 - left.min(right) / wanted).max(0.0);
+        // One that is held up has more pressing things to keep from.
+        let freedom = (self.mover.velocity.length_squared() / self.speed().powi(2)).min(1.0);
+        let has_room = (left.max(right) / height).min(1.0);
+        let radians = MAX_SWERVE_RADIANS * need * freedom * has_room;
+        if radians > 0.0 { Vec2::from_angle(radians.copysign(right - left)).rotate(direction) } else { direction }
+    }
+
+    /// A point to stand at, within the place and in sight, and far enough in to leave room for the rest of the crowd.
+    fn room_in(&self, destination: &Destination, ground: &Ground, at: Location) -> Vec2 {
+        const TRIES: usize = 12;
+        let mut random = self.random;
+        let reach = (self.plan.count as f32).sqrt() * 3.0 * self.radius.max(ground.walker().radius) + ground.walker().height;
+        let ahead = self.mover.velocity.normalize_or(self.transform.facing);
+        let points = (0..TRIES).filter_map(|attempt| {
+            // Later tries are nearer, for a place that is small.
+            let metres = reach * random.unit().sqrt() * 0.8_f32.powi(attempt as i32);
+            let target = at.point + Vec2::from_angle(random.between(-1.4, 1.4)).rotate(ahead) * metres;
+            let (reached, wall) = ground.walk(at, target);
+            (wall.is_none() && destination.field.metres(reached) == Some(0.0)).then_some(target)
+        });
+        { points }.next().unwrap_or(at.point)
+    }
+
+    fn settle(&mut self, goal: Vec2, seconds_left: f32) -> Course {
+        let way = goal - self.transform.ground();
+        if way.length() <= self.radius.max(0.1) || seconds_left <= 0.0 {
+            self.arrive(Stage::Arrived);
+            return Course::stand(None, Cue::NEVER);
+        }
+        let course = Course::along(way.normalize(), self.speed().min(self.braking_speed(way.length())));
+        self.conduct.stage = Stage::Settling { goal, seconds_left: seconds_left - course.cue.0.max(self.seconds) };
+        course
+    }
+
+    fn take_spot(&mut self, ground: &Ground, at: Location, then: Then) -> Course {
+        let Some((spot, approach)) = self.spot.and_then(|spot| Some((spot, spot.approach?))) else {
+            self.conduct.stage = Stage::Travelling;
+            return Course::stand(None, Cue::NOW);
+        };
+        let goal = ground.position(approach);
+        let metres = goal.distance(self.transform.position);
+        // A neighbour in the next seat may keep it from coming closer.
+        let is_held_up = self.mover.velocity.length() < 0.3 * self.speed();
+        let near_enough = ground.walker().radius + if is_held_up { 2.0 * self.radius } else { 0.0 };
+        if self.conduct.stage == Stage::Approaching && (metres > near_enough || !ground.sees(at, approach)) {
+            return match self.direction_to(goal) {
+                Some(direction) => Course::along(direction, self.speed().min(self.braking_speed(metres))),
+                None => Course::stand(None, Cue(10.0 * PERIOD_SECONDS)),
+            };
+        }
+        if then == Then::Leave {
+            self.arrive(Stage::Gone);
+            return Course::stand(None, Cue::ORDERS);
+        }
+        self.conduct.route = Vec::new();
+        self.conduct.stage = Stage::Turning;
+        self.conduct.direct(self.mover);
+        if self.turn_to(spot.facing) {
+            self.arrive(Stage::Seated);
+            self.footing.iter_mut().for_each(|footing| footing.stance = Stance::Lifted);
+        }
+        Course::stand(None, Cue::NOW)
+    }
+}

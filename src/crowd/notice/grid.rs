@@ -1,0 +1,142 @@
+//! Finds those near a point, among the characters that one sense notices.
+//!
+//! The grid wraps around, so its size follows their number and not their spread. Cells that share a bucket lie far
+//! apart, and the test of distance tells them apart.
+
+use std::ops::ControlFlow;
+
+use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
+use hecs::Entity;
+
+const CELL_METRES: f32 = 2.0;
+/// A search for the nearest ends after this many in range, so that a heap of characters takes linear time.
+const MAX_CANDIDATES: usize = 2048;
+
+#[derive(Clone, Copy)]
+pub struct Entry {
+    pub position: Vec3,
+    pub entity: Entity,
+}
+
+#[derive(Default)]
+pub struct Grid {
+    /// A power of two.
+    side: i32,
+    /// Where each bucket's entries start, and then their number.
+    starts: Vec<u32>,
+    entries: Vec<Entry>,
+    bounds: [Vec2; 2],
+}
+
+impl Grid {
+    pub fn fill(&mut self, entries: &[Entry]) {
+        self.side = (2 * entries.len().isqrt()).next_power_of_two().clamp(16, 2048) as i32;
+        let buckets: Vec<u32> = entries.iter().map(|entry| self.bucket(cell(entry.position.xz())) as u32).collect();
+        self.starts.clear();
+        self.starts.resize((self.side * self.side + 1) as usize, 0);
+        buckets.iter().for_each(|&bucket| self.starts[bucket as usize] += 1);
+        let mut end = 0;
+        for start in &mut self.starts {
+            end += *start;
+            *start = end;
+        }
+        self.entries.clear();
+        self.entries.extend_from_slice(entries);
+        self.bounds = [Vec2::MAX, Vec2::MIN];
+        for (entry, &bucket) in entries.iter().zip(&buckets).rev() {
+            self.starts[bucket as usize] -= 1;
+            self.entries[self.starts[bucket as usize] as usize] = *entry;
+            self.bounds = [self.bounds[0].min(entry.position.xz()), self.bounds[1].max(entry.position.xz())];
+        }
+    }
+
+    fn bucket(&self, cell: IVec2) -> usize {
+        let wrapped = cell & (self.side - 1);
+        (wrapped.y * self.side + wrapped.x) as usize
+    }
+
+    /// The nearest within `metres` of `center` that is `wanted`.
+    pub fn nearest(&self, center: Vec2, metres: f32, wanted: impl Fn(&Entry) -> bool) -> Option<Entry> {
+        let mut nearest = None;
+        let mut candidates = 0;
+        self.search(center, metres, |entry, distance, reach| {
+            if wanted(entry) && (distance < *reach || nearest.is_none()) {
+                (nearest, *reach) = (Some(*entry), distance);
+            }
+            candidates += 1;
+            if candidates < MAX_CANDIDATES { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        });
+        nearest
+    }
+
+    pub fn for_each_within(&self, center: Vec2, metres: f32, mut visit: impl FnMut(&Entry)) {
+        self.search(center, metres, |entry, _, _| {
+            visit(entry);
+            ControlFlow::Continue(())
+        });
+    }
+
+    /// Visits each entry within reach once, the nearest rows first. `visit` gets its distance, and may shorten the reach.
+    fn search(&self, center: Vec2, mut reach: f32, mut visit: impl FnMut(&Entry, f32, &mut f32) -> ControlFlow<()>) {
+        if self.entries.is_empty() || center.max(self.bounds[0]).min(self.bounds[1]).distance(center) > reach {
+            return;
+        }
+        let own_row = cell(center).y;
+        for step in 0..self.side {
+            let rows_away = (step + 1) / 2;
+            if (rows_away - 1) as f32 * CELL_METRES > reach {
+                return;
+            }
+            let row = own_row + if step % 2 == 0 { rows_away } else { -rows_away };
+            let [first, last] = [-reach, reach].map(|offset| cell(center + offset).x);
+            let row_start = self.bucket(IVec2::new(0, row));
+            let from = self.bucket(IVec2::new(first, row));
+            let to = from + (i64::from(last) - i64::from(first) + 1).min(self.side.into()) as usize;
+            let row_end = row_start + self.side as usize;
+            for buckets in [from..to.min(row_end), row_start..row_start + to.saturating_sub(row_end)] {
+                for entry in &self.entries[self.starts[buckets.start] as usize..self.starts[buckets.end] as usize] {
+                    let squared = entry.position.xz().distance_squared(center);
+                    if squared <= reach * reach && visit(entry, squared.sqrt(), &mut reach).is_break() {
+                        return;
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn cell(point: Vec2) -> IVec2 {
+    (point / CELL_METRES).floor().as_ivec2()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::random::Random;
+
+    #[test]
+    fn it_finds_the_same_as_a_look_at_everyone_even_where_it_wraps() {
+        let mut random = Random::new(1);
+        let mut world = hecs::World::new();
+        let mut found = 0;
+        for (count, side) in [(0, 10.0), (5, 500.0), (300, 20.0), (300, 400.0)] {
+            let mut point = || Vec3::new(random.between(-side, side), 0.0, random.between(-side, side));
+            let entries: Vec<Entry> = (0..count).map(|_| Entry { position: point(), entity: world.spawn(()) }).collect();
+            let mut grid = Grid::default();
+            grid.fill(&entries);
+            for metres in [0.5, 3.0, 25.0, 300.0, 1e9].repeat(40) {
+                let center = point().xz();
+                let distance = |entry: &Entry| entry.position.xz().distance(center);
+                let mut plain: Vec<Entry> = entries.iter().copied().filter(|entry| distance(entry) <= metres).collect();
+                let mut fast = Vec::new();
+                grid.for_each_within(center, metres, |entry| fast.push(entry.entity));
+                fast.sort();
+                assert_eq!(fast, Vec::from_iter(plain.iter().map(|entry| entry.entity)));
+                plain.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
+                assert_eq!(grid.nearest(center, metres, |_| true).map(|it| it.entity), plain.first().map(|it| it.entity));
+                found += fast.len();
+            }
+        }
+        assert!(found > 1000);
+    }
+}
