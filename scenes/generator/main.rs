@@ -4,6 +4,7 @@
 
 mod citizen;
 mod dog;
+mod horse;
 mod kit;
 mod props;
 
@@ -17,6 +18,10 @@ fn main() -> Result<(), Box<dyn Error>> {
         ("wardrobe.glb", citizen::wardrobe()),
         ("props.glb", props::props()),
         ("dog.glb", dog::dog()),
+        ("seated.glb", citizen::seated()),
+        ("combat.glb", citizen::combat()),
+        ("arms.glb", citizen::arms()),
+        ("horse.glb", horse::horse()),
     ];
     for (file, model) in cast {
         let path = folder.join(file);

@@ -43,7 +43,7 @@ const MARCH: Stride =
 
 pub fn clips() -> Vec<Clip> {
     let record = |name, stride: &Stride, upper_body: fn(f32) -> Posture| {
-        stride.timing.clip(name, stride.timing.body(|phase| step(upper_body(phase), stride, phase)))
+        stride.timing.cycle(name, |phase| step(upper_body(phase), stride, phase))
     };
     vec![record("Walk", &WALK, walk), record("Run", &RUN, run), record("March", &MARCH, march)]
 }

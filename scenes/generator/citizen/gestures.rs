@@ -124,7 +124,7 @@ fn cheer(phase: f32) -> Posture {
     stand(posture, 26.0 * ease(-0.025, 0.045, height), (height - 0.035).max(0.0) * 1.15)
 }
 
-fn clap(phase: f32) -> Posture {
+pub fn clap(phase: f32) -> Posture {
     /// From the middle to each wrist when the palms touch.
     const TOUCHING: f32 = 0.042;
     let beat = (phase * 4.0).fract();
@@ -153,7 +153,7 @@ fn clap(phase: f32) -> Posture {
 }
 
 /// Makes a point with the left hand, shrugs with both, and nods along.
-fn talk(phase: f32) -> Posture {
+pub fn talk(phase: f32) -> Posture {
     let point = |lag: f32| eased(&[(0.02, 0.0), (0.13, 1.0), (0.42, 1.0), (0.54, 0.0)], phase - lag);
     let shrug = |lag: f32| eased(&[(0.48, 0.0), (0.62, 1.0), (0.76, 0.9), (0.93, 0.0)], phase - lag);
     let beat = |lag: f32| wave(phase * 8.0, lag) * point(0.02);
@@ -198,16 +198,20 @@ fn ola(phase: f32) -> Posture {
         euler_rotation(12.0 * dip(0.035) - 13.0 * rise(0.05), 0.0, 0.0),
     );
     for side in Side::BOTH {
-        let up = rise(0.02);
-        let mut arm = mix(Arm::at_ease(side), RAISED, up);
-        // The hands pass in front of the body on their way.
-        let passing = 4.0 * up * (1.0 - up);
-        arm.swing += 34.0 * passing - 14.0 * dip(0.0);
-        arm.spread -= 14.0 * passing;
-        arm.elbow += 38.0 * passing;
-        set_arm(&mut posture, side, arm);
+        set_arm(&mut posture, side, raising(Arm::at_ease(side), rise(0.02), 14.0 * dip(0.0)));
     }
     stand(posture, 26.0 * rise(0.0), 0.0)
+}
+
+/// An arm that is `up` of the way from `low` to overhead, and swung back by `backswing`.
+pub fn raising(low: Arm, up: f32, backswing: f32) -> Arm {
+    let mut arm = mix(low, RAISED, up);
+    // The hands pass in front of the body on their way.
+    let passing = 4.0 * up * (1.0 - up);
+    arm.swing += 34.0 * passing - backswing;
+    arm.spread -= 14.0 * passing;
+    arm.elbow += 38.0 * passing;
+    arm
 }
 
 /// Eyelids that shut over two frames from `start` and open over four, in a clip of 120 frames.

@@ -1,6 +1,8 @@
-//! The citizen, and the wardrobe that fits it.
+//! The citizen, and the wardrobe, arms and clips that fit it.
 
+mod arms;
 mod body;
+mod combat;
 mod face;
 mod gaits;
 mod gestures;
@@ -11,6 +13,7 @@ mod legwear;
 mod physique;
 mod posing;
 mod rig;
+mod seated;
 mod shoes;
 mod tops;
 
@@ -67,6 +70,31 @@ pub fn citizen() -> Model {
 pub fn wardrobe() -> Model {
     let mut model = SKELETON.model();
     dress(&mut model, &WARDROBE);
+    model
+}
+
+pub fn seated() -> Model {
+    Model { clips: seated::clips(), ..SKELETON.model() }
+}
+
+pub fn combat() -> Model {
+    Model { clips: combat::clips(), ..SKELETON.model() }
+}
+
+pub fn arms() -> Model {
+    let mut model = SKELETON.model();
+    let head = head::head();
+    for (name, worn) in [("Helmet", arms::helmet()), ("Tabard", arms::tabard())] {
+        add_part(&mut model, name, &occluded(worn, &[&head]), &[]);
+    }
+    for (name, held) in [
+        ("Sword", arms::sword()),
+        ("Spear", arms::spear()),
+        ("Banner", arms::banner()),
+        ("Shield", arms::shield()),
+    ] {
+        add_part(&mut model, name, &held, &[]);
+    }
     model
 }
 

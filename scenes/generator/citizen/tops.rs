@@ -35,7 +35,7 @@ const TRUNK: [(f32, Vec3); 7] = [
 ];
 
 /// The point `slack` metres outside a close-fitting top.
-fn trunk(azimuth: f32, y: f32, slack: f32) -> Vec3 {
+pub fn trunk(azimuth: f32, y: f32, slack: f32) -> Vec3 {
     let outward = squircle(direction(azimuth, 0.0), 2.3);
     outward * (linear(&TRUNK, y) + slack) + Vec3::Y * (y + slack * ease(1.085, NECKLINE, y))
 }

@@ -42,12 +42,11 @@ const TROT_LANDINGS: [f32; 4] = [0.0, 0.5, 0.5, 0.0];
 const GALLOP_LANDINGS: [f32; 4] = [0.0, 0.1, 0.5, 0.6];
 
 pub fn clips() -> Vec<Clip> {
-    let record = |name, timing: Timing, posture: fn(f32) -> Posture| timing.clip(name, timing.body(posture));
     vec![
-        record("Idle", Timing::frames(90), idle),
-        record("Walk", TROT.timing, trot),
-        record("Run", GALLOP.timing, gallop),
-        record("Sit", Timing::frames(90), sit),
+        Timing::frames(90).cycle("Idle", idle),
+        TROT.timing.cycle("Walk", trot),
+        GALLOP.timing.cycle("Run", gallop),
+        Timing::frames(90).cycle("Sit", sit),
     ]
 }
 

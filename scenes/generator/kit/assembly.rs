@@ -17,9 +17,9 @@ const MIN_NORMAL_CHANGE: f32 = 0.02;
 /// A morph target: the same vertices as its base shape, in other places.
 pub type Target = (&'static str, Shape);
 
-/// Adds a node that shows `shape`, skinned if the model has a skeleton. Targets that move nothing are dropped.
+/// Adds a node that shows `shape`, skinned if it has weights. Targets that move nothing are dropped.
 pub fn add_part(model: &mut Model, name: &str, shape: &Shape, targets: &[Target]) -> usize {
-    let skin = (!model.skins.is_empty()).then_some(0);
+    let skin = shape.is_skinned().then_some(0);
     let welds = shape.welds();
     let normals = shape.normals(&welds);
     let morphs: Vec<(&str, Vec<Option<Delta>>)> = (targets.iter())

@@ -3,7 +3,7 @@
 use std::f32::consts::TAU;
 use std::ops::{Add, Mul};
 
-use glam::{EulerRot, Quat};
+use glam::{EulerRot, Quat, Vec3};
 
 /// A value that a curve can interpolate.
 pub trait Value: Copy + Add<Output = Self> + Mul<f32, Output = Self> {}
@@ -72,6 +72,11 @@ pub fn steps(from: f32, to: f32, count: usize) -> Vec<f32> {
 /// For a character facing +Z: `pitch` bows it, `yaw` turns it to its left, `roll` tips it to its right.
 pub fn euler_rotation(pitch: f32, yaw: f32, roll: f32) -> Quat {
     Quat::from_euler(EulerRot::YXZ, yaw.to_radians(), pitch.to_radians(), roll.to_radians())
+}
+
+/// [`euler_rotation`] of `(pitch, yaw, roll)`, a form that curves can interpolate.
+pub fn rotation_of(angles: Vec3) -> Quat {
+    euler_rotation(angles.x, angles.y, angles.z)
 }
 
 /// A repeatable number from 0 to 1.

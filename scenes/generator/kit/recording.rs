@@ -1,8 +1,9 @@
-//! Samples functions of phase, from 0 to 1, into looping clips.
+//! Samples functions of phase, from 0 to 1, into clips.
 
 use glam::Quat;
 use throng::internal::model::{Clip, Interpolation, Property, Track};
 
+use super::curve::steps;
 use super::posture::Posture;
 use super::skeleton::HIPS;
 
@@ -26,9 +27,23 @@ impl Timing {
         Clip { name: name.into(), duration: self.seconds(), tracks }
     }
 
-    /// The hips' translation, and the rotation of every joint that leaves its rest.
+    /// A clip of the body alone, which ends in the pose that it starts in.
+    pub fn cycle(self, name: &str, posture: impl Fn(f32) -> Posture) -> Clip {
+        self.clip(name, self.body(posture))
+    }
+
+    /// A clip of the body alone, which ends at phase 1.
+    pub fn one_way(self, name: &str, posture: impl Fn(f32) -> Posture) -> Clip {
+        let postures: Vec<Posture> = steps(0.0, 1.0, self.frames).into_iter().map(posture).collect();
+        self.clip(name, self.joint_tracks(&postures))
+    }
+
     pub fn body(self, posture: impl Fn(f32) -> Posture) -> Vec<Track> {
-        let postures = self.sample(posture);
+        self.joint_tracks(&self.sample(posture))
+    }
+
+    /// The hips' translation, and the rotation of every joint that leaves its rest.
+    fn joint_tracks(self, postures: &[Posture]) -> Vec<Track> {
         let hips = postures.iter().flat_map(|key| (key.skeleton.offset(HIPS) + key.shift).to_array());
         let mut tracks = vec![self.track(HIPS, Property::Translation, hips.collect())];
         for joint in 0..postures[0].rotations.len() {

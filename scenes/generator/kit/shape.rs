@@ -188,6 +188,10 @@ impl Shape {
         self
     }
 
+    pub fn is_skinned(&self) -> bool {
+        self.vertices.iter().any(|vertex| vertex.influences.iter().next().is_some())
+    }
+
     pub fn on(self, joint: Joint) -> Self {
         self.skinned(|_| vec![(joint, 1.0)])
     }
