@@ -17,9 +17,18 @@ const MIN_NORMAL_CHANGE: f32 = 0.02;
 /// A morph target: the same vertices as its base shape, in other places.
 pub type Target = (&'static str, Shape);
 
-/// Adds a node that shows `shape`, skinned if it has weights. Targets that move nothing are dropped.
+/// Adds a node that shows `shape`, skinned if it has weights.
 pub fn add_part(model: &mut Model, name: &str, shape: &Shape, targets: &[Target]) -> usize {
+    let mesh = add_mesh(model, name, shape, targets);
     let skin = shape.is_skinned().then_some(0);
+    let weights = vec![0.0; model.meshes[mesh].target_names.len()];
+    model.nodes.push(Node { name: name.into(), mesh: Some(mesh), skin, weights, ..Default::default() });
+    model.nodes.len() - 1
+}
+
+/// Returns the mesh's index. Targets that move nothing are dropped.
+pub fn add_mesh(model: &mut Model, name: &str, shape: &Shape, targets: &[Target]) -> usize {
+    let is_skinned = shape.is_skinned();
     let welds = shape.welds();
     let normals = shape.normals(&welds);
     let morphs: Vec<(&str, Vec<Option<Delta>>)> = (targets.iter())
@@ -56,7 +65,7 @@ pub fn add_part(model: &mut Model, name: &str, shape: &Shape, targets: &[Target]
                 primitive.normals.push(normals[corner]);
                 primitive.uv_sets[0].extend(uv);
                 primitive.colors.push((linear_rgb(color) * welded.shade).extend(1.0));
-                primitive.influences.extend(skin.map(|_| welded.influences));
+                primitive.influences.extend(is_skinned.then_some(welded.influences));
                 for (target, (_, deltas)) in primitive.targets.iter_mut().zip(&morphs) {
                     target.extend(deltas[welds[corner]].map(|delta| Delta { vertex, ..delta }));
                 }
@@ -67,12 +76,9 @@ pub fn add_part(model: &mut Model, name: &str, shape: &Shape, targets: &[Target]
         primitives.push(primitive);
     }
 
-    let mesh = Some(model.meshes.len());
-    let weights = vec![0.0; morphs.len()];
     let target_names = morphs.iter().map(|morph| morph.0.to_owned()).collect();
     model.meshes.push(Mesh { name: name.into(), primitives, target_names, ..Default::default() });
-    model.nodes.push(Node { name: name.into(), mesh, skin, weights, ..Default::default() });
-    model.nodes.len() - 1
+    model.meshes.len() - 1
 }
 
 fn deltas(base: &Shape, normals: &[Vec3], target: &Shape, welds: &[usize]) -> Vec<Option<Delta>> {

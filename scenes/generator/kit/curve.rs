@@ -3,7 +3,7 @@
 use std::f32::consts::TAU;
 use std::ops::{Add, Mul};
 
-use glam::{EulerRot, Quat, Vec3};
+use glam::{EulerRot, Quat, Vec2, Vec3};
 
 /// A value that a curve can interpolate.
 pub trait Value: Copy + Add<Output = Self> + Mul<f32, Output = Self> {}
@@ -83,4 +83,17 @@ pub fn rotation_of(angles: Vec3) -> Quat {
 pub fn noise(x: i32, y: i32) -> f32 {
     let seed = (x as u32).wrapping_mul(0x9e37_79b9) ^ (y as u32).wrapping_mul(0x85eb_ca6b);
     ((seed ^ (seed >> 15)).wrapping_mul(0x2c1b_3c6d) >> 16) as f32 / 65_535.0
+}
+
+/// [`noise`], eased between whole coordinates.
+pub fn smooth_noise(at: Vec2) -> f32 {
+    let cell = at.floor().as_ivec2();
+    let within = (at - at.floor()).map(|t| ease(0.0, 1.0, t));
+    let row = |y| mix(noise(cell.x, y), noise(cell.x + 1, y), within.x);
+    mix(row(cell.y), row(cell.y + 1), within.y)
+}
+
+/// One of `options`, picked by [`noise`].
+pub fn pick<T: Copy>(options: &[T], x: i32, y: i32) -> T {
+    options[(noise(x, y) * options.len() as f32) as usize % options.len()]
 }

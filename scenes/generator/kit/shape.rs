@@ -18,8 +18,16 @@ pub struct Vertex {
     pub position: Vec3,
     pub uv: Vec2,
     /// Multiplies the colour of its faces.
-    pub shade: f32,
+    pub shade: Vec3,
+    /// Replaces the smooth normal. Only [`Shape::creased`] sets it, and no warp updates it.
+    pub normal: Option<Vec3>,
     pub influences: Influences,
+}
+
+impl Vertex {
+    pub fn new(position: Vec3, uv: Vec2) -> Self {
+        Self { position, uv, shade: Vec3::ONE, normal: None, influences: Influences::default() }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -28,6 +36,8 @@ pub struct Face {
     pub paint: Paint,
     /// The strip of its sheet that the face lies in: band 0 joins rows 0 and 1.
     pub band: usize,
+    /// Whether [`Shape::creased`] makes all of its edges hard.
+    pub is_flat: bool,
 }
 
 /// Shapes are joined with `+`.
@@ -56,7 +66,7 @@ impl Shape {
                     across as f32 / (columns.len() - 1) as f32,
                     1.0 - covered / length.max(WELD_DISTANCE),
                 );
-                sheet.vertices.push(Vertex { position, uv, shade: 1.0, influences: Influences::default() });
+                sheet.vertices.push(Vertex::new(position, uv));
             }
         }
         for across in 0..columns.len() - 1 {
@@ -69,7 +79,7 @@ impl Shape {
                 } else {
                     [[a, b, b + 1], [a, b + 1, a + 1]]
                 };
-                sheet.faces.extend(halves.map(|corners| Face { corners, paint, band }));
+                sheet.faces.extend(halves.map(|corners| Face { corners, paint, band, is_flat: false }));
             }
         }
         sheet
@@ -147,8 +157,13 @@ impl Shape {
         self.mapped(|vertex| vertex.uv * vec2(around, along))
     }
 
-    pub fn shaded(mut self, shade: impl Fn(Vec3) -> f32) -> Self {
-        self.vertices.iter_mut().for_each(|vertex| vertex.shade *= shade(vertex.position));
+    pub fn shaded(self, shade: impl Fn(Vec3) -> f32) -> Self {
+        self.tinted(|position| Vec3::splat(shade(position)))
+    }
+
+    /// Multiplies each vertex by a linear colour.
+    pub fn tinted(mut self, tint: impl Fn(Vec3) -> Vec3) -> Self {
+        self.vertices.iter_mut().for_each(|vertex| vertex.shade *= tint(vertex.position));
         self
     }
 
@@ -173,6 +188,12 @@ impl Shape {
     /// Drops the faces whose corners all pass the test.
     pub fn without(mut self, hidden: impl Fn(Vec3) -> bool) -> Self {
         self.faces.retain(|face| !face.corners.iter().all(|&corner| hidden(self.vertices[corner].position)));
+        self
+    }
+
+    /// Keeps the faces whose corners all pass the test.
+    pub fn only(mut self, shown: impl Fn(Vec3) -> bool) -> Self {
+        self.faces.retain(|face| face.corners.iter().all(|&corner| shown(self.vertices[corner].position)));
         self
     }
 
@@ -206,12 +227,16 @@ impl Shape {
         self + right
     }
 
-    /// For each vertex, the first one in the same place.
+    /// For each vertex, the first one in the same place. Creased vertices must also shade alike.
     pub fn welds(&self) -> Vec<usize> {
         let mut cells: HashMap<_, usize> = HashMap::new();
         let mut weld = |(index, vertex): (usize, &Vertex)| {
             // The odd offset keeps round coordinates away from the walls of the cells.
-            *cells.entry((vertex.position / WELD_DISTANCE + 0.371).floor().as_ivec3()).or_insert(index)
+            let cell = (vertex.position / WELD_DISTANCE + 0.371).floor().as_ivec3();
+            let shading = vertex
+                .normal
+                .map(|normal| [normal, vertex.shade].map(|value| (value * 255.0).round().as_ivec3()));
+            *cells.entry((cell, shading)).or_insert(index)
         };
         self.vertices.iter().enumerate().map(&mut weld).collect()
     }
@@ -222,7 +247,7 @@ impl Shape {
         let corners = self.faces.iter().flat_map(|face| face.corners);
         let normals =
             smooth_normals(&positions, &corners.map(|corner| welds[corner] as u32).collect::<Vec<_>>());
-        welds.iter().map(|&weld| normals[weld]).collect()
+        welds.iter().map(|&weld| self.vertices[weld].normal.unwrap_or(normals[weld])).collect()
     }
 }
 

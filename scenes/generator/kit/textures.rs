@@ -22,17 +22,17 @@ pub const WAFFLE: Texture = Texture { name: "waffle", side: 64, texel: waffle };
 pub const HEART_FLAG: Texture = Texture { name: "flag", side: 64, texel: heart_flag };
 pub const COAT: Texture = Texture { name: "coat", side: 64, texel: coat };
 
-fn grey(value: f32) -> Vec4 {
+pub fn grey(value: f32) -> Vec4 {
     Vec3::splat(value).extend(1.0)
 }
 
 /// A thin line at every whole `x`.
-fn lines(x: f32, width: f32) -> f32 {
+pub fn lines(x: f32, width: f32) -> f32 {
     bump(0.0, width, past_whole(x))
 }
 
 /// Noise that repeats over UV 0 to 1, on a grid of `across` by `down` cells.
-fn speckle(uv: Vec2, across: f32, down: f32) -> f32 {
+pub fn speckle(uv: Vec2, across: f32, down: f32) -> f32 {
     noise((uv.x * across) as i32, (uv.y * down) as i32)
 }
 
