@@ -60,7 +60,8 @@ pub fn banner() -> Shape {
         })
         .banded(LINEN, 1..3)
     };
-    let cloth = (face(0.0, 1.0, 0.002) + face(1.0, 0.0, -0.002)).rotated(euler_rotation(0.0, 125.0, 0.0));
+    // It flies out to the side, and so lies flat when its bearer falls.
+    let cloth = (face(0.0, 1.0, 0.002) + face(1.0, 0.0, -0.002)).rotated(euler_rotation(0.0, 180.0, 0.0));
     held(shaft(2.1) + finial + cloth)
 }
 

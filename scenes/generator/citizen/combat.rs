@@ -47,12 +47,12 @@ const WOUND_UP: Stance = Stance {
 };
 
 const STRUCK: Stance = Stance {
-    shift: vec3(0.02, -0.125, 0.2),
+    shift: vec3(0.02, -0.11, 0.08),
     hips: vec3(10.0, 4.0, 0.0),
-    chest: vec3(17.0, 26.0, 0.0),
+    chest: vec3(15.0, 20.0, 0.0),
     head: vec3(6.0, 4.0, 0.0),
-    wrist: vec3(-0.3, 1.08, 0.37),
-    blade: vec3(74.0, 14.0, 0.0),
+    wrist: vec3(-0.32, 1.07, 0.29),
+    blade: vec3(62.0, 18.0, 0.0),
     shield: Arm { swing: 0.0, spread: 34.0, twist: -20.0, ..GUARD.shield },
 };
 
@@ -117,34 +117,42 @@ const FOOTING: [(Side, Vec3, f32); 2] =
 
 pub fn clips() -> Vec<Clip> {
     vec![
-        Timing::frames(48).cycle("Guard", |phase| stand(pose(&[(0.0, sway(GUARD, phase))], 0.0), 0.0, 0.0)),
+        Timing::frames(48).cycle("Guard", |phase| stand(sway(GUARD, phase).posture(), 0.0, 0.0)),
         Timing::frames(27).cycle("Strike", strike),
         Timing::frames(15).cycle("Hit", hit),
         Timing::frames(39).one_way("Fall", fall),
-        Timing::frames(48).cycle("Ride", |phase| astride(pose(&[(0.0, ride(phase))], 0.0))),
+        Timing::frames(48).cycle("Ride", |phase| astride(ride(phase).posture())),
         Timing::frames(27)
             .cycle("RideStrike", |phase| astride(swing([RIDING, RIDING_WOUND_UP, RIDING_STRUCK], phase))),
     ]
 }
 
+impl Stance {
+    fn posture(self) -> Posture {
+        let mut posture =
+            trunk(self.shift, rotation_of(self.hips), rotation_of(self.chest), rotation_of(self.head));
+        set_arm(&mut posture, Side::Left, self.shield);
+        wield(&mut posture, self.wrist, self.blade);
+        posture
+    }
+}
+
 /// The posture at `phase` along `(phase, stance)` keys. The head and the blade trail the body.
 fn pose(keys: &[(f32, Stance)], phase: f32) -> Posture {
     fn along<T: Value>(keys: &[(f32, Stance)], phase: f32, control: fn(&Stance) -> T) -> T {
-        let mut curve: Vec<_> = keys.iter().map(|(at, stance)| (*at, control(stance))).collect();
-        // A curve needs two keys.
-        curve.push((2.0, curve[curve.len() - 1].1));
-        eased(&curve, phase)
+        eased(&keys.iter().map(|(at, stance)| (*at, control(stance))).collect::<Vec<_>>(), phase)
     }
     let trailing = phase - 0.03 * bump(0.5, 0.5, phase);
-    let mut posture = trunk(
-        along(keys, phase, |key| key.shift),
-        rotation_of(along(keys, phase, |key| key.hips)),
-        rotation_of(along(keys, phase, |key| key.chest)),
-        rotation_of(along(keys, trailing, |key| key.head)),
-    );
-    set_arm(&mut posture, Side::Left, along(keys, phase, |key| key.shield));
-    wield(&mut posture, along(keys, phase, |key| key.wrist), along(keys, trailing, |key| key.blade));
-    posture
+    let stance = Stance {
+        shift: along(keys, phase, |key| key.shift),
+        hips: along(keys, phase, |key| key.hips),
+        chest: along(keys, phase, |key| key.chest),
+        head: along(keys, trailing, |key| key.head),
+        wrist: along(keys, phase, |key| key.wrist),
+        blade: along(keys, trailing, |key| key.blade),
+        shield: along(keys, phase, |key| key.shield),
+    };
+    stance.posture()
 }
 
 /// Reaches for `wrist` with the right arm, and turns the hand so that its thumb lies along the blade.
@@ -202,7 +210,7 @@ fn swing([ready, wound_up, struck]: [Stance; 3], phase: f32) -> Posture {
 }
 
 fn strike(phase: f32) -> Posture {
-    let step = 0.2 * (ease(0.28, BLOW, phase) - ease(0.7, 0.96, phase));
+    let step = 0.14 * (ease(0.28, BLOW, phase) - ease(0.7, 0.96, phase));
     let lift = 0.06 * bump(0.39, 0.11, phase) + 0.04 * bump(0.83, 0.13, phase);
     stand(swing([GUARD, WOUND_UP, STRUCK], phase), step, lift)
 }

@@ -1,6 +1,6 @@
 //! What the citizen does on a seat that is 0.45 m high, with its front edge 0.25 m behind the origin.
 
-use glam::{Vec3, vec3};
+use glam::{Quat, Vec3, vec3};
 use throng::internal::model::Clip;
 
 use super::gestures::{clap, raising, talk};
@@ -51,9 +51,9 @@ fn sit(phase: f32) -> Posture {
         eased(&[(0.06, 0.0), (0.2, -16.0), (0.4, -13.0), (0.55, 15.0), (0.8, 11.0), (0.94, 0.0)], phase);
     let mut posture = trunk(
         ON_SEAT,
-        euler_rotation(0.0, 0.0, 0.0),
+        Quat::IDENTITY,
         euler_rotation(-1.5 * breath, 0.2 * glance, -1.5 * wave(phase, 0.25)),
-        euler_rotation(-1.0 * breath, glance, -0.2 * glance),
+        euler_rotation(-breath, glance, -0.2 * glance),
     );
     for side in Side::BOTH {
         set_arm(&mut posture, side, Arm { elbow: ON_THIGH.elbow - 2.0 * breath, ..ON_THIGH });

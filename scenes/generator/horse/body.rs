@@ -116,7 +116,7 @@ fn tack() -> Shape {
     let angles = [-112.0, -100.0, -66.0, -33.0, 0.0, 33.0, 66.0, 100.0, 112.0];
     let cloth = Shape::sheet(CLOTH, &[-0.46, -0.05, 0.28], &angles, |z, angle: f32| {
         // Below the widest part of the barrel, the cloth hangs straight.
-        let x = 0.318 * sin(angle.clamp(-90.0, 90.0));
+        let x = 0.32 * sin(angle.clamp(-90.0, 90.0));
         vec3(x, BARREL_HEIGHT + cos(angle) * if angle.abs() > 90.0 { 0.6 } else { 0.328 }, z)
     });
     // Depth along the back, half the width, and the height of the top.

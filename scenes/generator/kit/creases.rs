@@ -1,5 +1,6 @@
 //! Normals with hard edges, for scenery.
 
+use glam::Vec3;
 use throng::internal::model::area_vector;
 
 use super::curve::cos;
@@ -31,7 +32,7 @@ impl Shape {
                 let alike = smooth_neighbours[welds[corner]]
                     .iter()
                     .filter(|other| other.dot(own) > cos(CREASE_ANGLE));
-                let normal = if face.is_flat { own } else { alike.sum::<glam::Vec3>().normalize() };
+                let normal = if face.is_flat { own } else { alike.sum::<Vec3>().normalize() };
                 creased.vertices.push(Vertex { normal: Some(normal), ..self.vertices[corner] });
                 creased.vertices.len() - 1
             });

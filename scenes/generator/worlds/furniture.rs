@@ -79,7 +79,7 @@ pub fn awning(stripe: Paint, half_width: f32, depth: f32, drop: f32) -> Shape {
 pub fn stall(stripe: Paint, seed: i32) -> Shape {
     let table =
         block(stripe, about(1.6), 0.0..0.7, about(0.8)) + block(WOOD, about(1.7), 0.7..0.78, about(0.9));
-    let post = block(DARK_WOOD, 1.58..1.66, 0.78..2.85, 0.78..0.86).mirrored();
+    let post = block(DARK_WOOD, 1.58..1.66, 0.78..2.8, 0.78..0.86).mirrored();
     let roof = awning(stripe, 1.95, 1.35, 0.75).at(Vec3::Y * 3.3);
     let produce = |index: i32| {
         let color = pick(&[0xe2483c, 0xf59a30, 0xf7d548, 0x8cc24a, 0x8a55b0], seed + 1, index);

@@ -5,7 +5,7 @@ use throng::internal::model::Model;
 
 use super::camp::{rocks, ruined_tower, tent};
 use super::level::{Level, Site};
-use super::palette::{BLUE, RED, grass};
+use super::palette::{BLUE, MEADOW, MEADOW_COLOR, RED};
 use super::plants::{AUTUMN, DARK_LEAVES, LEAVES, bush, fir, tree};
 use crate::kit::curve::{bump, ease, mix, noise, pick, smooth_noise, steps};
 use crate::kit::paint::linear_rgb;
@@ -13,18 +13,18 @@ use crate::kit::shape::Shape;
 
 const HALF_SIDE: f32 = 350.0;
 const CELLS: usize = 112;
-/// Nothing stands where |z| is less than this.
-const HALF_FIELD: f32 = 128.0;
+/// Nothing stands within this x and z of the origin.
+const HALF_FIELD: Vec2 = vec2(280.0, 128.0);
 const TOWER: Vec2 = vec2(-70.0, -178.0);
 const CAMPS: [Vec2; 2] = [vec2(45.0, -160.0), vec2(-30.0, 160.0)];
 
 pub fn hills() -> Model {
     let mut level = Level::default();
     let lines = steps(-HALF_SIDE, HALF_SIDE, CELLS);
-    let ground = Shape::sheet(grass(0xffffff), &lines, &lines, |x, z| site(vec2(x, -z), 0.0).position);
-    level.add("Ground", ground.tinted(color));
+    let ground = Shape::sheet(MEADOW, &lines, &lines, |x, z| site(vec2(x, -z), 0.0).position);
+    level.add("Ground", ground.tinted(|at| color(at) / linear_rgb(MEADOW_COLOR)));
     let tower = level.piece("Tower", ruined_tower());
-    level.put(tower, site(TOWER, 0.0));
+    level.put(tower, site(TOWER, 40.0));
     camps(&mut level);
     woods(&mut level);
     level.model
@@ -36,10 +36,10 @@ fn patches(at: Vec2, size: f32, layer: f32) -> f32 {
 }
 
 fn height(at: Vec2) -> f32 {
-    let ridges = 13.0 * ease(10.0, 190.0, at.y.abs());
-    let rolling = 13.0 * patches(at, 115.0, 0.0) + 3.5 * patches(at, 48.0, 1.0);
+    let ridges = 16.0 * ease(0.0, 180.0, at.y.abs());
+    let rolling = 15.0 * patches(at, 100.0, 0.0) + 4.0 * patches(at, 42.0, 1.0);
     let knoll = 4.0 * bump(0.0, 70.0, at.distance(TOWER));
-    let rim = at.abs().map(|out| ease(HALF_SIDE, HALF_SIDE - 170.0, out)).element_product();
+    let rim = at.abs().map(|out| ease(HALF_SIDE, HALF_SIDE - 185.0, out)).element_product();
     (ridges + rolling + knoll) * rim
 }
 
@@ -51,7 +51,7 @@ fn site(at: Vec2, yaw: f32) -> Site {
 fn woodland(at: Vec2) -> f32 {
     let clearing =
         CAMPS.into_iter().chain([TOWER]).map(|centre| at.distance(centre)).fold(f32::MAX, f32::min);
-    let beyond_field = ease(HALF_FIELD, HALF_FIELD + 25.0, at.y.abs());
+    let beyond_field = ease(0.0, 25.0, (at.abs() - HALF_FIELD).max_element());
     (0.06 + 0.94 * ease(0.5, 0.68, patches(at, 60.0, 2.0))) * beyond_field * ease(32.0, 42.0, clearing)
 }
 
@@ -63,7 +63,10 @@ fn color(position: Vec3) -> Vec3 {
     let dryness = 0.6 * patches(at, 55.0, 3.0) + 0.4 * patches(at, 16.0, 4.0);
     let turf = mix(mix(lush, meadow, ease(0.2, 0.48, dryness)), dry, ease(0.52, 0.85, dryness));
     let worn = CAMPS.map(|camp| ease(24.0, 6.0, at.distance(camp))).into_iter().sum();
-    let inland = mix(mix(turf, shaded, 0.7 * woodland(at)), earth, worn);
+    // Gentle slopes barely differ in the sun, so hollows are darkened to show the relief.
+    let around = [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y].map(|way| height(at + way * 25.0));
+    let hollow = ease(-0.8, 1.4, around.iter().sum::<f32>() / 4.0 - position.y);
+    let inland = mix(mix(turf, shaded, 0.7 * woodland(at)), earth, worn) * mix(1.0, 0.7, hollow);
     mix(meadow, inland, ease(HALF_SIDE, HALF_SIDE - 40.0, at.abs().max_element()))
 }
 
@@ -84,7 +87,7 @@ fn camps(level: &mut Level) {
 fn woods(level: &mut Level) {
     const SPACING: f32 = 13.0;
     let [light, dark, autumn] =
-        [LEAVES, DARK_LEAVES, AUTUMN].map(|leaves| level.piece("Tree", tree(leaves, 7)));
+        [LEAVES, DARK_LEAVES, AUTUMN].map(|leaves| level.piece("Tree", tree(leaves, 7, 6)));
     let [fir, bush, rocks] =
         [("Fir", fir()), ("Bush", bush()), ("Rocks", rocks())].map(|(name, shape)| level.piece(name, shape));
     let reach = (HALF_SIDE / SPACING) as i32 - 2;
@@ -93,8 +96,8 @@ fn woods(level: &mut Level) {
         let at = (vec2(column as f32, row as f32) + vec2(noise(cell, 1), noise(cell, 2)) * 0.8) * SPACING;
         let luck = noise(cell, 3);
         let density = woodland(at);
-        let piece = if luck < density * 0.75 {
-            pick(&[fir, fir, fir, fir, light, dark, light, autumn], cell, 4)
+        let piece = if luck < density * 0.68 {
+            pick(&[fir, fir, fir, fir, fir, fir, light, dark, light, autumn], cell, 4)
         } else if luck > 0.93 && density > 0.03 {
             pick(&[bush, rocks, rocks], cell, 4)
         } else {

@@ -55,7 +55,7 @@ impl Houses {
     pub fn terrace(&mut self, level: &mut Level, middle: Site, count: usize) {
         for index in 0..count {
             self.built += 1;
-            let skipped = (noise(self.built, 9) * 0.45 * self.designs.len() as f32) as usize;
+            let skipped = (noise(self.built, 9) * 2.5) as usize;
             self.last_design = (self.last_design + 1 + skipped) % self.designs.len();
             let along = (index as f32 - (count - 1) as f32 / 2.0) * HOUSE_WIDTH;
             let setback = 0.5 * noise(self.built, 4);
@@ -74,7 +74,8 @@ pub fn window(half_width: f32, height: f32) -> Shape {
 
 /// A round-headed panel that stands on the X axis and faces +Z.
 pub fn arch(paint: Paint, half_width: f32, height: f32, z: f32) -> Shape {
-    let head = steps(0.0, 180.0, 8)
+    let segments = if half_width > 3.0 { 24 } else { 8 };
+    let head = steps(0.0, 180.0, segments)
         .into_iter()
         .map(|at| vec3(cos(at) * half_width, height + (sin(at) - 1.0) * half_width, z));
     polygon(paint, [vec3(-half_width, 0.0, z), vec3(half_width, 0.0, z)].into_iter().chain(head))

@@ -40,7 +40,7 @@ pub fn town_hall() -> Shape {
     let portico = column(0.5, 10.0).at(Vec3::Z * 3.0).along_x([-6.0, -2.0, 2.0, 6.0])
         + block(WHITE, about(6.9), 10.0..HEIGHT + 0.05, 0.0..3.8)
         + pitched_roof(tiles, plaster, 6.9, 3.4, 4.5).at(vec3(0.0, HEIGHT + 0.05, -0.8))
-        + arch(GOLD, 0.9, 1.7, 3.75).at(Vec3::Y * (HEIGHT + 0.5));
+        + arched_window(0.8, 1.4).at(vec3(0.0, HEIGHT + 0.65, 3.7));
     let middle = Vec3::Z * -HALL_DEPTH / 2.0;
     walls
         + wings.mirrored()

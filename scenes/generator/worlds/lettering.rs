@@ -1,6 +1,6 @@
 //! Capitals for signs, drawn as strokes.
 
-use glam::{Vec2, vec2};
+use glam::{Vec2, Vec3, vec2};
 
 use crate::kit::paint::Paint;
 use crate::kit::shape::Shape;
@@ -51,7 +51,7 @@ pub fn text(paint: Paint, words: &str, height: f32) -> Shape {
 /// A board centred on the origin, with `words` on both faces.
 pub fn sign(board: Paint, ink: Paint, words: &str, height: f32) -> Shape {
     let half_width = height * (0.25 + 0.25 * words.len() as f32);
-    let face = text(ink, words, height * 0.6).at(glam::Vec3::Z * 0.08);
+    let face = text(ink, words, height * 0.6).at(Vec3::Z * 0.08);
     block(board, about(half_width), about(height / 2.0), about(0.06)) + face.around(2)
 }
 

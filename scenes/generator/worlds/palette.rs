@@ -3,7 +3,7 @@
 use glam::{Vec2, Vec4, vec2};
 
 use crate::kit::curve::{ease, mix, noise};
-use crate::kit::paint::{Finish, Paint, Texture};
+use crate::kit::paint::{Finish, Paint, Texture, srgb};
 use crate::kit::textures::{grey, lines, speckle};
 
 /// The side of the square that every texture covers.
@@ -13,6 +13,12 @@ static FLAGSTONES: Finish = surface("paving", 256, |uv| bond(uv, vec2(4.0, 6.0),
 static MASONRY: Finish = surface("masonry", 128, |uv| bond(uv, vec2(5.0, 10.0), 0.1, 0.1));
 static ROOF_TILES: Finish = surface("roof", 128, roof_tiles);
 static BLADES: Finish = surface("grass", 128, blades);
+
+static DAISIES: Finish = surface("meadow", 256, meadow);
+
+/// The one surface with a colour of its own, [`MEADOW_COLOR`], so that its flowers can be paler than its grass.
+pub const MEADOW: Paint = DAISIES.paint();
+pub const MEADOW_COLOR: u32 = 0xc4d074;
 
 pub const STONE: Paint = Paint::matte(0xe9dfcb);
 pub const WHITE: Paint = Paint::matte(0xfbf6ea);
@@ -74,4 +80,20 @@ fn roof_tiles(uv: Vec2) -> Vec4 {
 fn blades(uv: Vec2) -> Vec4 {
     let tufts = |cells: f32, shift: f32| speckle((uv + shift).fract(), cells, cells);
     grey(1.0 - 0.07 * tufts(128.0, 0.0) - 0.04 * tufts(43.0, 0.3) - 0.025 * tufts(19.0, 0.7))
+}
+
+fn meadow(uv: Vec2) -> Vec4 {
+    const CELLS: f32 = 14.0;
+    // Each cell of a grid has one thing at a random point: a daisy, a buttercup or, mostly, a dark tuft.
+    let cell = (uv * CELLS).as_ivec2();
+    let random = |draw: i32| noise(cell.x + 31 * draw, cell.y + 57 * draw);
+    let from_thing = (uv * CELLS).fract() - 0.3 - 0.4 * vec2(random(1), random(2));
+    let (color, radius) = match random(3) {
+        ..0.07 => (0xffffff, 0.17),
+        ..0.12 => (0xffe95c, 0.15),
+        _ => (0xa6b85e, 0.32 * random(4)),
+    };
+    blades(uv)
+        * mix(srgb(MEADOW_COLOR), srgb(color), ease(radius + 0.01, radius * 0.5, from_thing.length()))
+            .extend(1.0)
 }

@@ -21,16 +21,17 @@ fn sunlit(foliage: Shape, bottom: f32, top: f32) -> Shape {
 fn clump(leaves: Paint, sides: usize, radius: f32, count: i32) -> Shape {
     let ball = |radius: f32| Shape::ball(leaves, sides, sides * 2 / 3, vec3(1.0, 0.88, 1.0) * radius);
     let lobes = (0..count).map(|lobe| {
-        let outward = direction(137.5 * lobe as f32, mix(-22.0, 52.0, lobe as f32 / count as f32));
-        ball(radius * mix(0.52, 0.68, noise(lobe, 3))).at(outward * radius * 0.82)
+        let outward = direction(137.5 * lobe as f32, mix(-26.0, 70.0, lobe as f32 / count as f32));
+        let size = mix(1.4, 1.8, noise(lobe, 3)) / (count as f32).sqrt().max(2.4);
+        ball(radius * size).shaded(|_| mix(0.84, 1.0, noise(lobe, 5))).at(outward * radius * 0.82)
     });
     ball(radius) + lobes.sum::<Shape>().without(|at| at.length() < radius * 0.85)
 }
 
-/// About 6 m tall. `sides` sets how round its crown is.
-pub fn tree(leaves: Paint, sides: usize) -> Shape {
+/// About 6 m tall. Its crown has so many `lobes`, each with so many `sides`.
+pub fn tree(leaves: Paint, sides: usize, lobes: i32) -> Shape {
     let trunk = Shape::lathe(DARK_WOOD, 7, &[(-0.4, 0.42), (0.5, 0.24), (2.2, 0.19), (3.4, 0.26)]);
-    trunk + sunlit(clump(leaves, sides, 1.75, 7), -1.6, 1.2).at(Vec3::Y * 4.4)
+    trunk + sunlit(clump(leaves, sides, 1.75, lobes), -1.6, 1.2).at(Vec3::Y * 4.4)
 }
 
 pub fn fir() -> Shape {
@@ -43,7 +44,7 @@ pub fn fir() -> Shape {
 }
 
 pub fn bush() -> Shape {
-    sunlit(clump(DARK_LEAVES, 6, 0.7, 3), -0.6, 0.6).at(Vec3::Y * 0.4)
+    sunlit(clump(DARK_LEAVES, 9, 0.6, 5), -0.6, 0.6).at(Vec3::Y * 0.4)
 }
 
 /// A round, raised bed of flowers.

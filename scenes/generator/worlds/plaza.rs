@@ -17,7 +17,7 @@ use crate::kit::solids::{about, block, floor, polygon};
 /// From the origin to the house fronts.
 const HALF_SIDE: f32 = 85.0;
 const FOUNTAIN: Site = Site::on_ground(0.0, -24.0, 0.0);
-const BANDSTAND: Site = Site::on_ground(-27.0, -22.0, 22.5);
+const BANDSTAND: Site = Site::on_ground(-22.0, -23.0, 22.5);
 const TERRACE_HEIGHT: f32 = 2.1;
 /// The z of the terrace's front edge, and of the town hall's.
 const TERRACE_FRONT: f32 = -64.0;
@@ -109,14 +109,14 @@ fn trees_and_benches(level: &mut Level) {
     let bench = Bench::new(level);
     let bed = level.piece("Planter", planter(1.3));
     let [green, dark, blossom] =
-        [LEAVES, DARK_LEAVES, BLOSSOM].map(|leaves| level.piece("Tree", tree(leaves, 10)));
+        [LEAVES, DARK_LEAVES, BLOSSOM].map(|leaves| level.piece("Tree", tree(leaves, 9, 12)));
     let near = [
-        (-14.0, -9.0, blossom),
+        (-15.5, -3.0, blossom),
         (13.0, -11.0, green),
         (-13.0, -38.0, green),
         (11.0, -40.0, blossom),
-        (-19.0, 7.0, green),
-        (19.0, 7.0, blossom),
+        (-19.0, 11.0, green),
+        (19.0, 11.0, blossom),
     ];
     let avenues = [-70.0, -46.0, 46.0, 70.0].into_iter().flat_map(|x: f32| {
         let rows = steps(-60.0, 72.0, 6).into_iter().enumerate();
@@ -168,7 +168,7 @@ fn market(level: &mut Level) {
         let site = Site::on_ground(x, z, mix(-6.0, 6.0, noise(index as i32, 5)));
         level.put(stalls[index % stalls.len()], site);
         for x in [-0.8, 0.8] {
-            level.spot("Stall", site.moved(vec3(x, 0.0, 1.45)).turned(180.0));
+            level.spot("Shopper", site.moved(vec3(x, 0.0, 1.45)).turned(180.0));
         }
     }
 }

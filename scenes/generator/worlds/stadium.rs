@@ -9,8 +9,9 @@ use super::furniture::{SEAT_DEPTH, SEAT_HEIGHT, flagpole};
 use super::houses::arch;
 use super::lettering::{sign, text};
 use super::level::{Level, Site};
-use super::palette::{BLUE, FESTIVE, RED, SLATE, STEEL, TEAL, WHITE, YELLOW, masonry};
+use super::palette::{BLUE, FESTIVE, RED, SLATE, STEEL, TEAL, WHITE, YELLOW, grass, masonry};
 use super::pitch::{self, pitch};
+use super::plants::{LEAVES, tree};
 use super::stairs::MAX_RISER;
 use crate::kit::curve::{cos, euler_rotation, sin, steps};
 use crate::kit::paint::Paint;
@@ -79,6 +80,7 @@ pub fn stadium() -> Model {
     let kinds = [kind(straight, [RED, BLUE]), kind(straight, [BLUE, TEAL]), kind(wedge, [YELLOW, YELLOW])];
     let hoardings = FESTIVE.map(|paint| level.piece("Hoarding", hoarding(paint)));
     let flags = FESTIVE.map(|cloth| level.piece("Flag", flagpole(cloth, 8.0)));
+    let tree = level.piece("Tree", tree(LEAVES, 7, 6));
     let floodlight = level.piece("Floodlight", floodlight(top.y + 24.0));
 
     // Walks round the front of the stands, from one section's corner to the next.
@@ -89,6 +91,7 @@ pub fn stadium() -> Model {
         let site = corner.turned(-plan.flare).moved(Vec3::X * plan.half_front);
         corner = site.moved(Vec3::X * plan.half_front).turned(-plan.flare);
         level.put(piece, site);
+        level.put_scaled(tree, site.moved(Vec3::Z * (top.z.start - 13.0)), 2.0);
         level.put(flags[index % flags.len()], site.moved(vec3(0.0, top.y + 7.0, top.z.start - 0.3)));
         if plan.flare == 0.0 {
             level.put(hoardings[index % hoardings.len()], site.moved(Vec3::Z * 2.5));
@@ -145,7 +148,9 @@ fn bench(paint: Paint) -> Shape {
     let Span { start: back, end: front } = SEAT_DEPTH;
     let seat = block(paint, about(1.0), 0.0..SEAT_HEIGHT, back..front).without(|at| at.z == back);
     let rest = pane(paint, about(1.0), SEAT_HEIGHT..0.82, back).two_sided();
-    (seat + rest).shaded(|at| 0.6 + 0.4 * (at.y / SEAT_HEIGHT).min(1.0))
+    // The gradients keep empty rows from merging into one sheet of colour.
+    seat.shaded(|at| 0.4 + 0.6 * at.y / SEAT_HEIGHT)
+        + rest.shaded(|at| if at.y > SEAT_HEIGHT { 1.0 } else { 0.35 })
 }
 
 /// The steps in half an aisle, which ends at x = 0, before a terrace whose front is at z = 0.
@@ -163,9 +168,9 @@ fn aisle_steps(risers: usize) -> Shape {
     (1..risers).map(step).sum()
 }
 
-/// The outer wall with its arcades, and the vaulted canopy over the top rows.
+/// The outer wall with its arcades, the lawn outside it, and the vaulted canopy over the top rows.
 fn facade(plan: Plan, top: &Terrace) -> Shape {
-    const OVERHANG: f32 = 11.0;
+    const OVERHANG: f32 = 7.0;
     let back = top.z.start;
     let eaves = top.y + 7.0;
     let wall = block(masonry(0xf0dcba), about(1.0), 0.0..eaves, back - 0.6..back)
@@ -178,10 +183,14 @@ fn facade(plan: Plan, top: &Terrace) -> Shape {
         (arch(WHITE, 2.1, height + 0.4, 0.05) + arch(SLATE, 1.7, height, 0.1)).along_x(bays.clone())
     };
     let outside = storeys.map(|y| arcade(6.5).turned(180.0).at(vec3(0.0, y, back - 0.6)));
-    let vault = Shape::sheet(WHITE, &steps(-1.0, 1.0, 8), &[1.0, 0.95, 0.0], |x, out| {
+    let vault = Shape::sheet(WHITE, &steps(-1.0, 1.0, 9), &[1.0, 0.0], |x, out| {
         vec3(x, eaves + (0.3 + 2.4 * (1.0 - x * x)) * out, back - 0.6 + OVERHANG * out)
     });
-    let shell = wall + courses.into_iter().sum() + vault.banded(RED, [0]).two_sided();
+    let lawn = floor(grass(0x93bf62), about(1.0), 0.0, back - 20.0..back - 7.0);
+    let shell = lawn
+        + wall
+        + courses.into_iter().sum()
+        + vault.patched(RED, |at| ((at.x + 1.0) * 4.5) as usize % 2 == 1).two_sided();
     plan.fit(0.0, shell) + outside.into_iter().sum() + arcade(4.0).at(vec3(0.0, top.y, back))
 }
 

@@ -11,7 +11,7 @@ use super::lettering::sign;
 use super::level::{Level, Site};
 use super::palette::{BLUE, IRON, RED, STONE, TEAL, WHITE, YELLOW, grass, paving};
 use super::plants::{BLOSSOM, LEAVES, bush, planter, tree};
-use super::railway::{CAR_HALF_WIDTH, CAR_LENGTH, TRACK_LENGTH, cab, car, track};
+use super::railway::{BALLAST, CAR_HALF_WIDTH, CAR_LENGTH, TRACK_LENGTH, cab, car, track};
 use super::stairs::{fence, staircase};
 use super::ticket_hall::{BOOTH_DEPTH, BOOTH_WIDTH, BRICK, GATE_HALF_WIDTH, back_wall, booth, gate};
 use crate::kit::curve::steps;
@@ -63,7 +63,7 @@ pub fn station() -> Model {
 
 /// The east half of the lower floor.
 fn ground() -> Shape {
-    const LAWN: Span = 25.0..42.0;
+    const LAWN: Span = 25.0..HALF_WIDTH;
     let Span { start: inner, end: outer } = PLATFORM;
     let strip = |paint, x: Span| floor(paint, x, 0.0, BACK..PLATFORM_END);
     let edge = |x: f32| strip(YELLOW, x..x + 0.3);
@@ -76,7 +76,7 @@ fn ground() -> Shape {
     let lawn = |x: Span, z: Span| floor(grass(0x93bf62), x, 0.0, z);
     let outside = lawn(inner..outer, PLATFORM_END..near)
         + lawn(inner..outer, far..BACK)
-        + lawn(0.0..inner, far..near)
+        + floor(BALLAST, 0.0..inner, 0.0, far..near)
         + lawn(outer..LAWN.end, far..near)
         + floor(paving(0xdccfbd), LAWN.end..STREET.end + 12.0, 0.0, far..near);
     let rim = [
@@ -182,8 +182,8 @@ fn furnish(level: &mut Level) {
     let bench = Bench::new(level);
     let lamp = level.piece("Lamp", lamp_post());
     let flowers = level.piece("Planter", planter(0.9) + bush().at(Vec3::Y * 0.45));
-    let trees = [LEAVES, BLOSSOM].map(|leaves| level.piece("Tree", tree(leaves, 10)));
-    let mut houses = Houses::new(level, 5);
+    let trees = [LEAVES, BLOSSOM].map(|leaves| level.piece("Tree", tree(leaves, 9, 12)));
+    let mut houses = Houses::new(level, 7);
     for side in [-1.0, 1.0] {
         for z in [14.0, 22.0, 30.0] {
             let site = Site::on_ground(side * (PLATFORM.start + 5.0), z, 90.0);
@@ -201,7 +201,7 @@ fn furnish(level: &mut Level) {
         for (x, z) in [(7.5, BACK + 1.4), (30.0, BACK + 1.3), (38.3, FRONT - 1.7), (38.3, GATE_LINE - 1.4)] {
             level.put(flowers, upstairs(side * x, z, 0.0));
         }
-        for (index, z) in steps(2.0, 62.0, 5).into_iter().chain([-44.0, -58.0]).enumerate() {
+        for (index, z) in steps(2.0, 62.0, 5).into_iter().chain([-42.0, -54.0]).enumerate() {
             level.put_scaled(
                 trees[index % 3 / 2],
                 Site::on_ground(side * (32.0 + 5.0 * (index % 2) as f32), z, z * 17.0),
@@ -210,5 +210,6 @@ fn furnish(level: &mut Level) {
             level.put(lamp, Site::on_ground(side * 44.0, z, 0.0));
         }
         houses.terrace(level, Site::on_ground(side * STREET.end, -6.0, side * -90.0), 13);
+        houses.terrace(level, Site::on_ground(side * 46.0, -66.0, 0.0), 4);
     }
 }

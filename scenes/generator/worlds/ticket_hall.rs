@@ -6,10 +6,10 @@ use super::furniture::{awning, clock};
 use super::houses::{arch, arched_window, window};
 use super::lettering::{sign, text};
 use super::palette::{BLUE, RED, SLATE, STEEL, STONE, TEAL, WHITE, WOOD, YELLOW, masonry};
-use crate::kit::curve::{noise, steps};
+use crate::kit::curve::{cos, noise, sin, steps};
 use crate::kit::paint::Paint;
 use crate::kit::shape::Shape;
-use crate::kit::solids::{about, block, floor, pane};
+use crate::kit::solids::{about, block, floor, pane, prism};
 
 pub const BRICK: Paint = masonry(0xdb9672);
 pub const GATE_HALF_WIDTH: f32 = 0.17;
@@ -44,9 +44,9 @@ pub fn back_wall(half_width: f32) -> Shape {
     let pilaster = block(STONE, about(0.4), 0.0..HEIGHT, 0.0..0.25);
     let bays = pilaster.along_x(steps(9.6, half_width - 0.4, 5))
         + arched_window(1.6, 3.3).at(Vec3::Y * 5.0).along_x(steps(12.6, half_width - 3.4, 4));
-    let gable = |paint, half: f32, z: f32| arch(paint, half, 7.5 + half, z);
-    let centre = (gable(STONE, 9.2, 0.32) + gable(BRICK, 8.5, 0.36))
-        + gable(BRICK, 9.2, 0.0).turned(180.0).at(Vec3::Z * 0.3);
+    let vault = steps(0.0, 180.0, 24).into_iter().map(|angle| (9.2 * cos(angle), 7.5 + 9.2 * sin(angle)));
+    let gable: Vec<_> = [(-9.2, 0.0), (9.2, 0.0)].into_iter().chain(vault).collect();
+    let centre = prism(STONE, &gable, -1.1..0.32) + arch(BRICK, 8.5, 16.0, 0.36);
     let name = text(WHITE, "THRONG CENTRAL", 1.15).at(vec3(0.0, 9.3, 0.42));
     let tickets = sign(RED, WHITE, "TICKETS", 1.0).at(vec3(18.6, 4.0, 1.9));
     wall + bays.mirrored()
