@@ -18,7 +18,8 @@ struct Rules {
     impostor_factor: f32,
     culls: u32,
     uses_lods: u32,
-    padding: vec2u,
+    floor: f32,
+    padding: u32,
 }
 
 // Twin of `Plan` in src/render/pass/culling/mod.rs.

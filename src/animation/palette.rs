@@ -44,6 +44,21 @@ impl PaletteFormat {
         }
     }
 
+    /// Applies a rotation and a translation in the model's space to one entry.
+    pub fn move_entry(self, texels: &mut [Cell], entry: usize, by: Affine3A) {
+        let moved = by * self.matrix(texels, entry);
+        match self {
+            Self::Matrices => texels.as_chunks_mut().0[entry] = PaletteEntry::rows(moved),
+            Self::Rigid { scale } => {
+                let rotation = Quat::from_mat3a(&(moved.matrix3 / scale)).normalize();
+                let rodrigues = rotation.xyz() / (rotation.w + rotation.w.signum());
+                let numbers = &mut texels.as_flattened_mut().as_chunks_mut::<RIGID_NUMBERS>().0[entry];
+                rodrigues.write_to_slice(numbers);
+                moved.translation.write_to_slice(&mut numbers[3..]);
+            }
+        }
+    }
+
     /// The format as shaders take it: the scale of rigid entries, or 0 for matrices.
     #[cfg(feature = "render")]
     pub fn rigid_scale(self) -> f32 {

@@ -10,7 +10,7 @@ use super::atlas::Textures;
 use super::error_bounds::ErrorBounds;
 use super::skeleton::Skeleton;
 use super::{
-    BakeInput, Channels, CharacterAsset, Geometry, SharedPalettes, atlas, bones, clips, footprint, lod,
+    BakeInput, Channels, CharacterAsset, Geometry, Legs, SharedPalettes, atlas, bones, clips, footprint, lod,
 };
 use crate::error::Error;
 use crate::model::{Model, Pose};
@@ -46,6 +46,7 @@ pub fn bake(mut input: BakeInput, preview: &mut Textures) -> Result<(CharacterAs
     let textures = atlas::pack(&model.materials, &model.images, use_atlas, atlas::PAGE_SIDE);
     let mut geometry = Geometry::build(&input, &skeleton, &channels, &textures);
     let reference = skeleton.reference_palette(model, &error_bounds);
+    let legs = Legs::find(model, &skeleton, rest);
     skeleton.align();
 
     // What distant characters use: shared palettes and coarser LODs.
@@ -102,6 +103,7 @@ pub fn bake(mut input: BakeInput, preview: &mut Textures) -> Result<(CharacterAs
         lods,
         impostors: impostors.map(Arc::new),
         bones,
+        legs,
         shared: Arc::new(shared),
         bounds,
     };

@@ -2,8 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-/// The virtual folder of built-in files, as shown in paths and messages.
-const FOLDER: &str = "(built-in)";
+use crate::scene::BUILT_IN_FOLDER as FOLDER;
 
 /// The scene that runs when none is named.
 pub const DEFAULT: &str = "plaza";
@@ -25,11 +24,12 @@ pub const SCENES: &[(&str, &str)] = embed!(
     "march",
     "stadium",
     "commute",
+    "battle",
     "million"
 );
 
 const MODELS: &[(&str, &[u8])] =
-    embed!(include_bytes, "", "cast/citizen.glb", "cast/wardrobe.glb", "cast/props.glb", "cast/dog.glb");
+    embed!(include_bytes, "", "cast/citizen.glb", "cast/wardrobe.glb", "cast/props.glb", "cast/dog.glb", "cast/seated.glb", "cast/combat.glb", "cast/horse.glb", "cast/arms.glb", "worlds/plaza.glb", "worlds/station.glb", "worlds/stadium.glb", "worlds/hills.glb");
 
 /// The path and text of the scene called `name`.
 pub fn scene(name: &Path) -> Option<(PathBuf, &'static str)> {

@@ -7,7 +7,7 @@ use glam::{Affine3A, Vec3};
 use super::assemble::{NodeNames, RootMotion};
 use super::atlas::{self, Page, Textures};
 use super::{
-    Anchor, Geometry, ImpostorPlan, Lod, MAX_LODS, Morph, OutfitChoices, SharedPalettes, Submesh, Tint,
+    Anchor, Geometry, ImpostorPlan, Legs, Lod, MAX_LODS, Morph, OutfitChoices, SharedPalettes, Submesh, Tint,
     Wardrobe,
 };
 use crate::animation::{Cell, PoseRequest, Poser, Rig};
@@ -53,6 +53,8 @@ pub struct CharacterAsset {
     pub(crate) impostors: Option<Arc<ImpostorPlan>>,
     /// The skeleton as a mesh, for the debug view.
     pub(crate) bones: Submesh,
+    /// `None` for a body that is not fitted to the ground.
+    pub(crate) legs: Option<Legs>,
     pub(crate) shared: Arc<SharedPalettes>,
     pub(crate) bounds: Bounds,
 }

@@ -20,6 +20,7 @@ mod error_bounds;
 mod footprint;
 mod geometry;
 mod input;
+mod legs;
 mod load;
 mod lod;
 mod morphs;
@@ -43,6 +44,7 @@ pub use character::{Bounds, CharacterAsset, ClipInfo, pages_of};
 pub use clip_role::ClipRole;
 pub use geometry::{Alpha, BlendLayer, Geometry, MaterialClass, Submesh};
 pub use input::{BakeInput, LayerPlan, LimbPlan, Tint};
+pub use legs::{Leg, Legs};
 pub use load::{LoadSettings, LoadedWorld, Prototype, bake_keys, load};
 pub use lod::{ImpostorPlan, Lod, MAX_LODS};
 #[cfg(feature = "render")]

@@ -32,7 +32,7 @@ pub struct SceneFlags {
 
 impl SceneFlags {
     pub fn options(&self) -> Options {
-        Options { seed: self.seed, overrides: self.set.clone(), ..Options::default() }
+        Options { seed: self.seed, progress: super::terminal::loading(), overrides: self.set.clone(), ..Options::default() }
     }
 
     /// For commands about one character: loads the first character of the first crowd. Also returns its
@@ -95,7 +95,7 @@ pub struct PlayFlags {
     threads: Option<usize>,
     #[command(flatten)]
     pub frame: FrameFlags,
-    /// What the colours show: shaded, weights, joint:NAME, morphs, normals, skeleton or lod
+    /// What the colours show: shaded, weights, joint:NAME, morphs, normals, skeleton, lod or navigation
     #[arg(long, value_name = "MODE")]
     view: Option<DebugView>,
     #[command(flatten)]

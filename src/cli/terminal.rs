@@ -10,6 +10,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use super::{CliResult, Failure};
 use crate::format::{visible, visible_lines};
 use crate::measure::Monitor;
+use crate::progress::Gauge;
 
 pub static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 /// Whether the running command polls [`INTERRUPTED`].
@@ -83,6 +84,10 @@ pub struct Progress(ProgressBar);
 impl Progress {
     pub fn new() -> Self {
         IS_INTERRUPT_POLLED.store(true, Ordering::Relaxed);
+        Self::unpolled()
+    }
+
+    fn unpolled() -> Self {
         let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}, {eta} left");
         let bar = ProgressBar::no_length().with_style(style.expect("the template is valid"));
         Self(bar.with_finish(ProgressFinish::AndClear))
@@ -107,5 +112,24 @@ impl Monitor for Progress {
 
     fn is_interrupted(&self) -> bool {
         INTERRUPTED.load(Ordering::Relaxed)
+    }
+}
+
+/// A bar for the long parts of loading, which Ctrl-C ends at once.
+pub fn loading() -> crate::progress::Progress {
+    crate::progress::Progress(Some(std::sync::Arc::new(Progress::unpolled())))
+}
+
+impl Gauge for Progress {
+    fn begin(&self, task: &str, steps: u64) {
+        Monitor::begin(self, task, steps);
+    }
+
+    fn advance(&self) {
+        Monitor::advance(self);
+    }
+
+    fn end(&self) {
+        self.clear();
     }
 }

@@ -93,12 +93,9 @@ impl CharacterFactory<'_> {
 
     /// Sets a character at place `index` of the crowd's layout, and returns its transform.
     pub fn place(&self, character: &mut Character, index: u32) -> Transform {
-        let Plan { spec, placement, layout, .. } = self.plan;
-        // A group takes one place of a shape.
-        let listed = placement.listed_count().min(index);
-        let index = if spec.layout.place.is_some() { index } else { listed + (index - listed) / spec.group.map_or(1, |it| it.size) };
+        let spec = &self.plan.spec;
         let level = self.venue.ground.as_deref();
-        let mut transform = match placement.start(self.venue, layout, index, &mut self.stream(RandomStream::Place)) {
+        let mut transform = match self.plan.start(self.venue, index, &mut self.stream(RandomStream::Place)) {
             Start::Plane(point) => Transform::at(Vec3::new(point.x, 0.0, point.y)),
             Start::Ground(location) => {
                 character.footing = level.map(|level| Footing::on(level, location));
@@ -185,7 +182,8 @@ impl CharacterFactory<'_> {
         let mut start = self.stream(RandomStream::Start);
         let mut has_blend = plan.play.has_blend();
         if !plan.states.is_empty() {
-            let state = *random.pick(&plan.states);
+            let is_seated = character.seat.is_some_and(|seat| seat.0.is_some());
+            let state = plan.seated_state.filter(|_| is_seated).unwrap_or(*random.pick(&plan.states));
             let mut state_machine = StateMachine::new(base_speed, random);
             let mut fade = Fade::default();
             let mut animator = Animator {

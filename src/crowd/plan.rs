@@ -8,12 +8,13 @@ use super::behaviour::Behaviour;
 use super::company::{Saddle, abreast};
 use super::conduct::Errand;
 use super::graph::{ClipSet, StateMove};
-use super::venue::{Destination, Placement};
+use super::venue::{Destination, Placement, Start};
 use super::layout::Layout;
 use super::{Kind, MorphId, Venue};
 use crate::assets::world::box_around;
 use crate::assets::OutfitChoices;
 use crate::lookup::find;
+use crate::random::Random;
 use crate::scene::{CrowdSpec, Form, Key, MoveKind, MoveSpec, ReachSpec, Scene, SceneError, Span, Then};
 
 #[derive(Clone, Debug)]
@@ -36,6 +37,8 @@ pub struct Plan {
     pub(super) play: ClipSet,
     /// `(state, probability weight)` pairs for the initial state. Empty if the crowd uses no state machine.
     pub(super) states: Vec<(u16, f32)>,
+    /// For those who start in a spot.
+    pub(super) seated_state: Option<u16>,
     pub(super) layers: Vec<(usize, Span)>,
     pub(super) morphs: Vec<(MorphId, Span)>,
     pub(super) build: Vec<MorphId>,
@@ -76,6 +79,10 @@ impl Plan {
         plan.play = ClipSet::new(scene, &key.join("play"), kind.graph_names(), spec.play.as_ref())?;
         if let Some(states) = &spec.state {
             plan.states = kind.graph_names().states(scene, &key.join("state"), states)?;
+        }
+        if let Some(name) = &spec.layout.state {
+            let state = find("state", name, kind.spec.states.keys());
+            plan.seated_state = Some(state.map_err(|cause| scene.error(&key.join("layout").join("state"), cause))? as u16);
         }
 
         let error_at = |table: &str, name: &str| {
@@ -149,6 +156,7 @@ impl Plan {
             spec,
             play: ClipSet::of_default(kind.graph_names()),
             states: Vec::new(),
+            seated_state: None,
             layers: Vec::new(),
             morphs: Vec::new(),
             build: Vec::new(),
@@ -185,12 +193,19 @@ impl Plan {
         let places = count.div_ceil(spec.group.map_or(1, |group| group.size));
         self.layout = Layout::new(&spec.layout, spacing / self.crowding, places);
         if let Some([center, half_size]) = self.area {
-            let is_in_place = spec.layout.place.is_some();
+            let is_in_place = spec.layout.place.is_some() && spec.layout.shape.is_none();
             self.layout.center = center;
             self.layout.half_size = if is_in_place { half_size } else { half_size.max(self.layout.half_size) };
         }
         let leave_at_end = spec.emit.is_some_and(|emit| emit.lifetime.is_none());
         self.behaviour = Behaviour::new(spec.movement.as_ref(), &self.layout, leave_at_end);
+    }
+
+    /// Where the character with this `index` starts. A group takes one place of a shape.
+    pub(super) fn start(&self, venue: &Venue, index: u32, random: &mut Random) -> Start {
+        let listed = self.placement.listed_count().min(index);
+        let group_size = self.spec.group.map_or(1, |group| group.size);
+        self.placement.start(venue, &self.layout, listed + (index - listed) / group_size, random)
     }
 
     pub(super) fn group_spacing(&self, kind: &Kind) -> f32 {
@@ -242,6 +257,10 @@ impl Plan {
             _ => None,
         });
         destinations.collect()
+    }
+
+    pub fn rides(&self) -> bool {
+        matches!(self.errand, Errand::Ride(_))
     }
 
     /// Whether its characters need a [`Conduct`](super::conduct::Conduct).

@@ -180,7 +180,11 @@ impl Simulation {
             let plan = &self.plans[crowd];
             let spawn_state = &mut self.spawner.spawn_states[crowd];
             let Some(emit) = plan.spec.emit else { continue };
-            spawn_state.pending_spawns += emit.rate * seconds;
+            let active_seconds = match (emit.at, emit.lasting) {
+                (0.0, None) => seconds,
+                _ => (emit.active_seconds(self.seconds) - emit.active_seconds(self.seconds - f64::from(seconds))) as f32,
+            };
+            spawn_state.pending_spawns += emit.rate * active_seconds;
             let count = (spawn_state.pending_spawns as u32).min(plan.count.saturating_sub(spawn_state.alive));
             spawn_state.pending_spawns = spawn_state.pending_spawns.fract();
             (0..count).for_each(|_| _ = self.spawn(crowd, None));

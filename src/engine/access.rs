@@ -5,12 +5,14 @@ use hecs::{Entity, World};
 
 use super::names::unknown_name;
 use super::{Engine, Names};
-use crate::animation::Poser;
+use crate::animation::{PoseRequest, Poser};
+use crate::assets::CharacterAsset;
 use crate::crowd::{
-    CharacterId, ClipId, Event, JointId, Kind, Member, Playback, Snapshot, StateId, StateMachine, Transform,
+    CharacterId, Characters, Stance, ClipId, Event, JointId, Kind, Member, Playback, Snapshot, StateId, StateMachine, Transform,
 };
 use crate::error::{Error, ErrorKind};
 use crate::lookup::find;
+use crate::prepare::feet;
 
 impl Engine {
     /// One entity for each character. A program may add entities and components of its own.
@@ -101,7 +103,20 @@ impl Engine {
         if joint.0 >= kind.asset.anchors.len() {
             return Err(wrong_kind("joint", &kind.asset.name));
         }
-        Ok(world_from_model * kind.asset.model_from_node(&mut Poser::default(), &request, joint.0))
+        let asset = &kind.asset;
+        let fit = self.fit_to_ground(entity, asset, &request).zip(asset.legs.as_ref());
+        let fit = fit.map_or(Affine3A::IDENTITY, |(fit, legs)| fit[legs.part_of_node(joint.0)]);
+        Ok(world_from_model * fit * asset.model_from_node(&mut Poser::default(), &request, joint.0))
+    }
+
+    /// For a character on uneven ground.
+    fn fit_to_ground(&self, entity: Entity, asset: &CharacterAsset, request: &PoseRequest) -> Option<feet::Fit> {
+        let ground = self.venue().ground.as_ref()?;
+        let fit = Characters::with_entity(&self.simulation.world, entity, |character| {
+            character.footings.first().filter(|footing| footing.stance == Stance::Uneven)?;
+            feet::fit(ground, asset, &character, 0, (&asset.lods[0].skeleton, &asset.pose(request)))
+        });
+        fit.flatten()
     }
 
     /// A character's skinning matrices (matrix palette), computed at full detail, even for a culled
@@ -114,7 +129,9 @@ impl Engine {
         let asset = &kind.asset;
         let joints = asset.rig.palette.iter().map(|entry| JointId(asset.joint_nodes[entry.joint]));
         let skeleton = asset.lods[0].skeleton.in_matrices();
-        let texels = Poser::default().pose_all(&asset.rig, &skeleton, &[request]);
+        let fit = self.fit_to_ground(entity, asset, &request).zip(asset.legs.as_ref());
+        let mut texels = Poser::default().pose_all(&asset.rig, &skeleton, &[request]);
+        fit.inspect(|(fit, legs)| feet::apply(fit, legs, &skeleton, &mut texels));
         let matrices = joints.zip(skeleton.palette(&texels));
         Ok(Palette { world_from_model, model_from_mesh: matrices.collect() })
     }

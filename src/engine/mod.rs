@@ -4,6 +4,7 @@ mod access;
 #[cfg(feature = "render")]
 mod admission;
 mod camera_path;
+mod diagram;
 mod directing;
 #[cfg(feature = "render")]
 mod drawing;
@@ -41,6 +42,7 @@ pub use tooling::Tuning;
 use self::camera_path::CameraPath;
 use self::populate::MaxExtent;
 use crate::assets::{self, Cache, CharacterAsset, LoadSettings, LoadedWorld, Prototype};
+use crate::assets::world::Scenery;
 use crate::crowd::{JointId, Kind, Saddle, Simulation, Venue};
 use crate::error::{Error, ErrorKind};
 use crate::model::Model;
@@ -81,6 +83,8 @@ pub struct Engine {
     /// A program's own view, which replaces the camera.
     view: Option<View>,
     tuning: Tuning,
+    /// For the navigation view.
+    diagram: Option<Arc<Scenery>>,
     offload: Offload,
     /// The factor by which the scene's `budget_ms` has raised the error allowed.
     coarsening: f32,
@@ -165,6 +169,7 @@ impl Engine {
                 quality: description.render.quality,
                 debug_view: DebugView::default(),
             },
+            diagram: None,
             offload: Offload::LIBRARY,
             coarsening: 1.0,
             assets: loaded.assets,

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::Engine;
 use super::camera_path::CameraPath;
+use crate::assets::builtin;
 use crate::crowd::{Kind, Plan, Simulation, TimedSignal, place_crowds};
 use crate::error::{Error, ErrorKind};
 use crate::limits;
@@ -29,7 +30,7 @@ impl MaxExtent {
     fn of(plans: &[Plan], kinds: &[Kind]) -> Self {
         let of_crowds = plans.iter().map(|plan| (plan.kind, plan.largest_scale()));
         let scales = of_crowds.chain((0..kinds.len()).map(|kind| (kind, 1.0)));
-        scales.fold(Self::default(), |max, (kind, scale)| {
+        let max = scales.fold(Self::default(), |max, (kind, scale)| {
             let asset = &kinds[kind].asset;
             let bounds = &asset.bounds;
             let scale = scale * asset.scale;
@@ -39,7 +40,9 @@ impl MaxExtent {
                 rest_height: max.rest_height.max((bounds.rest[1].y + asset.lift) * scale),
                 posed_height: max.posed_height.max(posed_height * scale),
             }
-        })
+        });
+        let has_riders = plans.iter().any(Plan::rides);
+        Self { posed_height: max.posed_height + if has_riders { max.rest_height } else { 0.0 }, ..max }
     }
 }
 
@@ -77,6 +80,7 @@ impl Engine {
         // The old crowd goes first, so that two never have to fit in memory.
         self.simulation = Simulation::empty(Arc::clone(&kinds), Arc::clone(&venue));
         self.preparer = Preparer::new(self.assets.clone());
+        self.preparer.ground.clone_from(&venue.ground);
         self.prepared_at = None;
         let needed = counts.iter().sum::<u64>() * MAX_BYTES_PER_CHARACTER;
         let free = free_memory();
@@ -88,7 +92,7 @@ impl Engine {
             return Err(Error::new(ErrorKind::OutOfMemory, cause));
         }
         self.camera_path = CameraPath::new(&self.scene, &plans_to_frame, &kinds, self.size);
-        if counts.iter().sum::<u64>() < own.iter().sum() {
+        if builtin::holds(&self.scene.path) && counts.iter().sum::<u64>() < own.iter().sum() {
             self.camera_path.keep_in_view(&plans_to_frame, &kinds);
         }
         self.camera = self.camera_path.start();

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::Engine;
 use crate::crowd::{Characters, advance, steer, think};
 use crate::error::{Error, ErrorKind};
-use crate::prepare::Settings;
+use crate::prepare::{DebugView, Settings};
 
 /// The fixed step of headless runs.
 pub const STEP_SECONDS: f32 = 1.0 / 60.0;
@@ -84,7 +84,7 @@ impl Engine {
             quality: self.quality_in_force(),
             frame_seconds: elapsed.unwrap_or(0.0).max(STEP_SECONDS),
             max_palette_bytes: self.free_memory,
-            debug_view: self.tuning.debug_view.clone(),
+            debug_view: Some(self.tuning.debug_view.clone()).filter(|it| *it != DebugView::Navigation).unwrap_or_default(),
         };
         let view = self.next_view();
         let index_bound = self.simulation.index_bound();

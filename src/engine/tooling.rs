@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use hecs::Entity;
 
 use super::{Engine, StageTimes};
-use crate::crowd::{Kind, Member, Snapshot};
+use crate::assets::world::WorldAsset;
+use crate::crowd::{Kind, Member, Snapshot, Venue};
 use crate::error::{Error, ErrorKind};
 use crate::prepare::{Counts, DebugView};
 use crate::scene::{PipelineSpec, Scene, Shortcuts};
@@ -41,6 +42,14 @@ impl Engine {
     /// Every file that was read, the scene first.
     pub(crate) fn files(&self) -> &[PathBuf] {
         &self.files
+    }
+
+    pub(crate) fn world_asset(&self) -> Option<&WorldAsset> {
+        self.level.as_ref().map(|level| &level.asset)
+    }
+
+    pub(crate) fn venue(&self) -> &Venue {
+        &self.simulation.venue
     }
 
     pub(crate) fn seed(&self) -> u64 {
@@ -116,13 +125,14 @@ impl Engine {
         self.tuning.quality = quality;
     }
 
-    /// Fails for a joint that no kind of character has.
+    /// Fails for a joint that no kind of character has, and for the navigation of a scene without a world.
     pub(crate) fn set_debug_view(&mut self, debug_view: DebugView) -> Result<(), Error> {
         if let DebugView::Joint(name) = &debug_view {
             let found = self.assets.iter().map(|asset| asset.node_names.require(name));
             let any = found.reduce(|first, next| first.or_else(|error| next.or(Err(error))));
             any.transpose().map_err(|cause| Error::new(ErrorKind::UnknownName, cause))?;
         }
+        self.diagram = if debug_view == DebugView::Navigation { self.draw_diagram()? } else { None };
         self.tuning.debug_view = debug_view;
         Ok(())
     }

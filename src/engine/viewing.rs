@@ -48,20 +48,37 @@ impl Engine {
         if self.follows_path {
             self.camera = self.camera_path.at(self.seconds() as f32);
         }
-        let of_camera = || View::of_camera(&self.camera, self.size, self.cascade_settings().as_ref());
+        let of_camera = || View::of_camera(&Camera { ground_height: self.height_below_camera(), ..self.camera }, self.size, self.cascade_settings().as_ref());
         self.view.clone().unwrap_or_else(of_camera)
+    }
+
+    fn height_below_camera(&self) -> f32 {
+        let Some(ground) = &self.simulation.venue.ground else { return 0.0 };
+        let eye = self.camera.position;
+        ground.triangles().first_hit(eye, Vec3::NEG_Y, f32::MAX).map_or(self.heights()[0], |hit| eye.y - hit.distance)
+    }
+
+    /// Of the lowest and the highest surface, in the level or on the open ground.
+    pub(super) fn heights(&self) -> [f32; 2] {
+        let Some((scenery, world)) = self.world_asset().and_then(|it| Some((it.scenery.as_ref()?, it))) else {
+            return [0.0; 2];
+        };
+        let [low, high] = scenery.bounds.map(|corner| corner.y);
+        if world.ground.is_open() { [low.min(0.0), high.max(0.0)] } else { [low, high] }
     }
 
     /// `None` for a scene without shadows.
     pub(crate) fn cascade_settings(&self) -> Option<CascadeSettings> {
         let render = &self.scene.description.render;
         let shadows = render.shadows.0.filter(|_| render.sun.0.is_some())?;
+        let [floor, top] = self.heights();
         Some(CascadeSettings {
             to_sun: self.to_sun(),
             count: shadows.cascades as usize,
             resolution: shadows.resolution,
             distance: shadows.distance,
-            max_caster_height: self.max_extent.posed_height,
+            floor,
+            max_caster_height: top - floor + self.max_extent.posed_height,
             max_caster_size: self.max_extent.size,
         })
     }

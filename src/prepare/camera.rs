@@ -13,6 +13,8 @@ pub struct Camera {
     pub look_at: Vec3,
     /// The vertical field of view, in degrees.
     pub fov: f32,
+    /// The height of what lies below it. Only the copy that a frame is prepared for has one other than 0.
+    pub(crate) ground_height: f32,
 }
 
 impl Default for Camera {
@@ -24,7 +26,7 @@ impl Default for Camera {
 impl Camera {
     /// A camera with a field of view of 45 degrees.
     pub fn new(position: Vec3, look_at: Vec3) -> Self {
-        Self { position, look_at, fov: 45.0 }
+        Self { position, look_at, fov: 45.0, ground_height: 0.0 }
     }
 
     /// `world_from_view`: the camera's right, up and backward directions.
@@ -46,7 +48,7 @@ impl Camera {
 
     /// The distance to the near plane: as far as the subject allows, since GL keeps little depth precision.
     pub(crate) fn near(&self) -> f32 {
-        (self.position.distance(self.look_at) * 0.02).min(self.position.y.abs().max(1.0) * 0.1).max(1e-4)
+        (self.position.distance(self.look_at) * 0.02).min((self.position.y - self.ground_height).abs().max(1.0) * 0.1).max(1e-4)
     }
 
     /// Depth runs from 1 at the near plane to 0 at infinity.
@@ -67,7 +69,7 @@ impl Camera {
         // A wide crowd is seen from above, one character from about its own height.
         let flatness = 1.0 - half.y / half.max_element();
         let back = Vec3::new(0.38, 0.15 + 0.5 * flatness, 1.0).normalize();
-        let camera = Self { position: center + back, look_at: center, fov };
+        let camera = Self { fov, ..Self::new(center + back, center) };
         let view_from_offset = Self::new(back, Vec3::ZERO).axes().transpose();
         let slopes = camera.slopes(size) / MARGIN;
         let corners = (0..8)

@@ -31,7 +31,9 @@ pub struct CascadeSettings {
     pub resolution: u32,
     /// How far from the camera shadows reach. `None`: to where a character is a few pixels tall.
     pub distance: Option<f32>,
-    /// The height that no character reaches above in any pose, in metres.
+    /// The height of the lowest surface that can take a shadow.
+    pub floor: f32,
+    /// How far above that the level or a character reaches, in metres.
     pub max_caster_height: f32,
     /// The diagonal of the largest character, in metres.
     pub max_caster_size: f32,
@@ -43,10 +45,9 @@ pub fn fit_cascades(camera: &Camera, size: [u32; 2], shadows: &CascadeSettings) 
     let axes = camera.axes();
     let slopes = camera.slopes(size);
     let [steepest, shallowest] = [1.0, -1.0].map(|edge| axes.z_axis.y + edge * axes.y_axis.y * slopes.y);
-    let first =
-        if camera.position.y > tallest { (camera.position.y - tallest) / steepest.max(0.0) } else { 0.0 };
-    let last =
-        if shallowest > 0.0 { camera.position.y.max(0.0) / shallowest + tallest } else { f32::INFINITY };
+    let eye_height = camera.position.y - shadows.floor;
+    let first = if eye_height > tallest { (eye_height - tallest) / steepest.max(0.0) } else { 0.0 };
+    let last = if shallowest > 0.0 { eye_height.max(0.0) / shallowest + tallest } else { f32::INFINITY };
     let reach = shadows.distance.unwrap_or(largest * camera.focal_pixels(size) / MIN_CASTER_PIXELS);
     // The last cascade fades out towards its end, which should lie past all that is seen.
     let near = in_steps(first, f32::floor);

@@ -21,7 +21,7 @@ use crate::gather::{GROUP, group_at, prefetch_after};
 #[derive(Default)]
 #[repr(C, align(64))]
 pub struct Measurements {
-    /// Of the bounding spheres' centres: from the eye, and above the ground.
+    /// Of the bounding spheres' centres: from the eye, and their heights in the world.
     offsets: [PerCharacter<f32>; 3],
     heights: PerCharacter<f32>,
     /// Metres per model unit.

@@ -19,6 +19,7 @@ mod counts;
 mod culler;
 mod deferred_poses;
 mod draw_lists;
+pub mod feet;
 mod frame;
 pub mod gpu_culling;
 mod history;
@@ -71,6 +72,7 @@ use crate::animation::PackedRequests;
 use crate::assets::CharacterAsset;
 use crate::crowd::{Characters, MAX_BATCH, split};
 use crate::error::Error;
+use crate::navigation::Ground;
 use crate::scene::{PoseTechnique, Shortcuts};
 
 /// Prepares one frame after another. It owns the frame's buffers, and what it remembers of each character.
@@ -78,6 +80,8 @@ pub struct Preparer {
     assets: Vec<Arc<CharacterAsset>>,
     /// The instruction set that culling uses.
     pub simd: Level,
+    /// What feet are fitted to.
+    pub ground: Option<Arc<Ground>>,
     /// Counts the frames. Throttled poses take their turns by it.
     tick: u32,
     history: History,
@@ -102,6 +106,7 @@ impl Preparer {
     pub fn new(assets: Vec<Arc<CharacterAsset>>) -> Self {
         Self {
             simd: Level::new(),
+            ground: None,
             tick: 0,
             history: History::default(),
             results: Vec::new(),
@@ -251,7 +256,7 @@ impl Preparer {
         let tasks = chunks.par_iter().zip(&self.results).zip(outputs).with_max_len(1);
         let active_morphs = tasks.map(|((chunk, result), out)| {
             crate::profile::scope!("task", "palettes");
-            posing::pose_chunk(&self.assets, chunk, &result.jobs, out)
+            posing::pose_chunk(&self.assets, self.ground.as_deref(), chunk, &result.jobs, out)
         });
         self.counts.active_morphs = active_morphs.sum();
     }

@@ -14,7 +14,7 @@ use super::pose_jobs::{Job, JobGroup, PoseJobs};
 use super::verdict::Verdicts;
 use crate::assets::CharacterAsset;
 use crate::crowd::runs::{PerCharacter, groups, lanes_of, take_alike};
-use crate::crowd::{Characters, Playback};
+use crate::crowd::{Characters, Playback, Stance};
 use crate::gather::{GROUP, group_at, prefetch_after, set_bits};
 use crate::scene::PoseTechnique;
 
@@ -80,6 +80,12 @@ impl<'a> PoseSchedule<'a> {
         let needed = measured.meshed | measured.impostors;
         let schedule = &self.kinds[kind];
         let mut run = Run { one_clip: chunk.playing_one_clip(rows.clone()), ..Run::default() };
+        if let Some(footings) = chunk.footings.get(rows.clone()).filter(|_| schedule.asset.legs.is_some()) {
+            // Feet that are fitted to the ground need a pose of their own.
+            let is_near = |place: &usize| (measured.lods.as_flattened()[*place] as usize) < schedule.asset.first_impostor_lod();
+            let fitted = set_bits(measured.meshed & run.one_clip).filter(is_near).filter(|&it| footings[it].stance == Stance::Uneven);
+            run.one_clip &= !fitted.fold(0, |bits, place| bits | 1 << place);
+        }
         run.load(simd, &chunk.playbacks[rows.clone()]);
 
         // Sharing: a palette baked for the main clip costs no posing and no upload.

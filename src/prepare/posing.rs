@@ -3,11 +3,13 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
+use super::feet;
 use super::palette_pool::PerRate;
 use super::pose_jobs::{JobGroup, PoseJobs};
-use crate::animation::{Cell, LANES, PackedRequests, PoseRequest, Poser, Rig, SkeletonLod};
+use crate::animation::{Cell, LANES, PackedRequests, PoseRequest, Poser, SkeletonLod};
 use crate::assets::CharacterAsset;
 use crate::crowd::Characters;
+use crate::navigation::Ground;
 
 /// Where few characters are posed, they lie far apart in their columns. Each is prefetched this many jobs early.
 const PREFETCH_JOBS: usize = LANES;
@@ -19,12 +21,13 @@ thread_local! {
 /// Fills `outputs` with the poses of `jobs`. Returns how many of their morph weights are other than 0.
 pub fn pose_chunk(
     assets: &[Arc<CharacterAsset>],
+    ground: Option<&Ground>,
     chunk: &Characters,
     jobs: &PoseJobs,
     mut outputs: PerRate<&mut [Cell]>,
 ) -> usize {
     SCRATCH.with_borrow_mut(|(poser, requests)| {
-        let mut batch = Batch { poser, requests, poses: Default::default(), len: 0, active_morphs: 0 };
+        let mut batch = Batch { poser, requests, ground, chunk, rows_to_fit: [None; LANES], poses: Default::default(), len: 0, active_morphs: 0 };
         // Where most are posed, the hardware sees by itself what comes next.
         let is_sparse = 2 * jobs.iter().map(|(_, jobs)| jobs.len()).sum::<usize>() < chunk.indices.len();
         let sparse_jobs = jobs.iter().filter(|_| is_sparse).flat_map(|(_, jobs)| jobs);
@@ -42,16 +45,17 @@ pub fn pose_chunk(
                 chunk.write_request(job.row.into(), asset, &mut batch.requests[batch.len]);
                 batch.poses[batch.len] =
                     outputs[group.rate].split_off_mut(..texels).expect("the schedule counted the texels");
+                batch.rows_to_fit[batch.len] = (group.lod < asset.first_impostor_lod()).then_some(job.row);
                 batch.len += 1;
                 if batch.len == LANES {
-                    batch.pose(&asset.rig, skeleton);
+                    batch.pose(asset, skeleton);
                 }
             }
             // Neighbouring rates and LODs often have the same skeleton, and then they fill each other's lanes.
             let is_alike =
                 |next: &JobGroup| next.kind == group.kind && asset.lods[next.lod].skeleton == *skeleton;
             if !groups.peek().is_some_and(|(next, _)| is_alike(next)) {
-                batch.pose(&asset.rig, skeleton);
+                batch.pose(asset, skeleton);
             }
         }
         batch.active_morphs
@@ -62,6 +66,10 @@ pub fn pose_chunk(
 struct Batch<'a> {
     poser: &'a mut Poser,
     requests: &'a mut [PoseRequest; LANES],
+    ground: Option<&'a Ground>,
+    chunk: &'a Characters<'a>,
+    /// Those who are near enough for their feet to show.
+    rows_to_fit: [Option<u16>; LANES],
     poses: [&'a mut [Cell]; LANES],
     len: usize,
     /// Of all the characters that it has posed.
@@ -69,9 +77,15 @@ struct Batch<'a> {
 }
 
 impl Batch<'_> {
-    fn pose(&mut self, rig: &Rig, skeleton: &SkeletonLod) {
+    fn pose(&mut self, asset: &CharacterAsset, skeleton: &SkeletonLod) {
         let poses = &mut self.poses[..self.len];
-        self.poser.pose(rig, skeleton, &self.requests[..self.len], poses);
+        self.poser.pose(&asset.rig, skeleton, &self.requests[..self.len], poses);
+        if let Some((ground, legs)) = self.ground.zip(asset.legs.as_ref()) {
+            for (pose, row) in poses.iter_mut().zip(self.rows_to_fit) {
+                let fit = row.and_then(|row| feet::fit(ground, asset, self.chunk, row.into(), (skeleton, pose)));
+                fit.inspect(|fit| feet::apply(fit, legs, skeleton, pose));
+            }
+        }
         if skeleton.morph_channels > 0 {
             self.active_morphs += poses.iter().map(|pose| skeleton.active_morphs(pose)).sum::<usize>();
         }

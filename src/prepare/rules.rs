@@ -24,5 +24,7 @@ pub struct Rules {
     pub impostor_factor: f32,
     pub culls: u32,
     pub uses_lods: u32,
-    pub padding: [u32; 2],
+    /// The height of the lowest surface that shadows fall on.
+    pub floor: f32,
+    pub padding: u32,
 }

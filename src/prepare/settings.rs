@@ -48,6 +48,8 @@ pub enum DebugView {
     Skeleton,
     /// A colour for each level of detail.
     Lod,
+    /// The walkable ground, the places, the spots and some routes. Characters look as ever.
+    Navigation,
 }
 
 impl DebugView {
@@ -61,6 +63,7 @@ impl DebugView {
             Self::Normals => "normals",
             Self::Skeleton => "skeleton",
             Self::Lod => "lod",
+            Self::Navigation => "navigation",
         }
     }
 
@@ -81,11 +84,12 @@ impl std::str::FromStr for DebugView {
             "normals" => Self::Normals,
             "skeleton" => Self::Skeleton,
             "lod" => Self::Lod,
+            "navigation" => Self::Navigation,
             _ => match text.strip_prefix("joint:") {
                 Some(name) => Self::Joint(name.to_owned()),
                 None => {
                     return Err(
-                        "expected shaded, weights, joint:NAME, morphs, normals, skeleton or lod".into()
+                        "expected shaded, weights, joint:NAME, morphs, normals, skeleton, lod or navigation".into()
                     );
                 }
             },

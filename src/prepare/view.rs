@@ -28,6 +28,8 @@ pub struct View {
     pub(crate) cascades: Vec<Cascade>,
     /// The direction of the cascades' light.
     pub(super) to_sun: Vec3,
+    /// The height of the lowest surface that their shadows fall on.
+    pub(super) floor: f32,
     /// The shadow views that a program gave. They are numbered after the cascades.
     pub(super) shadow_maps: Vec<ShadowMap>,
 }
@@ -79,6 +81,7 @@ impl View {
             pixel_size: PixelSize::of(clip_from_offset, size),
             cascades: Vec::new(),
             to_sun: Vec3::Y,
+            floor: 0.0,
             shadow_maps: Vec::new(),
         })
     }
@@ -126,6 +129,7 @@ impl View {
             pixel_size: PixelSize::Perspective { focal_pixels: camera.focal_pixels(size) },
             cascades: shadows.map(|shadows| fit_cascades(camera, size, shadows)).unwrap_or_default(),
             to_sun: shadows.map_or(Vec3::Y, |shadows| shadows.to_sun),
+            floor: shadows.map_or(0.0, |shadows| shadows.floor),
             shadow_maps: Vec::new(),
         }
     }
@@ -134,6 +138,14 @@ impl View {
     pub(crate) fn shadow_views(&self) -> impl Iterator<Item = (Mat4, f32)> {
         let cascades = self.cascades.iter().map(|cascade| (cascade.clip_from_offset, cascade.texel));
         cascades.chain(self.shadow_maps.iter().map(|map| (map.clip_from_offset, map.texel)))
+    }
+
+    /// A bit for each view that may see something of a box in the world. Depth plays no part.
+    pub(crate) fn views_of_box(&self, [min, max]: [Vec3; 2]) -> u32 {
+        let (center, half) = (min.midpoint(max) - self.eye, (max - min) / 2.0);
+        let frusta = [self.frustum].into_iter().chain(self.shadow_views().map(|(matrix, _)| Frustum::of(matrix)));
+        let is_within = |plane: &Vec4| plane.dot(center.extend(1.0)) <= plane.truncate().abs().dot(half);
+        frusta.enumerate().map(|(view, frustum)| u32::from(frustum.sides.iter().all(is_within)) << view).sum()
     }
 }
 

@@ -15,7 +15,7 @@ const FILTER_TEXELS: f32 = 4.0;
 pub struct Spheres<S: Simd> {
     /// X, Y and Z of the centres, relative to the eye.
     pub offset: [f32x8<S>; 3],
-    /// Of the centres above the ground.
+    /// Of the centres, in the world.
     pub height: f32x8<S>,
     pub radius: f32x8<S>,
 }
@@ -52,6 +52,7 @@ impl<'a> Visibility<'a> {
         rules.forward = forward(self.view);
         rules.shadow_inward = self.shadow_inward.into();
         rules.shadow_forward = self.shadow_forward;
+        rules.floor = self.view.floor;
         rules.filter_reach = self.filter_reach;
         rules.cascade_count = self.cascade_depths.len() as u32;
         for (cascade, &[near, far]) in rules.cascades.iter_mut().zip(&self.cascade_depths) {
@@ -65,7 +66,7 @@ impl<'a> Visibility<'a> {
     }
 
     /// The views of every sphere of up to `max_radius` whose centre is within `spread` of `offset`, if that is surely
-    /// none or surely just the main view. `height` is that of `offset` above the ground.
+    /// none or surely just the main view. `height` is that of `offset` in the world.
     #[inline(always)]
     pub fn common_views<S: Simd>(
         &self,
@@ -105,7 +106,7 @@ impl<'a> Visibility<'a> {
         // A cascade needs a caster whose shadow, on its way to the ground, enters the cascade's slice of
         // the main frustum. That is far fewer casters than the cascade's own frustum holds.
         if let Some(&[_, last_far]) = self.cascade_depths.last() {
-            let fall = spheres.height.abs() + radius;
+            let fall = (spheres.height - self.view.floor).abs() + radius;
             let depth = spheres.outside(forward(self.view).extend(0.0));
             let nearest = depth - radius + fall * self.shadow_forward.min(0.0);
             // Most of a large crowd is beyond all cascades.

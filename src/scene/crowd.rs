@@ -88,12 +88,14 @@ pub struct CrowdSpec {
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct LayoutSpec {
-    /// Default: "grid". With `spots`, it holds those who find none.
+    /// Default: "grid". With `place` or `spots`, it holds those who find no room there.
     pub shape: Option<Shape>,
-    /// In place of a shape, the place to spread evenly over.
+    /// The place to spread evenly over.
     pub place: Option<String>,
     /// The set of spots to start in.
     pub spots: Option<String>,
+    /// The state of those who start in a spot. Default: the crowd's.
+    pub state: Option<String>,
     /// The distance between neighbours; in a place, the least. Default: from the character's size.
     pub spacing: Option<f32>,
     /// `[x, z]`. With `spots`, those nearest to it are taken first.
@@ -263,6 +265,25 @@ pub struct ReachSpec {
 pub struct EmitSpec {
     /// Characters a second.
     pub rate: f32,
+    /// Seconds from the start of the scene to the first.
+    #[serde(default)]
+    pub at: f32,
+    /// It spawns in surges of this many seconds. Default: without end.
+    pub lasting: Option<f32>,
+    /// Seconds from the start of one surge to the next. Default: there is only one.
+    pub every: Option<f32>,
     /// Seconds that each character lives. Default: until it reaches the end of its travel or path, or leaves.
     pub lifetime: Option<Span>,
+}
+
+impl EmitSpec {
+    /// For how many seconds it has been spawning by a time of the scene.
+    pub fn active_seconds(&self, seconds: f64) -> f64 {
+        let elapsed = (seconds - f64::from(self.at)).max(0.0);
+        let lasting = self.lasting.map_or(f64::INFINITY, f64::from);
+        match self.every.map(f64::from) {
+            Some(every) => (elapsed / every).floor() * lasting.min(every) + (elapsed % every).min(lasting),
+            None => elapsed.min(lasting),
+        }
+    }
 }

@@ -41,6 +41,8 @@ pub use reaction::*;
 pub use source::Override;
 pub use world::*;
 
+/// The virtual folder of the files that are embedded in the binary.
+pub const BUILT_IN_FOLDER: &str = "(built-in)";
 /// The newest scene format.
 pub const VERSION: u32 = 1;
 
@@ -139,9 +141,10 @@ impl Scene {
         Self { text: String::new(), is_bare_model: true, ..self }
     }
 
-    /// Resolves a path as the scene writes it, relative to the scene's folder.
+    /// Resolves a path as the scene writes it, relative to the scene's folder unless it is of a built-in file.
     pub fn resolve(&self, written: &str) -> PathBuf {
-        self.path.parent().unwrap_or(Path::new("")).join(written.replace('\\', "/"))
+        let written = PathBuf::from(written.replace('\\', "/"));
+        if written.starts_with(BUILT_IN_FOLDER) { written } else { self.path.parent().unwrap_or(Path::new("")).join(written) }
     }
 
     /// For each crowd, and then for the crowd that a program spawns each character into, whether it has one of

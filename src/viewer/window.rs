@@ -122,7 +122,7 @@ impl Window {
         self.pass_times = latest.map(|(_, times)| times).or(self.pass_times);
         let passes = self.pass_times;
         self.meter.record(frame_ms, stages, passes, renderer.bytes());
-        self.meter.counts = renderer.crowd.counts();
+        self.meter.counts = renderer.counts();
         // Exclude the wait for vsync from the budget, because lowering quality would not shorten that wait.
         let work_ms = match passes.filter(|_| session.vsync) {
             Some(passes) => f32::max(passes.iter().sum(), stages.0.iter().sum()),

@@ -63,7 +63,7 @@ fn build(files: &mut Files, spec: &WorldSpec, open: Option<Option<[Vec2; 2]>>, p
         .map_err(|error| scene.error(&key, &error).with_kind(error.kind()))?;
     let (scenery, warnings) = baked.unzip();
     warnings.into_iter().flatten().for_each(|warning| files.warn(warning));
-    let asset = WorldAsset { scenery, ground: Arc::new(ground), landmarks };
+    let asset = WorldAsset { scenery: scenery.map(Arc::new), ground: Arc::new(ground), landmarks };
     Ok(LoadedWorld { asset, notes: std::mem::take(&mut files.notes) })
 }
 

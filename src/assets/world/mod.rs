@@ -15,7 +15,7 @@ use crate::navigation::Ground;
 #[derive(Debug)]
 pub struct WorldAsset {
     /// `None` for a level without triangles.
-    pub scenery: Option<Scenery>,
+    pub scenery: Option<Arc<Scenery>>,
     pub ground: Arc<Ground>,
     pub landmarks: Vec<Landmark>,
 }

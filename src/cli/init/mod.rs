@@ -3,6 +3,7 @@
 mod body;
 mod gait;
 mod inventory;
+mod level;
 mod template;
 
 use std::path::{Component, Path, PathBuf};
@@ -16,7 +17,7 @@ use inventory::Inventory;
 
 #[derive(Args)]
 pub struct Init {
-    /// A model file, or a folder of parts, props, shapes and clips
+    /// A character or a level, or a folder of parts, props, shapes and clips
     #[arg(value_name = "MODEL|FOLDER")]
     source: PathBuf,
     /// Where to write the scene [default: the source's name with .toml, here]
@@ -45,22 +46,38 @@ impl Init {
         let folder =
             real_path(output.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new(".")))?;
 
-        let inventory = Inventory::new(&self.source, &|path| written_path(path, &folder))?;
-        terminal::warn(inventory.left_out.iter().map(|(file, cause)| format!("{file} is left out: {cause}")));
-        // The character is loaded before the rest of the scene is written, so that the scene uses only names
-        // that exist.
-        let head = template::character(&name, &inventory);
-        let (engine, mut models) =
-            Engine::parse(&head, &folder, &Options { simplify: false, ..Options::default() }, true)?;
-        let asset = &engine.assets()[0];
-        terminal::warn(engine.warnings());
+        let text = match self.level_scene(&name, &folder)? {
+            Some(text) => text,
+            None => self.character_scene(&name, &folder)?,
+        };
         let is_file = !destination.is_stdout();
-        let text = head + &template::rest(asset, &inventory, &gait::Locomotion::find(asset, &mut models[0]));
         destination.write(text.as_bytes())?;
         if is_file {
             terminal::tell(format_args!("wrote {0}; see it with: throng {0}", output.display()));
         }
         Ok(())
+    }
+
+    fn level_scene(&self, name: &str, folder: &Path) -> CliResult<Option<String>> {
+        if self.source.is_dir() {
+            return Ok(None);
+        }
+        let options = Options { progress: terminal::loading(), ..Options::default() };
+        let file = written_path(&self.source, folder)?;
+        Ok(level::scene(&crate::import::load(&self.source)?, name, &file, folder, &options))
+    }
+
+    fn character_scene(&self, name: &str, folder: &Path) -> CliResult<String> {
+        let inventory = Inventory::new(&self.source, &|path| written_path(path, folder))?;
+        terminal::warn(inventory.left_out.iter().map(|(file, cause)| format!("{file} is left out: {cause}")));
+        // The character is loaded before the rest of the scene is written, so that the scene uses only names
+        // that exist.
+        let head = template::character(name, &inventory);
+        let (engine, mut models) =
+            Engine::parse(&head, folder, &Options { simplify: false, ..Options::default() }, true)?;
+        let asset = &engine.assets()[0];
+        terminal::warn(engine.warnings());
+        Ok(head + &template::rest(asset, &inventory, &gait::Locomotion::find(asset, &mut models[0])))
     }
 }
 

@@ -12,7 +12,7 @@ const PLAUSIBLE_METRES: std::ops::Range<f32> = 0.25..5.0;
 const PERSON_METRES: f32 = 1.8;
 
 /// A TOML string on one line.
-fn quoted(text: &str) -> String {
+pub fn quoted(text: &str) -> String {
     // Backslashes and quotes become `\u` escapes, because the scene reader treats any other lone backslash in
     // a path as a slash.
     format!("\"{}\"", visible(&text.replace('\\', r"\u005c").replace('"', r"\u0022")))
@@ -25,7 +25,7 @@ fn key(name: &str) -> String {
 }
 
 /// A wrapped TOML comment that lists `names`, or an empty string if there are none.
-fn listing<'a>(title: &str, names: impl IntoIterator<Item = &'a String>) -> String {
+pub fn listing<'a>(title: &str, names: impl IntoIterator<Item = &'a String>) -> String {
     let mut text = String::new();
     let mut line = format!("# {title}:");
     let mut names = names.into_iter().map(|name| visible(name)).peekable();

@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::world::WorldFacts;
 use crate::animation::Cell;
 use crate::assets::assemble::Feet;
 use crate::assets::atlas::PageKind;
@@ -22,6 +23,8 @@ pub struct SceneFacts {
     pub files: Vec<String>,
     pub crowds: Vec<CrowdFacts>,
     pub characters: Vec<CharacterFacts>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub world: Option<WorldFacts>,
     pub repairs: Vec<String>,
 }
 
@@ -189,6 +192,7 @@ impl SceneFacts {
             engine.files().iter().map(|path| path.display().to_string()).collect();
         Self {
             version: VERSION,
+            world: WorldFacts::of(engine),
             scene: scene.path.display().to_string(),
             files: files.into_iter().collect(),
             crowds: crowds.collect(),

@@ -2,6 +2,7 @@
 
 mod facts;
 mod text;
+mod world;
 
 use std::path::{Path, PathBuf};
 

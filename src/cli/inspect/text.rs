@@ -1,6 +1,7 @@
 //! Formats the facts of `throng inspect` as text.
 
 use super::facts::{CharacterFacts, DrawCalls, Draws, SceneFacts};
+use super::world::WorldFacts;
 use crate::cli::terminal::{row, table};
 use crate::format::{self, plural, visible};
 
@@ -37,9 +38,34 @@ pub fn scene(facts: &SceneFacts) -> String {
     let crowds = crowds.map(|(index, crowd)| row![index, crowd.character, count(crowd.count as usize)]);
     text += &section("<<", row!["crowd", "character", "count"], crowds);
     text.extend(facts.characters.iter().map(character));
+    text.extend(facts.world.iter().map(world));
     text += &format!("\n{}\n", plural(facts.repairs.len(), "repair"));
     text.extend(facts.repairs.iter().map(|repair| format!("  {}\n", visible(repair))));
     text
+}
+
+fn world(facts: &WorldFacts) -> String {
+    const MAX_LISTED: usize = 12;
+    let [min, max] = facts.bounds.map(glam::Vec3::from);
+    let heading = format!(
+        "\nworld: from {min:.2} to {max:.2}\n  {} in {}; walkable ground of {} on {}; {}\n",
+        plural(facts.triangles, "triangle"),
+        plural(facts.chunks, "chunk"),
+        plural(facts.cells, "cell"),
+        plural(facts.island_count, "island"),
+        plural(facts.nodes.len(), "named node"),
+    );
+    let area = |area: f32| format!("{area:.1} m²");
+    let islands = facts.islands.iter().enumerate().map(|(island, it)| row![island, it.map_or("endless".into(), area)]);
+    let places = facts.places.iter().map(|place| {
+        let islands: Vec<String> = place.islands.iter().take(MAX_LISTED).map(u32::to_string).collect();
+        row![place.name, area(place.area), islands.join(", ") + if place.islands.len() > MAX_LISTED { ", ..." } else { "" }]
+    });
+    let spots = facts.spots.iter().map(|set| row![set.name, count(set.count), count(set.approachable)]);
+    heading
+        + &section("<", row!["island", "area"], islands)
+        + &section("<><", row!["place", "area", "on islands"], places)
+        + &section("<", row!["spots", "count", "beside walkable ground"], spots)
 }
 
 fn character(facts: &CharacterFacts) -> String {

@@ -65,7 +65,7 @@ impl Simulation {
         for (crowd, members) in crowds.iter().enumerate() {
             let plan = &self.plans[crowd];
             let leaders: Vec<Entity> = plan.leading_crowds.iter().flat_map(|&it| &crowds[it]).map(|it| it.1).collect();
-            let (group, rides) = (plan.spec.group, matches!(plan.errand, Errand::Ride(_)));
+            let (group, rides) = (plan.spec.group, plan.rides());
             for (index, &(_, entity)) in members.iter().enumerate() {
                 let leader = match group {
                     Some(group) => Some(members[index - index % group.size as usize].1).filter(|&it| it != entity),

@@ -130,10 +130,10 @@ impl<'a> Guide<'a> {
         self.ground.zip(self.footing.as_ref()?.standing())
     }
 
-    /// Its speed in its state. People take stairs at about half of their speed on the level.
+    /// Its speed in its state. People take stairs at about 0.6 of their speed on the level.
     pub(super) fn speed(&self) -> f32 {
         let steepness = self.standing().map_or(0.0, |(ground, at)| ground.cell(at.cell).slope.length_squared());
-        self.mover.speed_at(self.mover.pace) / (1.0 + 2.0 * steepness.min(0.5))
+        self.mover.speed_at(self.mover.pace) / (1.0 + 1.4 * steepness.min(0.5))
     }
 
     /// The fastest that it can go and still stop within `metres`.

@@ -1,6 +1,7 @@
 //! Where crowds live: the ground, the scene's places and spots on it, and the routes to those.
 
 mod placement;
+mod routes;
 mod spots;
 
 use std::collections::HashMap;
@@ -118,13 +119,6 @@ impl Venue {
         };
         let destination = Destination { names: names.to_vec(), field: Field::towards(ground, &goal), spot_sets };
         Ok(Arc::clone(known().entry(names.to_vec()).or_insert(Arc::new(destination))))
-    }
-
-    /// All that have been asked for, in the order of their names.
-    pub fn destinations(&self) -> Vec<Arc<Destination>> {
-        let mut all: Vec<_> = self.destinations.lock().unwrap_or_else(PoisonError::into_inner).values().cloned().collect();
-        all.sort_by(|a, b| a.names.cmp(&b.names));
-        all
     }
 }
 

@@ -83,7 +83,8 @@ pub fn place_crowds(scene: &Scene, venue: &Venue, kinds: &[Kind], plans: &mut [P
         if plan.spec.layout.spots.is_some() {
             starts = placer.seat(crowd, plan, &mut is_taken)?;
         }
-        let needs_shape = plan.spec.layout.place.is_none() && starts.len() < plan.count as usize;
+        let has_shape = plan.spec.layout.place.is_none() || plan.spec.layout.shape.is_some();
+        let needs_shape = has_shape && starts.len() < plan.count as usize;
         if needs_shape && !starts.is_empty() {
             plan.lay_out(&kinds[plan.kind], plan.count - starts.len() as u32);
         }
@@ -168,7 +169,8 @@ impl Placer<'_> {
                 lists[crowds.partition_point(|&other| other < crowd)] = chosen.collect();
             }
             let is_content = |(list, crowd): (&Vec<Start>, &usize)| {
-                list.len() == count_of(crowd) || is_tightest && emitted.contains(crowd) && !list.is_empty()
+                let can_do_with_fewer = plans[*crowd].spec.layout.shape.is_some() || emitted.contains(crowd) && !list.is_empty();
+                list.len() == count_of(crowd) || is_tightest && can_do_with_fewer
             };
             if lists.iter().zip(crowds).all(is_content) {
                 return Ok(lists);
@@ -177,7 +179,7 @@ impl Placer<'_> {
                 let (room, area) = (points.len(), usable.area());
                 let cause = format!(
                     "place `{name}` has too little room: {area:.1} m² of ground hold {room} characters {min_spacing:.2} m \
-                     apart, and {total} are to start there"
+                     apart, and {total} are to start there; with a `shape`, the layout holds the others"
                 );
                 return Err(self.error(last, "place", cause));
             }

@@ -315,9 +315,8 @@ impl CrowdPass {
         self.impostors.as_ref()
     }
 
-    pub(super) fn enable_occlusion(&mut self, assets: &[Arc<CharacterAsset>]) -> Result<(), GpuError> {
-        self.occlusion =
-            Some(Occlusion::new(&self.device, &self.queue, assets, self.pipelines.options.samples)?);
+    pub(super) fn enable_occlusion(&mut self, assets: &[Arc<CharacterAsset>], has_level: bool) -> Result<(), GpuError> {
+        self.occlusion = Some(Occlusion::new(&self.device, &self.queue, assets, self.pipelines.options.samples, has_level)?);
         self.allow_compute()
     }
 
@@ -349,7 +348,9 @@ impl CrowdPass {
     }
 
     pub(super) fn draw_slabs(&self, pass: &mut wgpu::RenderPass, slabs: Range<usize>) {
-        self.record(pass, 0, Group::Opaque { slab: slabs.start }..=Group::Opaque { slab: slabs.end - 1 });
+        if let Some(last) = slabs.clone().last() {
+            self.record(pass, 0, Group::Opaque { slab: slabs.start }..=Group::Opaque { slab: last });
+        }
     }
 
     /// To call after the last phase, so that [`Self::counts`] learns what was culled.

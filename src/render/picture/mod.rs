@@ -1,10 +1,11 @@
-//! Throng's own picture: the crowd under a sky, on a ground, with cascaded shadows.
+//! Throng's own picture: the crowd under a sky, in a level or on a ground, with cascaded shadows.
 
 mod attachments;
 pub(super) mod backdrop;
 pub(super) mod environment;
 mod footprint;
 mod lighting;
+mod scenery;
 
 use std::sync::Arc;
 
@@ -13,13 +14,15 @@ pub use lighting::Lighting;
 use self::attachments::Attachments;
 use self::backdrop::Backdrop;
 use self::environment::EnvironmentGroup;
+use self::scenery::SceneryPass;
 use super::pass::Targets;
 use super::pass::occlusion::Occlusion;
 use super::timer::Timer;
 use super::{CrowdPass, Gpu, PassOptions};
 use crate::assets::CharacterAsset;
+use crate::assets::world::Scenery;
 use crate::error::Error;
-use crate::prepare::{Camera, Frame};
+use crate::prepare::{Camera, Counts, Frame};
 
 /// Choices that hold for a renderer's life.
 #[derive(Clone, Copy, Debug)]
@@ -45,6 +48,10 @@ pub struct Renderer {
     /// The settings that it uses in the end.
     pub settings: Settings,
     pub crowd: CrowdPass,
+    level: Option<SceneryPass>,
+    /// Lies over the level, for a debug view.
+    diagram: Option<SceneryPass>,
+    options: PassOptions,
     environment: EnvironmentGroup,
     backdrop: Backdrop,
     attachments: Attachments,
@@ -55,7 +62,7 @@ pub struct Renderer {
 }
 
 impl Renderer {
-    pub fn new(gpu: &Gpu, assets: &[Arc<CharacterAsset>], mut settings: Settings) -> Result<Self, Error> {
+    pub fn new(gpu: &Gpu, assets: &[Arc<CharacterAsset>], level: Option<&Arc<Scenery>>, mut settings: Settings) -> Result<Self, Error> {
         crate::profile::function!();
         let mut warnings = Vec::new();
         let samples = gpu.nearest_sample_count([settings.format, attachments::DEPTH], settings.msaa);
@@ -90,9 +97,9 @@ impl Renderer {
         if has_shadows {
             options = options.shadows(attachments::shadow_depth_test());
         }
-        let mut crowd = CrowdPass::new(&gpu.device, &gpu.queue, assets, options)?;
+        let mut crowd = CrowdPass::new(&gpu.device, &gpu.queue, assets, options.clone())?;
         if settings.occlusion {
-            crowd.enable_occlusion(assets)?;
+            crowd.enable_occlusion(assets, level.is_some())?;
         }
         if settings.impostors && assets.iter().any(|asset| asset.impostors.is_some()) {
             crowd.enable_impostors(assets)?;
@@ -102,6 +109,9 @@ impl Renderer {
             warnings,
             settings,
             crowd,
+            level: level.map(|level| SceneryPass::new(gpu, level, options.clone(), true)).transpose()?,
+            diagram: None,
+            options,
             backdrop: Backdrop::new(&gpu.device, &environment.layout, settings)?,
             environment,
             attachments: Attachments::new(settings),
@@ -110,6 +120,30 @@ impl Renderer {
         };
         gpu.check()?;
         Ok(renderer)
+    }
+
+    pub fn show_diagram(&mut self, diagram: Option<&Arc<Scenery>>) -> Result<(), Error> {
+        if diagram.map(Arc::as_ptr) != self.diagram.as_ref().map(|shown| Arc::as_ptr(&shown.scenery)) {
+            self.diagram = diagram.map(|it| SceneryPass::new(&self.gpu, it, self.options.clone(), false)).transpose()?;
+        }
+        Ok(())
+    }
+
+    fn sceneries(&self) -> impl Iterator<Item = &CrowdPass> {
+        self.level.iter().chain(&self.diagram).map(|scenery| &scenery.pass)
+    }
+
+    /// Those of the crowd as it is really drawn, with the level's draws added.
+    pub fn counts(&mut self) -> Counts {
+        let mut counts = self.crowd.counts();
+        if let Some(level) = self.level.as_mut().map(|level| level.pass.counts()) {
+            for (total, more) in [(&mut counts.main, level.main), (&mut counts.shadows, level.shadows)] {
+                total.draw_calls += more.draw_calls;
+                total.triangles += more.triangles;
+                total.vertices += more.vertices;
+            }
+        }
+        counts
     }
 
     /// Sends what has changed to the GPU. `frame` was prepared for `camera`, in a picture of `size`.
@@ -127,7 +161,9 @@ impl Renderer {
         self.timer.begin_frame(&self.gpu.device);
         let shadow_resolution = self.settings.shadow_resolution;
         let targets = self.attachments.depth().map(|depth| Targets { depth, shadow_resolution });
-        let uploaded = self.crowd.upload_for(frame, &lighting.light, targets, &self.timer);
+        let uploaded = self.crowd.upload_for(frame, &lighting.light, targets, &self.timer).and_then(|()| {
+            self.level.iter_mut().chain(&mut self.diagram).try_for_each(|scenery| scenery.upload(frame, &lighting.light))
+        });
         // A failed device explains any other error.
         self.gpu.check()?;
         uploaded
@@ -151,6 +187,7 @@ impl Renderer {
                 timestamp_writes: self.timer.render_pass("shadows"),
                 ..Default::default()
             });
+            self.sceneries().for_each(|scenery| scenery.draw_shadow(&mut pass, cascade));
             self.crowd.draw_shadow(&mut pass, cascade);
             impostors.inspect(|impostors| impostors.resolve(&mut pass, 1 + cascade));
         }
@@ -169,11 +206,16 @@ impl Renderer {
             let timestamps = self.timer.render_pass("main");
             let mut pass = self.attachments.begin(&mut encoder, picture, [phase == 0, is_last], timestamps);
             pass.set_bind_group(1, &self.environment.bind_group, &[]);
+            if phase == 0 {
+                self.sceneries().for_each(|scenery| scenery.draw_opaque(&mut pass));
+            }
             self.crowd.draw_slabs(&mut pass, slabs.clone());
             if is_last {
                 self.backdrop.draw(&mut pass, &self.environment.bind_group, self.cascades > 0);
                 impostors.inspect(|impostors| impostors.resolve(&mut pass, 0));
+                pass.set_bind_group(1, &self.environment.bind_group, &[]);
                 self.crowd.draw_blended(&mut pass);
+                self.sceneries().for_each(|scenery| scenery.draw_blended(&mut pass));
             }
         }
         self.crowd.read_back(&mut encoder)?;
@@ -189,6 +231,6 @@ impl Renderer {
 
     /// The size of its buffers and textures.
     pub fn bytes(&self) -> u64 {
-        self.crowd.bytes() + self.environment.bytes() + self.attachments.bytes()
+        self.crowd.bytes() + self.sceneries().map(CrowdPass::bytes).sum::<u64>() + self.environment.bytes() + self.attachments.bytes()
     }
 }

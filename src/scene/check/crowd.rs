@@ -16,6 +16,7 @@ pub fn crowd(at: &At, spec: &CrowdSpec) -> Checked {
     }
     at.require("count", spec.count.is_some(), "a crowd needs a `count`")?;
     layout(&at.enter("layout"), &spec.layout)?;
+    at.enter("layout").require("state", spec.layout.state.is_none() || spec.state.is_some(), "the crowd needs a `state` too")?;
     let has_leaders = spec.movement.as_ref().is_some_and(|it| matches!(it.kind, MoveKind::Follow | MoveKind::Ride));
     if let Some(group) = spec.group {
         at.enter("group").range("size", group.size as f32, 1.0..=1e7)?;
@@ -63,6 +64,10 @@ pub fn crowd(at: &At, spec: &CrowdSpec) -> Checked {
     if let Some(emit) = spec.emit {
         let at = at.enter("emit");
         at.range("rate", emit.rate, POSITIVE)?;
+        at.range("at", emit.at, NOT_NEGATIVE)?;
+        at.range("lasting", emit.lasting, POSITIVE)?;
+        at.range("every", emit.every, POSITIVE)?;
+        at.require("every", emit.every.is_none() || emit.lasting.is_some(), "`every` needs `lasting`")?;
         at.span("lifetime", emit.lifetime, POSITIVE)?;
         let finishes = |it: &MoveSpec| matches!(it.kind, MoveKind::Travel | MoveKind::Path | MoveKind::Goto);
         let ends = spec.movement.as_ref().is_some_and(finishes) || spec.state.is_some() && has_way_out(at.scene, spec);
@@ -91,8 +96,9 @@ fn layout(at: &At, spec: &LayoutSpec) -> Checked {
     at.range("columns", spec.columns.map(|columns| columns as f32), POSITIVE)?;
     at.require("inner", spec.inner == 0.0 || is_rings, "`inner` is for rings")?;
     at.require("columns", spec.columns.is_none() || !is_rings, "`columns` is not for rings")?;
-    let has_more = spec.shape.is_some() || spec.spots.is_some() || spec.center.is_some() || spec.columns.is_some();
-    at.require("place", spec.place.is_none() || !has_more, "beside `place`, a layout takes only `spacing`")
+    at.require("state", spec.state.is_none() || spec.spots.is_some(), "`state` is for those who start in `spots`")?;
+    at.require("place", spec.place.is_none() || spec.spots.is_none(), "give `place` or `spots`, not both")?;
+    at.require("center", spec.place.is_none() || spec.center.is_none(), "a place has its own centre")
 }
 
 fn movement(at: &At, spec: &MoveSpec) -> Checked {

@@ -202,7 +202,8 @@ impl Session {
         };
         let before = [DebugView::Shaded, DebugView::Lod, DebugView::Weights];
         let after = [DebugView::Morphs, DebugView::Normals, DebugView::Skeleton];
-        before.into_iter().chain(joint.map(|name| DebugView::Joint(name.into()))).chain(after).collect()
+        let of_world = self.engine.world_asset().map(|_| DebugView::Navigation);
+        before.into_iter().chain(joint.map(|name| DebugView::Joint(name.into()))).chain(after).chain(of_world).collect()
     }
 
     pub fn scene_name(&self) -> String {

@@ -82,6 +82,8 @@ pub struct Occlusion {
     /// What one pyramid costs, in triangles.
     pyramid_cost: usize,
     frames_to_rest: u32,
+    /// Whether a level is drawn before the first phase, so that even the nearest characters may be hidden.
+    has_level: bool,
     /// Of the latest culled frame that the GPU has finished.
     latest: Option<Counts>,
     uploaded: Option<Uploaded>,
@@ -116,6 +118,7 @@ impl Occlusion {
         queue: &wgpu::Queue,
         assets: &[Arc<CharacterAsset>],
         samples: u32,
+        has_level: bool,
     ) -> Result<Self, GpuError> {
         let bounds = MeshBounds::new(assets);
         let pyramid = DepthPyramid::new(device, samples)?;
@@ -144,6 +147,7 @@ impl Occlusion {
             readback: Readback::default(),
             pyramid_cost: 0,
             frames_to_rest: 0,
+            has_level,
             latest: None,
             uploaded: None,
         })
@@ -178,7 +182,7 @@ impl Occlusion {
 
         // A phase runs on until it holds enough triangles to pay for the pyramid that follows it.
         let mut starts = Vec::new();
-        let mut in_phase = 0;
+        let mut in_phase = if self.has_level { self.pyramid_cost.max(1) } else { 0 };
         for slab in (0..SLABS).filter(|&slab| triangles[slab] > 0) {
             if in_phase >= self.pyramid_cost.max(1)
                 && triangles[slab..].iter().sum::<usize>() > 2 * self.pyramid_cost
