@@ -20,7 +20,8 @@
 //!
 //! 1. **Import.** A glTF, FBX, COLLADA, OBJ or BVH file becomes a plain model (`import`, `model`).
 //! 2. **Assets.** The models that a scene or a [`CharacterBuilder`] names are joined and baked into one
-//!    [`CharacterAsset`](asset::CharacterAsset) for each kind of character (`scene`, `assets`).
+//!    [`CharacterAsset`](asset::CharacterAsset) for each kind of character, and a level into walkable ground
+//!    (`scene`, `assets`, `navigation`).
 //! 3. **Simulate.** Each character is one [`hecs`] entity. [`Engine::simulate`] runs the stages `think`,
 //!    `advance` and `steer`, which never look at a camera (`crowd`).
 //! 4. **Prepare.** For one view, [`Engine::prepare`] runs `cull` and `pose`. They fill a

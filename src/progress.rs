@@ -1,9 +1,10 @@
 //! Tells whoever is waiting how far a long part of loading has come.
 
+use std::panic::RefUnwindSafe;
 use std::sync::Arc;
 
 /// Shows one task at a time. Any thread may advance it.
-pub trait Gauge: Send + Sync {
+pub trait Gauge: Send + Sync + RefUnwindSafe {
     fn begin(&self, task: &str, steps: u64);
     fn advance(&self);
     fn end(&self);

@@ -74,7 +74,8 @@ impl TriangleTree {
     pub fn first_hit(&self, origin: Vec3, direction: Vec3, max_distance: f32) -> Option<Hit> {
         let triangles = self.nodes_along(origin, direction, 0.0..max_distance).flatten();
         let hits = triangles.filter_map(|&triangle| self.hit(triangle as usize, origin, direction));
-        hits.filter(|hit| (0.0..=max_distance).contains(&hit.distance)).min_by(|a, b| a.distance.total_cmp(&b.distance))
+        hits.filter(|hit| (0.0..=max_distance).contains(&hit.distance))
+            .min_by(|a, b| a.distance.total_cmp(&b.distance))
     }
 
     /// For each node that is visited, the triangles to test.

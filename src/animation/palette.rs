@@ -35,9 +35,7 @@ impl PaletteFormat {
             Self::Matrices => PaletteEntry::matrix(&texels.as_chunks().0[entry]),
             Self::Rigid { scale } => {
                 let numbers = &texels.as_flattened().as_chunks::<RIGID_NUMBERS>().0[entry];
-                let rodrigues = Vec3::from_slice(numbers);
-                let squared = rodrigues.length_squared();
-                let rotation = Quat::from_vec4((rodrigues * 2.0).extend(1.0 - squared) / (1.0 + squared));
+                let rotation = quaternion_of(Vec3::from_slice(numbers));
                 let translation = Vec3::from_slice(&numbers[3..]);
                 Affine3A::from_scale_rotation_translation(Vec3::splat(scale), rotation, translation)
             }
@@ -45,18 +43,21 @@ impl PaletteFormat {
     }
 
     /// Applies a rotation and a translation in the model's space to one entry.
-    pub fn move_entry(self, texels: &mut [Cell], entry: usize, by: Affine3A) {
-        let moved = by * self.matrix(texels, entry);
-        match self {
-            Self::Matrices => texels.as_chunks_mut().0[entry] = PaletteEntry::rows(moved),
-            Self::Rigid { scale } => {
-                let rotation = Quat::from_mat3a(&(moved.matrix3 / scale)).normalize();
-                let rodrigues = rotation.xyz() / (rotation.w + rotation.w.signum());
-                let numbers = &mut texels.as_flattened_mut().as_chunks_mut::<RIGID_NUMBERS>().0[entry];
-                rodrigues.write_to_slice(numbers);
-                moved.translation.write_to_slice(&mut numbers[3..]);
-            }
+    #[inline]
+    pub fn move_entry(self, texels: &mut [Cell], entry: usize, (rotation, translation): (Quat, Vec3)) {
+        if self == Self::Matrices {
+            let moved =
+                Affine3A::from_rotation_translation(rotation, translation) * self.matrix(texels, entry);
+            return texels.as_chunks_mut().0[entry] = PaletteEntry::rows(moved);
         }
+        let numbers = &mut texels.as_flattened_mut().as_chunks_mut::<RIGID_NUMBERS>().0[entry];
+        let mut origin = Vec3::from_slice(&numbers[3..]);
+        if rotation != Quat::IDENTITY {
+            let turned = rotation * quaternion_of(Vec3::from_slice(numbers));
+            (turned.xyz() / (turned.w + turned.w.signum())).write_to_slice(numbers);
+            origin = rotation * origin;
+        }
+        (origin + translation).write_to_slice(&mut numbers[3..]);
     }
 
     /// The format as shaders take it: the scale of rigid entries, or 0 for matrices.
@@ -67,4 +68,10 @@ impl PaletteFormat {
             Self::Rigid { scale } => scale,
         }
     }
+}
+
+#[inline]
+fn quaternion_of(rodrigues: Vec3) -> Quat {
+    let squared = rodrigues.length_squared();
+    Quat::from_vec4((rodrigues * 2.0).extend(1.0 - squared) / (1.0 + squared))
 }

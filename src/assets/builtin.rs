@@ -28,8 +28,22 @@ pub const SCENES: &[(&str, &str)] = embed!(
     "million"
 );
 
-const MODELS: &[(&str, &[u8])] =
-    embed!(include_bytes, "", "cast/citizen.glb", "cast/wardrobe.glb", "cast/props.glb", "cast/dog.glb", "cast/seated.glb", "cast/combat.glb", "cast/horse.glb", "cast/arms.glb", "worlds/plaza.glb", "worlds/station.glb", "worlds/stadium.glb", "worlds/hills.glb");
+const MODELS: &[(&str, &[u8])] = embed!(
+    include_bytes,
+    "",
+    "cast/citizen.glb",
+    "cast/wardrobe.glb",
+    "cast/props.glb",
+    "cast/dog.glb",
+    "cast/seated.glb",
+    "cast/combat.glb",
+    "cast/horse.glb",
+    "cast/arms.glb",
+    "worlds/plaza.glb",
+    "worlds/station.glb",
+    "worlds/stadium.glb",
+    "worlds/hills.glb"
+);
 
 /// The path and text of the scene called `name`.
 pub fn scene(name: &Path) -> Option<(PathBuf, &'static str)> {

@@ -45,26 +45,37 @@ impl Legs {
         }
         let model_from_nodes = Pose::rest(model).model_from_nodes(model);
         let bones = Side::BOTH.map(|side| [Bone::UpperLeg(side), Bone::LowerLeg(side), Bone::Foot(side)]);
-        let nodes: Vec<usize> = bones.as_flattened().iter().map(|&bone| model.humanoid.get(bone)).collect::<Option<_>>()?;
+        let nodes: Vec<usize> =
+            bones.as_flattened().iter().map(|&bone| model.humanoid.get(bone)).collect::<Option<_>>()?;
         let mut node_parts = vec![0; model.nodes.len()];
         for node in model.parents_first() {
             let inherited = model.nodes[node].parent.map_or(0, |parent| node_parts[parent]);
-            node_parts[node] = nodes.iter().position(|&bone| bone == node).map_or(inherited, |place| place as u8 + 1);
+            node_parts[node] =
+                nodes.iter().position(|&bone| bone == node).map_or(inherited, |place| place as u8 + 1);
         }
         let palette = &skeleton.rig.palette;
-        let entry_parts: Vec<u8> = palette.iter().map(|entry| node_parts[skeleton.nodes[entry.joint]]).collect();
+        let entry_parts: Vec<u8> =
+            palette.iter().map(|entry| node_parts[skeleton.nodes[entry.joint]]).collect();
         let mesh_from_model = |entry: usize| -> Affine3A {
             let PaletteEntry { joint, joint_from_mesh, .. } = &palette[entry];
             (model_from_nodes[skeleton.nodes[*joint]] * PaletteEntry::matrix(joint_from_mesh)).inverse()
         };
         let leg = |side: usize| {
             // Entries are sorted by importance, so the first of a part is the last that a coarse level drops.
-            let first_of = |part: usize| entry_parts.iter().position(|&it| usize::from(it) == 3 * side + part);
+            let first_of =
+                |part: usize| entry_parts.iter().position(|&it| usize::from(it) == 3 * side + part);
             let entries = [first_of(1)?, first_of(2)?];
-            let [hip, knee, ankle] = [0, 1, 2].map(|joint| Vec3::from(model_from_nodes[nodes[3 * side + joint]].translation));
+            let [hip, knee, ankle] =
+                [0, 1, 2].map(|joint| Vec3::from(model_from_nodes[nodes[3 * side + joint]].translation));
             let [upper, lower] = entries.map(mesh_from_model);
-            let joints_in_mesh = [upper.transform_point3(hip), lower.transform_point3(knee), lower.transform_point3(ankle)];
-            let leg = Leg { entries, joints_in_mesh, ankle_height: ankle.y, length: hip.distance(knee) + knee.distance(ankle) };
+            let joints_in_mesh =
+                [upper.transform_point3(hip), lower.transform_point3(knee), lower.transform_point3(ankle)];
+            let leg = Leg {
+                entries,
+                joints_in_mesh,
+                ankle_height: ankle.y,
+                length: hip.distance(knee) + knee.distance(ankle),
+            };
             (joints_in_mesh.iter().all(|joint| joint.is_finite()) && leg.length > 0.0).then_some(leg)
         };
         Some(Self::Two { legs: [leg(0)?, leg(1)?], node_parts, entry_parts })

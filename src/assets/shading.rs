@@ -35,15 +35,20 @@ pub fn add_creased_normals(primitive: &mut Primitive) {
     /// A corner is smoothed with at most this many faces, so that a fan does not take quadratic time.
     const MAX_FACES: usize = 32;
     let position = |corner: usize| primitive.positions[primitive.indices[corner] as usize];
-    let faces = (0..primitive.indices.len() / 3).map(|face| area_vector([0, 1, 2].map(|it| position(3 * face + it))));
+    let faces =
+        (0..primitive.indices.len() / 3).map(|face| area_vector([0, 1, 2].map(|it| position(3 * face + it))));
     let faces: Vec<_> = faces.map(|area| (area, area.normalize_or_zero())).collect();
-    let mut corners: Vec<_> =
-        (0..primitive.indices.len()).map(|corner| ((position(corner) + 0.0).to_array().map(f32::to_bits), corner)).collect();
+    let mut corners: Vec<_> = (0..primitive.indices.len())
+        .map(|corner| ((position(corner) + 0.0).to_array().map(f32::to_bits), corner))
+        .collect();
     corners.sort_unstable();
     let mut normals = vec![[0; 4]; corners.len()];
     for around in corners.chunk_by(|a, b| a.0 == b.0).flat_map(|around| around.chunks(MAX_FACES)) {
         for &(_, corner) in around {
-            let alike = around.iter().map(|other| faces[other.1 / 3]).filter(|other| other.1.dot(faces[corner / 3].1) > CREASE);
+            let alike = around
+                .iter()
+                .map(|other| faces[other.1 / 3])
+                .filter(|other| other.1.dot(faces[corner / 3].1) > CREASE);
             let normal = alike.map(|(area, _)| area).sum::<DVec3>().normalize_or(DVec3::Y);
             normals[corner] = normal.as_vec3().extend(0.0).to_array().map(f32::to_bits);
         }

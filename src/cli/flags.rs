@@ -32,7 +32,12 @@ pub struct SceneFlags {
 
 impl SceneFlags {
     pub fn options(&self) -> Options {
-        Options { seed: self.seed, progress: super::terminal::loading(), overrides: self.set.clone(), ..Options::default() }
+        Options {
+            seed: self.seed,
+            progress: super::terminal::loading(),
+            overrides: self.set.clone(),
+            ..Options::default()
+        }
     }
 
     /// For commands about one character: loads the first character of the first crowd. Also returns its

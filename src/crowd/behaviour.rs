@@ -131,7 +131,8 @@ impl Behaviour {
 
     /// For a mover that a wall has stopped for `seconds`. After two of those, it gives its goal up.
     pub fn note_blocked(mover: &mut Mover, seconds: f32) {
-        mover.distance_budget = mover.distance_budget.min(MAX_CIRCLING_METRES) - MAX_CIRCLING_METRES / 2.0 * seconds;
+        mover.distance_budget =
+            mover.distance_budget.min(MAX_CIRCLING_METRES) - MAX_CIRCLING_METRES / 2.0 * seconds;
     }
 
     /// Whether a mover's goal is a ring and not a point, unless a program has set it.
@@ -152,7 +153,14 @@ impl Behaviour {
         self.is_orbit() && !mover.is(Mover::USER_CONTROLLED)
     }
 
-    fn choose_goal(&self, mover: &mut Mover, origin: Option<RouteOrigin>, position: Vec2, footing: Option<(&Ground, Location)>, random: Random) {
+    fn choose_goal(
+        &self,
+        mover: &mut Mover,
+        origin: Option<RouteOrigin>,
+        position: Vec2,
+        footing: Option<(&Ground, Location)>,
+        random: Random,
+    ) {
         match &self.route {
             Route::Stand | Route::Orbit => mover.set(Mover::RESTING, true),
             Route::Waypoints { points, .. } => {
@@ -168,7 +176,8 @@ impl Behaviour {
                 let mut random = random.fork(mover.goal_index().into());
                 let mut draw = || {
                     let distance = range * random.between(0.35, 1.0);
-                    let goal = position - self.center + Vec2::from_angle(random.unit() * std::f32::consts::TAU) * distance;
+                    let goal = position - self.center
+                        + Vec2::from_angle(random.unit() * std::f32::consts::TAU) * distance;
                     // Reflect the goal at the border, because clamping goals would gather the crowd there.
                     let inside = goal.clamp(-half_area, half_area);
                     (self.center + (inside * 2.0 - goal).clamp(-half_area, half_area), 2.0 * distance)
@@ -226,7 +235,11 @@ impl Behaviour {
         ((next * radius - offset) / seconds).clamp_length_max(speed)
     }
 
-    fn towards_goal(&self, Walker { mover, origin, position, footing, avoids, random }: Walker, seconds: f32) -> Vec2 {
+    fn towards_goal(
+        &self,
+        Walker { mover, origin, position, footing, avoids, random }: Walker,
+        seconds: f32,
+    ) -> Vec2 {
         let arrival_radius = arrival_radius(avoids);
         let speed = mover.speed_at(mover.pace);
         let mut distance = position.distance(mover.goal);

@@ -5,15 +5,15 @@ use hecs::{ColumnBatchType, Entity, EntityBuilder, World};
 use super::advance::RootMotionDelta;
 use super::alarm::Alarm;
 use super::behaviour::RouteOrigin;
-use super::components::LayersInUse;
 use super::company::{Companion, Rider};
+use super::components::LayersInUse;
 use super::conduct::{Conduct, Cue, Seat};
 use super::fade::Fade;
 use super::footing::Footing;
-use super::notice::Target;
 use super::gaze::{Gaze, GazeRandom};
 use super::ground_speed::GroundSpeed;
 use super::mover::Response;
+use super::notice::Target;
 use super::{
     Blend, Layers, LookAt, Member, MorphWeights, Mover, Outfit, Parameters, PersonalSpace, Playback, Reach,
     StateMachine, Transform,

@@ -7,21 +7,21 @@ use glam::{Vec2, Vec3};
 use super::advance::{RootMotionDelta, settle_blend};
 use super::alarm::Alarm;
 use super::character::Character;
-use super::components::{LayersInUse, LimbGoal};
 use super::company::{Companion, Rider};
+use super::components::{LayersInUse, LimbGoal};
 use super::conduct::{Conduct, Errand, Guide, Seat, Stage};
 use super::fade::Fade;
 use super::footing::{Footing, Stance};
-use super::notice::Target;
-use super::venue::Start;
 use super::gaze::{Gaze, GazeRandom};
 use super::ground_speed::GroundSpeed;
 use super::mover::Response;
+use super::notice::Target;
 use super::playback::CYCLE;
 use super::state_machine::{Animator, StateMachine};
+use super::venue::Start;
 use super::{
-    Kind, Layers, LookAt, Member, MorphWeights, Outfit, PersonalSpace, Plan, Playback, Reach, Repeat,
-    Mover, Transform, Venue,
+    Kind, Layers, LookAt, Member, MorphWeights, Mover, Outfit, PersonalSpace, Plan, Playback, Reach, Repeat,
+    Transform, Venue,
 };
 use crate::assets::{OutfitChoices, TintChoices, Wardrobe};
 use crate::random::Random;
@@ -103,7 +103,8 @@ impl CharacterFactory<'_> {
             }
             Start::Spot(index) => {
                 let spot = self.venue.spots[index as usize];
-                let footing = level.zip(spot.approach).map_or(Footing::LOST, |(level, at)| Footing::on(level, at));
+                let footing =
+                    level.zip(spot.approach).map_or(Footing::LOST, |(level, at)| Footing::on(level, at));
                 character.footing = Some(footing.lifted(spot.position));
                 character.seat = Some(Seat(Some(index)));
                 Transform { facing: spot.facing, ..Transform::at(spot.position) }
@@ -167,10 +168,17 @@ impl CharacterFactory<'_> {
         let ground = transform.ground();
         let mut random = self.stream(RandomStream::Play);
         let is_guided = plan.is_guided(kind);
-        let footing = self.venue.ground.as_deref().zip(character.footing.and_then(|footing| footing.standing()));
+        let footing =
+            self.venue.ground.as_deref().zip(character.footing.and_then(|footing| footing.standing()));
         let walker = (is_guided || plan.spec.movement.is_some()).then(|| {
             let speed = plan.spec.movement.as_ref().and_then(|spec| spec.speed).unwrap_or(WALKING_SPEED);
-            plan.behaviour.mover(ground, footing, self.stream(RandomStream::Move).within(speed), &plan.layout, wander_random)
+            plan.behaviour.mover(
+                ground,
+                footing,
+                self.stream(RandomStream::Move).within(speed),
+                &plan.layout,
+                wander_random,
+            )
         });
         let (mut mover, origin) = walker.map_or((None, None), |(mover, origin)| (Some(mover), origin));
         let base_speed = plan.spec.speed.map_or(1.0, |speed| self.stream(RandomStream::Speed).within(speed));
@@ -258,7 +266,13 @@ impl CharacterFactory<'_> {
     }
 
     /// Starts a character on its crowd's errand. Returns the way that it faces, if the errand decides that.
-    fn add_conduct(&self, character: &mut Character, mover: &mut Mover, mut transform: Transform, random: Random) -> Option<Vec2> {
+    fn add_conduct(
+        &self,
+        character: &mut Character,
+        mover: &mut Mover,
+        mut transform: Transform,
+        random: Random,
+    ) -> Option<Vec2> {
         let plan = self.plan;
         let number = plan.spec.group.map_or(0, |group| (self.serial % u64::from(group.size)) as u32);
         let errand = if number > 0 { Errand::Follow } else { plan.errand.clone() };

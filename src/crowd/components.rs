@@ -239,7 +239,8 @@ pub struct LookAt {
 }
 
 impl LookAt {
-    pub(crate) const UNUSED: Self = Self { target: Vec3::ZERO, weight: 0.0, is_user_controlled: false, is_on_target: false };
+    pub(crate) const UNUSED: Self =
+        Self { target: Vec3::ZERO, weight: 0.0, is_user_controlled: false, is_on_target: false };
 
     /// Looks at `target` with a weight of 1.
     pub fn new(target: Vec3) -> Self {

@@ -17,14 +17,14 @@ pub struct Footing {
     surface: Surface,
     /// How far the body is above the surface, having just stepped down or up.
     lag: f32,
+    /// That of its cell.
+    pub bump: f32,
     pub stance: Stance,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Stance {
-    /// Both feet are on one level floor.
-    Even,
-    Uneven,
+    Standing,
     /// In a seat or a saddle. `location` is where it will stand again.
     Lifted,
     /// No ground is near, so nothing holds it.
@@ -37,12 +37,13 @@ impl Footing {
         location: Location { cell: 0, point: Vec2::NAN },
         surface: Surface { height: 0.0, slope: Vec2::ZERO, valid: [Vec2::NAN; 2] },
         lag: 0.0,
+        bump: 0.0,
         stance: Stance::Lost,
     };
 
     pub fn on(ground: &Ground, location: Location) -> Self {
-        let stance = if ground.cell(location.cell).is_even { Stance::Even } else { Stance::Uneven };
-        Self { location, surface: ground.surface(location), lag: 0.0, stance }
+        let bump = ground.cell(location.cell).bump;
+        Self { location, surface: ground.surface(location), lag: 0.0, bump, stance: Stance::Standing }
     }
 
     /// On the ground nearest to a position that a program or a mount left it at.
@@ -53,7 +54,7 @@ impl Footing {
             Some(location) => Self::on(ground, location),
             None => {
                 let surface = Surface { height: position.y, slope: Vec2::ZERO, valid: [point; 2] };
-                Self { location: Location { cell: 0, point }, surface, lag: 0.0, stance: Stance::Lost }
+                Self { location: Location { cell: 0, point }, surface, ..Self::LOST }
             }
         }
     }
@@ -82,7 +83,18 @@ impl Footing {
     /// Its location, while it stands on the ground.
     #[inline]
     pub fn standing(&self) -> Option<Location> {
-        matches!(self.stance, Stance::Even | Stance::Uneven).then_some(self.location)
+        (self.stance == Stance::Standing).then_some(self.location)
+    }
+
+    /// The rise of the ground under it for each metre along x and z.
+    pub fn slope(&self) -> Vec2 {
+        self.surface.slope
+    }
+
+    /// About how far the ground is from the level of its feet, within `reach` metres.
+    #[inline]
+    pub fn unevenness(&self, reach: f32) -> f32 {
+        if self.stance == Stance::Standing { self.bump + self.surface.slope.length() * reach } else { 0.0 }
     }
 
     /// The share of a lag that is left after `seconds`.
@@ -95,14 +107,22 @@ impl Footing {
     pub fn follow(&mut self, ground: &Ground, transform: &mut Transform, easing: f32) -> BVec2 {
         let target = Vec2::new(transform.position.x, transform.position.z);
         let is_near = target.cmpge(self.surface.valid[0]).all() && target.cmple(self.surface.valid[1]).all();
-        if is_near && self.stance == Stance::Even && self.lag == 0.0 {
+        if is_near && self.stance == Stance::Standing && self.lag == 0.0 {
+            self.surface.height += self.surface.slope.dot(target - self.location.point);
             self.location.point = target;
+            transform.position.y = self.surface.height;
             return BVec2::FALSE;
         }
         self.follow_far(ground, transform, easing, is_near)
     }
 
-    fn follow_far(&mut self, ground: &Ground, transform: &mut Transform, easing: f32, is_near: bool) -> BVec2 {
+    fn follow_far(
+        &mut self,
+        ground: &Ground,
+        transform: &mut Transform,
+        easing: f32,
+        is_near: bool,
+    ) -> BVec2 {
         let target = transform.ground();
         let mut blocked = BVec2::FALSE;
         match self.stance {
@@ -116,7 +136,8 @@ impl Footing {
             _ => {
                 let location;
                 (location, blocked) = ground.slide(self.location, target);
-                let body_height = self.position().y + self.surface.slope.dot(location.point - self.location.point);
+                let body_height =
+                    self.position().y + self.surface.slope.dot(location.point - self.location.point);
                 *self = Self::on(ground, location);
                 let max_lag = ground.walker().step * 0.6;
                 self.lag = (body_height - self.surface.height).clamp(-max_lag, max_lag);

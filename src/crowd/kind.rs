@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::components::{MorphId, Parameters};
 use super::Venue;
-use super::notice::{Sense, Signal};
+use super::components::{MorphId, Parameters};
 use super::graph::{Clips, Effects, Gait, GraphNames, State};
+use super::notice::{Sense, Signal};
 use super::playback::{Blend, ClipId};
 use crate::assets::CharacterAsset;
 use crate::lookup::find;
@@ -53,11 +53,13 @@ impl Kind {
 
         let mut parameters = Parameters::default();
         parameters.0.iter_mut().zip(spec.parameters.values()).for_each(|(value, start)| *value = *start);
-        let senses = spec.senses.iter().map(|(name, sense)| Sense::new(scene, &key("senses").join(name), sense));
+        let senses =
+            spec.senses.iter().map(|(name, sense)| Sense::new(scene, &key("senses").join(name), sense));
         let mut signals = vec![None; clips.event_names.len()];
         for (event, signal) in &spec.signals {
             let key = key("signals").join(event);
-            let event = find("event", event, clips.event_names.iter()).map_err(|cause| scene.error(&key, cause))?;
+            let event =
+                find("event", event, clips.event_names.iter()).map_err(|cause| scene.error(&key, cause))?;
             signals[event] = Some(Signal::new(scene, &key, spec, signal)?);
         }
         let effects = || states.iter().map(|state| &state.effects);

@@ -79,7 +79,8 @@ impl Layout {
     /// A random point of the ground that it covers.
     pub fn anywhere(&self, random: &mut Random) -> Vec2 {
         let Places::Rings { inner, .. } = self.places else {
-            return self.center + self.half_size * Vec2::new(random.between(-1.0, 1.0), random.between(-1.0, 1.0));
+            return self.center
+                + self.half_size * Vec2::new(random.between(-1.0, 1.0), random.between(-1.0, 1.0));
         };
         let radius = random.between(inner * inner, self.half_size.x.powi(2)).sqrt();
         self.center + Vec2::from_angle(random.unit() * TAU) * radius

@@ -47,7 +47,7 @@ pub use columns::Characters;
 pub use company::{Companion, Rider, Saddle};
 pub use components::*;
 pub use conduct::Errand;
-pub use footing::{Footing, Stance};
+pub use footing::Footing;
 pub use kind::Kind;
 pub use mover::{Mover, PersonalSpace};
 pub use notice::{Seen, Target, TimedSignal};
@@ -85,7 +85,13 @@ pub struct Simulation {
 
 impl Simulation {
     /// Creates a world and spawns the characters of every plan.
-    pub fn new(kinds: Arc<[Kind]>, venue: Arc<Venue>, mut plans: Vec<Plan>, timed_signals: Vec<TimedSignal>, seed: u64) -> Self {
+    pub fn new(
+        kinds: Arc<[Kind]>,
+        venue: Arc<Venue>,
+        mut plans: Vec<Plan>,
+        timed_signals: Vec<TimedSignal>,
+        seed: u64,
+    ) -> Self {
         plans.extend(kinds.iter().enumerate().map(|(index, kind)| Plan::empty(index, kind)));
         let mut simulation = Self {
             world: World::new(),

@@ -8,11 +8,11 @@ use super::behaviour::Behaviour;
 use super::company::{Saddle, abreast};
 use super::conduct::Errand;
 use super::graph::{ClipSet, StateMove};
-use super::venue::{Destination, Placement, Start};
 use super::layout::Layout;
+use super::venue::{Destination, Placement, Start};
 use super::{Kind, MorphId, Venue};
-use crate::assets::world::box_around;
 use crate::assets::OutfitChoices;
+use crate::assets::world::box_around;
 use crate::lookup::find;
 use crate::random::Random;
 use crate::scene::{CrowdSpec, Form, Key, MoveKind, MoveSpec, ReachSpec, Scene, SceneError, Span, Then};
@@ -82,7 +82,8 @@ impl Plan {
         }
         if let Some(name) = &spec.layout.state {
             let state = find("state", name, kind.spec.states.keys());
-            plan.seated_state = Some(state.map_err(|cause| scene.error(&key.join("layout").join("state"), cause))? as u16);
+            plan.seated_state =
+                Some(state.map_err(|cause| scene.error(&key.join("layout").join("state"), cause))? as u16);
         }
 
         let error_at = |table: &str, name: &str| {
@@ -169,10 +170,12 @@ impl Plan {
     fn find_area(&mut self, scene: &Scene, key: &Key, venue: &Venue) -> Result<(), SceneError> {
         let layout = &self.spec.layout;
         let bounds = if let Some(name) = &layout.place {
-            let place = find("place", name, venue.places.keys()).map_err(|cause| scene.error(&key.join("place"), cause))?;
+            let place = find("place", name, venue.places.keys())
+                .map_err(|cause| scene.error(&key.join("place"), cause))?;
             Some(venue.places[place].bounds())
         } else if let Some(name) = &layout.spots {
-            let set = find("set of spots", name, venue.spot_sets.keys()).map_err(|cause| scene.error(&key.join("spots"), cause))?;
+            let set = find("set of spots", name, venue.spot_sets.keys())
+                .map_err(|cause| scene.error(&key.join("spots"), cause))?;
             box_around(venue.spots[venue.spot_sets[set].clone()].iter().map(|spot| spot.position))
         } else {
             None
@@ -195,7 +198,8 @@ impl Plan {
         if let Some([center, half_size]) = self.area {
             let is_in_place = spec.layout.place.is_some() && spec.layout.shape.is_none();
             self.layout.center = center;
-            self.layout.half_size = if is_in_place { half_size } else { half_size.max(self.layout.half_size) };
+            self.layout.half_size =
+                if is_in_place { half_size } else { half_size.max(self.layout.half_size) };
         }
         let leave_at_end = spec.emit.is_some_and(|emit| emit.lifetime.is_none());
         self.behaviour = Behaviour::new(spec.movement.as_ref(), &self.layout, leave_at_end);
@@ -213,7 +217,14 @@ impl Plan {
         self.spec.group.and_then(|group| group.spacing).unwrap_or(default)
     }
 
-    fn find_errand(&mut self, scene: &Scene, index: usize, kinds: &[Kind], venue: &Venue, spec: &MoveSpec) -> Result<(), SceneError> {
+    fn find_errand(
+        &mut self,
+        scene: &Scene,
+        index: usize,
+        kinds: &[Kind],
+        venue: &Venue,
+        spec: &MoveSpec,
+    ) -> Result<(), SceneError> {
         let key = Key::new("crowds").join(index).join("move");
         if let Some(tag) = &spec.tag {
             let is_tagged = scene.crowds_tagged(&key.join("tag"), std::slice::from_ref(tag))?;
@@ -223,21 +234,33 @@ impl Plan {
                 crowd.emit.is_none() && crowd.movement.as_ref().is_none_or(|it| it.kind != MoveKind::Ride)
             };
             if self.leading_crowds.is_empty() || !self.leading_crowds.iter().all(can_lead) {
-                let cause = format!("`{tag}` must be the tag of earlier crowds, which neither ride nor have an `emit`");
+                let cause = format!(
+                    "`{tag}` must be the tag of earlier crowds, which neither ride nor have an `emit`"
+                );
                 return Err(scene.error(&key.join("tag"), cause));
             }
         }
         self.errand = match spec.kind {
             MoveKind::Goto => {
-                let destination = venue.destination(&spec.to).map_err(|cause| scene.error(&key.join("to"), cause))?;
+                let destination =
+                    venue.destination(&spec.to).map_err(|cause| scene.error(&key.join("to"), cause))?;
                 Errand::Go(destination, spec.then.unwrap_or_default())
             }
             MoveKind::Follow => Errand::Follow,
             MoveKind::Ride => {
                 let mut saddle = Saddle::default();
-                for (joint, mount) in spec.joint.iter().flat_map(|it| self.leading_crowds.iter().map(move |&crowd| (it, scene.character_of(crowd)))) {
+                for (joint, mount) in spec.joint.iter().flat_map(|it| {
+                    self.leading_crowds.iter().map(move |&crowd| (it, scene.character_of(crowd)))
+                }) {
                     let asset = &kinds[mount].asset;
-                    saddle.add(mount, asset, asset.node_names.require(joint).map_err(|cause| scene.error(&key.join("joint"), cause))?);
+                    saddle.add(
+                        mount,
+                        asset,
+                        asset
+                            .node_names
+                            .require(joint)
+                            .map_err(|cause| scene.error(&key.join("joint"), cause))?,
+                    );
                 }
                 Errand::Ride(Arc::new(saddle))
             }
@@ -248,9 +271,11 @@ impl Plan {
 
     /// Where its crowd or its first states send it, and whether it leaves there.
     pub(super) fn first_destinations(&self, kind: &Kind) -> Vec<(Arc<Destination>, bool)> {
-        let of_states = self.states.iter().filter_map(|&(state, _)| match &kind.states[usize::from(state)].effects.movement {
-            StateMove::Own(errand) => Some(errand),
-            _ => None,
+        let of_states = self.states.iter().filter_map(|&(state, _)| {
+            match &kind.states[usize::from(state)].effects.movement {
+                StateMove::Own(errand) => Some(errand),
+                _ => None,
+            }
         });
         let destinations = of_states.chain([&self.errand]).filter_map(|errand| match errand {
             Errand::Go(destination, then) => Some((Arc::clone(destination), *then == Then::Leave)),
@@ -270,7 +295,8 @@ impl Plan {
         !matches!(self.errand, Errand::Own)
             || self.spec.group.is_some()
             || starts_seated
-            || states.any(|state| state.effects.steers() || state.pace == 0.0 && self.behaviour.has_waypoints())
+            || states
+                .any(|state| state.effects.steers() || state.pace == 0.0 && self.behaviour.has_waypoints())
     }
 
     /// Whether the crowd's `move` and its clips' root motion would both move the characters.
@@ -293,7 +319,8 @@ impl Plan {
             .rest
             .map(|corner| (corner + Vec3::Y * asset.lift) * asset.scale * self.largest_scale());
         let ground = |point: Vec2| Vec3::new(point.x, 0.0, point.y);
-        let [low, high] = self.placement.bounds.unwrap_or([ground(center - half_size), ground(center + half_size)]);
+        let [low, high] =
+            self.placement.bounds.unwrap_or([ground(center - half_size), ground(center + half_size)]);
         [low + min, high + max]
     }
 }

@@ -86,7 +86,14 @@ impl Source<'_> {
     fn character(&self, member: Member, serial: u64, place: u32, transform: Option<Transform>) -> Character {
         let plan = &self.plans[usize::from(member.crowd)];
         let random = self.random.fork(member.crowd.into()).fork(serial);
-        let factory = CharacterFactory { plan, kind: &self.kinds[plan.kind], venue: self.venue, serial, random, now: self.now };
+        let factory = CharacterFactory {
+            plan,
+            kind: &self.kinds[plan.kind],
+            venue: self.venue,
+            serial,
+            random,
+            now: self.now,
+        };
         let mut character = Character { member: Some(member), ..Character::default() };
         let transform = transform.unwrap_or_else(|| factory.place(&mut character, place));
         factory.add_motion(&mut character, transform, member.wander_random(self.random));
@@ -182,7 +189,10 @@ impl Simulation {
             let Some(emit) = plan.spec.emit else { continue };
             let active_seconds = match (emit.at, emit.lasting) {
                 (0.0, None) => seconds,
-                _ => (emit.active_seconds(self.seconds) - emit.active_seconds(self.seconds - f64::from(seconds))) as f32,
+                _ => {
+                    (emit.active_seconds(self.seconds)
+                        - emit.active_seconds(self.seconds - f64::from(seconds))) as f32
+                }
             };
             spawn_state.pending_spawns += emit.rate * active_seconds;
             let count = (spawn_state.pending_spawns as u32).min(plan.count.saturating_sub(spawn_state.alive));
@@ -193,8 +203,13 @@ impl Simulation {
 
     /// Spawns the next character of `crowd`, at `place` or else at the next place in the crowd's layout.
     pub fn spawn(&mut self, crowd: usize, place: Option<Transform>) -> Entity {
-        let source =
-            Source { plans: &self.plans, kinds: &self.kinds, venue: &self.venue, random: self.random, now: self.seconds };
+        let source = Source {
+            plans: &self.plans,
+            kinds: &self.kinds,
+            venue: &self.venue,
+            random: self.random,
+            now: self.seconds,
+        };
         self.spawner.next(&source, crowd, place).spawn(&mut self.world, &mut self.spawner.builder)
     }
 }

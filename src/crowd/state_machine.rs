@@ -1,5 +1,6 @@
 //! Runs a kind's state machine for one character.
 
+use super::Member;
 use super::alarm::Alarm;
 use super::components::{Layers, Parameters};
 use super::fade::Fade;
@@ -7,7 +8,6 @@ use super::graph::Transition;
 use super::kind::Kind;
 use super::mover::Mover;
 use super::notice::{Seen, Target, next_round};
-use super::Member;
 use super::playback::{Blend, ClipId, Playback, Repeat};
 use crate::random::Random;
 use crate::scene::Trigger;
@@ -204,7 +204,9 @@ impl StateMachine {
                 None if transition.suits(parameters) => {
                     let is_in_rounds = !transition.senses.is_empty() && !transition.tests_speed();
                     let earliest = if is_in_rounds { next_round(member, now) } else { 0.0 };
-                    seconds = seconds.min(self.timer(transition).map_or(0.0, |timer| self.entered_at + timer).max(earliest));
+                    seconds = seconds.min(
+                        self.timer(transition).map_or(0.0, |timer| self.entered_at + timer).max(earliest),
+                    );
                 }
                 None => {}
             }

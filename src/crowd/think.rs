@@ -7,8 +7,8 @@ use super::alarm::Alarm;
 use super::character_factory::{RandomStream, random_outfit};
 use super::columns::columns;
 use super::components::LayersInUse;
-use super::fade::Fade;
 use super::conduct::Cue;
+use super::fade::Fade;
 use super::footing::Footing;
 use super::notice::{Lookout, Target, attend};
 use super::parallel::task_size;
@@ -79,10 +79,21 @@ impl Simulation {
         self.release_user_controlled();
         let thinkers = self.world.query_mut::<(&Member, &StateMachine, &Parameters, &mut Alarm)>();
         for (member, state_machine, parameters, alarm) in thinkers {
-            *alarm = alarm.earlier(state_machine.alarm(&self.kinds[usize::from(member.kind)], member, parameters, before));
+            *alarm = alarm.earlier(state_machine.alarm(
+                &self.kinds[usize::from(member.kind)],
+                member,
+                parameters,
+                before,
+            ));
         }
         let Some(ground) = &self.venue.ground else { return };
-        let lacking: Vec<Entity> = self.world.query_mut::<Entity>().with::<(&Mover, &Transform)>().without::<&Footing>().into_iter().collect();
+        let lacking: Vec<Entity> = self
+            .world
+            .query_mut::<Entity>()
+            .with::<(&Mover, &Transform)>()
+            .without::<&Footing>()
+            .into_iter()
+            .collect();
         lacking.into_iter().for_each(|entity| _ = self.world.insert_one(entity, Footing::LOST));
         for (transform, footing) in self.world.query_mut::<(&mut Transform, &mut Footing)>() {
             footing.catch_up(ground, transform);
@@ -131,7 +142,9 @@ impl Thinkers<'_> {
 
     fn update(&mut self, kind: &Kind, lookout: &Lookout, row: usize, now: f64) {
         let member = &self.members[row];
-        let nearest = |sense, metres| lookout.nearest(member.kind, sense, self.indices[row], self.transforms.get(row)?, metres);
+        let nearest = |sense, metres| {
+            lookout.nearest(member.kind, sense, self.indices[row], self.transforms.get(row)?, metres)
+        };
         let mut animator = Animator {
             playback: &mut self.playbacks[row],
             blend: self.blends.get_mut(row),
@@ -146,8 +159,13 @@ impl Thinkers<'_> {
         {
             in_use.0 = !layers.is_idle();
         }
-        let will_set_parameters = state_machine.is_fresh && !kind.states[usize::from(state_machine.state)].effects.parameters.is_empty();
-        self.alarms[row] = if will_set_parameters { Alarm::RINGING } else { state_machine.alarm(kind, member, parameters, now) };
+        let will_set_parameters = state_machine.is_fresh
+            && !kind.states[usize::from(state_machine.state)].effects.parameters.is_empty();
+        self.alarms[row] = if will_set_parameters {
+            Alarm::RINGING
+        } else {
+            state_machine.alarm(kind, member, parameters, now)
+        };
     }
 }
 

@@ -8,7 +8,8 @@ use super::{Engine, Names};
 use crate::animation::{PoseRequest, Poser};
 use crate::assets::CharacterAsset;
 use crate::crowd::{
-    CharacterId, Characters, Stance, ClipId, Event, JointId, Kind, Member, Playback, Snapshot, StateId, StateMachine, Transform,
+    CharacterId, Characters, ClipId, Event, JointId, Kind, Member, Playback, Snapshot, StateId, StateMachine,
+    Transform,
 };
 use crate::error::{Error, ErrorKind};
 use crate::lookup::find;
@@ -105,16 +106,26 @@ impl Engine {
         }
         let asset = &kind.asset;
         let fit = self.fit_to_ground(entity, asset, &request).zip(asset.legs.as_ref());
-        let fit = fit.map_or(Affine3A::IDENTITY, |(fit, legs)| fit[legs.part_of_node(joint.0)]);
+        let (rotation, translation) =
+            fit.map(|(fit, legs)| fit[legs.part_of_node(joint.0)]).unwrap_or_default();
+        let fit = Affine3A::from_rotation_translation(rotation, translation);
         Ok(world_from_model * fit * asset.model_from_node(&mut Poser::default(), &request, joint.0))
     }
 
     /// For a character on uneven ground.
-    fn fit_to_ground(&self, entity: Entity, asset: &CharacterAsset, request: &PoseRequest) -> Option<feet::Fit> {
+    fn fit_to_ground(
+        &self,
+        entity: Entity,
+        asset: &CharacterAsset,
+        request: &PoseRequest,
+    ) -> Option<feet::Fit> {
         let ground = self.venue().ground.as_ref()?;
         let fit = Characters::with_entity(&self.simulation.world, entity, |character| {
-            character.footings.first().filter(|footing| footing.stance == Stance::Uneven)?;
-            feet::fit(ground, asset, &character, 0, (&asset.lods[0].skeleton, &asset.pose(request)))
+            character
+                .footings
+                .first()
+                .filter(|footing| feet::shows(asset, 0, footing, &character.transforms[0]))?;
+            feet::fit(ground, asset, &character, 0, (0, &asset.pose(request)))
         });
         fit.flatten()
     }

@@ -36,7 +36,9 @@ impl CameraPath {
 
     /// Shifts the path so that it starts by looking at the largest crowd, if it would look past it.
     pub fn keep_in_view(&mut self, plans: &[Plan], kinds: &[Kind]) {
-        let Some(plan) = plans.iter().filter(|plan| plan.count > 0).max_by_key(|plan| plan.count) else { return };
+        let Some(plan) = plans.iter().filter(|plan| plan.count > 0).max_by_key(|plan| plan.count) else {
+            return;
+        };
         let [min, max] = plan.world_box(&kinds[plan.kind]);
         let look_at = self.start().look_at;
         let shift = look_at.clamp(min, max) - look_at;

@@ -18,22 +18,39 @@ const ROUTE: Vec3 = Vec3::ONE;
 
 impl Engine {
     pub(super) fn draw_diagram(&self) -> Result<Option<Arc<Scenery>>, Error> {
-        let no_world = || Error::new(ErrorKind::InvalidArgument, "the navigation view needs a scene with a [world] or [places]");
+        let no_world = || {
+            Error::new(
+                ErrorKind::InvalidArgument,
+                "the navigation view needs a scene with a [world] or [places]",
+            )
+        };
         let (world, venue) = (self.world_asset().ok_or_else(no_world)?, self.venue());
         let ground = &*world.ground;
-        let mut sketch = Sketch { ground, unit: ground.walker().radius / 10.0, surface: Primitive::default() };
+        let mut sketch =
+            Sketch { ground, unit: ground.walker().radius / 10.0, surface: Primitive::default() };
 
         // The open ground has no end, so it is drawn only around what else there is.
-        let corners = world.scenery.iter().map(|it| it.bounds).chain(venue.places.values().map(|place| place.bounds()));
-        let [min, max] = box_around(corners.flatten().chain(venue.spots.iter().map(|spot| spot.position))).unwrap_or_default();
+        let corners =
+            world.scenery.iter().map(|it| it.bounds).chain(venue.places.values().map(|place| place.bounds()));
+        let [min, max] = box_around(corners.flatten().chain(venue.spots.iter().map(|spot| spot.position)))
+            .unwrap_or_default();
         let margin = 4.0 * ground.walker().height;
         for (cell, index) in ground.cells().iter().zip(0..) {
-            let piece = Piece { cell: index, min: cell.min.max(min.xz() - margin), max: cell.max.min(max.xz() + margin) };
+            let piece = Piece {
+                cell: index,
+                min: cell.min.max(min.xz() - margin),
+                max: cell.max.min(max.xz() + margin),
+            };
             sketch.add_piece(piece, 1.0, if cell.island == 0 { LARGEST_ISLAND } else { OTHER_ISLANDS });
         }
-        venue.places.values().flat_map(|place| &place.region.pieces).for_each(|&piece| sketch.add_piece(piece, 2.0, PLACE));
+        venue
+            .places
+            .values()
+            .flat_map(|place| &place.region.pieces)
+            .for_each(|&piece| sketch.add_piece(piece, 2.0, PLACE));
         for spot in &venue.spots {
-            let corners = [spot.facing * 8.0, spot.facing.perp() * 5.0, -spot.facing * 2.0, spot.facing.perp() * -5.0];
+            let corners =
+                [spot.facing * 8.0, spot.facing.perp() * 5.0, -spot.facing * 2.0, spot.facing.perp() * -5.0];
             sketch.add_quad(corners.map(|it| spot.position + vec3(it.x, 3.0, it.y) * sketch.unit), SPOT);
         }
         for route in self.simulation.sample_routes() {
@@ -62,7 +79,8 @@ impl Sketch<'_> {
         let cell = self.ground.cell(cell);
         // A gap shows where cells meet.
         let [min, max] = [min + self.unit / 4.0, max - self.unit / 4.0];
-        let lift = layer * self.unit + if cell.relief == Relief::Level { 0.0 } else { self.ground.walker().step / 4.0 };
+        let lift = layer * self.unit
+            + if cell.relief == Relief::Level { 0.0 } else { self.ground.walker().step / 4.0 };
         if min.cmplt(max).all() {
             let corners = [min, Vec2::new(min.x, max.y), max, Vec2::new(max.x, min.y)];
             self.add_quad(corners.map(|it| vec3(it.x, cell.height_at(it) + lift, it.y)), color);

@@ -17,8 +17,7 @@ impl Engine {
     /// world, the ground is the plane at a height of 0.
     pub fn ground(&self, position: Vec3, max_metres: f32) -> Option<Vec3> {
         let Some(ground) = &self.simulation.venue.ground else { return Some(position.with_y(0.0)) };
-        let max_metres = max_metres.min(f32::MAX);
-        ground.nearest(position, max_metres, |_| true).filter(|_| position.is_finite()).map(|at| ground.position(at))
+        ground.nearest(position, max_metres.min(f32::MAX), |_| true).map(|at| ground.position(at))
     }
 
     /// Sends a character by the shortest way to the nearest of some of the scene's places, or to a free one of some of
@@ -28,7 +27,10 @@ impl Engine {
     pub fn send_to(&mut self, entity: Entity, destinations: &[&str], then: Then) -> Result<(), Error> {
         self.kind_of(entity)?;
         if destinations.is_empty() {
-            return Err(Error::new(ErrorKind::InvalidArgument, "a character must be sent to some place or spots"));
+            return Err(Error::new(
+                ErrorKind::InvalidArgument,
+                "a character must be sent to some place or spots",
+            ));
         }
         let names: Vec<String> = destinations.iter().map(|&name| name.to_owned()).collect();
         let destination = self.simulation.venue.destination(&names).map_err(unknown_name)?;
@@ -47,7 +49,13 @@ impl Engine {
     ///
     /// It dismounts when it is given another errand, as by [`Mover::go_to`](crate::Mover::go_to) or a state's `move`,
     /// and when the mount is despawned.
-    pub fn ride(&mut self, entity: Entity, mount: Entity, joint: Option<JointId>, offset: Vec3) -> Result<(), Error> {
+    pub fn ride(
+        &mut self,
+        entity: Entity,
+        mount: Entity,
+        joint: Option<JointId>,
+        offset: Vec3,
+    ) -> Result<(), Error> {
         self.check_pair(entity, mount, offset)?;
         if self.world().satisfies::<&Rider>(mount) {
             return Err(Error::new(ErrorKind::InvalidArgument, "a rider cannot be a mount"));
@@ -70,8 +78,12 @@ impl Engine {
         self.kind_of(entity).and(self.kind_of(other))?;
         match (entity == other, offset.is_finite()) {
             (false, true) => Ok(()),
-            (true, _) => Err(Error::new(ErrorKind::InvalidArgument, "a character cannot follow or ride itself")),
-            (_, false) => Err(Error::new(ErrorKind::InvalidArgument, format!("the offset {offset} is not finite"))),
+            (true, _) => {
+                Err(Error::new(ErrorKind::InvalidArgument, "a character cannot follow or ride itself"))
+            }
+            (_, false) => {
+                Err(Error::new(ErrorKind::InvalidArgument, format!("the offset {offset} is not finite")))
+            }
         }
     }
 
@@ -92,7 +104,8 @@ impl Engine {
         self.kind_of(entity)?;
         target.map(|target| self.kind_of(target)).transpose()?;
         let world = self.world_mut();
-        let seen = target.and_then(|target| Some(Seen::at(target, world.get::<&Transform>(target).ok()?.position)));
+        let seen =
+            target.and_then(|target| Some(Seen::at(target, world.get::<&Transform>(target).ok()?.position)));
         let mut own = world.get::<&Target>(entity).map_or(Target::default(), |own| *own);
         own.seen = seen;
         _ = world.insert_one(entity, own);

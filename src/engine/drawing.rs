@@ -30,7 +30,12 @@ impl Engine {
             shadow_cascades: cascades.map_or(0, |cascades| cascades.count),
             shadow_resolution: cascades.map_or(0, |cascades| cascades.resolution),
         };
-        let mut renderer = Renderer::new(gpu, &self.assets, self.world_asset().and_then(|it| it.scenery.as_ref()), settings)?;
+        let mut renderer = Renderer::new(
+            gpu,
+            &self.assets,
+            self.world_asset().and_then(|it| it.scenery.as_ref()),
+            settings,
+        )?;
         if self.tuning.pipeline.pose == PoseTechnique::Gpu && !can_pose(&gpu.device) {
             renderer.warnings.push(NO_COMPUTE_WARNING.into());
         }
@@ -122,7 +127,11 @@ impl Engine {
             horizon: render.sky.0.map_or(PLAIN_BACKGROUND, |sky| linear(sky.horizon)),
             clouds: render.sky.0.map_or(0.0, |sky| sky.clouds),
             haze_distance: render.haze.0.map_or(f32::INFINITY, |haze| haze.distance.unwrap_or(default_haze)),
-            ground: render.ground.0.filter(|_| self.world_asset().is_none_or(|it| it.ground.is_open())).map(|ground| (linear(ground.color), ground.tile.unwrap_or(default_tile))),
+            ground: render
+                .ground
+                .0
+                .filter(|_| self.world_asset().is_none_or(|it| it.ground.is_open()))
+                .map(|ground| (linear(ground.color), ground.tile.unwrap_or(default_tile))),
             exposure: render.exposure,
             tone_mapping: render.tone_mapping,
         }

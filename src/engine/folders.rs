@@ -12,7 +12,14 @@ pub fn folders_named_by(path: &Path, options: &Options) -> BTreeSet<PathBuf> {
     if let Ok(scene) = options.parsed_overrides().and_then(|overrides| source::read_scene(path, &overrides)) {
         let sources = scene.description.characters.values().flat_map(|spec| spec.sources());
         files.extend(sources.map(|written| scene.resolve(written)));
-        files.extend(scene.description.world.iter().flat_map(|world| world.all_pieces()).map(|piece| scene.resolve(&piece.model)));
+        files.extend(
+            scene
+                .description
+                .world
+                .iter()
+                .flat_map(|world| world.all_pieces())
+                .map(|piece| scene.resolve(&piece.model)),
+        );
     }
     files.iter().filter_map(|file| file.parent()).map(Path::to_owned).collect()
 }

@@ -41,8 +41,8 @@ pub use tooling::Tuning;
 
 use self::camera_path::CameraPath;
 use self::populate::MaxExtent;
-use crate::assets::{self, Cache, CharacterAsset, LoadSettings, LoadedWorld, Prototype};
 use crate::assets::world::Scenery;
+use crate::assets::{self, Cache, CharacterAsset, LoadSettings, LoadedWorld, Prototype};
 use crate::crowd::{JointId, Kind, Saddle, Simulation, Venue};
 use crate::error::{Error, ErrorKind};
 use crate::model::Model;
@@ -137,9 +137,11 @@ impl Engine {
             .map_err(|error| {
                 Error::new(ErrorKind::Io, format!("cannot start the worker threads: {error}"))
             })?;
-        let settings = LoadSettings { simplify: options.simplify, keep_models, progress: options.progress.clone() };
+        let settings =
+            LoadSettings { simplify: options.simplify, keep_models, progress: options.progress.clone() };
         let loaded = pool.install(|| assets::load(&scene, settings, &options.cache))?;
-        let venue = Arc::new(pool.install(|| Venue::new(&scene, loaded.world.as_ref().map(|world| &world.asset)))?);
+        let venue =
+            Arc::new(pool.install(|| Venue::new(&scene, loaded.world.as_ref().map(|world| &world.asset)))?);
         let kinds = loaded.assets.iter().map(|asset| Kind::new(&scene, Arc::clone(asset), &venue));
         let kinds = kinds.collect::<Result<_, _>>()?;
         let description = &scene.description;

@@ -97,7 +97,8 @@ impl Engine {
         }
         self.camera = self.camera_path.start();
         self.max_extent = MaxExtent::of(&plans, &kinds);
-        self.simulation = self.pool.install(|| Simulation::new(kinds, venue, plans, timed_signals, self.seed));
+        self.simulation =
+            self.pool.install(|| Simulation::new(kinds, venue, plans, timed_signals, self.seed));
         self.free_memory = free_memory();
         Ok(())
     }

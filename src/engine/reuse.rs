@@ -18,7 +18,11 @@ pub struct Baked {
 
 impl Engine {
     pub(crate) fn baked(&self) -> Baked {
-        Baked { _assets: self.assets.clone(), _prototypes: self.prototypes.clone(), _level: self.level.clone() }
+        Baked {
+            _assets: self.assets.clone(),
+            _prototypes: self.prototypes.clone(),
+            _level: self.level.clone(),
+        }
     }
 
     /// `options`, for loads that share this engine's assets.

@@ -84,7 +84,9 @@ impl Engine {
             quality: self.quality_in_force(),
             frame_seconds: elapsed.unwrap_or(0.0).max(STEP_SECONDS),
             max_palette_bytes: self.free_memory,
-            debug_view: Some(self.tuning.debug_view.clone()).filter(|it| *it != DebugView::Navigation).unwrap_or_default(),
+            debug_view: Some(self.tuning.debug_view.clone())
+                .filter(|it| *it != DebugView::Navigation)
+                .unwrap_or_default(),
         };
         let view = self.next_view();
         let index_bound = self.simulation.index_bound();

@@ -48,19 +48,29 @@ impl Engine {
         if self.follows_path {
             self.camera = self.camera_path.at(self.seconds() as f32);
         }
-        let of_camera = || View::of_camera(&Camera { ground_height: self.height_below_camera(), ..self.camera }, self.size, self.cascade_settings().as_ref());
+        let of_camera = || {
+            View::of_camera(
+                &Camera { ground_height: self.height_below_camera(), ..self.camera },
+                self.size,
+                self.cascade_settings().as_ref(),
+            )
+        };
         self.view.clone().unwrap_or_else(of_camera)
     }
 
     fn height_below_camera(&self) -> f32 {
         let Some(ground) = &self.simulation.venue.ground else { return 0.0 };
         let eye = self.camera.position;
-        ground.triangles().first_hit(eye, Vec3::NEG_Y, f32::MAX).map_or(self.heights()[0], |hit| eye.y - hit.distance)
+        ground
+            .triangles()
+            .first_hit(eye, Vec3::NEG_Y, f32::MAX)
+            .map_or(self.heights()[0], |hit| eye.y - hit.distance)
     }
 
     /// Of the lowest and the highest surface, in the level or on the open ground.
     pub(super) fn heights(&self) -> [f32; 2] {
-        let Some((scenery, world)) = self.world_asset().and_then(|it| Some((it.scenery.as_ref()?, it))) else {
+        let Some((scenery, world)) = self.world_asset().and_then(|it| Some((it.scenery.as_ref()?, it)))
+        else {
             return [0.0; 2];
         };
         let [low, high] = scenery.bounds.map(|corner| corner.y);

@@ -137,8 +137,7 @@ impl<'a> Session<'a> {
             }
         };
         if is_measured {
-            let counts =
-                self.target.as_mut().map_or(*engine.counts(), |target| target.renderer.counts());
+            let counts = self.target.as_mut().map_or(*engine.counts(), |target| target.renderer.counts());
             self.counts.add(&counts, engine.quality_in_force());
         }
         Ok(finished.and_then(|frame| self.count_finished(frame)))

@@ -61,7 +61,11 @@ impl Trajectories {
         written.map_err(|cause| OutputError { path: self.path.clone(), cause })
     }
 
-    fn write(&mut self, kinds: &[Kind], (member, transform, playback, state_machine, outfit): Row) -> io::Result<()> {
+    fn write(
+        &mut self,
+        kinds: &[Kind],
+        (member, transform, playback, state_machine, outfit): Row,
+    ) -> io::Result<()> {
         let (file, kind, ground) = (&mut self.file, &kinds[usize::from(member.kind)], transform.ground());
         write!(file, "{},{},{},{},{:.2}", self.frame, member.id(), ground.x, ground.y, transform.heading())?;
         for column in &self.columns {
@@ -73,7 +77,9 @@ impl Trajectories {
                     let state = state_machine.and_then(|it| kind.spec.states.get_index(it.state.into()));
                     csv_text(state.map_or("", |(name, _)| name))
                 }
-                Column::Clip => csv_text(kind.asset.clips.get(playback.clip().index()).map_or("", |clip| &clip.name)),
+                Column::Clip => {
+                    csv_text(kind.asset.clips.get(playback.clip().index()).map_or("", |clip| &clip.name))
+                }
                 Column::Progress => format!("{:.5}", playback.progress()),
                 Column::Scale => (transform.scale * kind.asset.scale).to_string(),
                 Column::Outfit => csv_text(&outfit.map_or(String::new(), |outfit| describe(kind, outfit))),
@@ -91,6 +97,8 @@ impl Trajectories {
 fn describe(kind: &Kind, outfit: &Outfit) -> String {
     let wardrobe = &kind.asset.wardrobe;
     let worn = wardrobe.slots.iter().zip(wardrobe.shown(outfit.0));
-    let pairs = worn.filter_map(|(slot, option)| Some(format!("{}={}", slot.name, slot.options.get(usize::from(option))?.name)));
+    let pairs = worn.filter_map(|(slot, option)| {
+        Some(format!("{}={}", slot.name, slot.options.get(usize::from(option))?.name))
+    });
     pairs.collect::<Vec<_>>().join(";")
 }

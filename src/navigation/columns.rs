@@ -80,7 +80,8 @@ impl Columns {
         let origin = (tile.min - BORDER).as_dvec2();
         for &triangle in triangles {
             let corners = level.triangles[triangle as usize].map(|it| it.as_dvec3());
-            let corners = corners.map(|it| DVec3::new(it.x / column - origin.x, it.y, it.z / column - origin.y));
+            let corners =
+                corners.map(|it| DVec3::new(it.x / column - origin.x, it.y, it.z / column - origin.y));
             self.rasterise(corners, level.is_steep(triangle));
         }
         for (spans, floors) in self.spans.iter_mut().zip(&mut self.floors) {
@@ -110,7 +111,9 @@ impl Columns {
                     };
                     let is_granted = match granted {
                         Riser => floor.standing == Steep && BESIDE.iter().any(|it| has(Gentle, it)),
-                        Inner => floor.standing >= Riser && BESIDE.iter().chain(&DIAGONAL).all(|it| has(Riser, it)),
+                        Inner => {
+                            floor.standing >= Riser && BESIDE.iter().chain(&DIAGONAL).all(|it| has(Riser, it))
+                        }
                         _ => floor.standing == Inner && BESIDE.iter().all(|it| has(Inner, it)),
                     };
                     if is_granted {
@@ -129,7 +132,8 @@ impl Columns {
             let mut heights = RowHeights([[f64::INFINITY, f64::NEG_INFINITY]; SIDE as usize]);
             let bounds = [f64::from(row), f64::from(row + 1)];
             let mut cuts: [Option<DVec2>; 2] = [None; 2];
-            for (from, to) in [(a, b), (b, c), (c, a)].map(|(a, b)| if a.z <= b.z { (a, b) } else { (b, a) }) {
+            for (from, to) in [(a, b), (b, c), (c, a)].map(|(a, b)| if a.z <= b.z { (a, b) } else { (b, a) })
+            {
                 if to.z < bounds[0] || from.z > bounds[1] {
                     continue;
                 }

@@ -61,7 +61,8 @@ impl Exit {
         let sine = slope.clamp(-0.999, 0.999);
         let gap = (point[1 - along] - self.min[1 - along]).abs();
         let mut best = nearest;
-        best[along] = (point[along] - gap * sine / (1.0 - sine * sine).sqrt()).clamp(self.min[along], self.max[along]);
+        best[along] =
+            (point[along] - gap * sine / (1.0 - sine * sine).sqrt()).clamp(self.min[along], self.max[along]);
         (best, best.distance(point) + self.metres[0] + slope * (best[along] - self.min[along]))
     }
 }
@@ -91,7 +92,11 @@ impl Field {
     }
 
     /// With `only_for`, it is an A* search that ends once that location has a way.
-    fn search<'a>(ground: &Ground, goal: impl IntoIterator<Item = &'a Piece>, only_for: Option<Location>) -> Self {
+    fn search<'a>(
+        ground: &Ground,
+        goal: impl IntoIterator<Item = &'a Piece>,
+        only_for: Option<Location>,
+    ) -> Self {
         let mut field = Self::default();
         let mut goal_exits: HashMap<u32, Vec<Exit>> = HashMap::default();
         let mut queue = BinaryHeap::new();
@@ -116,12 +121,18 @@ impl Field {
             for portal in ground.portals_of(ground.cell(index)) {
                 match field.exits_of(portal.to) {
                     [] => later.push(portal),
-                    beyond => add_exits(whole_exit(ground, index, portal, portal.to, beyond), beyond, ground, &mut exits),
+                    beyond => add_exits(
+                        whole_exit(ground, index, portal, portal.to, beyond),
+                        beyond,
+                        ground,
+                        &mut exits,
+                    ),
                 }
             }
             field.of_cells.insert(index, field.exits.len() as u32..(field.exits.len() + exits.len()) as u32);
             field.exits.extend_from_slice(&exits);
-            if only_for.is_some_and(|start| start.cell == index || field.of_cells.len() > MAX_SEARCHED_CELLS) {
+            if only_for.is_some_and(|start| start.cell == index || field.of_cells.len() > MAX_SEARCHED_CELLS)
+            {
                 break;
             }
             for portal in later {
@@ -153,7 +164,8 @@ impl Field {
         let is_last = exit.to == Exit::GOAL;
         let cell = if is_last { from.cell } else { exit.to };
         // A little way in, so that a walker who gets there has surely crossed.
-        let [min, max] = if is_last { [exit.min, exit.max] } else { [ground.cell(cell).min, ground.cell(cell).max] };
+        let [min, max] =
+            if is_last { [exit.min, exit.max] } else { [ground.cell(cell).min, ground.cell(cell).max] };
         let inset = ((max - min) / 4.0).min(Vec2::splat(ground.walker.column() / 4.0));
         Some((Location { cell, point: point.max(min + inset).min(max - inset) }, is_last, metres))
     }
@@ -161,7 +173,8 @@ impl Field {
     /// A point in each cell of the route from `from`, and then one in the goal.
     pub fn trace(&self, ground: &Ground, from: Location) -> impl Iterator<Item = Location> {
         let first = self.step(ground, from);
-        let steps = std::iter::successors(first, |&(at, is_last, _)| self.step(ground, at).filter(|_| !is_last));
+        let steps =
+            std::iter::successors(first, |&(at, is_last, _)| self.step(ground, at).filter(|_| !is_last));
         steps.map(|(location, ..)| location)
     }
 
@@ -205,7 +218,12 @@ fn add_exits(exit: Exit, beyond: &[Exit], ground: &Ground, out: &mut Vec<Exit>) 
         let metres = metres_by(beyond, middle);
         if (metres - exit.metres[0].midpoint(exit.metres[1])).abs() > MAX_BEND * length {
             add_exits(Exit { max: middle, metres: [exit.metres[0], metres], ..exit }, beyond, ground, out);
-            return add_exits(Exit { min: middle, metres: [metres, exit.metres[1]], ..exit }, beyond, ground, out);
+            return add_exits(
+                Exit { min: middle, metres: [metres, exit.metres[1]], ..exit },
+                beyond,
+                ground,
+                out,
+            );
         }
     }
     out.push(exit);

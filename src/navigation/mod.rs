@@ -58,6 +58,8 @@ impl Walker {
 #[derive(Debug)]
 pub struct Ground {
     walker: Walker,
+    /// The steepest rise for each metre that a sole follows.
+    max_slope: f32,
     /// Whether an endless floor lies at a height of 0.
     is_open: bool,
     cells: Vec<Cell>,
@@ -77,8 +79,8 @@ pub struct Cell {
     height: f32,
     pub slope: Vec2,
     pub relief: Relief,
-    /// Whether it and all its neighbours are level, at one height.
-    pub is_even: bool,
+    /// About the highest step within it or to a neighbour.
+    pub bump: f32,
     /// Cells of one island can be reached from each other. Island 0 is the largest.
     pub island: u32,
     portals: Range<u32>,
@@ -139,13 +141,16 @@ impl Ground {
         let level = tiling::Level::new(&triangles, walker, open)?;
         let tiles = level.tiles()?;
         let task = progress.begin("finding the ground", tiles.len());
-        let patches = tiles.into_par_iter().map_init(columns::Columns::default, |columns, (tile, content)| {
-            task.advance();
-            match content {
-                Content::Plain(patches) => (tile, patches),
-                Content::Detail(triangles) => (tile, patches::cut(columns.floors(&level, tile, &triangles), tile, walker)),
-            }
-        });
+        let patches =
+            tiles.into_par_iter().map_init(columns::Columns::default, |columns, (tile, content)| {
+                task.advance();
+                match content {
+                    Content::Plain(patches) => (tile, patches),
+                    Content::Detail(triangles) => {
+                        (tile, patches::cut(columns.floors(&level, tile, &triangles), tile, walker))
+                    }
+                }
+            });
         let patches: Vec<_> = patches.filter(|(_, patches)| !patches.is_empty()).collect();
 
         let mut tiles = HashMap::default();
@@ -157,7 +162,17 @@ impl Ground {
         limits::GROUND_CELLS.check(all.len())?;
         let ((cells, portals, island_areas), triangles) =
             rayon::join(|| portals::link(&all, walker), || TriangleTree::new(triangles));
-        Ok(Self { walker, is_open: open.is_some(), cells, portals, tiles, island_areas, triangles })
+        let max_slope = (walker.slope_degrees + 1.0).to_radians().tan();
+        Ok(Self {
+            walker,
+            max_slope,
+            is_open: open.is_some(),
+            cells,
+            portals,
+            tiles,
+            island_areas,
+            triangles,
+        })
     }
 
     pub fn walker(&self) -> Walker {
@@ -187,41 +202,54 @@ impl Ground {
         &self.triangles
     }
 
+    /// The cells of the tile that holds `point`.
+    fn cells_around(&self, point: Vec2) -> Range<u32> {
+        let cells = Tile::all_around(point / self.walker.column()).find_map(|tile| self.tiles.get(&tile));
+        cells.cloned().unwrap_or_default()
+    }
+
     /// A location on each floor at `point`.
     pub fn floors_at(&self, point: Vec2) -> impl Iterator<Item = Location> {
-        let cells = Tile::all_around(point / self.walker.column()).find_map(|tile| self.tiles.get(&tile));
+        let nearest = self.cells_around(point).map(move |cell| self.nearest_in(cell, point));
         // Rounding may have put the point a hair outside its tile.
-        let is_within = move |cell: &Cell| point.clamp(cell.min, cell.max).distance(point) <= self.walker.column() / 8.0;
-        cells.cloned().into_iter().flatten().filter(move |&cell| is_within(self.cell(cell))).map(move |cell| {
-            Location { cell, point: point.clamp(self.cell(cell).min, self.cell(cell).max) }
-        })
+        nearest.filter(move |at| at.point.distance(point) <= self.walker.column() / 8.0)
+    }
+
+    fn nearest_in(&self, cell: u32, point: Vec2) -> Location {
+        Location { cell, point: point.max(self.cell(cell).min).min(self.cell(cell).max) }
     }
 
     /// About the nearest ground within `max_metres` across, in a cell that is `wanted`. Height counts fourfold, so the
     /// floor that one stands beside wins over the one overhead.
-    pub fn nearest(&self, position: Vec3, max_metres: f32, wanted: impl Fn(&Cell) -> bool) -> Option<Location> {
+    pub fn nearest(
+        &self,
+        position: Vec3,
+        max_metres: f32,
+        wanted: impl Fn(&Cell) -> bool,
+    ) -> Option<Location> {
         const DIRECTIONS: usize = 16;
         let point = Vec2::new(position.x, position.z);
-        let mut best: Option<(f32, Location)> = None;
-        let radii = std::iter::successors(Some(0.0), |radius| Some(radius * 1.25 + self.walker.column()));
-        for radius in radii.take_while(|&radius| radius <= max_metres) {
-            if best.is_some_and(|(distance, _)| distance <= radius) {
-                break;
-            }
+        let (mut least, mut best) = (f32::INFINITY, None);
+        let (mut radius, mut last_cells) = (0.0, 0..0);
+        loop {
             for direction in 0..if radius == 0.0 { 1 } else { DIRECTIONS } {
                 let angle = direction as f32 * std::f32::consts::TAU / DIRECTIONS as f32;
-                for Location { cell: index, .. } in self.floors_at(point + Vec2::from_angle(angle) * radius) {
-                    let cell = self.cell(index);
-                    let nearest = point.clamp(cell.min, cell.max);
-                    let rise = ((cell.height_at(nearest) - position.y).abs() - self.walker.tolerance()).max(0.0);
-                    let distance = nearest.distance(point) + 4.0 * rise;
-                    if wanted(cell) && best.is_none_or(|(least, _)| distance < least) {
-                        best = Some((distance, Location { cell: index, point: nearest }));
+                let cells = self.cells_around(point + Vec2::from_angle(angle) * radius);
+                let is_new = std::mem::replace(&mut last_cells, cells.clone()) != cells;
+                for at in cells.filter(|_| is_new).map(|cell| self.nearest_in(cell, point)) {
+                    let (cell, across) = (self.cell(at.cell), at.point.distance(point));
+                    let rise =
+                        ((cell.height_at(at.point) - position.y).abs() - self.walker.tolerance()).max(0.0);
+                    if across <= max_metres && across + 4.0 * rise < least && wanted(cell) {
+                        (least, best) = (across + 4.0 * rise, Some(at));
                     }
                 }
             }
+            if least.min(max_metres) <= radius {
+                return best;
+            }
+            radius = radius * 1.25 + self.walker.column() * (tiling::LEAF / 2) as f32;
         }
-        best.map(|(_, location)| location)
     }
 
     #[inline]

@@ -18,6 +18,8 @@ pub struct Patch {
     /// The rise for each metre.
     pub slope: Vec2,
     pub relief: Relief,
+    /// About the highest step within it.
+    pub bump: f32,
 }
 
 /// Uses up `floors`, which has the heights in each column of `tile`, row by row.
@@ -31,7 +33,11 @@ pub fn cut(floors: &mut [Vec<f32>], tile: Tile, walker: Walker) -> Vec<Patch> {
             for number in (0..cutter.at(min).len()).rev() {
                 let seed = cutter.seed(min, side, cutter.at(min)[number]);
                 let patch = seed.map(|seed| cutter.grow_and_take(seed));
-                patches.extend(patch.map(|it| Patch { min: it.min + tile.min, max: it.max + tile.min, ..it }));
+                patches.extend(patch.map(|it| Patch {
+                    min: it.min + tile.min,
+                    max: it.max + tile.min,
+                    ..it
+                }));
             }
         }
     }
@@ -63,7 +69,7 @@ impl Cutter<'_> {
         }
         let height = corner_height + sum / (side * side) as f32;
         let slope = if side > 1 { moments / spread } else { Vec2::ZERO };
-        let seed = Patch { min, max: min + side, height, slope, relief: Relief::Rough };
+        let seed = Patch { min, max: min + side, height, slope, relief: Relief::Rough, bump: 0.0 };
         self.fits(&seed, seed.min, seed.max).then_some(seed)
     }
 
@@ -96,16 +102,24 @@ impl Cutter<'_> {
             }
         }
         let (mut lowest, mut highest) = (f32::MAX, f32::MIN);
+        let mut max_error = 0.0_f32;
         for column in rectangle(min, max) {
             let number = self.on_plane(&seed, column).expect("it was found to fit");
             let height = self.floors[(column.y * LEAF + column.x) as usize].remove(number);
             (lowest, highest) = (lowest.min(height), highest.max(height));
+            max_error = max_error.max((height - self.plane(&seed, column.as_vec2() + 0.5)).abs());
         }
         // On a slope, a patch of one row across it has equal heights too.
         if highest - lowest <= LEVEL_METRES && (max - min).min_element() > 1 {
-            return Patch { min, max, height: highest, slope: Vec2::ZERO, relief: Relief::Level };
+            return Patch { min, max, height: highest, slope: Vec2::ZERO, relief: Relief::Level, bump: 0.0 };
         }
-        Patch { min, max, height: self.plane(&seed, (min + max).as_vec2() / 2.0), ..seed }
+        Patch {
+            min,
+            max,
+            height: self.plane(&seed, (min + max).as_vec2() / 2.0),
+            bump: 2.0 * max_error,
+            ..seed
+        }
     }
 }
 

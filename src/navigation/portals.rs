@@ -3,7 +3,7 @@
 use glam::Vec2;
 use rayon::prelude::*;
 
-use super::patches::{LEVEL_METRES, Patch};
+use super::patches::Patch;
 use super::{Cell, Portal, Relief, Walker};
 
 /// One side of a patch, in columns.
@@ -18,9 +18,9 @@ struct Edge {
 
 /// The cells, their portals, and the area of each island.
 pub fn link(patches: &[Patch], walker: Walker) -> (Vec<Cell>, Vec<Portal>, Vec<f32>) {
-    let cells = patches.iter().map(|&Patch { min, max, height, slope, relief }| {
+    let cells = patches.iter().map(|&Patch { min, max, height, slope, relief, bump }| {
         let [min, max] = [min, max].map(|corner| corner.as_vec2() * walker.column());
-        Cell { min, max, height, slope, relief, is_even: relief == Relief::Level, island: u32::MAX, portals: 0..0 }
+        Cell { min, max, height, slope, relief, bump, island: u32::MAX, portals: 0..0 }
     });
     let mut cells: Vec<Cell> = cells.collect();
     let mut links = links(patches, &cells, walker);
@@ -28,8 +28,15 @@ pub fn link(patches: &[Patch], walker: Walker) -> (Vec<Cell>, Vec<Portal>, Vec<f
     let mut first = 0;
     for of_cell in links.chunk_by(|a, b| a.0 == b.0) {
         let cell = of_cell[0].0 as usize;
-        let mut neighbours = of_cell.iter().map(|link| &patches[link.1.to as usize]);
-        cells[cell].is_even &= neighbours.all(|it| it.relief == Relief::Level && (it.height - patches[cell].height).abs() <= LEVEL_METRES);
+        let steps = of_cell.iter().map(|&(_, Portal { to, .. })| {
+            let (own, other) = (&cells[cell], &cells[to as usize]);
+            let point = own.min.max(other.min).midpoint(own.max.min(other.max));
+            // The planes of smooth cells need not meet, though their ground does.
+            let is_smooth = own.relief == Relief::Smooth || other.relief == Relief::Smooth;
+            let step = if is_smooth { 0.0 } else { (own.height_at(point) - other.height_at(point)).abs() };
+            step.max(patches[to as usize].bump)
+        });
+        cells[cell].bump = steps.fold(cells[cell].bump, f32::max);
         cells[cell].portals = first..first + of_cell.len() as u32;
         first += of_cell.len() as u32;
     }
@@ -51,10 +58,12 @@ fn links(patches: &[Patch], cells: &[Cell], walker: Walker) -> Vec<(u32, Portal)
     edges.par_sort_unstable();
     let mut links = Vec::new();
     for (index, edge) in edges.iter().enumerate() {
-        let overlapping = edges[index + 1..].iter().take_while(|it| it.line == edge.line && it.span[0] < edge.span[1]);
+        let overlapping =
+            edges[index + 1..].iter().take_while(|it| it.line == edge.line && it.span[0] < edge.span[1]);
         for other in overlapping.filter(|other| other.is_max_side != edge.is_max_side) {
             let (axis, line) = edge.line;
-            let span = [other.span[0], edge.span[1].min(other.span[1])].map(|end| end as f32 * walker.column());
+            let span =
+                [other.span[0], edge.span[1].min(other.span[1])].map(|end| end as f32 * walker.column());
             let mut middle = Vec2::splat(span[0].midpoint(span[1]));
             middle[usize::from(axis)] = line as f32 * walker.column();
             let [a, b] = [edge, other].map(|it| cells[it.cell as usize].height_at(middle));

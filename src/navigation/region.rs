@@ -34,13 +34,17 @@ impl Region {
         let mut pieces = Vec::new();
         for (cell, index) in ground.cells.iter().zip(0..) {
             let mut pending = Vec::new();
-            let mut next = Some([cell.min.max(min.xz()), cell.max.min(max.xz())]).filter(|[a, b]| a.cmplt(*b).all());
+            let mut next =
+                Some([cell.min.max(min.xz()), cell.max.min(max.xz())]).filter(|[a, b]| a.cmplt(*b).all());
             // A sloping cell may leave the box through its top or its bottom. Then its halves are tried.
             while let Some([min, max]) = next.take().or_else(|| pending.pop()) {
-                let (middle, rise) = (cell.height_at(min.midpoint(max)), cell.slope.abs() * (max - min) / 2.0);
+                let (middle, rise) =
+                    (cell.height_at(min.midpoint(max)), cell.slope.abs() * (max - min) / 2.0);
                 let [low, high] = [middle - rise.element_sum(), middle + rise.element_sum()];
                 let is_thin = high - low <= ground.walker.step.max(ground.walker.tolerance());
-                if heights.contains(&middle) && (is_thin || (heights.contains(&low) && heights.contains(&high))) {
+                if heights.contains(&middle)
+                    && (is_thin || (heights.contains(&low) && heights.contains(&high)))
+                {
                     pieces.push(Piece { cell: index, min, max });
                 } else if !is_thin && low <= *heights.end() && high >= *heights.start() {
                     let half = (max - min) * Vec2::AXES[rise.max_position()] / 2.0;
@@ -59,7 +63,8 @@ impl Region {
     /// The points of a hexagonal lattice that lie in it. No two on one floor are nearer than `spacing`.
     pub fn lattice(&self, spacing: f32) -> impl Iterator<Item = (Location, &Piece)> {
         let pitch = Vec2::new(spacing, spacing * 3f32.sqrt() / 2.0).as_dvec2();
-        let origin = self.pieces.iter().fold(Vec2::MAX, |min, piece| min.min(piece.min)).as_dvec2() + pitch / 4.0;
+        let origin =
+            self.pieces.iter().fold(Vec2::MAX, |min, piece| min.min(piece.min)).as_dvec2() + pitch / 4.0;
         self.pieces.iter().flat_map(move |piece| {
             let [min, max] = [piece.min, piece.max].map(|corner| (corner.as_dvec2() - origin) / pitch);
             (min.y.ceil() as i64..max.y.ceil() as i64).flat_map(move |row| {

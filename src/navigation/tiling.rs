@@ -29,7 +29,8 @@ impl Tile {
     /// Every square that could be the tile of a point in columns, from the smallest up.
     pub fn all_around(point: Vec2) -> impl Iterator<Item = Self> {
         let column = point.floor().as_ivec2();
-        (LEAF.ilog2()..=ROOT.ilog2()).map(move |power| Self { min: column >> power << power, side: 1 << power })
+        (LEAF.ilog2()..=ROOT.ilog2())
+            .map(move |power| Self { min: column >> power << power, side: 1 << power })
     }
 
     fn quarters(min: IVec2, side: i32) -> [Self; 4] {
@@ -64,9 +65,15 @@ struct Traits {
 }
 
 impl<'a> Level<'a> {
-    pub fn new(triangles: &'a [[Vec3; 3]], walker: Walker, open: Option<[Vec2; 2]>) -> Result<Self, Exceeded> {
-        let corners = triangles.as_flattened().iter().map(|corner| corner.xz()).chain(open.into_iter().flatten());
-        let [min, max] = corners.map(|it| [it; 2]).reduce(|[a, b], [c, d]| [a.min(c), b.max(d)]).unwrap_or_default();
+    pub fn new(
+        triangles: &'a [[Vec3; 3]],
+        walker: Walker,
+        open: Option<[Vec2; 2]>,
+    ) -> Result<Self, Exceeded> {
+        let corners =
+            triangles.as_flattened().iter().map(|corner| corner.xz()).chain(open.into_iter().flatten());
+        let [min, max] =
+            corners.map(|it| [it; 2]).reduce(|[a, b], [c, d]| [a.min(c), b.max(d)]).unwrap_or_default();
         limits::GROUND_COLUMNS.check(((-min).max(max).max_element() / walker.column()) as u64)?;
         Ok(Self {
             triangles,
@@ -90,16 +97,19 @@ impl<'a> Level<'a> {
     }
 
     fn divide(&self, tiles: [Tile; 4], triangles: &[u32]) -> Result<Vec<(Tile, Content)>, Exceeded> {
-        let quarters: Result<Vec<_>, _> = tiles.into_par_iter().map(|tile| self.fill(tile, triangles)).collect();
+        let quarters: Result<Vec<_>, _> =
+            tiles.into_par_iter().map(|tile| self.fill(tile, triangles)).collect();
         Ok(quarters?.into_iter().flatten().collect())
     }
 
     fn fill(&self, tile: Tile, candidates: &[u32]) -> Result<Vec<(Tile, Content)>, Exceeded> {
         // A margin that grows with the tile keeps neighbours alike in size.
         let margin = (tile.side / 4).max(BORDER + 1);
-        let around = [tile.min - margin, tile.min + tile.side + margin].map(|it| it.as_vec2() * self.walker.column());
+        let around =
+            [tile.min - margin, tile.min + tile.side + margin].map(|it| it.as_vec2() * self.walker.column());
         let flat = |triangle: u32| self.triangles[triangle as usize].map(|corner| corner.xz());
-        let triangles: Vec<u32> = candidates.iter().copied().filter(|&it| touches(flat(it), around)).collect();
+        let triangles: Vec<u32> =
+            candidates.iter().copied().filter(|&it| touches(flat(it), around)).collect();
         if !self.is_open && triangles.iter().all(|&triangle| self.is_steep(triangle)) {
             return Ok(Vec::new());
         }
@@ -112,7 +122,9 @@ impl<'a> Level<'a> {
         let is_too_large = is_in_focus && tile.side as f32 * self.walker.column() > self.max_side;
         let content = match (!has_detail && !is_too_large).then(|| self.planes(tile, &triangles)).flatten() {
             Some(patches) => Content::Plain(patches),
-            None if tile.side > LEAF => return self.divide(Tile::quarters(tile.min, tile.side / 2), &triangles),
+            None if tile.side > LEAF => {
+                return self.divide(Tile::quarters(tile.min, tile.side / 2), &triangles);
+            }
             None => {
                 count(&self.listed_triangles, triangles.len(), limits::GROUND_TRIANGLES)?;
                 Content::Detail(triangles)
@@ -126,29 +138,43 @@ impl<'a> Level<'a> {
     fn planes(&self, tile: Tile, triangles: &[u32]) -> Option<Vec<Patch>> {
         let [min, max] = [tile.min, tile.min + tile.side].map(|it| it.as_vec2() * self.walker.column());
         let (center, half_side) = (min.midpoint(max), (max.x - min.x) / 2.0);
-        let offsets: [Vec2; 9] = std::array::from_fn(|at| Vec2::new((at % 3) as f32 - 1.0, (at / 3) as f32 - 1.0));
+        let offsets: [Vec2; 9] =
+            std::array::from_fn(|at| Vec2::new((at % 3) as f32 - 1.0, (at / 3) as f32 - 1.0));
         let samples = offsets.map(|offset| self.floors_at(center + offset * half_side, triangles));
         if samples.iter().any(|floors| floors.len() != samples[0].len()) {
             return None;
         }
         let corners = triangles.iter().flat_map(|&triangle| self.triangles[triangle as usize]);
-        let mut within: Vec<Vec3> = corners.filter(|it| it.xz().cmpge(min).all() && it.xz().cmple(max).all()).collect();
+        let mut within: Vec<Vec3> =
+            corners.filter(|it| it.xz().cmpge(min).all() && it.xz().cmple(max).all()).collect();
         let mut patches = Vec::new();
         for floor in 0..samples[0].len() {
-            let heights = || offsets.iter().zip(&samples).map(|(&offset, floors)| (offset, floors[floor].height));
+            let heights =
+                || offsets.iter().zip(&samples).map(|(&offset, floors)| (offset, floors[floor].height));
             let height = samples[4][floor].height;
-            let slope = heights().map(|(offset, it)| offset * (it - height)).sum::<Vec2>() / (6.0 * half_side);
+            let slope =
+                heights().map(|(offset, it)| offset * (it - height)).sum::<Vec2>() / (6.0 * half_side);
             let error = |offset: Vec2, it: f32| (it - height - slope.dot(offset)).abs();
-            let mut max_error = heights().map(|(offset, it)| error(offset * half_side, it)).fold(0.0, f32::max);
-            for corner in within.extract_if(.., |it| error(it.xz() - center, it.y) <= self.walker.tolerance()) {
+            let mut max_error =
+                heights().map(|(offset, it)| error(offset * half_side, it)).fold(0.0, f32::max);
+            for corner in within.extract_if(.., |it| error(it.xz() - center, it.y) <= self.walker.tolerance())
+            {
                 max_error = max_error.max(error(corner.xz() - center, corner.y));
             }
             if max_error > self.walker.tolerance() {
                 return None;
             }
             let is_level = max_error + slope.length() * half_side <= LEVEL_METRES;
-            let (relief, slope) = if is_level { (Relief::Level, Vec2::ZERO) } else { (Relief::Smooth, slope) };
-            patches.push(Patch { min: tile.min, max: tile.min + tile.side, height, slope, relief });
+            let (relief, slope) =
+                if is_level { (Relief::Level, Vec2::ZERO) } else { (Relief::Smooth, slope) };
+            patches.push(Patch {
+                min: tile.min,
+                max: tile.min + tile.side,
+                height,
+                slope,
+                relief,
+                bump: 0.0,
+            });
         }
         // A corner on none of the floors may be a bump between the samples.
         within.is_empty().then_some(patches)
@@ -160,7 +186,8 @@ impl<'a> Level<'a> {
             let [to_a, to_b, to_c] = [a, b, c].map(|corner| corner.xz() - point.as_dvec2());
             let areas = glam::DVec3::new(to_b.perp_dot(to_c), to_c.perp_dot(to_a), to_a.perp_dot(to_b));
             let shares = areas / areas.element_sum();
-            (shares.min_element() >= -1e-9).then_some((shares.x * a.y + shares.y * b.y + shares.z * c.y) as f32)
+            (shares.min_element() >= -1e-9)
+                .then_some((shares.x * a.y + shares.y * b.y + shares.z * c.y) as f32)
         });
         let mut spans: Vec<Span> = heights.chain(self.is_open.then_some(0.0)).map(Span::of_floor).collect();
         columns::floors_among(&mut spans, self.walker).collect()
@@ -181,7 +208,9 @@ fn traits(triangles: &[[Vec3; 3]], walker: Walker) -> Vec<Traits> {
     let edges = |triangle: [Vec3; 3]| {
         let side = area_vector(triangle).y.signum() as i32;
         let bits = triangle.map(|corner| (corner + 0.0).to_array().map(f32::to_bits));
-        [0, 1, 2].map(|from| [bits[from], bits[(from + 1) % 3]]).map(|[a, b]| if a < b { ([a, b], side) } else { ([b, a], -side) })
+        [0, 1, 2]
+            .map(|from| [bits[from], bits[(from + 1) % 3]])
+            .map(|[a, b]| if a < b { ([a, b], side) } else { ([b, a], -side) })
     };
     let mut balances: HashMap<_, i32> = HashMap::default();
     for (edge, side) in triangles.iter().filter(|it| !is_steep(it)).copied().flat_map(edges) {

@@ -92,8 +92,7 @@ impl Ground {
             let [a, b, c] = self.triangles.triangles()[hit.triangle];
             let normal = (b - a).cross(c - a);
             let slope = Vec2::new(normal.x, normal.z) / -normal.y;
-            let max_slope = (self.walker.slope_degrees + 1.0).to_radians().tan();
-            let slope = if slope.length() <= max_slope { slope } else { Vec2::ZERO };
+            let slope = if slope.length() <= self.max_slope { slope } else { Vec2::ZERO };
             ((hit.barycentric.dot(Vec3::new(a.y, b.y, c.y)), slope), normal.length().sqrt())
         });
         let is_open_here = self.is_open && position.y.abs() <= reach;

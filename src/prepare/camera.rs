@@ -48,7 +48,9 @@ impl Camera {
 
     /// The distance to the near plane: as far as the subject allows, since GL keeps little depth precision.
     pub(crate) fn near(&self) -> f32 {
-        (self.position.distance(self.look_at) * 0.02).min((self.position.y - self.ground_height).abs().max(1.0) * 0.1).max(1e-4)
+        (self.position.distance(self.look_at) * 0.02)
+            .min((self.position.y - self.ground_height).abs().max(1.0) * 0.1)
+            .max(1e-4)
     }
 
     /// Depth runs from 1 at the near plane to 0 at infinity.

@@ -6,15 +6,15 @@ use std::sync::Arc;
 use fearless_simd::{f32x8, prelude::*, u32x8};
 use fearless_simd_macros::simd;
 
-use super::Settings;
 use super::history::{CachedPose, History};
 use super::measure::Measurements;
 use super::palette_pool::{PERIODS, PalettePool, period_of};
 use super::pose_jobs::{Job, JobGroup, PoseJobs};
 use super::verdict::Verdicts;
+use super::{Settings, feet};
 use crate::assets::CharacterAsset;
 use crate::crowd::runs::{PerCharacter, groups, lanes_of, take_alike};
-use crate::crowd::{Characters, Playback, Stance};
+use crate::crowd::{Characters, Playback};
 use crate::gather::{GROUP, group_at, prefetch_after, set_bits};
 use crate::scene::PoseTechnique;
 
@@ -82,8 +82,10 @@ impl<'a> PoseSchedule<'a> {
         let mut run = Run { one_clip: chunk.playing_one_clip(rows.clone()), ..Run::default() };
         if let Some(footings) = chunk.footings.get(rows.clone()).filter(|_| schedule.asset.legs.is_some()) {
             // Feet that are fitted to the ground need a pose of their own.
-            let is_near = |place: &usize| (measured.lods.as_flattened()[*place] as usize) < schedule.asset.first_impostor_lod();
-            let fitted = set_bits(measured.meshed & run.one_clip).filter(is_near).filter(|&it| footings[it].stance == Stance::Uneven);
+            let (lods, transforms) = (measured.lods.as_flattened(), &chunk.transforms[rows.clone()]);
+            let shows =
+                |&it: &usize| feet::shows(schedule.asset, lods[it] as usize, &footings[it], &transforms[it]);
+            let fitted = set_bits(measured.meshed & run.one_clip).filter(shows);
             run.one_clip &= !fitted.fold(0, |bits, place| bits | 1 << place);
         }
         run.load(simd, &chunk.playbacks[rows.clone()]);

@@ -27,7 +27,16 @@ pub fn pose_chunk(
     mut outputs: PerRate<&mut [Cell]>,
 ) -> usize {
     SCRATCH.with_borrow_mut(|(poser, requests)| {
-        let mut batch = Batch { poser, requests, ground, chunk, rows_to_fit: [None; LANES], poses: Default::default(), len: 0, active_morphs: 0 };
+        let mut batch = Batch {
+            poser,
+            requests,
+            ground,
+            chunk,
+            sources: [(0, 0); LANES],
+            poses: Default::default(),
+            len: 0,
+            active_morphs: 0,
+        };
         // Where most are posed, the hardware sees by itself what comes next.
         let is_sparse = 2 * jobs.iter().map(|(_, jobs)| jobs.len()).sum::<usize>() < chunk.indices.len();
         let sparse_jobs = jobs.iter().filter(|_| is_sparse).flat_map(|(_, jobs)| jobs);
@@ -45,7 +54,7 @@ pub fn pose_chunk(
                 chunk.write_request(job.row.into(), asset, &mut batch.requests[batch.len]);
                 batch.poses[batch.len] =
                     outputs[group.rate].split_off_mut(..texels).expect("the schedule counted the texels");
-                batch.rows_to_fit[batch.len] = (group.lod < asset.first_impostor_lod()).then_some(job.row);
+                batch.sources[batch.len] = (job.row.into(), group.lod);
                 batch.len += 1;
                 if batch.len == LANES {
                     batch.pose(asset, skeleton);
@@ -68,8 +77,8 @@ struct Batch<'a> {
     requests: &'a mut [PoseRequest; LANES],
     ground: Option<&'a Ground>,
     chunk: &'a Characters<'a>,
-    /// Those who are near enough for their feet to show.
-    rows_to_fit: [Option<u16>; LANES],
+    /// The row and the LOD of each.
+    sources: [(usize, usize); LANES],
     poses: [&'a mut [Cell]; LANES],
     len: usize,
     /// Of all the characters that it has posed.
@@ -81,8 +90,8 @@ impl Batch<'_> {
         let poses = &mut self.poses[..self.len];
         self.poser.pose(&asset.rig, skeleton, &self.requests[..self.len], poses);
         if let Some((ground, legs)) = self.ground.zip(asset.legs.as_ref()) {
-            for (pose, row) in poses.iter_mut().zip(self.rows_to_fit) {
-                let fit = row.and_then(|row| feet::fit(ground, asset, self.chunk, row.into(), (skeleton, pose)));
+            for (pose, (row, lod)) in poses.iter_mut().zip(self.sources) {
+                let fit = feet::fit(ground, asset, self.chunk, row, (lod, pose));
                 fit.inspect(|fit| feet::apply(fit, legs, skeleton, pose));
             }
         }

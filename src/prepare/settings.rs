@@ -89,7 +89,8 @@ impl std::str::FromStr for DebugView {
                 Some(name) => Self::Joint(name.to_owned()),
                 None => {
                     return Err(
-                        "expected shaded, weights, joint:NAME, morphs, normals, skeleton, lod or navigation".into()
+                        "expected shaded, weights, joint:NAME, morphs, normals, skeleton, lod or navigation"
+                            .into(),
                     );
                 }
             },

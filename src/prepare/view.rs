@@ -143,7 +143,8 @@ impl View {
     /// A bit for each view that may see something of a box in the world. Depth plays no part.
     pub(crate) fn views_of_box(&self, [min, max]: [Vec3; 2]) -> u32 {
         let (center, half) = (min.midpoint(max) - self.eye, (max - min) / 2.0);
-        let frusta = [self.frustum].into_iter().chain(self.shadow_views().map(|(matrix, _)| Frustum::of(matrix)));
+        let frusta =
+            [self.frustum].into_iter().chain(self.shadow_views().map(|(matrix, _)| Frustum::of(matrix)));
         let is_within = |plane: &Vec4| plane.dot(center.extend(1.0)) <= plane.truncate().abs().dot(half);
         frusta.enumerate().map(|(view, frustum)| u32::from(frustum.sides.iter().all(is_within)) << view).sum()
     }

@@ -208,12 +208,16 @@ impl<T: schemars::JsonSchema> schemars::JsonSchema for Switch<T> {
 }
 
 /// Reads a [`Switch`] into an optional key.
-pub fn optional<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
+pub fn optional<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    deserializer: D,
+) -> Result<Option<T>, D::Error> {
     Switch::deserialize(deserializer).map(|switch| switch.0)
 }
 
 /// Reads a [`Switch`] into a list, which is empty if it is off.
-pub fn listed<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(deserializer: D) -> Result<T, D::Error> {
+pub fn listed<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
+    deserializer: D,
+) -> Result<T, D::Error> {
     optional(deserializer).map(Option::unwrap_or_default)
 }
 
@@ -221,7 +225,9 @@ pub fn listed<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(deserial
 pub type Named<T> = Switch<IndexMap<String, Switch<T>>>;
 
 /// Reads the items of a [`Named`] that are on.
-pub fn named<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<IndexMap<String, T>, D::Error> {
+pub fn named<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    deserializer: D,
+) -> Result<IndexMap<String, T>, D::Error> {
     let items = Named::deserialize(deserializer)?.0.into_iter().flatten();
     Ok(items.filter_map(|(name, item)| Some((name, item.0?))).collect())
 }

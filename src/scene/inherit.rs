@@ -21,9 +21,13 @@ pub fn inherit(scene: &Scene, root: &mut Value) -> Result<bool, SceneError> {
             let unknown = || unknown_name("earlier character", other, done.keys().map(String::as_str));
             let base = done.get(other).ok_or_else(|| scene.error(&key, unknown()))?;
             inherited += count_values(base);
-            INHERITED_VALUES.check(inherited).map_err(|it| scene.error(&key, it).with_kind(ErrorKind::LimitExceeded))?;
+            INHERITED_VALUES
+                .check(inherited)
+                .map_err(|it| scene.error(&key, it).with_kind(ErrorKind::LimitExceeded))?;
             let mut base = base.clone();
-            if let Some(base) = base.as_table_mut().filter(|_| spec.get("scale").or(spec.get("height")).is_some()) {
+            if let Some(base) =
+                base.as_table_mut().filter(|_| spec.get("scale").or(spec.get("height")).is_some())
+            {
                 base.retain(|key, _| !matches!(key, "scale" | "height"));
             }
             merge(&mut base, spec, MERGED_LEVELS);

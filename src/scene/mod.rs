@@ -31,10 +31,10 @@ pub use builder::{
 pub use character::*;
 pub use crowd::*;
 pub use error::{Key, SceneError};
+pub use forms::{Color, Form, Span};
 #[cfg(feature = "cli")]
 use forms::{Named, Switch};
 use forms::{listed, named, optional, whole};
-pub use forms::{Color, Form, Span};
 pub use picture::*;
 pub use pipeline::{CullTechnique, PipelineSpec, PoseTechnique};
 pub use reaction::*;
@@ -144,7 +144,11 @@ impl Scene {
     /// Resolves a path as the scene writes it, relative to the scene's folder unless it is of a built-in file.
     pub fn resolve(&self, written: &str) -> PathBuf {
         let written = PathBuf::from(written.replace('\\', "/"));
-        if written.starts_with(BUILT_IN_FOLDER) { written } else { self.path.parent().unwrap_or(Path::new("")).join(written) }
+        if written.starts_with(BUILT_IN_FOLDER) {
+            written
+        } else {
+            self.path.parent().unwrap_or(Path::new("")).join(written)
+        }
     }
 
     /// For each crowd, and then for the crowd that a program spawns each character into, whether it has one of
@@ -155,9 +159,13 @@ impl Scene {
         for tag in tags {
             crate::lookup::find("tag", tag, known()).map_err(|cause| self.error(&key.join(tag), cause))?;
         }
-        let is_named = |character: usize| tags.is_empty() || tags.iter().any(|tag| characters.get_index_of(tag) == Some(character));
+        let is_named = |character: usize| {
+            tags.is_empty() || tags.iter().any(|tag| characters.get_index_of(tag) == Some(character))
+        };
         let own = crowds.iter().enumerate();
-        let own = own.map(|(index, crowd)| is_named(self.character_of(index)) || crowd.tags.iter().any(|tag| tags.contains(tag)));
+        let own = own.map(|(index, crowd)| {
+            is_named(self.character_of(index)) || crowd.tags.iter().any(|tag| tags.contains(tag))
+        });
         Ok(own.chain((0..characters.len()).map(is_named)).collect())
     }
 

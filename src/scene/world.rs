@@ -23,7 +23,12 @@ pub struct WorldSpec {
 impl WorldSpec {
     /// `model` and then `pieces`.
     pub fn all_pieces(&self) -> impl Iterator<Item = PieceSpec> {
-        let whole = self.model.clone().map(|model| PieceSpec { model, position: None, heading: None, scale: self.scale });
+        let whole = self.model.clone().map(|model| PieceSpec {
+            model,
+            position: None,
+            heading: None,
+            scale: self.scale,
+        });
         whole.into_iter().chain(self.pieces.iter().cloned())
     }
 }

@@ -38,7 +38,9 @@ pub fn pick(engine: &Engine, pixel: Vec2) -> Option<Entity> {
     let mut spheres: Vec<(f32, Entity, bool)> = spheres.collect();
     spheres.sort_by(|a, b| a.0.total_cmp(&b.0));
 
-    let on_level = engine.world_asset().and_then(|it| it.ground.triangles().first_hit(ray.origin, ray.direction, f32::MAX));
+    let on_level = engine
+        .world_asset()
+        .and_then(|it| it.ground.triangles().first_hit(ray.origin, ray.direction, f32::MAX));
     let mut nearest = on_level.map_or(f32::INFINITY, |hit| hit.distance);
     let mut picked = None;
     for (entry, entity, is_small) in spheres {

@@ -26,11 +26,12 @@ fn schema_words() -> BTreeSet<String> {
 
 #[test]
 fn the_manual_has_every_key_and_choice() {
-    let page = fs::read_to_string(own_file("docs/scenes.md")).unwrap();
+    let pages = ["docs/scenes.md", "docs/worlds.md", "docs/reactions.md"];
+    let page = pages.map(|page| fs::read_to_string(own_file(page)).unwrap()).concat();
     let rows: String = page.lines().filter(|line| line.starts_with('|')).collect();
     let mut missing = schema_words();
     missing.retain(|word| !rows.contains(&format!("`{word}`")) && !rows.contains(&format!("`\"{word}\"`")));
-    assert!(missing.is_empty(), "no table in docs/scenes.md has {missing:?}");
+    assert!(missing.is_empty(), "no table in {pages:?} has {missing:?}");
 }
 
 /// The library's tests load every stored scene, so a key that is in one cannot be dropped unnoticed.

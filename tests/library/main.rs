@@ -15,12 +15,14 @@ mod events;
 mod files;
 mod frame;
 mod gaits;
+mod generated;
 mod guarantees;
 mod humanoids;
 mod layers;
 mod limits;
 mod movement;
 mod playback;
+mod reactions;
 mod released;
 mod scene_text;
 mod spawning;
@@ -28,6 +30,7 @@ mod stages;
 mod states;
 mod support;
 mod wardrobe;
+mod worlds;
 
 use std::path::Path;
 

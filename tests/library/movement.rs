@@ -315,7 +315,12 @@ fn a_slow_walker_keeps_its_speed_and_its_way_far_from_the_origin() {
 
 #[test]
 fn the_paths_of_a_crowd_that_jostles_keep_to_the_acceleration() {
-    let mut engine = Engine::load("commute", &Options::default()).unwrap();
+    let crowds = "[[crowds]]\ncount = 400\nlayout = { shape = 'scatter', spacing = 0.3, center = [-20, 6] }\nemit.rate = 5\nradius = 0.3
+        move = { kind = 'path', points = [[-4, 4], [6, -6], [30, -8]], speed = [1.2, 2] }
+        [[crowds]]\ncount = 400\nlayout = { shape = 'scatter', spacing = 0.3, center = [8, 12] }\nemit.rate = 4\nradius = 0.3
+        move = { kind = 'path', points = [[0, 0], [-8, -30]], speed = [1.2, 3.2] }
+        [[crowds]]\ncount = 40\nlayout = { shape = 'scatter', spacing = 4, center = [-4, 0] }\nmove.kind = 'stand'\nradius = 0.3";
+    let mut engine = load_actor("", crowds);
     let mut last: std::collections::HashMap<u32, [Option<Vec2>; 2]> = Default::default();
     let mut peak = 0.0_f32;
     for _ in 0..1800 {

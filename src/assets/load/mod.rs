@@ -84,7 +84,14 @@ pub fn load(scene: &Scene, settings: LoadSettings, cache: &Cache) -> Result<Load
     check_palettes_fit(scene, &assets)?;
     let (files, mut warnings) = read_notes(scene, &prototypes, world.as_deref());
     warnings.extend(assets.iter().flat_map(standing_walks));
-    Ok(Loaded { assets: assets.into_iter().map(Arc::new).collect(), prototypes, models, world, files, warnings })
+    Ok(Loaded {
+        assets: assets.into_iter().map(Arc::new).collect(),
+        prototypes,
+        models,
+        world,
+        files,
+        warnings,
+    })
 }
 
 /// One for each character. Loads with equal keys bake the same, while their files do not change.
@@ -187,11 +194,16 @@ fn check_palettes_fit(scene: &Scene, assets: &[CharacterAsset]) -> Result<(), Sc
 }
 
 /// The files and the warnings of all kinds and of the world. A file's repairs are given once, however many kinds read it.
-fn read_notes(scene: &Scene, prototypes: &[Arc<Prototype>], world: Option<&LoadedWorld>) -> (Vec<PathBuf>, Vec<String>) {
+fn read_notes(
+    scene: &Scene,
+    prototypes: &[Arc<Prototype>],
+    world: Option<&LoadedWorld>,
+) -> (Vec<PathBuf>, Vec<String>) {
     let mut files = vec![scene.path.clone()];
     let mut warnings = Vec::new();
     let mut listed = HashSet::new();
-    let of_kinds = scene.description.characters.keys().zip(prototypes).map(|(name, it)| (name.as_str(), &it.notes));
+    let of_kinds =
+        scene.description.characters.keys().zip(prototypes).map(|(name, it)| (name.as_str(), &it.notes));
     for (name, notes) in of_kinds.chain(world.map(|world| ("world", &world.notes))) {
         for note in notes {
             match note {

@@ -21,7 +21,11 @@ pub struct LoadedWorld {
 }
 
 /// Places and spots need a ground to plan routes on, so with those a scene always has a world, if only an empty one.
-pub fn load(files: &mut Files, cache: &Cache, progress: &Progress) -> Result<Option<Arc<LoadedWorld>>, SceneError> {
+pub fn load(
+    files: &mut Files,
+    cache: &Cache,
+    progress: &Progress,
+) -> Result<Option<Arc<LoadedWorld>>, SceneError> {
     let description = &files.scene.description;
     if description.world.is_none() && description.places.is_empty() && description.spots.is_empty() {
         return Ok(None);
@@ -41,7 +45,12 @@ pub fn load(files: &mut Files, cache: &Cache, progress: &Progress) -> Result<Opt
 }
 
 /// With `open`, the level stands on the open ground. Its box is given if the level has no model.
-fn build(files: &mut Files, spec: &WorldSpec, open: Option<Option<[Vec2; 2]>>, progress: &Progress) -> Result<LoadedWorld, SceneError> {
+fn build(
+    files: &mut Files,
+    spec: &WorldSpec,
+    open: Option<Option<[Vec2; 2]>>,
+    progress: &Progress,
+) -> Result<LoadedWorld, SceneError> {
     let scene = files.scene;
     let key = Key::new("world").join(if spec.model.is_some() { "model" } else { "pieces" });
     files.notes.clear();
@@ -50,11 +59,15 @@ fn build(files: &mut Files, spec: &WorldSpec, open: Option<Option<[Vec2; 2]>>, p
     let triangles = level.triangles();
     let bounds = box_around(triangles.as_flattened().iter().copied()).unwrap_or_default();
     let size = bounds[1] - bounds[0];
-    let hint = format!("the level is {:.2} by {:.2} m, and {:.2} m high; check its `scale`, and `walker`", size.x, size.z, size.y);
+    let hint = format!(
+        "the level is {:.2} by {:.2} m, and {:.2} m high; check its `scale`, and `walker`",
+        size.x, size.z, size.y
+    );
 
     let open = open.map(|given| given.unwrap_or(bounds.map(|corner| corner.xz())));
-    let ground = Ground::build(triangles, walker(spec.walker), open, progress)
-        .map_err(|exceeded| scene.error(&key, format!("{exceeded}; {hint}")).with_kind(ErrorKind::LimitExceeded))?;
+    let ground = Ground::build(triangles, walker(spec.walker), open, progress).map_err(|exceeded| {
+        scene.error(&key, format!("{exceeded}; {hint}")).with_kind(ErrorKind::LimitExceeded)
+    })?;
     if ground.cells().is_empty() {
         return Err(scene.error(&key, format!("there is no ground to walk on; {hint}")));
     }
@@ -97,7 +110,11 @@ fn reach_of_places(description: &Description) -> [Vec2; 2] {
         _ => None,
     });
     let spots = description.spots.values().flat_map(|spots| {
-        spots.at.iter().map(|spot| [spot.position; 2]).chain(spots.rows.iter().map(|rows| [rows.from, rows.to]))
+        spots
+            .at
+            .iter()
+            .map(|spot| [spot.position; 2])
+            .chain(spots.rows.iter().map(|rows| [rows.from, rows.to]))
     });
     let points = places.chain(spots).flatten().map(|point| Vec3::from(point.0));
     box_around(points).unwrap_or_default().map(|corner| corner.xz())

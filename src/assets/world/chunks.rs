@@ -39,10 +39,12 @@ impl Scenery {
     pub fn bake(name: &str, level: Flattened, atlas: bool) -> Result<Option<(Self, Vec<String>)>, Error> {
         let Flattened { surfaces, materials, images, .. } = level;
         let triangles = surfaces.iter().zip(0..).flat_map(|(primitive, surface)| {
-            primitive.indices.as_chunks::<3>().0.iter().zip((0..).step_by(3)).map(move |(corners, first_index)| {
-                let center = corners.iter().map(|&it| primitive.positions[it as usize] / 3.0).sum();
-                Triangle { surface, first_index, center }
-            })
+            primitive.indices.as_chunks::<3>().0.iter().zip((0..).step_by(3)).map(
+                move |(corners, first_index)| {
+                    let center = corners.iter().map(|&it| primitive.positions[it as usize] / 3.0).sum();
+                    Triangle { surface, first_index, center }
+                },
+            )
         });
         let mut triangles: Vec<Triangle> = triangles.collect();
         let positions = surfaces.iter().flat_map(|surface| surface.positions.iter().copied());
@@ -50,21 +52,26 @@ impl Scenery {
         let origin = bounds[0].midpoint(bounds[1]).round();
 
         let max_len = CHUNK_TRIANGLES.max(triangles.len().div_ceil(MAX_CHUNKS));
-        let meshes: Vec<Mesh> = halve(&mut triangles, max_len).into_iter().map(|it| gather(&surfaces, it, origin)).collect();
+        let meshes: Vec<Mesh> =
+            halve(&mut triangles, max_len).into_iter().map(|it| gather(&surfaces, it, origin)).collect();
         drop(surfaces);
         let chunks = meshes.iter().map(|mesh| {
             let positions = mesh.primitives.iter().flat_map(|primitive| &primitive.positions);
             box_around(positions.map(|position| position + origin)).expect("a chunk has a triangle")
         });
         let chunks: Vec<_> = chunks.collect();
-        let of_chunks = (0..chunks.len()).map(|chunk| Node { parent: Some(0), mesh: Some(chunk), ..Node::default() });
+        let of_chunks =
+            (0..chunks.len()).map(|chunk| Node { parent: Some(0), mesh: Some(chunk), ..Node::default() });
         let nodes = [Node::default()].into_iter().chain(of_chunks).collect();
         let options = (1..=chunks.len()).map(|node| {
             let part = PartPlan { nodes: vec![node], lods: Vec::new() };
             WardrobeOption { name: node.to_string(), weight: 1.0, hides: 0, part }
         });
         let input = BakeInput {
-            wardrobe: Wardrobe { slots: vec![WardrobeSlot { name: "chunks".into(), options: options.collect() }], ..Wardrobe::default() },
+            wardrobe: Wardrobe {
+                slots: vec![WardrobeSlot { name: "chunks".into(), options: options.collect() }],
+                ..Wardrobe::default()
+            },
             atlas,
             simplify: false,
             ..BakeInput::new(name, Model { nodes, meshes, materials, images, ..Model::default() })

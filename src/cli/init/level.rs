@@ -25,7 +25,10 @@ const MAX_COUNT: f32 = 2000.0;
 pub fn scene(model: &Model, name: &str, file: &str, folder: &Path, options: &Options) -> Option<String> {
     let size = crate::assets::rest_box(model).map(|[min, max]| max - min)?;
     let has_morphs = model.meshes.iter().any(|mesh| !mesh.target_names.is_empty());
-    if !model.skins.is_empty() || has_morphs || size.y > MAX_HEIGHT_PER_WIDTH * size.xz().min_element().max(size.xz().max_element() / 2.0) {
+    if !model.skins.is_empty()
+        || has_morphs
+        || size.y > MAX_HEIGHT_PER_WIDTH * size.xz().min_element().max(size.xz().max_element() / 2.0)
+    {
         return None;
     }
     let head = format!(
@@ -43,7 +46,8 @@ pub fn scene(model: &Model, name: &str, file: &str, folder: &Path, options: &Opt
         size.y,
         quoted(&builtin::clips_path().to_string_lossy()),
     );
-    let (engine, _) = Engine::parse(&head, folder, &Options { simplify: false, ..options.clone() }, false).ok()?;
+    let (engine, _) =
+        Engine::parse(&head, folder, &Options { simplify: false, ..options.clone() }, false).ok()?;
     let world = engine.world_asset()?;
     let area = Some(world.ground.island_areas()[0]).filter(|&area| area >= MIN_AREA)?;
     let nodes: Vec<&String> = world.landmarks.iter().map(|landmark| &landmark.name).take(40).collect();
@@ -60,10 +64,12 @@ fn crowd(ground: &Ground, area: f32, nodes: &str) -> String {
     };
     let near_end = farthest_from(centers().next().expect("an island has a cell"));
     let [near_end, far_end] = [near_end, farthest_from(near_end)].map(|end| ground.position(end));
-    let corners = cells().flat_map(|(_, cell)| [cell.min, cell.max].map(|it| Vec3::new(it.x, cell.height_at(it), it.y)));
+    let corners = cells()
+        .flat_map(|(_, cell)| [cell.min, cell.max].map(|it| Vec3::new(it.x, cell.height_at(it), it.y)));
     let [min, max] = box_around(corners).unwrap_or_default();
     let reach = PLACE_REACH.min(near_end.distance(far_end) / 8.0);
-    let place = |name: &str, [min, max]: [Vec3; 2]| format!("{name} = {{ min = {min:.1}, max = {max:.1} }}\n");
+    let place =
+        |name: &str, [min, max]: [Vec3; 2]| format!("{name} = {{ min = {min:.1}, max = {max:.1} }}\n");
     let around = |center: Vec3| [-1.0, 1.0].map(|side| center + Vec3::new(reach, 1.0, reach) * side);
     let count = (area / SQUARE_METRES_EACH).min(MAX_COUNT) as u32;
     format!(

@@ -56,10 +56,15 @@ fn world(facts: &WorldFacts) -> String {
         plural(facts.nodes.len(), "named node"),
     );
     let area = |area: f32| format!("{area:.1} m²");
-    let islands = facts.islands.iter().enumerate().map(|(island, it)| row![island, it.map_or("endless".into(), area)]);
+    let islands =
+        facts.islands.iter().enumerate().map(|(island, it)| row![island, it.map_or("endless".into(), area)]);
     let places = facts.places.iter().map(|place| {
         let islands: Vec<String> = place.islands.iter().take(MAX_LISTED).map(u32::to_string).collect();
-        row![place.name, area(place.area), islands.join(", ") + if place.islands.len() > MAX_LISTED { ", ..." } else { "" }]
+        row![
+            place.name,
+            area(place.area),
+            islands.join(", ") + if place.islands.len() > MAX_LISTED { ", ..." } else { "" }
+        ]
     });
     let spots = facts.spots.iter().map(|set| row![set.name, count(set.count), count(set.approachable)]);
     heading

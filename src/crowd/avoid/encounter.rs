@@ -5,8 +5,8 @@
 use fearless_simd::{f32x8, mask32x8, prelude::*};
 use fearless_simd_macros::simd;
 
-use super::group::Group;
 use super::grid::Grid;
+use super::group::Group;
 use super::neighbours::{for_each_neighbour, matters};
 use super::perception::{CLEARANCE, HORIZON_SECONDS, Perception};
 use super::{Agent, Traits};

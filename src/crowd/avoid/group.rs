@@ -46,7 +46,8 @@ impl<S: Simd> Group<S> {
     #[inline(always)]
     pub fn shares_floor_with(&self, other: &Agent) -> mask32x8<S> {
         let offset = (Traits::FLOOR_EIGHTHS - 1).wrapping_sub(other.traits >> Traits::HEIGHT_SHIFT);
-        (((self.traits >> Traits::HEIGHT_SHIFT) + offset) & (Traits::HEIGHTS - 1)).simd_lt(2 * Traits::FLOOR_EIGHTHS - 1)
+        (((self.traits >> Traits::HEIGHT_SHIFT) + offset) & (Traits::HEIGHTS - 1))
+            .simd_lt(2 * Traits::FLOOR_EIGHTHS - 1)
     }
 
     /// The lanes that have all of some [`Traits`].

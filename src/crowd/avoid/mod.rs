@@ -93,7 +93,12 @@ fn react<S: Simd>(simd: S, grid: &Grid, first_rank: usize, reactions: &mut [Reac
         if group.is(Traits::DUE).to_bitmask() & !pedestrians != 0 {
             let perception = Perception::of(simd, &group);
             let others = candidates.find(simd, grid, &group, perception.center, perception.radius);
-            reaction::decide(simd, &group, &Influence::of(simd, &group, &perception, grid, others), reactions);
+            reaction::decide(
+                simd,
+                &group,
+                &Influence::of(simd, &group, &perception, grid, others),
+                reactions,
+            );
         }
         if pedestrians != 0 {
             pedestrian::react(simd, grid, &group, &mut candidates, &mut seen, pedestrians, reactions);

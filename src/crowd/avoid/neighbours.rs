@@ -72,8 +72,22 @@ pub fn for_each_neighbour<S: Simd>(
     let (sorted, own_ranks) = (grid.agents(), group.rank.to_array());
     for block in candidates.chunks(BLOCK) {
         let mut remaining = match grid.has_floors {
-            true => passing(simd, group, sorted, block, #[inline(always)] |other| test(other) & group.shares_floor_with(other)),
-            false => passing(simd, group, sorted, block, #[inline(always)] |other| test(other)),
+            true => passing(
+                simd,
+                group,
+                sorted,
+                block,
+                #[inline(always)]
+                |other| test(other) & group.shares_floor_with(other),
+            ),
+            false => passing(
+                simd,
+                group,
+                sorted,
+                block,
+                #[inline(always)]
+                |other| test(other),
+            ),
         };
         while remaining.iter().fold(0, |any, bits| any | bits) != 0 {
             let ranks = std::array::from_fn(|lane| {
@@ -89,7 +103,13 @@ pub fn for_each_neighbour<S: Simd>(
 
 /// For each member of the group, a bit for each other of a block of candidates that passes `test`.
 #[inline(always)]
-fn passing<S: Simd>(simd: S, group: &Group<S>, sorted: &[Agent], block: &[u32], test: impl Fn(&Agent) -> mask32x8<S>) -> [u64; GROUP] {
+fn passing<S: Simd>(
+    simd: S,
+    group: &Group<S>,
+    sorted: &[Agent],
+    block: &[u32],
+    test: impl Fn(&Agent) -> mask32x8<S>,
+) -> [u64; GROUP] {
     let mut halves = [u32x8::splat(simd, 0); 2];
     for (bits, ranks) in halves.iter_mut().zip(block.chunks(BLOCK / 2)) {
         for &rank in ranks.iter().rev() {

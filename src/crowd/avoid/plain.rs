@@ -87,7 +87,8 @@ fn compare<S: Simd>(simd: S, agents: &[Agent]) {
         let count = count_side_by_side(&sorted[rank..sorted.len().min(rank + GROUP)]);
         let group = Group::consecutive(simd, sorted, rank..rank + count);
         let perception = Perception::of(simd, &group);
-        let others = Candidates::default().find(simd, &grid, &group, perception.center, perception.radius).to_vec();
+        let others =
+            Candidates::default().find(simd, &grid, &group, perception.center, perception.radius).to_vec();
         let fast = Influence::of(simd, &group, &perception, &grid, &others);
         for lane in 0..count {
             let plain = all_pairs(sorted, rank + lane);

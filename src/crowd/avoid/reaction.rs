@@ -71,7 +71,12 @@ pub fn decide<S: Simd>(simd: S, group: &Group<S>, influence: &Influence<S>, reac
 /// The drift that makes up for `separation` over a few rounds. An agent that `coincides` with another has no
 /// direction to go by, and is given one.
 #[inline(always)]
-pub fn separating_drift<S: Simd>(simd: S, group: &Group<S>, mut separation: Vec2x8<S>, coincides: mask32x8<S>) -> Vec2x8<S> {
+pub fn separating_drift<S: Simd>(
+    simd: S,
+    group: &Group<S>,
+    mut separation: Vec2x8<S>,
+    coincides: mask32x8<S>,
+) -> Vec2x8<S> {
     if coincides.any_true() {
         let way_out = Vec2x8::from_fn(simd, |lane| way_out(group.rank[lane])) * group.radius;
         separation = separation + Vec2x8::select(coincides, way_out, Vec2x8::splat(simd, Vec2::ZERO));

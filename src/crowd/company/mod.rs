@@ -40,7 +40,8 @@ impl Companion {
         }
         // A circle in front of the leader. Each keeps to the side that it walked on.
         let radius = spacing * (spec.size as f32 / TAU).max(0.6);
-        let turns = number.div_ceil(2) as f32 / spec.size as f32 * if number.is_multiple_of(2) { 1.0 } else { -1.0 };
+        let turns =
+            number.div_ceil(2) as f32 / spec.size as f32 * if number.is_multiple_of(2) { 1.0 } else { -1.0 };
         let outward = Vec2::from_angle(turns * TAU).rotate(Vec2::NEG_Y);
         Self { at_rest: ((Vec2::Y + outward) * radius, -outward), ..walking }
     }
@@ -64,12 +65,17 @@ impl Simulation {
         crowds.iter_mut().for_each(|members| members.sort_unstable());
         for (crowd, members) in crowds.iter().enumerate() {
             let plan = &self.plans[crowd];
-            let leaders: Vec<Entity> = plan.leading_crowds.iter().flat_map(|&it| &crowds[it]).map(|it| it.1).collect();
+            let leaders: Vec<Entity> =
+                plan.leading_crowds.iter().flat_map(|&it| &crowds[it]).map(|it| it.1).collect();
             let (group, rides) = (plan.spec.group, plan.rides());
             for (index, &(_, entity)) in members.iter().enumerate() {
                 let leader = match group {
-                    Some(group) => Some(members[index - index % group.size as usize].1).filter(|&it| it != entity),
-                    None if members.len() <= leaders.len() => Some(leaders[index * leaders.len() / members.len()]),
+                    Some(group) => {
+                        Some(members[index - index % group.size as usize].1).filter(|&it| it != entity)
+                    }
+                    None if members.len() <= leaders.len() => {
+                        Some(leaders[index * leaders.len() / members.len()])
+                    }
                     // A mount takes one rider. Those who are left over are on foot.
                     None if rides => leaders.get(index).copied(),
                     None => leaders.get(index % leaders.len().max(1)).copied(),
@@ -90,14 +96,20 @@ impl Simulation {
         let (lead, leaders_location) = (lead.copied(), footing.and_then(|footing| footing.standing()));
         let velocity = lead.map_or(Vec2::ZERO, |lead| lead.velocity);
         let seen = Seen { velocity, facing: ahead.facing, ..Seen::at(leader, ahead.position) };
-        type Follower<'a> = (&'a mut Companion, &'a Conduct, &'a mut Transform, &'a mut Mover, Option<&'a mut Footing>);
-        let Ok((companion, conduct, transform, mover, footing)) = self.world.query_one_mut::<Follower>(entity) else { return };
+        type Follower<'a> =
+            (&'a mut Companion, &'a Conduct, &'a mut Transform, &'a mut Mover, Option<&'a mut Footing>);
+        let Ok((companion, conduct, transform, mover, footing)) =
+            self.world.query_one_mut::<Follower>(entity)
+        else {
+            return;
+        };
         companion.leader = Some(seen);
         mover.speed = lead.filter(|_| takes_its_speed).map_or(mover.speed, |lead| lead.speed);
         if conduct.stage != Stage::Travelling || matches!(conduct.errand, Errand::Ride(_)) {
             return;
         }
-        let (offset, facing) = if velocity == Vec2::ZERO { companion.at_rest } else { (companion.offset.xz(), Vec2::Y) };
+        let (offset, facing) =
+            if velocity == Vec2::ZERO { companion.at_rest } else { (companion.offset.xz(), Vec2::Y) };
         let place = seen.ground() + seen.world_from_own(offset);
         transform.facing = seen.world_from_own(facing);
         (mover.velocity, mover.goal) = (velocity, velocity);
@@ -119,7 +131,9 @@ impl Simulation {
 
     /// Makes `entity` follow or ride `leader` from now on.
     pub fn accompany(&mut self, entity: Entity, leader: Entity, offset: Vec3, errand: Errand) {
-        let Ok(&Transform { position, facing, .. }) = self.world.query_one_mut::<&Transform>(leader) else { return };
+        let Ok(&Transform { position, facing, .. }) = self.world.query_one_mut::<&Transform>(leader) else {
+            return;
+        };
         let leader = Some(Seen { facing, ..Seen::at(leader, position) });
         _ = self.world.insert_one(entity, Companion { leader, ..Companion::at(offset) });
         self.assign(entity, errand);

@@ -30,11 +30,16 @@ pub struct Saddle(Vec<Vec<Vec<Vec3>>>);
 impl Saddle {
     pub fn add(&mut self, kind: usize, asset: &CharacterAsset, node: usize) {
         let mut poser = Poser::default();
-        let mut at = |request: PoseRequest| Vec3::from(asset.model_from_node(&mut poser, &request, node).translation);
+        let mut at =
+            |request: PoseRequest| Vec3::from(asset.model_from_node(&mut poser, &request, node).translation);
         let mut paths: Vec<Vec<Vec3>> = Vec::new();
         for (index, clip) in asset.clips.iter().enumerate() {
             let spans = ((clip.duration * SAMPLES_PER_SECOND).ceil() as usize).clamp(1, MAX_SAMPLES);
-            paths.push((0..=spans).map(|it| at(PoseRequest::of_clip(index, clip.duration * it as f32 / spans as f32))).collect());
+            paths.push(
+                (0..=spans)
+                    .map(|it| at(PoseRequest::of_clip(index, clip.duration * it as f32 / spans as f32)))
+                    .collect(),
+            );
         }
         paths.push(vec![at(PoseRequest::default()); 2]);
         self.0.resize(self.0.len().max(kind + 1), Vec::new());
@@ -42,7 +47,13 @@ impl Saddle {
     }
 
     /// `None` for a kind without a joint.
-    fn in_model(&self, kind: u16, playback: &Playback, blend: Option<&Blend>, fade: Option<&Fade>) -> Option<Vec3> {
+    fn in_model(
+        &self,
+        kind: u16,
+        playback: &Playback,
+        blend: Option<&Blend>,
+        fade: Option<&Fade>,
+    ) -> Option<Vec3> {
         let paths = self.0.get(usize::from(kind)).filter(|paths| !paths.is_empty())?;
         let at = |clip: ClipId, progress: f32| {
             let path = &paths[clip.index().min(paths.len() - 1)];
@@ -50,9 +61,11 @@ impl Saddle {
             let before = (place as usize).min(path.len() - 2);
             path[before].lerp(path[before + 1], place - before as f32)
         };
-        let current: Vec3 = playing(playback, blend).map(|(clip, weight)| at(clip, playback.progress()) * weight).sum();
+        let current: Vec3 =
+            playing(playback, blend).map(|(clip, weight)| at(clip, playback.progress()) * weight).sum();
         let Some(fade) = fade.filter(|fade| fade.is_active()) else { return Some(current) };
-        let outgoing = fade.outgoing().iter().map(|old| at(old.playback.clip, old.playback.progress()) * old.weight);
+        let outgoing =
+            fade.outgoing().iter().map(|old| at(old.playback.clip, old.playback.progress()) * old.weight);
         Some(outgoing.sum::<Vec3>().lerp(current, fade.incoming()))
     }
 }
@@ -69,12 +82,16 @@ pub fn carry_riders(Simulation { world, kinds, .. }: &Simulation) {
             crate::profile::scope!("task", "saddles");
             for (rider, companion, conduct, cue) in batch {
                 let mount = companion.leader.and_then(|mount| mounts.get(mount.entity));
-                let (Errand::Ride(saddle), Some((member, transform, playback, blend, fade))) = (&conduct.errand, mount) else {
+                let (Errand::Ride(saddle), Some((member, transform, playback, blend, fade))) =
+                    (&conduct.errand, mount)
+                else {
                     (rider.0, companion.leader, *cue) = (None, None, Cue::ORDERS);
                     continue;
                 };
                 let world_from_model = transform.world_from_model(&kinds[usize::from(member.kind)].asset);
-                let joint = saddle.in_model(member.kind, playback, blend, fade).map(|it| world_from_model.transform_point3(it));
+                let joint = saddle
+                    .in_model(member.kind, playback, blend, fade)
+                    .map(|it| world_from_model.transform_point3(it));
                 let offset = transform.world_from_character() * companion.offset * transform.scale;
                 rider.0 = Some((joint.unwrap_or(transform.position) + offset, transform.facing));
             }

@@ -14,12 +14,16 @@ const CLAIMING_HEIGHTS: f32 = 3.0;
 /// How far a walker looks for walls to either side, in walker heights.
 const WHISKER_HEIGHTS: f32 = 2.0;
 /// The most that it turns off its route to keep from a wall. Below a right angle, it still makes headway.
-const MAX_SWERVE_RADIANS: f32 = 0.85;
+const MAX_SWERVE_RADIANS: f32 = 1.0;
+const STRAIGHT_RADIANS: f32 = 0.15;
+const MAX_STRAIGHT_SECONDS: f32 = 0.6;
 
 impl Guide<'_> {
     /// Brings a character that is being spawned up to speed, and returns the way that it faces.
     pub fn set_off(&mut self) -> Option<Vec2> {
-        let (Errand::Go(destination, _), Some((ground, at))) = (&self.conduct.errand, self.standing()) else { return None };
+        let (Errand::Go(destination, _), Some((ground, at))) = (&self.conduct.errand, self.standing()) else {
+            return None;
+        };
         let way = destination.field.way(ground, at).filter(|way| way.metres > 0.0)?;
         let direction = (way.aim - at.point).try_normalize()?;
         self.mover.goal = direction * self.speed();
@@ -29,7 +33,9 @@ impl Guide<'_> {
 
     pub(super) fn go(&mut self, then: Then) -> Course {
         let idle = Course::stand(None, Cue(1.0));
-        let (Errand::Go(destination, _), Some((ground, at))) = (&self.conduct.errand, self.standing()) else { return idle };
+        let (Errand::Go(destination, _), Some((ground, at))) = (&self.conduct.errand, self.standing()) else {
+            return idle;
+        };
         match self.conduct.stage {
             Stage::Settling { goal, seconds_left } => return self.settle(goal, seconds_left),
             Stage::Approaching | Stage::Turning => return self.take_spot(ground, at, then),
@@ -41,7 +47,10 @@ impl Guide<'_> {
         let speed = self.speed();
         if !destination.spot_sets.is_empty() && way.metres <= CLAIMING_HEIGHTS * ground.walker().height {
             self.conduct.stage = Stage::Waiting { seconds: 0.0 };
-            return Course { cue: Cue::ORDERS, ..Course::along((way.aim - at.point).normalize_or_zero(), speed) };
+            return Course {
+                cue: Cue::ORDERS,
+                ..Course::along((way.aim - at.point).normalize_or_zero(), speed)
+            };
         }
         if way.metres == 0.0 && then == Then::Leave {
             self.arrive(Stage::Gone);
@@ -51,14 +60,21 @@ impl Guide<'_> {
             let goal = self.room_in(destination, ground, at);
             return self.settle(goal, 3.0 + 3.0 * goal.distance(at.point) / speed.max(0.1));
         }
-        let direction = self.clear_of_walls(ground, (way.aim - at.point).normalize_or_zero(), way.metres);
-        let course = Course::along(direction, speed);
-        Course { cue: Cue(course.cue.0.min(way.metres / speed)), ..course }
+        let direction = (way.aim - at.point).normalize_or_zero();
+        let swerve = self.swerve(ground, direction, way.metres);
+        let course = Course::along(Vec2::from_angle(swerve).rotate(direction), speed);
+        // A course that is nearly straight holds for longer.
+        let patience = if swerve.abs() < STRAIGHT_RADIANS {
+            (way.aim.distance(at.point) / speed).min(MAX_STRAIGHT_SECONDS)
+        } else {
+            0.0
+        };
+        Course { cue: Cue(course.cue.0.max(patience).min(way.metres / speed)), ..course }
     }
 
     /// Shortest routes all touch the same corners. So each walker keeps a share of its own of the room that it sees
-    /// between the walls ahead, which spreads a stream over its corridor.
-    fn clear_of_walls(&self, ground: &Ground, direction: Vec2, metres_left: f32) -> Vec2 {
+    /// between the walls ahead, which spreads a stream over its corridor. Returns the radians to turn by.
+    fn swerve(&self, ground: &Ground, direction: Vec2, metres_left: f32) -> f32 {
         let height = ground.walker().height;
         let reach = (WHISKER_HEIGHTS * height).min(metres_left);
         let [left, right] = [-1.0, 1.0].map(|side| {
@@ -66,18 +82,18 @@ impl Guide<'_> {
         });
         let wanted = (left + right) * (0.05 + 0.45 * self.conduct.habit);
         let need = (1.0 - left.min(right) / wanted).max(0.0);
-        // One that is held up has more pressing things to keep from.
-        let freedom = (self.mover.velocity.length_squared() / self.speed().powi(2)).min(1.0);
+        // One that is held up swerves less.
+        let freedom = (self.mover.velocity.length_squared() / self.speed().powi(2)).clamp(0.7, 1.0);
         let has_room = (left.max(right) / height).min(1.0);
-        let radians = MAX_SWERVE_RADIANS * need * freedom * has_room;
-        if radians > 0.0 { Vec2::from_angle(radians.copysign(right - left)).rotate(direction) } else { direction }
+        (MAX_SWERVE_RADIANS * need * freedom * has_room).max(0.0).copysign(right - left)
     }
 
     /// A point to stand at, within the place and in sight, and far enough in to leave room for the rest of the crowd.
     fn room_in(&self, destination: &Destination, ground: &Ground, at: Location) -> Vec2 {
         const TRIES: usize = 12;
         let mut random = self.random;
-        let reach = (self.plan.count as f32).sqrt() * 3.0 * self.radius.max(ground.walker().radius) + ground.walker().height;
+        let reach = (self.plan.count as f32).sqrt() * 3.0 * self.radius.max(ground.walker().radius)
+            + ground.walker().height;
         let ahead = self.mover.velocity.normalize_or(self.transform.facing);
         let points = (0..TRIES).filter_map(|attempt| {
             // Later tries are nearer, for a place that is small.
@@ -96,7 +112,8 @@ impl Guide<'_> {
             return Course::stand(None, Cue::NEVER);
         }
         let course = Course::along(way.normalize(), self.speed().min(self.braking_speed(way.length())));
-        self.conduct.stage = Stage::Settling { goal, seconds_left: seconds_left - course.cue.0.max(self.seconds) };
+        self.conduct.stage =
+            Stage::Settling { goal, seconds_left: seconds_left - course.cue.0.max(self.seconds) };
         course
     }
 

@@ -87,7 +87,10 @@ impl<'a> Guide<'a> {
     /// The crowd's behaviour walks it. It only has to face its goal while a state keeps it waiting.
     fn own(&self) -> Course {
         let waits = self.mover.pace == 0.0 && self.plan.behaviour.has_waypoints();
-        Course::stand((self.mover.goal - self.transform.ground()).try_normalize().filter(|_| waits), Cue::NEVER)
+        Course::stand(
+            (self.mover.goal - self.transform.ground()).try_normalize().filter(|_| waits),
+            Cue::NEVER,
+        )
     }
 
     fn sit(&mut self) -> Course {
@@ -122,7 +125,8 @@ impl<'a> Guide<'a> {
         let max_radians = self.plan.behaviour.turn_rate * self.seconds;
         let radians = current.angle_to(facing);
         let is_there = radians.abs() <= max_radians;
-        self.transform.facing = if is_there { facing } else { Vec2::from_angle(max_radians.copysign(radians)).rotate(current) };
+        self.transform.facing =
+            if is_there { facing } else { Vec2::from_angle(max_radians.copysign(radians)).rotate(current) };
         is_there
     }
 
@@ -132,7 +136,8 @@ impl<'a> Guide<'a> {
 
     /// Its speed in its state. People take stairs at about 0.6 of their speed on the level.
     pub(super) fn speed(&self) -> f32 {
-        let steepness = self.standing().map_or(0.0, |(ground, at)| ground.cell(at.cell).slope.length_squared());
+        let steepness =
+            self.standing().map_or(0.0, |(ground, at)| ground.cell(at.cell).slope.length_squared());
         self.mover.speed_at(self.mover.pace) / (1.0 + 1.4 * steepness.min(0.5))
     }
 
@@ -164,13 +169,15 @@ impl<'a> Guide<'a> {
             return Some(straight);
         }
         let is_stale = |route: &[Location]| {
-            route[0].point.distance(point) > height + at.point.distance(point) / 4.0 || !ground.sees(at, route[route.len() - 1])
+            route[0].point.distance(point) > height + at.point.distance(point) / 4.0
+                || !ground.sees(at, route[route.len() - 1])
         };
         if route.is_empty() || is_stale(route) {
             let island = ground.cell(at.cell).island;
             *route = Field::route(ground, at, ground.nearest(goal, height, |cell| cell.island == island)?)?;
         }
-        let skipped = route.iter().rev().skip(1).take(MAX_SKIPPED).take_while(|&&next| ground.sees(at, next)).count();
+        let skipped =
+            route.iter().rev().skip(1).take(MAX_SKIPPED).take_while(|&&next| ground.sees(at, next)).count();
         route.truncate(route.len() - skipped);
         route.last().map(|next| (next.point - at.point).normalize_or_zero())
     }
@@ -208,6 +215,6 @@ impl Conduct {
     pub fn begin(&mut self, errand: Errand, stage: Stage, mover: &mut Mover) -> Cue {
         (self.errand, self.stage) = (errand, stage);
         self.direct(mover);
-        Cue(self.habit * PERIOD_SECONDS)
+        Cue(self.habit * 2.0 * PERIOD_SECONDS)
     }
 }

@@ -40,12 +40,17 @@ pub enum Stage {
     #[default]
     Travelling,
     /// On its way to room in a place.
-    Settling { goal: Vec2, seconds_left: f32 },
+    Settling {
+        goal: Vec2,
+        seconds_left: f32,
+    },
     Arrived,
     /// It is to be despawned.
     Gone,
     /// For a free spot. Those who have waited longest go first.
-    Waiting { seconds: f32 },
+    Waiting {
+        seconds: f32,
+    },
     /// On its way to the spot that it has claimed.
     Approaching,
     /// Turning to the spot's facing.
@@ -53,7 +58,9 @@ pub enum Stage {
     /// In its spot, or sinking into it.
     Seated,
     /// From a seat or a saddle, to the ground at `to`.
-    Rising { to: Vec3 },
+    Rising {
+        to: Vec3,
+    },
 }
 
 #[derive(Debug, Default)]

@@ -11,7 +11,9 @@ use crate::crowd::graph::StateMove;
 use crate::crowd::mover::Response;
 use crate::crowd::notice::Target;
 use crate::crowd::parallel::filter_map;
-use crate::crowd::{LookAt, Member, Mover, Parameters, PersonalSpace, Reach, Simulation, StateMachine, Transform};
+use crate::crowd::{
+    LookAt, Member, Mover, Parameters, PersonalSpace, Reach, Simulation, StateMachine, Transform,
+};
 
 /// Each claim looks at every spot of its sets, so a rush is spread over several steps.
 const MAX_CLAIMS_PER_STEP: usize = 64;
@@ -20,16 +22,29 @@ impl Simulation {
     /// Gives `entity` a new errand, and whatever components it lacks for that. It gives up its spot or its saddle,
     /// unless it is only to be fixed.
     pub fn assign(&mut self, entity: Entity, errand: Errand) {
-        let Ok((&member, &transform)) = self.world.query_one_mut::<(&Member, &Transform)>(entity) else { return };
+        let Ok((&member, &transform)) = self.world.query_one_mut::<(&Member, &Transform)>(entity) else {
+            return;
+        };
         if !self.world.satisfies::<(&Conduct, &Mover)>(entity) {
             let habit = member.wander_random(self.random).stream(RandomStream::Habit).unit();
             self.insert_if_missing(entity, Mover::towards(transform.ground(), WALKING_SPEED.low));
             _ = self.world.insert(entity, (Conduct::new(habit), Cue::NOW));
             self.insert_if_missing(entity, Seat::default());
         }
-        type Parts<'a> = (&'a mut Conduct, &'a mut Cue, &'a mut Mover, &'a mut Seat, Option<&'a mut Footing>, Option<&'a mut Response>);
-        let Ok((conduct, cue, mover, seat, footing, response)) = self.world.query_one_mut::<Parts>(entity) else { return };
-        let (was_riding, rides) = (matches!(conduct.errand, Errand::Ride(_)), matches!(errand, Errand::Ride(_)));
+        type Parts<'a> = (
+            &'a mut Conduct,
+            &'a mut Cue,
+            &'a mut Mover,
+            &'a mut Seat,
+            Option<&'a mut Footing>,
+            Option<&'a mut Response>,
+        );
+        let Ok((conduct, cue, mover, seat, footing, response)) = self.world.query_one_mut::<Parts>(entity)
+        else {
+            return;
+        };
+        let (was_riding, rides) =
+            (matches!(conduct.errand, Errand::Ride(_)), matches!(errand, Errand::Ride(_)));
         let is_lifted = was_riding || matches!(conduct.stage, Stage::Seated | Stage::Rising { .. });
         if matches!(errand, Errand::Fixed) && is_lifted {
             conduct.errand = if was_riding { conduct.errand.clone() } else { errand };
@@ -50,7 +65,10 @@ impl Simulation {
         conduct.errand = errand;
         conduct.direct(mover);
         *cue = Cue::NOW;
-        response.filter(|_| mover.is(Mover::FIXED)).into_iter().for_each(|response| *response = Response::default());
+        response
+            .filter(|_| mover.is(Mover::FIXED))
+            .into_iter()
+            .for_each(|response| *response = Response::default());
         if rides != was_riding {
             _ = self.world.remove_one::<Rider>(entity);
             _ = rides.then(|| self.world.insert_one(entity, Rider::default()));
@@ -60,8 +78,18 @@ impl Simulation {
 
     /// Applies the state that `entity` has just entered.
     pub(in crate::crowd) fn apply_state(&mut self, entity: Entity) {
-        type Parts<'a> = (&'a Member, &'a StateMachine, Option<&'a mut Parameters>, Option<&'a Companion>, Option<&'a Rider>);
-        let Ok((&member, state_machine, parameters, companion, rider)) = self.world.query_one_mut::<Parts>(entity) else { return };
+        type Parts<'a> = (
+            &'a Member,
+            &'a StateMachine,
+            Option<&'a mut Parameters>,
+            Option<&'a Companion>,
+            Option<&'a Rider>,
+        );
+        let Ok((&member, state_machine, parameters, companion, rider)) =
+            self.world.query_one_mut::<Parts>(entity)
+        else {
+            return;
+        };
         let kinds = std::sync::Arc::clone(&self.kinds);
         let kind = &kinds[usize::from(member.kind)];
         let effects = &kind.states[usize::from(state_machine.state)].effects;
@@ -102,11 +130,15 @@ impl Simulation {
 
     /// Gives `entity` the radius of its state, or else of its crowd. A rider has none.
     fn update_radius(&mut self, entity: Entity) {
-        type Parts<'a> = (&'a Member, Option<&'a StateMachine>, Option<&'a Rider>, Option<&'a mut PersonalSpace>);
-        let Ok((member, state_machine, rider, space)) = self.world.query_one_mut::<Parts>(entity) else { return };
+        type Parts<'a> =
+            (&'a Member, Option<&'a StateMachine>, Option<&'a Rider>, Option<&'a mut PersonalSpace>);
+        let Ok((member, state_machine, rider, space)) = self.world.query_one_mut::<Parts>(entity) else {
+            return;
+        };
         let states = &self.kinds[usize::from(member.kind)].states;
         let of_state = state_machine.and_then(|it| states[usize::from(it.state)].effects.radius);
-        let radius = of_state.unwrap_or(self.plans[usize::from(member.crowd)].spec.radius).filter(|_| rider.is_none());
+        let radius =
+            of_state.unwrap_or(self.plans[usize::from(member.crowd)].spec.radius).filter(|_| rider.is_none());
         match (space, radius) {
             (Some(space), Some(radius)) => space.radius = radius,
             (None, Some(radius)) => _ = self.world.insert_one(entity, PersonalSpace::new(radius)),
@@ -117,10 +149,15 @@ impl Simulation {
 
     /// Lets go of those whose mover a program has given a goal.
     pub(in crate::crowd) fn release_user_controlled(&mut self) {
-        let taken = filter_map("orders", &self.world, &mut self.world.query::<(Entity, &Conduct, &Mover)>(), |(entity, conduct, mover)| {
-            let is_busy = !matches!(conduct.errand, Errand::Own) || conduct.stage != Stage::Travelling;
-            (is_busy && mover.is(Mover::USER_CONTROLLED)).then_some(entity)
-        });
+        let taken = filter_map(
+            "orders",
+            &self.world,
+            &mut self.world.query::<(Entity, &Conduct, &Mover)>(),
+            |(entity, conduct, mover)| {
+                let is_busy = !matches!(conduct.errand, Errand::Own) || conduct.stage != Stage::Travelling;
+                (is_busy && mover.is(Mover::USER_CONTROLLED)).then_some(entity)
+            },
+        );
         taken.into_iter().for_each(|entity| self.assign(entity, Errand::Own));
     }
 
@@ -130,7 +167,9 @@ impl Simulation {
         let due = filter_map("orders", &self.world, &mut self.world.query::<(Entity, &Cue)>(), is_due);
         let mut waiting = Vec::new();
         for entity in due {
-            let Ok((conduct, mover)) = self.world.query_one_mut::<(&mut Conduct, &mut Mover)>(entity) else { continue };
+            let Ok((conduct, mover)) = self.world.query_one_mut::<(&mut Conduct, &mut Mover)>(entity) else {
+                continue;
+            };
             match &mut conduct.stage {
                 Stage::Gone => self.despawn(entity),
                 Stage::Waiting { seconds: waited } => {
@@ -149,13 +188,19 @@ impl Simulation {
         let Some(ground) = self.venue.ground.as_ref().filter(|_| !waiting.is_empty()) else { return };
         let spots = &self.venue.spots;
         let mut is_taken = vec![false; spots.len()];
-        self.world.query_mut::<&Seat>().into_iter().filter_map(|seat| seat.0).for_each(|spot| is_taken[spot as usize] = true);
+        self.world
+            .query_mut::<&Seat>()
+            .into_iter()
+            .filter_map(|seat| seat.0)
+            .for_each(|spot| is_taken[spot as usize] = true);
         // Destinations with an island, where a search has found nothing.
         let mut full = Vec::new();
         let mut claims = 0;
         for entity in waiting {
             type Parts<'a> = (&'a mut Conduct, &'a mut Cue, &'a mut Seat, &'a Footing);
-            let Ok((conduct, cue, seat, footing)) = self.world.query_one_mut::<Parts>(entity) else { continue };
+            let Ok((conduct, cue, seat, footing)) = self.world.query_one_mut::<Parts>(entity) else {
+                continue;
+            };
             let Errand::Go(destination, _) = &conduct.errand else { continue };
             let island = ground.cell(footing.location.cell).island;
             let search = (std::sync::Arc::as_ptr(destination), island);
@@ -163,11 +208,16 @@ impl Simulation {
                 continue;
             }
             let free = destination.spot_sets.iter().flat_map(Clone::clone).filter(|&spot| {
-                !is_taken[spot] && spots[spot].approach.is_some_and(|at| ground.cell(at.cell).island == island)
+                !is_taken[spot]
+                    && spots[spot].approach.is_some_and(|at| ground.cell(at.cell).island == island)
             });
             // Another floor is further than it looks.
-            let distance = |&spot: &usize| ((spots[spot].position - footing.position()) * Vec3::new(1.0, 4.0, 1.0)).length();
-            let Some(spot) = free.min_by_key(|spot| (Some(*spot as u32) == conduct.last_spot, distance(spot).to_bits())) else {
+            let distance = |&spot: &usize| {
+                ((spots[spot].position - footing.position()) * Vec3::new(1.0, 4.0, 1.0)).length()
+            };
+            let Some(spot) =
+                free.min_by_key(|spot| (Some(*spot as u32) == conduct.last_spot, distance(spot).to_bits()))
+            else {
                 full.push(search);
                 continue;
             };

@@ -16,7 +16,9 @@ const HALTED_SPEED: f32 = 0.15;
 
 impl Guide<'_> {
     pub(super) fn chase(&mut self, distance: f32) -> Course {
-        let Some(target) = self.target.and_then(|target| target.seen) else { return Course::stand(None, FALLBACK) };
+        let Some(target) = self.target.and_then(|target| target.seen) else {
+            return Course::stand(None, FALLBACK);
+        };
         let way = target.ground() - self.transform.ground();
         // One that has stopped does not start again for every shuffle of its target.
         let slack = if self.conduct.stage == Stage::Arrived { 0.2 * distance + 0.05 } else { 0.05 };
@@ -26,13 +28,17 @@ impl Guide<'_> {
             return Course::stand(way.try_normalize(), FALLBACK);
         }
         self.conduct.stage = Stage::Travelling;
-        let Some(direction) = self.direction_to(target.position) else { return Course::stand(way.try_normalize(), FALLBACK) };
+        let Some(direction) = self.direction_to(target.position) else {
+            return Course::stand(way.try_normalize(), FALLBACK);
+        };
         let speed = self.speed().min(self.braking_speed(metres) + target.velocity.dot(direction).max(0.0));
         Course { cue: FALLBACK, ..Course::along(direction, speed) }
     }
 
     pub(super) fn flee(&mut self, distance: f32) -> Course {
-        let Some(target) = self.target.and_then(|target| target.seen) else { return Course::stand(None, FALLBACK) };
+        let Some(target) = self.target.and_then(|target| target.seen) else {
+            return Course::stand(None, FALLBACK);
+        };
         let away = self.transform.ground() - target.ground();
         if away.length() >= distance {
             self.arrive(Stage::Arrived);
@@ -40,13 +46,15 @@ impl Guide<'_> {
         }
         self.conduct.stage = Stage::Travelling;
         // Along a wall if it must, and a little to a side of its own, so that a crowd fans out.
-        let away = Vec2::from_angle((self.conduct.habit - 0.5) * 0.5).rotate(away.normalize_or(self.transform.facing));
+        let away = Vec2::from_angle((self.conduct.habit - 0.5) * 0.5)
+            .rotate(away.normalize_or(self.transform.facing));
         let speed = self.speed();
         let options = [0.0_f32, 0.7, -0.7, 1.4, -1.4].map(|radians| {
             let direction = Vec2::from_angle(radians).rotate(away);
             (direction, self.free_metres(direction, speed.max(1.0)) * (1.2 + radians.cos()))
         });
-        let (direction, _) = options.into_iter().reduce(|a, b| if b.1 > a.1 { b } else { a }).expect("there are five");
+        let (direction, _) =
+            options.into_iter().reduce(|a, b| if b.1 > a.1 { b } else { a }).expect("there are five");
         Course { cue: FALLBACK, ..Course::along(direction, speed) }
     }
 
@@ -57,7 +65,10 @@ impl Guide<'_> {
                 self.conduct.errand = self.plan.errand.clone();
                 self.conduct.direct(self.mover);
             }
-            return Course::stand(None, if matches!(self.conduct.errand, Errand::Follow) { Cue::NEVER } else { Cue::NOW });
+            return Course::stand(
+                None,
+                if matches!(self.conduct.errand, Errand::Follow) { Cue::NEVER } else { Cue::NOW },
+            );
         };
         let is_halted = leader.velocity.length() < HALTED_SPEED;
         let (offset, facing) = if is_halted { companion.at_rest } else { (companion.offset.xz(), Vec2::Y) };
@@ -69,7 +80,11 @@ impl Guide<'_> {
             return Course::stand(Some(leader.world_from_own(facing)), FALLBACK);
         }
         self.conduct.stage = Stage::Travelling;
-        let max_speed = if self.mover.pace > 0.0 { self.mover.speed_at(self.mover.pace.max(1.0)) * MAX_HURRY } else { 0.0 };
+        let max_speed = if self.mover.pace > 0.0 {
+            self.mover.speed_at(self.mover.pace.max(1.0)) * MAX_HURRY
+        } else {
+            0.0
+        };
         let is_in_reach = self.standing().is_none_or(|(ground, at)| {
             let (reached, wall) = ground.walk(at, place);
             let rise = ground.cell(reached.cell).height_at(place) - leader.position.y;
@@ -79,10 +94,15 @@ impl Guide<'_> {
             leader.velocity + way * CLOSING_RATE
         } else {
             // Where walls leave no room beside its leader, it falls in behind.
-            let metres = leader.position.distance(self.transform.position) - offset.length().min(6.0 * self.radius.max(0.2));
+            let metres = leader.position.distance(self.transform.position)
+                - offset.length().min(6.0 * self.radius.max(0.2));
             let direction = self.direction_to(leader.position).unwrap_or_default();
             direction * (leader.velocity.length() + metres * CLOSING_RATE).max(0.0)
         };
-        Course { velocity: velocity.clamp_length_max(max_speed), facing: velocity.try_normalize(), cue: FALLBACK }
+        Course {
+            velocity: velocity.clamp_length_max(max_speed),
+            facing: velocity.try_normalize(),
+            cue: FALLBACK,
+        }
     }
 }

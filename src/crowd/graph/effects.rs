@@ -28,7 +28,13 @@ pub struct Effects {
 }
 
 impl Effects {
-    pub fn new(scene: &Scene, key: &Key, names: GraphNames, venue: &Venue, spec: &StateSpec) -> Result<Self, SceneError> {
+    pub fn new(
+        scene: &Scene,
+        key: &Key,
+        names: GraphNames,
+        venue: &Venue,
+        spec: &StateSpec,
+    ) -> Result<Self, SceneError> {
         let movement = match &spec.movement {
             None => StateMove::Keep,
             Some(Form::Scalar(true)) => StateMove::Crowds,
@@ -39,7 +45,10 @@ impl Effects {
                 StateMoveKind::Flee => Errand::Flee(movement.distance.unwrap_or(20.0)),
                 StateMoveKind::Goto => {
                     let destination = venue.destination(&movement.to);
-                    Errand::Go(destination.map_err(|cause| scene.error(&key.join("move").join("to"), cause))?, movement.then.unwrap_or_default())
+                    Errand::Go(
+                        destination.map_err(|cause| scene.error(&key.join("move").join("to"), cause))?,
+                        movement.then.unwrap_or_default(),
+                    )
                 }
             }),
         };
@@ -52,7 +61,8 @@ impl Effects {
             Ok(bits | 1 << limb.map_err(|cause| scene.error(&key.join("reach").join(name), cause))?)
         })?;
         if spec.look && names.spec.look_at.is_none() {
-            return Err(scene.error(&key.join("look"), "the character has no `look_at` that names the joints to turn"));
+            return Err(scene
+                .error(&key.join("look"), "the character has no `look_at` that names the joints to turn"));
         }
         Ok(Self {
             movement,
@@ -75,6 +85,10 @@ impl Effects {
     }
 
     pub fn does_anything(&self) -> bool {
-        self.steers() || self.attends() || self.radius.is_some() || !self.parameters.is_empty() || self.despawns
+        self.steers()
+            || self.attends()
+            || self.radius.is_some()
+            || !self.parameters.is_empty()
+            || self.despawns
     }
 }

@@ -6,6 +6,6 @@ mod gait;
 mod states;
 
 pub use clips::Clips;
+pub use effects::{Effects, StateMove};
 pub use gait::Gait;
 pub use states::{ClipSet, GraphNames, State, Transition};
-pub use effects::{Effects, StateMove};

@@ -3,8 +3,8 @@
 use super::clips::Clips;
 use super::effects::Effects;
 use super::gait::Gait;
-use crate::crowd::{Parameters, Venue};
 use crate::crowd::playback::{Blend, ClipId, Repeat};
+use crate::crowd::{Parameters, Venue};
 use crate::lookup::{find, unknown_name};
 use crate::random::Random;
 use crate::scene::{CharacterSpec, Key, Names, Scene, SceneError, Span, StateSpec, TransitionSpec, Trigger};
@@ -150,7 +150,9 @@ impl State {
 
 impl Transition {
     pub fn suits(&self, parameters: &Parameters) -> bool {
-        self.parameters.iter().all(|&(index, above, below)| parameters.0[index] > above && parameters.0[index] < below)
+        self.parameters
+            .iter()
+            .all(|&(index, above, below)| parameters.0[index] > above && parameters.0[index] < below)
     }
 
     pub fn tests_speed(&self) -> bool {
@@ -169,10 +171,18 @@ impl Transition {
             let parameter = find("parameter", name, graph_names.spec.parameters.keys());
             Ok((parameter.map_err(|cause| scene.error(&key.join(test).join(name), cause))?, above, below))
         });
-        let tests = spec.near.iter().map(|test| ("near", test)).chain(spec.not_near.iter().map(|test| ("not_near", test)));
+        let tests = spec
+            .near
+            .iter()
+            .map(|test| ("near", test))
+            .chain(spec.not_near.iter().map(|test| ("not_near", test)));
         let senses = tests.map(|(table, (name, &metres))| {
             let sense = find("sense", name, graph_names.spec.senses.keys());
-            Ok((sense.map_err(|cause| scene.error(&key.join(table).join(name), cause))?, metres, table == "near"))
+            Ok((
+                sense.map_err(|cause| scene.error(&key.join(table).join(name), cause))?,
+                metres,
+                table == "near",
+            ))
         });
         Ok(Self {
             senses: senses.collect::<Result<_, SceneError>>()?,

@@ -31,7 +31,8 @@ pub struct Grid {
 impl Grid {
     pub fn fill(&mut self, entries: &[Entry]) {
         self.side = (2 * entries.len().isqrt()).next_power_of_two().clamp(16, 2048) as i32;
-        let buckets: Vec<u32> = entries.iter().map(|entry| self.bucket(cell(entry.position.xz())) as u32).collect();
+        let buckets: Vec<u32> =
+            entries.iter().map(|entry| self.bucket(cell(entry.position.xz())) as u32).collect();
         self.starts.clear();
         self.starts.resize((self.side * self.side + 1) as usize, 0);
         buckets.iter().for_each(|&bucket| self.starts[bucket as usize] += 1);
@@ -77,8 +78,14 @@ impl Grid {
     }
 
     /// Visits each entry within reach once, the nearest rows first. `visit` gets its distance, and may shorten the reach.
-    fn search(&self, center: Vec2, mut reach: f32, mut visit: impl FnMut(&Entry, f32, &mut f32) -> ControlFlow<()>) {
-        if self.entries.is_empty() || center.max(self.bounds[0]).min(self.bounds[1]).distance(center) > reach {
+    fn search(
+        &self,
+        center: Vec2,
+        mut reach: f32,
+        mut visit: impl FnMut(&Entry, f32, &mut f32) -> ControlFlow<()>,
+    ) {
+        if self.entries.is_empty() || center.max(self.bounds[0]).min(self.bounds[1]).distance(center) > reach
+        {
             return;
         }
         let own_row = cell(center).y;
@@ -94,7 +101,9 @@ impl Grid {
             let to = from + (i64::from(last) - i64::from(first) + 1).min(self.side.into()) as usize;
             let row_end = row_start + self.side as usize;
             for buckets in [from..to.min(row_end), row_start..row_start + to.saturating_sub(row_end)] {
-                for entry in &self.entries[self.starts[buckets.start] as usize..self.starts[buckets.end] as usize] {
+                for entry in
+                    &self.entries[self.starts[buckets.start] as usize..self.starts[buckets.end] as usize]
+                {
                     let squared = entry.position.xz().distance_squared(center);
                     if squared <= reach * reach && visit(entry, squared.sqrt(), &mut reach).is_break() {
                         return;
@@ -121,19 +130,24 @@ mod tests {
         let mut found = 0;
         for (count, side) in [(0, 10.0), (5, 500.0), (300, 20.0), (300, 400.0)] {
             let mut point = || Vec3::new(random.between(-side, side), 0.0, random.between(-side, side));
-            let entries: Vec<Entry> = (0..count).map(|_| Entry { position: point(), entity: world.spawn(()) }).collect();
+            let entries: Vec<Entry> =
+                (0..count).map(|_| Entry { position: point(), entity: world.spawn(()) }).collect();
             let mut grid = Grid::default();
             grid.fill(&entries);
             for metres in [0.5, 3.0, 25.0, 300.0, 1e9].repeat(40) {
                 let center = point().xz();
                 let distance = |entry: &Entry| entry.position.xz().distance(center);
-                let mut plain: Vec<Entry> = entries.iter().copied().filter(|entry| distance(entry) <= metres).collect();
+                let mut plain: Vec<Entry> =
+                    entries.iter().copied().filter(|entry| distance(entry) <= metres).collect();
                 let mut fast = Vec::new();
                 grid.for_each_within(center, metres, |entry| fast.push(entry.entity));
                 fast.sort();
                 assert_eq!(fast, Vec::from_iter(plain.iter().map(|entry| entry.entity)));
                 plain.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
-                assert_eq!(grid.nearest(center, metres, |_| true).map(|it| it.entity), plain.first().map(|it| it.entity));
+                assert_eq!(
+                    grid.nearest(center, metres, |_| true).map(|it| it.entity),
+                    plain.first().map(|it| it.entity)
+                );
                 found += fast.len();
             }
         }

@@ -91,14 +91,22 @@ pub fn attend(simulation: &Simulation, before: f64) {
     let is_due = |member: &Member| round_of(member, *now) != round_of(member, before);
     let ease = (ATTENTION_RATE * (now - before) as f32).min(1.0);
 
-    type Watcher<'a> = (&'a Member, &'a mut Target, Option<(&'a Conduct, &'a mut Cue)>, Option<&'a mut LookAt>, Option<&'a mut Reach>);
+    type Watcher<'a> = (
+        &'a Member,
+        &'a mut Target,
+        Option<(&'a Conduct, &'a mut Cue)>,
+        Option<&'a mut LookAt>,
+        Option<&'a mut Reach>,
+    );
     let mut watchers = world.query::<Watcher>();
     Vec::from_iter(watchers.iter_batched(task_size(world) as u32)).into_par_iter().for_each(|batch| {
         crate::profile::scope!("task", "targets");
         for (member, target, guided, look, reach) in batch {
             if is_due(member) && target.seen.is_some() {
                 target.seen = see(target.seen);
-                let depends = |conduct: &Conduct| conduct.faces_target || matches!(conduct.errand, Errand::Chase(_) | Errand::Flee(_));
+                let depends = |conduct: &Conduct| {
+                    conduct.faces_target || matches!(conduct.errand, Errand::Chase(_) | Errand::Flee(_))
+                };
                 guided.filter(|(conduct, _)| depends(conduct)).into_iter().for_each(|(_, cue)| cue.wake());
             }
             if kinds[usize::from(member.kind)].attends {

@@ -33,7 +33,9 @@ impl Sense {
     }
 
     fn notices(&self, member: &Member, state_machine: Option<&StateMachine>) -> bool {
-        let is_in_state = |states: &Vec<Vec<bool>>| state_machine.is_some_and(|it| states[usize::from(member.kind)][usize::from(it.state)]);
+        let is_in_state = |states: &Vec<Vec<bool>>| {
+            state_machine.is_some_and(|it| states[usize::from(member.kind)][usize::from(it.state)])
+        };
         self.crowds[usize::from(member.crowd)] && self.states.as_ref().is_none_or(is_in_state)
     }
 }
@@ -70,13 +72,25 @@ impl Lookout {
     pub fn update(&mut self, world: &World, times: [f64; 2]) {
         let count = self.grids.len() as f64;
         for (index, (sense, grid)) in self.grids.iter_mut().enumerate() {
-            let [before, now] = times.map(|seconds| (2.0 * seconds / NOTICE_SECONDS + index as f64 / count).floor());
+            let [before, now] =
+                times.map(|seconds| (2.0 * seconds / NOTICE_SECONDS + index as f64 / count).floor());
             if before != now || !self.is_filled {
                 let mut query = world.query::<(Entity, &Member, &Transform, Option<&StateMachine>)>();
-                grid.fill(&filter_map("senses", world, &mut query, |(entity, member, transform, state_machine)| {
-                    let entry = || Entry { position: transform.position.with_x(transform.ground().x).with_z(transform.ground().y), entity };
-                    sense.notices(member, state_machine).then(entry)
-                }));
+                grid.fill(&filter_map(
+                    "senses",
+                    world,
+                    &mut query,
+                    |(entity, member, transform, state_machine)| {
+                        let entry = || Entry {
+                            position: transform
+                                .position
+                                .with_x(transform.ground().x)
+                                .with_z(transform.ground().y),
+                            entity,
+                        };
+                        sense.notices(member, state_machine).then(entry)
+                    },
+                ));
             }
         }
         self.is_filled = true;
@@ -87,14 +101,30 @@ impl Lookout {
     }
 
     /// The nearest other whom the character with this `index` and `transform` notices.
-    pub fn nearest(&self, kind: u16, sense: usize, index: u32, transform: &Transform, metres: f32) -> Option<Seen> {
-        let wanted = |entry: &Entry| entry.entity.id() != index && self.is_same_floor(entry.position, transform.position);
+    pub fn nearest(
+        &self,
+        kind: u16,
+        sense: usize,
+        index: u32,
+        transform: &Transform,
+        metres: f32,
+    ) -> Option<Seen> {
+        let wanted = |entry: &Entry| {
+            entry.entity.id() != index && self.is_same_floor(entry.position, transform.position)
+        };
         let nearest = self.grid(kind, sense).nearest(transform.ground(), metres, wanted);
         nearest.map(|entry| Seen::at(entry.entity, entry.position))
     }
 
     /// Visits all whom a character notices, itself among them.
-    pub fn for_each(&self, kind: u16, sense: usize, transform: &Transform, metres: f32, mut visit: impl FnMut(Entity)) {
+    pub fn for_each(
+        &self,
+        kind: u16,
+        sense: usize,
+        transform: &Transform,
+        metres: f32,
+        mut visit: impl FnMut(Entity),
+    ) {
         self.grid(kind, sense).for_each_within(transform.ground(), metres, |entry| {
             if self.is_same_floor(entry.position, transform.position) {
                 visit(entry.entity);

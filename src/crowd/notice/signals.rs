@@ -16,7 +16,12 @@ struct Change(Vec<Vec<(usize, bool, f32)>>);
 
 impl Change {
     /// A kind without a parameter is left as it is, but some kind must have it.
-    fn new(scene: &Scene, key: &Key, set: &IndexMap<String, f32>, add: &IndexMap<String, f32>) -> Result<Self, SceneError> {
+    fn new(
+        scene: &Scene,
+        key: &Key,
+        set: &IndexMap<String, f32>,
+        add: &IndexMap<String, f32>,
+    ) -> Result<Self, SceneError> {
         let kinds = || scene.description.characters.values();
         let terms = || set.iter().map(|it| ("set", true, it)).chain(add.iter().map(|it| ("add", false, it)));
         for (table, _, (name, _)) in terms() {
@@ -24,7 +29,11 @@ impl Change {
             found.map_err(|cause| scene.error(&key.join(table).join(name), cause))?;
         }
         let of_kind = |kind: &CharacterSpec| {
-            terms().filter_map(|(_, replaces, (name, &amount))| Some((kind.parameters.get_index_of(name)?, replaces, amount))).collect()
+            terms()
+                .filter_map(|(_, replaces, (name, &amount))| {
+                    Some((kind.parameters.get_index_of(name)?, replaces, amount))
+                })
+                .collect()
         };
         Ok(Self(kinds().map(of_kind).collect()))
     }
@@ -49,8 +58,14 @@ pub struct Signal {
 }
 
 impl Signal {
-    pub fn new(scene: &Scene, key: &Key, sender: &CharacterSpec, spec: &SignalSpec) -> Result<Self, SceneError> {
-        let sense = spec.to.as_ref().filter(|to| *to != TARGET).map(|to| find("sense", to, sender.senses.keys()));
+    pub fn new(
+        scene: &Scene,
+        key: &Key,
+        sender: &CharacterSpec,
+        spec: &SignalSpec,
+    ) -> Result<Self, SceneError> {
+        let sense =
+            spec.to.as_ref().filter(|to| *to != TARGET).map(|to| find("sense", to, sender.senses.keys()));
         Ok(Self {
             sense: sense.transpose().map_err(|cause| scene.error(&key.join("to"), cause))?,
             metres: spec.within.unwrap_or(f32::INFINITY),
@@ -90,9 +105,13 @@ impl Simulation {
     pub(in crate::crowd) fn send_signals(&mut self, before: f64) {
         crate::profile::function!();
         let Self { world, kinds, events, lookout, venue, timed_signals, seconds: now, .. } = self;
-        for signal in timed_signals.iter().filter(|it| occurrences(it.at, it.every, *now) != occurrences(it.at, it.every, before)) {
+        for signal in timed_signals
+            .iter()
+            .filter(|it| occurrences(it.at, it.every, *now) != occurrences(it.at, it.every, before))
+        {
             for (transform, receiver) in world.query_mut::<(&Transform, Receiver)>() {
-                let is_there = || signal.place.is_none_or(|place| venue.places[place].holds(transform.position));
+                let is_there =
+                    || signal.place.is_none_or(|place| venue.places[place].holds(transform.position));
                 if signal.crowds[usize::from(receiver.0.crowd)] && is_there() {
                     signal.change.apply(receiver);
                 }
@@ -101,21 +120,34 @@ impl Simulation {
         if kinds.iter().all(|kind| kind.signals.iter().all(Option::is_none)) {
             return;
         }
-        let (mut senders, mut receivers) = (world.query::<(&Member, &Transform, Option<&Target>)>(), world.query::<Receiver>());
+        let (mut senders, mut receivers) =
+            (world.query::<(&Member, &Transform, Option<&Target>)>(), world.query::<Receiver>());
         let (senders, mut receivers) = (senders.view(), receivers.view());
         for event in events.iter() {
             let Some((member, transform, target)) = senders.get(event.entity) else { continue };
-            let Some(signal) = &kinds[usize::from(member.kind)].signals[usize::from(event.id.0)] else { continue };
+            let Some(signal) = &kinds[usize::from(member.kind)].signals[usize::from(event.id.0)] else {
+                continue;
+            };
             let mut send = |entity: Entity| {
-                receivers.get_mut(entity).filter(|_| entity != event.entity).into_iter().for_each(|it| signal.change.apply(it));
+                receivers
+                    .get_mut(entity)
+                    .filter(|_| entity != event.entity)
+                    .into_iter()
+                    .for_each(|it| signal.change.apply(it));
             };
             match signal.sense {
                 Some(sense) => lookout.for_each(member.kind, sense, transform, signal.metres, send),
                 None => {
                     let is_in_reach = |entity: &Entity| {
-                        senders.get(*entity).is_some_and(|(_, other, _)| other.ground().distance(transform.ground()) <= signal.metres)
+                        senders.get(*entity).is_some_and(|(_, other, _)| {
+                            other.ground().distance(transform.ground()) <= signal.metres
+                        })
                     };
-                    target.and_then(|target| Some(target.seen?.entity)).filter(is_in_reach).into_iter().for_each(&mut send);
+                    target
+                        .and_then(|target| Some(target.seen?.entity))
+                        .filter(is_in_reach)
+                        .into_iter()
+                        .for_each(&mut send);
                 }
             }
         }

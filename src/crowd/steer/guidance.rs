@@ -18,18 +18,24 @@ const STUCK_SHARE: f32 = 0.3;
 impl Step<'_> {
     pub fn keep_on_ground(&self, chunk: &mut Bodies, rows: Range<usize>) {
         let is_moving = !chunk.movers.is_empty() || !chunk.root_motions.is_empty();
-        let (Some(ground), Some(footings)) = (self.followers.ground, chunk.footings.get_mut(rows.clone()).filter(|_| is_moving)) else {
+        let (Some(ground), Some(footings)) =
+            (self.followers.ground, chunk.footings.get_mut(rows.clone()).filter(|_| is_moving))
+        else {
             return;
         };
         let easing = Footing::easing(self.seconds);
-        for ((footing, transform), row) in footings.iter_mut().zip(&mut chunk.transforms[rows.clone()]).zip(rows) {
+        for ((footing, transform), row) in
+            footings.iter_mut().zip(&mut chunk.transforms[rows.clone()]).zip(rows)
+        {
             let blocked = footing.follow(ground, transform, easing);
             if let Some(mover) = chunk.movers.get_mut(row).filter(|_| blocked.any()) {
                 mover.velocity = Vec2::select(blocked, Vec2::ZERO, mover.velocity);
                 if let Some(response) = chunk.responses.get_mut(row) {
                     response.drift = Vec2::select(blocked, Vec2::ZERO, response.drift);
                 }
-                if !mover.is(Mover::GUIDED) && mover.velocity.length() < STUCK_SHARE * mover.speed_at(mover.pace) {
+                if !mover.is(Mover::GUIDED)
+                    && mover.velocity.length() < STUCK_SHARE * mover.speed_at(mover.pace)
+                {
                     Behaviour::note_blocked(mover, self.seconds);
                 }
             }
@@ -37,7 +43,9 @@ impl Step<'_> {
     }
 
     pub fn guide(&self, chunk: &mut Bodies, rows: Range<usize>) {
-        let Some(cues) = chunk.cues.get_mut(rows.clone()).filter(|_| !chunk.movers.is_empty()) else { return };
+        let Some(cues) = chunk.cues.get_mut(rows.clone()).filter(|_| !chunk.movers.is_empty()) else {
+            return;
+        };
         cues.iter_mut().for_each(|cue| cue.0 -= self.seconds);
         for (cue, row) in cues.iter_mut().zip(rows).filter(|(cue, _)| cue.0 <= Cue::NOW.0) {
             let member = chunk.members[row];

@@ -30,10 +30,10 @@ use super::columns::columns;
 use super::company::{Companion, carry_riders};
 use super::conduct::{Conduct, Cue, Seat};
 use super::footing::Footing;
-use super::notice::Target;
 use super::gaze::{Gaze, GazeRandom};
 use super::ground_speed::GroundSpeed;
 use super::mover::Response;
+use super::notice::Target;
 use super::parallel::MAX_BATCH;
 use super::{LookAt, Member, Mover, PersonalSpace, Simulation, Transform};
 use crate::random::Random;
@@ -141,7 +141,8 @@ impl Steering {
         if seen.is_empty() {
             return;
         }
-        self.avoidance.react(&seen.iter().map(|(_, sighting)| sighting.agents()).collect::<Vec<_>>(), has_floors);
+        self.avoidance
+            .react(&seen.iter().map(|(_, sighting)| sighting.agents()).collect::<Vec<_>>(), has_floors);
         seen.par_iter_mut().enumerate().for_each(|(part, (chunk, sighting))| {
             crate::profile::scope!("task", "reactions");
             sighting.hand_back(self.avoidance.reactions(part), chunk.responses);

@@ -30,7 +30,11 @@ impl Reach {
     pub const UNKNOWN: Self = Self { radius: 1.0, speed: f32::INFINITY, has_pedestrians: false };
 
     pub fn join(self, other: Self) -> Self {
-        Self { radius: self.radius.max(other.radius), speed: self.speed.max(other.speed), has_pedestrians: self.has_pedestrians || other.has_pedestrians }
+        Self {
+            radius: self.radius.max(other.radius),
+            speed: self.speed.max(other.speed),
+            has_pedestrians: self.has_pedestrians || other.has_pedestrians,
+        }
     }
 
     /// How far from its centre an agent may see in the next step. One whose radius or speed jumps above all others
@@ -156,7 +160,9 @@ impl Sighting {
     /// Notes the floor of each agent. `transforms` are the whole chunk's.
     pub fn add_floors(&mut self, transforms: &[Transform], walker_height: f32) {
         for agent in &mut self.agents {
-            agent.traits |= Traits::of_height(transforms[(agent.traits >> ROW_SHIFT) as usize].position.y / walker_height);
+            agent.traits |= Traits::of_height(
+                transforms[(agent.traits >> ROW_SHIFT) as usize].position.y / walker_height,
+            );
         }
     }
 

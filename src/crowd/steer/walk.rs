@@ -12,12 +12,12 @@ use glam::Vec2;
 use super::Bodies;
 use super::dither::Dither;
 use super::followers::Followers;
-use crate::crowd::footing::Footing;
 use super::sighting::{Avoiders, Reach, Sighting};
 use super::stride::{MAX_SPEED_FACTOR, Motion, Stride};
 use crate::crowd::alarm::Alarm;
 use crate::crowd::avoid::sweep::Slab;
 use crate::crowd::behaviour::{Behaviour, RouteOrigin, Walker, arrival_radius};
+use crate::crowd::footing::Footing;
 use crate::crowd::gaze::Gaze;
 use crate::crowd::lanes::{Vec2x8, clamp_or_min};
 use crate::crowd::mover::Response;
@@ -110,14 +110,28 @@ impl Step<'_> {
     pub fn walk(&self, level: Level, chunk: &mut Bodies, rows: Range<usize>, sighting: &mut Sighting) {
         let spaces = chunk.spaces.get(rows.clone()).unwrap_or_default();
         if chunk.movers.is_empty() {
-            return sighting.add_obstacles(&chunk.transforms[rows.clone()], spaces, rows.start, self.slab, self.margin);
+            return sighting.add_obstacles(
+                &chunk.transforms[rows.clone()],
+                spaces,
+                rows.start,
+                self.slab,
+                self.margin,
+            );
         }
         let is_guided = !chunk.cues.is_empty();
         let mut walk_groups = |groups: Groups| match (groups.spaces.is_empty(), is_guided) {
-            (true, false) => dispatch!(level, simd => self.walk_groups::<_, false, false, 1>(simd, groups, sighting)),
-            (true, true) => dispatch!(level, simd => self.walk_groups::<_, false, true, 1>(simd, groups, sighting)),
-            (false, false) => dispatch!(level, simd => self.walk_groups::<_, true, false, AVOIDERS_BATCH>(simd, groups, sighting)),
-            (false, true) => dispatch!(level, simd => self.walk_groups::<_, true, true, AVOIDERS_BATCH>(simd, groups, sighting)),
+            (true, false) => {
+                dispatch!(level, simd => self.walk_groups::<_, false, false, 1>(simd, groups, sighting))
+            }
+            (true, true) => {
+                dispatch!(level, simd => self.walk_groups::<_, false, true, 1>(simd, groups, sighting))
+            }
+            (false, false) => {
+                dispatch!(level, simd => self.walk_groups::<_, true, false, AVOIDERS_BATCH>(simd, groups, sighting))
+            }
+            (false, true) => {
+                dispatch!(level, simd => self.walk_groups::<_, true, true, AVOIDERS_BATCH>(simd, groups, sighting))
+            }
         };
         let (members, last_members) = chunk.members[rows.clone()].as_chunks();
         let (transforms, last_transforms) = chunk.transforms[rows.clone()].as_chunks_mut();
@@ -225,8 +239,15 @@ impl Step<'_> {
                     let radius = clamp_or_min(radius, 0.0, MAX_COORDINATE);
                     let preferred_velocity = stride.preferred_velocity;
                     let is_pedestrian = flagged::<S, GUIDED>(simd, &groups.movers[group], Mover::PEDESTRIAN);
-                    let avoiders =
-                        Avoiders { before, position, velocity, preferred_velocity, radius, is_movable, is_pedestrian };
+                    let avoiders = Avoiders {
+                        before,
+                        position,
+                        velocity,
+                        preferred_velocity,
+                        radius,
+                        is_movable,
+                        is_pedestrian,
+                    };
                     sighting.add_movers(
                         &avoiders,
                         groups.first_row + group * GROUP,
@@ -246,7 +267,11 @@ impl Step<'_> {
                 if GUIDED {
                     // One who shuffles in a queue keeps facing the way that it wants to go.
                     let is = |flag| flagged::<S, GUIDED>(simd, &groups.movers[group], flag);
-                    course = Vec2x8::select(is(Mover::PEDESTRIAN), course + stride.preferred_velocity * QUEUE_FACING_SHARE, course);
+                    course = Vec2x8::select(
+                        is(Mover::PEDESTRIAN),
+                        course + stride.preferred_velocity * QUEUE_FACING_SHARE,
+                        course,
+                    );
                     course = Vec2x8::select(is(Mover::AVERTED), Vec2x8::splat(simd, Vec2::ZERO), course);
                 }
                 if let Some(facing) = stride.turned(course, AVOIDS) {
@@ -255,8 +280,11 @@ impl Step<'_> {
             }
         }
         if AVOIDS {
-            let reach =
-                Reach { radius: top_radius.reduce_max(), speed: top_speed_squared.reduce_max().sqrt(), has_pedestrians: GUIDED };
+            let reach = Reach {
+                radius: top_radius.reduce_max(),
+                speed: top_speed_squared.reduce_max().sqrt(),
+                has_pedestrians: GUIDED,
+            };
             sighting.reach = Some(sighting.reach.map_or(reach, |earlier| earlier.join(reach)));
         }
     }
@@ -312,7 +340,8 @@ impl Step<'_> {
             Vec2x8::select(is_on_its_way, heading * speed, Vec2x8::splat(simd, Vec2::ZERO));
 
         let mut has_spent = spends & is_on_its_way & is_covered;
-        let mut max_speed = clamp_or_min(movers.speed * movers.pace.max(1.0), 0.0, MAX_SPEED) * MAX_SPEED_FACTOR;
+        let mut max_speed =
+            clamp_or_min(movers.speed * movers.pace.max(1.0), 0.0, MAX_SPEED) * MAX_SPEED_FACTOR;
         if GUIDED {
             let is_guided = movers.are(Mover::GUIDED);
             preferred_velocity = Vec2x8::select(is_guided, movers.goal, preferred_velocity);
@@ -379,7 +408,11 @@ impl Step<'_> {
 /// The lanes that have one of the flags that only guided movers have.
 #[inline(always)]
 fn flagged<S: Simd, const GUIDED: bool>(simd: S, movers: &[Mover; GROUP], flag: u32) -> mask32x8<S> {
-    if GUIDED { (u32x8::from_fn(simd, |lane| movers[lane].flags) & flag).simd_ne(0) } else { mask32x8::splat(simd, false) }
+    if GUIDED {
+        (u32x8::from_fn(simd, |lane| movers[lane].flags) & flag).simd_ne(0)
+    } else {
+        mask32x8::splat(simd, false)
+    }
 }
 
 /// Twin of [`Transform::ground`].

@@ -59,13 +59,20 @@ impl Venue {
             let key = Key::new("places").join(name);
             let boxes: Vec<[Vec3; 2]> = match spec {
                 Form::Table(corners) => vec![[corners.min.0.into(), corners.max.0.into()]],
-                Form::Scalar(pattern) => landmarks(scene, &key, world, pattern)?.iter().map(|it| it.bounds).collect(),
+                Form::Scalar(pattern) => {
+                    landmarks(scene, &key, world, pattern)?.iter().map(|it| it.bounds).collect()
+                }
                 Form::Array(never) => match *never {},
             };
-            let pieces = boxes.iter().flat_map(|&corners| Region::within(&world.ground, corners).pieces).collect();
+            let pieces =
+                boxes.iter().flat_map(|&corners| Region::within(&world.ground, corners).pieces).collect();
             let place = Place { boxes, region: Region { pieces } };
             if place.region.pieces.is_empty() {
-                let cause = format!("place `{name}` has no walkable ground {}{}", describe(place.bounds()), venue.hint);
+                let cause = format!(
+                    "place `{name}` has no walkable ground {}{}",
+                    describe(place.bounds()),
+                    venue.hint
+                );
                 return Err(scene.error(&key, cause));
             }
             venue.places.insert(name.clone(), place);
@@ -81,13 +88,15 @@ impl Venue {
 
     /// Builds the fields of all the scene's destinations side by side. Their mistakes are reported where they are used.
     fn plan_routes(&self, scene: &Scene) {
-        let of_crowds = scene.description.crowds.iter().filter_map(|crowd| Some(&*crowd.movement.as_ref()?.to));
+        let of_crowds =
+            scene.description.crowds.iter().filter_map(|crowd| Some(&*crowd.movement.as_ref()?.to));
         let states = scene.description.characters.values().flat_map(|character| character.states.values());
         let of_states = states.filter_map(|state| match &state.movement {
             Some(Form::Table(movement)) => Some(&*movement.to),
             _ => None,
         });
-        let lists: indexmap::IndexSet<&[String]> = of_crowds.chain(of_states).filter(|names| !names.is_empty()).collect();
+        let lists: indexmap::IndexSet<&[String]> =
+            of_crowds.chain(of_states).filter(|names| !names.is_empty()).collect();
         Vec::from_iter(lists).into_par_iter().for_each(|names| _ = self.destination(names));
     }
 
@@ -102,7 +111,9 @@ impl Venue {
             match (self.places.get(name), self.spot_sets.get(name)) {
                 (Some(place), _) => goal.extend_from_slice(&place.region.pieces),
                 (_, Some(set)) => {
-                    goal.extend(self.spots[set.clone()].iter().filter_map(|spot| spot.approach).map(Piece::at));
+                    goal.extend(
+                        self.spots[set.clone()].iter().filter_map(|spot| spot.approach).map(Piece::at),
+                    );
                     spot_sets.push(set.clone());
                 }
                 (None, None) => {
@@ -115,9 +126,14 @@ impl Venue {
             return Err("a goto leads to places or to spots, not to both".into());
         }
         let Some(ground) = self.ground.as_ref().filter(|_| !goal.is_empty()) else {
-            return Err(format!("no walkable ground lies beside the spots of `{}`{}", names.join("`, `"), self.hint));
+            return Err(format!(
+                "no walkable ground lies beside the spots of `{}`{}",
+                names.join("`, `"),
+                self.hint
+            ));
         };
-        let destination = Destination { names: names.to_vec(), field: Field::towards(ground, &goal), spot_sets };
+        let destination =
+            Destination { names: names.to_vec(), field: Field::towards(ground, &goal), spot_sets };
         Ok(Arc::clone(known().entry(names.to_vec()).or_insert(Arc::new(destination))))
     }
 }
@@ -130,15 +146,23 @@ impl Place {
     /// Whether someone at `position` is in it. Feet may be a little below a box that is drawn to the floor.
     pub fn holds(&self, position: Vec3) -> bool {
         let margin = Vec3::Y * 0.15;
-        self.boxes.iter().any(|&[min, max]| position.cmpge(min - margin).all() && position.cmple(max + margin).all())
+        self.boxes
+            .iter()
+            .any(|&[min, max]| position.cmpge(min - margin).all() && position.cmple(max + margin).all())
     }
 }
 
 /// The nodes that a name matches, where `*` stands for any text.
-fn landmarks<'a>(scene: &Scene, key: &Key, world: &'a WorldAsset, name: &str) -> Result<Vec<&'a Landmark>, SceneError> {
+fn landmarks<'a>(
+    scene: &Scene,
+    key: &Key,
+    world: &'a WorldAsset,
+    name: &str,
+) -> Result<Vec<&'a Landmark>, SceneError> {
     let pieces: Vec<String> = name.split('*').map(glob::Pattern::escape).collect();
     let pattern = glob::Pattern::new(&pieces.join("*")).map_err(|error| scene.error(key, error.msg))?;
-    let found: Vec<&Landmark> = world.landmarks.iter().filter(|landmark| pattern.matches(&landmark.name)).collect();
+    let found: Vec<&Landmark> =
+        world.landmarks.iter().filter(|landmark| pattern.matches(&landmark.name)).collect();
     if found.is_empty() {
         let known = world.landmarks.iter().map(|landmark| landmark.name.as_str());
         return Err(scene.error(key, unknown_name("node of the level", name, known)));

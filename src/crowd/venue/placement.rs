@@ -46,9 +46,13 @@ impl Placement {
             return self.listed[index as usize % listed];
         }
         let mut point = layout.place(index - listed as u32, random);
-        let Some((ground, sample)) = venue.ground.as_ref().zip(self.samples.first()) else { return Start::Plane(point) };
+        let Some((ground, sample)) = venue.ground.as_ref().zip(self.samples.first()) else {
+            return Start::Plane(point);
+        };
         for _ in 0..TRIES {
-            let on_island = ground.floors_at(point).filter(|at| ground.cell(at.cell).island == ground.cell(sample.cell).island);
+            let on_island = ground
+                .floors_at(point)
+                .filter(|at| ground.cell(at.cell).island == ground.cell(sample.cell).island);
             if let Some(lowest) = on_island.min_by(|a, b| height(ground, *a).total_cmp(&height(ground, *b))) {
                 return Start::Ground(lowest);
             }
@@ -68,15 +72,26 @@ fn height(ground: &Ground, at: Location) -> f32 {
 }
 
 /// Fills in the placement of every plan. Crowds that name the same place or spots share them out.
-pub fn place_crowds(scene: &Scene, venue: &Venue, kinds: &[Kind], plans: &mut [Plan], seed: u64) -> Result<(), SceneError> {
+pub fn place_crowds(
+    scene: &Scene,
+    venue: &Venue,
+    kinds: &[Kind],
+    plans: &mut [Plan],
+    seed: u64,
+) -> Result<(), SceneError> {
     crate::profile::function!();
     let Some(ground) = &venue.ground else { return Ok(()) };
     let goals = plans.iter().map(|plan| plan.first_destinations(&kinds[plan.kind])).collect();
     let placer = Placer { scene, venue, ground, goals, random: Random::new(seed) };
     let mut starts = vec![Vec::new(); plans.len()];
     for (name, place) in &venue.places {
-        let crowds: Vec<usize> = (0..plans.len()).filter(|&it| plans[it].spec.layout.place.as_ref() == Some(name)).collect();
-        placer.spread(name, &place.region, plans, &crowds)?.into_iter().zip(crowds).for_each(|(list, crowd)| starts[crowd] = list);
+        let crowds: Vec<usize> =
+            (0..plans.len()).filter(|&it| plans[it].spec.layout.place.as_ref() == Some(name)).collect();
+        placer
+            .spread(name, &place.region, plans, &crowds)?
+            .into_iter()
+            .zip(crowds)
+            .for_each(|(list, crowd)| starts[crowd] = list);
     }
     let mut is_taken = vec![false; venue.spots.len()];
     for (crowd, (plan, mut starts)) in plans.iter_mut().zip(starts).enumerate() {
@@ -89,11 +104,13 @@ pub fn place_crowds(scene: &Scene, venue: &Venue, kinds: &[Kind], plans: &mut [P
             plan.lay_out(&kinds[plan.kind], plan.count - starts.len() as u32);
         }
         let samples = if needs_shape { placer.sample_shape(crowd, plan)? } else { Vec::new() };
-        let positions = starts.iter().copied().chain(samples.iter().copied().map(Start::Ground)).map(|start| match start {
-            Start::Spot(spot) => venue.spots[spot as usize].position,
-            Start::Ground(at) => Vec3::new(at.point.x, height(ground, at), at.point.y),
-            Start::Plane(point) => Vec3::new(point.x, 0.0, point.y),
-        });
+        let positions = starts.iter().copied().chain(samples.iter().copied().map(Start::Ground)).map(
+            |start| match start {
+                Start::Spot(spot) => venue.spots[spot as usize].position,
+                Start::Ground(at) => Vec3::new(at.point.x, height(ground, at), at.point.y),
+                Start::Plane(point) => Vec3::new(point.x, 0.0, point.y),
+            },
+        );
         plan.placement = Placement { bounds: box_around(positions), listed: starts.into(), samples };
     }
     Ok(())
@@ -110,7 +127,8 @@ struct Placer<'a> {
 
 impl Placer<'_> {
     fn error(&self, crowd: usize, layout_key: &str, cause: String) -> SceneError {
-        self.scene.error(&Key::new("crowds").join(crowd).join("layout").join(layout_key), cause + &self.venue.hint)
+        self.scene
+            .error(&Key::new("crowds").join(crowd).join("layout").join(layout_key), cause + &self.venue.hint)
     }
 
     fn has_way(&self, crowd: usize, cell: u32) -> bool {
@@ -118,8 +136,12 @@ impl Placer<'_> {
     }
 
     fn no_way(&self, crowd: usize, from: String) -> String {
-        let names: Vec<&str> = self.goals[crowd].iter().flat_map(|(goal, _)| &goal.names).map(String::as_str).collect();
-        format!("no way leads from {from} to `{}`: a door may be too narrow or too low, or a step too high", names.join("`, `"))
+        let names: Vec<&str> =
+            self.goals[crowd].iter().flat_map(|(goal, _)| &goal.names).map(String::as_str).collect();
+        format!(
+            "no way leads from {from} to `{}`: a door may be too narrow or too low, or a step too high",
+            names.join("`, `")
+        )
     }
 
     /// The island that has the most of some weighted cells. Ground that is shut in, as under a building, has less.
@@ -130,7 +152,13 @@ impl Placer<'_> {
     }
 
     /// The starts of each of `crowds`, on a lattice that is as wide as the place allows.
-    fn spread(&self, name: &str, region: &Region, plans: &[Plan], crowds: &[usize]) -> Result<Vec<Vec<Start>>, SceneError> {
+    fn spread(
+        &self,
+        name: &str,
+        region: &Region,
+        plans: &[Plan],
+        crowds: &[usize],
+    ) -> Result<Vec<Vec<Start>>, SceneError> {
         let Some(&last) = crowds.last() else { return Ok(Vec::new()) };
         // Streets rank above the insides of buildings, even where those cover more of the place.
         let largest = region.pieces.iter().map(|piece| self.ground.cell(piece.cell).island).min();
@@ -138,17 +166,24 @@ impl Placer<'_> {
             true => Some(self.ground.cell(cell).island) == largest,
             false => self.has_way(crowd, cell),
         };
-        if let Some(&crowd) = crowds.iter().find(|&&crowd| !region.pieces.iter().any(|piece| suits(crowd, piece.cell))) {
+        if let Some(&crowd) =
+            crowds.iter().find(|&&crowd| !region.pieces.iter().any(|piece| suits(crowd, piece.cell)))
+        {
             return Err(self.error(crowd, "place", self.no_way(crowd, format!("place `{name}`"))));
         }
-        let pieces = region.pieces.iter().filter(|piece| crowds.iter().any(|&crowd| suits(crowd, piece.cell)));
+        let pieces =
+            region.pieces.iter().filter(|piece| crowds.iter().any(|&crowd| suits(crowd, piece.cell)));
         let usable = Region { pieces: pieces.copied().collect() };
-        let least = |&crowd: &usize| plans[crowd].spec.layout.spacing.unwrap_or(0.0).max(2.0 * plans[crowd].body_radius);
+        let least = |&crowd: &usize| {
+            plans[crowd].spec.layout.spacing.unwrap_or(0.0).max(2.0 * plans[crowd].body_radius)
+        };
         let min_spacing = crowds.iter().map(least).fold(self.ground.walker().radius / 2.0, f32::max);
         // An emitter uses its points again and again, so it shares them, and is content with fewer.
-        let (emitted, placed): (Vec<usize>, Vec<usize>) = crowds.iter().partition(|&&crowd| plans[crowd].spec.emit.is_some());
+        let (emitted, placed): (Vec<usize>, Vec<usize>) =
+            crowds.iter().partition(|&&crowd| plans[crowd].spec.emit.is_some());
         let count_of = |&crowd: &usize| plans[crowd].count as usize;
-        let total = placed.iter().map(count_of).sum::<usize>() + emitted.iter().map(count_of).max().unwrap_or(0);
+        let total =
+            placed.iter().map(count_of).sum::<usize>() + emitted.iter().map(count_of).max().unwrap_or(0);
 
         let mut spacing = (usable.area() / total.max(1) as f32 / 0.866).sqrt().max(min_spacing);
         loop {
@@ -159,17 +194,29 @@ impl Placer<'_> {
             for &crowd in placed.iter().chain(&emitted) {
                 let is_far = |at: Location| {
                     let mut leaving = self.goals[crowd].iter().filter(|goal| goal.1);
-                    leaving.all(|(goal, _)| goal.field.metres(at).is_some_and(|metres| metres >= MIN_ROUTE_METRES))
+                    leaving.all(|(goal, _)| {
+                        goal.field.metres(at).is_some_and(|metres| metres >= MIN_ROUTE_METRES)
+                    })
                 };
-                let free = points.iter().zip(&mut is_taken).filter(|(at, is_taken)| !**is_taken && suits(crowd, at.cell));
-                let chosen = free.filter(|(at, _)| is_tightest || is_far(**at)).take(count_of(&crowd)).map(|(&at, is_taken)| {
-                    *is_taken = plans[crowd].spec.emit.is_none();
-                    Start::Ground(at)
-                });
-                lists[crowds.partition_point(|&other| other < crowd)] = chosen.collect();
+                let free = points
+                    .iter()
+                    .zip(&mut is_taken)
+                    .filter(|(at, is_taken)| !**is_taken && suits(crowd, at.cell));
+                let chosen = free.filter(|(at, _)| is_tightest || is_far(**at)).take(count_of(&crowd)).map(
+                    |(&at, is_taken)| {
+                        *is_taken = plans[crowd].spec.emit.is_none();
+                        at
+                    },
+                );
+                let mut chosen: Vec<Location> = chosen.collect();
+                // Neighbours in the level are then neighbours in memory, and read the same cells.
+                chosen.sort_by_key(|at| at.cell);
+                lists[crowds.partition_point(|&other| other < crowd)] =
+                    chosen.into_iter().map(Start::Ground).collect();
             }
             let is_content = |(list, crowd): (&Vec<Start>, &usize)| {
-                let can_do_with_fewer = plans[*crowd].spec.layout.shape.is_some() || emitted.contains(crowd) && !list.is_empty();
+                let can_do_with_fewer =
+                    plans[*crowd].spec.layout.shape.is_some() || emitted.contains(crowd) && !list.is_empty();
                 list.len() == count_of(crowd) || is_tightest && can_do_with_fewer
             };
             if lists.iter().zip(crowds).all(is_content) {
@@ -205,18 +252,22 @@ impl Placer<'_> {
 
     fn seat(&self, crowd: usize, plan: &Plan, is_taken: &mut [bool]) -> Result<Vec<Start>, SceneError> {
         let name = plan.spec.layout.spots.as_ref().expect("it starts in spots");
-        let mut free: Vec<usize> = self.venue.spot_sets[name].clone().filter(|&spot| !is_taken[spot]).collect();
+        let mut free: Vec<usize> =
+            self.venue.spot_sets[name].clone().filter(|&spot| !is_taken[spot]).collect();
         if free.len() < plan.count as usize && plan.spec.layout.shape.is_none() {
             let cause = format!(
                 "`{name}` has {} free spots for {} characters; with a `shape`, the layout holds the others too",
                 free.len(),
                 plan.count
             );
-            return Err(self.scene.error(&Key::new("crowds").join(crowd).join("layout").join("spots"), cause));
+            return Err(self
+                .scene
+                .error(&Key::new("crowds").join(crowd).join("layout").join("spots"), cause));
         }
         match plan.spec.layout.center {
             Some(center) => {
-                let distance = |&spot: &usize| self.venue.spots[spot].position.xz().distance(center.0.into()).to_bits();
+                let distance =
+                    |&spot: &usize| self.venue.spots[spot].position.xz().distance(center.0.into()).to_bits();
                 free.sort_by_cached_key(distance);
             }
             None => self.random.fork(crowd as u64).shuffle(&mut free),
@@ -233,17 +284,25 @@ impl Placer<'_> {
         let mut random = self.random.fork(crowd as u64);
         let layout = &plan.layout;
         let points: Vec<Vec2> = (0..SAMPLES).map(|_| layout.anywhere(&mut random)).collect();
-        let mut samples: Vec<Location> = points.iter().flat_map(|&point| self.ground.floors_at(point)).collect();
+        let mut samples: Vec<Location> =
+            points.iter().flat_map(|&point| self.ground.floors_at(point)).collect();
         let corners = [-layout.half_size, layout.half_size].map(|it| it + layout.center);
-        let area = format!("the layout {}", describe(corners.map(|corner| Vec3::new(corner.x, 0.0, corner.y))));
+        let area =
+            format!("the layout {}", describe(corners.map(|corner| Vec3::new(corner.x, 0.0, corner.y))));
         if samples.is_empty() {
             return Err(self.error(crowd, "center", format!("{area} has no walkable ground")));
         }
         samples.retain(|at| self.has_way(crowd, at.cell));
         // Between a floor and the roof over it, the larger island wins.
-        let weight = |at: &Location| (at.cell, self.ground.island_areas()[self.ground.cell(at.cell).island as usize].sqrt());
+        let weight = |at: &Location| {
+            (at.cell, self.ground.island_areas()[self.ground.cell(at.cell).island as usize].sqrt())
+        };
         let island = self.main_island(samples.iter().map(weight));
         samples.retain(|at| Some(self.ground.cell(at.cell).island) == island);
-        if samples.is_empty() { Err(self.error(crowd, "center", self.no_way(crowd, area))) } else { Ok(samples) }
+        if samples.is_empty() {
+            Err(self.error(crowd, "center", self.no_way(crowd, area)))
+        } else {
+            Ok(samples)
+        }
     }
 }

@@ -21,15 +21,27 @@ impl Simulation {
                 _ => None,
             });
             let count = plan.count.min(ROUTES_PER_CROWD);
-            of_states.chain([&plan.errand]).flat_map(move |errand| (0..count).filter_map(move |sample| {
-                let Errand::Go(destination, _) = errand else { return None };
-                let start = match plan.start(&self.venue, sample * (plan.count / count), &mut self.random.fork(sample.into())) {
-                    Start::Ground(location) => location,
-                    Start::Spot(spot) => self.venue.spots[spot as usize].approach?,
-                    Start::Plane(_) => return None,
-                };
-                Some([start].into_iter().chain(destination.field.trace(ground, start)).map(|at| ground.position(at)).collect())
-            }))
+            of_states.chain([&plan.errand]).flat_map(move |errand| {
+                (0..count).filter_map(move |sample| {
+                    let Errand::Go(destination, _) = errand else { return None };
+                    let start = match plan.start(
+                        &self.venue,
+                        sample * (plan.count / count),
+                        &mut self.random.fork(sample.into()),
+                    ) {
+                        Start::Ground(location) => location,
+                        Start::Spot(spot) => self.venue.spots[spot as usize].approach?,
+                        Start::Plane(_) => return None,
+                    };
+                    Some(
+                        [start]
+                            .into_iter()
+                            .chain(destination.field.trace(ground, start))
+                            .map(|at| ground.position(at))
+                            .collect(),
+                    )
+                })
+            })
         });
         routes.take(MAX_ROUTES).collect()
     }

@@ -224,7 +224,8 @@ fn materials_come_back_as_they_were() {
         ..Material::default()
     };
     let mut model = model_with(vec![Primitive { material: Some(1), ..primitive(3) }]);
-    model.materials = vec![Material { alpha: AlphaMode::Blend, unlit: true, ..Material::default() }, material];
+    model.materials =
+        vec![Material { alpha: AlphaMode::Blend, unlit: true, ..Material::default() }, material];
     model.images = vec![image(&[[1, 2, 3, 4], [5, 6, 7, 8]]), image(&[[9, 8, 7, 255]])];
 
     let mut copy = round_trip(&model);

@@ -48,7 +48,11 @@ impl Builder<'_> {
             target_names: mesh.targets.into_iter().map(|target| target.name).collect(),
             source_vertex_count: Some(mesh.positions.len()),
             in_betweens: mesh.in_betweens,
-            has_made_up_normals: mesh.parts.iter().flat_map(|part| &part.vertices).all(|it| it.normal == glam::Vec3::ZERO),
+            has_made_up_normals: mesh
+                .parts
+                .iter()
+                .flat_map(|part| &part.vertices)
+                .all(|it| it.normal == glam::Vec3::ZERO),
         });
         Ok(Some(self.model.meshes.len() - 1))
     }

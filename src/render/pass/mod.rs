@@ -315,8 +315,18 @@ impl CrowdPass {
         self.impostors.as_ref()
     }
 
-    pub(super) fn enable_occlusion(&mut self, assets: &[Arc<CharacterAsset>], has_level: bool) -> Result<(), GpuError> {
-        self.occlusion = Some(Occlusion::new(&self.device, &self.queue, assets, self.pipelines.options.samples, has_level)?);
+    pub(super) fn enable_occlusion(
+        &mut self,
+        assets: &[Arc<CharacterAsset>],
+        has_level: bool,
+    ) -> Result<(), GpuError> {
+        self.occlusion = Some(Occlusion::new(
+            &self.device,
+            &self.queue,
+            assets,
+            self.pipelines.options.samples,
+            has_level,
+        )?);
         self.allow_compute()
     }
 

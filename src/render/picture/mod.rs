@@ -62,7 +62,12 @@ pub struct Renderer {
 }
 
 impl Renderer {
-    pub fn new(gpu: &Gpu, assets: &[Arc<CharacterAsset>], level: Option<&Arc<Scenery>>, mut settings: Settings) -> Result<Self, Error> {
+    pub fn new(
+        gpu: &Gpu,
+        assets: &[Arc<CharacterAsset>],
+        level: Option<&Arc<Scenery>>,
+        mut settings: Settings,
+    ) -> Result<Self, Error> {
         crate::profile::function!();
         let mut warnings = Vec::new();
         let samples = gpu.nearest_sample_count([settings.format, attachments::DEPTH], settings.msaa);
@@ -124,7 +129,8 @@ impl Renderer {
 
     pub fn show_diagram(&mut self, diagram: Option<&Arc<Scenery>>) -> Result<(), Error> {
         if diagram.map(Arc::as_ptr) != self.diagram.as_ref().map(|shown| Arc::as_ptr(&shown.scenery)) {
-            self.diagram = diagram.map(|it| SceneryPass::new(&self.gpu, it, self.options.clone(), false)).transpose()?;
+            self.diagram =
+                diagram.map(|it| SceneryPass::new(&self.gpu, it, self.options.clone(), false)).transpose()?;
         }
         Ok(())
     }
@@ -162,7 +168,10 @@ impl Renderer {
         let shadow_resolution = self.settings.shadow_resolution;
         let targets = self.attachments.depth().map(|depth| Targets { depth, shadow_resolution });
         let uploaded = self.crowd.upload_for(frame, &lighting.light, targets, &self.timer).and_then(|()| {
-            self.level.iter_mut().chain(&mut self.diagram).try_for_each(|scenery| scenery.upload(frame, &lighting.light))
+            self.level
+                .iter_mut()
+                .chain(&mut self.diagram)
+                .try_for_each(|scenery| scenery.upload(frame, &lighting.light))
         });
         // A failed device explains any other error.
         self.gpu.check()?;
@@ -231,6 +240,9 @@ impl Renderer {
 
     /// The size of its buffers and textures.
     pub fn bytes(&self) -> u64 {
-        self.crowd.bytes() + self.sceneries().map(CrowdPass::bytes).sum::<u64>() + self.environment.bytes() + self.attachments.bytes()
+        self.crowd.bytes()
+            + self.sceneries().map(CrowdPass::bytes).sum::<u64>()
+            + self.environment.bytes()
+            + self.attachments.bytes()
     }
 }

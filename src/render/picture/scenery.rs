@@ -19,7 +19,12 @@ pub struct SceneryPass {
 }
 
 impl SceneryPass {
-    pub fn new(gpu: &Gpu, scenery: &Arc<Scenery>, options: PassOptions, casts_shadows: bool) -> Result<Self, Error> {
+    pub fn new(
+        gpu: &Gpu,
+        scenery: &Arc<Scenery>,
+        options: PassOptions,
+        casts_shadows: bool,
+    ) -> Result<Self, Error> {
         let assets = std::slice::from_ref(&scenery.asset);
         Ok(Self {
             pass: CrowdPass::new(&gpu.device, &gpu.queue, assets, options)?,
@@ -35,14 +40,18 @@ impl SceneryPass {
         let Scenery { asset, origin, chunks, .. } = &*self.scenery;
         let mut near_to_far: Vec<usize> = (0..chunks.len()).collect();
         let eye = crowd.view.eye;
-        near_to_far.sort_by_cached_key(|&chunk| eye.max(chunks[chunk][0]).min(chunks[chunk][1]).distance(eye).to_bits());
+        near_to_far.sort_by_cached_key(|&chunk| {
+            eye.max(chunks[chunk][0]).min(chunks[chunk][1]).distance(eye).to_bits()
+        });
 
         let mut draws: [Vec<DrawRange>; MAX_VIEWS] = Default::default();
         let mut counts = Counts::default();
         let view_count = if self.casts_shadows { 1 + crowd.shadow_count() } else { 1 };
         for mesh in near_to_far {
             let views = if crowd.shortcuts.cull { crowd.view.views_of_box(chunks[mesh]) } else { u32::MAX };
-            for (view, draws) in draws[..view_count].iter_mut().enumerate().filter(|(view, _)| views >> view & 1 != 0) {
+            for (view, draws) in
+                draws[..view_count].iter_mut().enumerate().filter(|(view, _)| views >> view & 1 != 0)
+            {
                 let place = draws.len() as u32;
                 draws.push(DrawRange { kind: 0, lod: 0, mesh, instances: place..place + 1 });
                 let counts = if view == 0 { &mut counts.main } else { &mut counts.shadows };
@@ -56,7 +65,11 @@ impl SceneryPass {
         let frame = Frame {
             assets: std::slice::from_ref(asset),
             view: crowd.view,
-            debug_view: if *crowd.debug_view == DebugView::Normals { crowd.debug_view } else { &DebugView::Shaded },
+            debug_view: if *crowd.debug_view == DebugView::Normals {
+                crowd.debug_view
+            } else {
+                &DebugView::Shaded
+            },
             instances: &[Instance { position: origin.to_array(), facing: [0.0, 1.0], ..Instance::default() }],
             regions: std::slice::from_ref(&self.palette),
             instance_indices: &vec![0; chunks.len()],

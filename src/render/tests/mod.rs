@@ -2,6 +2,7 @@
 
 mod culling;
 mod impostors;
+mod level;
 mod look;
 mod materials;
 mod memory;

@@ -45,7 +45,11 @@ pub fn character(at: &At, spec: &CharacterSpec) -> Checked {
     spec.states.iter().try_for_each(|(name, spec)| state(&at.enter("states").enter(name), spec))?;
     at.limit("parameters", limits::PARAMETERS, spec.parameters.len())?;
     at.limit("senses", limits::SENSES, spec.senses.len())?;
-    at.enter("senses").require(TARGET, !spec.senses.contains_key(TARGET), "signals use that name for the target")?;
+    at.enter("senses").require(
+        TARGET,
+        !spec.senses.contains_key(TARGET),
+        "signals use that name for the target",
+    )?;
     for (event, signal) in &spec.signals {
         let at = at.enter("signals").enter(event);
         at.range("within", signal.within, POSITIVE)?;
@@ -146,7 +150,11 @@ fn state(at: &At, spec: &StateSpec) -> Checked {
         let (at, is_goto) = (at.enter("move"), movement.kind == StateMoveKind::Goto);
         at.require("to", is_goto != movement.to.is_empty(), "`to` and kind \"goto\" go together")?;
         at.require("then", is_goto || movement.then.is_none(), "`then` is for kind \"goto\"")?;
-        at.require("distance", !is_goto || movement.distance.is_none(), "`distance` is for chasing and fleeing")?;
+        at.require(
+            "distance",
+            !is_goto || movement.distance.is_none(),
+            "`distance` is for chasing and fleeing",
+        )?;
         at.range("distance", movement.distance, NOT_NEGATIVE)?;
     }
     for (index, transition) in spec.transitions.iter().enumerate() {
@@ -170,4 +178,3 @@ fn state(at: &At, spec: &StateSpec) -> Checked {
     }
     Ok(())
 }
-

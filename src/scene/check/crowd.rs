@@ -16,8 +16,13 @@ pub fn crowd(at: &At, spec: &CrowdSpec) -> Checked {
     }
     at.require("count", spec.count.is_some(), "a crowd needs a `count`")?;
     layout(&at.enter("layout"), &spec.layout)?;
-    at.enter("layout").require("state", spec.layout.state.is_none() || spec.state.is_some(), "the crowd needs a `state` too")?;
-    let has_leaders = spec.movement.as_ref().is_some_and(|it| matches!(it.kind, MoveKind::Follow | MoveKind::Ride));
+    at.enter("layout").require(
+        "state",
+        spec.layout.state.is_none() || spec.state.is_some(),
+        "the crowd needs a `state` too",
+    )?;
+    let has_leaders =
+        spec.movement.as_ref().is_some_and(|it| matches!(it.kind, MoveKind::Follow | MoveKind::Ride));
     if let Some(group) = spec.group {
         at.enter("group").range("size", group.size as f32, 1.0..=1e7)?;
         at.enter("group").range("columns", group.columns.map(|columns| columns as f32), POSITIVE)?;
@@ -25,8 +30,16 @@ pub fn crowd(at: &At, spec: &CrowdSpec) -> Checked {
         at.require("group", !has_leaders, "those who follow or ride another crowd form no `group`")?;
     }
     let is_together = has_leaders || spec.group.is_some();
-    at.require("emit", spec.emit.is_none() || !is_together, "groups, followers and riders start together, without `emit`")?;
-    at.require("emit", spec.emit.is_none() || spec.layout.spots.is_none(), "`emit` needs a shape or a place, not `spots`")?;
+    at.require(
+        "emit",
+        spec.emit.is_none() || !is_together,
+        "groups, followers and riders start together, without `emit`",
+    )?;
+    at.require(
+        "emit",
+        spec.emit.is_none() || spec.layout.spots.is_none(),
+        "`emit` needs a shape or a place, not `spots`",
+    )?;
     at.play(spec.play.as_ref())?;
     at.names("state", spec.state.as_ref())?;
     at.require("state", spec.play.is_none() || spec.state.is_none(), "give `play` or `state`, not both")?;
@@ -70,7 +83,8 @@ pub fn crowd(at: &At, spec: &CrowdSpec) -> Checked {
         at.require("every", emit.every.is_none() || emit.lasting.is_some(), "`every` needs `lasting`")?;
         at.span("lifetime", emit.lifetime, POSITIVE)?;
         let finishes = |it: &MoveSpec| matches!(it.kind, MoveKind::Travel | MoveKind::Path | MoveKind::Goto);
-        let ends = spec.movement.as_ref().is_some_and(finishes) || spec.state.is_some() && has_way_out(at.scene, spec);
+        let ends = spec.movement.as_ref().is_some_and(finishes)
+            || spec.state.is_some() && has_way_out(at.scene, spec);
         at.require(
             "lifetime",
             ends || emit.lifetime.is_some(),
@@ -85,7 +99,8 @@ fn has_way_out(scene: &Scene, spec: &CrowdSpec) -> bool {
     let characters = &scene.description.characters;
     let character = spec.character.as_ref().map_or(&characters[0], |name| &characters[name]);
     character.states.values().any(|state| {
-        state.despawn || matches!(&state.movement, Some(Form::Table(movement)) if movement.then == Some(Then::Leave))
+        state.despawn
+            || matches!(&state.movement, Some(Form::Table(movement)) if movement.then == Some(Then::Leave))
     })
 }
 
@@ -96,7 +111,11 @@ fn layout(at: &At, spec: &LayoutSpec) -> Checked {
     at.range("columns", spec.columns.map(|columns| columns as f32), POSITIVE)?;
     at.require("inner", spec.inner == 0.0 || is_rings, "`inner` is for rings")?;
     at.require("columns", spec.columns.is_none() || !is_rings, "`columns` is not for rings")?;
-    at.require("state", spec.state.is_none() || spec.spots.is_some(), "`state` is for those who start in `spots`")?;
+    at.require(
+        "state",
+        spec.state.is_none() || spec.spots.is_some(),
+        "`state` is for those who start in `spots`",
+    )?;
     at.require("place", spec.place.is_none() || spec.spots.is_none(), "give `place` or `spots`, not both")?;
     at.require("center", spec.place.is_none() || spec.center.is_none(), "a place has its own centre")
 }
@@ -123,8 +142,16 @@ fn movement(at: &At, spec: &MoveSpec) -> Checked {
     at.require("to", is_goto != spec.to.is_empty(), "`to` and kind \"goto\" go together")?;
     at.require("then", is_goto || spec.then.is_none(), "`then` is for kind \"goto\"")?;
     let has_leaders = matches!(spec.kind, MoveKind::Follow | MoveKind::Ride);
-    at.require("tag", spec.tag.is_some() == has_leaders, "`tag` goes together with kind \"follow\" or \"ride\"")?;
-    at.require("offset", has_leaders || spec.offset.is_none(), "`offset` is for kinds \"follow\" and \"ride\"")?;
+    at.require(
+        "tag",
+        spec.tag.is_some() == has_leaders,
+        "`tag` goes together with kind \"follow\" or \"ride\"",
+    )?;
+    at.require(
+        "offset",
+        has_leaders || spec.offset.is_none(),
+        "`offset` is for kinds \"follow\" and \"ride\"",
+    )?;
     at.require("joint", spec.kind == MoveKind::Ride || spec.joint.is_none(), "`joint` is for kind \"ride\"")?;
     let wanders = spec.kind == MoveKind::Wander;
     at.require(
@@ -133,4 +160,3 @@ fn movement(at: &At, spec: &MoveSpec) -> Checked {
         "`area` and `range` are for kind \"wander\"",
     )
 }
-

@@ -110,4 +110,3 @@ pub fn check(scene: &Scene) -> Checked {
     camera(&top.enter("camera"), &description.camera)?;
     render(&top.enter("render"), &description.render)
 }
-

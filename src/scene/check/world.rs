@@ -13,14 +13,22 @@ pub fn world(top: &At, description: &Description) -> Checked {
         top.enter("places").require(name, is_ordered, "`min` must not be above `max` on any axis")?;
     }
     description.spots.iter().try_for_each(|(name, spec)| {
-        top.enter("spots").require(name, !description.places.contains_key(name), "a place has the same name")?;
+        top.enter("spots").require(
+            name,
+            !description.places.contains_key(name),
+            "a place has the same name",
+        )?;
         spots(&top.enter("spots").enter(name), spec)
     })
 }
 
 fn level(at: &At, spec: &WorldSpec) -> Checked {
     at.range("scale", spec.scale, POSITIVE)?;
-    at.require("scale", spec.scale.is_none() || spec.model.is_some(), "`scale` is for `model`; each piece has its own")?;
+    at.require(
+        "scale",
+        spec.scale.is_none() || spec.model.is_some(),
+        "`scale` is for `model`; each piece has its own",
+    )?;
     at.limit("pieces", limits::NAMED_ITEMS, spec.pieces.len())?;
     for (index, piece) in spec.pieces.iter().enumerate() {
         at.enter("pieces").enter(index).range("scale", piece.scale, POSITIVE)?;
@@ -36,7 +44,11 @@ fn level(at: &At, spec: &WorldSpec) -> Checked {
 }
 
 fn spots(at: &At, spec: &SpotsSpec) -> Checked {
-    at.require("at", spec.at.len() + spec.rows.len() + spec.nodes.len() > 0, "spots need `at`, `rows` or `nodes`")?;
+    at.require(
+        "at",
+        spec.at.len() + spec.rows.len() + spec.nodes.len() > 0,
+        "spots need `at`, `rows` or `nodes`",
+    )?;
     at.range("spacing", spec.spacing, POSITIVE)?;
     spec.rows.iter().enumerate().try_for_each(|(index, rows)| {
         let at = at.enter("rows").enter(index);

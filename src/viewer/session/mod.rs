@@ -203,7 +203,12 @@ impl Session {
         let before = [DebugView::Shaded, DebugView::Lod, DebugView::Weights];
         let after = [DebugView::Morphs, DebugView::Normals, DebugView::Skeleton];
         let of_world = self.engine.world_asset().map(|_| DebugView::Navigation);
-        before.into_iter().chain(joint.map(|name| DebugView::Joint(name.into()))).chain(after).chain(of_world).collect()
+        before
+            .into_iter()
+            .chain(joint.map(|name| DebugView::Joint(name.into())))
+            .chain(after)
+            .chain(of_world)
+            .collect()
     }
 
     pub fn scene_name(&self) -> String {

@@ -10,6 +10,7 @@ mod drawn;
 #[expect(dead_code, reason = "unit tests use the rest")]
 #[path = "../../../src/assets/assemble/fixtures.rs"]
 pub mod fixtures;
+mod level;
 #[expect(dead_code, reason = "the crate uses the rest")]
 #[path = "../../../src/random.rs"]
 mod random;
@@ -20,6 +21,7 @@ pub use actor::actor;
 pub use blending::Blending;
 pub use drawn::{Drawn, vertex_indices};
 pub use fixtures::{BIPED, Biped, bone};
+pub use level::{Level, place};
 pub use random::Random;
 use throng::Names;
 

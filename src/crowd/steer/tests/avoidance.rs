@@ -179,8 +179,8 @@ fn thread_count_and_earlier_steps_change_no_bit() {
         walk.agents.iter().map(bits).collect::<Vec<_>>()
     };
     let mut used = Avoidance::default();
-    used.react(&[&avoid::motley(9000, 300.0, 6)]);
-    used.react(&[]);
+    used.react(&[&avoid::motley(9000, 300.0, 6)], false);
+    used.react(&[], false);
     assert!(run(1, Avoidance::default()) == run(5, used));
 }
 

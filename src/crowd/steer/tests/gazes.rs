@@ -22,7 +22,13 @@ fn at_every_simd_level_a_gaze_settles_on_its_target_or_ahead() {
     for level in crate::simd::levels() {
         let options = Options { simplify: false, ..Options::default().threads(1) };
         let engine = Engine::from_toml(SCENE, "(built-in)", &options).unwrap();
-        let followers = Followers { kinds: engine.kinds(), plans: engine.plans(), seconds: 0.1 };
+        let followers = Followers {
+            ground: None,
+            spots: &[],
+            kinds: engine.kinds(),
+            plans: engine.plans(),
+            seconds: 0.1,
+        };
         let kind = &engine.kinds()[0];
         let [mut on_target, mut given_up, mut glances] = [0; 3];
         Bodies::with_chunks(engine.world(), |chunks| {

@@ -101,6 +101,7 @@ fn every_simd_level_moves_every_kind_of_mover_as_the_plain_step_does() {
             let speed = random.between(0.5, 3.0);
             let (mut mover, origin) = behaviours[usize::from(member.crowd)].mover(
                 position,
+                None,
                 speed,
                 &layout(),
                 member.wander_random(scene_random),
