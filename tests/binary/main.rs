@@ -16,3 +16,4 @@ mod search;
 mod support;
 mod survey;
 mod window;
+mod world;

@@ -10,12 +10,13 @@ use crate::assets::world::box_around;
 use crate::engine::{Engine, Options};
 use crate::format::visible;
 use crate::model::Model;
-use crate::navigation::{Field, Ground, Location, Piece};
+use crate::navigation::{Field, Ground, Location, Piece, Relief};
 
 /// A model without a rig is a level if it has this much ground in one piece, in square metres.
-const MIN_AREA: f32 = 30.0;
-/// A statue in centimetres has as much on its plinth, but is much taller for its width.
-const MAX_HEIGHT_PER_WIDTH: f32 = 1.0;
+const MIN_AREA: f32 = 15.0;
+/// A statue or an animal in centimetres has as much. But a level is built of level floors, or else is as flat as a landscape.
+const MIN_LEVEL_SHARE: f32 = 0.2;
+const MAX_LANDSCAPE_HEIGHT_PER_WIDTH: f32 = 0.3;
 /// Half the side of the two places, in metres.
 const PLACE_REACH: f32 = 3.0;
 const SQUARE_METRES_EACH: f32 = 6.0;
@@ -25,10 +26,7 @@ const MAX_COUNT: f32 = 2000.0;
 pub fn scene(model: &Model, name: &str, file: &str, folder: &Path, options: &Options) -> Option<String> {
     let size = crate::assets::rest_box(model).map(|[min, max]| max - min)?;
     let has_morphs = model.meshes.iter().any(|mesh| !mesh.target_names.is_empty());
-    if !model.skins.is_empty()
-        || has_morphs
-        || size.y > MAX_HEIGHT_PER_WIDTH * size.xz().min_element().max(size.xz().max_element() / 2.0)
-    {
+    if !model.skins.is_empty() || has_morphs || size.y > size.xz().max_element() {
         return None;
     }
     let head = format!(
@@ -50,8 +48,13 @@ pub fn scene(model: &Model, name: &str, file: &str, folder: &Path, options: &Opt
         Engine::parse(&head, folder, &Options { simplify: false, ..options.clone() }, false).ok()?;
     let world = engine.world_asset()?;
     let area = Some(world.ground.island_areas()[0]).filter(|&area| area >= MIN_AREA)?;
+    let floors = world.ground.cells().iter().filter(|cell| cell.island == 0 && cell.relief == Relief::Level);
+    let is_built = floors.map(|cell| (cell.max - cell.min).element_product()).sum::<f32>() >= MIN_LEVEL_SHARE * area;
+    if !is_built && size.y > MAX_LANDSCAPE_HEIGHT_PER_WIDTH * size.xz().min_element() {
+        return None;
+    }
     let nodes: Vec<&String> = world.landmarks.iter().map(|landmark| &landmark.name).take(40).collect();
-    Some(head + &crowd(&world.ground, area, &listing("Nodes, for places and spots", nodes)))
+    Some(head + &crowd(&world.ground, area, &listing("Its first nodes", nodes)))
 }
 
 /// The places and the crowd, on the largest island.
