@@ -97,6 +97,11 @@ impl Footing {
         if self.stance == Stance::Standing { self.bump + self.surface.slope.length() * reach } else { 0.0 }
     }
 
+    /// Ends the lag, for a body that must not move again.
+    pub fn settle(&mut self) {
+        self.lag = 0.0;
+    }
+
     /// The share of a lag that is left after `seconds`.
     pub fn easing(seconds: f32) -> f32 {
         (-EASING_RATE * seconds).exp()

@@ -92,7 +92,10 @@ impl Engine {
             return Err(Error::new(ErrorKind::OutOfMemory, cause));
         }
         self.camera_path = CameraPath::new(&self.scene, &plans_to_frame, &kinds, self.size);
-        if builtin::holds(&self.scene.path) && !self.scene.is_overridden("camera") && counts.iter().sum::<u64>() < own.iter().sum() {
+        if builtin::holds(&self.scene.path)
+            && !self.scene.is_overridden("camera")
+            && counts.iter().sum::<u64>() < own.iter().sum()
+        {
             self.camera_path.keep_in_view(&plans_to_frame, &kinds);
         }
         self.camera = self.camera_path.start();

@@ -13,7 +13,10 @@ fn init_keeps_a_level_at_its_size_with_a_crowd_and_inspect_gives_its_areas() {
     assert!(folder.text("hall.toml").contains("[world]\nmodel = \"hall.obj\""));
     let world = folder.run("inspect hall.toml --json").json()["world"].take();
     let areas: Vec<f64> = list(&world["islands"]).iter().map(number).collect();
-    assert!(matches!(areas[..], [large, small] if (188.0..196.0).contains(&large) && (13.0..15.0).contains(&small)), "{areas:?}");
+    assert!(
+        matches!(areas[..], [large, small] if (188.0..196.0).contains(&large) && (13.0..15.0).contains(&small)),
+        "{areas:?}"
+    );
     assert_eq!((number(&world["bounds"][1][0]), list(&world["places"]).len()), (34.0, 3));
     folder.run("inspect hall.toml").printed(&["2 islands", "near_end", "m²"]);
     folder.run("hall.toml --view navigation --size 64x48 --screenshot ground.png");
@@ -35,7 +38,16 @@ fn trajectories_take_more_columns_and_fewer_frames() {
     let text = folder.text("a.csv");
     let rows: Vec<&str> = text.lines().collect();
     assert_eq!((rows[0], rows.len()), (&*format!("frame,id,x,z,heading,{columns}"), 4));
-    assert!(rows[1].starts_with("0,0,") && rows[1].ends_with(",2,\"'=a,b\",1,go,Idle,1.5,body=Body;hat=none,0.00000"), "{}", rows[1]);
+    assert!(
+        rows[1].starts_with("0,0,")
+            && rows[1].ends_with(",2,\"'=a,b\",1,go,Idle,1.5,body=Body;hat=none,0.00000"),
+        "{}",
+        rows[1]
+    );
     assert!(rows[3].starts_with("24,0,") && !rows[3].ends_with("0.00000"));
-    folder.refuse(2, "bench hall.toml --no-render --trajectories a.csv --trajectories-columns z", &["outfit"]);
+    folder.refuse(
+        2,
+        "bench hall.toml --no-render --trajectories a.csv --trajectories-columns z",
+        &["outfit"],
+    );
 }

@@ -187,7 +187,7 @@ fn a_formation_keeps_its_ranks_a_circle_faces_inward_and_a_dog_keeps_to_heel() {
 #[test]
 fn a_rider_is_carried_on_a_joint_or_at_an_offset_and_dismounts() {
     let keys = "states = { sit.transitions = [{ to = 'off', after = 3 }], off.move = { kind = 'flee' } }";
-    let crowds = "[[crowds]]\ncount = 2\ntags = 'mounts'\nplay = { sway = 1, bow = 1 }\nsize = 1.5\nmove = { kind = 'orbit', speed = 3 }
+    let crowds = "[[crowds]]\ncount = 2\ntags = 'mounts'\nplay = 'sway'\nsize = 1.5\nmove = { kind = 'orbit', speed = 3 }
         [[crowds]]\ncount = 1\nstate = 'sit'\nstart = 'in-step'\nradius = 0.3\nmove = { kind = 'ride', tag = 'mounts', joint = 'head' }";
     let mut engine = load_actor(keys, crowds);
     let [first, second, rider] = engine.everyone()[..] else { panic!() };

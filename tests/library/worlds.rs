@@ -25,8 +25,13 @@ fn play(level: &Level, engine: &mut Engine, step: f32, seconds: f32) -> f32 {
         engine.simulate(step).unwrap();
         let now = positions(engine);
         for (id, &position) in &now {
-            let ground = level.height_under(position).unwrap_or(f32::NAN);
-            assert!((position.y - ground).abs() < 0.3, "{id} is at {position}, and the ground at {ground}");
+            // On an edge, it stands on whichever side its soles reach.
+            let soles = [Vec3::ZERO, Vec3::X, Vec3::NEG_X, Vec3::Z, Vec3::NEG_Z];
+            let ground = soles.map(|side| level.height_under(position + side * 0.1));
+            assert!(
+                ground[0].is_some() && ground.iter().flatten().any(|it| (position.y - it).abs() < 0.3),
+                "{id} is at {position}, and the ground at {ground:?}"
+            );
             // A long step may lead round a corner.
             let from = before.get(id).filter(|_| step <= 0.1).unwrap_or(&position);
             assert_eq!(level.hit(from + Vec3::Y, position + Vec3::Y), None, "{id} from {from} to {position}");
@@ -154,6 +159,20 @@ fn a_stream_uses_the_width_of_a_corner_and_two_streams_form_lanes() {
         in_line.len() > 30 && in_line.iter().filter(|&&is_alike| is_alike).count() * 5 > in_line.len() * 4,
         "{in_line:?}"
     );
+}
+
+#[test]
+fn two_crowds_get_past_each_other_in_a_door_and_at_the_end_of_a_wall() {
+    let floor = Level::floor(vec2(24.0, 12.0));
+    for door in [[5.4, 6.6], [7.0, 12.0]] {
+        let level = floor.clone().with_wall(12.0, 12.0, door);
+        let ends =
+            place("west", [0.0, 0.0], [10.0, 4.0], 0.0) + &place("exit", [14.0, 0.0], [24.0, 4.0], 0.0);
+        let crowd = |from: &str| format!("[[crowds]]\ncount = 40\nlayout.place = '{from}'\n{LEAVES}");
+        let back = crowd("exit").replace("to = 'exit'", "to = 'west'");
+        let mut engine = level.load(&format!("[places]\n{ends}{}{back}", crowd("west")));
+        assert!(play(&level, &mut engine, STEP, 200.0) < 200.0, "{door:?}: {:?}", positions(&engine));
+    }
 }
 
 #[test]

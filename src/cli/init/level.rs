@@ -49,7 +49,8 @@ pub fn scene(model: &Model, name: &str, file: &str, folder: &Path, options: &Opt
     let world = engine.world_asset()?;
     let area = Some(world.ground.island_areas()[0]).filter(|&area| area >= MIN_AREA)?;
     let floors = world.ground.cells().iter().filter(|cell| cell.island == 0 && cell.relief == Relief::Level);
-    let is_built = floors.map(|cell| (cell.max - cell.min).element_product()).sum::<f32>() >= MIN_LEVEL_SHARE * area;
+    let is_built =
+        floors.map(|cell| (cell.max - cell.min).element_product()).sum::<f32>() >= MIN_LEVEL_SHARE * area;
     if !is_built && size.y > MAX_LANDSCAPE_HEIGHT_PER_WIDTH * size.xz().min_element() {
         return None;
     }

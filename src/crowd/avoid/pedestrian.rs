@@ -3,7 +3,8 @@
 //! An agent picks a direction, away from those beside it and to the right of those who come towards it. Its speed is the
 //! least of two: what Weidmann (1993) measured at the density ahead of it, and what keeps a time gap to whoever is in
 //! its way, as in Tordeux, Chraibi and Seyfried's collision-free speed model (2016). Nobody pushes, so a queue does
-//! not compress. Of two who block each other, the one in front may brush past, so nothing locks.
+//! not compress. Of two who block each other, the one in front may brush past, and two who meet head on squeeze past
+//! each other, so nothing locks.
 
 use fearless_simd::{f32x8, mask32x8, prelude::*};
 use fearless_simd_macros::simd;
@@ -49,6 +50,11 @@ const TRUST: f32 = 0.8;
 const SHOULDER_SHARE: f32 = 0.8;
 /// The share of their two radii by which it may brush into another.
 const BRUSH_SHARE: f32 = 0.2;
+/// Two whose preferred ways differ by more than 100 degrees turn their shoulders: they overlap by this share of their
+/// radii, and slow each other to no less than this share of their speeds.
+const ONCOMING_COSINE: f32 = -0.173;
+const SQUEEZE_SHARE: f32 = 0.15;
+const SQUEEZE_SPEED_SHARE: f32 = 0.5;
 /// The rate, in 1/s, at which it takes on the velocity that it has picked, besides [`RELAXATION_RATE`].
 const STIFFNESS: f32 = 4.0;
 
@@ -147,7 +153,8 @@ fn look_around<S: Simd>(
         let side = one.copysign((closing - 1.0).max(0.1) * scale * KEEP_RIGHT - to_the_right);
         sidestep += side * closing * in_the_way * imminence;
 
-        separation = separation + toward * (gap.min(zero) * other.is(Traits::MOVABLE).select(one * 0.5, one));
+        let overlap = (gap + is_oncoming(group, other).select(touching * SQUEEZE_SHARE, zero)).min(zero);
+        separation = separation + toward * (overlap * other.is(Traits::MOVABLE).select(one * 0.5, one));
         coincides |= is_other & distance.simd_eq(zero);
     }
     let wish = heading + repulsion * REPULSION + heading.right() * (sidestep * SIDESTEP).clamp(-1.0, 1.0);
@@ -156,6 +163,14 @@ fn look_around<S: Simd>(
     let density = (crowding + kernel(one * DENSITY_AHEAD.powi(2)))
         * (IN_LINE_CORRECTION * 3.0 / std::f32::consts::PI / DENSITY_RADIUS.powi(2));
     (wish * (wish.length() + TINY).recip(), density, separating_drift(simd, group, separation, coincides))
+}
+
+/// Whether another wants to go against it.
+#[inline(always)]
+fn is_oncoming<S: Simd>(group: &Group<S>, other: &Group<S>) -> mask32x8<S> {
+    let (own, its) = (group.preferred_velocity, other.preferred_velocity);
+    let along = own.dot(its);
+    (along * along.abs()).simd_lt(own.length_squared() * its.length_squared() * -ONCOMING_COSINE.powi(2))
 }
 
 /// How much someone at this squared distance from the centre of the disc adds to the density.
@@ -191,6 +206,8 @@ fn speed_to_keep_gaps<S: Simd>(
         let may_brush = other.is(Traits::MOVABLE) & (is_in_front | !other.is(Traits::WALKS));
         let allowed = (free_metres + may_brush.select(touching * BRUSH_SHARE, zero)) * TIME_GAP.recip()
             + other.velocity.dot(direction).max(zero) * TRUST;
+        let allowed =
+            is_oncoming(group, other).select(allowed.max(intent.speed * SQUEEZE_SPEED_SHARE), allowed);
         speed = is_in_the_way.select(speed.min(allowed), speed);
     }
     speed.max(zero)
@@ -250,8 +267,10 @@ mod tests {
             let may_brush = other.is(Traits::MOVABLE) && (is_in_front || !other.is(Traits::WALKS));
             let metres = ahead - (touching.powi(2) - aside.powi(2)).sqrt()
                 + f32::from(may_brush) * touching * BRUSH_SHARE;
+            let is_oncoming = heading.dot(other.preferred_velocity.normalize_or_zero()) < ONCOMING_COSINE;
+            let least = if is_oncoming { speed * SQUEEZE_SPEED_SHARE } else { 0.0 };
             (ahead > 0.0 && aside.abs() < touching * SHOULDER_SHARE)
-                .then(|| metres / TIME_GAP + TRUST * other.velocity.dot(direction).max(0.0))
+                .then(|| (metres / TIME_GAP + TRUST * other.velocity.dot(direction).max(0.0)).max(least))
         });
         let density = crowding * IN_LINE_CORRECTION * 3.0 / std::f32::consts::PI / DENSITY_RADIUS.powi(2);
         direction * limits.fold(speed * speed_share(density), f32::min).max(0.0)

@@ -11,10 +11,20 @@ use crate::scene::Then;
 
 /// Within this many walker heights of the nearest spot, a character claims one or waits for one.
 const CLAIMING_HEIGHTS: f32 = 3.0;
-/// How far a walker looks for walls to either side, in walker heights.
-const WHISKER_HEIGHTS: f32 = 2.0;
+/// How far a walker looks for walls, in walker heights, and how far to either side of its route. A wider angle would
+/// miss the end of a thin wall.
+const WHISKER_HEIGHTS: f32 = 3.0;
+const WHISKER_RADIANS: f32 = 0.35;
+/// The share of the room between the walls that it keeps to the nearer one, from the boldest walker to the shyest.
+const CLEARANCE_SHARES: [f32; 2] = [0.08, 0.32];
+/// It keeps this much more from a wall on its left, so that two streams pass a corner side by side.
+const KEEP_RIGHT_SHARE: f32 = 0.2;
 /// The most that it turns off its route to keep from a wall. Below a right angle, it still makes headway.
-const MAX_SWERVE_RADIANS: f32 = 1.0;
+const MAX_SWERVE_RADIANS: f32 = 1.05;
+/// It swerves fully once it lacks this share of its clearance.
+const FULL_SWERVE_LACK: f32 = 1.0 / 3.0;
+/// One that is held up swerves only by this share, or a queue would circle its door.
+const HELD_UP_SWERVE: f32 = 0.55;
 const STRAIGHT_RADIANS: f32 = 0.15;
 const MAX_STRAIGHT_SECONDS: f32 = 0.6;
 
@@ -77,13 +87,15 @@ impl Guide<'_> {
     fn swerve(&self, ground: &Ground, direction: Vec2, metres_left: f32) -> f32 {
         let height = ground.walker().height;
         let reach = (WHISKER_HEIGHTS * height).min(metres_left);
-        let [left, right] = [-1.0, 1.0].map(|side| {
-            self.free_metres((direction + direction.perp() * side) * std::f32::consts::FRAC_1_SQRT_2, reach)
-        });
-        let wanted = (left + right) * (0.05 + 0.45 * self.conduct.habit);
-        let need = (1.0 - left.min(right) / wanted).max(0.0);
-        // One that is held up swerves less.
-        let freedom = (self.mover.velocity.length_squared() / self.speed().powi(2)).clamp(0.7, 1.0);
+        let [left, right] = [-1.0, 1.0]
+            .map(|side| self.free_metres(Vec2::from_angle(side * WHISKER_RADIANS).rotate(direction), reach));
+        let [bold, shy] = CLEARANCE_SHARES;
+        let share =
+            bold + (shy - bold) * self.conduct.habit + if left < right { KEEP_RIGHT_SHARE } else { 0.0 };
+        let lack = 1.0 - left.min(right) / ((left + right) * share);
+        let need = (lack / FULL_SWERVE_LACK).clamp(0.0, 1.0);
+        let freedom =
+            (self.mover.velocity.length_squared() / self.speed().powi(2)).clamp(HELD_UP_SWERVE, 1.0);
         let has_room = (left.max(right) / height).min(1.0);
         (MAX_SWERVE_RADIANS * need * freedom * has_room).max(0.0).copysign(right - left)
     }

@@ -80,6 +80,10 @@ impl<'a> Guide<'a> {
         self.mover.set(Mover::AVERTED, to_target.is_some());
         let facing = to_target.or(course.facing.filter(|_| course.velocity == Vec2::ZERO));
         let is_riding = matches!(self.conduct.errand, Errand::Ride(_));
+        // Until it has stopped, the walk turns it.
+        if facing.is_some() && to_target.is_none() && self.mover.velocity != Vec2::ZERO {
+            return if course.cue == Cue::NEVER { Cue(PERIOD_SECONDS) } else { course.cue };
+        }
         let is_turning = facing.is_some_and(|facing| !is_riding && !self.turn_to(facing));
         if is_turning && course.cue != Cue::ORDERS { Cue::NOW } else { course.cue }
     }

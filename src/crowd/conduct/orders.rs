@@ -58,6 +58,10 @@ impl Simulation {
             _ if was_riding => Stage::Rising { to: beside_mount(self.venue.ground.as_deref(), &transform) },
             (Stage::Seated, Some(footing)) => Stage::Rising { to: footing.position() },
             (Stage::Rising { to }, _) => Stage::Rising { to },
+            (_, Some(footing)) if matches!(errand, Errand::Fixed) => {
+                footing.settle();
+                Stage::Travelling
+            }
             _ => Stage::Travelling,
         };
         conduct.last_spot = seat.0.take().or(conduct.last_spot);
