@@ -35,15 +35,13 @@ impl TriangleTree {
         let mut nodes = vec![(0, 0..tree.order.len())];
         while let Some((node, range)) = nodes.pop() {
             let order = &mut tree.order[range.clone()];
-            let corners = order.iter().flat_map(|&index| tree.triangles[index as usize]);
-            let [low, high] =
-                corners.fold([Vec3::MAX, Vec3::MIN], |[low, high], it| [low.min(it), high.max(it)]);
-            tree.boxes[node] = [low, high];
+            tree.boxes[node] = bounds(order.iter().flat_map(|&index| tree.triangles[index as usize]));
             if order.len() > LEAF_TRIANGLES {
+                // By the box itself, one long triangle would keep every split on the same axis.
+                let center = |index: u32| tree.triangles[index as usize].iter().sum::<Vec3>();
+                let [low, high] = bounds(order.iter().map(|&index| center(index)));
                 let axis = (high - low).max_position();
-                let along = |index: u32| {
-                    tree.triangles[index as usize].iter().map(|corner| corner[axis]).sum::<f32>()
-                };
+                let along = |index: u32| center(index)[axis];
                 order.select_nth_unstable_by(order.len() / 2, |&a, &b| along(a).total_cmp(&along(b)));
                 nodes.extend(children(node, range));
             }
@@ -123,6 +121,10 @@ impl TriangleTree {
             barycentric: Vec3::new(1.0 - v - w, v, w),
         })
     }
+}
+
+fn bounds(points: impl Iterator<Item = Vec3>) -> [Vec3; 2] {
+    points.fold([Vec3::MAX, Vec3::MIN], |[low, high], it| [low.min(it), high.max(it)])
 }
 
 fn children(node: usize, range: Range<usize>) -> [(usize, Range<usize>); 2] {

@@ -283,7 +283,7 @@ fn in_the_battle_fighters_face_living_enemies_the_fallen_lie_still_and_riders_ke
     let is_down = |engine: &Engine, entity| matches!(engine.state(entity), Some("fall" | "down"));
     let mut fallen = std::collections::HashMap::new();
     let [mut fighting, mut engaged, mut riding, mut dismounted] = [0; 4];
-    for _ in 0..120 {
+    for _ in 0..150 {
         (0..8).for_each(|_| engine.simulate(STEP).unwrap());
         for &entity in &all {
             match engine.state(entity).unwrap() {

@@ -115,7 +115,9 @@ impl Grid {
 }
 
 fn cell(point: Vec2) -> IVec2 {
-    (point / CELL_METRES).floor().as_ivec2()
+    // Without SSE4.1, `floor` is a call.
+    let (cells, truncated) = (point / CELL_METRES, (point / CELL_METRES).as_ivec2());
+    truncated.saturating_sub(IVec2::from(truncated.as_vec2().cmpgt(cells)))
 }
 
 #[cfg(test)]

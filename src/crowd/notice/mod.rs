@@ -61,13 +61,13 @@ pub struct Target {
 }
 
 /// The number of the round of noticing that a character is in at a time. Neighbours in memory have the same phase.
-pub fn round_of(member: &Member, seconds: f64) -> f64 {
-    (seconds / NOTICE_SECONDS + phase_of(member)).floor()
+pub fn round_of(member: &Member, seconds: f64) -> i64 {
+    (seconds * NOTICE_SECONDS.recip() + phase_of(member)) as i64
 }
 
 /// When its next round begins.
 pub fn next_round(member: &Member, seconds: f64) -> f64 {
-    (round_of(member, seconds) + 1.0 - phase_of(member)) * NOTICE_SECONDS
+    ((round_of(member, seconds) + 1) as f64 - phase_of(member)) * NOTICE_SECONDS
 }
 
 fn phase_of(member: &Member) -> f64 {
