@@ -93,8 +93,8 @@ pub use engine::{Engine, Names, Options, Palette};
 pub use error::{Error, ErrorKind};
 pub use prepare::Camera;
 pub use scene::{
-    CharacterBuilder, ClipsBuilder, Forward, LayerBuilder, LimbBuilder, LodBuilder, LookAtBuilder,
-    PartBuilder, SenseBuilder, SignalBuilder, Skinning, StateBuilder, Then, TransitionBuilder,
+    CapsBuilder, CharacterBuilder, ClipsBuilder, Forward, LayerBuilder, LimbBuilder, LodBuilder,
+    LookAtBuilder, PartBuilder, SenseBuilder, SignalBuilder, Skinning, StateBuilder, Then, TransitionBuilder,
 };
 #[cfg(feature = "render")]
 pub use wgpu;

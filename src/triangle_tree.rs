@@ -1,4 +1,4 @@
-//! A bounding volume hierarchy over triangles, for casting rays.
+//! A bounding volume hierarchy over triangles, for casting rays and measuring distances.
 
 use std::ops::Range;
 
@@ -78,6 +78,29 @@ impl TriangleTree {
             .min_by(|a, b| a.distance.total_cmp(&b.distance))
     }
 
+    /// The distance to the nearest point of any triangle. Infinite if there are none.
+    pub fn distance_to(&self, point: Vec3) -> f32 {
+        let to_box = |node: usize| point.distance(point.max(self.boxes[node][0]).min(self.boxes[node][1]));
+        let mut nearest = f32::INFINITY;
+        let mut nodes = vec![(0, 0..self.order.len())];
+        while let Some((node, range)) = nodes.pop() {
+            if to_box(node) >= nearest {
+                continue;
+            }
+            if range.len() <= LEAF_TRIANGLES {
+                let triangles = self.order[range].iter().map(|&index| self.triangles[index as usize]);
+                nearest =
+                    triangles.map(|corners| distance_to_triangle(point, corners)).fold(nearest, f32::min);
+            } else {
+                // The nearer child is searched first, so that it can rule out the other.
+                let mut children = children(node, range);
+                children.sort_by(|a, b| to_box(b.0).total_cmp(&to_box(a.0)));
+                nodes.extend(children);
+            }
+        }
+        nearest
+    }
+
     /// For each node that is visited, the triangles to test.
     fn nodes_along(
         &self,
@@ -125,6 +148,19 @@ impl TriangleTree {
     }
 }
 
+fn distance_to_triangle(point: Vec3, [a, b, c]: [Vec3; 3]) -> f32 {
+    let edges = [(a, b), (b, c), (c, a)];
+    let normal = (b - a).cross(c - a).normalize_or_zero();
+    if edges.iter().all(|&(from, to)| (to - from).cross(point - from).dot(normal) > 0.0) {
+        return (point - a).dot(normal).abs();
+    }
+    let to_edge = |(from, to): (Vec3, Vec3)| {
+        let along = (point - from).dot(to - from) / from.distance_squared(to).max(f32::MIN_POSITIVE);
+        point.distance(from.lerp(to, along.clamp(0.0, 1.0)))
+    };
+    edges.map(to_edge).into_iter().fold(f32::INFINITY, f32::min)
+}
+
 fn children(node: usize, range: Range<usize>) -> [(usize, Range<usize>); 2] {
     let middle = range.start + range.len() / 2;
     [(2 * node + 1, range.start..middle), (2 * node + 2, middle..range.end)]
@@ -134,6 +170,17 @@ fn children(node: usize, range: Range<usize>) -> [(usize, Range<usize>); 2] {
 mod tests {
     use super::*;
     use crate::random::Random;
+
+    #[test]
+    fn the_nearest_point_may_be_on_a_face_an_edge_or_a_corner_of_any_triangle() {
+        let triangle = |index: u8| {
+            [Vec3::ZERO, Vec3::X, Vec3::Y].map(|corner| corner + Vec3::Z * f32::from(index) * 20.0)
+        };
+        let tree = TriangleTree::new((0..50).map(triangle).collect());
+        let points = [[0.2, 0.2, 402.0], [0.5, -3.0, 24.0], [4.0, 0.0, 984.0]];
+        assert_eq!(points.map(|point| tree.distance_to(point.into())), [2.0, 5.0, 5.0]);
+        assert_eq!(TriangleTree::new(Vec::new()).distance_to(Vec3::ZERO), f32::INFINITY);
+    }
 
     #[test]
     fn a_ray_finds_the_same_triangles_as_a_test_of_each() {

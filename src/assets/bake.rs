@@ -29,7 +29,8 @@ pub fn bake(mut input: BakeInput, preview: &mut Textures) -> Result<(CharacterAs
     limits::MATERIALS.check(model.materials.len())?;
     limits::NAMED_ITEMS.check(model.clips.len())?;
     memory::require("baking its meshes", footprint::of_meshes(model))?;
-    let rest = rest_box(model).unwrap_or_default();
+    let rest =
+        input.uncapped.as_ref().map_or_else(|| rest_box(model), |whole| whole.rest_box).unwrap_or_default();
     limits::COORDINATE.check((-rest[0]).max(rest[1]).max_element() as u64)?;
 
     // The rig and its clips.
@@ -94,7 +95,10 @@ pub fn bake(mut input: BakeInput, preview: &mut Textures) -> Result<(CharacterAs
         default_clip: clips.iter().position(|clip| clip.moves),
         clips,
         layer_clips: input.layers.iter().map(|layer| layer.clip).collect(),
-        morphs: channels.morphs,
+        morphs: match input.uncapped {
+            Some(whole) => channels.morphs_named(whole.morph_names),
+            None => channels.morphs,
+        },
         geometry: Arc::new(geometry),
         materials: model.materials.clone(),
         textures: Arc::new(textures),

@@ -43,3 +43,12 @@ pub fn of_lods(geometry: &Geometry) -> u64 {
     let indices: usize = geometry.surfaces.iter().map(|surface| surface.indices.len()).sum();
     geometry.vertices.len() as u64 * LOD_BYTES_PER_VERTEX + indices as u64 * LOD_BYTES_PER_INDEX
 }
+
+/// For simplifying a model's own meshes, as a cap on its triangles does.
+pub fn of_capping(model: &Model) -> u64 {
+    let bytes = |primitive: &Primitive| {
+        primitive.positions.len() as u64 * LOD_BYTES_PER_VERTEX
+            + primitive.indices.len() as u64 * LOD_BYTES_PER_INDEX
+    };
+    model.meshes.iter().flat_map(|mesh| &mesh.primitives).map(bytes).sum()
+}

@@ -2,6 +2,7 @@
 
 use glam::Vec3;
 
+use super::caps::Uncapped;
 use super::{PartPlan, Wardrobe};
 use crate::model::{Material, Model};
 
@@ -24,6 +25,8 @@ pub struct BakeInput {
     pub atlas: bool,
     /// Whether to make coarser levels of detail.
     pub simplify: bool,
+    /// `None` unless caps have cut the model down.
+    pub uncapped: Option<Uncapped>,
 }
 
 /// Linear colours. Each character gets one, which replaces the base colour of the material, slot or node
@@ -70,6 +73,7 @@ impl BakeInput {
             limbs: Vec::new(),
             atlas: true,
             simplify: true,
+            uncapped: None,
         }
     }
 

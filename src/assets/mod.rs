@@ -12,6 +12,7 @@ mod bake;
 mod bones;
 pub mod builtin;
 mod cache;
+mod caps;
 mod character;
 mod clip_role;
 mod clips;

@@ -26,6 +26,11 @@ impl Morph {
         targets.chain(mesh.in_betweens.iter().map(|stages| stages.channel.clone()))
     }
 
+    /// False if a cap has taken it out of the model.
+    pub fn moves(&self) -> bool {
+        !self.channels.is_empty() || !self.in_betweens.is_empty()
+    }
+
     /// Appends the `(channel, weight)` pairs that put this morph at `weight`.
     #[inline]
     pub fn add_channel_weights(&self, weight: f32, pairs: &mut Vec<(usize, f32)>) {
@@ -74,6 +79,16 @@ impl Channels {
         }
         let morphs = morphs.into_iter().map(|(name, morph)| Morph { name, ..morph }).collect();
         Self { of_nodes, sources, morphs }
+    }
+
+    /// A morph for each of `names`. One that the model does not have moves nothing.
+    pub(super) fn morphs_named(self, names: Vec<String>) -> Vec<Morph> {
+        let mut own: HashMap<_, _> =
+            self.morphs.into_iter().map(|morph| (morph.name.clone(), morph)).collect();
+        names
+            .into_iter()
+            .map(|name| own.remove(&name).unwrap_or(Morph { name, ..Morph::default() }))
+            .collect()
     }
 }
 

@@ -6,18 +6,23 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::destination::{self, Destination, path_parser};
-use super::flags::{self, PlayFlags};
+use super::flags::{self, BudgetFlags, PlayFlags};
 use super::terminal::{self, Progress};
 use super::{CliResult, Failure, summary};
-use crate::measure::{Column, Method, Report, Schedule, Session, Trajectories};
+use crate::measure::runs::{self, Runner};
+use crate::measure::{Budget, Column, LoadMeter, Method, Report, Schedule, Session, Trajectories};
 
 #[derive(Args)]
+#[command(after_help = "With --budget-ms, the exit status is 1 if the budget is missed.")]
 pub struct Bench {
     #[command(flatten)]
     play: PlayFlags,
     /// Frames to measure, after 5 that are not
     #[arg(long, value_name = "N", default_value_t = 120, value_parser = flags::at_least_one)]
     frames: u64,
+    /// Play the scene this many times, for the median and the noise between runs
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = flags::run_count)]
+    runs: usize,
     /// Do all of the CPU's work and none of the GPU's. Needs no adapter
     #[arg(long)]
     no_render: bool,
@@ -33,9 +38,8 @@ pub struct Bench {
     /// More columns, after those five
     #[arg(long, value_name = "NAME,...", value_delimiter = ',', requires = "trajectories")]
     trajectories_columns: Vec<Column>,
-    /// Exit with 1 if the 95th-percentile frame takes longer
-    #[arg(long, value_name = "MS", value_parser = flags::positive)]
-    budget_ms: Option<f32>,
+    #[command(flatten)]
+    budget: BudgetFlags,
 }
 
 impl Bench {
@@ -59,25 +63,34 @@ impl Bench {
                 Ok(ControlFlow::Continue(()))
             };
             _ = trace(&session, None)?;
+            let meter = LoadMeter::start();
             session.play("measuring", schedule, &progress, trace)?;
+            let mut reports = vec![session.report()];
+            drop(session);
+
+            let runner = Runner::new(engine, self.play.source(), gpu.as_ref(), schedule, &progress);
+            while reports.len() < self.runs && !reports.iter().any(|report| report.interrupted) {
+                reports.push(runner.run(&format!("run {} of {}", reports.len() + 1, self.runs), &[])?);
+            }
             progress.clear();
 
-            let report = session.report();
+            let report = Report { other_load: meter.other_load(), ..runs::combine(reports) };
             let traced = trajectories.map_or(Ok(()), Trajectories::finish).map_err(Into::into);
             json.deliver(&report, &summary::text(&report)).and(traced)?;
-            self.budget_ms.map_or(Ok(()), |budget_ms| check_budget(&report, budget_ms))
+            self.budget.budget().map_or(Ok(()), |budget| check_budget(&report, budget))
         })
     }
 }
 
-fn check_budget(report: &Report, budget_ms: f32) -> CliResult {
-    let p95 = report.ms["frame"].p95;
+fn check_budget(report: &Report, budget: Budget) -> CliResult {
+    let Budget { ms, measure } = budget;
     if report.interrupted {
         Err(Failure::new("the run was interrupted, so it cannot be said to meet its budget"))
-    } else if p95 > budget_ms {
-        let stage = report.limiting_stage();
+    } else if !budget.is_met_by(report) {
+        let p95 = budget.p95_ms(report);
+        let stage = measure.limiting_stage(report);
         Err(Failure::new(format_args!(
-            "the p95 frame takes {p95:.3} ms, over the budget of {budget_ms} ms; the stage that limits it is {stage}"
+            "the p95 {measure} takes {p95:.3} ms, over the budget of {ms} ms; the stage that limits it is {stage}"
         )))
     } else {
         Ok(())

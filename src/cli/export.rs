@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::destination::{Destination, check_not_input, has_extension};
-use super::flags::{self, ClipFlags, SceneFlags};
+use super::flags::{self, ClipFlags, SceneFlags, StillFlags};
 use super::{CliResult, Failure, terminal};
 use crate::format::bytes;
 use crate::model::Pose;
@@ -16,7 +16,9 @@ use crate::{export, import};
 pub struct Export {
     #[command(flatten)]
     scene: SceneFlags,
-    /// FILE.glb: a model as it is, or a scene's first character, merged. FILE.obj: one pose
+    #[command(flatten)]
+    still: StillFlags,
+    /// FILE.glb: a model as it is, or one of a scene's characters, merged. FILE.obj: one pose
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
     #[command(flatten)]
@@ -41,7 +43,7 @@ impl Export {
     }
 
     fn obj(&self) -> CliResult<String> {
-        let (still, model, inputs) = self.scene.load_still()?;
+        let (still, model, inputs) = self.still.load(&self.scene)?;
         check_not_input(&self.output, &inputs)?;
         let clip_and_time = self.clip.find(&self.scene, &still.asset)?;
         Ok(export::obj(&model, &Pose::at(&model, clip_and_time), &still.pose(clip_and_time)))
@@ -49,10 +51,12 @@ impl Export {
 
     fn glb(&self) -> CliResult<Vec<u8>> {
         let path = &self.scene.path;
-        let (model, inputs) = if import::is_model_path(path) && self.scene.set.is_empty() {
+        let is_conversion =
+            import::is_model_path(path) && self.scene.set.is_empty() && !self.still.is_given();
+        let (model, inputs) = if is_conversion {
             (import::load(path)?, vec![path.clone()])
         } else {
-            let (still, model, inputs) = self.scene.load_still()?;
+            let (still, model, inputs) = self.still.load(&self.scene)?;
             (export::merge_character(model, &still.asset, &still.appearance), inputs)
         };
         check_not_input(&self.output, &inputs)?;

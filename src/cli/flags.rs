@@ -9,9 +9,9 @@ use super::destination::{self, path_parser};
 use super::{CliResult, Failure, terminal};
 use crate::assets::CharacterAsset;
 use crate::assets::builtin;
-use crate::engine::{Engine, Options, Still};
+use crate::engine::{Engine, Options, Still, find_kind};
 use crate::lookup;
-use crate::measure::{Profiler, Schedule};
+use crate::measure::{Budget, Measure, Profiler, Schedule};
 use crate::model::Model;
 use crate::prepare::DebugView;
 use crate::render::{AdapterChoice, Gpu};
@@ -40,21 +40,41 @@ impl SceneFlags {
         }
     }
 
-    /// For commands about one character: loads the first character of the first crowd. Also returns its
-    /// model, and the files that were read.
-    pub fn load_still(&self) -> CliResult<(Still, Model, Vec<PathBuf>)> {
-        let options = Options { simplify: false, ..self.options().count(0) };
-        let (mut engine, mut models) = Engine::load_with_models(&self.path, &options)?;
-        terminal::warn(engine.warnings());
-        let still = engine.still()?;
-        let model = models.swap_remove(still.kind);
-        Ok((still, model, engine.files().to_vec()))
-    }
-
     pub fn load(&self, options: &Options) -> CliResult<Engine> {
         let engine = Engine::load(&self.path, options)?;
         terminal::warn(engine.warnings());
         Ok(engine)
+    }
+}
+
+/// Which character `pose` and `export` are about.
+#[derive(Args)]
+pub struct StillFlags {
+    /// The kind of character, as in [characters.NAME] [default: that of the first crowd]
+    #[arg(long, value_name = "NAME")]
+    character: Option<String>,
+    /// Cut it down to this level of detail, as `inspect` numbers them
+    #[arg(long, value_name = "N")]
+    lod: Option<u32>,
+}
+
+impl StillFlags {
+    pub fn is_given(&self) -> bool {
+        self.character.is_some() || self.lod.is_some()
+    }
+
+    /// Loads the first character of the kind. Also returns its model, and the files that were read.
+    pub fn load(&self, scene: &SceneFlags) -> CliResult<(Still, Model, Vec<PathBuf>)> {
+        let mut options = Options { simplify: false, ..scene.options().count(0) };
+        let (kind, name) = find_kind(&scene.path, &options, self.character.as_deref())?;
+        if let Some(level) = self.lod {
+            options = options.set(format!("characters.{}.caps.lod={level}", Override::step(&name)));
+        }
+        let (mut engine, mut models) = Engine::load_with_models(&scene.path, &options)?;
+        terminal::warn(engine.warnings());
+        let still = engine.still(Some(kind))?;
+        let model = models.swap_remove(still.kind);
+        Ok((still, model, engine.files().to_vec()))
     }
 }
 
@@ -118,6 +138,11 @@ impl PlayFlags {
         Options { count: self.count, threads: self.threads.unwrap_or(0), ..self.frame.options(&self.scene) }
     }
 
+    /// What to load the scene from again.
+    pub fn source(&self) -> (PathBuf, Options) {
+        (self.scene.path.clone(), self.options())
+    }
+
     /// Loads the scene and runs `work` under the profiler. The profile is saved even if `work` fails.
     pub fn play(&self, work: impl FnOnce(Engine) -> CliResult) -> CliResult {
         let profiler = Profiler::start(self.profile.as_deref(), self.serve_profile)?;
@@ -129,6 +154,23 @@ impl PlayFlags {
         engine.set_debug_view(self.view.clone().unwrap_or_default())?;
         let result = work(engine);
         result.and(profiler.finish().map_err(Into::into))
+    }
+}
+
+/// What `bench`, `capacity` and `advise` hold a run against.
+#[derive(Args)]
+pub struct BudgetFlags {
+    /// The time that 95% of frames must stay within
+    #[arg(long, value_name = "MS", value_parser = positive)]
+    budget_ms: Option<f32>,
+    /// The time that counts: the whole frame's, or that of its CPU stages alone
+    #[arg(long, value_name = "frame|cpu", default_value = "frame")]
+    pub measure: Measure,
+}
+
+impl BudgetFlags {
+    pub fn budget(&self) -> Option<Budget> {
+        self.budget_ms.map(|ms| Budget { ms, measure: self.measure })
     }
 }
 
@@ -254,6 +296,10 @@ pub fn count(text: &str) -> Result<u64, &'static str> {
 
 pub fn at_least_one(text: &str) -> Result<u64, &'static str> {
     text.parse().ok().filter(|&number| number > 0).ok_or("expected a whole number, 1 or more")
+}
+
+pub fn run_count(text: &str) -> Result<usize, &'static str> {
+    text.parse().ok().filter(|runs| (1..=1000).contains(runs)).ok_or("expected a whole number from 1 to 1000")
 }
 
 pub fn size(text: &str) -> Result<[u32; 2], &'static str> {

@@ -1,5 +1,6 @@
 //! The command line: one module for each command, and the exit status.
 
+mod advise;
 mod bench;
 mod capacity;
 mod check;
@@ -53,6 +54,8 @@ enum Command {
     Bench(bench::Bench),
     /// Find the largest crowd that holds a frame rate
     Capacity(capacity::Capacity),
+    /// Try changes to a scene, and rank them by what they save and cost
+    Advise(advise::Advise),
     /// Time a scene over counts, threads or any of its keys
     Sweep(sweep::Sweep),
     /// Set two reports side by side, and fail on a regression
@@ -83,6 +86,7 @@ impl Command {
             Self::Run(command) => command.run(),
             Self::Bench(command) => command.run(),
             Self::Capacity(command) => command.run(),
+            Self::Advise(command) => command.run(),
             Self::Sweep(command) => command.run(),
             Self::Compare(command) => command.run(),
             Self::Survey(command) => command.run(),

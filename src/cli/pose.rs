@@ -7,7 +7,7 @@ use glam::Vec3;
 use serde::Serialize;
 
 use super::CliResult;
-use super::flags::{self, AdapterFlags, ClipFlags, SceneFlags};
+use super::flags::{self, AdapterFlags, ClipFlags, SceneFlags, StillFlags};
 use super::terminal::{self, row, table};
 use crate::engine::NO_COMPUTE_WARNING;
 use crate::model::{self, Model};
@@ -18,6 +18,8 @@ use crate::render::{Gpu, can_pose};
 pub struct Pose {
     #[command(flatten)]
     scene: SceneFlags,
+    #[command(flatten)]
+    still: StillFlags,
     #[command(flatten)]
     clip: ClipFlags,
     /// Where to skin. `gpu` uses the palette texture and the shader that draw, and also poses there
@@ -61,7 +63,7 @@ struct Mesh<'a> {
 
 impl Pose {
     pub fn run(self) -> CliResult {
-        let (still, model, _) = self.scene.load_still()?;
+        let (still, model, _) = self.still.load(&self.scene)?;
         let clip_and_time = self.clip.find(&self.scene, &still.asset)?;
         let posed = match self.device {
             Device::Cpu => still.pose(clip_and_time),

@@ -17,11 +17,10 @@ pub fn text(report: &Report) -> String {
 pub fn conditions(report: &Report) -> String {
     let Report { scene, settings, machine, .. } = report;
     let [width, height] = settings.size;
+    let runs = if report.runs > 1 { format!("{} runs of ", report.runs) } else { String::new() };
+    let frames = plural(report.frames as usize, "frame");
     let mut rows = vec![
-        row![
-            "scene",
-            format!("{}, {width}x{height}, {}", scene.path, plural(report.frames as usize, "frame"))
-        ],
+        row!["scene", format!("{}, {width}x{height}, {runs}{frames}", scene.path)],
         row!["cpu", format!("{}, {}, {}", machine.cpu, machine.simd, plural(report.threads, "thread"))],
     ];
     rows.extend(machine.adapter.iter().map(|adapter| row!["adapter", adapter]));
@@ -51,6 +50,19 @@ fn times(report: &Report) -> String {
     let verdict = format!("{method}. The limit is the {}.\n", report.bottleneck);
     table("<", [row!["ms", "p50", "p95", "p99", "max"]].into_iter().chain(rows))
         + if report.settings.render { &verdict } else { "" }
+        + &spread_of_runs(report)
+}
+
+fn spread_of_runs(report: &Report) -> String {
+    if report.runs < 2 {
+        return String::new();
+    }
+    let [fastest, slowest] =
+        [f32::min, f32::max].map(|extreme| report.run_ms.iter().copied().reduce(extreme).unwrap_or(0.0));
+    format!(
+        "The runs' median frames went from {fastest:.3} to {slowest:.3} ms. These are the fastest {}, with a noise of ±{:.3} ms.\n",
+        report.counted_runs, report.ms["frame"].noise
+    )
 }
 
 /// A table of the characters posed and drawn at each level of detail.

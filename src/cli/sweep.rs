@@ -140,6 +140,6 @@ impl Sweep {
         let gpu = gpu.map_or_else(|| Gpu::headless(&self.trial.adapter.choice()), Ok);
         let screenshot = gpu.map_err(Into::into).and_then(|gpu| plan.screenshot(sweep, &gpu));
         terminal::warn(screenshot.as_ref().err().map(|cause| format!("the page has no screenshot: {cause}")));
-        destination.write(page::html(sweep, screenshot.unwrap_or_default())?.as_bytes())
+        destination.write(page::sweep::html(sweep, screenshot.unwrap_or_default())?.as_bytes())
     }
 }

@@ -36,7 +36,7 @@ pub use names::Names;
 pub use options::Options;
 pub use reuse::{Baked, bake_keys};
 pub use stages::{STAGES, STEP_SECONDS, StageTimes};
-pub use still::Still;
+pub use still::{Still, find_kind};
 pub use tooling::Tuning;
 
 use self::camera_path::CameraPath;

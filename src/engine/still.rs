@@ -1,19 +1,21 @@
 //! One character in one pose, through the same kernel, palette texture and shader as the crowd.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use glam::{Quat, Vec3};
 
-use super::Engine;
+use super::{Engine, Options, source};
 use crate::animation::PoseRequest;
 use crate::assets::{CharacterAsset, TintChoices};
 use crate::crowd::Outfit;
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 use crate::export::Appearance;
+use crate::lookup::find;
 use crate::model::PosedPrimitive;
 use crate::scene::PoseTechnique;
 
-/// The first crowd's first character, as it was spawned.
+/// The first character of a kind, as it was spawned.
 pub struct Still {
     /// Its place among the scene's characters.
     pub kind: usize,
@@ -25,15 +27,29 @@ pub struct Still {
     output_from_model: Quat,
 }
 
+/// The index and the name of the kind called `name`, or else of the first crowd's kind. It reads only the scene.
+pub fn find_kind(path: &Path, options: &Options, name: Option<&str>) -> Result<(usize, String), Error> {
+    let scene = source::read_scene(path, &options.parsed_overrides()?)?;
+    let names = scene.description.characters.keys();
+    let index = match name {
+        Some(name) => find("character", name, names.clone())
+            .map_err(|cause| Error::new(ErrorKind::UnknownName, format!("{}: {cause}", path.display())))?,
+        None if scene.description.crowds.is_empty() => 0,
+        None => scene.character_of(0),
+    };
+    Ok((index, names[index].clone()))
+}
+
 impl Engine {
-    /// Restarts the scene with that character alone.
-    pub(crate) fn still(&mut self) -> Result<Still, Error> {
+    /// Restarts the scene with one character alone: the first of the first crowd, or of the first crowd of `kind`.
+    pub(crate) fn still(&mut self, kind: Option<usize>) -> Result<Still, Error> {
         self.populate(Some(0), false)?;
-        // With no crowd in the scene, the first plan is the first kind's empty one.
-        let entity = self.simulation.spawn(0, None);
+        // After the scene's crowds, each kind has an empty one.
+        let crowd = self.simulation.plans.iter().position(|plan| Some(plan.kind) == kind).unwrap_or(0);
+        let entity = self.simulation.spawn(crowd, None);
         let snapshot = self.snapshot(entity).expect("it was just spawned");
         Ok(Still {
-            kind: self.simulation.plans[0].kind,
+            kind: self.simulation.plans[crowd].kind,
             asset: Arc::clone(&snapshot.kind.asset),
             appearance: Appearance {
                 outfit: self.world().get::<&Outfit>(entity).map(|outfit| outfit.0).unwrap_or_default(),

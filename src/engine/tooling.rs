@@ -60,6 +60,11 @@ impl Engine {
         self.pool.current_num_threads()
     }
 
+    /// Runs `work` on all worker threads at once.
+    pub(crate) fn on_each_worker<T: Send>(&self, work: impl Fn() -> T + Sync) -> Vec<T> {
+        self.pool.broadcast(|_| work())
+    }
+
     pub(crate) fn kinds(&self) -> &[Kind] {
         &self.simulation.kinds
     }

@@ -6,13 +6,20 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::load::is_busy;
 use super::report::VERSION;
+use super::work::COUNTERS;
 use crate::error::{Error, ErrorKind};
 use crate::{import, text};
 
 /// A change smaller than this fraction of the frame is never a regression, however large it is for its own
 /// stage.
 const MIN_FRAME_FRACTION: f64 = 0.01;
+
+/// The report's one count of bytes that differs between identical runs, through the allocator and the driver.
+const PEAK_MEMORY: &str = "peak_rss_bytes";
+/// Growth of the peak memory by less than this never fails a comparison.
+const PEAK_MEMORY_NOISE_PERCENT: f64 = 25.0;
 
 /// JSON pointers to the values that must agree for two runs to have done the same work on the same machine.
 const CONDITIONS: [&str; 6] =
@@ -45,9 +52,12 @@ impl SavedReport {
         let not_a_report =
             |cause: &dyn std::fmt::Display| format!("not a report of `throng bench --json`: {cause}");
         let json: Value = serde_json::from_str(text).map_err(|cause| not_a_report(&cause))?;
-        match json["version"].as_u64() {
+        match json.get("version") {
             None => return Err(not_a_report(&"it has no `version`")),
-            Some(version) if version != u64::from(VERSION) => {
+            Some(version) if !version.is_u64() => {
+                return Err(format!("its `version` is {version}, and must be the whole number {VERSION}"));
+            }
+            Some(version) if *version != VERSION => {
                 return Err(format!(
                     "this is report version {version}, and this Throng reads version {VERSION}"
                 ));
@@ -66,17 +76,49 @@ impl SavedReport {
             Err("the run measured no frames".into())
         } else if let Some((name, _)) = rows.iter().find(|(_, row)| row.p50 < 0.0 || row.noise < 0.0) {
             Err(not_a_report(&format!("`{name}` has a negative time")))
+        } else if let Some((key, value)) = counter_keys()
+            .filter_map(|key| Some((key, json.get(key)?)))
+            .find(|(_, value)| value.as_f64().is_none_or(|count| count < 0.0))
+        {
+            Err(not_a_report(&format!("`{key}` is {value}, and must be a number, 0 or more")))
         } else {
             Ok(Self { json, rows })
         }
     }
+
+    pub fn was_busy(&self) -> bool {
+        is_busy(self.json["other_load"].as_f64().map(|share| share as f32))
+    }
+
+    fn reference_ms(&self) -> Option<f64> {
+        self.json["reference_ms"]["p50"].as_f64().filter(|&ms| ms > 0.0)
+    }
+
+    /// Whether its noise includes that between runs.
+    pub fn was_repeated(&self) -> bool {
+        self.json["runs"].as_u64().is_some_and(|runs| runs > 1)
+    }
+
+    /// A run that shared the machine may have taken twice as long as it would alone, however steady it was.
+    fn noise_of(&self, row: &Row) -> f64 {
+        if self.was_busy() { row.noise.max(row.p50 / 2.0) } else { row.noise }
+    }
+}
+
+fn counter_keys() -> impl Iterator<Item = &'static str> {
+    COUNTERS.iter().map(|counter| counter.key).chain([PEAK_MEMORY])
 }
 
 #[derive(Debug, Serialize)]
 pub struct Comparison {
     pub version: u32,
     pub threshold_percent: f64,
+    /// How much longer the reference loop took in the new report. `None` unless both have it.
+    pub reference_percent: Option<f64>,
     pub rows: IndexMap<String, Change>,
+    /// `None` if no count can fail.
+    pub counters_percent: Option<f64>,
+    pub counters: IndexMap<&'static str, CountChange>,
     /// A phrase for each difference between the runs' conditions.
     pub differences: Vec<String>,
 }
@@ -92,6 +134,15 @@ pub struct Change {
     pub verdict: Verdict,
 }
 
+#[derive(Debug, Serialize)]
+pub struct CountChange {
+    pub old: f64,
+    pub new: f64,
+    /// `None` if the old count is zero.
+    pub percent: Option<f64>,
+    pub regressed: bool,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
@@ -101,26 +152,83 @@ pub enum Verdict {
     /// Slower by more than the noise, but within the threshold.
     Slower,
     Regressed,
+    /// It may be a regression, and it may be the noise or the machine.
+    #[serde(rename = "cannot-tell")]
+    CannotTell,
 }
 
-pub fn compare(old: &SavedReport, new: &SavedReport, threshold_percent: f64) -> Comparison {
+pub fn compare(
+    old: &SavedReport,
+    new: &SavedReport,
+    threshold_percent: f64,
+    counters_percent: Option<f64>,
+) -> Comparison {
+    let reference_percent =
+        old.reference_ms().zip(new.reference_ms()).and_then(|(old, new)| growth_percent(old, new));
+    Comparison {
+        version: VERSION,
+        threshold_percent,
+        reference_percent,
+        rows: compare_times(old, new, threshold_percent, reference_percent.unwrap_or(0.0)),
+        counters_percent,
+        counters: compare_counts(old, new, counters_percent),
+        differences: differences(old, new),
+    }
+}
+
+fn growth_percent(old: f64, new: f64) -> Option<f64> {
+    (old > 0.0).then(|| (new - old) / old * 100.0)
+}
+
+fn compare_times(
+    old: &SavedReport,
+    new: &SavedReport,
+    threshold_percent: f64,
+    reference_percent: f64,
+) -> IndexMap<String, Change> {
     let min_regression_ms = old.rows["frame"].p50 * MIN_FRAME_FRACTION;
-    let both = old.rows.iter().filter_map(|(name, old)| Some((name, old, new.rows.get(name)?)));
-    let rows = both.filter(|(_, old, new)| old.p50 + new.p50 > 0.0).map(|(name, old, new)| {
-        let growth = new.p50 - old.p50;
-        let noise_ms = old.noise.hypot(new.noise);
-        let verdict = if growth.abs() <= noise_ms {
-            Verdict::Same
-        } else if growth < 0.0 {
-            Verdict::Faster
-        } else if growth > min_regression_ms && growth > old.p50 * threshold_percent / 100.0 {
+    let both = old.rows.iter().filter_map(|(name, before)| Some((name, before, new.rows.get(name)?)));
+    let rows = both.filter(|(_, before, after)| before.p50 + after.p50 > 0.0).map(|(name, before, after)| {
+        let noise_ms = old.noise_of(before).hypot(new.noise_of(after));
+        let allowed_ms = min_regression_ms.max(before.p50 * threshold_percent / 100.0);
+        // The machine's own change of speed shows in a stage anywhere from not at all to in full.
+        let growths = [after.p50, after.p50 / (1.0 + reference_percent / 100.0)].map(|ms| ms - before.p50);
+        let least_ms = growths[0].min(growths[1]);
+        let most_ms = growths[0].max(growths[1]);
+        let verdict = if least_ms > noise_ms.max(allowed_ms) {
             Verdict::Regressed
-        } else {
+        } else if most_ms < -noise_ms {
+            Verdict::Faster
+        } else if least_ms > noise_ms && most_ms <= allowed_ms {
             Verdict::Slower
+        } else if most_ms > 0.0 && most_ms + noise_ms > allowed_ms {
+            Verdict::CannotTell
+        } else {
+            Verdict::Same
         };
-        let percent = (old.p50 > 0.0).then(|| growth / old.p50 * 100.0);
-        (name.clone(), Change { old_ms: old.p50, new_ms: new.p50, percent, noise_ms, verdict })
+        let percent = growth_percent(before.p50, after.p50);
+        (name.clone(), Change { old_ms: before.p50, new_ms: after.p50, percent, noise_ms, verdict })
     });
+    rows.collect()
+}
+
+fn compare_counts(
+    old: &SavedReport,
+    new: &SavedReport,
+    allowed_percent: Option<f64>,
+) -> IndexMap<&'static str, CountChange> {
+    let counts = counter_keys().filter_map(|key| {
+        let old = old.json[key].as_f64()?;
+        let new = new.json[key].as_f64()?;
+        let noise_percent = if key == PEAK_MEMORY { PEAK_MEMORY_NOISE_PERCENT } else { 0.0 };
+        let regressed =
+            allowed_percent.is_some_and(|percent| (new - old) * 100.0 > old * percent.max(noise_percent));
+        Some((key, CountChange { old, new, percent: growth_percent(old, new), regressed }))
+    });
+    counts.collect()
+}
+
+fn differences(old: &SavedReport, new: &SavedReport) -> Vec<String> {
     let mut differences = Vec::new();
     // Reports from before the key existed waited for the GPU in every frame.
     let [old_method, new_method] =
@@ -134,7 +242,7 @@ pub fn compare(old: &SavedReport, new: &SavedReport, threshold_percent: f64) -> 
             list_differences(&pointer[1..].replace('/', "."), old, new, &mut differences);
         }
     }
-    Comparison { version: VERSION, threshold_percent, rows: rows.collect(), differences }
+    differences
 }
 
 /// Lists the values that differ under `key`. A key that only one report has is ignored, because releases add
@@ -165,22 +273,56 @@ mod tests {
         use Verdict::*;
         let cases = [
             (4.0, 5.0, 0.1, Regressed),
-            (4.0, 5.0, 0.8, Same),
+            (4.0, 5.0, 0.8, CannotTell),
+            (4.0, 4.1, 0.8, CannotTell),
+            (4.0, 4.1, 0.1, Same),
             (4.0, 4.3, 0.1, Slower),
             (0.01, 0.05, 0.0, Slower),
             (0.0, 1.0, 0.0, Regressed),
             (5.0, 4.0, 0.1, Faster),
         ];
         for (old, new, noise, verdict) in cases {
-            let comparison = compare(&saved(old, noise, "a"), &saved(new, noise, "a"), 10.0);
+            let comparison = compare(&saved(old, noise, "a"), &saved(new, noise, "a"), 10.0, None);
             assert_eq!(comparison.rows["pose"].verdict, verdict, "{old} to {new}");
             assert!(comparison.differences.is_empty());
         }
     }
 
     #[test]
+    fn a_busy_machine_hides_a_small_regression_and_not_a_large_one() {
+        for (ms, other_load, verdict) in
+            [(6.0, 0.02, Verdict::Regressed), (6.0, 0.5, Verdict::CannotTell), (9.0, 0.5, Verdict::Regressed)]
+        {
+            let mut new = saved(ms, 0.01, "a");
+            new.json["other_load"] = other_load.into();
+            assert_eq!(compare(&saved(4.0, 0.01, "a"), &new, 10.0, None).rows["pose"].verdict, verdict);
+        }
+    }
+
+    #[test]
+    fn what_a_slower_or_faster_machine_explains_is_no_verdict() {
+        use Verdict::*;
+        let with_reference = |pose, reference: f64| {
+            let mut report = saved(pose, 0.01, "a");
+            report.json["reference_ms"] = json!({ "p50": reference });
+            report
+        };
+        let cases = [
+            (6.0, 1.5, CannotTell),
+            (7.0, 1.5, Regressed),
+            (5.0, 1.02, Regressed),
+            (3.5, 0.7, CannotTell),
+            (4.8, 0.7, Regressed),
+        ];
+        for (ms, reference, verdict) in cases {
+            let comparison = compare(&with_reference(4.0, 1.0), &with_reference(ms, reference), 10.0, None);
+            assert_eq!(comparison.rows["pose"].verdict, verdict, "{ms} with {reference}");
+        }
+    }
+
+    #[test]
     fn another_machine_is_named() {
-        let comparison = compare(&saved(1.0, 0.0, "a"), &saved(1.0, 0.0, "b"), 10.0);
+        let comparison = compare(&saved(1.0, 0.0, "a"), &saved(1.0, 0.0, "b"), 10.0, None);
         assert_eq!(comparison.differences, [r#"machine.cpu was "a" and is "b""#]);
     }
 }

@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 use serde::{Serialize, Serializer};
 
+use super::load::{BUSY_CAVEAT, is_busy};
 use super::machine::Machine;
 use super::{Bottleneck, Method, Schedule, TimeStats};
 use crate::assets::MAX_LODS;
@@ -16,8 +17,17 @@ pub const VERSION: u32 = 1;
 #[derive(Clone, Debug, Serialize)]
 pub struct Report {
     pub version: u32,
-    /// The number of frames measured.
+    /// The number of frames measured in each run.
     pub frames: u64,
+    pub runs: usize,
+    /// The median frame of each run.
+    pub run_ms: Vec<f32>,
+    /// How many of the fastest runs the times are taken from.
+    pub counted_runs: usize,
+    /// The time of a fixed loop on the worker threads, which shows how fast the machine was meanwhile.
+    pub reference_ms: TimeStats,
+    /// The share of the machine's cores that other programs used meanwhile, where that was measured.
+    pub other_load: Option<f32>,
     pub threads: usize,
     pub state_hash: String,
     /// Whether Ctrl-C cut the run short.
@@ -58,9 +68,13 @@ impl Report {
         passes.filter(|(_, stats)| stats.max > 0.0)
     }
 
-    /// The stage that stands for the bottleneck. For the CPU, that is its slowest stage.
     pub fn limiting_stage(&self) -> &'static str {
-        match self.bottleneck {
+        self.stage_of(self.bottleneck)
+    }
+
+    /// The stage that stands for `side`. For the CPU, that is its slowest stage.
+    pub(super) fn stage_of(&self, side: Bottleneck) -> &'static str {
+        match side {
             Bottleneck::Gpu => "draw",
             Bottleneck::Upload => "upload",
             Bottleneck::Cpu => {
@@ -100,6 +114,7 @@ impl Report {
             ),
             (self.is_coarsened(), "The picture is coarser than `quality`, to meet `render.budget_ms`."),
             (self.settings.warm_up_frames == 0, "There was no warm-up: `throng bench` times steady frames."),
+            (is_busy(self.other_load), BUSY_CAVEAT),
             (self.build.debug, "This is a debug build: a release build is much faster."),
             (self.interrupted, "The run was interrupted: this is what it had measured."),
         ];

@@ -9,6 +9,7 @@ use indexmap::IndexMap;
 use super::bottleneck::Medians;
 use super::frame_queue::Finished;
 use super::machine::{Machine, PeakMemory};
+use super::reference::ReferenceLoop;
 use super::render_target::{MeasuredStages, RenderTarget};
 use super::report::{self, Build, MeanCounts, Report, SceneIdentity, Settings};
 use super::schedule::{Method, Schedule};
@@ -38,6 +39,7 @@ pub struct Session<'a> {
     waits: Timings<1>,
     counts: MeanCounts,
     memory: PeakMemory,
+    reference: ReferenceLoop,
     /// The schedule that was played last.
     schedule: Schedule,
     interrupted: bool,
@@ -58,6 +60,7 @@ impl<'a> Session<'a> {
             waits: Timings::new(),
             counts: MeanCounts::default(),
             memory: PeakMemory::new(),
+            reference: ReferenceLoop::new(),
             schedule: Schedule::bench(0.0, 0),
             interrupted: false,
         })
@@ -106,6 +109,10 @@ impl<'a> Session<'a> {
             if index < schedule.skipped {
                 self.engine.simulate(STEP_SECONDS)?;
             } else {
+                // Between pipelined frames the loop would be timed, and would give the GPU time to catch up.
+                if method == Method::Serial || index == schedule.skipped {
+                    self.reference.poll(self.engine);
+                }
                 measured = self.frame(index >= unmeasured)?;
             }
             puffin::GlobalProfiler::lock().new_frame();
@@ -115,7 +122,9 @@ impl<'a> Session<'a> {
                 break;
             }
         }
-        self.finish_frames_in_flight()
+        self.finish_frames_in_flight()?;
+        self.reference.poll(self.engine);
+        Ok(())
     }
 
     /// Plays a frame. Returns the milliseconds of the measured frame that finished meanwhile, if any.
@@ -175,10 +184,7 @@ impl<'a> Session<'a> {
     /// The last frame that was played. `None` if no frame was measured, or if nothing is drawn.
     pub fn picture(&self) -> Result<Option<RgbImage>, Error> {
         let Some(target) = self.target.as_ref().filter(|_| self.times.frames() > 0) else { return Ok(None) };
-        let [width, height] = self.engine.size();
-        let pixels = target.picture.read(target.gpu)?;
-        let colors = pixels.as_chunks().0.iter().flat_map(|&[red, green, blue, _]| [red, green, blue]);
-        Ok(RgbImage::from_raw(width, height, colors.collect()))
+        super::picture::read(&target.picture, self.engine.size(), target.gpu).map(Some)
     }
 
     pub fn report(&mut self) -> Report {
@@ -206,6 +212,11 @@ impl<'a> Session<'a> {
             peak_rss_sampled: self.memory.is_sampled(),
             version: report::VERSION,
             frames: self.times.frames(),
+            runs: 1,
+            run_ms: vec![ms["frame"].p50],
+            counted_runs: 1,
+            reference_ms: self.reference.stats(),
+            other_load: None,
             threads: engine.threads(),
             state_hash: super::hash::state(engine),
             interrupted: self.interrupted,

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::statistics;
 use crate::random::Random;
 
 /// Percentiles are exact up to this many frames. Beyond that, they come from a uniform sample of the frames.
@@ -15,7 +16,8 @@ pub struct TimeStats {
     pub p99: f32,
     pub max: f32,
     pub mean: f32,
-    /// Half the width of a 95% confidence interval for `p50`, from how the median drifted during the run.
+    /// Half the width of a 95% confidence interval for `p50`, from how the median drifted during the run
+    /// or differed between runs.
     pub noise: f32,
 }
 
@@ -78,20 +80,13 @@ fn percentiles<const N: usize>(times: &mut [f32], percents: [usize; N]) -> [f32;
 /// Computes [`TimeStats::noise`]. Neighbouring frames are correlated, so the run is cut into batches, and the
 /// batches' medians are the samples.
 fn noise(times: &mut [f32]) -> f32 {
-    /// Student's t at 97.5%, for two to eight batches.
-    const T: [f32; 7] = [12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36];
+    const MAX_BATCHES: usize = 8;
     let length = times.len();
-    let batches = times.len().min(T.len() + 1);
-    let Some(t) = batches.checked_sub(2).map(|index| T[index]) else { return 0.0 };
-    let medians: Vec<f32> = (0..batches)
-        .map(|index| {
-            percentiles(&mut times[index * length / batches..(index + 1) * length / batches], [50])[0]
-        })
-        .collect();
-    let count = batches as f32;
-    let mean = medians.iter().sum::<f32>() / count;
-    let variance = medians.iter().map(|median| (median - mean).powi(2)).sum::<f32>() / (count - 1.0);
-    t * (variance / count).sqrt()
+    let batches = length.min(MAX_BATCHES);
+    let medians = (0..batches).map(|index| {
+        percentiles(&mut times[index * length / batches..(index + 1) * length / batches], [50])[0]
+    });
+    statistics::noise(&Vec::from_iter(medians))
 }
 
 #[cfg(test)]

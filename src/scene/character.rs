@@ -6,7 +6,7 @@ use serde::Deserialize;
 #[cfg(feature = "cli")]
 use super::forms::Named;
 use super::forms::{Color, Form, List, Never, Numbers, Short, Span, Switch, Toggle, named, optional};
-use super::{SenseSpec, SignalSpec, StateMoveSpec};
+use super::{Caps, SenseSpec, SignalSpec, StateMoveSpec};
 pub use crate::model::Forward;
 
 /// In place of a file in `clips`: the clips of the built-in cast.
@@ -42,6 +42,8 @@ pub struct CharacterSpec {
     pub clips: List<Short<ClipFile>>,
     /// Authored levels of detail, in place of the automatic ones.
     pub lods: Vec<AuthoredLod>,
+    /// Upper limits on its joints, triangles, influences, morphs and textures, to learn what a lighter model would cost.
+    pub caps: Caps,
     /// The wardrobe: slot = options. Each character wears one option from each slot, picked at random.
     #[serde(deserialize_with = "named")]
     #[cfg_attr(feature = "cli", schemars(with = "Named<List<Short<PartSpec>>>"))]

@@ -3,6 +3,7 @@
 //! The doc comments on the description's fields are also the JSON schema's help texts.
 
 mod builder;
+mod caps;
 mod character;
 mod check;
 mod crowd;
@@ -25,9 +26,10 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 
 pub use builder::{
-    CharacterBuilder, ClipsBuilder, LayerBuilder, LimbBuilder, LodBuilder, LookAtBuilder, PartBuilder,
-    SenseBuilder, SignalBuilder, StateBuilder, TransitionBuilder,
+    CapsBuilder, CharacterBuilder, ClipsBuilder, LayerBuilder, LimbBuilder, LodBuilder, LookAtBuilder,
+    PartBuilder, SenseBuilder, SignalBuilder, StateBuilder, TransitionBuilder,
 };
+pub use caps::Caps;
 pub use character::*;
 pub use crowd::*;
 pub use error::{Key, SceneError};

@@ -15,8 +15,8 @@ use crate::lookup::find;
 /// Keeps every product of two scene numbers well inside the range of `f32`.
 const MAX_NUMBER: f64 = 1e9;
 
-/// `KEY=VALUE`. The key is dotted, with numbers as array indices. The value is TOML, or else a string without
-/// quotes.
+/// `KEY=VALUE`. The key is dotted, with numbers as array indices and double quotes around a name that needs them.
+/// The value is TOML, or else a string without quotes.
 #[derive(Clone, Debug)]
 pub struct Override {
     pub(super) steps: Vec<String>,
@@ -27,23 +27,56 @@ impl FromStr for Override {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let Some((key, value)) = text.split_once('=').filter(|(key, _)| !key.trim().is_empty()) else {
+        let Some((steps, value)) = split_key(text.trim_start()).filter(|(steps, _)| steps[..] != [""]) else {
             return Err(format!("`{text}` is not KEY=VALUE, such as render.msaa=1"));
         };
-        let steps: Vec<String> =
-            key.trim().replace('[', ".").replace(']', "").split('.').map(str::to_owned).collect();
         NESTING.check(steps.len()).map_err(|exceeded| format!("the key has {exceeded}"))?;
         Ok(Self { steps, value: value.trim().parse().unwrap_or_else(|_| value.trim().into()) })
     }
 }
 
+/// The steps of the key, and the text after its `=`.
+fn split_key(text: &str) -> Option<(Vec<String>, &str)> {
+    let mut steps = Vec::new();
+    let mut step = String::new();
+    let mut is_quoted = false;
+    let mut letters = text.char_indices();
+    while let Some((at, letter)) = letters.next() {
+        match letter {
+            '"' => is_quoted = !is_quoted,
+            '\\' if is_quoted => step.push(letters.next()?.1),
+            _ if is_quoted => step.push(letter),
+            '.' | '[' => steps.push(std::mem::take(&mut step)),
+            ']' => {}
+            '=' => {
+                let spaces = at - text[..at].trim_end().len();
+                step.truncate(step.len() - spaces);
+                steps.push(step);
+                return Some((steps, &text[at + 1..]));
+            }
+            _ => step.push(letter),
+        }
+    }
+    None
+}
+
 impl fmt::Display for Override {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}={}", self.steps.join("."), self.value)
+        let steps = Vec::from_iter(self.steps.iter().map(|step| Self::step(step)));
+        write!(f, "{}={}", steps.join("."), self.value)
     }
 }
 
 impl Override {
+    /// `name` as one step of a key.
+    pub fn step(name: &str) -> String {
+        if name.contains(['.', '[', ']', '=', '"']) || name.trim() != name {
+            format!("\"{}\"", name.replace('\\', "\\\\").replace('"', "\\\""))
+        } else {
+            name.to_owned()
+        }
+    }
+
     fn apply(&self, root: &mut Value) -> Result<(), String> {
         let mut place = root;
         for step in &self.steps {
@@ -149,4 +182,22 @@ fn check_numbers(scene: &Scene, key: &Key, value: &Value) -> Result<(), SceneErr
         return Ok(());
     }
     Err(scene.error(key, format!("{value} is not a number between -{MAX_NUMBER} and {MAX_NUMBER}")))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use super::*;
+
+    #[test]
+    fn a_quoted_name_is_one_step_and_is_shown_as_it_can_be_read() {
+        let set: Override = format!("characters.{}.scale=2", Override::step("a.b=\"c")).parse().unwrap();
+        assert_eq!(set.to_string(), r#"characters."a.b=\"c".scale=2"#);
+        let scene =
+            Scene::parse(Path::new("a.toml"), "characters.'a.b=\"c'.model = 'a.glb'", &[set]).unwrap();
+        assert_eq!(scene.description.characters[0].scale, Some(2.0));
+        assert_eq!(" crowds[0].count = 2".parse::<Override>().unwrap().to_string(), "crowds.0.count=2");
+        assert!(["a", " =1", "\"a=1"].iter().all(|text| text.parse::<Override>().is_err()));
+    }
 }

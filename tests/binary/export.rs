@@ -86,6 +86,57 @@ fn a_merged_hero_is_one_mesh_that_poses_as_the_scene_does() {
 }
 
 #[test]
+fn any_kind_can_be_chosen_even_without_a_crowd() {
+    let folder = with_hero();
+    folder.write(
+        "both.toml",
+        format!("{HERO}\n[characters.'Mr. Dog']\nmodel = 'dog.glb'").replace("Mr. ", "Mr."),
+    );
+    assert_eq!(positions(&folder, "both.toml --character Mr.Dog"), positions(&folder, "dog.glb"));
+    assert_eq!(positions(&folder, "both.toml --character hero"), positions(&folder, "hero.toml"));
+    folder.run("export both.toml --character Mr.Dog --lod 1 -o pet.glb");
+    folder.run("pose pet.glb --clip Sit");
+    folder.refuse(1, "pose both.toml --character heron", &["both.toml", "`heron`", "`hero`"]);
+}
+
+#[test]
+fn an_exported_level_has_the_counts_that_inspect_gives_for_it() {
+    let folder = Folder::new();
+    let levels =
+        |file: &str| folder.run(&format!("inspect {file} --json")).json()["characters"][0]["levels"].take();
+    folder.run("export dog.glb --lod 2 -o far.glb");
+    let (expected, found) = (&levels("dog.glb")[2], &levels("far.glb")[0]);
+    let triangles = number(&found["triangles"]) / number(&expected["triangles"]);
+    assert!((0.9..=1.0).contains(&triangles), "{found} for {expected}");
+    assert!(number(&found["joints"]) <= number(&expected["joints"]), "{found} for {expected}");
+    folder.refuse(
+        1,
+        "export dog.glb --lod 9 -o far.glb",
+        &["dog.glb", "level of detail 9", "the coarsest is"],
+    );
+}
+
+#[test]
+fn an_export_has_the_scenes_caps_and_poses_as_the_capped_scene_does() {
+    let folder = with_hero();
+    let caps =
+        "caps = { joints = 12, triangles = 800, influences = 2, morphs = 2, texture_size = 32 }\nheight";
+    folder.write("light.toml", HERO.replace("height", caps));
+    folder.run("export light.toml -o light.glb");
+    let facts = &folder.run("inspect light.glb --json").json()["characters"][0];
+    let full = &facts["levels"][0];
+    assert!((400.0..=800.0).contains(&number(&full["triangles"])) && full["influences"] == 2, "{full}");
+    assert!(number(&facts["joints"]) <= 12.0 && list(&facts["morphs"]).len() <= 2, "{}", facts["joints"]);
+    let [scene, merged] =
+        ["toml", "glb"].map(|kind| positions(&folder, &format!("light.{kind} --clip Run --time 0.2")));
+    assert!(scene.iter().all(|a| merged.iter().any(|b| a.distance(*b) < 5e-4)));
+
+    folder.run("check light.toml --strict --set characters.hero.caps.morphs=0");
+    folder.write("bad.toml", HERO.replace("height", "caps.influences = 0\nheight"));
+    folder.refuse(1, "check bad.toml", &["bad.toml, line 4", "`influences` is 0"]);
+}
+
+#[test]
 fn an_obj_holds_the_pose_and_its_normals() {
     let folder = Folder::new();
     folder.run("export dog.glb --clip Sit --time 0.5 -o sit.OBJ");

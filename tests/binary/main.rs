@@ -1,5 +1,6 @@
 //! The `throng` binary, run as its users run it. One crate, so that it links once.
 
+mod advise;
 mod bench;
 mod compare;
 mod export;
@@ -15,5 +16,6 @@ mod schema;
 mod search;
 mod support;
 mod survey;
+mod walkthrough;
 mod window;
 mod world;

@@ -25,6 +25,37 @@ fn capacity_stays_between_a_rate_that_anything_holds_and_one_that_nothing_does()
 }
 
 #[test]
+fn capacity_takes_milliseconds_of_the_frame_or_of_the_cpu() {
+    let folder = Folder::new();
+    let capacity =
+        "capacity dogs.toml --frames 2 --size 32x32 --max-count 4 --no-shortcuts --json answer.json";
+    folder
+        .run(&format!("{capacity} --budget-ms 1e9 --measure cpu"))
+        .printed(&["CPU time within", "4 or more"]);
+    let answer = folder.json("answer.json");
+    assert_eq!((&answer["measure"], &answer["confirmed"]), (&"cpu".into(), &true.into()));
+    assert_eq!(list(&answer["trials"]).last().unwrap()["p95_ms"], answer["report"]["ms"]["cpu"]["p95"]);
+    assert_eq!(answer["interval"], serde_json::json!([4, null]));
+
+    folder.run(&format!("{capacity} --budget-ms 1e-9 --measure cpu")).printed(&["0 to 1"]);
+    assert_eq!(folder.json("answer.json")["bottleneck"], "cpu");
+    folder.refuse(2, &format!("{capacity} --budget-ms 4 --fps 30"), &["--fps"]);
+}
+
+#[test]
+fn capacity_says_how_many_are_on_screen_and_can_put_them_all_there() {
+    let folder = Folder::new();
+    folder.write("near.toml", format!("camera = {{ position = [0, 1, 0], look_at = [0, 0, -4] }}\n{DOGS}"));
+    let capacity =
+        "capacity near.toml --no-render --frames 2 --max-count 200 --budget-ms 1e9 --json answer.json";
+    folder.run(capacity).printed(&["on screen", "--on-screen"]);
+    let near = folder.json("answer.json");
+    assert!(near["count"] == 200 && (1.0..150.0).contains(&number(&near["drawn"])), "{}", near["drawn"]);
+    folder.run(&format!("{capacity} --on-screen"));
+    assert_eq!(folder.json("answer.json")["drawn"], 200);
+}
+
+#[test]
 fn characters_that_an_emitter_has_yet_to_spawn_are_not_counted() {
     let folder = Folder::new();
     folder.write(

@@ -11,6 +11,7 @@ mod page;
 mod preview;
 mod sample;
 pub mod shelves;
+mod shrink;
 #[cfg(test)]
 mod tests;
 pub mod texel;
@@ -29,6 +30,7 @@ pub use join::join_pages;
 pub use page::{Page, paint, painting_bytes};
 pub use preview::preview;
 pub use sample::sample;
+pub use shrink::shrink_images;
 use tile::Tile;
 
 /// The largest side of a page that holds several images.
@@ -87,6 +89,15 @@ impl PageKind {
 }
 
 impl Textures {
+    /// In pixels, or 0 without images.
+    pub fn largest_image_side(&self) -> u32 {
+        let used = self.materials.iter().flat_map(|material| &material.maps).flatten();
+        let used: HashSet<Digest> = used.map(|placement| placement.tile).collect();
+        let tiles =
+            self.pages.iter().flat_map(|page| page.tiles()).filter(|(tile, _)| used.contains(&tile.key));
+        tiles.map(|(tile, _)| tile.size().max_element()).max().unwrap_or(0)
+    }
+
     /// The same textures on other pages, each of which holds all the tiles of the page that it replaces.
     pub fn with_pages(&self, replacement: impl Fn(&Arc<Page>) -> Arc<Page>) -> Self {
         let mut textures = Self { pages: self.pages.iter().map(replacement).collect(), ..self.clone() };

@@ -9,7 +9,7 @@ use super::files::Files;
 use super::{clips, rig, surfaces, wardrobe};
 use crate::assets::assemble::humanoid::find_forward;
 use crate::assets::assemble::{self, RootMotion, find_bone};
-use crate::assets::{BakeInput, LayerPlan, LimbPlan, Morph, Tint, clip_names, rest_box};
+use crate::assets::{BakeInput, LayerPlan, LimbPlan, Morph, Tint, caps, clip_names, rest_box};
 use crate::lookup::find;
 use crate::model::Model;
 use crate::scene::{CharacterSpec, Key, Names, Scene, SceneError};
@@ -41,6 +41,8 @@ pub fn assemble(files: &mut Files, index: usize) -> Result<Assembled, SceneError
     input.tints = tints(spec);
     surfaces::hide(files, &mut input).map_err(|cause| scene.error(&key.join("model"), cause))?;
     surfaces::apply_keys(files, spec, &mut input.model);
+    caps::apply(&mut input, spec.caps, &builds_to_keep(scene, index))
+        .map_err(|(cap, error)| scene.error(&key.join("caps").join(cap), &error).with_kind(error.kind()))?;
     Ok(Assembled { input, model_height, root_motions, default_clip })
 }
 
@@ -186,6 +188,12 @@ pub fn held_morphs(scene: &Scene, index: usize) -> Vec<(String, f32)> {
         }
     }
     held.into_iter().collect()
+}
+
+/// The morphs that the crowds of character `index` use as builds, if a cap has to choose among its morphs.
+pub fn builds_to_keep(scene: &Scene, index: usize) -> Vec<String> {
+    let is_capped = scene.description.characters[index].caps.morphs.is_some();
+    super::crowds_of(scene, index).filter(|_| is_capped).flat_map(|crowd| crowd.build.to_vec()).collect()
 }
 
 fn check_tints(scene: &Scene, key: &Key, spec: &CharacterSpec, model: &Model) -> Result<(), SceneError> {

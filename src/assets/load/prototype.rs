@@ -55,7 +55,11 @@ pub fn bake_key(scene: &Scene, index: usize, simplify: bool) -> Digest {
     Digest::of_value(&(
         (scene.resolve(""), rest, Vec::from_iter(slots), Vec::from_iter(layers)),
         (Vec::from_iter(spec.tints.keys()), Vec::from_iter(spec.root_motion.keys())),
-        (input::held_morphs(scene, index), wardrobe::outfit_lists(scene, index)),
+        (
+            input::held_morphs(scene, index),
+            input::builds_to_keep(scene, index),
+            wardrobe::outfit_lists(scene, index),
+        ),
         (scene.description.render.atlas, scene.is_bare_model, simplify),
     ))
 }

@@ -17,8 +17,8 @@ use self::blend_order::BlendOrder;
 pub use self::impostor_plan::ImpostorPlan;
 #[cfg(feature = "render")]
 pub use self::paint::map_at;
-pub(super) use self::simplify::Source;
 use self::simplify::{Coarse, Simplifier, Target};
+pub(super) use self::simplify::{Source, finite};
 use super::vertex::Point;
 use super::{Alpha, BlendLayer, Geometry, MaterialClass, Morph, PartPlan, Submesh, Vertex, WardrobeOption};
 use crate::animation::SkeletonLod;

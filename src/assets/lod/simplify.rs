@@ -346,6 +346,6 @@ fn adapter(positions: &[[f32; 3]]) -> VertexDataAdapter<'_> {
 
 /// Replaces a huge or non-finite vector with zero. Huge transforms can overflow, and `meshopt` needs finite
 /// numbers.
-fn finite(v: Vec3) -> Vec3 {
+pub fn finite(v: Vec3) -> Vec3 {
     if v.abs().cmplt(Vec3::splat(1e18)).all() { v } else { Vec3::ZERO }
 }

@@ -46,7 +46,9 @@ fn read<C: hecs::Component + Copy>(engine: &Engine, entity: Entity) -> C {
 #[test]
 fn a_still_pose_finds_a_place_in_every_layout() {
     for shape in ["grid", "rings", "scatter"] {
-        assert!(load_actor("", &format!("[[crowds]]\ncount = 0\nlayout.shape = '{shape}'")).still().is_ok());
+        assert!(
+            load_actor("", &format!("[[crowds]]\ncount = 0\nlayout.shape = '{shape}'")).still(None).is_ok()
+        );
     }
 }
 

@@ -5,7 +5,6 @@ mod poses;
 
 use std::ops::ControlFlow;
 
-use self::picture::Reference;
 use super::{Monitor, Report, Schedule, Session};
 use crate::engine::{Engine, Options};
 use crate::error::Error;
@@ -73,8 +72,10 @@ impl Survey {
         let min_ssim = MIN_SSIM.iter().find(|&&(name, _)| name == scene).map(|&(_, min)| min);
         let ssim = min_ssim.map(|_| {
             let [width, height] = picture::SIZE;
-            let reference = Reference::draw(self.load(scene, Options::default().size(width, height))?, gpu)?;
-            reference.similarity(self.load(scene, options.size(width, height))?, gpu)
+            let reference =
+                picture::reference(self.load(scene, Options::default().size(width, height))?, gpu)?;
+            let mut engine = self.load(scene, options.size(width, height))?;
+            Ok(reference.ssim(&picture::play_and_draw(&mut engine, gpu)?))
         });
 
         let mut misses = Vec::new();

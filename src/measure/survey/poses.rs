@@ -11,7 +11,7 @@ const PHASE: f32 = 0.37;
 /// The largest distance in millimetres, for the scene's first character at rest and in each of its clips.
 /// The engine is left with that character alone.
 pub fn max_error_mm(engine: &mut Engine, gpu: &Gpu) -> Result<f32, Error> {
-    let still = engine.still()?;
+    let still = engine.still(None)?;
     let in_clips =
         still.asset.clips.iter().enumerate().map(|(index, clip)| Some((index, clip.duration * PHASE)));
     let mut max_metres = 0.0_f32;

@@ -4,6 +4,7 @@
 //! same checks as a file, so a builder's methods validate nothing and cannot fail.
 
 mod animation;
+mod caps;
 mod fields;
 mod reaction;
 #[cfg(test)]
@@ -21,6 +22,7 @@ use toml::{Table, Value};
 pub use animation::{
     ClipsBuilder, LayerBuilder, LimbBuilder, LookAtBuilder, StateBuilder, TransitionBuilder,
 };
+pub use caps::CapsBuilder;
 use fields::{Fields, list, named_numbers, names, path_text};
 pub use reaction::{SenseBuilder, SignalBuilder};
 pub use wardrobe::{LodBuilder, PartBuilder};
@@ -164,6 +166,13 @@ impl CharacterBuilder {
     #[must_use]
     pub fn lod(mut self, lod: LodBuilder) -> Self {
         self.fields.push("lods", lod.fields);
+        self
+    }
+
+    /// Cuts the character down at load, to learn what a lighter model would cost.
+    #[must_use]
+    pub fn caps(mut self, caps: CapsBuilder) -> Self {
+        self.fields.set("caps", caps.0);
         self
     }
 

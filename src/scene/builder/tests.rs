@@ -16,6 +16,7 @@ forward = "-z"
 humanoid = { hips = "pelvis" }
 skinning = "dual-quaternion"
 vertex_colors = false
+caps = { joints = 20, triangles = 900, influences = 2, morphs = 0, texture_size = 256, lod = 1 }
 shapes = { puff = "puffed.obj", frown = "frown.obj" }
 clips = [
   "clips/*.fbx",
@@ -95,6 +96,7 @@ fn with_every_method() -> [CharacterBuilder; 5] {
         .humanoid_bone("hips", "pelvis")
         .skinning(Skinning::DualQuaternion)
         .vertex_colors(false)
+        .caps(CapsBuilder::new().joints(20).triangles(900).influences(2).morphs(0).texture_size(256).lod(1))
         .shape("puff", "puffed.obj")
         .shape("frown", "frown.obj")
         .clips(ClipsBuilder::new("clips/*.fbx"))

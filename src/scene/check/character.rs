@@ -25,6 +25,9 @@ pub fn character(at: &At, spec: &CharacterSpec) -> Checked {
         "with `slots`, give `lods` to the parts",
     )?;
     lods(at, &spec.lods)?;
+    for (key, cap) in spec.caps.positive() {
+        at.enter("caps").range(key, cap.map(|cap| cap as f32), POSITIVE)?;
+    }
     wardrobe(at, spec)?;
     at.limit("layers", limits::LAYERS, spec.layers.len())?;
     for (name, layer) in &spec.layers {
