@@ -61,12 +61,14 @@ impl Compare {
         let grown = comparison.counters.iter().filter(|(_, change)| change.regressed);
         let grown = Vec::from_iter(grown.map(|(&key, _)| key)).join(", ");
 
+        let is_in_doubt = !slower.is_empty()
+            || comparison.rows.get("frame").is_some_and(|frame| frame.verdict == Verdict::CannotTell);
+        let advice = "a single run does not show the noise between runs; measure both with `bench --runs 25`";
+        terminal::warn((is_in_doubt && !were_repeated).then_some(advice));
+
         let mut causes = Vec::new();
         if !slower.is_empty() {
             causes.push(format!("more than {}% slower: {slower}", self.threshold));
-            let advice =
-                "a single run does not show the noise between runs; measure both with `bench --runs 25`";
-            terminal::warn((!were_repeated).then_some(advice));
         }
         if let Some(percent) = self.counters.filter(|_| !grown.is_empty()) {
             causes.push(format!("more than {percent}% more work: {grown}"));

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::load::is_busy;
+use super::reference::is_disturbed;
 use super::report::VERSION;
 use super::work::COUNTERS;
 use crate::error::{Error, ErrorKind};
@@ -99,10 +100,23 @@ impl SavedReport {
         self.json["runs"].as_u64().is_some_and(|runs| runs > 1)
     }
 
-    /// A run that shared the machine may have taken twice as long as it would alone, however steady it was.
-    fn noise_of(&self, row: &Row) -> f64 {
-        if self.was_busy() { row.noise.max(row.p50 / 2.0) } else { row.noise }
+    /// A run that shared the machine may have taken twice as long as it would alone, however steady it was. Repeated
+    /// runs measure what the machine does to them, but a single one must assume the worst once that `has_varied`.
+    fn noise_of(&self, row: &Row, has_varied: bool) -> f64 {
+        let is_doubtful = self.was_busy() || (has_varied && !self.was_repeated());
+        if is_doubtful { row.noise.max(row.p50 / 2.0) } else { row.noise }
     }
+}
+
+/// Whether the reference loop shows that the machine changed speed, within either report or between them.
+fn has_machine_varied(reports: [&SavedReport; 2]) -> bool {
+    let times = |percentile: &'static str| {
+        reports
+            .into_iter()
+            .filter_map(move |report| Some(report.json["reference_ms"][percentile].as_f64()? as f32))
+    };
+    let fastest_ms = times("p50").fold(f32::INFINITY, f32::min);
+    times("p50").chain(times("p95")).any(|ms| is_disturbed(ms, fastest_ms))
 }
 
 fn counter_keys() -> impl Iterator<Item = &'static str> {
@@ -187,9 +201,10 @@ fn compare_times(
     reference_percent: f64,
 ) -> IndexMap<String, Change> {
     let min_regression_ms = old.rows["frame"].p50 * MIN_FRAME_FRACTION;
+    let has_varied = has_machine_varied([old, new]);
     let both = old.rows.iter().filter_map(|(name, before)| Some((name, before, new.rows.get(name)?)));
     let rows = both.filter(|(_, before, after)| before.p50 + after.p50 > 0.0).map(|(name, before, after)| {
-        let noise_ms = old.noise_of(before).hypot(new.noise_of(after));
+        let noise_ms = old.noise_of(before, has_varied).hypot(new.noise_of(after, has_varied));
         let allowed_ms = min_regression_ms.max(before.p50 * threshold_percent / 100.0);
         // The machine's own change of speed shows in a stage anywhere from not at all to in full.
         let growths = [after.p50, after.p50 / (1.0 + reference_percent / 100.0)].map(|ms| ms - before.p50);
@@ -305,6 +320,7 @@ mod tests {
         let with_reference = |pose, reference: f64| {
             let mut report = saved(pose, 0.01, "a");
             report.json["reference_ms"] = json!({ "p50": reference });
+            report.json["runs"] = 9.into();
             report
         };
         let cases = [
@@ -317,6 +333,25 @@ mod tests {
         for (ms, reference, verdict) in cases {
             let comparison = compare(&with_reference(4.0, 1.0), &with_reference(ms, reference), 10.0, None);
             assert_eq!(comparison.rows["pose"].verdict, verdict, "{ms} with {reference}");
+        }
+    }
+
+    #[test]
+    fn single_runs_decide_only_on_a_machine_that_kept_its_speed() {
+        let single = |pose, reference_p95: f64| {
+            let mut report = saved(pose, 0.01, "a");
+            report.json["reference_ms"] = json!({ "p50": 1.0, "p95": reference_p95 });
+            report
+        };
+        for (ms, p95, verdict) in [
+            (5.0, 1.02, Verdict::Regressed),
+            (5.0, 1.3, Verdict::CannotTell),
+            (12.0, 1.3, Verdict::Regressed),
+        ] {
+            assert_eq!(
+                compare(&single(4.0, 1.0), &single(ms, p95), 10.0, None).rows["pose"].verdict,
+                verdict
+            );
         }
     }
 

@@ -59,8 +59,10 @@ impl<'a> Runner<'a> {
     }
 }
 
-/// One report for `runs`, of which there is at least one. Each time is the median over the fastest runs, and its noise
-/// includes that between them. A run that was interrupted counts only if it is the first.
+/// One report for `runs`, of which there is at least one. A run that was interrupted counts only if it is the first.
+///
+/// A shared machine moves between speeds for seconds at a time, so the median of all runs follows its neighbours.
+/// They can only slow a run, so each time is the median over the fastest runs.
 pub fn combine(mut runs: Vec<Report>) -> Report {
     let interrupted = runs.iter().any(|run| run.interrupted);
     if runs.len() > 1 {
@@ -69,11 +71,12 @@ pub fn combine(mut runs: Vec<Report>) -> Report {
     let run_ms = Vec::from_iter(runs.iter().map(|run| run.ms["frame"].p50));
     // Later runs also hold what the allocator and the driver kept from earlier ones.
     let peak_rss_bytes = runs[0].peak_rss_bytes;
-    keep_fastest(&mut runs, |run| run.ms["frame"].p50);
+    runs.sort_by(|a, b| a.ms["frame"].p50.total_cmp(&b.ms["frame"].p50));
+    let counted_runs = counted(runs.len());
     Report {
         interrupted,
-        runs: run_ms.len(),
-        counted_runs: runs.len(),
+        runs: runs.len(),
+        counted_runs,
         run_ms,
         peak_rss_bytes,
         ms: combine_tables(&Vec::from_iter(runs.iter().map(|run| &run.ms))).unwrap_or_default(),
@@ -81,15 +84,12 @@ pub fn combine(mut runs: Vec<Report>) -> Report {
         latency_ms: combine_rows(runs.iter().map(|run| run.latency_ms)),
         wait_ms: combine_rows(runs.iter().map(|run| run.wait_ms)),
         reference_ms: combine_rows(runs.iter().map(|run| run.reference_ms)),
-        ..runs[(runs.len() - 1) / 2].clone()
+        ..runs[(counted_runs - 1) / 2].clone()
     }
 }
 
-/// A shared machine moves between speeds for seconds at a time, so the median of all runs follows its neighbours.
-/// They can only slow a run, which makes the fastest runs the ones that repeat.
-fn keep_fastest<T>(runs: &mut Vec<T>, ms: impl Fn(&T) -> f32) {
-    runs.sort_by(|a, b| ms(a).total_cmp(&ms(b)));
-    runs.truncate((runs.len() / RUNS_PER_COUNTED_RUN).max(MIN_COUNTED_RUNS));
+fn counted(runs: usize) -> usize {
+    (runs / RUNS_PER_COUNTED_RUN).max(MIN_COUNTED_RUNS).min(runs)
 }
 
 type Table = IndexMap<&'static str, TimeStats>;
@@ -99,15 +99,20 @@ fn combine_tables(tables: &[&Table]) -> Option<Table> {
     Some(names.map(|&name| (name, combine_rows(tables.iter().map(|table| table[name])))).collect())
 }
 
-fn combine_rows(rows: impl Iterator<Item = TimeStats> + Clone) -> TimeStats {
+/// `all` has one row of each run, from the fastest run on.
+fn combine_rows(all: impl ExactSizeIterator<Item = TimeStats> + Clone) -> TimeStats {
+    let rows = all.clone().take(counted(all.len()));
     let middle = |of: fn(TimeStats) -> f32| median(rows.clone().map(of));
-    let between_runs = noise(&Vec::from_iter(rows.clone().map(|row| row.p50)));
+    let p50 = middle(|row| row.p50);
+    let among_fastest = noise(&Vec::from_iter(rows.clone().map(|row| row.p50)));
+    // Where most runs were slowed, the fastest probably were too, however well they agree.
+    let to_typical_run = (median(all.map(|row| row.p50)) - p50).abs();
     TimeStats {
-        p50: middle(|row| row.p50),
+        p50,
         p95: middle(|row| row.p95),
         p99: middle(|row| row.p99),
         mean: middle(|row| row.mean),
-        noise: middle(|row| row.noise).max(between_runs),
+        noise: middle(|row| row.noise).max(among_fastest).max(to_typical_run),
         max: rows.map(|row| row.max).fold(0.0, f32::max),
     }
 }
@@ -116,22 +121,20 @@ fn combine_rows(rows: impl Iterator<Item = TimeStats> + Clone) -> TimeStats {
 mod tests {
     use super::*;
 
-    #[test]
-    fn the_fastest_fifth_of_the_runs_counts_and_at_least_three() {
-        let kept = |count: u8| {
-            let mut runs = Vec::from_iter((0..count).rev());
-            keep_fastest(&mut runs, |&ms| ms.into());
-            runs
-        };
-        assert_eq!([1, 9, 25].map(kept), [&[0][..], &[0, 1, 2], &[0, 1, 2, 3, 4]]);
+    fn steady(ms: f32) -> TimeStats {
+        TimeStats { p50: ms, p95: ms, p99: ms, max: ms, mean: ms, noise: 0.01 }
     }
 
     #[test]
-    fn a_slow_run_moves_the_noise_and_not_the_median() {
-        let steady = |ms: f32| TimeStats { p50: ms, p95: ms, p99: ms, max: ms, mean: ms, noise: 0.01 };
-        let combined = combine_rows([1.0, 1.5, 1.0, 1.0, 1.0].map(steady).into_iter());
-        assert_eq!([combined.p50, combined.p95, combined.max], [1.0, 1.0, 1.5]);
-        assert!((combined.noise - 0.278).abs() < 1e-3, "{combined:?}");
+    fn the_fastest_fifth_of_the_runs_counts_and_at_least_three() {
+        assert_eq!([1, 9, 25].map(counted), [1, 3, 5]);
         assert_eq!(combine_rows([steady(2.0)].into_iter()), steady(2.0));
+    }
+
+    #[test]
+    fn a_few_slow_runs_change_nothing_and_many_are_noise() {
+        let combined = |times: [f32; 7]| combine_rows(times.map(steady).into_iter());
+        assert_eq!(combined([1.0, 1.0, 1.0, 1.0, 1.5, 1.5, 9.0]), steady(1.0));
+        assert_eq!(combined([1.0, 1.0, 1.0, 1.5, 1.5, 1.5, 9.0]), TimeStats { noise: 0.5, ..steady(1.0) });
     }
 }
