@@ -115,6 +115,9 @@ impl Capacity {
         let rows = results.iter().map(|(name, result)| {
             let p95 =
                 result.report.as_ref().map_or("-".into(), |report| format!("{:.2}", budget.p95_ms(report)));
+            // Without culling, those out of view are drawn too.
+            let is_view_known =
+                self.on_screen || result.report.as_ref().is_none_or(|report| report.settings.shortcuts.cull);
             let if_known = |text: String| if result.trials.is_empty() { "-".into() } else { text };
             row![
                 name,
@@ -123,7 +126,7 @@ impl Capacity {
                     (low, Some(high)) => format!("{} to {}", count(low as f64), count(high as f64)),
                     (low, None) => format!("{} or more", count(low as f64)),
                 }),
-                if_known(count(result.drawn as f64)),
+                if is_view_known { if_known(count(result.drawn as f64)) } else { "-".into() },
                 p95,
                 result.report.as_ref().map_or("-".into(), |report| format!("{:.2}", report.latency_ms.p50)),
                 match result.bottleneck {
