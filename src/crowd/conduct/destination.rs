@@ -25,8 +25,9 @@ const MAX_SWERVE_RADIANS: f32 = 1.05;
 const FULL_SWERVE_LACK: f32 = 1.0 / 3.0;
 /// One that is held up swerves only by this share, or a queue would circle its door.
 const HELD_UP_SWERVE: f32 = 0.55;
-const STRAIGHT_RADIANS: f32 = 0.15;
-const MAX_STRAIGHT_SECONDS: f32 = 0.6;
+/// A course holds for this share of the way to the nearer wall ahead: the first if it is straight, and the second from
+/// half of a full swerve on.
+const HOLDING_SHARES: [f32; 2] = [0.35, 0.1];
 
 impl Guide<'_> {
     /// Brings a character that is being spawned up to speed, and returns the way that it faces.
@@ -71,20 +72,18 @@ impl Guide<'_> {
             return self.settle(goal, 3.0 + 3.0 * goal.distance(at.point) / speed.max(0.1));
         }
         let direction = (way.aim - at.point).normalize_or_zero();
-        let swerve = self.swerve(ground, direction, way.metres);
+        let (swerve, free_metres) = self.swerve(ground, direction, way.metres);
         let course = Course::along(Vec2::from_angle(swerve).rotate(direction), speed);
-        // A course that is nearly straight holds for longer.
-        let patience = if swerve.abs() < STRAIGHT_RADIANS {
-            (way.aim.distance(at.point) / speed).min(MAX_STRAIGHT_SECONDS)
-        } else {
-            0.0
-        };
-        Course { cue: Cue(course.cue.0.max(patience).min(way.metres / speed)), ..course }
+        let [straight, swerving] = HOLDING_SHARES;
+        let share = straight + (swerving - straight) * (2.0 * swerve.abs() / MAX_SWERVE_RADIANS).min(1.0);
+        let holding_seconds = (free_metres * share).min(way.aim.distance(at.point)) / speed;
+        Course { cue: Cue(course.cue.0.max(holding_seconds).min(way.metres / speed)), ..course }
     }
 
     /// Shortest routes all touch the same corners. So each walker keeps a share of its own of the room that it sees
-    /// between the walls ahead, which spreads a stream over its corridor. Returns the radians to turn by.
-    fn swerve(&self, ground: &Ground, direction: Vec2, metres_left: f32) -> f32 {
+    /// between the walls ahead, which spreads a stream over its corridor. Returns the radians to turn by, and the
+    /// metres to the nearer wall.
+    fn swerve(&self, ground: &Ground, direction: Vec2, metres_left: f32) -> (f32, f32) {
         let height = ground.walker().height;
         let reach = (WHISKER_HEIGHTS * height).min(metres_left);
         let [left, right] = [-1.0, 1.0]
@@ -97,7 +96,7 @@ impl Guide<'_> {
         let freedom =
             (self.mover.velocity.length_squared() / self.speed().powi(2)).clamp(HELD_UP_SWERVE, 1.0);
         let has_room = (left.max(right) / height).min(1.0);
-        (MAX_SWERVE_RADIANS * need * freedom * has_room).max(0.0).copysign(right - left)
+        ((MAX_SWERVE_RADIANS * need * freedom * has_room).max(0.0).copysign(right - left), left.min(right))
     }
 
     /// A point to stand at, within the place and in sight, and far enough in to leave room for the rest of the crowd.
