@@ -26,7 +26,7 @@ fn views_of(offset: vec3f, height: f32, radius: f32) -> u32 {
     let depth = dot(offset, plan.rules.forward);
     var views = u32(all(outside <= vec4f(radius)) && -depth <= radius);
 
-    let fall = abs(height - rules.floor) + radius;
+    let fall = abs(height - plan.rules.floor) + radius;
     let enters_frustum = all(outside - fall * plan.rules.shadow_inward <= vec4f(radius + plan.rules.filter_reach));
     let nearest = depth - radius + fall * min(plan.rules.shadow_forward, 0.0);
     let farthest = depth + radius + fall * max(plan.rules.shadow_forward, 0.0);

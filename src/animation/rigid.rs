@@ -9,7 +9,7 @@ use super::lanes::{Rotation, Vector, load, store};
 use super::locals::Locals;
 use super::lookahead::Lookahead;
 use super::palette::RIGID_NUMBERS;
-use super::transpose::{cell_of, pair_of, transpose, zip};
+use super::transpose::{cell_of, for_each_lane, pair_of, transpose, zip};
 use super::unscale::Similarity;
 use super::{Cell, LANES, Local, PaletteEntry, Rig, SkeletonLod};
 
@@ -171,10 +171,13 @@ fn write<S: Simd>(
 ) {
     let first_four = transpose::<S>([rodrigues.0, rodrigues.1, rodrigues.2, translation.0]);
     let last_two = zip::<S>(translation.1, translation.2);
-    for (lane, palette) in palettes[..S::f32s::LEN].iter_mut().enumerate() {
-        if let Some(entry) = palette.get_mut(index) {
-            entry[..4].copy_from_slice(&cell_of::<S>(&first_four, lane));
-            entry[4..].copy_from_slice(&pair_of::<S>(&last_two, lane));
-        }
-    }
+    for_each_lane::<S>(
+        #[inline(always)]
+        |lane| {
+            if let Some(entry) = palettes[lane].get_mut(index) {
+                entry[..4].copy_from_slice(&cell_of::<S>(&first_four, lane));
+                entry[4..].copy_from_slice(&pair_of::<S>(&last_two, lane));
+            }
+        },
+    );
 }

@@ -7,7 +7,7 @@ use glam::Vec3;
 use super::lanes::{Matrix, Vector};
 use super::locals::Locals;
 use super::lookahead::Lookahead;
-use super::transpose::{cell_of, transpose};
+use super::transpose::{cell_of, for_each_lane, transpose};
 use super::{Cell, LANES, Rig, SkeletonLod};
 
 /// Writes a palette of matrices to the start of each of `poses`.
@@ -59,9 +59,12 @@ fn write<S: Simd>(Matrix([x, y, z]): Matrix<S>, palettes: &mut [&mut [[Cell; 3]]
     let x = transpose::<S>(x);
     let y = transpose::<S>(y);
     let z = transpose::<S>(z);
-    for (lane, palette) in palettes[..S::f32s::LEN].iter_mut().enumerate() {
-        if let Some(entry) = palette.get_mut(index) {
-            *entry = [cell_of::<S>(&x, lane), cell_of::<S>(&y, lane), cell_of::<S>(&z, lane)];
-        }
-    }
+    for_each_lane::<S>(
+        #[inline(always)]
+        |lane| {
+            if let Some(entry) = palettes[lane].get_mut(index) {
+                *entry = [cell_of::<S>(&x, lane), cell_of::<S>(&y, lane), cell_of::<S>(&z, lane)];
+            }
+        },
+    );
 }

@@ -66,6 +66,17 @@ pub fn gather_with<'a, S: Simd>(simd: S, cell_in: impl Fn(usize) -> &'a Cell) ->
     transpose::<S>(every_fourth)
 }
 
+/// Calls `visit` with each lane as a constant. The compiler leaves a loop over 16 lanes rolled, and then has to take
+/// each lane's numbers from memory instead of from a register.
+#[inline(always)]
+pub fn for_each_lane<S: Simd>(mut visit: impl FnMut(usize)) {
+    macro_rules! unrolled {
+        ($($lane:literal)*) => { $(if $lane < S::f32s::LEN { visit($lane) })* };
+    }
+    const { assert!(S::f32s::LEN <= 16) };
+    unrolled!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
+}
+
 /// One character's cell, taken from the result of [`transpose`] on `x`, `y`, `z` and `w`.
 #[inline(always)]
 pub fn cell_of<S: Simd>(transposed: &[Lanes<S>; 4], lane: usize) -> Cell {

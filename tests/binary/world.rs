@@ -40,7 +40,7 @@ fn trajectories_take_more_columns_and_fewer_frames() {
     assert_eq!((rows[0], rows.len()), (&*format!("frame,id,x,z,heading,{columns}"), 4));
     assert!(
         rows[1].starts_with("0,0,")
-            && rows[1].ends_with(",2,\"'=a,b\",1,go,Idle,1.5,body=Body;hat=none,0.00000"),
+            && rows[1].ends_with(",2,\"'=a,b\",1,go,Idle,1.5,\"body=Body;hat=none\",0.00000"),
         "{}",
         rows[1]
     );

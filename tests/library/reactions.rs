@@ -273,7 +273,8 @@ fn in_the_battle_fighters_face_living_enemies_the_fallen_lie_still_and_riders_ke
         "crowds.4.layout.center=[-30,30]",
     ];
     let options = nearer.iter().fold(exact().threads(2).count(3200), |options, &set| options.set(set));
-    let mut engine = Engine::load("battle", &options).unwrap();
+    let mut engine =
+        Engine::load(concat!(env!("CARGO_MANIFEST_DIR"), "/scenes/battle.toml"), &options).unwrap();
     let all = engine.everyone();
     let names: Vec<String> = engine.characters().map(|(_, name)| name.to_owned()).collect();
     let kind = |engine: &Engine, entity| {

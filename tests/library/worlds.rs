@@ -164,7 +164,7 @@ fn a_stream_uses_the_width_of_a_corner_and_two_streams_form_lanes() {
 #[test]
 fn two_crowds_get_past_each_other_in_a_door_and_at_the_end_of_a_wall() {
     let floor = Level::floor(vec2(24.0, 12.0));
-    for door in [[5.4, 6.6], [7.0, 12.0]] {
+    for door in [[5.4, 6.6], [7.0, 11.9]] {
         let level = floor.clone().with_wall(12.0, 12.0, door);
         let ends =
             place("west", [0.0, 0.0], [10.0, 4.0], 0.0) + &place("exit", [14.0, 0.0], [24.0, 4.0], 0.0);

@@ -24,7 +24,7 @@ const MAX_SWERVE_RADIANS: f32 = 1.05;
 /// It swerves fully once it lacks this share of its clearance.
 const FULL_SWERVE_LACK: f32 = 1.0 / 3.0;
 /// One that is held up swerves only by this share, or a queue would circle its door.
-const HELD_UP_SWERVE: f32 = 0.55;
+const HELD_UP_SWERVE: f32 = 0.6;
 /// A course holds for this share of the way to the nearer wall ahead: the first if it is straight, and the second from
 /// half of a full swerve on.
 const HOLDING_SHARES: [f32; 2] = [0.35, 0.1];

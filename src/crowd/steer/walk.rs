@@ -27,10 +27,9 @@ use crate::gather::{GROUP, gather, padded, prefetch_after, set_bits};
 use crate::random::Random;
 use crate::scene::MAX_SPEED;
 
-/// How many groups of avoiders go through one part of the step before the next part begins. Each part is a chain of
-/// roots and divisions, and a processor overlaps those of several groups only if they lie close together. The step of
-/// those who do not avoid is short enough to stay in registers, so they go one group at a time.
-const AVOIDERS_BATCH: usize = 8;
+/// How many groups go through one part of the step before the next part begins. Each part is a chain of roots and
+/// divisions, and a processor overlaps those of several groups only if they lie close together.
+const BATCH_GROUPS: usize = 8;
 
 /// How much of its preferred velocity a pedestrian adds to its actual one, to get the way that it faces.
 const QUEUE_FACING_SHARE: f32 = 0.4;
@@ -121,16 +120,16 @@ impl Step<'_> {
         let is_guided = !chunk.cues.is_empty();
         let mut walk_groups = |groups: Groups| match (groups.spaces.is_empty(), is_guided) {
             (true, false) => {
-                dispatch!(level, simd => self.walk_groups::<_, false, false, 1>(simd, groups, sighting))
+                dispatch!(level, simd => self.walk_unhindered::<_, false>(simd, groups, sighting))
             }
             (true, true) => {
-                dispatch!(level, simd => self.walk_groups::<_, false, true, 1>(simd, groups, sighting))
+                dispatch!(level, simd => self.walk_unhindered::<_, true>(simd, groups, sighting))
             }
             (false, false) => {
-                dispatch!(level, simd => self.walk_groups::<_, true, false, AVOIDERS_BATCH>(simd, groups, sighting))
+                dispatch!(level, simd => self.walk_groups::<_, true, false, BATCH_GROUPS>(simd, groups, sighting))
             }
             (false, true) => {
-                dispatch!(level, simd => self.walk_groups::<_, true, true, AVOIDERS_BATCH>(simd, groups, sighting))
+                dispatch!(level, simd => self.walk_groups::<_, true, true, BATCH_GROUPS>(simd, groups, sighting))
             }
         };
         let (members, last_members) = chunk.members[rows.clone()].as_chunks();
@@ -177,6 +176,16 @@ impl Step<'_> {
             last_transforms.copy_from_slice(&transforms[0][..count]);
             last_movers.copy_from_slice(&movers[0][..count]);
             responses.into_iter().for_each(|responses| last_responses.copy_from_slice(&responses[..count]));
+        }
+    }
+
+    /// On AVX2, this step is fastest one group at a time, since it then stays in registers. On AVX-512, batches win.
+    #[inline(always)]
+    fn walk_unhindered<S: Simd, const GUIDED: bool>(&self, simd: S, groups: Groups, sighting: &mut Sighting) {
+        if S::f32s::LEN > GROUP {
+            self.walk_groups::<S, false, GUIDED, BATCH_GROUPS>(simd, groups, sighting);
+        } else {
+            self.walk_groups::<S, false, GUIDED, 1>(simd, groups, sighting);
         }
     }
 

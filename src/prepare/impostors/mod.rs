@@ -22,6 +22,7 @@ use super::verdict::Verdicts;
 use crate::assets::CharacterAsset;
 use crate::crowd::Characters;
 use crate::crowd::runs::{PerCharacter, take_alike};
+use crate::gather::prefetch_after;
 
 /// Impostors are drawn into a grid of cells. The main view has this many along the side of a pixel, for smooth edges.
 pub const CELLS_PER_PIXEL_SIDE: u32 = 2;
@@ -113,6 +114,8 @@ impl ChunkImpostors {
                 let band = &mut bands[usize::from(batch.band) - self.bands.start];
                 let records = band.split_off_mut(..batch.members.count_ones() as usize * layout.words);
                 let records = records.expect("they were counted");
+                // A store that misses the cache holds up all those after it, which make the next run.
+                prefetch_after(records, records.len(), records.len());
                 staged.copy_to(batch.members, records, layout.words);
             }
         }

@@ -18,7 +18,7 @@ fn yard(y: f32, options: &Options) -> Engine {
     let folder = tempfile::tempdir().unwrap();
     let faces = "f 1 2 3 4\nf 5 6 7 8\nf 10 9 12 11\nf 8 7 11 12\n";
     std::fs::write(folder.path().join("yard.obj"), floor + &corners(0.5) + &corners(0.0) + faces).unwrap();
-    let text = "world.model = 'yard.obj'\nrender = { msaa = 1, haze = false, sun.azimuth = 180, shadows.resolution = 512 }
+    let text = "world.model = 'yard.obj'\nrender = { msaa = 1, haze = false, sun.azimuth = 180, shadows.resolution = 2048 }
         characters.citizen.model = '(built-in)/cast/citizen.glb'\nplaces.behind = { min = [-6, -999, -7], max = [6, 999, -1] }
         crowds = [{ count = 60, layout.place = 'behind', play = 'Walk' }]";
     Engine::from_toml(text, folder.path(), &options.clone().size(160, 120))

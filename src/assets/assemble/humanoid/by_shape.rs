@@ -115,7 +115,9 @@ fn limb_of(anatomy: &Anatomy, branch: usize) -> Option<Limb> {
             let mismatch = (split_of(&nodes[..=middle])? - split_of(&nodes[middle..])?).abs();
             let joints = [nodes[0], nodes[middle], nodes[2 * middle]];
             let lengths = [anatomy.distance(joints[0], joints[1]), anatomy.distance(joints[1], joints[2])];
-            let score = lengths[0].min(lengths[1]) * 0.85_f32.powi(start as i32) * (1.0 - 2.0 * mismatch);
+            // A rig that has twist bones has collarbones too, so to skip one costs nothing there.
+            let skipped = start.saturating_sub(usize::from(middle > 1));
+            let score = lengths[0].min(lengths[1]) * 0.85_f32.powi(skipped as i32) * (1.0 - 4.0 * mismatch);
             (mismatch < 0.15).then_some(Limb { branch, joints, lengths, score })
         });
     candidates.max_by(|a, b| a.score.total_cmp(&b.score))
