@@ -7,7 +7,7 @@ use super::alarm::Alarm;
 use super::behaviour::RouteOrigin;
 use super::company::{Companion, Rider};
 use super::components::LayersInUse;
-use super::conduct::{Conduct, Cue, Seat};
+use super::errand::{Conduct, Cue, Seat};
 use super::fade::Fade;
 use super::footing::Footing;
 use super::gaze::{Gaze, GazeRandom};

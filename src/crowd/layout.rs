@@ -52,7 +52,8 @@ impl Layout {
             let spans = Vec2::new(columns as f32, rows as f32) - if scattered { 0.0 } else { 1.0 };
             (Places::Rows { columns, rows, scattered }, spans * spacing / 2.0)
         };
-        Self { center: spec.center.map_or(Vec2::ZERO, |center| center.0.into()), half_size, spacing, places }
+        let [center, anchor] = [spec.center, spec.anchor].map(|it| it.map_or(Vec2::ZERO, |it| it.0.into()));
+        Self { center: center - anchor * half_size, half_size, spacing, places }
     }
 
     /// The position of character `index`, as x and z.

@@ -31,7 +31,7 @@ impl Mover {
     pub(crate) const RESTING: u32 = 2;
     /// A flag: a program set the goal, overriding the crowd's behaviour.
     pub(crate) const USER_CONTROLLED: u32 = 4;
-    /// A flag: its [`Conduct`](super::conduct::Conduct) sets its velocity, and not the crowd's behaviour.
+    /// A flag: its [`Conduct`](super::errand::Conduct) sets its velocity, and not the crowd's behaviour.
     pub(crate) const GUIDED: u32 = 8;
     /// A flag: it walks among others as a pedestrian on a route.
     pub(crate) const PEDESTRIAN: u32 = 16;

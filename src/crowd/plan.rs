@@ -5,10 +5,11 @@ use std::sync::Arc;
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
 use super::behaviour::Behaviour;
-use super::company::{Saddle, abreast};
-use super::conduct::Errand;
+use super::company::abreast;
+use super::errand::Errand;
 use super::graph::{ClipSet, StateMove};
 use super::layout::Layout;
+use super::saddle::Saddle;
 use super::venue::{Destination, Placement, Start};
 use super::{Kind, MorphId, Venue};
 use crate::assets::OutfitChoices;
@@ -288,7 +289,7 @@ impl Plan {
         matches!(self.errand, Errand::Ride(_))
     }
 
-    /// Whether its characters need a [`Conduct`](super::conduct::Conduct).
+    /// Whether its characters need a [`Conduct`](super::errand::Conduct).
     pub(super) fn is_guided(&self, kind: &Kind) -> bool {
         let mut states = kind.states.iter().filter(|_| !self.states.is_empty());
         let starts_seated = self.spec.layout.spots.is_some() && self.spec.movement.is_some();

@@ -7,8 +7,9 @@ use super::fade::Fade;
 use super::graph::Transition;
 use super::kind::Kind;
 use super::mover::Mover;
-use super::notice::{Seen, Target, next_round};
+use super::notice::{Target, next_round};
 use super::playback::{Blend, ClipId, Playback, Repeat};
+use super::seen::Seen;
 use crate::random::Random;
 use crate::scene::Trigger;
 

@@ -7,7 +7,7 @@ use super::alarm::Alarm;
 use super::character_factory::{RandomStream, random_outfit};
 use super::columns::columns;
 use super::components::LayersInUse;
-use super::conduct::Cue;
+use super::errand::Cue;
 use super::fade::Fade;
 use super::footing::Footing;
 use super::notice::{Lookout, Target, attend};

@@ -34,27 +34,6 @@ impl CameraPath {
         self.0[0].1
     }
 
-    /// Shifts the path so that it starts by looking at the nearest of the larger crowds, if it would look far past them.
-    pub fn keep_in_view(&mut self, plans: &[Plan], kinds: &[Kind]) {
-        let Camera { position, look_at, .. } = self.start();
-        let largest = plans.iter().map(|plan| plan.count).max().unwrap_or(0);
-        let boxes = plans
-            .iter()
-            .filter(|plan| plan.count * 4 > largest)
-            .map(|plan| plan.world_box(&kinds[plan.kind]));
-        let shifts = boxes.map(|[min, max]| look_at.max(min).min(max) - look_at);
-        let nearest = shifts.min_by(|a, b| a.length().total_cmp(&b.length()));
-        let Some(shift) =
-            nearest.filter(|shift| shift.with_y(0.0).length() > position.distance(look_at) / 4.0)
-        else {
-            return;
-        };
-        for (_, camera) in &mut self.0 {
-            camera.position += shift;
-            camera.look_at += shift;
-        }
-    }
-
     /// Follows a monotone Hermite curve: it starts and ends at rest, and overshoots no waypoint on any axis.
     pub fn at(&self, seconds: f32) -> Camera {
         let path = &self.0;

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use super::Engine;
 use super::camera_path::CameraPath;
-use crate::assets::builtin;
 use crate::crowd::{Kind, Plan, Simulation, TimedSignal, place_crowds};
 use crate::error::{Error, ErrorKind};
 use crate::limits;
@@ -92,12 +91,6 @@ impl Engine {
             return Err(Error::new(ErrorKind::OutOfMemory, cause));
         }
         self.camera_path = CameraPath::new(&self.scene, &plans_to_frame, &kinds, self.size);
-        if builtin::holds(&self.scene.path)
-            && !self.scene.is_overridden("camera")
-            && counts.iter().sum::<u64>() < own.iter().sum()
-        {
-            self.camera_path.keep_in_view(&plans_to_frame, &kinds);
-        }
         self.camera = self.camera_path.start();
         self.max_extent = MaxExtent::of(&plans, &kinds);
         self.simulation =

@@ -1,9 +1,9 @@
 //! Finds where a walker can stand in a smallest tile, one narrow column at a time.
 
-use glam::{DVec2, DVec3, IVec2};
+use glam::{DVec2, DVec3, IVec2, Vec3};
 
 use super::Walker;
-use super::tiling::{LEAF, Level, Tile};
+use super::tile::{LEAF, Tile};
 
 /// A floor is judged by its neighbours three times over, so this many columns around a tile count.
 pub const BORDER: i32 = 3;
@@ -71,26 +71,33 @@ pub struct Columns {
 }
 
 impl Columns {
-    /// For each column of `tile`, row by row, the heights at which a walker's centre may stand.
-    pub fn floors(&mut self, level: &Level, tile: Tile, triangles: &[u32]) -> &mut [Vec<f32>] {
+    /// For each column of `tile`, row by row, the heights at which a walker's centre may stand. Each triangle comes
+    /// with whether it is steep. `is_open` adds a floor at a height of 0.
+    pub fn floors(
+        &mut self,
+        tile: Tile,
+        triangles: impl Iterator<Item = ([Vec3; 3], bool)>,
+        walker: Walker,
+        is_open: bool,
+    ) -> &mut [Vec<f32>] {
         self.spans.resize((SIDE * SIDE) as usize, Vec::new());
         self.floors.resize((SIDE * SIDE) as usize, Vec::new());
         self.clear.resize((LEAF * LEAF) as usize, Vec::new());
-        let column = f64::from(level.walker.column());
+        let column = f64::from(walker.column());
         let origin = (tile.min - BORDER).as_dvec2();
-        for &triangle in triangles {
-            let corners = level.triangles[triangle as usize].map(|it| it.as_dvec3());
+        for (corners, is_steep) in triangles {
+            let corners = corners.map(|it| it.as_dvec3());
             let corners =
                 corners.map(|it| DVec3::new(it.x / column - origin.x, it.y, it.z / column - origin.y));
-            self.rasterise(corners, level.is_steep(triangle));
+            self.rasterise(corners, is_steep);
         }
         for (spans, floors) in self.spans.iter_mut().zip(&mut self.floors) {
-            spans.extend(level.is_open.then_some(Span::of_floor(0.0)));
+            spans.extend(is_open.then_some(Span::of_floor(0.0)));
             floors.clear();
-            floors.extend(floors_among(spans, level.walker));
+            floors.extend(floors_among(spans, walker));
             spans.clear();
         }
-        self.erode(level.walker.step);
+        self.erode(walker.step);
         for (at, heights) in square(BORDER).zip(&mut self.clear) {
             heights.clear();
             let clear = self.floors[index(at)].iter().filter(|floor| floor.standing == Standing::Clear);

@@ -13,6 +13,7 @@ mod field;
 mod patches;
 mod portals;
 mod region;
+mod tile;
 mod tiling;
 mod walking;
 
@@ -24,7 +25,8 @@ use rayon::prelude::*;
 
 pub use self::field::Field;
 pub use self::region::{Piece, Region};
-use self::tiling::{Content, Tile};
+use self::tile::Tile;
+use self::tiling::Content;
 pub use self::walking::Surface;
 use crate::limits::{self, Exceeded};
 use crate::progress::Progress;
@@ -146,9 +148,7 @@ impl Ground {
                 task.advance();
                 match content {
                     Content::Plain(patches) => (tile, patches),
-                    Content::Detail(triangles) => {
-                        (tile, patches::cut(columns.floors(&level, tile, &triangles), tile, walker))
-                    }
+                    Content::Detail(triangles) => (tile, level.patches(columns, tile, &triangles)),
                 }
             });
         let patches: Vec<_> = patches.filter(|(_, patches)| !patches.is_empty()).collect();
@@ -248,7 +248,7 @@ impl Ground {
             if least.min(max_metres) <= radius {
                 return best;
             }
-            radius = radius * 1.25 + self.walker.column() * (tiling::LEAF / 2) as f32;
+            radius = radius * 1.25 + self.walker.column() * (tile::LEAF / 2) as f32;
         }
     }
 

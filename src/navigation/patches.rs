@@ -2,7 +2,7 @@
 
 use glam::{IVec2, Vec2};
 
-use super::tiling::{LEAF, Tile};
+use super::tile::{LEAF, Tile};
 use super::{Relief, Walker};
 
 /// A patch whose heights differ by no more than this is level.

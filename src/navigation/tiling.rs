@@ -5,38 +5,15 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
 use rayon::prelude::*;
 
-use super::columns::{self, BORDER, Floor, Span};
-use super::patches::{LEVEL_METRES, Patch};
+use super::columns::{self, BORDER, Columns, Floor, Span};
+use super::patches::{self, LEVEL_METRES, Patch};
+use super::tile::{LEAF, ROOT, Tile};
 use super::{HashMap, Relief, Walker};
 use crate::limits::{self, Exceeded};
 use crate::model::area_vector;
 
-/// The side of the smallest tile, in columns.
-pub const LEAF: i32 = 16;
-/// The side of each of the four tiles around the origin that hold all others.
-const ROOT: i32 = limits::GROUND_COLUMNS.max as i32;
 /// A route may be wrong by about the side of a cell, so a level is at least this many cells across.
 const MIN_CELLS_ACROSS: f32 = 64.0;
-
-/// A square, in columns from the origin. `side` is a power of two, and divides `min`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Tile {
-    pub min: IVec2,
-    side: i32,
-}
-
-impl Tile {
-    /// Every square that could be the tile of a point in columns, from the smallest up.
-    pub fn all_around(point: Vec2) -> impl Iterator<Item = Self> {
-        let column = point.floor().as_ivec2();
-        (LEAF.ilog2()..=ROOT.ilog2())
-            .map(move |power| Self { min: column >> power << power, side: 1 << power })
-    }
-
-    fn quarters(min: IVec2, side: i32) -> [Self; 4] {
-        [IVec2::ZERO, IVec2::X, IVec2::Y, IVec2::ONE].map(|corner| Self { min: min + corner * side, side })
-    }
-}
 
 pub enum Content {
     /// One patch for each floor.
@@ -46,9 +23,9 @@ pub enum Content {
 }
 
 pub struct Level<'a> {
-    pub triangles: &'a [[Vec3; 3]],
-    pub walker: Walker,
-    pub is_open: bool,
+    triangles: &'a [[Vec3; 3]],
+    walker: Walker,
+    is_open: bool,
     traits: Vec<Traits>,
     /// Where tiles are kept to `max_side` metres.
     focus: [Vec2; 2],
@@ -87,13 +64,19 @@ impl<'a> Level<'a> {
         })
     }
 
-    pub fn is_steep(&self, triangle: u32) -> bool {
+    fn is_steep(&self, triangle: u32) -> bool {
         self.traits[triangle as usize].is_steep
     }
 
     pub fn tiles(&self) -> Result<Vec<(Tile, Content)>, Exceeded> {
         let all: Vec<u32> = (0..self.triangles.len() as u32).collect();
         self.divide(Tile::quarters(IVec2::splat(-ROOT), ROOT), &all)
+    }
+
+    /// The patches of a smallest tile, from the `triangles` of its [`Content::Detail`].
+    pub fn patches(&self, columns: &mut Columns, tile: Tile, triangles: &[u32]) -> Vec<Patch> {
+        let triangles = triangles.iter().map(|&it| (self.triangles[it as usize], self.is_steep(it)));
+        patches::cut(columns.floors(tile, triangles, self.walker, self.is_open), tile, self.walker)
     }
 
     fn divide(&self, tiles: [Tile; 4], triangles: &[u32]) -> Result<Vec<(Tile, Content)>, Exceeded> {

@@ -100,6 +100,8 @@ pub struct LayoutSpec {
     pub spacing: Option<f32>,
     /// `[x, z]`. With `spots`, those nearest to it are taken first.
     pub center: Option<Numbers<2>>,
+    /// The point of the shape that lies at `center` for any count, as `[x, z]` from -1 to 1. Default: its middle.
+    pub anchor: Option<Numbers<2>>,
     /// For a grid or scatter: characters across. Default: a square.
     #[serde(deserialize_with = "some_whole")]
     pub columns: Option<u32>,

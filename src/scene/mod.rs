@@ -171,11 +171,6 @@ impl Scene {
         Ok(own.chain((0..characters.len()).map(is_named)).collect())
     }
 
-    /// Whether an override changes something in a top-level `table`.
-    pub fn is_overridden(&self, table: &str) -> bool {
-        self.overrides.iter().any(|set| set.steps[0] == table)
-    }
-
     /// The index of the character that crowd `index` is made of.
     pub fn character_of(&self, index: usize) -> usize {
         let name = self.description.crowds[index].character.as_ref();

@@ -3,7 +3,7 @@
 use super::*;
 
 #[test]
-fn each_scene_file_is_built_in_opens_with_a_comment_and_plays() {
+fn each_scene_file_is_built_in_opens_with_a_comment_and_shows_a_small_crowd_playing() {
     let files = files_in(scenes(), "toml");
     assert!(!files.is_empty());
     for file in files {
@@ -13,6 +13,12 @@ fn each_scene_file_is_built_in_opens_with_a_comment_and_plays() {
         let mut engine = Engine::load(name, &exact().count(40)).unwrap_or_else(|error| panic!("{error}"));
         assert_eq!(engine.warnings(), [""; 0]);
         engine.run(0.5);
+        let camera = engine.camera();
+        let is_in_view = |&entity: &Entity| {
+            let offset = engine.read::<Transform>(entity).position - camera.position;
+            offset.length() < 90.0 && offset.angle_between(camera.look_at - camera.position) < 0.7
+        };
+        assert!(engine.everyone().into_iter().filter(is_in_view).count() >= 5, "{name:?} shows nobody");
         let entity = *engine.everyone().last().unwrap();
         let before = engine.drawn(entity).vertices();
         engine.run(0.25);

@@ -66,7 +66,7 @@ impl Author {
 
     fn crowd(&mut self, index: usize) -> String {
         let layouts = "{ center = [17, 8], spacing = 0.8 } | { shape = 'rings', inner = 1, center = [18, 8], spacing = 0.7 } | \
-            { shape = 'scatter', columns = 9, center = [4, 8], spacing = 0.5 } | { place = '@deck', shape = 'grid' } | \
+            { shape = 'scatter', columns = 9, center = [4, 8], anchor = [-0.5, 0], spacing = 0.5 } | { place = '@deck', shape = 'grid' } | \
             { spots = '@seats', shape = 'scatter' }";
         let layouts: Vec<&str> =
             layouts.split(" | ").filter(|it| self.has_places || !it.contains("'@")).collect();

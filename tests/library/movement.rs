@@ -36,6 +36,24 @@ fn a_grid_is_a_square_about_its_centre() {
 }
 
 #[test]
+fn an_anchored_corner_stays_where_it_is_for_any_count() {
+    for count in [1, 9, 400] {
+        let keys =
+            format!("count = {count}\nlayout = {{ spacing = 2, center = [10, -5], anchor = [-1, 1] }}");
+        let places = crowd(&keys).ground_positions();
+        assert_eq!(places[0], vec2(10.0, -5.0));
+        assert!(places.iter().all(|place| place.x >= 10.0 && place.y <= -5.0));
+    }
+    let refusal = |layout: &str| {
+        let scene =
+            format!("characters.dog.model = 'cast/dog.glb'\ncrowds = [{{ count = 1, layout = {layout} }}]");
+        Engine::from_toml(&scene, scenes(), &exact()).err().unwrap().to_string()
+    };
+    assert!(refusal("{ anchor = [0, 2] }").contains("`anchor` is 2, and must be between -1 and 1"));
+    assert!(refusal("{ anchor = [0, 1], place = 'hall' }").contains("`anchor` is not for a `place`"));
+}
+
+#[test]
 fn rings_lie_at_whole_spacings_and_fill_from_the_inside() {
     for inner in [0.0, 3.0] {
         let keys = format!(

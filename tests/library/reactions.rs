@@ -266,13 +266,7 @@ fn an_emitter_spawns_in_surges() {
 
 #[test]
 fn in_the_battle_fighters_face_living_enemies_the_fallen_lie_still_and_riders_keep_their_saddles() {
-    let nearer = [
-        "crowds.0.layout.center=[0,-14]",
-        "crowds.3.layout.center=[0,14]",
-        "crowds.1.layout.center=[-30,-30]",
-        "crowds.4.layout.center=[-30,30]",
-    ];
-    let options = nearer.iter().fold(exact().threads(2).count(3200), |options, &set| options.set(set));
+    let options = exact().threads(2).count(3200);
     let mut engine =
         Engine::load(concat!(env!("CARGO_MANIFEST_DIR"), "/scenes/battle.toml"), &options).unwrap();
     let all = engine.everyone();

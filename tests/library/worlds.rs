@@ -28,8 +28,11 @@ fn play(level: &Level, engine: &mut Engine, step: f32, seconds: f32) -> f32 {
             // On an edge, it stands on whichever side its soles reach.
             let soles = [Vec3::ZERO, Vec3::X, Vec3::NEG_X, Vec3::Z, Vec3::NEG_Z];
             let ground = soles.map(|side| level.height_under(position + side * 0.1));
+            // Far from the origin, rounding opens seams between steps.
+            let is_over_ground =
+                soles.iter().any(|side| level.height_under(position + side * 1e-3).is_some());
             assert!(
-                ground[0].is_some() && ground.iter().flatten().any(|it| (position.y - it).abs() < 0.3),
+                is_over_ground && ground.iter().flatten().any(|it| (position.y - it).abs() < 0.3),
                 "{id} is at {position}, and the ground at {ground:?}"
             );
             // A long step may lead round a corner.

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::bone_tracks::{TranslationRetargeting, bone_tracks};
+use super::clip_source::ClipSource;
 use super::correspondence::{Correspondence, Pair};
 use super::curves::Curves;
 use super::error::list;
@@ -14,24 +15,7 @@ use super::spelling::bare;
 use super::turn::turn;
 use super::{AssembleError, weights};
 use crate::limits;
-use crate::model::{Clip, Humanoid, Mesh, Model, Property, Track};
-
-/// A file of clips and how to use it.
-#[derive(Clone, Copy, Debug)]
-pub struct ClipSource<'a> {
-    pub model: &'a Model,
-    /// What the clip is called. Several takes become `name/take`. `None` keeps the takes' own names.
-    pub name: Option<&'a str>,
-    /// The only take to use. `None` uses all of them.
-    pub take: Option<&'a str>,
-    /// Whether the rigs differ, so that the target must keep its own bone lengths. `None` retargets between humanoids
-    /// if the names or the format show that they differ.
-    pub retarget: Option<bool>,
-    /// (source, target) names of bones that are called differently.
-    pub bone_map: &'a [(String, String)],
-    /// The file's humanoid bones. With `None`, bones are matched by name alone.
-    pub humanoid: Option<&'a Humanoid>,
-}
+use crate::model::{Clip, Mesh, Model, Property, Track};
 
 /// Appends the takes of `source` to the clips of `target`, which has been turned to face +Z.
 pub fn add_clips(target: &mut Model, source: &ClipSource) -> Result<(), AssembleError> {

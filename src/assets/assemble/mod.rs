@@ -6,6 +6,7 @@
 
 mod bone_tracks;
 mod carrier;
+mod clip_source;
 mod clips;
 mod correspondence;
 mod curves;
@@ -35,7 +36,8 @@ mod turn;
 mod visibility;
 pub mod weights;
 
-pub use clips::{ClipSource, add_clips};
+pub use clip_source::ClipSource;
+pub use clips::add_clips;
 pub use curves::moves;
 pub use error::AssembleError;
 pub use ground_speed::Feet;

@@ -3,7 +3,7 @@
 use glam::Quat;
 
 use super::AssembleError;
-use super::clips::ClipSource;
+use super::clip_source::ClipSource;
 use super::correspondence::match_nodes;
 use super::humanoid::{facing, find_forward};
 use super::rest::Rest;

@@ -7,11 +7,10 @@ use std::f32::consts::TAU;
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use hecs::Entity;
 
-pub use self::riders::{Rider, Saddle, carry_riders};
-use super::conduct::{Conduct, Cue, Errand, Stage};
+pub use self::riders::{Rider, carry_riders};
+use super::errand::{Conduct, Cue, Errand, Stage};
 use super::footing::Footing;
-use super::notice::Seen;
-use super::{Member, Mover, Simulation, Transform};
+use super::{Member, Mover, Seen, Simulation, Transform};
 use crate::scene::GroupSpec;
 
 /// Offsets are in the leader's own axes: x to its left, and z ahead.

@@ -3,7 +3,7 @@
 use glam::Vec2;
 
 use super::guide::{Course, Guide, PERIOD_SECONDS};
-use super::{Cue, Errand, Stage};
+use crate::crowd::errand::{Cue, Errand, Stage};
 use crate::crowd::footing::Stance;
 use crate::crowd::venue::Destination;
 use crate::navigation::{Ground, Location};

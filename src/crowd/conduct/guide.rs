@@ -2,8 +2,8 @@
 
 use glam::{Vec2, Vec3};
 
-use super::{Conduct, Cue, Errand, Stage};
 use crate::crowd::company::Companion;
+use crate::crowd::errand::{Conduct, Cue, Errand, Stage};
 use crate::crowd::footing::Footing;
 use crate::crowd::notice::Target;
 use crate::crowd::venue::Spot;

@@ -1,6 +1,6 @@
 //! Movement that needs more than a goal on the plane: routes, spots, pursuit, and keeping with a leader.
 //!
-//! A character's [`Errand`] comes from its crowd, its state or a program. A few times a second, [`guide`] turns it into
+//! A character's [`Errand`](super::Errand) comes from its crowd, its state or a program. A few times a second, [`guide`] turns it into
 //! the velocity that the [`Mover`](super::Mover) prefers, and the steps between cost the same as for any walker.
 //! What changes the world's structure, or what characters compete for, is left to [`orders`], on one thread.
 
@@ -9,99 +9,4 @@ mod guide;
 mod orders;
 mod pursuit;
 
-use std::sync::Arc;
-
-use glam::{Vec2, Vec3};
-
 pub use self::guide::Guide;
-use super::company::Saddle;
-use super::venue::Destination;
-use crate::navigation::Location;
-use crate::scene::Then;
-
-#[derive(Clone, Debug, Default)]
-pub enum Errand {
-    /// Whatever its crowd's [`Behaviour`](super::behaviour::Behaviour) or a program gives its mover.
-    #[default]
-    Own,
-    /// Nobody can push it.
-    Fixed,
-    Go(Arc<Destination>, Then),
-    /// To within this many metres of its target.
-    Chase(f32),
-    Flee(f32),
-    /// It stands while it has no leader.
-    Follow,
-    Ride(Arc<Saddle>),
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Stage {
-    #[default]
-    Travelling,
-    /// On its way to room in a place.
-    Settling {
-        goal: Vec2,
-        seconds_left: f32,
-    },
-    Arrived,
-    /// It is to be despawned.
-    Gone,
-    /// For a free spot. Those who have waited longest go first.
-    Waiting {
-        seconds: f32,
-    },
-    /// On its way to the spot that it has claimed.
-    Approaching,
-    /// Turning to the spot's facing.
-    Turning,
-    /// In its spot, or sinking into it.
-    Seated,
-    /// From a seat or a saddle, to the ground at `to`.
-    Rising {
-        to: Vec3,
-    },
-}
-
-#[derive(Debug, Default)]
-pub struct Conduct {
-    pub errand: Errand,
-    pub stage: Stage,
-    /// Whether its state turns it to its target.
-    pub faces_target: bool,
-    /// From 0 to 1. It decides how far it keeps from walls, and staggers its turns.
-    habit: f32,
-    /// The mover's own goal and flags, while another errand has replaced them.
-    own_goal: (Vec2, u32),
-    /// A route of its own, the last point first.
-    route: Vec<Location>,
-    /// The spot that it has last given up, which it does not take again at once.
-    last_spot: Option<u32>,
-}
-
-impl Conduct {
-    pub fn new(habit: f32) -> Self {
-        Self { habit, ..Self::default() }
-    }
-}
-
-/// The seconds until a character is next guided. It is apart from [`Conduct`], because every step reads it.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Cue(pub f32);
-
-impl Cue {
-    pub const NOW: Self = Self(0.0);
-    pub const NEVER: Self = Self(f32::MAX);
-    /// It needs [`orders`].
-    pub const ORDERS: Self = Self(f32::INFINITY);
-
-    pub fn wake(&mut self) {
-        if *self != Self::ORDERS {
-            *self = Self::NOW;
-        }
-    }
-}
-
-/// The spot that a character holds or has claimed, as an index into [`Venue::spots`](super::Venue::spots).
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Seat(pub Option<u32>);

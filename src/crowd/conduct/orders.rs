@@ -3,9 +3,9 @@
 use glam::{Vec2, Vec3};
 use hecs::Entity;
 
-use super::{Conduct, Cue, Errand, Seat, Stage};
 use crate::crowd::character_factory::{RandomStream, WALKING_SPEED};
 use crate::crowd::company::{Companion, Rider};
+use crate::crowd::errand::{Conduct, Cue, Errand, Seat, Stage};
 use crate::crowd::footing::{Footing, Stance};
 use crate::crowd::graph::StateMove;
 use crate::crowd::mover::Response;

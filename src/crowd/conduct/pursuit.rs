@@ -3,7 +3,7 @@
 use glam::{Vec2, Vec3Swizzles};
 
 use super::guide::{Course, Guide};
-use super::{Cue, Errand, Stage};
+use crate::crowd::errand::{Cue, Errand, Stage};
 
 /// These errands are guided whenever the other has been looked at. This is only for steps that are longer.
 const FALLBACK: Cue = Cue(0.5);

@@ -2,7 +2,7 @@
 
 use super::GraphNames;
 use crate::crowd::Venue;
-use crate::crowd::conduct::Errand;
+use crate::crowd::errand::Errand;
 use crate::lookup::find;
 use crate::scene::{Form, Key, Scene, SceneError, StateMoveKind, StateSpec};
 

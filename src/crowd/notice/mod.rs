@@ -5,15 +5,14 @@ mod sense;
 mod signals;
 
 use glam::{Vec2, Vec3};
-use hecs::Entity;
 use rayon::prelude::*;
 
 pub use self::sense::{Lookout, Sense};
 pub use self::signals::{Signal, TimedSignal};
 use super::company::{Companion, Rider};
-use super::conduct::{Conduct, Cue, Errand};
+use super::errand::{Conduct, Cue, Errand};
 use super::parallel::task_size;
-use super::{LookAt, Member, Mover, Reach, Simulation, Transform};
+use super::{LookAt, Member, Mover, Reach, Seen, Simulation, Transform};
 
 /// How often a character looks for others, and at its target and its leader.
 pub const NOTICE_SECONDS: f64 = 0.2;
@@ -21,33 +20,6 @@ pub const NOTICE_SECONDS: f64 = 0.2;
 const ATTENTION_RATE: f32 = 8.0;
 /// A limb reaches for this share of its target's eye height.
 const CHEST_SHARE: f32 = 0.75;
-
-/// Another character, as it was last seen.
-#[derive(Clone, Copy, Debug)]
-pub struct Seen {
-    pub entity: Entity,
-    pub position: Vec3,
-    pub velocity: Vec2,
-    pub facing: Vec2,
-    /// In metres.
-    pub eye_height: f32,
-}
-
-impl Seen {
-    /// The rest is filled in at the next look.
-    pub fn at(entity: Entity, position: Vec3) -> Self {
-        Self { entity, position, velocity: Vec2::ZERO, facing: Vec2::Y, eye_height: 0.0 }
-    }
-
-    pub fn ground(&self) -> Vec2 {
-        Vec2::new(self.position.x, self.position.z)
-    }
-
-    /// Turns x and z in its own axes into the world's.
-    pub fn world_from_own(&self, offset: Vec2) -> Vec2 {
-        self.facing * offset.y - self.facing.perp() * offset.x
-    }
-}
 
 /// The one whom a character last noticed, and what its state does about that one.
 #[derive(Clone, Copy, Debug, Default)]

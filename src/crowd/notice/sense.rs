@@ -3,10 +3,10 @@
 use glam::Vec3;
 use hecs::{Entity, World};
 
+use super::NOTICE_SECONDS;
 use super::grid::{Entry, Grid};
-use super::{NOTICE_SECONDS, Seen};
 use crate::crowd::parallel::filter_map;
-use crate::crowd::{Kind, Member, StateMachine, Transform, Venue};
+use crate::crowd::{Kind, Member, Seen, StateMachine, Transform, Venue};
 use crate::lookup::find;
 use crate::scene::{Key, Scene, SceneError, SenseSpec};
 

@@ -9,7 +9,8 @@ use super::walk::Step;
 use crate::crowd::Mover;
 use crate::crowd::alarm::Alarm;
 use crate::crowd::behaviour::Behaviour;
-use crate::crowd::conduct::{Cue, Guide};
+use crate::crowd::conduct::Guide;
+use crate::crowd::errand::Cue;
 use crate::crowd::footing::Footing;
 
 /// A mover is stuck at a wall if sliding leaves it less than this share of its speed.

@@ -28,7 +28,7 @@ use super::avoid::sweep::{ROUND_SECONDS, SAMPLES, Sweep};
 use super::behaviour::{Behaviour, RouteOrigin};
 use super::columns::columns;
 use super::company::{Companion, carry_riders};
-use super::conduct::{Conduct, Cue, Seat};
+use super::errand::{Conduct, Cue, Seat};
 use super::footing::Footing;
 use super::gaze::{Gaze, GazeRandom};
 use super::ground_speed::GroundSpeed;

@@ -4,7 +4,7 @@ use glam::Vec3;
 
 use super::Start;
 use crate::crowd::Simulation;
-use crate::crowd::conduct::Errand;
+use crate::crowd::errand::Errand;
 use crate::crowd::graph::StateMove;
 
 const ROUTES_PER_CROWD: u32 = 12;

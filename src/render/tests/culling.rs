@@ -7,6 +7,9 @@ use crate::crowd::{Outfit, Transform};
 use crate::prepare::Camera;
 use crate::scene::CullTechnique;
 
+/// Puts the middle of `million` at the origin.
+const CENTRED: &str = "crowds.0.layout.anchor=[0,0]";
+
 /// One scene that is culled on the CPU and on the GPU.
 struct Twins<'a> {
     engines: [Engine; 2],
@@ -63,7 +66,8 @@ fn cameras() -> impl Iterator<Item = Camera> {
 #[test]
 fn both_paths_draw_the_same_picture_with_the_same_work() {
     for gpu in gpus().iter() {
-        let mut twins = Twins::new(gpu, "plaza", 400, &["shortcuts.occlusion=false"]);
+        // Some here start inside each other, and with MSAA the order of drawing shows where their surfaces cross.
+        let mut twins = Twins::new(gpu, "plaza", 400, &["shortcuts.occlusion=false", "render.msaa=1"]);
         let mut lods_seen = [false; crate::assets::MAX_LODS];
         for camera in cameras() {
             twins.change(|engine| engine.set_camera(camera));
@@ -86,7 +90,7 @@ fn they_agree_under_every_other_setting() {
         ("plaza", &["pipeline.pose=baked", "render.shadows=false"]),
         ("plaza", &["shortcuts.lod=false"]),
         ("plaza", &["shortcuts.cull=false", "shortcuts.share=false", "render.quality=3"]),
-        ("million", &["crowds.0.size=[0.5,2]", "render.msaa=1"]),
+        ("million", &[CENTRED, "crowds.0.size=[0.5,2]", "render.msaa=1"]),
     ];
     for gpu in gpus().iter() {
         for (scene, settings) in cases {
@@ -106,7 +110,7 @@ fn occlusion_changes_no_pixel_when_the_gpu_culls() {
             gpu,
             "million",
             500,
-            &["crowds.0.layout.spacing=0.6", "render.msaa=1", "render.shadows=false"],
+            &[CENTRED, "crowds.0.layout.spacing=0.6", "render.msaa=1", "render.shadows=false"],
         );
         let shortcuts = crate::scene::Shortcuts { occlusion: false, ..twins.engines[0].tuning().shortcuts };
         twins.engines[0].set_shortcuts(shortcuts);
@@ -124,7 +128,8 @@ fn occlusion_changes_no_pixel_when_the_gpu_culls() {
 #[test]
 fn the_records_stay_on_the_gpu_and_follow_every_change() {
     let gpu = &gpus()[0];
-    let settings = ["pipeline.pose=baked", "crowds.0.move={kind='stand'}", "crowds.0.layout.spacing=1"];
+    let settings =
+        [CENTRED, "pipeline.pose=baked", "crowds.0.move={kind='stand'}", "crowds.0.layout.spacing=1"];
     let mut twins = Twins::new(gpu, "million", 600, &settings);
     twins.change(|engine| engine.set_camera(Camera::new(Vec3::new(0.0, 22.0, 22.0), Vec3::ZERO)));
     twins.step();

@@ -112,7 +112,7 @@ fn structs_lie_in_memory_as_their_twins_do() {
     assert_twins!(Block: first count mesh first_call end_call lod);
     assert_twins!(MeshReach: first_box end_box morph_channels rigid_scale);
     assert_twins!(Rules: sides cascades shadow_inward eye cascade_count forward shadow_forward filter_reach
-        error_per_metre hysteresis impostor_factor culls uses_lods padding);
+        error_per_metre hysteresis impostor_factor culls uses_lods floor padding);
     assert_twins!(Plan: rules places looks list_count call_count max_entries max_impostors phase_starts instance_layer_shift);
     assert_twins!(Level: shadow_lists main_list first_slab last_slab morph_offset error padding_0 padding_1);
     assert_twins!(Kind: levels slots tints slot_count mesh_count first_merged_mesh level_count impostor_lod scale lift

@@ -117,6 +117,15 @@ fn layout(at: &At, spec: &LayoutSpec) -> Checked {
         "`state` is for those who start in `spots`",
     )?;
     at.require("place", spec.place.is_none() || spec.spots.is_none(), "give `place` or `spots`, not both")?;
+    spec.anchor
+        .iter()
+        .flat_map(|anchor| anchor.0)
+        .try_for_each(|side| at.range("anchor", side, -1.0..=1.0))?;
+    at.require(
+        "anchor",
+        spec.anchor.is_none() || (spec.place.is_none() && spec.spots.is_none()),
+        "`anchor` is not for a `place` or `spots`",
+    )?;
     at.require("center", spec.place.is_none() || spec.center.is_none(), "a place has its own centre")
 }
 
