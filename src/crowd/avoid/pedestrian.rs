@@ -50,11 +50,10 @@ const TRUST: f32 = 0.8;
 const SHOULDER_SHARE: f32 = 0.8;
 /// The share of their two radii by which it may brush into another.
 const BRUSH_SHARE: f32 = 0.2;
-/// Two whose preferred ways differ by more than 100 degrees turn their shoulders: they overlap by this share of their
-/// radii, and slow each other to no less than this share of their speeds.
-const ONCOMING_COSINE: f32 = -0.173;
-const SQUEEZE_SHARE: f32 = 0.15;
-const SQUEEZE_SPEED_SHARE: f32 = 0.5;
+/// Two who meet head on turn their shoulders: they overlap by this share of their radii, and slow each other to no
+/// less than this share of their speeds. With less, a gate that is used both ways can lock.
+const SQUEEZE_SHARE: f32 = 0.2;
+const SQUEEZE_SPEED_SHARE: f32 = 0.6;
 /// The rate, in 1/s, at which it takes on the velocity that it has picked, besides [`RELAXATION_RATE`].
 const STIFFNESS: f32 = 4.0;
 
@@ -153,7 +152,7 @@ fn look_around<S: Simd>(
         let side = one.copysign((closing - 1.0).max(0.1) * scale * KEEP_RIGHT - to_the_right);
         sidestep += side * closing * in_the_way * imminence;
 
-        let overlap = (gap + is_oncoming(group, other).select(touching * SQUEEZE_SHARE, zero)).min(zero);
+        let overlap = (gap + opposition(group, other) * touching * SQUEEZE_SHARE).min(zero);
         separation = separation + toward * (overlap * other.is(Traits::MOVABLE).select(one * 0.5, one));
         coincides |= is_other & distance.simd_eq(zero);
     }
@@ -165,12 +164,12 @@ fn look_around<S: Simd>(
     (wish * (wish.length() + TINY).recip(), density, separating_drift(simd, group, separation, coincides))
 }
 
-/// Whether another wants to go against it.
+/// How far another wants to go against it: 1 head on, and 0 from a right angle on. It is gradual, so that two who come
+/// to a door from both sides do not squeeze into each other.
 #[inline(always)]
-fn is_oncoming<S: Simd>(group: &Group<S>, other: &Group<S>) -> mask32x8<S> {
+fn opposition<S: Simd>(group: &Group<S>, other: &Group<S>) -> f32x8<S> {
     let (own, its) = (group.preferred_velocity, other.preferred_velocity);
-    let along = own.dot(its);
-    (along * along.abs()).simd_lt(own.length_squared() * its.length_squared() * -ONCOMING_COSINE.powi(2))
+    ramp(-own.dot(its) / ((own.length_squared() * its.length_squared()).sqrt() + TINY))
 }
 
 /// How much someone at this squared distance from the centre of the disc adds to the density.
@@ -206,8 +205,7 @@ fn speed_to_keep_gaps<S: Simd>(
         let may_brush = other.is(Traits::MOVABLE) & (is_in_front | !other.is(Traits::WALKS));
         let allowed = (free_metres + may_brush.select(touching * BRUSH_SHARE, zero)) * TIME_GAP.recip()
             + other.velocity.dot(direction).max(zero) * TRUST;
-        let allowed =
-            is_oncoming(group, other).select(allowed.max(intent.speed * SQUEEZE_SPEED_SHARE), allowed);
+        let allowed = allowed.max(intent.speed * (opposition(group, other) * SQUEEZE_SPEED_SHARE));
         speed = is_in_the_way.select(speed.min(allowed), speed);
     }
     speed.max(zero)
@@ -267,8 +265,9 @@ mod tests {
             let may_brush = other.is(Traits::MOVABLE) && (is_in_front || !other.is(Traits::WALKS));
             let metres = ahead - (touching.powi(2) - aside.powi(2)).sqrt()
                 + f32::from(may_brush) * touching * BRUSH_SHARE;
-            let is_oncoming = heading.dot(other.preferred_velocity.normalize_or_zero()) < ONCOMING_COSINE;
-            let least = if is_oncoming { speed * SQUEEZE_SPEED_SHARE } else { 0.0 };
+            let least = speed
+                * SQUEEZE_SPEED_SHARE
+                * ramp(-heading.dot(other.preferred_velocity.normalize_or_zero()));
             (ahead > 0.0 && aside.abs() < touching * SHOULDER_SHARE)
                 .then(|| (metres / TIME_GAP + TRUST * other.velocity.dot(direction).max(0.0)).max(least))
         });
