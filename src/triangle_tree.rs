@@ -76,6 +76,30 @@ impl TriangleTree {
             .min_by(|a, b| a.distance.total_cmp(&b.distance))
     }
 
+    /// [`Self::first_hit`] for short rays that lie close together, in one search of the box around them.
+    pub fn first_hits<const N: usize>(
+        &self,
+        origins: [Vec3; N],
+        direction: Vec3,
+        max_distance: f32,
+    ) -> [Option<Hit>; N] {
+        let [min, max] =
+            bounds(origins.into_iter().flat_map(|origin| [origin, origin + direction * max_distance]));
+        let overlaps = move |[low, high]: [Vec3; 2]| low.cmple(max).all() && high.cmpge(min).all();
+        let mut nearest = [None; N];
+        for triangle in self.nodes_where(overlaps).flatten().map(|&triangle| triangle as usize) {
+            if !overlaps(bounds(self.triangles[triangle].into_iter())) {
+                continue;
+            }
+            for (&origin, nearest) in origins.iter().zip(&mut nearest) {
+                let reach = nearest.map_or(max_distance, |hit: Hit| hit.distance.next_down());
+                let hit = self.hit(triangle, origin, direction);
+                *nearest = hit.filter(|hit| (0.0..=reach).contains(&hit.distance)).or(*nearest);
+            }
+        }
+        nearest
+    }
+
     /// The distance to the nearest point of any triangle. Infinite if there are none.
     pub fn distance_to(&self, point: Vec3) -> f32 {
         let to_box = |node: usize| point.distance(point.max(self.boxes[node][0]).min(self.boxes[node][1]));
@@ -99,7 +123,6 @@ impl TriangleTree {
         nearest
     }
 
-    /// For each node that is visited, the triangles to test.
     fn nodes_along(
         &self,
         origin: Vec3,
@@ -108,6 +131,15 @@ impl TriangleTree {
     ) -> impl Iterator<Item = &[u32]> {
         // A zero would give NaN for a ray that lies in a face of a box.
         let per_unit = direction.map(|it| if it == 0.0 { 1e-20 } else { it }).recip();
+        self.nodes_where(move |bounds| {
+            let [to_low, to_high] = bounds.map(|corner| (corner - origin) * per_unit);
+            let entry = to_low.min(to_high).max_element().max(distances.start);
+            entry <= to_low.max(to_high).min_element().min(distances.end) * (1.0 + 1e-6)
+        })
+    }
+
+    /// For each node that is visited, the triangles to test. It descends into the boxes that `is_wanted`.
+    fn nodes_where(&self, is_wanted: impl Fn([Vec3; 2]) -> bool) -> impl Iterator<Item = &[u32]> {
         // Node, start and end. A tree of 2³² triangles is 31 levels deep, and each level leaves one node waiting.
         let mut nodes = [[0, 0, self.order.len() as u32]; 32];
         let mut waiting = 1_usize;
@@ -115,13 +147,11 @@ impl TriangleTree {
             waiting = waiting.checked_sub(1)?;
             let [node, start, end] = nodes[waiting].map(|number| number as usize);
             let range = start..end;
-            let [to_low, to_high] = self.boxes[node].map(|corner| (corner - origin) * per_unit);
-            let entry = to_low.min(to_high).max_element().max(distances.start);
-            let is_crossed = entry <= to_low.max(to_high).min_element().min(distances.end) * (1.0 + 1e-6);
-            if is_crossed && range.len() <= LEAF_TRIANGLES {
+            let is_entered = is_wanted(self.boxes[node]);
+            if is_entered && range.len() <= LEAF_TRIANGLES {
                 return Some(&self.order[range]);
             }
-            for (child, range) in children(node, range).into_iter().filter(|_| is_crossed) {
+            for (child, range) in children(node, range).into_iter().filter(|_| is_entered) {
                 nodes[waiting] = [child, range.start, range.end].map(|number| number as u32);
                 waiting += 1;
             }
@@ -201,6 +231,9 @@ mod tests {
                 found.sort_by_key(|hit| hit.triangle);
                 let each = (0..count).filter_map(|triangle| tree.hit(triangle, origin, direction));
                 assert_eq!(found, Vec::from_iter(each.filter(|hit| (0.1..2.0).contains(&hit.distance))));
+                let origins = [origin, origin + point(0.1), origin + point(0.1)];
+                let firsts = origins.map(|origin| tree.first_hit(origin, direction, 0.7));
+                assert_eq!(tree.first_hits(origins, direction, 0.7), firsts);
                 for hit in found {
                     let [a, b, c] = tree.triangles[hit.triangle];
                     let on_triangle = glam::Mat3::from_cols(a, b, c) * hit.barycentric;

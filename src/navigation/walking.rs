@@ -3,6 +3,7 @@
 use glam::{BVec2, Vec2, Vec3};
 
 use super::{Ground, Location, Relief};
+use crate::triangle_tree::Hit;
 
 /// The level's own surface at a location.
 #[derive(Clone, Copy, Debug)]
@@ -64,7 +65,8 @@ impl Ground {
         if cell.relief == Relief::Level {
             return Surface { height, slope: Vec2::ZERO, valid: [cell.min, cell.max] };
         }
-        let (found, size) = self.top_near(Vec3::new(point.x, height, point.y)).unzip();
+        let [top] = self.tops_near([Vec3::new(point.x, height, point.y)]);
+        let (found, size) = top.unzip();
         let (height, slope) = found.unwrap_or((height, cell.slope));
         let column = self.walker.column();
         let reach = match cell.relief {
@@ -74,20 +76,28 @@ impl Ground {
         Surface { height, slope, valid: [(point - reach).max(cell.min), (point + reach).min(cell.max)] }
     }
 
-    /// The height and the slope of what a foot would be set on, about a step above or below `position`. It need not be
-    /// ground for a walker's centre.
-    pub fn foothold(&self, position: Vec3) -> Option<(f32, Vec2)> {
-        self.top_near(position).map(|(plane, _)| plane)
+    /// The height and the slope of what a foot would be set on, about a step above or below each of `positions`, which
+    /// lie close together. It need not be ground for a walker's centre.
+    pub fn footholds<const N: usize>(&self, positions: [Vec3; N]) -> [Option<(f32, Vec2)>; N] {
+        self.tops_near(positions).map(|top| top.map(|(plane, _)| plane))
     }
 
     pub fn position(&self, location: Location) -> Vec3 {
         Vec3::new(location.point.x, self.surface(location).height, location.point.y)
     }
 
-    /// The height and the slope of the highest surface near `position`, and the size of its triangle in metres.
-    fn top_near(&self, position: Vec3) -> Option<((f32, Vec2), f32)> {
+    /// The height and the slope of the highest surface near each position, and the size of its triangle in metres.
+    fn tops_near<const N: usize>(&self, positions: [Vec3; N]) -> [Option<((f32, Vec2), f32)>; N] {
         let reach = self.walker.step + self.walker.tolerance();
-        let hit = self.triangles.first_hit(position + Vec3::Y * reach, Vec3::NEG_Y, 2.0 * reach);
+        let hits =
+            self.triangles.first_hits(positions.map(|it| it + Vec3::Y * reach), Vec3::NEG_Y, 2.0 * reach);
+        std::array::from_fn(|index| {
+            self.top_of(hits[index], self.is_open && positions[index].y.abs() <= reach)
+        })
+    }
+
+    /// The higher of a `hit` and the open ground.
+    fn top_of(&self, hit: Option<Hit>, is_open_here: bool) -> Option<((f32, Vec2), f32)> {
         let on_level = hit.map(|hit| {
             let [a, b, c] = self.triangles.triangles()[hit.triangle];
             let normal = (b - a).cross(c - a);
@@ -95,7 +105,6 @@ impl Ground {
             let slope = if slope.length() <= self.max_slope { slope } else { Vec2::ZERO };
             ((hit.barycentric.dot(Vec3::new(a.y, b.y, c.y)), slope), normal.length().sqrt())
         });
-        let is_open_here = self.is_open && position.y.abs() <= reach;
         let on_open_ground = is_open_here.then_some(((0.0, Vec2::ZERO), 0.0));
         on_level.filter(|((height, _), _)| !is_open_here || *height >= 0.0).or(on_open_ground)
     }

@@ -74,24 +74,26 @@ struct Terrain<'a> {
 }
 
 impl Terrain<'_> {
-    /// The height and the normal. Beyond a ledge, they are those under the body.
-    fn at(&self, point: Vec3) -> (f32, Vec3) {
-        let world_from_character = self.transform.world_from_character();
-        let position = self.transform.position + world_from_character * point.with_y(0.0) * self.scale;
-        let (height, slope) = match self.has_steps {
-            true => self.ground.foothold(position).unwrap_or((position.y, Vec2::ZERO)),
-            false => (position.y + self.slope.dot((position - self.transform.position).xz()), self.slope),
+    /// The height and the normal at some distances ahead of `point`. Beyond a ledge, they are those under the body.
+    fn ahead_of<const N: usize>(&self, point: Vec3, distances: [f32; N]) -> [(f32, Vec3); N] {
+        let (body, world_from_character) = (self.transform.position, self.transform.world_from_character());
+        let offsets =
+            distances.map(|it| world_from_character * (point.with_y(0.0) + Vec3::Z * it) * self.scale);
+        let planes = if self.has_steps {
+            self.ground.footholds(offsets.map(|it| body + it)).map(|it| it.unwrap_or((body.y, Vec2::ZERO)))
+        } else {
+            offsets.map(|it| (body.y + self.slope.dot(it.xz()), self.slope))
         };
-        let normal = world_from_character.transpose() * Vec3::new(-slope.x, 1.0, -slope.y).normalize();
-        ((height - position.y) / self.scale, normal)
+        planes.map(|(height, slope)| {
+            let normal = world_from_character.transpose() * Vec3::new(-slope.x, 1.0, -slope.y).normalize();
+            ((height - body.y) / self.scale, normal)
+        })
     }
+}
 
-    /// The mean height within `reach` ahead and behind, which turns stairs into a ramp.
-    fn around(&self, point: Vec3, reach: f32) -> f32 {
-        let shares: &[f32] = if self.has_steps { &[-1.0, -0.6, -0.2, 0.2, 0.6, 1.0] } else { &[0.0] };
-        shares.iter().map(|share| self.at(point + Vec3::Z * reach * share).0).sum::<f32>()
-            / shares.len() as f32
-    }
+/// A mean over a stretch turns stairs into a ramp.
+fn mean_height(samples: &[(f32, Vec3)]) -> f32 {
+    samples.iter().map(|(height, _)| height).sum::<f32>() / samples.len() as f32
 }
 
 fn on_two_legs(terrain: &Terrain, legs: &[Leg; 2], matrix: impl Fn(usize) -> Affine3A) -> Fit {
@@ -100,16 +102,17 @@ fn on_two_legs(terrain: &Terrain, legs: &[Leg; 2], matrix: impl Fn(usize) -> Aff
         let [hip, knee, ankle] = leg.joints_in_mesh;
         let joints =
             [upper.transform_point3(hip), lower.transform_point3(knee), lower.transform_point3(ankle)];
-        let (mut rise, normal) = terrain.at(joints[2]);
-        let swing = ((joints[2].y - leg.ankle_height) / (SWING_LIFT * leg.length)).clamp(0.0, 1.0);
-        if terrain.has_steps {
+        let (rise, normal) = if terrain.has_steps {
+            let foot = FOOT_LENGTH * leg.length;
+            let samples = terrain.ahead_of(joints[2], [0.0, 0.5, 1.0, 1.5, 2.0].map(|feet| feet * foot));
+            let [(under_ankle, normal), _, (under_toes, _), ..] = samples;
             // Toes that would be inside a step stand on it.
-            let ahead = FOOT_LENGTH * leg.length;
-            rise = rise.max(terrain.at(joints[2] + Vec3::Z * ahead).0 + ahead * normal.z / normal.y);
-            if swing > 0.0 {
-                rise += (terrain.around(joints[2] + Vec3::Z * ahead, ahead) - rise) * swing;
-            }
-        }
+            let planted = under_ankle.max(under_toes + foot * normal.z / normal.y);
+            let swing = ((joints[2].y - leg.ankle_height) / (SWING_LIFT * leg.length)).clamp(0.0, 1.0);
+            (planted + (mean_height(&samples) - planted) * swing, normal)
+        } else {
+            terrain.ahead_of(joints[2], [0.0])[0]
+        };
         (joints, rise.clamp(-MAX_RISE * leg.length, MAX_RISE * leg.length), normal)
     });
     // The pelvis sinks to the lower foot, so no leg has to be longer than in its clip.
@@ -152,7 +155,9 @@ fn bent_knee([hip, knee, ankle]: [Vec3; 3], new_hip: Vec3, goal: Vec3) -> Vec3 {
 
 /// The whole body pitches about its back, so a rider stays over the saddle.
 fn on_four_legs(terrain: &Terrain, wheelbase: f32, [min, max]: [Vec3; 2]) -> (Quat, Vec3) {
-    let [front, hind] = [0.5, -0.5].map(|share| terrain.around(Vec3::Z * wheelbase * share, wheelbase / 2.0));
+    let [front, hind] = [wheelbase, -wheelbase].map(|end| {
+        mean_height(&terrain.ahead_of(Vec3::ZERO, [0.0, 0.2, 0.4, 0.6, 0.8, 1.0].map(|it| it * end)))
+    });
     let pitch =
         Quat::from_rotation_x((hind - front).atan2(wheelbase).clamp(-MAX_PITCH_RADIANS, MAX_PITCH_RADIANS));
     let pivot = Vec3::Y * (min.y + 0.6 * (max.y - min.y));
