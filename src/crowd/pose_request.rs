@@ -9,6 +9,7 @@ use super::sanitize::{MAX_COORDINATE, clamp_or_min};
 use super::{Characters, ClipId, Kind, Simulation};
 use crate::animation::{Goal, PoseRequest, Sample};
 use crate::assets::CharacterAsset;
+use crate::gather::prefetch_after;
 use crate::simd::prefetch_item;
 
 impl Characters<'_> {
@@ -19,6 +20,7 @@ impl Characters<'_> {
         if !self.layers.is_empty() || !self.looks.is_empty() || !self.reaches.is_empty() {
             return 0;
         }
+        prefetch_after(self.blends, rows.start, rows.len());
         let blending =
             self.blends.get(rows.clone()).map_or(0, |blends| mask_of(blends, |blend| blend.len() > 1));
         !(blending | self.fades.get(rows).map_or(0, |fades| mask_of(fades, super::fade::Fade::is_active)))

@@ -4,7 +4,7 @@ use glam::{Vec2, Vec3};
 use hecs::Entity;
 
 /// Another character, as it was last seen.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Seen {
     pub entity: Entity,
     pub position: Vec3,

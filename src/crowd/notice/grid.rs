@@ -20,8 +20,8 @@ pub struct Entry {
 
 #[derive(Default)]
 pub struct Grid {
-    /// A power of two.
-    side: i32,
+    /// Columns and rows, each a power of two.
+    size: IVec2,
     /// Where each bucket's entries start, and then their number.
     starts: Vec<u32>,
     entries: Vec<Entry>,
@@ -30,30 +30,31 @@ pub struct Grid {
 
 impl Grid {
     pub fn fill(&mut self, entries: &[Entry]) {
-        self.side = (2 * entries.len().isqrt()).next_power_of_two().clamp(16, 2048) as i32;
+        let points = entries.iter().map(|entry| entry.position.xz());
+        self.bounds = points.fold([Vec2::MAX, Vec2::MIN], |[min, max], it| [min.min(it), max.max(it)]);
+        let max_side = (2 * entries.len().isqrt()).clamp(16, 2048) as f32;
+        let cells = ((self.bounds[1] - self.bounds[0]) / CELL_METRES).max(Vec2::ZERO) + 2.0;
+        self.size = cells.min(Vec2::splat(max_side)).as_uvec2().map(u32::next_power_of_two).as_ivec2();
         let buckets: Vec<u32> =
             entries.iter().map(|entry| self.bucket(cell(entry.position.xz())) as u32).collect();
         self.starts.clear();
-        self.starts.resize((self.side * self.side + 1) as usize, 0);
+        self.starts.resize(self.size.element_product() as usize + 1, 0);
         buckets.iter().for_each(|&bucket| self.starts[bucket as usize] += 1);
         let mut end = 0;
         for start in &mut self.starts {
             end += *start;
             *start = end;
         }
-        self.entries.clear();
-        self.entries.extend_from_slice(entries);
-        self.bounds = [Vec2::MAX, Vec2::MIN];
+        self.entries.resize(entries.len(), Entry { position: Vec3::ZERO, entity: Entity::DANGLING });
         for (entry, &bucket) in entries.iter().zip(&buckets).rev() {
             self.starts[bucket as usize] -= 1;
             self.entries[self.starts[bucket as usize] as usize] = *entry;
-            self.bounds = [self.bounds[0].min(entry.position.xz()), self.bounds[1].max(entry.position.xz())];
         }
     }
 
     fn bucket(&self, cell: IVec2) -> usize {
-        let wrapped = cell & (self.side - 1);
-        (wrapped.y * self.side + wrapped.x) as usize
+        let wrapped = cell & (self.size - 1);
+        (wrapped.y * self.size.x + wrapped.x) as usize
     }
 
     /// The nearest within `metres` of `center` that is `wanted`.
@@ -88,18 +89,27 @@ impl Grid {
         {
             return;
         }
-        let own_row = cell(center).y;
-        for step in 0..self.side {
+        // From outside its bounds, the nearest row is the one at their edge.
+        let own_row = cell(center.max(self.bounds[0]).min(self.bounds[1])).y;
+        let mut rows_seen = 0;
+        let rows = cell(self.bounds[0]).y..=cell(self.bounds[1]).y;
+        for step in 0.. {
             let rows_away = (step + 1) / 2;
-            if (rows_away - 1) as f32 * CELL_METRES > reach {
+            if (rows_away - 1) as f32 * CELL_METRES > reach
+                || rows_seen == self.size.y.min(rows.end() - rows.start() + 1)
+            {
                 return;
             }
             let row = own_row + if step % 2 == 0 { rows_away } else { -rows_away };
+            if !rows.contains(&row) {
+                continue;
+            }
+            rows_seen += 1;
             let [first, last] = [-reach, reach].map(|offset| cell(center + offset).x);
             let row_start = self.bucket(IVec2::new(0, row));
             let from = self.bucket(IVec2::new(first, row));
-            let to = from + (i64::from(last) - i64::from(first) + 1).min(self.side.into()) as usize;
-            let row_end = row_start + self.side as usize;
+            let to = from + (i64::from(last) - i64::from(first) + 1).min(self.size.x.into()) as usize;
+            let row_end = row_start + self.size.x as usize;
             for buckets in [from..to.min(row_end), row_start..row_start + to.saturating_sub(row_end)] {
                 for entry in
                     &self.entries[self.starts[buckets.start] as usize..self.starts[buckets.end] as usize]
@@ -130,14 +140,14 @@ mod tests {
         let mut random = Random::new(1);
         let mut world = hecs::World::new();
         let mut found = 0;
-        for (count, side) in [(0, 10.0), (5, 500.0), (300, 20.0), (300, 400.0)] {
+        for (count, side) in [(0, 10.0), (1, 3.0), (5, 500.0), (300, 20.0), (300, 400.0)] {
             let mut point = || Vec3::new(random.between(-side, side), 0.0, random.between(-side, side));
             let entries: Vec<Entry> =
                 (0..count).map(|_| Entry { position: point(), entity: world.spawn(()) }).collect();
             let mut grid = Grid::default();
             grid.fill(&entries);
             for metres in [0.5, 3.0, 25.0, 300.0, 1e9].repeat(40) {
-                let center = point().xz();
+                let center = point().xz() * 1.5;
                 let distance = |entry: &Entry| entry.position.xz().distance(center);
                 let mut plain: Vec<Entry> =
                     entries.iter().copied().filter(|entry| distance(entry) <= metres).collect();

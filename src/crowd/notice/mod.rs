@@ -16,6 +16,7 @@ use super::{LookAt, Member, Mover, Reach, Seen, Simulation, Transform};
 
 /// How often a character looks for others, and at its target and its leader.
 pub const NOTICE_SECONDS: f64 = 0.2;
+const PHASES: f64 = (1_u64 << u32::BITS) as f64;
 /// The rate, in 1/s, at which a gaze or a reach follows its target.
 const ATTENTION_RATE: f32 = 8.0;
 /// A limb reaches for this share of its target's eye height.
@@ -32,18 +33,15 @@ pub struct Target {
     reaching: u8,
 }
 
-/// The number of the round of noticing that a character is in at a time. Neighbours in memory have the same phase.
-pub fn round_of(member: &Member, seconds: f64) -> i64 {
-    (seconds * NOTICE_SECONDS.recip() + phase_of(member)) as i64
-}
-
-/// When its next round begins.
+/// When a character's next round of noticing begins.
 pub fn next_round(member: &Member, seconds: f64) -> f64 {
-    ((round_of(member, seconds) + 1) as f64 - phase_of(member)) * NOTICE_SECONDS
+    let phase = f64::from(phase_of(member)) / PHASES;
+    (((seconds * NOTICE_SECONDS.recip() + phase) as i64 + 1) as f64 - phase) * NOTICE_SECONDS
 }
 
-fn phase_of(member: &Member) -> f64 {
-    f64::from((member.id / 16).wrapping_mul(0x9E37_79B9)) / 2_f64.powi(32)
+/// How far a character's rounds are ahead of the clock's, out of [`PHASES`]. Neighbours in memory have the same phase.
+fn phase_of(member: &Member) -> u32 {
+    (member.id / 16).wrapping_mul(0x9E37_79B9)
 }
 
 /// Lets those whose round has begun since `before` see where their targets and leaders are, and moves the gazes and
@@ -60,8 +58,12 @@ pub fn attend(simulation: &Simulation, before: f64) {
         let position = Vec3::new(point.x, transform.position.y, point.y);
         Some(Seen { entity, position, velocity, facing: transform.facing.normalize_or(Vec2::Y), eye_height })
     };
-    let is_due = |member: &Member| round_of(member, *now) != round_of(member, before);
+    // Those whose phase lies in this stretch have begun a round.
+    let [from, to] = [before, *now].map(|seconds| (seconds * NOTICE_SECONDS.recip() * PHASES) as u64);
+    let is_due = |member: &Member| u64::from(!phase_of(member).wrapping_add(from as u32)) < to - from;
     let ease = (ATTENTION_RATE * (now - before) as f32).min(1.0);
+
+    let any_attends = kinds.iter().any(|kind| kind.attends);
 
     type Watcher<'a> = (
         &'a Member,
@@ -81,7 +83,7 @@ pub fn attend(simulation: &Simulation, before: f64) {
                 };
                 guided.filter(|(conduct, _)| depends(conduct)).into_iter().for_each(|(_, cue)| cue.wake());
             }
-            if kinds[usize::from(member.kind)].attends {
+            if any_attends && kinds[usize::from(member.kind)].attends {
                 look.into_iter().for_each(|look| target.draw_gaze(look, ease));
                 reach.into_iter().for_each(|reach| target.draw_limbs(reach, ease));
             }
@@ -89,13 +91,18 @@ pub fn attend(simulation: &Simulation, before: f64) {
     });
     drop(watchers);
 
-    let mut followers = world.query::<(&Member, &mut Companion, &Conduct, &mut Cue)>().without::<&Rider>();
+    let mut followers =
+        world.query::<(&Member, &mut Companion, &Conduct, &Mover, &mut Cue)>().without::<&Rider>();
     Vec::from_iter(followers.iter_batched(task_size(world) as u32)).into_par_iter().for_each(|batch| {
         crate::profile::scope!("task", "leaders");
-        for (_, companion, conduct, cue) in batch.filter(|(member, ..)| is_due(member)) {
+        for (_, companion, conduct, mover, cue) in batch.filter(|(member, ..)| is_due(member)) {
             if companion.leader.is_some() && matches!(conduct.errand, Errand::Follow) {
-                companion.leader = see(companion.leader);
-                cue.wake();
+                let leader = see(companion.leader);
+                // One who stands by a leader who stands has nothing to decide.
+                if leader != companion.leader || mover.goal != Vec2::ZERO {
+                    cue.wake();
+                }
+                companion.leader = leader;
             }
         }
     });
