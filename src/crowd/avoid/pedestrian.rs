@@ -22,11 +22,12 @@ const BODY_RADIUS: f32 = 0.3;
 /// An agent notices those within a disc, whose centre lies ahead of it.
 const SIGHT_RADIUS: f32 = 1.7;
 const SIGHT_AHEAD: f32 = 1.0;
-/// Density is measured in a smaller disc, which lies ahead so that the front of a queue sets off briskly.
+/// Density is measured in a smaller disc, which lies ahead so that the front of a queue sets off briskly. Further
+/// ahead, it would miss the crowd at a door, and doors would pass more people than measured ones do.
 const DENSITY_RADIUS: f32 = 1.3;
-const DENSITY_AHEAD: f32 = 1.1;
+const DENSITY_AHEAD: f32 = 0.6;
 /// People walk in each other's wake, so that disc holds more of them than the corridor does on average.
-const IN_LINE_CORRECTION: f32 = 0.85;
+const IN_LINE_CORRECTION: f32 = 0.78;
 /// Weidmann's constants, in people for each square metre.
 const WEIDMANN_SHAPE: f32 = 1.913;
 const JAM_DENSITY: f32 = 5.4;
