@@ -156,7 +156,11 @@ fn bent_knee([hip, knee, ankle]: [Vec3; 3], new_hip: Vec3, goal: Vec3) -> Vec3 {
 /// The whole body pitches about its back, so a rider stays over the saddle.
 fn on_four_legs(terrain: &Terrain, wheelbase: f32, [min, max]: [Vec3; 2]) -> (Quat, Vec3) {
     let [front, hind] = [wheelbase, -wheelbase].map(|end| {
-        mean_height(&terrain.ahead_of(Vec3::ZERO, [0.0, 0.2, 0.4, 0.6, 0.8, 1.0].map(|it| it * end)))
+        if terrain.has_steps {
+            mean_height(&terrain.ahead_of(Vec3::ZERO, [0.1, 0.3, 0.5, 0.7, 0.9].map(|it| it * end)))
+        } else {
+            mean_height(&terrain.ahead_of(Vec3::ZERO, [0.5 * end]))
+        }
     });
     let pitch =
         Quat::from_rotation_x((hind - front).atan2(wheelbase).clamp(-MAX_PITCH_RADIANS, MAX_PITCH_RADIANS));

@@ -3,8 +3,8 @@
 //! Angles that curves interpolate are vectors of `(pitch, yaw, roll)`.
 
 use glam::{Vec3, vec3};
-use throng::internal::model::Clip;
 
+use super::face::{Expression, Performance};
 use super::posing::{Arm, set_arm, set_foot, trunk};
 use super::rig::{CHEST, FOOT, GRIP, HAND, LOWER_ARM, SKELETON, model_from_hand};
 use crate::kit::curve::{Value, bump, ease, eased, euler_rotation, mix, rotation_of, wave};
@@ -54,6 +54,17 @@ const STRUCK: Stance = Stance {
     wrist: vec3(-0.32, 1.07, 0.29),
     blade: vec3(62.0, 18.0, 0.0),
     shield: Arm { swing: 0.0, spread: 34.0, twist: -20.0, ..GUARD.shield },
+};
+
+/// The weapon goes up wide of the helmet.
+const BRANDISHING: Stance = Stance {
+    shift: vec3(0.0, -0.025, 0.0),
+    hips: vec3(-1.0, -16.0, 0.0),
+    chest: vec3(-7.0, -8.0, -9.0),
+    head: vec3(-13.0, 0.0, -6.0),
+    wrist: vec3(-0.46, 1.42, 0.12),
+    blade: vec3(4.0, 0.0, 8.0),
+    shield: Arm { spread: 30.0, twist: -20.0, ..GUARD.shield },
 };
 
 const RECOILING: Stance = Stance {
@@ -115,15 +126,18 @@ const BLOW: f32 = 0.5;
 const FOOTING: [(Side, Vec3, f32); 2] =
     [(Side::Left, vec3(0.04, 0.0, 0.17), 2.0), (Side::Right, vec3(0.07, 0.0, -0.16), 38.0)];
 
-pub fn clips() -> Vec<Clip> {
+const GRIM: Expression = Expression { frown: 0.8, ..Expression::NEUTRAL };
+
+pub fn clips() -> Vec<Performance> {
+    let ride_strike = |phase| astride(swing([RIDING, RIDING_WOUND_UP, RIDING_STRUCK], phase));
     vec![
-        Timing::frames(48).cycle("Guard", |phase| stand(sway(GUARD, phase).posture(), 0.0, 0.0)),
-        Timing::frames(27).cycle("Strike", strike),
-        Timing::frames(15).cycle("Hit", hit),
-        Timing::frames(39).one_way("Fall", fall),
-        Timing::frames(48).cycle("Ride", |phase| astride(ride(phase).posture())),
-        Timing::frames(27)
-            .cycle("RideStrike", |phase| astride(swing([RIDING, RIDING_WOUND_UP, RIDING_STRUCK], phase))),
+        (Timing::frames(48).cycle("Guard", |phase| stand(sway(GUARD, phase).posture(), 0.0, 0.0)), |_| GRIM),
+        (Timing::frames(27).cycle("Strike", strike), yell),
+        (Timing::frames(15).cycle("Hit", hit), wince),
+        (Timing::frames(39).one_way("Fall", fall), faint),
+        (Timing::frames(48).cycle("Ride", |phase| astride(ride(phase).posture())), |_| GRIM),
+        (Timing::frames(27).cycle("RideStrike", ride_strike), yell),
+        (Timing::frames(72).cycle("Rally", rally), yell),
     ]
 }
 
@@ -215,6 +229,27 @@ fn strike(phase: f32) -> Posture {
     stand(swing([GUARD, WOUND_UP, STRUCK], phase), step, lift)
 }
 
+/// Thrusts its weapon into the air three times.
+fn rally(phase: f32) -> Posture {
+    let cocked = Stance {
+        shift: GUARD.shift,
+        wrist: vec3(-0.44, 1.18, 0.16),
+        head: vec3(-5.0, 0.0, -3.0),
+        ..BRANDISHING
+    };
+    let keys = [
+        (0.0, GUARD),
+        (0.2, BRANDISHING),
+        (0.33, cocked),
+        (0.43, BRANDISHING),
+        (0.56, cocked),
+        (0.66, BRANDISHING),
+        (0.76, BRANDISHING),
+        (1.0, GUARD),
+    ];
+    stand(pose(&keys, phase), 0.0, 0.0)
+}
+
 fn hit(phase: f32) -> Posture {
     stand(pose(&[(0.0, GUARD), (0.25, RECOILING), (1.0, GUARD)], phase), 0.0, 0.0)
 }
@@ -235,4 +270,23 @@ fn fall(phase: f32) -> Posture {
         posture.orient(foot, turned);
     }
     posture
+}
+
+fn yell(phase: f32) -> Expression {
+    Expression { jaw_open: eased(&[(0.1, 0.0), (0.35, 1.0), (0.65, 1.0), (0.95, 0.0)], phase), ..GRIM }
+}
+
+fn wince(phase: f32) -> Expression {
+    let pain = eased(&[(0.0, 0.0), (0.15, 1.0), (0.55, 1.0), (1.0, 0.0)], phase);
+    Expression { blink: pain, jaw_open: 0.6 * pain, ..GRIM }
+}
+
+/// Cries out, and lies with its eyes shut.
+fn faint(phase: f32) -> Expression {
+    Expression {
+        blink: ease(0.4, 0.62, phase),
+        frown: GRIM.frown * ease(0.9, 0.6, phase),
+        jaw_open: eased(&[(0.0, 0.0), (0.14, 1.0), (0.5, 0.9), (0.9, 0.2)], phase),
+        ..GRIM
+    }
 }

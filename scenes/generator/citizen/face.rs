@@ -1,6 +1,7 @@
 //! Eyes, brows and mouth. A morph target is the same face built again with another expression.
 
 use glam::{Vec3, vec2, vec3};
+use throng::internal::model::Clip;
 
 use super::hair::HAIR;
 use super::head::{stroke, surface};
@@ -19,6 +20,9 @@ const GLINT: Paint = Paint::matte(0xffffff);
 const THROAT: Paint = Paint::matte(0x5c1f27);
 const TONGUE: Paint = Paint::matte(0xe2707a);
 const TEETH: Paint = Paint::matte(0xfffaf0);
+
+/// A clip of the body, and what the face does at each of its phases.
+pub type Performance = (Clip, fn(f32) -> Expression);
 
 #[derive(Clone, Copy)]
 pub struct Expression {

@@ -40,8 +40,9 @@ pub fn clips(body: usize) -> Vec<Clip> {
         let timing = Timing::frames(frames);
         let mut tracks = posture.map_or(Vec::new(), |posture| timing.body(posture));
         tracks.extend(face.map(|face| {
-            timing
-                .weights(body, |phase| face(phase).weights().into_iter().chain(BUILDS.map(|_| 0.0)).collect())
+            timing.weights(body, |phase| {
+                face(phase.fract()).weights().into_iter().chain(BUILDS.map(|_| 0.0)).collect()
+            })
         }));
         timing.clip(name, tracks)
     };
@@ -219,7 +220,7 @@ fn lids(start: f32, phase: f32) -> f32 {
     eased(&[(0.0, 0.0), (2.0, 1.0), (3.0, 1.0), (7.0, 0.0)], (phase - start) * 120.0)
 }
 
-fn blink(phase: f32) -> Expression {
+pub fn blink(phase: f32) -> Expression {
     Expression { blink: lids(0.2, phase) + lids(0.75, phase), ..Expression::NEUTRAL }
 }
 
@@ -246,6 +247,6 @@ fn chatter(phase: f32) -> Expression {
     speech(12.0, phase)
 }
 
-fn talking_face(phase: f32) -> Expression {
+pub fn talking_face(phase: f32) -> Expression {
     Expression { blink: lids(0.5, phase), frown: 0.3 * bump(0.3, 0.15, phase), ..speech(16.0, phase) }
 }

@@ -21,8 +21,9 @@ use throng::internal::model::Model;
 
 use crate::kit::assembly::{Target, add_part};
 use crate::kit::occlusion::occluded;
+use crate::kit::recording::Timing;
 use crate::kit::shape::Shape;
-use face::Expression;
+use face::{Expression, Performance};
 use rig::SKELETON;
 
 type Garment = (&'static str, fn() -> Shape);
@@ -74,11 +75,25 @@ pub fn wardrobe() -> Model {
 }
 
 pub fn seated() -> Model {
-    Model { clips: seated::clips(), ..SKELETON.model() }
+    clip_file(seated::clips())
 }
 
 pub fn combat() -> Model {
-    Model { clips: combat::clips(), ..SKELETON.model() }
+    clip_file(combat::clips())
+}
+
+/// The skeleton with the bare features of a face, whose morphs the clips drive as they will the citizen's.
+fn clip_file(performances: Vec<Performance>) -> Model {
+    let mut model = SKELETON.model();
+    let features = |expression| face::face(Shape::default(), expression);
+    let targets = Expression::TARGETS.map(|(name, expression)| (name, features(expression)));
+    let node = add_part(&mut model, "Face", &features(Expression::NEUTRAL), &targets);
+    for (mut clip, face) in performances {
+        let timing = Timing::frames(clip.tracks[0].times.len() - 1);
+        clip.tracks.push(timing.weights(node, |phase| face(phase).weights().into()));
+        model.clips.push(clip);
+    }
+    model
 }
 
 pub fn arms() -> Model {

@@ -1,9 +1,9 @@
 //! What the citizen does on a seat that is 0.45 m high, with its front edge 0.25 m behind the origin.
 
 use glam::{Quat, Vec3, vec3};
-use throng::internal::model::Clip;
 
-use super::gestures::{clap, raising, talk};
+use super::face::{Expression, Performance};
+use super::gestures::{blink, clap, raising, talk, talking_face};
 use super::posing::{Arm, set_arm, set_foot, trunk};
 use super::rig::{SKELETON, TOES};
 use crate::kit::curve::{bump, eased, euler_rotation, mix, wave};
@@ -19,12 +19,12 @@ const HEELS_UP: f32 = 20.0;
 const SPLAY: f32 = 10.0;
 const ON_THIGH: Arm = Arm { swing: 17.0, spread: 15.0, twist: -16.0, elbow: 40.0, palm: -58.0, wrist: 0.0 };
 
-pub fn clips() -> Vec<Clip> {
+pub fn clips() -> Vec<Performance> {
     vec![
-        Timing::frames(120).cycle("Sit", sit),
-        Timing::frames(48).cycle("SitClap", |phase| seat(clap(phase))),
-        Timing::frames(120).cycle("SitTalk", |phase| seat(talk(phase))),
-        Timing::frames(54).cycle("Ola", ola),
+        (Timing::frames(120).cycle("Sit", sit), blink),
+        (Timing::frames(48).cycle("SitClap", |phase| seat(clap(phase))), clapping_face),
+        (Timing::frames(120).cycle("SitTalk", |phase| seat(talk(phase))), talking_face),
+        (Timing::frames(54).cycle("Ola", ola), ola_face),
     ]
 }
 
@@ -76,4 +76,16 @@ fn ola(phase: f32) -> Posture {
         set_arm(&mut posture, side, raising(ON_THIGH, rise(0.02), 0.0));
     }
     plant(posture, |_| HEELS_UP - 14.0 * lean(0.0) + 6.0 * rise(0.0))
+}
+
+fn clapping_face(phase: f32) -> Expression {
+    Expression {
+        smile: 0.75 + 0.15 * wave(phase, 0.3),
+        jaw_open: 0.3 * bump(0.4, 0.3, phase),
+        ..Expression::NEUTRAL
+    }
+}
+
+fn ola_face(phase: f32) -> Expression {
+    Expression { smile: 0.9 * bump(0.5, 0.5, phase), jaw_open: bump(0.5, 0.32, phase), ..Expression::NEUTRAL }
 }

@@ -56,8 +56,13 @@ impl Timing {
         tracks
     }
 
+    /// Ends at phase 1, so a cycle's weights must end as they start.
     pub fn weights(self, node: usize, weights: impl Fn(f32) -> Vec<f32>) -> Track {
-        self.track(node, Property::Weights, self.sample(weights).concat())
+        self.track(
+            node,
+            Property::Weights,
+            steps(0.0, 1.0, self.frames).into_iter().flat_map(weights).collect(),
+        )
     }
 
     /// Samples `value` at each key. The last key repeats the first, so that the clip loops.

@@ -16,7 +16,8 @@ use super::{LookAt, Member, Mover, Reach, Seen, Simulation, Transform};
 
 /// How often a character looks for others, and at its target and its leader.
 pub const NOTICE_SECONDS: f64 = 0.2;
-const PHASES: f64 = (1_u64 << u32::BITS) as f64;
+/// A round has 2³² ticks, so a place in it is a `u32` that wraps.
+const TICKS_PER_SECOND: f64 = (1_u64 << u32::BITS) as f64 / NOTICE_SECONDS;
 /// The rate, in 1/s, at which a gaze or a reach follows its target.
 const ATTENTION_RATE: f32 = 8.0;
 /// A limb reaches for this share of its target's eye height.
@@ -35,13 +36,18 @@ pub struct Target {
 
 /// When a character's next round of noticing begins.
 pub fn next_round(member: &Member, seconds: f64) -> f64 {
-    let phase = f64::from(phase_of(member)) / PHASES;
-    (((seconds * NOTICE_SECONDS.recip() + phase) as i64 + 1) as f64 - phase) * NOTICE_SECONDS
+    let now = ticks(seconds);
+    (now as f64 + ticks_to_next_round(member, now) as f64) / TICKS_PER_SECOND
 }
 
-/// How far a character's rounds are ahead of the clock's, out of [`PHASES`]. Neighbours in memory have the same phase.
-fn phase_of(member: &Member) -> u32 {
-    (member.id / 16).wrapping_mul(0x9E37_79B9)
+fn ticks(seconds: f64) -> u64 {
+    (seconds * TICKS_PER_SECOND) as u64
+}
+
+/// Each character's rounds are ahead of the clock's by its own phase, which its neighbours in memory share.
+fn ticks_to_next_round(member: &Member, now: u64) -> u64 {
+    let phase = (member.id / 16).wrapping_mul(0x9E37_79B9);
+    u64::from(!phase.wrapping_add(now as u32)) + 1
 }
 
 /// Lets those whose round has begun since `before` see where their targets and leaders are, and moves the gazes and
@@ -58,12 +64,9 @@ pub fn attend(simulation: &Simulation, before: f64) {
         let position = Vec3::new(point.x, transform.position.y, point.y);
         Some(Seen { entity, position, velocity, facing: transform.facing.normalize_or(Vec2::Y), eye_height })
     };
-    // Those whose phase lies in this stretch have begun a round.
-    let [from, to] = [before, *now].map(|seconds| (seconds * NOTICE_SECONDS.recip() * PHASES) as u64);
-    let is_due = |member: &Member| u64::from(!phase_of(member).wrapping_add(from as u32)) < to - from;
+    let [from, to] = [before, *now].map(ticks);
+    let is_due = |member: &Member| ticks_to_next_round(member, from) <= to - from;
     let ease = (ATTENTION_RATE * (now - before) as f32).min(1.0);
-
-    let any_attends = kinds.iter().any(|kind| kind.attends);
 
     type Watcher<'a> = (
         &'a Member,
@@ -83,7 +86,7 @@ pub fn attend(simulation: &Simulation, before: f64) {
                 };
                 guided.filter(|(conduct, _)| depends(conduct)).into_iter().for_each(|(_, cue)| cue.wake());
             }
-            if any_attends && kinds[usize::from(member.kind)].attends {
+            if kinds[usize::from(member.kind)].attends {
                 look.into_iter().for_each(|look| target.draw_gaze(look, ease));
                 reach.into_iter().for_each(|reach| target.draw_limbs(reach, ease));
             }
