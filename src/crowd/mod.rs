@@ -33,6 +33,7 @@ pub mod runs;
 mod saddle;
 mod sanitize;
 mod seen;
+mod sort;
 mod spawn;
 mod state_machine;
 mod steer;

@@ -20,20 +20,20 @@ pub fn task_size(world: &World) -> usize {
     size.clamp(MIN_TASK_SIZE, MAX_TASK_SIZE)
 }
 
-/// Runs `system` on every match, and returns in order what it gave. `name` labels the tasks in the profiler.
+/// Runs `system` on every match, and returns in order what it gave in each task. `name` labels the tasks in the profiler.
 pub fn filter_map<'q, Q: Query, T: Send>(
     name: &'static str,
     world: &World,
     query: &'q mut QueryBorrow<'_, Q>,
     system: impl Fn(Q::Item<'q>) -> Option<T> + Sync,
-) -> Vec<T>
+) -> Vec<Vec<T>>
 where
     Batch<'q, Q>: Send,
 {
     let batches: Vec<_> = query.iter_batched(task_size(world) as u32).collect();
-    let results = batches.into_par_iter().flat_map_iter(|batch| {
+    let results = batches.into_par_iter().map(|batch| {
         crate::profile::scope!("task", name);
-        batch.filter_map(&system).collect::<Vec<_>>()
+        batch.filter_map(&system).collect()
     });
     results.collect()
 }

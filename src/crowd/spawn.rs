@@ -166,7 +166,7 @@ impl Simulation {
                 has_expired.then_some(entity)
             },
         );
-        expired.into_iter().for_each(|entity| self.despawn(entity));
+        expired.into_iter().flatten().for_each(|entity| self.despawn(entity));
     }
 
     /// Also frees its place, if an emitter spawned it.

@@ -12,7 +12,7 @@ use glam::{IVec2, Vec2};
 use rayon::prelude::*;
 
 use super::Agent;
-use super::sort::Sorted;
+use crate::crowd::sort::Sorted;
 
 /// A cell's width and depth in metres, for the smallest class. Deep rows make compact groups, and narrow columns
 /// make runs with few needless agents.

@@ -22,7 +22,6 @@ mod perception;
 #[cfg(test)]
 mod plain;
 mod reaction;
-mod sort;
 pub mod sweep;
 
 use fearless_simd::{Level, dispatch, prelude::*};

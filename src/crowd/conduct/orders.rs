@@ -162,7 +162,7 @@ impl Simulation {
                 (is_busy && mover.is(Mover::USER_CONTROLLED)).then_some(entity)
             },
         );
-        taken.into_iter().for_each(|entity| self.assign(entity, Errand::Own));
+        taken.into_iter().flatten().for_each(|entity| self.assign(entity, Errand::Own));
     }
 
     /// Despawns those who have left, sets down riders who have lost their mounts, and hands out spots.
@@ -170,7 +170,7 @@ impl Simulation {
         let is_due = |(entity, cue): (Entity, &Cue)| (*cue == Cue::ORDERS).then_some(entity);
         let due = filter_map("orders", &self.world, &mut self.world.query::<(Entity, &Cue)>(), is_due);
         let mut waiting = Vec::new();
-        for entity in due {
+        for entity in due.into_iter().flatten() {
             let Ok((conduct, mover)) = self.world.query_one_mut::<(&mut Conduct, &mut Mover)>(entity) else {
                 continue;
             };

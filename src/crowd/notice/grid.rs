@@ -7,10 +7,15 @@ use std::ops::ControlFlow;
 
 use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
 use hecs::Entity;
+use rayon::prelude::*;
+
+use crate::crowd::sort::Sorted;
 
 const CELL_METRES: f32 = 2.0;
 /// A search for the nearest ends after this many in range, so that a heap of characters takes linear time.
 const MAX_CANDIDATES: usize = 2048;
+/// The bounds of no point.
+const EMPTY: [Vec2; 2] = [Vec2::MAX, Vec2::MIN];
 
 #[derive(Clone, Copy)]
 pub struct Entry {
@@ -18,43 +23,33 @@ pub struct Entry {
     pub entity: Entity,
 }
 
+impl Default for Entry {
+    fn default() -> Self {
+        Self { position: Vec3::ZERO, entity: Entity::DANGLING }
+    }
+}
+
 #[derive(Default)]
 pub struct Grid {
     /// Columns and rows, each a power of two.
     size: IVec2,
-    /// Where each bucket's entries start, and then their number.
-    starts: Vec<u32>,
-    entries: Vec<Entry>,
+    entries: Sorted<Entry>,
     bounds: [Vec2; 2],
 }
 
 impl Grid {
-    pub fn fill(&mut self, entries: &[Entry]) {
-        let points = entries.iter().map(|entry| entry.position.xz());
-        self.bounds = points.fold([Vec2::MAX, Vec2::MIN], |[min, max], it| [min.min(it), max.max(it)]);
-        let max_side = (2 * entries.len().isqrt()).clamp(16, 2048) as f32;
+    pub fn fill(&mut self, parts: &[Vec<Entry>]) {
+        let parts: Vec<&[Entry]> = parts.iter().map(Vec::as_slice).filter(|part| !part.is_empty()).collect();
+        let join = |[a, b]: [Vec2; 2], [c, d]: [Vec2; 2]| [a.min(c), b.max(d)];
+        let bounds_of = |part: &&[Entry]| part.iter().map(|entry| [entry.position.xz(); 2]).fold(EMPTY, join);
+        self.bounds = parts.par_iter().map(bounds_of).reduce(|| EMPTY, join);
+        let count: usize = parts.iter().map(|part| part.len()).sum();
+        let max_side = (2 * count.isqrt()).clamp(16, 2048) as f32;
         let cells = ((self.bounds[1] - self.bounds[0]) / CELL_METRES).max(Vec2::ZERO) + 2.0;
-        self.size = cells.min(Vec2::splat(max_side)).as_uvec2().map(u32::next_power_of_two).as_ivec2();
-        let buckets: Vec<u32> =
-            entries.iter().map(|entry| self.bucket(cell(entry.position.xz())) as u32).collect();
-        self.starts.clear();
-        self.starts.resize(self.size.element_product() as usize + 1, 0);
-        buckets.iter().for_each(|&bucket| self.starts[bucket as usize] += 1);
-        let mut end = 0;
-        for start in &mut self.starts {
-            end += *start;
-            *start = end;
-        }
-        self.entries.resize(entries.len(), Entry { position: Vec3::ZERO, entity: Entity::DANGLING });
-        for (entry, &bucket) in entries.iter().zip(&buckets).rev() {
-            self.starts[bucket as usize] -= 1;
-            self.entries[self.starts[bucket as usize] as usize] = *entry;
-        }
-    }
-
-    fn bucket(&self, cell: IVec2) -> usize {
-        let wrapped = cell & (self.size - 1);
-        (wrapped.y * self.size.x + wrapped.x) as usize
+        let size = cells.min(Vec2::splat(max_side)).as_uvec2().map(u32::next_power_of_two).as_ivec2();
+        let bucket_of = |entry: &Entry| bucket(size, cell(entry.position.xz())) as u32;
+        self.entries.sort(&parts, size.element_product() as usize, bucket_of);
+        self.size = size;
     }
 
     /// The nearest within `metres` of `center` that is `wanted`.
@@ -85,7 +80,8 @@ impl Grid {
         mut reach: f32,
         mut visit: impl FnMut(&Entry, f32, &mut f32) -> ControlFlow<()>,
     ) {
-        if self.entries.is_empty() || center.max(self.bounds[0]).min(self.bounds[1]).distance(center) > reach
+        if self.entries.items().is_empty()
+            || center.max(self.bounds[0]).min(self.bounds[1]).distance(center) > reach
         {
             return;
         }
@@ -106,13 +102,13 @@ impl Grid {
             }
             rows_seen += 1;
             let [first, last] = [-reach, reach].map(|offset| cell(center + offset).x);
-            let row_start = self.bucket(IVec2::new(0, row));
-            let from = self.bucket(IVec2::new(first, row));
+            let row_start = bucket(self.size, IVec2::new(0, row));
+            let from = bucket(self.size, IVec2::new(first, row));
             let to = from + (i64::from(last) - i64::from(first) + 1).min(self.size.x.into()) as usize;
             let row_end = row_start + self.size.x as usize;
             for buckets in [from..to.min(row_end), row_start..row_start + to.saturating_sub(row_end)] {
                 for entry in
-                    &self.entries[self.starts[buckets.start] as usize..self.starts[buckets.end] as usize]
+                    &self.entries.items()[self.entries.start(buckets.start)..self.entries.start(buckets.end)]
                 {
                     let squared = entry.position.xz().distance_squared(center);
                     if squared <= reach * reach && visit(entry, squared.sqrt(), &mut reach).is_break() {
@@ -122,6 +118,11 @@ impl Grid {
             }
         }
     }
+}
+
+fn bucket(size: IVec2, cell: IVec2) -> usize {
+    let wrapped = cell & (size - 1);
+    (wrapped.y * size.x + wrapped.x) as usize
 }
 
 fn cell(point: Vec2) -> IVec2 {
@@ -145,7 +146,7 @@ mod tests {
             let entries: Vec<Entry> =
                 (0..count).map(|_| Entry { position: point(), entity: world.spawn(()) }).collect();
             let mut grid = Grid::default();
-            grid.fill(&entries);
+            grid.fill(&Vec::from_iter(entries.chunks(70).map(Vec::from)));
             for metres in [0.5, 3.0, 25.0, 300.0, 1e9].repeat(40) {
                 let center = point().xz() * 1.5;
                 let distance = |entry: &Entry| entry.position.xz().distance(center);

@@ -9,9 +9,9 @@ use rayon::prelude::*;
 
 pub use self::sense::{Lookout, Sense};
 pub use self::signals::{Signal, TimedSignal};
-use super::company::{Companion, Rider};
+use super::columns::columns;
+use super::company::Companion;
 use super::errand::{Conduct, Cue, Errand};
-use super::parallel::task_size;
 use super::{LookAt, Member, Mover, Reach, Seen, Simulation, Transform};
 
 /// How often a character looks for others, and at its target and its leader.
@@ -32,6 +32,15 @@ pub struct Target {
     pub limbs: u8,
     /// The limbs that have yet to let go.
     reaching: u8,
+}
+
+columns! {
+    /// A chunk of characters that may have a target or a leader.
+    struct Watchers {
+        read { members: Member }
+        read_optional { conducts: Conduct, movers: Mover }
+        write_optional { targets: Target, companions: Companion, cues: Cue, looks: LookAt, reaches: Reach }
+    }
 }
 
 /// When a character's next round of noticing begins.
@@ -56,8 +65,7 @@ pub fn attend(simulation: &Simulation, before: f64) {
     let Simulation { world, kinds, seconds: now, .. } = simulation;
     let mut others = world.query::<(&Member, &Transform, Option<&Mover>)>();
     let others = others.view();
-    let see = |seen: Option<Seen>| {
-        let entity = seen?.entity;
+    let see = |Seen { entity, .. }| {
         let (member, transform, mover) = others.get(entity)?;
         let (point, velocity) = (transform.ground(), mover.map_or(Vec2::ZERO, |mover| mover.velocity));
         let eye_height = kinds[usize::from(member.kind)].asset.eye_height * transform.scale;
@@ -68,47 +76,51 @@ pub fn attend(simulation: &Simulation, before: f64) {
     let is_due = |member: &Member| ticks_to_next_round(member, from) <= to - from;
     let ease = (ATTENTION_RATE * (now - before) as f32).min(1.0);
 
-    type Watcher<'a> = (
-        &'a Member,
-        &'a mut Target,
-        Option<(&'a Conduct, &'a mut Cue)>,
-        Option<&'a mut LookAt>,
-        Option<&'a mut Reach>,
-    );
-    let mut watchers = world.query::<Watcher>();
-    Vec::from_iter(watchers.iter_batched(task_size(world) as u32)).into_par_iter().for_each(|batch| {
-        crate::profile::scope!("task", "targets");
-        for (member, target, guided, look, reach) in batch {
-            if is_due(member) && target.seen.is_some() {
-                target.seen = see(target.seen);
-                let depends = |conduct: &Conduct| {
-                    conduct.faces_target || matches!(conduct.errand, Errand::Chase(_) | Errand::Flee(_))
-                };
-                guided.filter(|(conduct, _)| depends(conduct)).into_iter().for_each(|(_, cue)| cue.wake());
+    Watchers::with_chunks(world, |chunks| {
+        let chunks =
+            chunks.iter_mut().filter(|chunk| !chunk.targets.is_empty() || !chunk.companions.is_empty());
+        Vec::from_iter(chunks).into_par_iter().for_each(|chunk| {
+            crate::profile::scope!("task", "targets");
+            for (row, _) in chunk.members.iter().enumerate().filter(|(_, member)| is_due(member)) {
+                chunk.see_target(row, see);
+                chunk.see_leader(row, see);
             }
-            if kinds[usize::from(member.kind)].attends {
-                look.into_iter().for_each(|look| target.draw_gaze(look, ease));
-                reach.into_iter().for_each(|reach| target.draw_limbs(reach, ease));
+            if chunk.looks.is_empty() && chunk.reaches.is_empty() {
+                return;
             }
-        }
-    });
-    drop(watchers);
-
-    let mut followers =
-        world.query::<(&Member, &mut Companion, &Conduct, &Mover, &mut Cue)>().without::<&Rider>();
-    Vec::from_iter(followers.iter_batched(task_size(world) as u32)).into_par_iter().for_each(|batch| {
-        crate::profile::scope!("task", "leaders");
-        for (_, companion, conduct, mover, cue) in batch.filter(|(member, ..)| is_due(member)) {
-            if companion.leader.is_some() && matches!(conduct.errand, Errand::Follow) {
-                let leader = see(companion.leader);
-                // One who stands by a leader who stands has nothing to decide.
-                if leader != companion.leader || mover.goal != Vec2::ZERO {
-                    cue.wake();
+            for (row, (member, target)) in chunk.members.iter().zip(&mut *chunk.targets).enumerate() {
+                if kinds[usize::from(member.kind)].attends {
+                    chunk.looks.get_mut(row).into_iter().for_each(|look| target.draw_gaze(look, ease));
+                    chunk.reaches.get_mut(row).into_iter().for_each(|reach| target.draw_limbs(reach, ease));
                 }
-                companion.leader = leader;
+            }
+        });
+    });
+}
+
+impl Watchers<'_> {
+    fn see_target(&mut self, row: usize, see: impl Fn(Seen) -> Option<Seen>) {
+        let Some(target) = self.targets.get_mut(row).filter(|target| target.seen.is_some()) else { return };
+        target.seen = target.seen.and_then(see);
+        if let Some((conduct, cue)) = self.conducts.get(row).zip(self.cues.get_mut(row))
+            && (conduct.faces_target || matches!(conduct.errand, Errand::Chase(_) | Errand::Flee(_)))
+        {
+            cue.wake();
+        }
+    }
+
+    fn see_leader(&mut self, row: usize, see: impl Fn(Seen) -> Option<Seen>) {
+        if let Some((companion, cue)) = self.companions.get_mut(row).zip(self.cues.get_mut(row))
+            && let Some((conduct, mover)) = self.conducts.get(row).zip(self.movers.get(row))
+            && let (Some(known), Errand::Follow) = (companion.leader, &conduct.errand)
+        {
+            companion.leader = see(known);
+            // One who stands by a leader who stands has nothing to decide.
+            if companion.leader != Some(known) || mover.goal != Vec2::ZERO {
+                cue.wake();
             }
         }
-    });
+    }
 }
 
 impl Target {

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use rayon::prelude::*;
 
-use crate::crowd::{MAX_BATCH, split};
+use super::parallel::{MAX_BATCH, split};
 
 /// Enough for 32 threads to share out.
 const MAX_RANGES: usize = 128;
