@@ -8,9 +8,14 @@ use crate::model::{Interpolation, Model, Pose, Primitive, Property, Track};
 
 /// A change below this fraction of a value is an exporter's rounding, not motion.
 pub const NOISE: f32 = 2e-6;
+/// The weight assumed for a morph target that no clip moves. At 0, a program that sets it would see it vanish close up.
+/// At 1, a body shape that the scene never uses would keep distant characters from becoming impostors.
+const IDLE_MORPH_WEIGHT: f32 = 0.5;
 
 pub struct ErrorBounds {
     pub nodes: Vec<JointErrorBound>,
+    /// For each node, whether a clip moves each of its morph targets.
+    is_target_animated: Vec<Vec<bool>>,
     /// The farthest that one morph target moves a vertex, at the largest weight in any clip.
     pub largest_morph: f32,
     /// The farthest that a vertex is moved by all the morphs that crowds hold at fixed weights, added
@@ -96,6 +101,7 @@ impl ErrorBounds {
         let morph_peak = defaults.fold(0.0, |peak, weight| weight.abs().max(peak));
         let mut error_bounds = Self {
             nodes: at_rest.collect(),
+            is_target_animated: model.nodes.iter().map(|node| vec![false; node.weights.len()]).collect(),
             largest_morph: 0.0,
             held_morphs: 0.0,
             max_morph_offset: 0.0,
@@ -135,7 +141,6 @@ impl ErrorBounds {
                     max_option(error_bounds.nodes[parent].subtree_radius, from_parent);
             }
         }
-        error_bounds.largest_morph *= error_bounds.morph_peak.max(1.0);
         error_bounds
     }
 
@@ -161,6 +166,10 @@ impl ErrorBounds {
                     track.sample(time, &mut weights);
                     self.morph_peak =
                         weights.iter().fold(self.morph_peak, |peak, weight| weight.abs().max(peak));
+                    let changes = weights.iter().zip(&model.nodes[track.node].weights);
+                    for (is_animated, (weight, default)) in self.is_target_animated[track.node].iter_mut().zip(changes) {
+                        *is_animated |= weight != default;
+                    }
                 }
                 Property::Visibility => {}
             }
@@ -193,12 +202,14 @@ impl ErrorBounds {
 
     fn add_primitive(&mut self, model: &Model, node: usize, primitive: &Primitive, held_weights: &[f32]) {
         let mut morphs = vec![[0.0f32; 3]; primitive.positions.len()];
-        for (target, weight) in primitive.targets.iter().zip(held_weights) {
+        for (index, (target, weight)) in primitive.targets.iter().zip(held_weights).enumerate() {
+            let is_animated = self.is_target_animated[node].get(index) == Some(&true);
+            let peak = if is_animated { self.morph_peak.max(1.0) } else { IDLE_MORPH_WEIGHT };
             for delta in target {
                 let [sum, largest, held] = &mut morphs[delta.vertex as usize];
                 let length = delta.position.length();
                 *sum += length;
-                *largest = largest.max(length);
+                *largest = largest.max(peak * length);
                 *held += weight * length;
             }
         }

@@ -223,7 +223,8 @@ fn morphs_stay_for_as_long_as_those_that_a_crowd_holds_would_show() {
     puffed.meshes[0].primitives[0].positions[4].z += 0.04;
     folder.save("puffed.glb", &puffed);
     let character = "[characters.a]\nmodel = 'suit.glb'\nshapes = { a = 'puffed.glb', b = 'puffed.glb' }";
-    for (held, metres) in [("a = 1", 0.04), ("a = 1, b = 1", 0.08), ("a = [-4, 0]", 0.16)] {
+    // A morph that nothing moves counts at half its weight.
+    for (held, metres) in [("", 0.02), ("a = 1", 0.04), ("a = 1, b = 1", 0.08), ("a = [-4, 0]", 0.16)] {
         let scene = format!("{character}\n[[crowds]]\ncount = 1\nmorphs = {{ {held} }}");
         for level in folder.load_with(&scene, &Options::default()).assets()[0].lods() {
             assert_eq!(level.morph_channels > 0, level.error < metres, "{held} at {}", level.error);
