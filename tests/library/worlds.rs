@@ -50,6 +50,18 @@ fn deck_to_exit(more: &str) -> String {
 }
 
 #[test]
+fn those_who_pause_on_their_way_go_on_afterwards() {
+    let level = Level::random(&mut Random::new(0));
+    let states = "[characters.actor.states]
+        go.transitions = [{ to = 'pause', after = 1 }]
+        pause = { pace = 0, transitions = [{ to = 'on', after = 4 }] }
+        on = {}";
+    let mut engine = level.load(&deck_to_exit(&format!("state = 'go'\n{states}")));
+    play(&level, &mut engine, 0.1, 150.0);
+    assert_eq!(positions(&engine).len(), 0);
+}
+
+#[test]
 fn in_random_levels_everyone_arrives_and_nobody_crosses_a_wall_or_leaves_the_ground() {
     for seed in 0..12 {
         let level = Level::random(&mut Random::new(seed));

@@ -28,6 +28,8 @@ const HELD_UP_SWERVE: f32 = 0.6;
 /// A course holds for this share of the way to the nearer wall ahead: the first if it is straight, and the second from
 /// half of a full swerve on.
 const HOLDING_SHARES: [f32; 2] = [0.35, 0.1];
+/// Below this speed, in m/s, it waits. The time to its next turn would otherwise be infinite, which is [`Cue::ORDERS`].
+const MIN_SPEED: f32 = 1e-3;
 
 impl Guide<'_> {
     /// Brings a character that is being spawned up to speed, and returns the way that it faces.
@@ -72,6 +74,9 @@ impl Guide<'_> {
             return self.settle(goal, 3.0 + 3.0 * goal.distance(at.point) / speed.max(0.1));
         }
         let direction = (way.aim - at.point).normalize_or_zero();
+        if speed < MIN_SPEED {
+            return Course::stand(direction.try_normalize(), idle.cue);
+        }
         let (swerve, free_metres) = self.swerve(ground, direction, way.metres);
         let course = Course::along(Vec2::from_angle(swerve).rotate(direction), speed);
         let [straight, swerving] = HOLDING_SHARES;
