@@ -1,5 +1,5 @@
-// Draws the impostors of one view into its cells. One thread takes one character. For each of its pieces it
-// picks the sprite that faces the viewer, and visits the cells under that sprite's card.
+// Draws the impostors of one view into its cells. A team of threads takes one character. For each of its pieces
+// it picks the sprite that faces the viewer, and visits the cells under that sprite's card.
 //
 // Most of a crowd is hidden, and characters come from near to far. So each costly step follows a cheap loop that
 // skips what the cells already hide: first whole pieces, then single cells. The threads of a group then take the
@@ -11,7 +11,7 @@
 @group(2) @binding(1) var sprites: texture_2d_array<u32>;
 @group(2) @binding(2) var<storage, read> records: array<u32>;
 @group(2) @binding(3) var<storage, read_write> cells: array<atomic<u32>>;
-// Not 0 for a tile that may hold impostors. After the tiles comes the number of records that threads have taken.
+// Not 0 for a tile that may hold impostors. After the tiles comes the number of threads that have started.
 @group(2) @binding(4) var<storage, read_write> tiles: array<atomic<u32>>;
 
 // A cell of the main view is sampled this far from its centre along each axis, as 4x MSAA does it.
@@ -20,6 +20,23 @@ const SAMPLE_OFFSET = select(0.25, 0.0, IS_SHADOW);
 const SHADOW_BIAS_TEXELS = 0.5;
 // A pose that scales a piece beyond this many cells from its centre is cropped, so that no thread runs for long.
 const MAX_REACH = 128.0;
+
+// Twin of `Tier` in src/render/pass/impostors/teams.rs.
+struct Tier {
+    records: u32,
+    cells: vec2u,
+    pieces: u32,
+}
+
+// A thread's part of its team's work: one in every `piece_step` pieces, and of those one cell in each block of `cell_step`.
+struct Share {
+    cell: vec2u,
+    cell_step: vec2u,
+    piece: u32,
+    piece_step: u32,
+}
+
+var<private> share = Share(vec2u(0u), vec2u(1u), 0u, 1u);
 
 struct Character {
     // From the eye, in metres.
@@ -76,10 +93,28 @@ fn read_field(record: u32, field: vec3u) -> u32 {
     return (records[record + field.x] >> field.y) & field.z;
 }
 
+// Sets the share of the thread that started as number `ticket`, and returns the index of its record.
+fn join_team(ticket: u32) -> u32 {
+    var thread = ticket;
+    var first_record = 0u;
+    for (var index = 0u; index < TIER_COUNT; index++) {
+        let tier = TIERS[index];
+        let block = tier.cells.x * tier.cells.y;
+        let size = block * tier.pieces;
+        if thread < tier.records * size {
+            share = Share(vec2u(thread, thread / tier.cells.x) % tier.cells, tier.cells, thread / block % tier.pieces, tier.pieces);
+            return first_record + thread / size;
+        }
+        thread -= tier.records * size;
+        first_record += tier.records;
+    }
+    return first_record + thread;
+}
+
 @compute @workgroup_size(THREADS)
 fn rasterise() {
-    // Taking the next record keeps them in order, whatever order the driver starts the threads in.
-    let index = atomicAdd(&tiles[grid.tiles.x * grid.tiles.y], 1u);
+    // Tickets keep the records in order, whatever order the driver starts the threads in.
+    let index = join_team(atomicAdd(&tiles[grid.tiles.x * grid.tiles.y], 1u));
     let record = select(0u, index, index < grid.record_count) * RECORD_WORDS;
     let header = records[record + FIRST_FIELD_WORD];
     let offset = bitcast<vec3f>(vec3u(records[record], records[record + 1u], records[record + 2u])) - view.eye;
@@ -94,6 +129,7 @@ fn rasterise() {
     // The ranges that are still to do.
     var slots = of_kind.xy;
     var pieces = vec2u(0u);
+    var to_skip = share.piece;
     var covered = vec4u(grid.size, 0u, 0u);
     loop {
         var piece: Piece;
@@ -104,9 +140,13 @@ fn rasterise() {
                 pieces = sprite_texel(slot.w + read_field(record, slot.xyz)).xy;
                 slots.x++;
             }
+            let skipped = min(to_skip, (pieces.y - pieces.x) / 4u);
+            pieces.x += 4u * skipped;
+            to_skip -= skipped;
             if pieces.x < pieces.y {
                 piece = place_piece(character, pieces.x);
                 pieces.x += 4u;
+                to_skip = share.piece_step - 1u;
                 var scan = piece.scan;
                 may_show = find_open_cell(&scan);
             }
@@ -174,10 +214,11 @@ fn front_value(depth: f32) -> u32 {
     return select(pack_depth(depth) | ((1u << COLOR_BITS) - 1u), bitcast<u32>(saturate(depth)), IS_SHADOW);
 }
 
-// Narrows `within` to the cells whose samples lie within `reach` of `center`.
+// Narrows `within` to the thread's cells whose samples lie within `reach` of `center`.
 fn narrow(within: Scan, center: vec2f, reach: vec2f) -> Scan {
     let margin = min(reach, vec2f(MAX_REACH)) + 0.5 + SAMPLE_OFFSET;
-    let first = max(vec2u(clamp(ceil(center - margin), vec2f(0.0), vec2f(grid.size))), within.first);
+    let corner = max(vec2u(clamp(ceil(center - margin), vec2f(0.0), vec2f(grid.size))), within.first);
+    let first = corner + ((share.cell - corner) & (share.cell_step - 1u));
     let end = min(vec2u(clamp(center + margin, vec2f(0.0), vec2f(grid.size))), within.end);
     return Scan(first, select(first, end, all(first < end)), first, within.front);
 }
@@ -197,7 +238,8 @@ fn find_open_cell(scan: ptr<function, Scan>) -> bool {
 }
 
 fn following(scan: Scan) -> vec2u {
-    return select(vec2u(scan.first.x, scan.next.y + 1u), scan.next + vec2u(1u, 0u), scan.next.x + 1u < scan.end.x);
+    let beyond = scan.next + share.cell_step;
+    return select(vec2u(scan.first.x, beyond.y), vec2u(beyond.x, scan.next.y), beyond.x < scan.end.x);
 }
 
 fn place_piece(character: Character, address: u32) -> Piece {

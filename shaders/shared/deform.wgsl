@@ -75,6 +75,13 @@ fn palette_texel(address: u32) -> vec4u {
     return fetch(palettes, view.palette_layer_shift, address);
 }
 
+// `countOneBits`, which GL 3.3 lacks.
+fn throng_count_bits(mask: u32) -> u32 {
+    let pairs = mask - ((mask >> 1u) & 0x55555555u);
+    let nibbles = (pairs & 0x33333333u) + ((pairs >> 2u) & 0x33333333u);
+    return (((nibbles + (nibbles >> 4u)) & 0x0F0F0F0Fu) * 0x01010101u) >> 24u;
+}
+
 // Visits only the deltas that the vertex has and whose weight is not zero. `Vertex::set_deltas` has the layout.
 fn morph(vertex: Vertex, morphs: u32) -> Shape {
     var shape = Shape(vertex.position, vertex.normal.xyz, vertex.tangent.xyz);
@@ -84,18 +91,18 @@ fn morph(vertex: Vertex, morphs: u32) -> Shape {
         let word = header.x;
         var wanted = header.y & palette_texel(morphs + word / 4u)[word % 4u];
         while wanted != 0u {
-            let bit = firstTrailingBit(wanted);
+            let lower_bits = ~wanted & (wanted - 1u);
             wanted &= wanted - 1u;
-            let channel = word * 32u + bit;
+            let channel = word * 32u + throng_count_bits(lower_bits);
             let weight = bitcast<f32>(palette_texel(morphs + character.mask_texels + channel / 4u)[channel % 4u]);
-            let address = at + 1u + 2u * countOneBits(header.y & ((1u << bit) - 1u));
+            let address = at + 1u + 2u * throng_count_bits(header.y & lower_bits);
             let first = fetch(deltas, character.delta_layer_shift, address);
             let tangent = vec3f((vec3u(first.w) >> vec3u(0u, 10u, 20u)) & vec3u(1023u));
             shape.position += bitcast<vec3f>(first.xyz) * weight;
             shape.tangent += (tangent - 512.0) * (TANGENT_RANGE / 511.0 * weight);
             shape.normal += bitcast<vec3f>(fetch(deltas, character.delta_layer_shift, address + 1u).xyz) * weight;
         }
-        at = select(0u, at + 1u + 2u * countOneBits(header.y), header.z != 0u);
+        at = select(0u, at + 1u + 2u * throng_count_bits(header.y), header.z != 0u);
     }
     return shape;
 }

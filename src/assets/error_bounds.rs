@@ -167,7 +167,9 @@ impl ErrorBounds {
                     self.morph_peak =
                         weights.iter().fold(self.morph_peak, |peak, weight| weight.abs().max(peak));
                     let changes = weights.iter().zip(&model.nodes[track.node].weights);
-                    for (is_animated, (weight, default)) in self.is_target_animated[track.node].iter_mut().zip(changes) {
+                    for (is_animated, (weight, default)) in
+                        self.is_target_animated[track.node].iter_mut().zip(changes)
+                    {
                         *is_animated |= weight != default;
                     }
                 }

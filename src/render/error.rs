@@ -10,6 +10,8 @@ pub enum GpuError {
     NoAdapter,
     /// What was asked for, and the adapters that there are.
     NoSuchAdapter(String, Vec<String>),
+    /// With the driver's version.
+    UnusableGl(String),
     TooLarge {
         what: &'static str,
         size: u64,
@@ -29,6 +31,9 @@ impl fmt::Display for GpuError {
             Self::NoAdapter => f.write_str("no graphics adapter was found; install your GPU's driver"),
             Self::NoSuchAdapter(wanted, known) => {
                 write!(f, "no adapter matches {wanted}; there are: {}", known.join("; "))
+            }
+            Self::UnusableGl(version) => {
+                write!(f, "wgpu cannot draw with this driver's GL, version {version}; use its Vulkan")
             }
             Self::TooLarge { what, size, limit } => {
                 write!(f, "too large for the adapter: {size} {what}; its limit is {limit}")

@@ -30,9 +30,25 @@ pub fn shares_main_memory(adapter: &wgpu::AdapterInfo) -> bool {
     matches!(adapter.device_type, wgpu::DeviceType::IntegratedGpu | wgpu::DeviceType::Cpu)
 }
 
+/// Whether `wgpu` would silently draw nothing with it. Where an old GL has compute shaders as an extension, `wgpu` leaves
+/// the bindings to the shaders, whose GLSL cannot state them. It asks for GL 3.3, and NVIDIA gives exactly that.
+pub fn is_unusable_gl(adapter: &wgpu::Adapter) -> bool {
+    let info = adapter.get_info();
+    // The version of GL ES starts with a word, which sorts after every digit.
+    info.backend == wgpu::Backend::Gl
+        && info.driver_info.as_str() < "4.3"
+        && adapter.get_downlevel_capabilities().flags.contains(wgpu::DownlevelFlags::COMPUTE_SHADERS)
+}
+
 impl Gpu {
+    /// It does not check indirect draws, which would take a compute pass before each render pass. All are Throng's own.
+    pub fn instance(mut descriptor: wgpu::InstanceDescriptor) -> wgpu::Instance {
+        descriptor.flags.remove(wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL);
+        wgpu::Instance::new(descriptor.with_env())
+    }
+
     pub fn headless_instance() -> wgpu::Instance {
-        wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env())
+        Self::instance(wgpu::InstanceDescriptor::new_without_display_handle())
     }
 
     /// Best first.
@@ -44,7 +60,7 @@ impl Gpu {
             let kind = [DiscreteGpu, IntegratedGpu, VirtualGpu, Other, Cpu]
                 .iter()
                 .position(|&kind| kind == info.device_type);
-            (kind, info.backend == wgpu::Backend::Gl)
+            (is_unusable_gl(adapter), kind, info.backend == wgpu::Backend::Gl)
         });
         adapters
     }
@@ -90,6 +106,9 @@ impl Gpu {
         allowed: wgpu::Features,
     ) -> Result<Self, GpuError> {
         use wgpu::Features;
+        if is_unusable_gl(adapter) {
+            return Err(GpuError::UnusableGl(adapter.get_info().driver_info));
+        }
         let useful = Features::TIMESTAMP_QUERY
             | Features::TIMESTAMP_QUERY_INSIDE_ENCODERS
             | Features::TEXTURE_COMPRESSION_BC

@@ -5,7 +5,7 @@ use std::io::Cursor;
 
 use image::RgbImage;
 
-use crate::support::{DOGS, Folder};
+use crate::support::{DOGS, Folder, Ran};
 
 const SMALL: &str = "dogs.toml --size 96x64";
 
@@ -59,6 +59,28 @@ fn every_kind_of_film_has_the_same_frames_along_the_camera_path() {
     folder.refuse(1, &format!("{SMALL} --record frames"), &["frames", "already"]);
     folder.refuse(2, &format!("{SMALL} --record film.gif --fps 60"), &["GIF"]);
     folder.refuse(2, &format!("{SMALL} --record film.mp4"), &["FILE.gif"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn gl_3_3_draws_the_same_morphs_unless_it_has_compute_shaders_as_an_extension() {
+    let folder = Folder::new();
+    let on_mesa = |version: &str, extensions: &str| {
+        let mut command = folder.command("faces --backend gl --size 96x64 --time 1 --screenshot shot.png");
+        command.envs([
+            ("__EGL_VENDOR_LIBRARY_FILENAMES", "/usr/share/glvnd/egl_vendor.d/50_mesa.json"),
+            ("MESA_GL_VERSION_OVERRIDE", version),
+            ("MESA_GLSL_VERSION_OVERRIDE", &format!("{}0", version.replace('.', ""))),
+            ("MESA_EXTENSION_OVERRIDE", extensions),
+        ]);
+        command
+    };
+    let [new, old] = [("4.5", ""), ("3.3", "-GL_ARB_compute_shader")].map(|(version, extensions)| {
+        Ran::expect(0, &mut on_mesa(version, extensions));
+        folder.picture("shot.png")
+    });
+    assert!(new == old);
+    Ran::expect(1, &mut on_mesa("3.3", "")).told(&["version 3.3", "Vulkan"]);
 }
 
 #[test]

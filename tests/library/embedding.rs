@@ -22,7 +22,9 @@ fn on_each_backend(mut check: impl FnMut(&wgpu::Device, &wgpu::Queue)) {
     static TURN: Mutex<()> = Mutex::new(());
     let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
     let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
-    let adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
+    let mut adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
+    // `wgpu` cannot open NVIDIA's GL.
+    adapters.retain(|adapter| !adapter.get_info().driver_info.starts_with("3.3.0 NVIDIA"));
     let by_backend: HashMap<_, _> =
         adapters.into_iter().map(|adapter| (adapter.get_info().backend, adapter)).collect();
     assert!(!by_backend.is_empty(), "there is no graphics adapter");

@@ -306,8 +306,13 @@ impl CrowdPass {
 
 /// Occlusion culling, impostors and GPU culling, for a caller that can put compute passes between its own: Throng's renderer.
 impl CrowdPass {
-    pub(super) fn enable_impostors(&mut self, assets: &[Arc<CharacterAsset>]) -> Result<(), GpuError> {
-        self.impostors = Some(ImpostorPass::new(&self.device, &self.queue, assets, &self.pipelines.options)?);
+    pub(super) fn enable_impostors(
+        &mut self,
+        assets: &[Arc<CharacterAsset>],
+        teams: impostors::teams::Teams,
+    ) -> Result<(), GpuError> {
+        self.impostors =
+            Some(ImpostorPass::new(&self.device, &self.queue, assets, &self.pipelines.options, teams)?);
         self.allow_compute()
     }
 

@@ -16,6 +16,7 @@ use self::backdrop::Backdrop;
 use self::environment::EnvironmentGroup;
 use self::scenery::SceneryPass;
 use super::pass::Targets;
+use super::pass::impostors::teams::Teams;
 use super::pass::occlusion::Occlusion;
 use super::timer::Timer;
 use super::{CrowdPass, Gpu, PassOptions};
@@ -107,7 +108,7 @@ impl Renderer {
             crowd.enable_occlusion(assets, level.is_some())?;
         }
         if settings.impostors && assets.iter().any(|asset| asset.impostors.is_some()) {
-            crowd.enable_impostors(assets)?;
+            crowd.enable_impostors(assets, if gpu.is_software() { Teams::NONE } else { Teams::FOR_GPU })?;
         }
         let renderer = Self {
             gpu: gpu.clone(),

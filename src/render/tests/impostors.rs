@@ -4,6 +4,7 @@ use glam::Vec3;
 
 use super::*;
 use crate::prepare::Camera;
+use crate::render::pass::impostors::teams::{Teams, Tier};
 use crate::scene::Shortcuts;
 
 /// Everyone in the plaza is at most five pixels tall from here.
@@ -135,6 +136,25 @@ fn the_picture_does_not_depend_on_the_order_of_the_records() {
         reversed.extent = frame.impostors.extent;
         let far_to_near = canvas.take_altered(&engine, Frame { impostors: &reversed, ..frame });
         assert_eq!(differing(&near_to_far, &far_to_near, 0), 0.0);
+    }
+}
+
+#[test]
+fn teams_of_threads_draw_what_single_threads_do() {
+    let mixed = Teams(&[
+        Tier { records: 70, cells: [4, 2], pieces: 3 },
+        Tier { records: 90, cells: [1, 2], pieces: 50 },
+    ]);
+    for gpu in gpus().iter() {
+        let mut engine = distant_plaza(gpu, &["render.shadows={ distance = 200, resolution = 512 }"]);
+        let mut canvas = Canvas::new(gpu, &engine);
+        run(&mut engine, 1);
+        let [single, teams @ ..] = [Teams::NONE, mixed, Teams::FOR_GPU].map(|teams| {
+            canvas.renderer.crowd.enable_impostors(engine.assets(), teams).unwrap();
+            canvas.take(&mut engine)
+        });
+        assert!(is_all_impostors(&engine) && engine.frame().impostors.extent.views > 1);
+        assert_eq!(teams.map(|picture| differing(&single, &picture, 0)), [0.0; 2]);
     }
 }
 

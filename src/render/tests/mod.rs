@@ -28,6 +28,7 @@ use crate::prepare::Frame;
 fn gpus() -> MutexGuard<'static, Vec<Gpu>> {
     static GPUS: LazyLock<Mutex<Vec<Gpu>>> = LazyLock::new(|| {
         let mut adapters = Gpu::adapters(&Gpu::headless_instance());
+        adapters.retain(|adapter| !super::gpu::is_unusable_gl(adapter));
         adapters.sort_by_key(|adapter| adapter.get_info().backend as u8);
         adapters.dedup_by_key(|adapter| adapter.get_info().backend);
         let open = |adapter: &wgpu::Adapter| Gpu::open(adapter, adapter.limits(), wgpu::Features::all());

@@ -70,11 +70,15 @@ fn every_shader_translates_to_hlsl_and_msl() {
         culling::unhidden_wgsl(&layout),
         impostors::resolve_wgsl(),
     ]);
-    sources.extend(
-        [false, true].map(|is_shadow| {
-            impostors::raster_wgsl(&pass_options()[1], &layout, Palettes::Either, is_shadow)
-        }),
-    );
+    sources.extend([false, true].map(|is_shadow| {
+        impostors::raster_wgsl(
+            &pass_options()[1],
+            &layout,
+            Palettes::Either,
+            impostors::teams::Teams::FOR_GPU,
+            is_shadow,
+        )
+    }));
     for source in sources {
         let (module, info) = compile(&source);
         let mut text = String::new();

@@ -5,12 +5,14 @@
 //! hit. The views take turns with one grid.
 
 mod table;
+pub mod teams;
 
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
 use wgpu::{BufferUsages, DownlevelFlags, ShaderStages};
 
+use self::teams::Teams;
 use super::PassOptions;
 use super::data_texture::DataTexture;
 use super::frame_data::FrameData;
@@ -79,6 +81,7 @@ pub fn raster_wgsl(
     options: &PassOptions,
     layout: &RecordLayout,
     palettes: Palettes,
+    teams: Teams,
     is_shadow: bool,
 ) -> String {
     let numbers = constants(&[("THREADS", THREADS), ("DIRECTIONS_PER_SIDE", DIRECTIONS_PER_SIDE)]);
@@ -86,7 +89,7 @@ pub fn raster_wgsl(
     let tinted = layout.kinds.iter().any(|kind| kind.tints.bits > 0);
     let rasterise = include_str!("../../../../shaders/impostors/rasterise.wgsl");
     Variant { palettes, tinted, ..Variant::default() }
-        .lit_source(options, &[rasterise, &cells_wgsl(), &constants])
+        .lit_source(options, &[rasterise, &cells_wgsl(), &constants, &teams.wgsl()])
 }
 
 /// The two pipelines of the main view, or of every shadow view.
@@ -106,6 +109,7 @@ struct UploadedView {
 pub struct ImpostorPass {
     main: ViewPipelines,
     shadow: Option<ViewPipelines>,
+    teams: Teams,
     view_layout: wgpu::BindGroupLayout,
     raster_layout: wgpu::BindGroupLayout,
     resolve_layout: wgpu::BindGroupLayout,
@@ -123,6 +127,7 @@ impl ImpostorPass {
         queue: &wgpu::Queue,
         assets: &[Arc<CharacterAsset>],
         options: &PassOptions,
+        teams: Teams,
     ) -> Result<Self, GpuError> {
         let layout = RecordLayout::new(assets);
         let texels = table::build(assets, &layout);
@@ -167,7 +172,7 @@ impl ImpostorPass {
                 },
             };
             let layouts = [&view_layout, host_layout, &raster_layout];
-            let wgsl = raster_wgsl(options, &layout, Palettes::of_all(assets), is_shadow);
+            let wgsl = raster_wgsl(options, &layout, Palettes::of_all(assets), teams, is_shadow);
             Ok(ViewPipelines {
                 rasterise: resources::compute_pipeline(
                     device,
@@ -189,6 +194,7 @@ impl ImpostorPass {
             grids: (0..MAX_VIEWS).map(grid).collect::<Result<_, _>>()?,
             cells: buffer("bytes of cells", 0, BufferUsages::STORAGE)?,
             tiles: buffer("bytes of cells", 0, BufferUsages::STORAGE | BufferUsages::VERTEX)?,
+            teams,
             view_layout,
             raster_layout,
             resolve_layout,
@@ -303,7 +309,7 @@ impl ImpostorPass {
         pass.set_bind_group(0, &uploaded.view_group, &[]);
         pass.set_bind_group(1, host, &[]);
         pass.set_bind_group(2, &uploaded.raster_group, &[]);
-        let groups = uploaded.grid.record_count.div_ceil(THREADS);
+        let groups = self.teams.threads(uploaded.grid.record_count).div_ceil(THREADS);
         let rows = groups.div_ceil(u32::from(u16::MAX));
         pass.dispatch_workgroups(groups.div_ceil(rows), rows, 1);
     }
