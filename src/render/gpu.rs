@@ -41,14 +41,8 @@ pub fn is_unusable_gl(adapter: &wgpu::Adapter) -> bool {
 }
 
 impl Gpu {
-    /// It does not check indirect draws, which would take a compute pass before each render pass. All are Throng's own.
-    pub fn instance(mut descriptor: wgpu::InstanceDescriptor) -> wgpu::Instance {
-        descriptor.flags.remove(wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL);
-        wgpu::Instance::new(descriptor.with_env())
-    }
-
     pub fn headless_instance() -> wgpu::Instance {
-        Self::instance(wgpu::InstanceDescriptor::new_without_display_handle())
+        wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env())
     }
 
     /// Best first.

@@ -34,8 +34,8 @@ impl Screen {
         choice: &AdapterChoice,
     ) -> Result<Self, GpuError> {
         // GL picks its platform by the display, and without one cannot draw to a window.
-        let descriptor = wgpu::InstanceDescriptor::new_with_display_handle(Box::new(display));
-        let instance = Gpu::instance(descriptor);
+        let descriptor = wgpu::InstanceDescriptor::new_with_display_handle_from_env(Box::new(display));
+        let instance = wgpu::Instance::new(descriptor);
         let surface = instance.create_surface(Arc::clone(&native)).map_err(|_| GpuError::NoAdapter)?;
         let gpu = Gpu::new(&instance, choice, Some(&surface))?;
         let offered = surface.get_capabilities(&gpu.adapter);
