@@ -1,15 +1,16 @@
 //! A character's components, other than playback and movement.
 
+use bytemuck::NoUninit;
 use fearless_simd::{Simd, f32x8};
 use glam::{Affine3A, Mat3A, Vec2, Vec3, Vec3A};
 
 use super::sanitize::{clamp_ground_position, clamp_or_min};
 use crate::assets::{CharacterAsset, OutfitChoices};
-use crate::gather::{GROUP, gather};
+use crate::gather::{GROUP, gather_words};
 use crate::limits::{LAYERS, LIMBS, PARAMETERS};
 
 /// A character's position, heading and uniform scale in the world.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, NoUninit)]
 #[non_exhaustive]
 #[repr(C)] // SIMD code loads neighbouring fields together.
 pub struct Transform {
@@ -49,10 +50,8 @@ impl Transform {
         simd: S,
         group: &[Self; GROUP],
     ) -> ([f32x8<S>; 3], [f32x8<S>; 2], f32x8<S>) {
-        let [x, y, z, _] =
-            gather(simd, group, |it| [it.position.x, it.position.y, it.position.z, it.facing.x]);
-        let [_, sin, cos, scale] =
-            gather(simd, group, |it| [it.position.z, it.facing.x, it.facing.y, it.scale]);
+        let [x, y, ..] = gather_words(simd, group, 0);
+        let [z, sin, cos, scale] = gather_words(simd, group, 2);
         ([x, y, z], [sin, cos], scale)
     }
 
@@ -71,7 +70,8 @@ impl Transform {
 }
 
 /// A character's identity: its unique id and its kind.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, NoUninit)]
+#[repr(C)] // Runs compare it as one word.
 pub struct Member {
     pub(crate) id: u32,
     pub(crate) kind: u16,

@@ -77,13 +77,33 @@ impl Conduct {
 
 /// The seconds until a character is next guided. It is apart from [`Conduct`], because every step reads it.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Cue(pub f32);
+pub struct Cue(f32);
 
 impl Cue {
     pub const NOW: Self = Self(0.0);
     pub const NEVER: Self = Self(f32::MAX);
     /// It needs orders, on one thread.
     pub const ORDERS: Self = Self(f32::INFINITY);
+
+    /// It is never [`Self::NEVER`] or [`Self::ORDERS`], even for a distance divided by a speed of 0.
+    pub const fn after(seconds: f32) -> Self {
+        const MAX_SECONDS: f32 = 3600.0;
+        Self(seconds.min(MAX_SECONDS))
+    }
+
+    pub fn seconds(self) -> f32 {
+        self.0
+    }
+
+    #[inline]
+    pub fn count_down(&mut self, seconds: f32) {
+        self.0 -= seconds;
+    }
+
+    #[inline]
+    pub fn is_due(self) -> bool {
+        self.0 <= 0.0
+    }
 
     pub fn wake(&mut self) {
         if *self != Self::ORDERS {

@@ -60,19 +60,29 @@ pub fn runs(members: &[Member]) -> impl Iterator<Item = (usize, Range<usize>)> {
     std::iter::from_fn(move || {
         let kind = members.get(rows.end)?.kind;
         let candidates = &members[rows.end..members.len().min(rows.end + MAX_RUN)];
-        rows = rows.end..rows.end + leading_alike(candidates, |member| member.kind);
+        rows = rows.end..rows.end + leading_alike(candidates, KIND);
         Some((kind.into(), rows.clone()))
     })
 }
 
-/// How many of `members`, from the first on, have the same `key`.
+/// Masks for the fields of a [`Member`] that [`leading_alike`] and [`are_like`] may compare.
+pub const KIND: Member = Member { id: 0, kind: u16::MAX, crowd: 0 };
+pub const CROWD: Member = Member { id: 0, kind: 0, crowd: u16::MAX };
+
+/// How many of `members`, from the first on, agree in `field`.
 #[inline(always)]
-pub fn leading_alike(members: &[Member], key: impl Fn(&Member) -> u16) -> usize {
-    let first = key(&members[0]);
-    // Most runs are whole, and eight at a time tell that sooner.
-    let is_alike = |group: &&[Member; GROUP]| group.iter().fold(0, |bits, it| bits | (key(it) ^ first)) == 0;
-    let known = GROUP * members.as_chunks().0.iter().take_while(is_alike).count();
-    known + members[known..].iter().take_while(|member| key(member) == first).count()
+pub fn leading_alike(members: &[Member], field: Member) -> usize {
+    // Most runs are whole, and many at a time tell that sooner.
+    let is_alike = |group: &&[Member; 2 * GROUP]| are_like(*group, members[0], field);
+    let known = 2 * GROUP * members.as_chunks().0.iter().take_while(is_alike).count();
+    known + members[known..].iter().take_while(|&&member| are_like(&[member], members[0], field)).count()
+}
+
+/// Whether all `members` agree with `other` in `field`.
+#[inline(always)]
+pub fn are_like(members: &[Member], other: Member, field: Member) -> bool {
+    let word = bytemuck::cast::<Member, u64>;
+    members.iter().fold(0, |differences, &member| differences | word(member) ^ word(other)) & word(field) == 0
 }
 
 /// A bit for each item of a run that passes `test`.

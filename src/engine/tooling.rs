@@ -6,7 +6,7 @@ use hecs::Entity;
 
 use super::{Engine, StageTimes};
 use crate::assets::world::WorldAsset;
-use crate::crowd::{Kind, Member, Snapshot, Venue};
+use crate::crowd::{Characters, Kind, Snapshot, Venue};
 use crate::error::{Error, ErrorKind};
 use crate::prepare::{Counts, DebugView};
 use crate::scene::{PipelineSpec, Scene, Shortcuts};
@@ -91,7 +91,7 @@ impl Engine {
 
     /// The LOD that a character had in the last frame.
     pub(crate) fn lod(&self, entity: Entity) -> Option<usize> {
-        Some(self.preparer.lod(entity.id(), self.world().get::<&Member>(entity).ok()?.id()))
+        Characters::with_entity(&self.simulation.world, entity, |character| self.preparer.lod(&character))
     }
 
     /// The size of the camera's picture, in pixels.

@@ -19,7 +19,7 @@ use super::{DebugView, Settings, View};
 use crate::assets::CharacterAsset;
 use crate::crowd::runs::{MAX_RUN, runs, take_alike};
 use crate::crowd::{Characters, MAX_TASK_SIZE};
-use crate::gather::set_bits;
+use crate::gather::{prefetch_after, set_bits};
 
 const _: () = assert!(MAX_TASK_SIZE - 1 <= u16::MAX as usize, "a row fits 16 bits");
 
@@ -101,6 +101,7 @@ impl<'a> Culler<'a> {
         result.begin(chunk.indices.len());
         let mut measured = Measurements::default();
         for (kind, rows) in runs(chunk.members) {
+            prefetch_after(chunk.members, rows.start, rows.len());
             let asset = &*self.assets[kind];
             let totals = &mut result.totals;
             dispatch!(level, simd => self.measurer.measure(simd, asset, chunk, rows.clone(), &mut measured, totals));

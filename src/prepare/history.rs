@@ -50,10 +50,8 @@ impl History {
         self.cached_poses.resize_with(len, AtomicU64::default);
     }
 
-    /// 0 for a character that has not been seen before.
-    pub fn lod(&self, index: u32, member_id: u32) -> usize {
-        let record = self.lods.get(index as usize).map_or(0, |record| record.load(Relaxed));
-        if record & !LOD_MASK == member_id << LOD_BITS { (record & LOD_MASK) as usize } else { 0 }
+    pub fn has_room_for(&self, index: u32) -> bool {
+        (index as usize) < self.lods.len()
     }
 
     /// Moves each character's LOD as little as it takes to lie within its range, and returns it.

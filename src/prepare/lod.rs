@@ -105,6 +105,13 @@ impl LodSelector {
         (allowed + at_eye).simd_gt(zero).select(allowed + at_eye, zero)
     }
 
+    /// Whether a character is so far within `lod` that its history may be left alone. On its way there it has crossed
+    /// a second margin, in which its history recorded that LOD, so it does not flicker on its way back.
+    #[inline(always)]
+    pub fn is_well_within(&self, lod: &Lod, allowed_error: f32) -> bool {
+        self.uses_lods && allowed_error * (HYSTERESIS * HYSTERESIS) >= lod.error
+    }
+
     /// The LODs that need testing for characters whose allowed errors lie from `least` to `most`.
     #[inline(always)]
     pub fn candidates<'a>(&self, asset: &'a CharacterAsset, [least, most]: [f32; 2]) -> LodCandidates<'a> {

@@ -43,7 +43,7 @@ mod visibility;
 
 use std::sync::Arc;
 
-use fearless_simd::Level;
+use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 
 pub use camera::Camera;
@@ -66,6 +66,7 @@ use self::gpu_culling::GpuCulling;
 use self::history::History;
 use self::impostors::{ImpostorExtent, Impostors, RecordLayout};
 use self::instances::InstanceWriter;
+use self::measure::{Measurements, Measurer, Totals};
 use self::palette_pool::{PERIODS, PalettePool, PerRate};
 use self::room::Room;
 use crate::animation::PackedRequests;
@@ -88,9 +89,7 @@ pub struct Preparer {
     /// What culling decided for each chunk.
     results: Vec<ChunkResult>,
     view: View,
-    debug_view: DebugView,
-    shortcuts: Shortcuts,
-    pose: PoseTechnique,
+    settings: Settings,
     palettes: PalettePool,
     /// For posing on a GPU, the requests of each chunk before they are joined.
     chunk_requests: Vec<PerRate<PackedRequests>>,
@@ -111,9 +110,7 @@ impl Preparer {
             history: History::default(),
             results: Vec::new(),
             view: View::of_camera(&Camera::default(), [1, 1], None),
-            debug_view: DebugView::default(),
-            shortcuts: Shortcuts::NONE,
-            pose: PoseTechnique::default(),
+            settings: Settings { shortcuts: Shortcuts::NONE, ..Settings::default() },
             palettes: PalettePool::new(&assets),
             chunk_requests: Vec::new(),
             instances: Vec::new(),
@@ -136,9 +133,7 @@ impl Preparer {
         self.tick = self.tick.wrapping_add(1);
         self.history.begin_frame(index_bound, self.tick);
         self.view = view;
-        self.shortcuts = settings.shortcuts;
-        self.debug_view.clone_from(&settings.debug_view);
-        self.pose = settings.pose;
+        self.settings = settings.clone();
 
         // First pass: decide, and count how much room each chunk needs.
         let keys = self.draw_lists.keys();
@@ -151,7 +146,7 @@ impl Preparer {
         });
 
         let texels = self.results.iter().map(|result| result.jobs.texels);
-        let is_deferred = self.pose == PoseTechnique::Gpu;
+        let is_deferred = settings.pose == PoseTechnique::Gpu;
         let allocation = self.palettes.allocate(self.tick, texels, settings.max_palette_bytes, is_deferred);
         let allocation = allocation.inspect_err(|_| self.clear())?;
 
@@ -181,7 +176,7 @@ impl Preparer {
             self.counts.drawn.iter_mut().zip(result.totals.drawn).for_each(|(total, drawn)| *total += drawn);
             result.jobs.iter().for_each(|(group, jobs)| self.counts.posed[group.lod] += jobs.len());
         }
-        let writer = InstanceWriter::new(&self.assets, &self.palettes, self.pose);
+        let writer = InstanceWriter::new(&self.assets, &self.palettes, settings.pose);
         let max_scale = self.results.iter().map(|result| result.totals.max_scale).fold(0.0, f32::max);
         // With the GPU culling, this only empties the CPU's lists.
         self.write_draws(chunks, &writer, max_scale, settings);
@@ -228,7 +223,7 @@ impl Preparer {
 
     /// The `pose` stage, on the same `chunks` that were culled.
     pub fn pose(&mut self, chunks: &[Characters]) {
-        match self.pose {
+        match self.settings.pose {
             PoseTechnique::Cpu | PoseTechnique::Baked => self.compute_poses(chunks),
             PoseTechnique::Gpu => self.pack_requests(chunks),
         }
@@ -265,7 +260,7 @@ impl Preparer {
         Frame {
             assets: &self.assets,
             view: &self.view,
-            debug_view: &self.debug_view,
+            debug_view: &self.settings.debug_view,
             instances: &self.instances,
             regions: self.palettes.regions(),
             instance_indices: self.draw_lists.instance_indices(),
@@ -273,7 +268,7 @@ impl Preparer {
             impostors: &self.impostors,
             gpu_culling: self.gpu_culling.as_ref(),
             results: &self.results,
-            shortcuts: self.shortcuts,
+            shortcuts: self.settings.shortcuts,
             counts: &self.counts,
         }
     }
@@ -292,9 +287,16 @@ impl Preparer {
         [self.instances.capacity(), self.draw_lists.capacity()].into_iter().chain(self.palettes.capacities())
     }
 
-    /// The LOD that a character was last given.
-    pub fn lod(&self, index: u32, member_id: u32) -> usize {
-        self.history.lod(index, member_id)
+    /// The LOD of a chunk's one `character` in the last frame's view, or 0 if it is newer than that frame.
+    pub fn lod(&self, character: &Characters) -> usize {
+        if !self.history.has_room_for(character.indices[0]) {
+            return 0;
+        }
+        let asset = &self.assets[usize::from(character.members[0].kind)];
+        let measurer = Measurer::new(&self.history, &self.view, &self.settings);
+        let (mut measured, mut totals) = (Measurements::default(), Totals::NONE);
+        dispatch!(self.simd, simd => measurer.measure(simd, asset, character, 0..1, &mut measured, &mut totals));
+        measured.lods[0][0] as usize
     }
 
     /// Empties the frame, and forgets the poses that its first pass had scheduled.

@@ -16,7 +16,6 @@ use crate::assets::CharacterAsset;
 use crate::crowd::runs::{PerCharacter, groups, lanes_of, take_alike};
 use crate::crowd::{Characters, Playback};
 use crate::gather::{GROUP, group_at, prefetch_after, set_bits};
-use crate::scene::PoseTechnique;
 
 enum PoseSource {
     /// The pool holds a pose that is good enough.
@@ -54,11 +53,8 @@ impl<'a> PoseSchedule<'a> {
         let kinds = assets.iter().enumerate().map(|(kind, asset)| {
             let (mut sharing_lods, mut baked_lods) = (0, 0);
             for (index, lod) in asset.lods.iter().enumerate() {
-                // Baked palettes have no morph weights.
-                let may_share = settings.shortcuts.share && lod.skeleton.morph_channels == 0;
-                sharing_lods |= u32::from(may_share) << index;
-                baked_lods |=
-                    u32::from(settings.pose == PoseTechnique::Baked || (may_share && lod.is_proxy)) << index;
+                sharing_lods |= u32::from(settings.may_share(lod)) << index;
+                baked_lods |= u32::from(settings.bakes(lod)) << index;
             }
             let shared_offset = palettes.shared_offset(kind);
             KindSchedule { asset, shared_offset, sharing_lods, baked_lods, swing_speed: asset.bounds.size() }
@@ -79,7 +75,12 @@ impl<'a> PoseSchedule<'a> {
     ) {
         let needed = measured.meshed | measured.impostors;
         let schedule = &self.kinds[kind];
-        let mut run = Run { one_clip: chunk.playing_one_clip(rows.clone()), ..Run::default() };
+        let mut run = Run::default();
+        run.load(simd, &chunk.playbacks[rows.clone()]);
+        if measured.is_distant {
+            return schedule.find_baked(simd, &run, needed, &mut verdicts.pose_offsets[rows]);
+        }
+        run.one_clip = chunk.playing_one_clip(rows.clone());
         if let Some(footings) = chunk.footings.get(rows.clone()).filter(|_| schedule.asset.legs.is_some()) {
             // Feet that are fitted to the ground need a pose of their own.
             let (lods, transforms) = (measured.lods.as_flattened(), &chunk.transforms[rows.clone()]);
@@ -88,7 +89,6 @@ impl<'a> PoseSchedule<'a> {
             let fitted = set_bits(measured.meshed & run.one_clip).filter(shows);
             run.one_clip &= !fitted.fold(0, |bits, place| bits | 1 << place);
         }
-        run.load(simd, &chunk.playbacks[rows.clone()]);
 
         // Sharing: a palette baked for the main clip costs no posing and no upload.
         let mut unshared = needed;
@@ -167,7 +167,7 @@ impl Run {
 }
 
 impl KindSchedule<'_> {
-    /// Points each of `candidates` at the palette that was baked for its main clip. Returns those who may use it.
+    /// Gives a baked palette to those of `candidates` who may use one, and returns them.
     #[inline(always)]
     fn share<S: Simd>(
         &self,
@@ -186,29 +186,34 @@ impl KindSchedule<'_> {
         if_close &= run.one_clip & !always;
         candidates &= always | if_close;
 
-        let shared = &self.asset.shared;
         let mut sharers = always & candidates;
-        let mut offsets = PerCharacter::<u32>::default();
-        while let Some((clip, players)) = take_alike(simd, &run.clips, &mut candidates) {
+        let mut unsure = if_close & candidates;
+        while let Some((clip, players)) = take_alike(simd, &run.clips, &mut unsure) {
+            let error = self.asset.shared.clips.get(clip).map_or(0.0, |baked| baked.error);
             for group in groups(run.len) {
-                let offset = shared.addresses(clip, u32x8::load_array_ref(simd, &run.progress[group]))
-                    + self.shared_offset;
-                let others = u32x8::load_array_ref(simd, &offsets[group]);
-                lanes_of(simd, players, group).select(offset, others).store_array(&mut offsets[group]);
-            }
-            if players & if_close != 0 {
-                let error = shared.clips.get(clip).map_or(0.0, |baked| baked.error);
-                for group in groups(run.len) {
-                    let is_close =
-                        f32x8::load_array_ref(simd, &measured.allowed_errors[group]).simd_ge(error);
-                    sharers |= is_close.to_bitmask() << (group * GROUP) & players;
-                }
+                let is_close = f32x8::load_array_ref(simd, &measured.allowed_errors[group]).simd_ge(error);
+                sharers |= is_close.to_bitmask() << (group * GROUP) & players;
             }
         }
         if sharers != 0 {
-            pose_offsets.copy_from_slice(&offsets.as_flattened()[..run.len]);
+            self.find_baked(simd, run, sharers, pose_offsets);
         }
         sharers
+    }
+
+    /// Points each of `characters` at the palette that was baked for its main clip. The others' offsets mean nothing.
+    #[inline(always)]
+    fn find_baked<S: Simd>(&self, simd: S, run: &Run, mut characters: u64, pose_offsets: &mut [u32]) {
+        let mut offsets = PerCharacter::<u32>::default();
+        while let Some((clip, players)) = take_alike(simd, &run.clips, &mut characters) {
+            for group in groups(run.len) {
+                let progress = u32x8::load_array_ref(simd, &run.progress[group]);
+                let offset = self.asset.shared.addresses(clip, progress) + self.shared_offset;
+                let others = u32x8::load_array_ref(simd, &offsets[group]);
+                lanes_of(simd, players, group).select(offset, others).store_array(&mut offsets[group]);
+            }
+        }
+        pose_offsets.copy_from_slice(&offsets.as_flattened()[..run.len]);
     }
 
     /// For each of `characters`, the longest period in which no vertex falls behind by more than the error allowed.

@@ -1,8 +1,9 @@
 //! What decides how much of a crowd is prepared.
 
+use crate::assets::Lod;
 use crate::scene::{PoseTechnique, Shortcuts};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Settings {
     pub shortcuts: Shortcuts,
     pub pose: PoseTechnique,
@@ -24,6 +25,16 @@ impl Settings {
     /// Whether anything may be drawn coarser than LOD 0.
     pub fn uses_lods(&self) -> bool {
         self.shortcuts.lod && !self.debug_view.needs_full_detail()
+    }
+
+    /// Whether a character at `lod` may use a baked palette that is close to its pose. Those have no morph weights.
+    pub fn may_share(&self, lod: &Lod) -> bool {
+        self.shortcuts.share && lod.skeleton.morph_channels == 0
+    }
+
+    /// Whether everyone at `lod` uses baked palettes, whatever they play.
+    pub fn bakes(&self, lod: &Lod) -> bool {
+        self.pose == PoseTechnique::Baked || (lod.is_proxy && self.may_share(lod))
     }
 
     /// Whether the smallest characters are drawn as impostors. Debug views show the meshes.

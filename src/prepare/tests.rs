@@ -7,9 +7,11 @@ use glam::camera::rh::{proj::directx, view::look_at_mat4};
 use glam::{Mat4, Vec3, Vec3Swizzles, Vec4Swizzles, vec3};
 use hecs::Entity;
 
+use super::impostors::FIRST_FIELD_WORD;
 use super::visibility::{Spheres, Visibility};
-use super::{Camera, Draw, View};
+use super::{Camera, Draw, MAX_VIEWS, Preparer, Settings, View};
 use crate::assets::CharacterAsset;
+use crate::crowd::Characters;
 use crate::random::Random;
 use crate::{Engine, Options, Outfit, Transform};
 
@@ -353,4 +355,39 @@ fn a_slot_with_many_options_draws_each_wearer_once() {
     engine.prepare().unwrap();
     let drawn = drawn(&engine, engine.frame().draws());
     assert!(truths(&engine).iter().all(|truth| drawn[&truth.index].1 == truth.parts));
+}
+
+#[test]
+fn records_of_any_length_are_the_same_whether_their_run_shares_a_band_or_not() {
+    let mut engine = load(Options::default().set("shortcuts.throttle=false"));
+    engine.set_camera(Camera::new(vec3(0.0, 90.0, 900.0), Vec3::ZERO));
+    engine.step(0.3).unwrap();
+    let (shortcuts, quality) = (engine.tuning().shortcuts, engine.tuning().quality);
+    let settings = Settings {
+        shortcuts,
+        quality,
+        can_draw_impostors: true,
+        max_palette_bytes: u64::MAX,
+        ..Settings::default()
+    };
+    // Without frustum culling the shadow view takes everyone too, so no run is measured as one.
+    let unculled =
+        Settings { shortcuts: crate::scene::Shortcuts { cull: false, ..shortcuts }, ..settings.clone() };
+    let elsewhere = directx::orthographic(9000.0, 9001.0, 0.0, 1.0, 0.0, 1.0);
+    let view = engine.frame().view.clone().with_shadow(elsewhere, [1, 1]).unwrap();
+    for words in 6..=9 {
+        let [whole, staged] = [&settings, &unculled].map(|settings| {
+            let mut preparer = Preparer::new(engine.assets().to_vec());
+            preparer.impostors.layout.words = words;
+            let view = view.clone();
+            Characters::with_chunks(engine.world(), |chunks| preparer.cull(chunks, 603, view, settings))
+                .unwrap();
+            let mut records: Vec<_> = preparer.impostors.records.chunks(words).map(<[u32]>::to_vec).collect();
+            records.iter_mut().for_each(|record| record[FIRST_FIELD_WORD as usize] &= !0 << MAX_VIEWS | 1);
+            records
+        });
+        assert_eq!(whole.len(), 603);
+        assert!(whole != staged, "their bands should order them differently");
+        assert!(BTreeSet::from_iter(whole) == BTreeSet::from_iter(staged), "{words} words");
+    }
 }

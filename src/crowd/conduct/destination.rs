@@ -28,7 +28,7 @@ const HELD_UP_SWERVE: f32 = 0.6;
 /// A course holds for this share of the way to the nearer wall ahead: the first if it is straight, and the second from
 /// half of a full swerve on.
 const HOLDING_SHARES: [f32; 2] = [0.35, 0.1];
-/// Below this speed, in m/s, it waits. The time to its next turn would otherwise be infinite, which is [`Cue::ORDERS`].
+/// Below this speed, in m/s, it waits. A course at such a speed would hold for far too long.
 const MIN_SPEED: f32 = 1e-3;
 
 impl Guide<'_> {
@@ -45,7 +45,7 @@ impl Guide<'_> {
     }
 
     pub(super) fn go(&mut self, then: Then) -> Course {
-        let idle = Course::stand(None, Cue(1.0));
+        let idle = Course::stand(None, Cue::after(1.0));
         let (Errand::Go(destination, _), Some((ground, at))) = (&self.conduct.errand, self.standing()) else {
             return idle;
         };
@@ -82,7 +82,10 @@ impl Guide<'_> {
         let [straight, swerving] = HOLDING_SHARES;
         let share = straight + (swerving - straight) * (2.0 * swerve.abs() / MAX_SWERVE_RADIANS).min(1.0);
         let holding_seconds = (free_metres * share).min(way.aim.distance(at.point)) / speed;
-        Course { cue: Cue(course.cue.0.max(holding_seconds).min(way.metres / speed)), ..course }
+        Course {
+            cue: Cue::after(course.cue.seconds().max(holding_seconds).min(way.metres / speed)),
+            ..course
+        }
     }
 
     /// Shortest routes all touch the same corners. So each walker keeps a share of its own of the room that it sees
@@ -129,7 +132,7 @@ impl Guide<'_> {
         }
         let course = Course::along(way.normalize(), self.speed().min(self.braking_speed(way.length())));
         self.conduct.stage =
-            Stage::Settling { goal, seconds_left: seconds_left - course.cue.0.max(self.seconds) };
+            Stage::Settling { goal, seconds_left: seconds_left - course.cue.seconds().max(self.seconds) };
         course
     }
 
@@ -146,7 +149,7 @@ impl Guide<'_> {
         if self.conduct.stage == Stage::Approaching && (metres > near_enough || !ground.sees(at, approach)) {
             return match self.direction_to(goal) {
                 Some(direction) => Course::along(direction, self.speed().min(self.braking_speed(metres))),
-                None => Course::stand(None, Cue(10.0 * PERIOD_SECONDS)),
+                None => Course::stand(None, Cue::after(10.0 * PERIOD_SECONDS)),
             };
         }
         if then == Then::Leave {

@@ -50,7 +50,7 @@ impl Course {
 
     /// At a speed of 0, it waits facing the way that it will go.
     pub fn along(direction: Vec2, speed: f32) -> Self {
-        let cue = Cue(PERIOD_SECONDS.min(PERIOD_METRES / speed));
+        let cue = Cue::after(PERIOD_SECONDS.min(PERIOD_METRES / speed));
         Self { velocity: direction * speed, facing: direction.try_normalize(), cue }
     }
 }
@@ -82,7 +82,7 @@ impl<'a> Guide<'a> {
         let is_riding = matches!(self.conduct.errand, Errand::Ride(_));
         // Until it has stopped, the walk turns it.
         if facing.is_some() && to_target.is_none() && self.mover.velocity != Vec2::ZERO {
-            return if course.cue == Cue::NEVER { Cue(PERIOD_SECONDS) } else { course.cue };
+            return if course.cue == Cue::NEVER { Cue::after(PERIOD_SECONDS) } else { course.cue };
         }
         let is_turning = facing.is_some_and(|facing| !is_riding && !self.turn_to(facing));
         if is_turning && course.cue != Cue::ORDERS { Cue::NOW } else { course.cue }
@@ -219,6 +219,6 @@ impl Conduct {
     pub fn begin(&mut self, errand: Errand, stage: Stage, mover: &mut Mover) -> Cue {
         (self.errand, self.stage) = (errand, stage);
         self.direct(mover);
-        Cue(self.habit * 2.0 * PERIOD_SECONDS)
+        Cue::after(self.habit * 2.0 * PERIOD_SECONDS)
     }
 }

@@ -6,7 +6,7 @@ use super::guide::{Course, Guide};
 use crate::crowd::errand::{Cue, Errand, Stage};
 
 /// These errands are guided whenever the other has been looked at. This is only for steps that are longer.
-const FALLBACK: Cue = Cue(0.5);
+const FALLBACK: Cue = Cue::after(0.5);
 /// The rate, in 1/s, at which a follower closes on its place.
 const CLOSING_RATE: f32 = 1.5;
 /// A follower goes up to this much faster than its speed, to catch up.

@@ -7,7 +7,7 @@ use fearless_simd::{Level, dispatch};
 use super::Bodies;
 use crate::crowd::gaze::Gazers;
 use crate::crowd::ground_speed::GroundSpeed;
-use crate::crowd::runs::{MAX_RUN, leading_alike};
+use crate::crowd::runs::{CROWD, MAX_RUN, leading_alike};
 use crate::crowd::venue::Spot;
 use crate::crowd::{Kind, Plan};
 use crate::navigation::Ground;
@@ -33,7 +33,7 @@ impl Followers<'_> {
         }
         while !rows.is_empty() && !chunk.gazes.is_empty() && !chunk.looks.is_empty() {
             let members = &chunk.members[rows.start..rows.end.min(rows.start + MAX_RUN)];
-            let end = rows.start + leading_alike(members, |member| member.crowd);
+            let end = rows.start + leading_alike(members, CROWD);
             let run = std::mem::replace(&mut rows.start, end)..end;
             let plan = &self.plans[usize::from(members[0].crowd)];
             let Some(spec) = &plan.spec.look_at else { continue };

@@ -10,7 +10,6 @@ use crate::crowd::Mover;
 use crate::crowd::alarm::Alarm;
 use crate::crowd::behaviour::Behaviour;
 use crate::crowd::conduct::Guide;
-use crate::crowd::errand::Cue;
 use crate::crowd::footing::Footing;
 
 /// A mover is stuck at a wall if sliding leaves it less than this share of its speed.
@@ -47,8 +46,8 @@ impl Step<'_> {
         let Some(cues) = chunk.cues.get_mut(rows.clone()).filter(|_| !chunk.movers.is_empty()) else {
             return;
         };
-        cues.iter_mut().for_each(|cue| cue.0 -= self.seconds);
-        for (cue, row) in cues.iter_mut().zip(rows).filter(|(cue, _)| cue.0 <= Cue::NOW.0) {
+        cues.iter_mut().for_each(|cue| cue.count_down(self.seconds));
+        for (cue, row) in cues.iter_mut().zip(rows).filter(|(cue, _)| cue.is_due()) {
             let member = chunk.members[row];
             let plan = &self.followers.plans[usize::from(member.crowd)];
             let mut guide = Guide {

@@ -21,6 +21,7 @@ use crate::crowd::footing::Footing;
 use crate::crowd::gaze::Gaze;
 use crate::crowd::lanes::{Vec2x8, clamp_or_min};
 use crate::crowd::mover::Response;
+use crate::crowd::runs::{CROWD, are_like};
 use crate::crowd::sanitize::MAX_COORDINATE;
 use crate::crowd::{LookAt, Member, Mover, PersonalSpace, Transform};
 use crate::gather::{GROUP, gather, padded, prefetch_after, set_bits};
@@ -75,6 +76,8 @@ struct Limits<S: Simd> {
     turn_rate: f32x8<S>,
     budget_radius: f32x8<S>,
     is_orbit: mask32x8<S>,
+    /// Set if all lanes have the limits of this member's crowd.
+    shared_with: Option<Member>,
 }
 
 /// The fields of a group's movers.
@@ -197,26 +200,20 @@ impl Step<'_> {
         sighting: &mut Sighting,
     ) {
         let Some(first_members) = groups.members.first() else { return };
-        let mut crowds = first_members.map(|member| member.crowd);
-        let mut limits = self.limits(simd, &crowds);
+        let mut limits = self.limits(simd, first_members);
         let mut strides = [Stride::still(simd); BATCH];
         let mut motions = [strides[0].unhindered(); BATCH];
         let mut top_radius = f32x8::splat(simd, 0.0);
         let mut top_speed_squared = f32x8::splat(simd, 0.0);
         for first in (0..groups.members.len()).step_by(BATCH) {
-            let batch = first..groups.members.len().min(first + BATCH);
+            // The compiler drops the inner loops only if it is told that a batch of one is never short.
+            let batch = first..if BATCH == 1 { first + 1 } else { groups.members.len().min(first + BATCH) };
             for (group, stride) in batch.clone().zip(&mut strides) {
                 prefetch_after(groups.members.as_flattened(), group * GROUP, GROUP);
                 prefetch_after(groups.movers.as_flattened(), group * GROUP, GROUP);
                 let members = &groups.members[group];
-                if members
-                    .iter()
-                    .zip(crowds)
-                    .fold(0, |changes, (member, crowd)| changes | (member.crowd ^ crowd))
-                    != 0
-                {
-                    crowds = members.map(|member| member.crowd);
-                    limits = self.limits(simd, &crowds);
+                if limits.shared_with.is_none_or(|other| !are_like(members, other, CROWD)) {
+                    limits = self.limits(simd, members);
                 }
                 *stride = self.begin_stride::<S, AVOIDS, GUIDED>(simd, &mut groups, group, &limits);
             }
@@ -299,9 +296,9 @@ impl Step<'_> {
     }
 
     #[inline(always)]
-    fn limits<S: Simd>(&self, simd: S, crowds: &[u16; GROUP]) -> Limits<S> {
-        let [acceleration, turn_rate, budget_radius, is_orbit] = gather(simd, crowds, |&crowd| {
-            let behaviour = self.behaviours[usize::from(crowd)];
+    fn limits<S: Simd>(&self, simd: S, members: &[Member; GROUP]) -> Limits<S> {
+        let [acceleration, turn_rate, budget_radius, is_orbit] = gather(simd, members, |member| {
+            let behaviour = self.behaviours[usize::from(member.crowd)];
             [
                 behaviour.acceleration,
                 behaviour.turn_rate,
@@ -309,7 +306,8 @@ impl Step<'_> {
                 behaviour.is_orbit().into(),
             ]
         });
-        Limits { acceleration, turn_rate, budget_radius, is_orbit: is_orbit.simd_ne(0.0) }
+        let shared_with = are_like(members, members[0], CROWD).then_some(members[0]);
+        Limits { acceleration, turn_rate, budget_radius, is_orbit: is_orbit.simd_ne(0.0), shared_with }
     }
 
     /// Loads a group and finds its preferred velocities. Twin of [`Behaviour::preferred_velocity`], which it calls for
@@ -322,9 +320,7 @@ impl Step<'_> {
         group: usize,
         limits: &Limits<S>,
     ) -> Stride<S> {
-        let [x, z, facing_x, facing_z] = gather(simd, &groups.transforms[group], |it| {
-            [it.position.x, it.position.z, it.facing.x, it.facing.y]
-        });
+        let ([x, _, z], [facing_x, facing_z], _) = Transform::gather(simd, &groups.transforms[group]);
         let position = Vec2x8 { x, z };
         let records = &mut groups.movers[group];
         let mut movers = Movers::load(simd, records);

@@ -16,12 +16,12 @@ use fearless_simd_macros::simd;
 
 pub use fields::{FIRST_FIELD_WORD, Field, FieldWords, KindFields, RecordLayout};
 
-use self::staged_run::StagedRun;
+use self::staged_run::{RunSource, StagedRun};
 use super::instances::InstanceWriter;
 use super::verdict::Verdicts;
 use crate::assets::CharacterAsset;
 use crate::crowd::Characters;
-use crate::crowd::runs::{PerCharacter, take_alike};
+use crate::crowd::runs::{PerCharacter, everyone, take_alike};
 use crate::gather::prefetch_after;
 
 /// Impostors are drawn into a grid of cells. The main view has this many along the side of a pixel, for smooth edges.
@@ -101,22 +101,30 @@ impl ChunkImpostors {
         level: Level,
         layout: &RecordLayout,
         writer: &InstanceWriter,
-        (chunk, rows): (&Characters, &Verdicts),
+        (chunk, decided): (&Characters, &Verdicts),
         mut bands: Vec<&mut [u32]>,
     ) {
         let mut staged = StagedRun::new();
         for run in self.batches.chunk_by(|a, b| a.first_row == b.first_row) {
             let first_row = usize::from(run[0].first_row);
             let len = run.iter().fold(0, |all, batch| all | batch.members).ilog2() as usize + 1;
-            let run_of_kind = (usize::from(run[0].kind), first_row..first_row + len);
-            dispatch!(level, simd => staged.fill(simd, layout, writer, run_of_kind, chunk, rows));
+            let rows = first_row..first_row + len;
+            let source = RunSource { layout, writer, chunk, decided, kind: run[0].kind.into(), rows };
+            let is_whole = run[0].members == everyone(len);
+            if !is_whole {
+                dispatch!(level, simd => staged.fill(simd, &source));
+            }
             for batch in run {
                 let band = &mut bands[usize::from(batch.band) - self.bands.start];
                 let records = band.split_off_mut(..batch.members.count_ones() as usize * layout.words);
                 let records = records.expect("they were counted");
-                // A store that misses the cache holds up all those after it, which make the next run.
-                prefetch_after(records, records.len(), records.len());
-                staged.copy_to(batch.members, records, layout.words);
+                if is_whole {
+                    dispatch!(level, simd => staged.write_whole(simd, &source, records));
+                } else {
+                    // A store that misses the cache holds up all those after it, which make the next run.
+                    prefetch_after(records, records.len(), records.len());
+                    staged.copy_to(batch.members, records, layout.words);
+                }
             }
         }
     }

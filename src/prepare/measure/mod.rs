@@ -1,11 +1,17 @@
 //! Measures a run of characters against the views, eight at a time: who needs each, and in how much detail.
 
+mod run_bounds;
+#[cfg(test)]
+mod tests;
+mod whole_run;
+
 use std::ops::Range;
 
 use fearless_simd::{f32x8, mask32x8, prelude::*, u32x8};
 use fearless_simd_macros::simd;
 use glam::Vec3;
 
+use self::run_bounds::RunBounds;
 use super::history::History;
 use super::impostors::{ImpostorExtent, bands_of};
 use super::lod::LodSelector;
@@ -31,7 +37,7 @@ pub struct Measurements {
     small_in: PerCharacter<u32>,
     pub lods: PerCharacter<u32>,
     finest_lods: PerCharacter<u32>,
-    /// In model units.
+    /// In model units. A distant run may leave them out.
     pub allowed_errors: PerCharacter<f32>,
     /// This and all that follows is only filled in if some view needs a character of the run.
     pub verdicts: PerCharacter<u32>,
@@ -39,6 +45,8 @@ pub struct Measurements {
     pub bands: PerCharacter<u32>,
     /// Only if the GPU culls: the verdicts at the finest LODs that it may remember.
     pub finest_verdicts: PerCharacter<u32>,
+    /// Whether all are so far away that they have the last LOD and a baked pose.
+    pub is_distant: bool,
     /// Those that some view draws as meshes, and as impostors.
     pub meshed: u64,
     pub impostors: u64,
@@ -84,7 +92,7 @@ impl<'a> Measurer<'a> {
         }
     }
 
-    /// Also settles each character's LOD in its history.
+    /// Also settles each character's LOD in its history, unless the run is distant.
     #[simd]
     pub fn measure<S: Simd>(
         &self,
@@ -95,21 +103,50 @@ impl<'a> Measurer<'a> {
         measured: &mut Measurements,
         totals: &mut Totals,
     ) {
+        let bounds = match self.settings.shortcuts.cull || self.settings.uses_lods() {
+            true => RunBounds::of(simd, asset, &chunk.transforms[rows.clone()], self.eye),
+            false => None,
+        };
+        let common_views = self.common_views(simd, asset, chunk, rows.clone(), bounds);
+        let distant = bounds.and_then(|bounds| self.distant(simd, asset, bounds));
+        measured.is_distant = distant.is_some();
+        if let Some((distant, views)) = distant.zip(common_views)
+            && self.measure_as_one(simd, asset, (&distant, rows.len()), views, measured, totals)
+        {
+            return;
+        }
+        self.measure_each(simd, asset, (chunk, rows), common_views, measured, totals);
+    }
+
+    /// For any run. `common_views` are those of everyone in it, if that is known.
+    #[inline(always)]
+    fn measure_each<S: Simd>(
+        &self,
+        simd: S,
+        asset: &CharacterAsset,
+        (chunk, rows): (&Characters, Range<usize>),
+        common_views: Option<u32>,
+        measured: &mut Measurements,
+        totals: &mut Totals,
+    ) {
         let groups = groups(rows.len());
         let error_range = self.place(simd, asset, chunk, rows.clone(), measured, &mut totals.max_scale);
-        let all_views = self.find_views(simd, asset, chunk, rows.clone(), measured, totals.max_scale);
+        let all_views = self.find_views(simd, asset, chunk, rows.clone(), measured, common_views);
 
         // Hidden characters change LOD too, so that a character's LOD never depends on culling.
         let candidates = self.lods.candidates(asset, error_range);
         let (members, indices) = (&chunk.members[rows.clone()], &chunk.indices[rows.clone()]);
         let (mut spare_members, mut spare_indices) = (None, None);
         for group in groups.clone() {
-            prefetch_after(members, group * GROUP, GROUP);
-            prefetch_after(indices, group * GROUP, GROUP);
             let ranges = candidates.ranges(f32x8::load_array_ref(simd, &measured.allowed_errors[group]));
-            let indices = group_at(indices, group * GROUP, &mut spare_indices);
-            let members = group_at(members, group * GROUP, &mut spare_members);
-            self.history.settle_lods(indices, members, &ranges).store_array(&mut measured.lods[group]);
+            let mut lods = ranges.finest;
+            if !measured.is_distant {
+                prefetch_after(indices, group * GROUP, GROUP);
+                let indices = group_at(indices, group * GROUP, &mut spare_indices);
+                let members = group_at(members, group * GROUP, &mut spare_members);
+                lods = self.history.settle_lods(indices, members, &ranges);
+            }
+            lods.store_array(&mut measured.lods[group]);
             ranges.finest.store_array(&mut measured.finest_lods[group]);
         }
         measured.meshed = 0;
@@ -208,17 +245,9 @@ impl<'a> Measurer<'a> {
         chunk: &Characters,
         rows: Range<usize>,
         measured: &mut Measurements,
-        max_scale: f32,
+        common_views: Option<u32>,
     ) -> u32 {
         let morphs = chunk.morphs.get(rows.clone()).unwrap_or_default();
-        let common_views = if self.settings.shortcuts.cull {
-            let peak = morphs.iter().map(|morphs| morphs.peak).fold(0.0, f32::max);
-            let (center, spread) = measured.sphere_of_centers(simd, rows.len());
-            let max_radius = asset.bounds.radius_with(peak) * max_scale * asset.scale;
-            self.visibility.common_views(simd, center, center.y + self.eye.y, spread, max_radius)
-        } else {
-            Some(self.visibility.all_views())
-        };
         let none = u32x8::splat(simd, 0);
         let mut all_views = none;
         for group in groups(rows.len()) {
@@ -289,24 +318,6 @@ impl<'a> Measurer<'a> {
 }
 
 impl Measurements {
-    /// The centre and the radius of a sphere around the offsets of `len` characters. The radius is not finite if
-    /// one of them is not.
-    #[inline(always)]
-    fn sphere_of_centers<S: Simd>(&self, simd: S, len: usize) -> (Vec3, f32) {
-        let center =
-            Vec3::from(self.offsets.each_ref().map(|axis| (axis[0][0] + axis.as_flattened()[len - 1]) / 2.0));
-        let mut farthest = f32x8::splat(simd, 0.0);
-        let mut sum = farthest;
-        for group in groups(len) {
-            let [x, y, z] = self.offset(simd, group);
-            let [x, y, z] = [x - center.x, y - center.y, z - center.z];
-            let distance_squared = x.mul_add(x, y.mul_add(y, z * z));
-            farthest = farthest.max(distance_squared);
-            sum += distance_squared;
-        }
-        (center, if sum.is_finite().all_true() { farthest.reduce_max().sqrt() } else { f32::INFINITY })
-    }
-
     #[inline(always)]
     fn offset<S: Simd>(&self, simd: S, group: usize) -> [f32x8<S>; 3] {
         let [x, y, z] = &self.offsets;
