@@ -47,6 +47,7 @@ impl Measurer<'_> {
         self.visibility.common_views(simd, center, center.y + self.eye.y, spread, max_radius)
     }
 
+    /// It depends on distance alone, so that no character's history depends on culling.
     #[inline(always)]
     pub(super) fn distant<S: Simd>(
         &self,
