@@ -1,6 +1,5 @@
 //! Moves eight records into SIMD lanes and back, four fields at a time.
 
-use bytemuck::NoUninit;
 use fearless_simd::{f32x4, f32x8, mask32x8, prelude::*, u8x32};
 
 use crate::simd::prefetch;
@@ -24,24 +23,6 @@ pub fn gather<S: Simd, T>(simd: S, records: &[T; GROUP], fields: impl Fn(&T) -> 
         pair(simd, fields(&records[2]), fields(&records[6])),
         pair(simd, fields(&records[3]), fields(&records[7])),
     ])
-}
-
-/// As [`gather`], for the four words of each record from `first_word` on. A word past a record's end means nothing.
-///
-/// Where some fields go unused, the compiler breaks up the loads of [`gather`] and needs three times the instructions.
-#[inline(always)]
-pub fn gather_words<S: Simd, T: NoUninit>(simd: S, records: &[T; GROUP], first_word: usize) -> [f32x8<S>; 4] {
-    let words: &[f32] = bytemuck::cast_slice(records);
-    let mut cells = [f32x4::splat(simd, 0.0); GROUP];
-    for (lane, cell) in cells.iter_mut().enumerate() {
-        let rest = &words[lane * words.len() / GROUP + first_word..];
-        *cell = match rest.first_chunk() {
-            Some(whole) => f32x4::load_array_ref(simd, whole),
-            None => f32x4::from_fn(simd, |word| rest[word.min(rest.len() - 1)]),
-        };
-    }
-    let [a, b, c, d, e, f, g, h] = cells;
-    transpose([a.combine(e), b.combine(f), c.combine(g), d.combine(h)])
 }
 
 /// The reverse of [`gather`], into the first eight `records` or as many as there are.
@@ -140,13 +121,6 @@ mod tests {
                 let expected =
                     |field: usize| std::array::from_fn(|lane| records[(first + lane).min(10)][field]);
                 assert_eq!(fields, [0, 1, 2, 3].map(expected));
-
-                let (whole, last_two) = dispatch!(level, simd => {
-                    let mut spare = None;
-                    let group = group_at(&records, first, &mut spare);
-                    (gather_words(simd, group, 0).map(SimdBase::to_array), gather_words(simd, group, 2).map(SimdBase::to_array))
-                });
-                assert_eq!((whole, &last_two[..2]), (fields, &fields[2..]));
 
                 let mut stored = [[-1.0; 4]; 11];
                 dispatch!(level, simd => {

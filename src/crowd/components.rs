@@ -6,7 +6,7 @@ use glam::{Affine3A, Mat3A, Vec2, Vec3, Vec3A};
 
 use super::sanitize::{clamp_ground_position, clamp_or_min};
 use crate::assets::{CharacterAsset, OutfitChoices};
-use crate::gather::{GROUP, gather_words};
+use crate::gather::{GROUP, gather};
 use crate::limits::{LAYERS, LIMBS, PARAMETERS};
 
 /// A character's position, heading and uniform scale in the world.
@@ -50,8 +50,10 @@ impl Transform {
         simd: S,
         group: &[Self; GROUP],
     ) -> ([f32x8<S>; 3], [f32x8<S>; 2], f32x8<S>) {
-        let [x, y, ..] = gather_words(simd, group, 0);
-        let [z, sin, cos, scale] = gather_words(simd, group, 2);
+        let [x, y, z, _] =
+            gather(simd, group, |it| [it.position.x, it.position.y, it.position.z, it.facing.x]);
+        let [_, sin, cos, scale] =
+            gather(simd, group, |it| [it.position.z, it.facing.x, it.facing.y, it.scale]);
         ([x, y, z], [sin, cos], scale)
     }
 

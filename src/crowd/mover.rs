@@ -115,7 +115,7 @@ impl PersonalSpace {
 
 /// How a character with a [`Mover`] and a [`PersonalSpace`] is giving way. It is a component of its own, so that a
 /// program can replace those two in every step.
-#[derive(Clone, Copy, Debug, Default, bytemuck::NoUninit)]
+#[derive(Clone, Copy, Debug, Default)]
 #[repr(C)] // Every step loads it as two runs of four words.
 pub struct Response {
     /// What avoidance decided at the character's last turn.

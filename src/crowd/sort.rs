@@ -7,7 +7,6 @@ use std::sync::atomic::Ordering::Relaxed;
 use rayon::prelude::*;
 
 use super::parallel::{MAX_BATCH, split};
-use crate::simd::prefetch;
 
 /// Enough for 32 threads to share out.
 const MAX_RANGES: usize = 128;
@@ -98,14 +97,8 @@ impl<T: Copy + Default + Send + Sync> Sorted<T> {
             let place =
                 |part: &Part, index: u32| part.buckets[index as usize] as usize - range * range_buckets;
             starts.fill(0);
-            // Items are moved in no order that the hardware could foresee, so their memory is asked for while counting.
-            let mut destinations = out.iter();
-            for (part, items) in parts.iter().zip(input) {
-                for (&index, destination) in part.dealt_to(range).iter().zip(&mut destinations) {
-                    prefetch(items.as_ptr().wrapping_add(index as usize));
-                    prefetch(destination);
-                    starts[place(part, index)] += 1;
-                }
+            for part in parts {
+                part.dealt_to(range).iter().for_each(|&index| starts[place(part, index)] += 1);
             }
             to_ends(starts, first_ranks[range]);
             for (part, items) in parts.iter().zip(input).rev() {
@@ -131,7 +124,7 @@ impl<T: Copy + Default + Send + Sync> Sorted<T> {
     }
 
     /// The rank of each item of one part of the input.
-    pub fn ranks(&self, part: usize) -> impl Iterator<Item = usize> + Clone {
+    pub fn ranks(&self, part: usize) -> impl Iterator<Item = usize> {
         self.parts[part].ranks.iter().map(|rank| rank.load(Relaxed) as usize)
     }
 }

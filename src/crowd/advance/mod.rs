@@ -26,7 +26,7 @@ use super::playback::{CYCLE, PhaseInterval, playing};
 use super::runs::{MAX_RUN, mask_of, runs};
 use super::{Blend, ClipId, Kind, Layers, Member, Mover, Playback, Repeat, Simulation, Transform};
 use crate::gather::{prefetch_after, set_bits};
-use crate::simd::{prefetch, prefetch_item};
+use crate::simd::prefetch;
 
 /// How far root motion takes a character in this step. `steer` applies it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -108,7 +108,7 @@ impl Clocks<'_> {
             // An entity that a program put together has no flag.
             (Some(layers), None) => mask_of(layers, |layers| !layers.is_idle()),
         };
-        set_bits(layered).for_each(|place| prefetch_item(self.layers, rows.start + place));
+        set_bits(layered).for_each(|place| prefetch(&self.layers[rows.start + place]));
 
         dispatch!(level, simd => self.advance_playbacks(simd, kind, rows.clone(), seconds, events));
         set_bits(layered).for_each(|place| self.advance_layers(kind, rows.start + place, seconds, events));

@@ -3,7 +3,7 @@
 use glam::Vec2;
 
 /// A disc on the ground, as (x, z), in metres and seconds. Every value is finite, and the radius is not negative.
-#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[derive(Clone, Copy, Debug, Default)]
 #[repr(C)] // A group loads it as two runs of four words.
 pub struct Agent {
     pub position: Vec2,

@@ -123,7 +123,7 @@ impl Grid {
     }
 
     /// The rank of each agent of one of the parts that were sorted.
-    pub fn ranks(&self, part: usize) -> impl Iterator<Item = usize> + Clone {
+    pub fn ranks(&self, part: usize) -> impl Iterator<Item = usize> {
         self.sorted.ranks(part)
     }
 

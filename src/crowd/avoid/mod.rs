@@ -71,7 +71,7 @@ impl Avoidance {
     }
 
     /// For each agent of a part, its reaction. That means nothing unless it was the agent's turn.
-    pub fn reactions(&self, part: usize) -> impl Iterator<Item = &Reaction> + Clone {
+    pub fn reactions(&self, part: usize) -> impl Iterator<Item = &Reaction> {
         self.grid.ranks(part).map(|rank| &self.reactions[rank])
     }
 }

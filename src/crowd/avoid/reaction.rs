@@ -30,7 +30,7 @@ const GOLDEN_ANGLE: f64 = 2.399_963_229_728_653;
 /// Until its next turn, an agent accelerates by `push - stiffness * velocity`, on top of relaxing towards its
 /// preferred velocity. That is the neighbours' influence as a linear function of the agent's own velocity, so it
 /// eases off as the agent gives way. All zeros for an agent with nobody near.
-#[derive(Clone, Copy, Debug, Default, bytemuck::NoUninit)]
+#[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
 pub struct Reaction {
     /// In 1/s.

@@ -11,13 +11,10 @@ use crate::crowd::lanes::Vec2x8;
 use crate::crowd::mover::Response;
 use crate::crowd::sanitize::{MAX_COORDINATE, clamp_or_min};
 use crate::crowd::{PersonalSpace, Transform};
-use crate::gather::{GROUP, prefetch_after, scatter, set_bits};
-use crate::simd::prefetch;
+use crate::gather::set_bits;
 
 /// An agent's row in its chunk lies above this many bits of its traits.
 const ROW_SHIFT: u32 = 16;
-/// Reactions lie in the order of the grid, so each is asked for this many agents early.
-const PREFETCH_AGENTS: usize = 16;
 
 /// The most that any agent that moves has of each.
 #[derive(Clone, Copy)]
@@ -130,14 +127,15 @@ impl Sighting {
         ] {
             traits |= has_trait.select(u32x8::splat(simd, bit), none);
         }
-        let Avoiders { position, velocity, preferred_velocity: preferred, radius, .. } = *group;
-        let mut agents = [[[0.0; 4]; 2]; GROUP];
-        scatter([position.x, position.z, velocity.x, velocity.z], &mut agents, |agent, half| agent[0] = half);
-        scatter([preferred.x, preferred.z, radius, f32x8::from_bits(traits)], &mut agents, |agent, half| {
-            agent[1] = half
-        });
-        prefetch_after(&self.agents, self.agents.len(), near.count_ones() as usize);
-        set_bits(near).for_each(|lane| self.agents.push(bytemuck::cast(agents[lane % GROUP])));
+        for lane in set_bits(near).map(|lane| lane % crate::gather::GROUP) {
+            self.agents.push(Agent {
+                position: group.position.lane(lane),
+                velocity: group.velocity.lane(lane),
+                preferred_velocity: group.preferred_velocity.lane(lane),
+                radius: group.radius[lane],
+                traits: traits[lane],
+            });
+        }
     }
 
     /// Collects the characters without movers that are within `margin` of the slab.
@@ -169,20 +167,10 @@ impl Sighting {
     }
 
     /// Stores the reactions of those whose turn it was. `reactions` has one for each agent.
-    pub fn hand_back<'a>(
-        &self,
-        reactions: impl Iterator<Item = &'a Reaction> + Clone,
-        responses: &mut [Response],
-    ) {
-        let row_of = |agent: &Agent| (agent.traits >> ROW_SHIFT) as usize;
-        let due = self.agents.iter().zip(reactions).filter(|(agent, _)| agent.is(Traits::DUE));
-        let mut later = due.clone().skip(PREFETCH_AGENTS);
-        for (agent, reaction) in due {
-            if let Some((agent, reaction)) = later.next() {
-                prefetch(reaction);
-                prefetch(responses.as_ptr().wrapping_add(row_of(agent)));
-            }
-            responses[row_of(agent)].reaction = *reaction;
+    pub fn hand_back<'a>(&self, reactions: impl Iterator<Item = &'a Reaction>, responses: &mut [Response]) {
+        for (agent, reaction) in self.agents.iter().zip(reactions).filter(|(agent, _)| agent.is(Traits::DUE))
+        {
+            responses[(agent.traits >> ROW_SHIFT) as usize].reaction = *reaction;
         }
     }
 }

@@ -6,7 +6,7 @@ use glam::Vec2;
 use crate::crowd::avoid::RELAXATION_RATE;
 use crate::crowd::lanes::{TINY, Vec2x8};
 use crate::crowd::mover::Response;
-use crate::gather::{GROUP, gather_words};
+use crate::gather::{GROUP, gather};
 
 /// The multiple of its preferred speed that a character may reach to avoid others.
 pub const MAX_SPEED_FACTOR: f32 = 1.5;
@@ -74,7 +74,9 @@ impl<S: Simd> Stride<S> {
     pub fn giving_way(&self, seconds: f32, responses: &mut [Response; GROUP]) -> Motion<S> {
         let Self { velocity: before, preferred_velocity, max_change, .. } = *self;
         let simd = max_change.simd;
-        let [stiffness, x, z, _] = gather_words(simd, responses, 0);
+        let [stiffness, x, z, _] = gather(simd, responses, |Response { reaction: it, .. }| {
+            [it.stiffness, it.push.x, it.push.y, it.separation.x]
+        });
         let speed_before = before.length();
         // A character that is slowing from a run may exceed the limit until it has had time to brake.
         let max_speed = self.max_speed.max(speed_before - max_change);
@@ -101,7 +103,9 @@ impl<S: Simd> Stride<S> {
 
         // Drift moves a character without turning it. It shares the limit of acceleration with the character's
         // own velocity, so that limit holds for the path over the ground.
-        let [separation_x, separation_z, x, z] = gather_words(simd, responses, 3);
+        let [separation_x, separation_z, x, z] = gather(simd, responses, |it| {
+            [it.reaction.separation.x, it.reaction.separation.y, it.drift.x, it.drift.y]
+        });
         let separation = Vec2x8 { x: separation_x, z: separation_z };
         let drift = Vec2x8 { x, z };
         let is_free = separation.is_zero() & drift.is_zero();
